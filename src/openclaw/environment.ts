@@ -1,14 +1,16 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
+import { linkCompileCache } from "./compile-cache.ts";
 import type { InstalledHost } from "./install/host.ts";
 import { pathWith } from "./install/node.ts";
 
 /** All that an `openclaw` process gets: a scratch home in `folder`, and nothing of the user's but `PATH`. */
-export function scratchEnvironment({ node }: InstalledHost, folder: string): Record<string, string> {
+export function scratchEnvironment(host: InstalledHost, folder: string): Record<string, string> {
   const [home, temporary] = [join(folder, "home"), join(folder, "tmp")];
   for (const path of [home, temporary]) mkdirSync(path, { recursive: true, mode: 0o700 });
+  linkCompileCache(host, temporary);
   return {
-    PATH: pathWith(node),
+    PATH: pathWith(host.node),
     HOME: home,
     TMPDIR: temporary,
     LANG: "C.UTF-8",
@@ -22,6 +24,7 @@ export function scratchEnvironment({ node }: InstalledHost, folder: string): Rec
     OPENCLAW_NO_RESPAWN: "1",
     OPENCLAW_OFFLINE: "1",
     OPENCLAW_SKIP_CHANNELS: "1",
+    OPENCLAW_TRAJECTORY: "0",
   };
 }
 

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { basename, join, resolve } from "node:path";
 import { execa } from "execa";
 import semver from "semver";
 import { z } from "zod";
@@ -21,6 +21,8 @@ export interface InstalledHost {
   node: string;
   /** The `openclaw` command's script. */
   script: string;
+  /** The folder for its compiled code. */
+  compileCache: string;
 }
 
 const hostPackage = z.object({
@@ -40,6 +42,7 @@ export async function installHost(wanted: string | undefined, environment: Envir
     release: releaseOf(version),
     node: await findNode(engines.node, facts.label, environment),
     script: join(folder, "openclaw.mjs"),
+    compileCache: join(environment.DISPATCH_PROBE_CACHE, `compiled-${basename(resolve(folder, "../.."))}-${version}`),
   };
 }
 

@@ -1,8 +1,9 @@
 import { reportChange } from "./channel.ts";
 import { decoded } from "./describe.ts";
 
-/** Variables that only tune logging or transport never decide whether a tool exists. */
-const PLUGIN_VARIABLE = /^(?!NODE_|.*(DEBUG|VERBOSE|TRACE|LOG_|_LOG$|COLOR|PROXY|TELEMETRY))[A-Z][A-Z0-9_]+$/;
+/** Variables that only tune logging, transport or the host's compiler never decide whether a tool exists. */
+const PLUGIN_VARIABLE =
+  /^(?!NODE_|BABEL_|JITI_|.*(DEBUG|VERBOSE|TRACE|LOG_|_LOG$|COLOR|PROXY|TELEMETRY))[A-Z][A-Z0-9_]+$/;
 
 /**
  * Reports the unset environment variables that a plugin's own files look for, until the returned function is called.

@@ -100,6 +100,12 @@ program
     exit(await (await import("./coverage.ts")).coverage(reports, flags)),
   );
 
+program
+  .command("fake-ollama")
+  .description("serve the scripted model alone, on PORT (default: 11434) and HOST (default: loopback)")
+  .addHelpText("after", examples("fake-ollama"))
+  .action(async () => (await import("./fake-ollama.ts")).fakeOllama());
+
 try {
   await program.parseAsync();
 } catch (error) {

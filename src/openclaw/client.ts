@@ -1,11 +1,15 @@
 import type { Form } from "../evidence/forms.ts";
 import { answers, requestJson } from "../system/http.ts";
-import { modelOf } from "./config.ts";
 import { RECORDER_PATH, type RecorderAnswers, type RecorderRequest } from "./recorder/protocol.ts";
 
 export interface GatewayAddress {
   url: string;
   token: string;
+}
+
+export interface ChatGateway extends GatewayAddress {
+  /** Its name for the scripted model in this form, if it has one. */
+  modelOf(form: Form): string | undefined;
 }
 
 export interface ChatTurn {
@@ -29,15 +33,18 @@ export function isResponsive({ url }: GatewayAddress): Promise<boolean> {
 
 /** Runs one agent turn, and gives the assistant's reply. */
 export async function chat(
-  { url, token }: GatewayAddress,
+  gateway: ChatGateway,
   { agent, session, form, message }: ChatTurn,
   signal: AbortSignal,
 ): Promise<string> {
+  const { url, token } = gateway;
+  const model = gateway.modelOf(form);
+  if (!model) throw new Error(`The gateway has no scripted model for ${form}.`);
   const { choices } = await requestJson<{ choices: { message: { content: string } }[] }>(`${url}/v1/chat/completions`, {
     headers: {
       ...bearer(token),
       "x-openclaw-session-key": `agent:${agent}:${session}`,
-      "x-openclaw-model": modelOf(form),
+      "x-openclaw-model": model,
     },
     body: { model: `openclaw/${agent}`, messages: [{ role: "user", content: message }] },
     signal,
@@ -56,6 +63,6 @@ export function askRecorder<Request extends RecorderRequest>(
   });
 }
 
-function bearer(token: string): Record<string, string> {
+export function bearer(token: string): Record<string, string> {
   return { authorization: `Bearer ${token}` };
 }

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { type Form, partsOf, type Surface } from "../evidence/forms.ts";
+import { type Form, type ModelApi, partsOf, type Surface } from "../evidence/forms.ts";
 import { CONTEXT_LENGTH, MODEL_NAME } from "../model/server.ts";
 import type { AgentPolicies, PluginConfig } from "../settings/schema.ts";
 import { type JsonObject, merge } from "../system/values.ts";
@@ -15,6 +15,8 @@ export interface GatewaySetup {
   /** Tool Search is switched for the whole gateway; the API and Code Mode are picked for each turn. */
   toolSearch: boolean;
   operator?: OperatorSetup;
+  /** It serves its own chat page. */
+  chatPage?: boolean;
 }
 
 /** Where one gateway finds everything. */
@@ -31,7 +33,8 @@ export interface Wiring {
   plugins: Pick<StagedPlugin, "source" | "folder">[];
 }
 
-const CODE_MODEL = `${MODEL_NAME}-code`;
+export const CODE_MODEL = `${MODEL_NAME}-code`;
+export const WIRE_APIS: Record<ModelApi, string> = { openai: "openai-completions", ollama: "ollama" };
 const SLOTS: Record<string, string> = { memory: "memory", "context-engine": "contextEngine" };
 
 export function modelOf(form: Form): string {
@@ -55,7 +58,7 @@ export function gatewayConfig(wiring: Wiring, setup: GatewaySetup): JsonObject {
       port,
       bind: "loopback",
       auth: { mode: "token", token },
-      controlUi: { enabled: false },
+      controlUi: { enabled: setup.chatPage ?? false },
       http: { endpoints: { chatCompletions: { enabled: true } } },
     },
     // Without this the host takes the config for an old one, and migrates it.
@@ -82,7 +85,11 @@ export function gatewayConfig(wiring: Wiring, setup: GatewaySetup): JsonObject {
   ].reduce(merge, base);
 }
 
-function agentsConfig({ agentsKey }: Release, agents: AgentPolicies, own?: Record<string, JsonObject>): JsonObject {
+export function agentsConfig(
+  { agentsKey }: Release,
+  agents: AgentPolicies,
+  own?: Record<string, JsonObject>,
+): JsonObject {
   const entries = Object.entries(agents).map(([id, { allow, deny }]) => {
     if (own?.[id]) return [id, own[id]] as const;
     const tools = { allow: allow && [...allow, CONTROL_TOOL], deny };
@@ -107,8 +114,8 @@ function modelsConfig({ modelUrl, forms }: Wiring): JsonObject {
     maxTokens: 4096,
   }));
   const providers = {
-    "fake-openai": { baseUrl: `${modelUrl}/v1`, apiKey: "x", api: "openai-completions", models },
-    "fake-ollama": usesOllama(forms) ? { baseUrl: modelUrl, apiKey: "x", api: "ollama", models } : undefined,
+    "fake-openai": { baseUrl: `${modelUrl}/v1`, apiKey: "x", api: WIRE_APIS.openai, models },
+    "fake-ollama": usesOllama(forms) ? { baseUrl: modelUrl, apiKey: "x", api: WIRE_APIS.ollama, models } : undefined,
   };
   const allowed = ["openai/direct" as const, ...forms].map((form) => [
     modelOf(form),

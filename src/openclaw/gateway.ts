@@ -1,12 +1,12 @@
 import type { HostFacts } from "../evidence/host.ts";
 import type { PluginEvidence } from "../evidence/plugin.ts";
-import type { GatewayAddress } from "./client.ts";
+import type { ChatGateway } from "./client.ts";
 import type { GatewaySetup } from "./config.ts";
 import type { Release } from "./releases.ts";
 import type { TapReader } from "./tap/reader.ts";
 
 /** A gateway that probes can be run on, whoever started it. */
-export interface Gateway extends GatewayAddress {
+export interface Gateway extends ChatGateway {
   host: HostFacts;
   release: Release;
   /** Absent where plugins run as installed. */
@@ -17,7 +17,7 @@ export interface Gateway extends GatewayAddress {
   readonly revision: string | undefined;
   /** The plugins under test, as far as they have shown themselves. */
   plugins(): PluginEvidence[];
-  /** Changes the setup in one write. */
+  /** Changes the setup in one write. New agents or plugin settings give it a new `revision`. */
   write(setup: GatewaySetup): Promise<void>;
   log(): string[];
   /** Throws, with the log's tail, if the gateway has exited. */

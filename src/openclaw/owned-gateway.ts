@@ -8,7 +8,8 @@ import { writeJson } from "../system/files.ts";
 import { freePort } from "../system/http.ts";
 import { builtFile } from "../system/package.ts";
 import { type StartedProcess, startProcess } from "../system/processes.ts";
-import { gatewayConfig, type GatewaySetup, revisionOf, type Wiring } from "./config.ts";
+import { fillCompileCache } from "./compile-cache.ts";
+import { gatewayConfig, type GatewaySetup, modelOf, revisionOf, type Wiring } from "./config.ts";
 import { configFileIn, scratchEnvironment } from "./environment.ts";
 import type { Gateway } from "./gateway.ts";
 import type { InstalledHost } from "./install/host.ts";
@@ -36,6 +37,9 @@ export interface GatewayPlan {
   env: Record<string, string>;
 }
 
+/** Booting and each turn make much short-lived garbage, which a larger young generation collects less often. */
+const YOUNG_HEAP = "--min-semi-space-size=64";
+
 /** A gateway process of the kit's own, with staged plugins and the tap. It has been started, and may not be ready yet. */
 export class OwnedGateway implements Gateway {
   readonly token = randomBytes(24).toString("hex");
@@ -43,6 +47,7 @@ export class OwnedGateway implements Gateway {
   readonly host: Gateway["host"];
   readonly release: Gateway["release"];
   readonly tap: TapReader;
+  readonly modelOf = modelOf;
   readonly process: StartedProcess;
   setup: GatewaySetup;
   revision = "";
@@ -98,7 +103,7 @@ export class OwnedGateway implements Gateway {
     this.process = startProcess({
       name: `The ${host.facts.label} gateway`,
       file: host.node,
-      args: [host.script, "gateway"],
+      args: [YOUNG_HEAP, host.script, "gateway"],
       cwd: workspace,
       env,
       notableOutput: PLUGIN_DIAGNOSTICS,
@@ -144,8 +149,9 @@ export class OwnedGateway implements Gateway {
     this.process.assertRunning();
   }
 
-  stop(): Promise<void> {
-    return this.process.stop();
+  async stop(): Promise<void> {
+    await fillCompileCache(this.#plan.host, this.process);
+    await this.process.stop();
   }
 
   #currentRevision(): string {

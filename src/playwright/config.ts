@@ -15,6 +15,8 @@ export interface ProbeProject extends Project<ProbeOptions> {
   plugins?: string[];
   /** The services of the settings that it needs. Default: all. */
   services?: string[];
+  /** Its gateway serves OpenClaw's chat page. The page picks the model, so the project is not repeated in each form. */
+  chatPage?: boolean;
 }
 
 export interface ProbeConfig extends Omit<PlaywrightTestConfig<ProbeOptions>, "projects"> {
@@ -29,6 +31,7 @@ export interface Claim {
   suite: string;
   plugins: string[] | undefined;
   services: string[] | undefined;
+  chatPage?: boolean;
 }
 
 const COVERAGE = "coverage";
@@ -47,15 +50,20 @@ export function withDispatchProbe({
   const specName = coverageSpec.split("/").at(-1) ?? coverageSpec;
   // Form by form, so that the gateway switches its surface as seldom as it can.
   const suites = chosenForms().flatMap((form, index) =>
-    projects.map(({ plugins, services, ...project }): Project<ProbeOptions> => ({
-      ...project,
-      name: index === 0 ? project.name : `${project.name} ${form}`,
-      use: form ? { ...project.use, form } : project.use,
-      testIgnore: [project.testIgnore ?? config.testIgnore ?? [], `**/${coverageSpec.replace(/^\.\//, "")}`].flat(),
-      metadata: { ...project.metadata, dispatchProbe: { suite: project.name, plugins, services } satisfies Claim },
-      // A teardown project runs last, after failures too, and whichever projects were picked.
-      teardown: COVERAGE,
-    })),
+    projects
+      .filter(({ chatPage }) => index === 0 || !chatPage)
+      .map(({ plugins, services, chatPage, ...project }): Project<ProbeOptions> => ({
+        ...project,
+        name: index === 0 ? project.name : `${project.name} ${form}`,
+        use: form && !chatPage ? { ...project.use, form } : project.use,
+        testIgnore: [project.testIgnore ?? config.testIgnore ?? [], `**/${coverageSpec.replace(/^\.\//, "")}`].flat(),
+        metadata: {
+          ...project.metadata,
+          dispatchProbe: { suite: project.name, plugins, services, chatPage } satisfies Claim,
+        },
+        // A teardown project runs last, after failures too, and whichever projects were picked.
+        teardown: COVERAGE,
+      })),
   );
   // `mutate` has a gateway already, and judges coverage itself. A second worker starts up while the first takes turns.
   if (process.env[ROUND_VARIABLE])

@@ -6,7 +6,7 @@ import type { AuditRow } from "../evidence/call.ts";
 import type { Form } from "../evidence/forms.ts";
 import type { SetupChange } from "../probe/change.ts";
 import type { ServiceAddress } from "../stack/services.ts";
-import type { Call, ProbeOrder, RunFacts } from "./protocol.ts";
+import type { Call, ProbeOrder, RunFacts, RunnerApi } from "./protocol.ts";
 import { askRunner } from "./rpc.ts";
 
 export interface ProbeOptions {
@@ -19,6 +19,8 @@ export interface CallOptions {
   agent?: string;
   /** Calls of one test that name the same session share its history. Default: a new session. */
   session?: string;
+  /** Takes the message to the agent in place of the gateway's API, as through a chat page, and gives the reply. */
+  via?: (message: string) => Promise<string>;
 }
 
 export interface Probe {
@@ -77,12 +79,14 @@ export const test = base.extend<ProbeOptions & Fixtures & { _attempt: string }, 
 
   probe: [
     async ({ _attempt: attempt, form }, use, testInfo) => {
-      const run = (name: string, call: ProbeOrder["call"], { agent, session }: CallOptions = {}): Promise<Call> =>
+      const run = (name: string, call: ProbeOrder["call"], { agent, session, via }: CallOptions = {}): Promise<Call> =>
         base.step(
           `probe ${name}`,
           async () => {
             const order = { attempt, testId: testInfo.testId, call, form, agent, session };
-            const answer = await offTheClock(testInfo, () => askRunner("probe", order));
+            const answer = await (via
+              ? probeVia(via, order, testInfo)
+              : offTheClock(testInfo, () => askRunner("probe", order)));
             await testInfo.attach(`evidence of ${name}`, { body: answer.evidence, contentType: "application/json" });
             if (answer.fault) throw new Error(answer.fault);
             return answer.call;
@@ -123,6 +127,24 @@ export const test = base.extend<ProbeOptions & Fixtures & { _attempt: string }, 
 
   services: [({ _run }, use) => use(_run.services), { box: true }],
 });
+
+/** The turn holds the runner's queue, so it is ended whatever becomes of `via`. */
+async function probeVia(
+  via: NonNullable<CallOptions["via"]>,
+  order: ProbeOrder,
+  testInfo: TestInfo,
+): ReturnType<RunnerApi["probe"]> {
+  const relay = `${order.attempt} ${randomUUID()}`;
+  const answer = askRunner("probe", { ...order, relay });
+  const message = await offTheClock(testInfo, () => Promise.race([askRunner("takeMessage", relay), answer]));
+  if (typeof message !== "string") return message;
+  const reply = await via(message).catch(async (error: unknown) => {
+    await Promise.allSettled([askRunner("giveReply", relay, ""), answer]);
+    throw error;
+  });
+  await askRunner("giveReply", relay, reply);
+  return offTheClock(testInfo, () => answer);
+}
 
 const QUEUE_ALLOWANCE_MS = 3_600_000;
 

@@ -3,7 +3,9 @@ import type { FullConfig } from "@playwright/test";
 import { buildReport } from "../report/build.ts";
 import { summaryLine } from "../report/terminal.ts";
 import { writeReport } from "../report/write.ts";
+import { runningStackOf } from "../settings/attachment.ts";
 import { loadSettings, type Settings } from "../settings/load.ts";
+import { stopStack } from "../stack/stack.ts";
 import { exitStatus, exitStatusOf, KitError, messageOf } from "../system/errors.ts";
 import { RUNNER_VARIABLE } from "./protocol.ts";
 import { plainError, serveRunner } from "./rpc.ts";
@@ -17,7 +19,7 @@ export default async function startGateway(config: FullConfig): Promise<() => Pr
     settings = await loadSettings(config.configFile ? dirname(config.configFile) : process.cwd());
     // Whatever becomes of this run, an earlier green report must not speak for it.
     writeReport(settings.reportFolder, buildReport([], { complete: false, problems: ["The run did not finish."] }));
-    const suite = await startSuite(settings, selectionOf(config));
+    const suite = await startSuite(settings, selectionOf(config), runningStackOf(settings.environment));
     const runner = new Runner(suite);
     const server = await serveRunner(runner);
     process.env[RUNNER_VARIABLE] = server.url;
@@ -39,8 +41,10 @@ export default async function startGateway(config: FullConfig): Promise<() => Pr
         if (runner.breakdown instanceof KitError) failWith(exitStatus.kit);
       } finally {
         await server.stop();
-        await suite.stack.gateway.stop();
-        await suite.stack.backing.stop();
+        await stopStack(suite.stack).catch((error: unknown) => {
+          failWith(exitStatus.kit);
+          throw plainError(messageOf(error));
+        });
       }
     };
   } catch (error) {

@@ -43,6 +43,8 @@ export interface ProbeOrder {
   form: Form | undefined;
   agent: string | undefined;
   session: string | undefined;
+  /** The test takes the message to the agent itself, between `takeMessage` and `giveReply` for this id, which starts with `attempt`. */
+  relay?: string;
 }
 
 export interface TestOutcome {
@@ -68,6 +70,9 @@ export interface RunnerApi {
   facts(): Promise<RunFacts>;
   /** `evidence` is JSON, with no secrets. `fault` is a reason to fail the test whatever it asserts. */
   probe(order: ProbeOrder): Promise<{ call: Call; evidence: string; fault?: string }>;
+  /** Resolves when the relayed probe's turn has come. */
+  takeMessage(relay: string): Promise<string>;
+  giveReply(relay: string, reply: string): Promise<void>;
   endTest(outcome: TestOutcome): Promise<void>;
   ensure(change: SetupChange): Promise<"found" | "created">;
   readFile(path: string): Promise<string | undefined>;

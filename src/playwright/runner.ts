@@ -3,6 +3,7 @@ import type { AuditRow } from "../evidence/call.ts";
 import { secretsIn } from "../evidence/secrets.ts";
 import { askRecorder } from "../openclaw/client.ts";
 import { ensureSetup, type SetupChange, useForm } from "../probe/change.ts";
+import { briefRecorder } from "../probe/control.ts";
 import { judgeAgainst, redact, subjectsOf } from "../probe/judging.ts";
 import { describeEnd } from "../probe/supervise.ts";
 import { runTurn, type Turn, type TurnRequest } from "../probe/turn.ts";
@@ -20,6 +21,7 @@ import { callForTest } from "./call.ts";
 import { suiteReport } from "./conclusion.ts";
 import { Ledger } from "./ledger.ts";
 import type { ProbeOrder, RunFacts, RunnerApi, TestOutcome } from "./protocol.ts";
+import { Relays } from "./relays.ts";
 import type { Suite } from "./start.ts";
 
 /** Serves the workers from one stack. Turns gain nothing from running at once, so they and config changes queue. */
@@ -32,6 +34,7 @@ export class Runner implements RunnerApi {
   readonly #stack: Stack;
   readonly #ledger = new Ledger();
   readonly #queue = createQueue();
+  readonly #relays = new Relays();
 
   constructor(suite: Suite) {
     this.#suite = suite;
@@ -56,6 +59,8 @@ export class Runner implements RunnerApi {
     try {
       return await this.#onStack(async () => {
         await useForm(this.#stack, request.form);
+        // A gateway that somebody else runs may have been restarted, and have forgotten what to redact.
+        if (!this.#stack.gateway.tap) await briefRecorder(this.#stack);
         const turn = await runTurn(this.#stack, request);
         const [fault] = await this.#stack.backing.services.unknownRequests();
         return { ...this.#judge(order, turn), fault };
@@ -66,7 +71,16 @@ export class Runner implements RunnerApi {
     }
   }
 
+  takeMessage(relay: string): Promise<string> {
+    return this.#relays.takeMessage(relay);
+  }
+
+  async giveReply(relay: string, reply: string): Promise<void> {
+    this.#relays.giveReply(relay, reply);
+  }
+
   async endTest(outcome: TestOutcome): Promise<void> {
+    this.#relays.abandon(outcome.attempt);
     this.#ledger.endTest(outcome);
   }
 
@@ -128,7 +142,7 @@ export class Runner implements RunnerApi {
     });
   }
 
-  #turnFor({ call, form, agent, session, attempt }: ProbeOrder): TurnRequest {
+  #turnFor({ call, form, agent, session, attempt, relay }: ProbeOrder): TurnRequest {
     const { gateway, backing, forms } = this.#stack;
     const lacks = (kind: string, name: string | undefined, known: string[], advice: string): void => {
       if (name !== undefined && !known.includes(name))
@@ -141,13 +155,20 @@ export class Runner implements RunnerApi {
     return {
       ...("trigger" in call ? { message: call.trigger } : { calls: [call] }),
       form: form ?? forms[0],
+      send: relay === undefined ? undefined : (message) => this.#relays.send(relay, message),
       agent,
       // A session's name holds within one test, so that repeats and other tests do not share it.
       session: session && createHash("sha256").update(`${attempt} ${session}`).digest("hex").slice(0, 16),
     };
   }
 
-  #judge({ attempt }: ProbeOrder, { calls: [call], requests, end }: Turn): Awaited<ReturnType<RunnerApi["probe"]>> {
+  #judge(
+    { attempt, relay }: ProbeOrder,
+    { calls: [call], requests, end }: Turn,
+  ): Awaited<ReturnType<RunnerApi["probe"]>> {
+    // A page that fails spoils its own test, and says nothing about the stack or the tool.
+    if (relay !== undefined && end.kind === "replied" && !(call && "text" in (requests.at(-1)?.answer ?? {})))
+      throw new UsageError("The test's `via` ended before the agent had answered its message.");
     if (!call || (end.kind !== "replied" && !call.disruption)) throw new KitError(describeEnd(end));
     if (end.kind === "gateway-ended" || (end.kind === "hung" && end.frozen)) {
       this.breakdown = new Error(`An earlier call to ${call.tool} took the gateway down.`);

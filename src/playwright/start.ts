@@ -3,8 +3,10 @@ import { formsOf } from "../openclaw/forms.ts";
 import { installHost } from "../openclaw/install/host.ts";
 import { findPlugins } from "../openclaw/plugins/find.ts";
 import type { PluginSource } from "../openclaw/plugins/source.ts";
+import { attachStack } from "../probe/attach.ts";
 import { bootStack } from "../probe/boot.ts";
 import { settle } from "../probe/change.ts";
+import type { RunningStack } from "../settings/attachment.ts";
 import type { Settings } from "../settings/load.ts";
 import { type Backing, startBacking } from "../stack/backing.ts";
 import type { Stack } from "../stack/stack.ts";
@@ -20,7 +22,7 @@ export interface Suite {
 }
 
 /** Starts what the chosen projects need. A whole run loads every plugin, so that one with no project is noticed. */
-export async function startSuite(settings: Settings, selection: Selection): Promise<Suite> {
+export async function startSuite(settings: Settings, selection: Selection, running?: RunningStack): Promise<Suite> {
   const plugins = findPlugins(settings.root, settings.plugins);
   const { chosen, whole } = selection;
   for (const { name, plugins: claimed = [] } of chosen) {
@@ -36,9 +38,12 @@ export async function startSuite(settings: Settings, selection: Selection): Prom
   );
   const services = unique(chosen.flatMap((project) => project.services ?? Object.keys(settings.services)));
 
+  if (running)
+    return { stack: await attachStack({ settings, running, plugins: loaded, services }), selection, plugins };
+
   const backing = await startBacking(settings, services);
   try {
-    const stack = await bootForSuite(backing, loaded);
+    const stack = await bootForSuite(backing, loaded, { chatPage: chosen.some(({ chatPage }) => chatPage) });
     return { stack, selection, plugins };
   } catch (error) {
     await backing.stop();
@@ -46,7 +51,11 @@ export async function startSuite(settings: Settings, selection: Selection): Prom
   }
 }
 
-export async function bootForSuite(backing: Backing, plugins: PluginSource[], setup?: GatewaySetup): Promise<Stack> {
+export async function bootForSuite(
+  backing: Backing,
+  plugins: PluginSource[],
+  setup: Partial<GatewaySetup>,
+): Promise<Stack> {
   const { settings } = backing;
   const host = await installHost(settings.environment.OPENCLAW_VERSION, settings.environment);
   formsOf(host.facts.version, settings.environment.DISPATCH_PROBE_FORMS);

@@ -22,7 +22,7 @@ export async function ensureSetup(
   { agents = {}, pluginConfig = {} }: SetupChange,
 ): Promise<"found" | "created"> {
   const { gateway, backing } = stack;
-  const { setup } = gateway;
+  const { setup, revision } = gateway;
   const wanted = {
     ...setup,
     agents: { ...setup.agents, ...agents },
@@ -30,6 +30,7 @@ export async function ensureSetup(
   };
   if (isDeepStrictEqual(wanted, setup)) return "found";
   await gateway.write(wanted);
+  if (gateway.revision === revision) return "found";
   await settle(gateway, backing.settings);
   await proveChange(stack);
   return "created";
@@ -46,9 +47,9 @@ export async function useForm(stack: Stack, form: Form): Promise<void> {
 
 export function settle(gateway: Gateway, { stability: { windowSeconds, deadlineSeconds } }: Settings): Promise<void> {
   const onDrop = (): void => say("The gateway dropped, so the window starts again.");
-  return step(`Waiting for the gateway to stay connected for ${windowSeconds} s`, () =>
-    waitForOpenClawStable(gateway, { windowMs: windowSeconds * 1000, deadlineMs: deadlineSeconds * 1000, onDrop }),
-  );
+  const wait = (): Promise<void> =>
+    waitForOpenClawStable(gateway, { windowMs: windowSeconds * 1000, deadlineMs: deadlineSeconds * 1000, onDrop });
+  return windowSeconds > 0 ? step(`Waiting for the gateway to stay connected for ${windowSeconds} s`, wait) : wait();
 }
 
 /**
@@ -57,11 +58,12 @@ export function settle(gateway: Gateway, { stability: { windowSeconds, deadlineS
  */
 export async function proveChange(stack: Stack): Promise<void> {
   const { gateway, backing } = stack;
+  const api = gateway.modelOf("openai/direct") ? "openai" : "ollama";
   let problem = "it was not connected";
   const hasArrived = async (): Promise<boolean> => {
     gateway.assertRunning();
     if (!(await isConnected(gateway))) return false;
-    const answer = await callControl(stack, gateway.setup.toolSearch ? "openai/tool-search" : "openai/direct");
+    const answer = await callControl(stack, `${api}/${gateway.setup.toolSearch ? "tool-search" : "direct"}`);
     problem = "problem" in answer ? answer.problem : "Turns still run on the old config.";
     if ("problem" in answer) return false;
     return (

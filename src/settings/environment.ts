@@ -4,12 +4,13 @@ import { join, resolve } from "node:path";
 import dotenv from "dotenv";
 import { z } from "zod";
 import { readText } from "../system/files.ts";
+import { attachmentVariables } from "./attachment.ts";
 import { formsSchema, numberText, secondsText } from "./schema.ts";
 import { validate } from "./validate.ts";
 
 const path = z.string().transform((value) => resolve(value));
 
-const environmentSchema = z.object({
+const environmentSchema = attachmentVariables.extend({
   OPENCLAW_VERSION: z.string().trim().optional(),
   DATABASE_URL: z
     .string()

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { connectDatabase, type Database, startEmbeddedDatabase } from "../audit/database.ts";
 import { secretsIn } from "../evidence/secrets.ts";
 import { connectModel, type ModelClient } from "../model/client.ts";
+import type { RunningStack } from "../settings/attachment.ts";
 import type { Settings } from "../settings/load.ts";
 import type { PluginConfig } from "../settings/schema.ts";
 import { ownNewFolder } from "../system/ownership.ts";
@@ -29,8 +30,15 @@ export interface Backing {
   stop(): Promise<void>;
 }
 
+/** What somebody else has started. */
+type RunningParts = Pick<RunningStack, "modelUrl" | "services"> & { workspace: string | undefined };
+
 /** Returns as soon as every address is known. The database and the services go on starting beside the gateway. */
-export async function startBacking(settings: Settings, wantedServices: string[]): Promise<Backing> {
+export async function startBacking(
+  settings: Settings,
+  wantedServices: string[],
+  running?: RunningParts,
+): Promise<Backing> {
   const { DATABASE_URL, DISPATCH_PROBE_CACHE } = settings.environment;
   const started: { stop(): Promise<void> | void }[] = [];
   const keep = <Part extends (typeof started)[number]>(part: Part): Part => (started.unshift(part), part);
@@ -44,10 +52,10 @@ export async function startBacking(settings: Settings, wantedServices: string[])
     const database = keep(
       await (DATABASE_URL ? connectDatabase(DATABASE_URL) : startEmbeddedDatabase(DISPATCH_PROBE_CACHE, scratch.path)),
     );
-    const model = keep(await startFakeOllama({ triggers: settings.triggers, port: 0 }));
-    const services = keep(await startServices(settings, wantedServices));
+    const modelUrl = running?.modelUrl ?? keep(await startFakeOllama({ triggers: settings.triggers, port: 0 })).url;
+    const services = keep(await startServices(settings, wantedServices, running?.services));
 
-    const workspace = join(scratch.path, "workspace");
+    const workspace = running?.workspace ?? join(scratch.path, "workspace");
     const pluginConfig = pluginConfigOf(settings, services, workspace);
     return {
       settings,
@@ -55,8 +63,8 @@ export async function startBacking(settings: Settings, wantedServices: string[])
       scratch: scratch.path,
       workspace,
       database,
-      model: connectModel(model.url),
-      modelUrl: model.url,
+      model: connectModel(modelUrl),
+      modelUrl,
       services,
       pluginConfig,
       secrets: secretsOf(settings, pluginConfig),

@@ -11,3 +11,7 @@ export interface Stack<Kind extends Gateway = Gateway> {
   /** Plugins under test that are not in the gateway, each with its failure. */
   excluded: PluginEvidence[];
 }
+
+export function stopStack({ gateway, backing }: Stack): Promise<void> {
+  return gateway.stop().finally(() => backing.stop());
+}

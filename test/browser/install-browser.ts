@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { execa } from "execa";
-import { locateBrowser } from "./find-browser.ts";
+import { locateBrowser } from "../../e2e/shared/browser.ts";
 
 /** Gives a fresh machine a Chromium: Debian's where that can be installed, else Playwright's own. */
 export default async function installBrowser() {

@@ -12,7 +12,7 @@ import {
   SPELLED,
   upgradeReport,
 } from "../unit/reports/samples.ts";
-import { browserArguments, findBrowser } from "./find-browser.ts";
+import { browserArguments, findBrowser } from "../../e2e/shared/browser.ts";
 
 let browser;
 beforeAll(async () => {

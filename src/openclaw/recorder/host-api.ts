@@ -4,8 +4,14 @@ import type { RecorderConfig } from "./protocol.ts";
 // The part of OpenClaw's plugin API that the recorder uses.
 
 export interface HostConfig {
-  agents?: { list?: { id: string; name?: string }[]; entries?: Record<string, { name?: string }> };
+  agents?: {
+    list?: { id: string; name?: string }[];
+    entries?: Record<string, { name?: string }>;
+    defaults?: { models?: Record<string, { codeMode?: unknown }> };
+  };
+  models?: { providers?: Record<string, { api?: string; models?: { id: string }[] }> };
   plugins?: { entries?: Record<string, { config?: RecorderConfig }> };
+  tools?: { toolSearch?: boolean | { enabled?: boolean } };
 }
 
 export interface ToolEvent {
@@ -27,7 +33,7 @@ export interface TurnContext {
 export interface HostApi {
   config: HostConfig;
   pluginConfig?: RecorderConfig;
-  runtime: { version: string };
+  runtime: { version: string; config: { current?(): HostConfig } };
   logger: { error(message: string): void };
   on(hook: string, handler: (event: ToolEvent, context: TurnContext) => void, options?: { priority: number }): void;
   registerTool(factory: (context: TurnContext) => object | null, options: { name: string }): void;
@@ -39,7 +45,8 @@ export interface HostApi {
 }
 
 export function agentsIn({ agents }: HostConfig = {}): string[] {
-  return [...(agents?.list?.map(({ id }) => id) ?? []), ...Object.keys(agents?.entries ?? {})];
+  const named = [...(agents?.list?.map(({ id }) => id) ?? []), ...Object.keys(agents?.entries ?? {})];
+  return named.length > 0 ? named : ["main"];
 }
 
 export function agentNameIn({ config, agentId = "" }: TurnContext): string | undefined {

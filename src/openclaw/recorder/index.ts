@@ -2,6 +2,7 @@
 import { json } from "node:stream/consumers";
 import { messageOf } from "../../system/errors.ts";
 import { runIdIn } from "../call-ids.ts";
+import { describeGateway, settingsLacking } from "./description.ts";
 import { agentNameIn, agentsIn, type HostApi, type TurnContext } from "./host-api.ts";
 import {
   CONTROL_TOOL,
@@ -56,6 +57,10 @@ async function answer(
 ): Promise<RecorderAnswers[keyof RecorderAnswers]> {
   const workspace = api.pluginConfig?.workspace;
   switch (request.action) {
+    case "describe":
+      return describeGateway(api);
+    case "compare":
+      return { lacking: settingsLacking(api, request.pluginConfig) };
     case "begin":
       recording.begin(request.runId, request);
       return { version: api.runtime.version, workspace, agents: agentsIn(api.config) };

@@ -32,13 +32,33 @@ export interface RunKnowledge {
   secrets: string[];
 }
 
+/** A gateway as its recorder sees it. */
+export interface Description {
+  version: string;
+  workspace: string | undefined;
+  revision: string | undefined;
+  agents: string[];
+  /** The plugins that have settings. */
+  configuredPlugins: string[];
+  /** Absent where the release's default holds. */
+  toolSearch: boolean | undefined;
+  models: { name: string; id: string; api: string | undefined; codeMode: boolean }[];
+}
+
+export type PluginSettings = Record<string, Record<string, unknown>>;
+
 export type RecorderRequest =
+  | { action: "describe" }
+  | { action: "compare"; pluginConfig: PluginSettings }
   | ({ action: "begin"; runId: string } & RunKnowledge)
   | { action: "flush"; runId: string }
   | { action: "read"; path: string }
   | { action: "write"; path: string; text: string };
 
 export interface RecorderAnswers {
+  describe: Description;
+  /** The part of the given settings that the gateway does not have. */
+  compare: { lacking: PluginSettings };
   begin: { version: string; workspace: string | undefined; agents: string[] };
   /** Why a row of this run could not be written, if one could not. */
   flush: { error: string | undefined };

@@ -1,0 +1,9 @@
+import { loadSettings } from "../settings/load.ts";
+import { startFakeOllama } from "../stack/fake-ollama.ts";
+
+/** The server keeps the process alive until a signal ends it. */
+export async function fakeOllama(): Promise<void> {
+  const { triggers } = await loadSettings(process.cwd());
+  const { url } = await startFakeOllama({ triggers });
+  console.log(`fake-Ollama listens on ${url}`);
+}

@@ -1,0 +1,49 @@
+import { z } from "zod";
+import { UsageError } from "../system/errors.ts";
+import { jsonIn } from "../system/values.ts";
+
+const url = z
+  .url({ protocol: /^https?$/, error: "expected a URL such as http://127.0.0.1:18789" })
+  .transform((given) => given.replace(/\/+$/, ""));
+const service = z
+  .strictObject({ url, gatewayUrl: url.optional() })
+  .transform((given) => ({ url: given.url, gatewayUrl: given.gatewayUrl ?? given.url }));
+
+/** The variables that attach the suites to a running stack. */
+export const attachmentVariables = z.object({
+  DISPATCH_PROBE_GATEWAY_URL: url.optional(),
+  DISPATCH_PROBE_GATEWAY_TOKEN: z.string().trim().optional(),
+  DISPATCH_PROBE_MODEL_URL: url.optional(),
+  DISPATCH_PROBE_SERVICES: z
+    .string()
+    .transform(jsonIn)
+    .pipe(z.record(z.string(), service, { error: 'expected JSON such as {"crm":{"url":"http://127.0.0.1:8080"}}' }))
+    .optional(),
+  DISPATCH_PROBE_CHANGE_CONFIG: z.stringbool().optional(),
+});
+
+export interface RunningStack {
+  gateway: { url: string; token: string };
+  modelUrl: string;
+  services: Record<string, z.output<typeof service>>;
+  mayChangeConfig: boolean;
+}
+
+/** Half of the variables are an error: a run that quietly started its own stack would pass for one on the user's. */
+export function runningStackOf(
+  variables: z.output<typeof attachmentVariables> & { DATABASE_URL?: string },
+): RunningStack | undefined {
+  if (Object.keys(attachmentVariables.shape).every((name) => !Reflect.get(variables, name))) return undefined;
+  const { DISPATCH_PROBE_GATEWAY_URL, DISPATCH_PROBE_GATEWAY_TOKEN, DISPATCH_PROBE_MODEL_URL, DATABASE_URL } =
+    variables;
+  if (DISPATCH_PROBE_GATEWAY_URL && DISPATCH_PROBE_GATEWAY_TOKEN && DISPATCH_PROBE_MODEL_URL && DATABASE_URL)
+    return {
+      gateway: { url: DISPATCH_PROBE_GATEWAY_URL, token: DISPATCH_PROBE_GATEWAY_TOKEN },
+      modelUrl: DISPATCH_PROBE_MODEL_URL,
+      services: variables.DISPATCH_PROBE_SERVICES ?? {},
+      mayChangeConfig: variables.DISPATCH_PROBE_CHANGE_CONFIG ?? false,
+    };
+  const needed = { DISPATCH_PROBE_GATEWAY_URL, DISPATCH_PROBE_GATEWAY_TOKEN, DISPATCH_PROBE_MODEL_URL, DATABASE_URL };
+  const missing = Object.entries(needed).flatMap(([name, value]) => (value ? [] : name));
+  throw new UsageError(`To attach to a running stack, also set ${missing.join(", ")}.`);
+}

@@ -1,0 +1,14 @@
+name: Set up
+description: Installs Node and the packages, and restores the cache that holds OpenClaw.
+runs:
+  using: composite
+  steps:
+    - uses: actions/setup-node@v6
+      with: { node-version: 20, cache: npm }
+    - uses: actions/cache@v5
+      with:
+        path: ~/.cache/dispatch-probe
+        key: host-${{ runner.os }}-${{ runner.arch }}-${{ github.job }}-${{ hashFiles('src/openclaw/releases.ts', 'package-lock.json') }}
+        restore-keys: host-${{ runner.os }}-${{ runner.arch }}-
+    - run: npm ci
+      shell: bash

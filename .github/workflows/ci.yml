@@ -1,0 +1,85 @@
+name: CI
+
+on:
+  push: { branches: [main] }
+  pull_request:
+
+permissions: { contents: read }
+
+env:
+  # How many machines each suite is spread over.
+  SHARDS: 1
+
+jobs:
+  plan:
+    runs-on: ubuntu-latest
+    outputs:
+      jobs: ${{ steps.list.outputs.jobs }}
+    steps:
+      - uses: actions/checkout@v6
+      - uses: actions/setup-node@v6
+        with: { node-version: 20, cache: npm }
+      - run: npm ci
+      - id: list
+        name: One job for each Playwright project and shard
+        run: |
+          jobs=$(npx jiti scripts/list-jobs.ts "$SHARDS")
+          echo "jobs=$jobs" >> "$GITHUB_OUTPUT"
+
+  suite:
+    needs: plan
+    name: ${{ matrix.project }} ${{ matrix.shard }}
+    runs-on: ubuntu-latest
+    timeout-minutes: 20
+    strategy:
+      fail-fast: false
+      matrix:
+        include: ${{ fromJSON(needs.plan.outputs.jobs) }}
+    steps:
+      - uses: actions/checkout@v6
+      - uses: ./.github/actions/set-up
+      - run: npx playwright test --project="$PROJECT" --shard="$SHARD"
+        env:
+          PROJECT: ${{ matrix.project }}
+          SHARD: ${{ matrix.shard }}
+      - uses: actions/upload-artifact@v7
+        if: ${{ !cancelled() }}
+        with:
+          name: part-${{ strategy.job-index }}
+          path: |
+            dispatch-report
+            playwright-report
+          overwrite: true
+
+  coverage:
+    needs: suite
+    # A job that failed, or left no report, must fail the merge and not skip it.
+    if: ${{ !cancelled() }}
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v6
+      - uses: actions/setup-node@v6
+        with: { node-version: 20, cache: npm }
+      - run: npm ci
+      - uses: actions/download-artifact@v8
+        with: { pattern: part-*, path: parts }
+      - run: npx dispatch-probe coverage parts
+      - name: A job can also fail outside its probes
+        if: ${{ needs.suite.result != 'success' }}
+        run: exit 1
+      - if: ${{ !cancelled() }}
+        run: cat dispatch-report/summary.md >> "$GITHUB_STEP_SUMMARY"
+      - uses: actions/upload-artifact@v7
+        if: ${{ !cancelled() }}
+        with: { name: dispatch-report, path: dispatch-report, overwrite: true }
+
+  kit:
+    runs-on: ubuntu-latest
+    timeout-minutes: 40
+    steps:
+      - uses: actions/checkout@v6
+      - uses: ./.github/actions/set-up
+      - run: npm run lint
+      - run: npm run typecheck
+      - run: npx vitest run
+      - run: npx playwright test --project=chat

@@ -1,0 +1,37 @@
+import { gatewayConfig, type Wiring } from "../src/openclaw/config.ts";
+import { formsOf } from "../src/openclaw/forms.ts";
+import type { InstalledHost } from "../src/openclaw/install/host.ts";
+import type { PluginSource } from "../src/openclaw/plugins/source.ts";
+import type { Settings } from "../src/settings/load.ts";
+import { type JsonObject, mapValues, merge } from "../src/system/values.ts";
+import { addressInStack } from "./layout.ts";
+
+const WORKSPACE = "/home/node/workspace";
+
+/** The config of the gateway's container: the settings' agents and integrations, with secrets as `${VARIABLES}`. */
+export function containerConfig(host: InstalledHost, settings: Settings, plugins: PluginSource[]): JsonObject {
+  const wiring: Wiring = {
+    version: host.facts.version,
+    release: host.release,
+    port: 18_789,
+    token: "${OPENCLAW_GATEWAY_TOKEN}",
+    modelUrl: addressInStack("model"),
+    forms: formsOf(host.facts.version, "all"),
+    workspace: WORKSPACE,
+    logFile: "/home/node/gateway.log",
+    recorder: { folder: "", workspace: WORKSPACE },
+    plugins: plugins.map((source) => ({ source, folder: "" })),
+  };
+  const services = mapValues(settings.services, (_service, name) => ({ url: addressInStack(name) }));
+  const config = gatewayConfig(wiring, {
+    agents: settings.agents,
+    pluginConfig: settings.pluginConfig({ services, workspace: WORKSPACE }),
+    toolSearch: host.release.surfaces[0] === "tool-search",
+  });
+  const { allow } = config.plugins as { allow: string[] };
+  return merge(config, {
+    gateway: { bind: "lan" },
+    // The plugins are installed, and a run changes the config through the host's own API.
+    plugins: { load: undefined, allow: [...allow, "admin-http-rpc"], entries: { "admin-http-rpc": { enabled: true } } },
+  });
+}

@@ -1,0 +1,6 @@
+ARG NODE_IMAGE
+FROM ${NODE_IMAGE}
+WORKDIR /opt
+COPY healthy.sh *.mjs ./
+ENV HOST=0.0.0.0 PORT=8080
+USER node

@@ -1,0 +1,77 @@
+import { mkdirSync, mkdtempSync } from "node:fs";
+import { join } from "node:path";
+import { startFakeOllama } from "../src/index.ts";
+import { configFileIn, scratchEnvironment } from "../src/openclaw/environment.ts";
+import type { InstalledHost } from "../src/openclaw/install/host.ts";
+import { writeJson } from "../src/system/files.ts";
+import { answers, freePort, requestJson } from "../src/system/http.ts";
+import { startProcess } from "../src/system/processes.ts";
+import { writePlugins } from "./plugins.ts";
+
+const TOKEN = "token-of-the-floor";
+
+/** Seconds that a bare gateway, with one plugin of one tool, takes to boot and finish one tool turn. */
+export async function measureFloor(host: InstalledHost, scratch: string): Promise<number> {
+  const folder = mkdtempSync(join(scratch, "floor-"));
+  // Node's compile cache is in the temp folder, which on a real machine outlasts the gateway.
+  const TMPDIR = join(scratch, "floor-tmp");
+  mkdirSync(TMPDIR, { recursive: true });
+  const env = { ...scratchEnvironment(host, folder), TMPDIR, OPENCLAW_TRAJECTORY: undefined };
+  const model = await startFakeOllama({ port: 0 });
+  const port = await freePort();
+  writeJson(configFileIn(folder), bareConfig(folder, port, model.url));
+
+  const startedAt = performance.now();
+  const gateway = startProcess({ name: "The bare gateway", file: host.node, args: [host.script, "gateway"], env });
+  try {
+    await gateway.waitUntil("ready", () => answers(`http://127.0.0.1:${port}/readyz`), 300_000);
+    const reply = await requestJson(`http://127.0.0.1:${port}/v1/chat/completions`, {
+      headers: { authorization: `Bearer ${TOKEN}` },
+      body: { model: "openclaw", messages: [{ role: "user", content: 'E2E_CALL p0_t0 {"city":"Oslo"}' }] },
+    });
+    const seconds = (performance.now() - startedAt) / 1000;
+    if (!JSON.stringify(reply).includes("Oslo")) throw new Error(`The bare gateway replied ${JSON.stringify(reply)}`);
+    // Only an orderly exit writes the compile cache.
+    if (gateway.pid !== undefined) process.kill(gateway.pid, "SIGTERM");
+    await gateway.ended;
+    return seconds;
+  } finally {
+    await gateway.stop();
+    await model.stop();
+  }
+}
+
+function bareConfig(folder: string, port: number, modelUrl: string): object {
+  const models = [{ id: "fake", name: "fake", contextWindow: 200_000, maxTokens: 4096 }];
+  return {
+    gateway: {
+      mode: "local",
+      port,
+      bind: "loopback",
+      auth: { mode: "token", token: TOKEN },
+      controlUi: { enabled: false },
+      http: { endpoints: { chatCompletions: { enabled: true } } },
+    },
+    update: { checkOnStart: false },
+    logging: { file: join(folder, "gateway.log") },
+    models: {
+      mode: "replace",
+      catalogRefresh: { enabled: false },
+      providers: { fake: { baseUrl: `${modelUrl}/v1`, apiKey: "x", api: "openai-completions", models } },
+    },
+    agents: {
+      defaults: {
+        model: { primary: "fake/fake" },
+        workspace: join(folder, "workspace"),
+        skipBootstrap: true,
+        heartbeat: { every: "0m" },
+      },
+    },
+    plugins: {
+      allow: ["p0"],
+      slots: { memory: "none" },
+      load: { paths: writePlugins(join(folder, "plugins"), 1, 1) },
+      entries: { p0: { enabled: true } },
+    },
+  };
+}

@@ -1,0 +1,64 @@
+// Usage: npm run bench -- [--rounds 3] [work...]. Prints medians of alternating runs, beside their targets.
+import { availableParallelism, cpus, tmpdir } from "node:os";
+import { join } from "node:path";
+import { parseArgs } from "node:util";
+import { installHost } from "../src/openclaw/install/host.ts";
+import { readEnvironment } from "../src/settings/environment.ts";
+import { ownNewFolder } from "../src/system/ownership.ts";
+import { say } from "../src/system/progress.ts";
+import { measureFloor } from "./floor.ts";
+import { type Figure, renderTable } from "./table.ts";
+import { measureCheck, measureCommand, measureSuite, measureWatch } from "./workloads.ts";
+
+const host = await installHost(undefined, readEnvironment(process.cwd()));
+const { path: scratch } = ownNewFolder(join(tmpdir(), "dispatch-probe-bench-"));
+
+const works: Record<string, () => Promise<Partial<Record<Figure, number | number[]>>>> = {
+  floor: async () => ({ floor: await measureFloor(host, scratch) }),
+  check20: async () => ({ check20: (await measureCheck(scratch, 1, 20)).seconds }),
+  check50: async () => ({ check50: (await measureCheck(scratch, 2, 25)).seconds }),
+  check240: async () => ({ check240: (await measureCheck(scratch, 12, 20)).seconds }),
+  async check500() {
+    const { seconds, megabytes } = await measureCheck(scratch, 25, 20);
+    return { check500: seconds, memory: megabytes };
+  },
+  watch: async () => ({ watch: await measureWatch(scratch) }),
+  suite: async () => ({ suite: await measureSuite(scratch) }),
+  usage: async () => ({
+    help: await measureCommand(["--help"], 0),
+    flag: await measureCommand(["check", "--no-such-flag"], 2),
+    value: await measureCommand(["check", "--timeout", "soon"], 2),
+  }),
+};
+
+const { values, positionals } = parseArgs({
+  options: { rounds: { type: "string", default: "3" } },
+  allowPositionals: true,
+});
+const rounds = Number(values.rounds);
+if (!Number.isInteger(rounds) || rounds < 1 || positionals.some((name) => !Object.hasOwn(works, name)))
+  throw new Error(`Expected a number of --rounds, and any of: ${Object.keys(works).join(", ")}.`);
+const chosen = Object.entries(works).filter(
+  ([name]) => name === "floor" || positionals.length === 0 || positionals.includes(name),
+);
+
+say("Warming the caches…");
+await measureFloor(host, scratch);
+await measureCheck(scratch, 1, 1);
+
+const samples = new Map<Figure, number[]>();
+for (let round = 1; round <= rounds; round++) {
+  for (const [, work] of chosen) {
+    for (const [figure, measured] of Object.entries(await work()) as [Figure, number | number[]][]) {
+      samples.set(figure, [...(samples.get(figure) ?? []), measured].flat());
+      say(
+        `Round ${round}: ${figure} ${[measured]
+          .flat()
+          .map((value) => value.toFixed(2))
+          .join(" ")}`,
+      );
+    }
+  }
+}
+console.log(`${host.facts.label}, ${availableParallelism()} × ${cpus()[0]?.model}, ${rounds} rounds\n`);
+console.log(renderTable(samples));

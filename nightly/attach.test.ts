@@ -32,12 +32,12 @@ test("the gateway runs as a user who owns its state, and every port is published
 
 test("a restart during the window starts it again, the run passes, and the config is as it was", async () => {
   const run = attach(copyOfRepository(), ["--project=integration"], { DISPATCH_PROBE_STABLE_SECONDS: "10" });
-  let restart;
-  run.stderr.on("data", (chunk) => {
-    if (String(chunk).includes("stay connected")) restart ??= stack.compose("restart", "gateway");
-  });
+  const windowBegins = new Promise((resolve) =>
+    run.stderr.on("data", (chunk) => String(chunk).includes("stay connected") && resolve(undefined)),
+  );
+  await Promise.race([windowBegins, run]);
+  await stack.compose("restart", "gateway");
   const { all, exitCode } = await run;
-  await restart;
 
   expect(all).toContain("The gateway dropped, so the window starts again.");
   expect(all).toContain("Taking this run's changes out of the gateway's config");

@@ -18,6 +18,8 @@ export interface Database {
   ready: Promise<void>;
   /** An error that names the database and what became of it. */
   explain(error: unknown): KitError;
+  /** Throws if a server that the kit started has ended. Any other shows that by failing a query. */
+  assertRunning(): void;
   stop(): Promise<void>;
 }
 
@@ -49,6 +51,7 @@ export async function connectDatabase(url: string): Promise<Database> {
     log,
     ready: Promise.resolve(),
     explain,
+    assertRunning: () => undefined,
     stop: () => log.close(),
   };
 }
@@ -61,7 +64,9 @@ export async function startEmbeddedDatabase(cache: string, scratch: string): Pro
     );
   });
   const data = join(scratch, "postgres");
-  await cp(join(fresh, "data"), data, { recursive: true });
+  await cp(join(fresh, "data"), data, { recursive: true }).catch((error: unknown) => {
+    throw new KitError(`${name} cannot be set up in ${scratch}: ${messageOf(error)}`);
+  });
 
   const port = await freePort();
   const url = `postgres://postgres@127.0.0.1:${port}/postgres?sslmode=disable`;
@@ -81,6 +86,7 @@ export async function startEmbeddedDatabase(cache: string, scratch: string): Pro
       const state = server.ending()?.description ?? "does not answer";
       return new KitError(`${name} ${state} (${messageOf(error)}). Its last output:\n${server.output.tail()}`);
     },
+    assertRunning: () => server.assertRunning(),
     async stop() {
       await log.close();
       await server.stop();

@@ -7,6 +7,11 @@ const db = await PGlite.create(folder);
 if (port === undefined) {
   await db.close();
 } else {
-  await new PGLiteSocketServer({ db, host: "127.0.0.1", port: Number(port), maxConnections: 32 }).start();
+  const server = new PGLiteSocketServer({ db, host: "127.0.0.1", port: Number(port), maxConnections: 32 });
+  await server.start().catch((error: unknown) => {
+    // Uncaught, the reason would stand among lines of minified source.
+    console.error(String(error));
+    process.exit(1);
+  });
   console.log("listening");
 }

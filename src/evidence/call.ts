@@ -58,6 +58,8 @@ export interface Returned {
   flagsError: boolean;
   /** What it returned, in a word or two, where that is not the host's result shape. */
   oddShape?: string;
+  /** The result was larger than this, so the tap kept it from the host. */
+  exceededLimitMb?: number;
 }
 
 export interface Threw {

@@ -6,12 +6,13 @@ import type { ScriptedCall } from "./triggers.ts";
 export interface ModelClient {
   register(turnId: string, calls: ScriptedCall[] | undefined): Promise<void>;
   take(turnId: string): Promise<TurnRecord>;
+  assertAnswers(): Promise<void>;
 }
 
 export function connectModel(url: string): ModelClient {
-  const ask = async <Answer>(method: string, turnId: string, body?: unknown): Promise<Answer> => {
+  const ask = async <Answer>(method: string, path: string, body?: unknown): Promise<Answer> => {
     try {
-      return await requestJson<Answer>(`${url}/probe/turns/${turnId}`, {
+      return await requestJson<Answer>(url + path, {
         method,
         body,
         signal: AbortSignal.timeout(30_000),
@@ -20,5 +21,9 @@ export function connectModel(url: string): ModelClient {
       throw new KitError(`fake-Ollama at ${url} does not answer: ${messageOf(error)}`);
     }
   };
-  return { register: (turnId, calls) => ask("PUT", turnId, { calls }), take: (turnId) => ask("DELETE", turnId) };
+  return {
+    register: (turnId, calls) => ask("PUT", `/probe/turns/${turnId}`, { calls }),
+    take: (turnId) => ask("DELETE", `/probe/turns/${turnId}`),
+    assertAnswers: () => ask("GET", "/api/tags"),
+  };
 }

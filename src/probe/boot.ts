@@ -10,11 +10,14 @@ import { printable } from "../report/text.ts";
 import type { Backing } from "../stack/backing.ts";
 import type { Stack } from "../stack/stack.ts";
 import { KitError, messageOf } from "../system/errors.ts";
+import { acceptsConnections, strangerAt } from "../system/ports.ts";
 import { say, step } from "../system/progress.ts";
 import { count, shorten } from "../system/values.ts";
 import { briefRecorder, callControl } from "./control.ts";
 import { culpritsIn, rejectedBy } from "./culprits.ts";
 import { isStuckLoading } from "./supervise.ts";
+import { assertWithinToolLimit } from "./tool-limit.ts";
+import { assertVitals, unwritable } from "./vitals.ts";
 
 export interface BootPlan {
   backing: Backing;
@@ -39,12 +42,15 @@ interface Setback {
 
 /** The host copies each plugin's dependencies several times as it boots, which for a large one takes minutes. */
 const BOOT_DEADLINE_MS = 600_000;
-const OUTSIDE_CAUSE =
-  /was ended by SIG(KILL|TERM|INT|HUP)|EADDRINUSE|already (in use|listening)|ENOSPC|could not be started/;
+const OUTSIDE_CAUSE = /EADDRINUSE|already (in use|listening)|ENOSPC|could not be started/;
+const DISK_FULL = /no space left on device|disk quota exceeded|database or disk is full/i;
+
+class PortTaken extends KitError {}
 
 /** Boots a gateway and dispatches the control tool. A plugin that prevents either is left out, and blamed alone. */
 export async function bootStack(plan: BootPlan): Promise<Stack<OwnedGateway>> {
   const { pluginConfig } = plan.backing;
+  assertWithinToolLimit(plan.plugins.map((source) => evidenceAtRest(source, undefined)));
   // A package that the host would not install is loaded as it was unpacked, to show what else is wrong with it.
   const excluded = plan.plugins
     .filter(({ failure }) => failure && failure.kind !== "not-installed")
@@ -80,7 +86,6 @@ async function isolate(plan: BootPlan, setback: Setback): Promise<PluginEvidence
     return first.length > 0 || middle === plugins.length ? first : narrow(plugins.slice(middle));
   };
 
-  if (OUTSIDE_CAUSE.test(setback.problem)) throw new KitError(setback.problem);
   say(`The gateway failed, so the plugins are tried in smaller groups. ${printable(shorten(setback.problem, 400))}`);
   const bare = plan.plugins.length === 0 ? setback : await tryWith([]);
   if (bare)
@@ -93,15 +98,35 @@ async function isolate(plan: BootPlan, setback: Setback): Promise<PluginEvidence
   return culprits;
 }
 
-async function attempt(plan: BootPlan): Promise<Stack<OwnedGateway> | Setback> {
+/** A port is free only until the gateway listens on it. Nothing else knows it yet, so one that is lost is replaced. */
+function attempt(plan: BootPlan): Promise<Stack<OwnedGateway> | Setback> {
+  return attemptOnNewPort(plan).catch((error: unknown) => {
+    if (!(error instanceof PortTaken)) throw error;
+    say(`${error.message} The gateway moves to another.`);
+    return attemptOnNewPort(plan);
+  });
+}
+
+async function attemptOnNewPort(plan: BootPlan): Promise<Stack<OwnedGateway> | Setback> {
   const { backing, host, plugins, forms } = plan;
   return step(`Starting ${host.facts.label} with ${count(plugins.length, "plugin")}`, async () => {
-    const gateway = await OwnedGateway.start(gatewayPlan(plan));
+    const gateway = await OwnedGateway.start(gatewayPlan(plan)).catch((error: unknown) => {
+      throw error instanceof Error && "syscall" in error
+        ? new KitError(`The plugins cannot be copied for the gateway: ${error.message}`)
+        : error;
+    });
     const stack = { backing, gateway, forms, excluded: [] };
     try {
       const problem = await prove(stack, plan);
+      await assertVitals(stack);
+      const culprits = problem === undefined ? [] : [...culpritsIn(gateway), ...(await rejectedBy(gateway))];
+      // The host removes a copy that did not fit, so the disk may have room again by now.
+      const diskFull = [...culprits, ...gateway.plugins()].find(({ failure }) => DISK_FULL.test(failure?.detail ?? ""));
+      if (diskFull?.failure) throw unwritable(backing.scratch, diskFull.failure.detail);
+      assertWithinToolLimit(gateway.plugins());
       if (problem === undefined) return stack;
-      const culprits = [...culpritsIn(gateway), ...(await rejectedBy(gateway))];
+      if (culprits.length === 0 && (OUTSIDE_CAUSE.test(problem) || DISK_FULL.test(problem)))
+        throw new KitError(problem);
       const kind = gateway.process.ending() ? ("crashed" as const) : ("obstructs" as const);
       const suspects = gateway.plugins().map((plugin) => ({ ...plugin, failure: { kind, detail: problem } }));
       await gateway.stop();
@@ -116,12 +141,7 @@ async function attempt(plan: BootPlan): Promise<Stack<OwnedGateway> | Setback> {
 /** What is wrong with the gateway, if anything. Trouble with the rest of the stack is thrown. */
 async function prove(stack: Stack<OwnedGateway>, { whenReady }: BootPlan): Promise<string | undefined> {
   const { gateway, backing } = stack;
-  const isReady = (): Promise<boolean> => {
-    if (isStuckLoading(gateway, 0)) throw new Error("A plugin blocks the gateway while it loads.");
-    return isConnected(gateway);
-  };
-  const ready = gateway.process.waitUntil("ready", isReady, BOOT_DEADLINE_MS).then(() => undefined, messageOf);
-  const [bootProblem] = await Promise.all([ready, backing.database.ready, backing.services.ready]);
+  const [bootProblem] = await Promise.all([untilReady(gateway), backing.database.ready, backing.services.ready]);
   if (bootProblem !== undefined) return bootProblem;
 
   try {
@@ -137,6 +157,28 @@ async function prove(stack: Stack<OwnedGateway>, { whenReady }: BootPlan): Promi
   } catch (error) {
     if (gateway.process.ending()) return messageOf(error);
     throw error;
+  }
+}
+
+/** Gives what kept the gateway from getting ready, if anything did. */
+async function untilReady(gateway: OwnedGateway): Promise<string | undefined> {
+  const { url, process } = gateway;
+  let listens = false;
+  const isReady = async (): Promise<boolean> => {
+    if (isStuckLoading(gateway, 0)) throw new Error("A plugin blocks the gateway while it loads.");
+    if (!listens) {
+      if (!(listens = await acceptsConnections(url))) return false;
+      const stranger = strangerAt(url, process.pid);
+      if (stranger) throw new PortTaken(`The gateway's port, ${new URL(url).port}, is taken by ${stranger}.`);
+    }
+    return isConnected(gateway);
+  };
+  try {
+    await process.waitUntil("ready", isReady, BOOT_DEADLINE_MS);
+    return undefined;
+  } catch (error) {
+    if (error instanceof PortTaken) throw error;
+    return messageOf(error);
   }
 }
 

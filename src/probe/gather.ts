@@ -7,7 +7,9 @@ import type { Stack } from "../stack/stack.ts";
 import { KitError, messageOf } from "../system/errors.ts";
 import { quoted, unique } from "../system/values.ts";
 import { waitUntil } from "../system/waiting.ts";
-import type { TurnEnd } from "./supervise.ts";
+import { noteFirings } from "./repeated-hooks.ts";
+import { endOfGateway, type TurnEnd } from "./supervise.ts";
+import { assertVitals } from "./vitals.ts";
 
 type Circumstances = Pick<CallEvidence, "agent" | "form" | "invented"> & { end: TurnEnd };
 
@@ -28,37 +30,50 @@ export async function gatherEvidence(
   const isAudited = async (): Promise<boolean> => {
     audit = await readAudit(stack);
     calls = join(stack, record, circumstances, audit);
-    return !calls.some(awaitsRow);
+    return !calls.some(missingHook);
   };
-  if (!(await waitUntil(isAudited, { deadlineMs: LATE_HOOK_MS }))) {
-    throw new KitError(
-      `${gateway.host.label} ran ${quoted(calls.filter(awaitsRow).map(({ tool }) => tool))}, but its after_tool_call hook did not fire ` +
-        `within ${LATE_HOOK_MS / 1000} s, so there is no audit row.`,
-    );
-  }
-  const doubled = calls.find(({ executions, hooks }) => !executions && hooks.before > 1);
-  if (doubled) {
-    throw new KitError(
-      `${gateway.host.label} fired its hooks ${doubled.hooks.before} times for one call to ${doubled.tool}. With no tap, there is no telling how often the tool ran.`,
-    );
-  }
+  await waitUntil(isAudited, { deadlineMs: LATE_HOOK_MS });
+  const problem = problemWithHooks(calls);
+  if (problem) throw new KitError(`${gateway.host.label} ${problem}`);
+  noteFirings(stack, audit.hooks);
   backing.cursor.row = audit.rows.at(-1)?.id ?? backing.cursor.row;
   backing.cursor.hook = audit.hooks.at(-1)?.id ?? backing.cursor.hook;
   return calls;
 }
 
-function awaitsRow({ audit, executions, hooks, model }: CallEvidence): boolean {
+function problemWithHooks(calls: CallEvidence[]): string | undefined {
+  for (const [hook, consequence] of [
+    ["after", "there is no audit row"],
+    ["before", "with no tap there is no telling whose tool ran"],
+  ]) {
+    const tools = calls.filter((call) => missingHook(call) === hook).map(({ tool }) => tool);
+    if (tools.length > 0)
+      return `ran ${quoted(tools)}, but its ${hook}_tool_call hook did not fire within ${LATE_HOOK_MS / 1000} s, so ${consequence}.`;
+  }
+  for (const { tool, executions, hooks, audit } of calls) {
+    if (!executions && hooks.before > 1)
+      return `fired its hooks ${hooks.before} times for one call to ${tool}. With no tap, there is no telling how often the tool ran.`;
+    if (executions?.length === 1 && audit.length > 1)
+      return `ran ${quoted([tool])} once, but reported it under ${audit.length} ids, so the audit log has a row for each.`;
+  }
+  return undefined;
+}
+
+function missingHook({ audit, executions, hooks, model }: CallEvidence): "before" | "after" | undefined {
   const ran = executions
     ? executions.length > 0
     : hooks.before > 0 || (model.offered && model.result?.isHostError === false);
-  return ran && audit.length === 0;
+  if (ran && audit.length === 0) return "after";
+  return !executions && hooks.before === 0 && audit[0]?.outcome === "success" ? "before" : undefined;
 }
 
-async function readAudit({ backing, gateway }: Stack): Promise<{ rows: AuditRow[]; hooks: HookRow[] }> {
+async function readAudit(stack: Stack): Promise<{ rows: AuditRow[]; hooks: HookRow[] }> {
+  const { backing, gateway } = stack;
   const { runId, database, cursor } = backing;
-  const { error } = await askRecorder(gateway, { action: "flush", runId }).catch((failure: unknown) => {
-    gateway.assertRunning();
-    throw new KitError(`The recorder in the gateway does not answer: ${messageOf(failure)}`);
+  const { error } = await askRecorder(gateway, { action: "flush", runId }).catch(async (failure: unknown) => {
+    const end = await endOfGateway(gateway, true);
+    await assertVitals(stack);
+    throw new KitError(end?.error ?? `The recorder in the gateway does not answer: ${messageOf(failure)}`);
   });
   try {
     const audit = {

@@ -10,6 +10,7 @@ import { redactTexts } from "../evidence/secrets.ts";
 import { reportPlugin } from "../report/build.ts";
 import type { RunReport } from "../report/schema.ts";
 import type { Stack } from "../stack/stack.ts";
+import { hookCaveats } from "./repeated-hooks.ts";
 
 /** Every plugin under test as it stands now, those that were left out included. */
 export function subjectsOf({ gateway, excluded }: Stack, fullyConfigured: boolean): Subject[] {
@@ -49,6 +50,7 @@ export function reportRun(
     host: { name, version },
     driftChecked: gateway.tap !== undefined,
     plugins: redact(stack, plugins, vocabulary),
+    caveats: hookCaveats(stack),
   };
 }
 

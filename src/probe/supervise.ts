@@ -2,8 +2,10 @@ import { isResponsive } from "../openclaw/client.ts";
 import type { Gateway } from "../openclaw/gateway.ts";
 import type { Work } from "../openclaw/tap/events.ts";
 import type { TappedRun } from "../openclaw/tap/reader.ts";
+import type { Stack } from "../stack/stack.ts";
 import { messageOf } from "../system/errors.ts";
 import { waitUntil } from "../system/waiting.ts";
+import { assertVitals } from "./vitals.ts";
 
 export type TurnEnd =
   | { kind: "replied"; reply: string }
@@ -16,23 +18,35 @@ export type TurnEnd =
 /** What the host itself may take for a turn, on a busy machine, beyond the time of its calls. */
 const HOST_ALLOWANCE_MS = 300_000;
 const EXIT_NOTICE_MS = 3000;
+const VITALS_INTERVAL_MS = 1000;
 
-/** Waits for a turn's reply, and ends it if a call overruns. A call's time counts from when the tap saw it start. */
-export async function superviseTurn(
-  gateway: Gateway,
-  send: (signal: AbortSignal) => Promise<string>,
-  timeoutMs: number,
-): Promise<TurnEnd> {
+/** Runs a turn to its end. If the stack around the plugins fails meanwhile, that is thrown, however the turn ended. */
+export async function superviseTurn(stack: Stack, send: (signal: AbortSignal) => Promise<string>): Promise<TurnEnd> {
   const abort = new AbortController();
+  const end = await untilEnd(stack, send(abort.signal)).finally(() => abort.abort());
+  const ofGateway = end.kind === "replied" ? undefined : await endOfGateway(stack.gateway, end.kind === "failed");
+  await assertVitals(stack);
+  return ofGateway ?? end;
+}
+
+/** Waits for the reply, unless a call overruns. A call's time counts from when the tap saw it start. */
+async function untilEnd(stack: Stack, replied: Promise<string>): Promise<TurnEnd> {
+  const { gateway, backing } = stack;
+  const timeoutMs = backing.settings.timeoutSeconds * 1000;
   let end: TurnEnd | undefined;
-  const sent = send(abort.signal).then(
+  const sent = replied.then(
     (reply) => (end ??= { kind: "replied", reply }),
     (error: unknown) => (end ??= { kind: "failed", error: messageOf(error) }),
   );
   const startedAt = Date.now();
+  let vitalsSeenAt = startedAt;
 
   while (!end) {
     await Promise.race([sent, new Promise((resolve) => setTimeout(resolve, 200).unref())]);
+    if (!end && Date.now() - vitalsSeenAt > VITALS_INTERVAL_MS) {
+      await assertVitals(stack);
+      vitalsSeenAt = Date.now();
+    }
     const runs = gateway.tap?.runs() ?? [];
     const lastProgress = Math.max(startedAt, ...runs.map((run) => run.startedAt));
     const stalled = Date.now() - lastProgress > timeoutMs + HOST_ALLOWANCE_MS || isStuckLoading(gateway, timeoutMs);
@@ -43,8 +57,7 @@ export async function superviseTurn(
     if (frozen || stalled || late.length > 0)
       end ??= { kind: "hung", afterMs: timeoutMs, frozen, runs: frozen ? late.filter((run) => !run.yielded) : late };
   }
-  abort.abort();
-  return end.kind === "replied" ? end : ((await endOfGateway(gateway, end.kind === "failed")) ?? end);
+  return end;
 }
 
 /** Whether one plugin's import, `register` or factory has held the main thread for too long. */

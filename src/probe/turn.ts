@@ -47,7 +47,7 @@ export async function runTurn(stack: Stack, request: TurnRequest): Promise<Turn>
   await backing.model.register(turnId, calls);
   const send = (signal: AbortSignal): Promise<string> =>
     request.send?.(message, signal) ?? chat(gateway, { agent, session, form, message }, signal);
-  const end = await superviseTurn(gateway, send, backing.settings.timeoutSeconds * 1000);
+  const end = await superviseTurn(stack, send);
   const record = await backing.model.take(turnId);
   const used = record.requests[0]?.form ?? form;
   if (used !== form && !request.anyForm) throw new KitError(`The turn used the form ${used}, not ${form}.`);

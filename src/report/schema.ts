@@ -75,7 +75,10 @@ const run = z.looseObject({
   checked: z.boolean().optional().describe("False where the kit could not run on this release; it then has no plugins"),
   driftChecked: z.boolean().optional().describe("False where plugins ran as installed, with no tap"),
   plugins: z.array(plugin),
-  caveats: z.array(z.string()).optional().describe("Where the run falls short of an operator's installation"),
+  caveats: z
+    .array(z.string())
+    .optional()
+    .describe("Where the run falls short of an operator's installation, or the host repeated its hooks"),
   agents: z.array(agent).optional().describe("Which tools each agent of an operator's config can really call"),
 });
 

@@ -1,6 +1,8 @@
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { KitError, messageOf } from "../system/errors.ts";
 import { writeJson, writeWhole } from "../system/files.ts";
+import { attempt } from "../system/values.ts";
 import { renderHtml } from "./html/page.ts";
 import { renderJunit } from "./junit.ts";
 import { renderMarkdown } from "./markdown.ts";
@@ -20,6 +22,8 @@ export function writeReport(folder: string, report: Report): void {
     writeJson(join(folder, "report.json"), report);
     for (const [file, render] of Object.entries(renderers)) writeWhole(join(folder, file), render(report));
   } catch (error) {
+    // An earlier green report must not speak for this run, and a full disk still lets a file be removed.
+    for (const file of ["report.json", ...Object.keys(renderers)]) attempt(() => rmSync(join(folder, file)));
     throw new KitError(`The report cannot be written to ${folder}: ${messageOf(error)}`);
   }
 }

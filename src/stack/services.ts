@@ -3,7 +3,8 @@ import { connectMock } from "../mocks/client.ts";
 import { MOCK_HEADER, type RecordedRequest } from "../mocks/server.ts";
 import type { Settings } from "../settings/load.ts";
 import { KitError, messageOf, UsageError } from "../system/errors.ts";
-import { answerHeaders, freePort } from "../system/http.ts";
+import { answerHeaders, answers, freePort } from "../system/http.ts";
+import { acceptsConnections, strangerAt } from "../system/ports.ts";
 import { type StartedProcess, startProcess } from "../system/processes.ts";
 
 export interface ServiceAddress {
@@ -17,6 +18,8 @@ export interface Services {
   /** Every service of the settings has an address, so that `pluginConfig` works; only the wanted ones run. */
   addresses: Record<string, ServiceAddress>;
   ready: Promise<void>;
+  /** Throws if a service is gone. */
+  assertRunning(): Promise<void>;
   /** The requests since the last call that a mock did not know. Throws if a service is gone. */
   unknownRequests(): Promise<string[]>;
   stop(): Promise<void>;
@@ -28,6 +31,8 @@ interface Service {
   health: string;
   process: StartedProcess | undefined;
 }
+
+type Watcher = Pick<Services, "assertRunning" | "unknownRequests">;
 
 const START_DEADLINE_MS = 60_000;
 
@@ -64,37 +69,66 @@ export async function startServices(
   return {
     addresses,
     ready,
-    unknownRequests: async () => (await Promise.all((await watchers).map((check) => check()))).flat(),
+    async assertRunning() {
+      await Promise.all((await watchers).map((watcher) => watcher.assertRunning()));
+    },
+    unknownRequests: async () =>
+      (await Promise.all((await watchers).map((watcher) => watcher.unknownRequests()))).flat(),
     async stop() {
       await Promise.all(inUse.flatMap((service) => service.process?.stop() ?? []));
     },
   };
 }
 
-/** Waits for a service's health, and gives the check that follows each turn. */
-async function watch({ name, url, health, process }: Service): Promise<() => Promise<string[]>> {
-  let headers: Headers | undefined;
-  const isHealthy = async (): Promise<boolean> => (headers = await answerHeaders(url + health)) !== undefined;
-  if (process) await process.waitUntil(`healthy at ${url}${health}`, isHealthy, START_DEADLINE_MS);
-  else if (!(await isHealthy())) throw new KitError(`The service "${name}" does not answer at ${url}${health}.`);
-
-  const isMock = headers?.has(MOCK_HEADER) === true;
+/** Waits for a service's health, and gives the checks that follow each turn. */
+async function watch(service: Service): Promise<Watcher> {
+  const { name, url, process } = service;
+  const isMock = (await untilHealthy(service))?.has(MOCK_HEADER) === true;
+  const gone = async (reason: string): Promise<never> => {
+    await process?.noticeEnding();
+    process?.assertRunning();
+    throw new KitError(`The service "${name}" no longer answers at ${url}: ${reason}`);
+  };
   const requestsAfter = (after: number): Promise<RecordedRequest[]> =>
     connectMock(url)
       .requests({ after })
-      .catch((error: unknown) => {
-        process?.assertRunning();
-        throw new KitError(`The service "${name}" no longer answers at ${url}: ${messageOf(error)}`);
-      });
+      .catch((error: unknown) => gone(messageOf(error)));
   // A mock that somebody else started has served other runs.
   let seen = isMock && !process ? ((await requestsAfter(0)).at(-1)?.number ?? 0) : 0;
-  return async () => {
-    process?.assertRunning();
-    if (!isMock) return [];
-    const requests = await requestsAfter(seen);
-    seen = requests.at(-1)?.number ?? seen;
-    return requests.flatMap(({ method, path, unknown }) =>
-      unknown ? `The ${name} mock does not know the request ${method} ${path}: ${unknown}` : [],
-    );
+  return {
+    async assertRunning() {
+      process?.assertRunning();
+      // The command may outlive its server. One that is no mock gets no request, as probes may count those.
+      if (isMock && !(await answers(`${url}/health`))) await gone("its health check fails.");
+      if (!isMock && !(await acceptsConnections(url))) await gone("nothing listens there.");
+    },
+    async unknownRequests() {
+      process?.assertRunning();
+      if (!isMock) return [];
+      const requests = await requestsAfter(seen);
+      seen = requests.at(-1)?.number ?? seen;
+      return requests.flatMap(({ method, path, unknown }) =>
+        unknown ? `The ${name} mock does not know the request ${method} ${path}: ${unknown}` : [],
+      );
+    },
   };
+}
+
+/** Gives the headers of the healthy answer. */
+async function untilHealthy({ name, url, health, process }: Service): Promise<Headers | undefined> {
+  let headers: Headers | undefined;
+  const isHealthy = async (): Promise<boolean> => (headers = await answerHeaders(url + health)) !== undefined;
+  if (!process) {
+    if (await isHealthy()) return headers;
+    throw new KitError(`The service "${name}" does not answer at ${url}${health}.`);
+  }
+  const isOursAndHealthy = async (): Promise<boolean> => {
+    if (!(await acceptsConnections(url))) return false;
+    const stranger = strangerAt(url, process.pid);
+    if (stranger)
+      throw new KitError(`The port of the service "${name}", ${new URL(url).port}, is taken by ${stranger}.`);
+    return isHealthy();
+  };
+  await process.waitUntil(`healthy at ${url}${health}`, isOursAndHealthy, START_DEADLINE_MS);
+  return headers;
 }

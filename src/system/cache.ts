@@ -9,10 +9,14 @@ import {
   writeFileSync,
 } from "node:fs";
 import { basename, join, relative, resolve } from "node:path";
+import { crc32 } from "node:zlib";
 import { KitError, messageOf } from "./errors.ts";
 import { ownNewFolder } from "./ownership.ts";
 import { say } from "./progress.ts";
-import { jsonIn } from "./values.ts";
+import { attempt, jsonIn } from "./values.ts";
+
+/** Older inventories have only sizes. */
+type Listed = [path: string, size: number, modifiedAt?: number, checksum?: number];
 
 const INVENTORY = "dispatch-probe-inventory.json";
 const NEVER_RUN = /\.(md|map|h|d\.[cm]?ts)$/;
@@ -75,25 +79,26 @@ function newFolder(cache: string, name: string): ReturnType<typeof ownNewFolder>
   }
 }
 
-function takeInventory(folder: string): [path: string, size: number][] {
+function takeInventory(folder: string): Listed[] {
   return readdirSync(folder, { recursive: true, withFileTypes: true })
     .filter((entry) => entry.isFile() && !NEVER_RUN.test(entry.name))
     .map((entry) => join(entry.parentPath, entry.name))
-    .map((file) => [relative(folder, file), statSync(file).size]);
+    .map((file) => {
+      const { size, mtimeMs } = statSync(file);
+      return [relative(folder, file), size, mtimeMs, crc32(readFileSync(file))];
+    });
 }
 
 function firstDamagedFile(folder: string): string | undefined {
   const inventory = jsonIn(attempt(() => readFileSync(join(folder, INVENTORY), "utf8")) ?? "");
   if (!Array.isArray(inventory) || !inventory.every(Array.isArray)) return INVENTORY;
-  return (inventory as [string, number][]).find(
-    ([path, size]) => attempt(() => statSync(`${folder}/${path}`).size) !== size,
-  )?.[0];
+  return (inventory as Listed[]).find((listed) => !attempt(() => isWhole(folder, listed)))?.[0];
 }
 
-function attempt<Result>(read: () => Result): Result | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
+/** Reading a whole host takes seconds, so only a file that was written since is read. */
+function isWhole(folder: string, [path, size, modifiedAt, checksum]: Listed): boolean {
+  const file = `${folder}/${path}`;
+  const now = statSync(file);
+  if (now.size !== size) return false;
+  return checksum === undefined || now.mtimeMs === modifiedAt || crc32(readFileSync(file)) === checksum;
 }

@@ -30,12 +30,15 @@ export interface StartedProcess {
   ending(): Ending | undefined;
   /** Throws, with the output's tail, if the process has ended. */
   assertRunning(): void;
+  /** For a process whose connection has broken: it is known to have ended only a moment later. */
+  noticeEnding(): Promise<void>;
   /** Waits for the condition, and fails as soon as the process ends. */
   waitUntil(state: string, condition: () => boolean | Promise<boolean>, deadlineMs: number): Promise<void>;
   stop(): Promise<void>;
 }
 
 const LAST_OUTPUT_WAIT_MS = 500;
+const ENDING_NOTICE_MS = 2000;
 
 /** Starts a process in a group of its own, which ends with it and with the kit. */
 export function startProcess({ name, file, args = [], notableOutput, ...options }: Command): StartedProcess {
@@ -74,6 +77,9 @@ export function startProcess({ name, file, args = [], notableOutput, ...options 
     ended,
     ending: () => ending,
     assertRunning,
+    async noticeEnding() {
+      await waitUntil(() => ending !== undefined, { deadlineMs: ENDING_NOTICE_MS });
+    },
     async waitUntil(state, condition, deadlineMs) {
       const holds = (): boolean | Promise<boolean> => {
         assertRunning();

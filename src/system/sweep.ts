@@ -28,7 +28,7 @@ function killGroup(leader: number): void {
 }
 
 /** A child can leave its parent's group. Only Linux tells the children of a process this cheaply. */
-function descendantsOf(id: number): number[] {
+export function descendantsOf(id: number): number[] {
   return unlessGone(() => readdirSync(`/proc/${id}/task`))
     .flatMap((thread) => unlessGone(() => readFileSync(`/proc/${id}/task/${thread}/children`, "utf8").match(/\d+/g)))
     .flatMap((child) => [Number(child), ...descendantsOf(Number(child))]);

@@ -13,6 +13,15 @@ export function jsonIn(text: string): unknown {
   }
 }
 
+/** What `read` gives, or `undefined` if it throws. */
+export function attempt<Result>(read: () => Result): Result | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}
+
 export function shorten(text: string, maxLength: number): string {
   return text.length <= maxLength ? text : `${text.slice(0, maxLength)}… (${text.length} characters)`;
 }

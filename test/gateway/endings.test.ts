@@ -1,7 +1,10 @@
 import { once } from "node:events";
+import { mkdirSync, symlinkSync } from "node:fs";
 import { createServer } from "node:net";
+import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
-import { copyOfRepository, newProject, specimens } from "./project.ts";
+import { bystanderProject, PROMPT_MS, QUICK_RELEASE, trap } from "./bystander.ts";
+import { checkout, judgementOf, newProject, specimens } from "./project.ts";
 
 async function closedPort() {
   const server = createServer().listen(0, "127.0.0.1");
@@ -9,6 +12,26 @@ async function closedPort() {
   const { port } = server.address();
   await once(server.close(), "close");
   return port;
+}
+
+/** Playwright loads one small spec much sooner than this repository's suites. */
+function bystanderSuite(urls = []) {
+  const command =
+    "node -e 'http.createServer((_, response) => response.end()).listen(process.env.PORT, process.env.HOST)'";
+  const user = bystanderProject(
+    { services: { backend: { command } } },
+    {
+      "playwright.config.ts": `import { withDispatchProbe } from "dispatch-probe/playwright";
+        export default withDispatchProbe({ projects: [{ name: "all", testDir: "e2e" }] });`,
+      "e2e/visits.spec.ts": `import { expect, test } from "dispatch-probe/playwright";
+        test("visits", async ({ probe }) => expect(await probe("visits", { urls: ${JSON.stringify(urls)} })).toHaveDispatched());`,
+    },
+  );
+  user.copy(join(checkout, "e2e/coverage.spec.ts"), "e2e/coverage.spec.ts");
+  mkdirSync(join(user.root, "node_modules"));
+  symlinkSync(checkout, join(user.root, "node_modules/dispatch-probe"));
+  symlinkSync(join(checkout, "node_modules/@playwright"), join(user.root, "node_modules/@playwright"));
+  return user;
 }
 
 describe("a suite that cannot start says why, once", () => {
@@ -27,12 +50,9 @@ describe("a suite that cannot start says why, once", () => {
       /DATABASE_URL \(postgres:\/\/127.0.0.1:\d+\/audit\) cannot be used: .*ECONNREFUSED/g,
     ],
   ])("%s", async (_name, variables, status, message) => {
-    const project = copyOfRepository();
+    const project = bystanderSuite();
 
-    const { exitCode, all } = await project.playwright(
-      ["--reporter=list", "--project", "integration"],
-      await variables(),
-    );
+    const { exitCode, all } = await project.playwright(["--reporter=list"], await variables());
 
     expect(all.match(message), all).toHaveLength(1);
     expect(all).not.toMatch(/hunter22|^\s+at /m);
@@ -48,12 +68,12 @@ describe("a run that is ended while its gateway runs leaves nothing", () => {
         (await project.leftovers()).some(
           (line) => /^openclaw|openclaw.mjs gateway/.test(line) || line.includes("openclaw.mjs"),
         ),
-      { timeout: 600_000, interval: 500 },
+      { timeout: 600_000, interval: 250 },
     );
 
-  test.each(["SIGINT", "SIGKILL"])("the suite, by %s", async (signal) => {
-    const project = copyOfRepository();
-    const running = project.playwright(["--project", "web"]);
+  test.each(["SIGINT", "SIGTERM", "SIGKILL"])("the suite, by %s", async (signal) => {
+    const project = bystanderSuite();
+    const running = project.playwright();
     await gatewayRuns(project);
 
     running.kill(signal);
@@ -63,21 +83,42 @@ describe("a run that is ended while its gateway runs leaves nothing", () => {
     expect(project.report()).toMatchObject({ ok: false, complete: false });
   });
 
-  test("check, by SIGTERM", async () => {
+  test.each([
+    ["SIGINT", 130, "The run was interrupted by SIGINT."],
+    ["SIGTERM", 143, "The run was interrupted by SIGTERM."],
+    ["SIGKILL", undefined, "The run did not finish."],
+  ])("check, by %s", async (signal, status, problem) => {
     const project = newProject();
     const running = project.cli(["check", `${specimens}/healthy/optional`]);
     await gatewayRuns(project);
 
-    running.kill("SIGTERM");
+    running.kill(signal);
 
-    expect((await running).exitCode).toBe(143);
+    expect((await running).exitCode).toBe(status);
     await expect.poll(() => project.leftovers(), { timeout: 20_000 }).toEqual([]);
     expect(project.report()).toMatchObject({
       ok: false,
       complete: false,
-      problems: ["The run was interrupted by SIGTERM."],
+      problems: [problem],
     });
   });
+});
+
+test("a suite's gateway gets SIGTERM in mid-probe", async () => {
+  const place = await trap((gatewayId) => process.kill(gatewayId, "SIGTERM"));
+  const user = bystanderSuite([place.url]);
+
+  const { exitCode, all } = await user.playwright([], QUICK_RELEASE);
+
+  expect(exitCode, all).toBe(3);
+  expect(Date.now() - place.struckAt).toBeLessThan(PROMPT_MS);
+  expect(user.report()).toMatchObject({
+    ok: false,
+    complete: false,
+    problems: [expect.stringContaining('gateway was sent SIGTERM from outside while it ran "visits"')],
+  });
+  expect(user.report().runs[0].plugins.map(judgementOf)).toEqual([{ visits: "unprobed" }]);
+  expect(await user.leftovers()).toEqual([]);
 });
 
 describe("wrong usage of check exits 2 with a message that names it", () => {

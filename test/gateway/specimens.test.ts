@@ -46,6 +46,7 @@ const faulty = {
     first_session_only: "broken not-offered",
   },
   "one-undeclared": { declared: "dispatched", undeclared: "broken undeclared-tool" },
+  "oversized-result": { oversized_result: "broken bad-result" },
   parameters: { leaves_unread: "dispatched (parameter-unread)", reads_undeclared: "dispatched (parameter-undeclared)" },
   "register-throws": { "*": "load-failed", register_throws: "broken" },
   "removed-sdk-path": { "*": "load-failed", removed_sdk_path: "broken" },
@@ -122,6 +123,7 @@ describe("check on all specimens in one gateway", () => {
   test("exits 1, with the report alone on standard output", () => {
     expect(run.exitCode, run.stderr + JSON.stringify(report.problems)).toBe(1);
     expect(JSON.parse(run.stdout)).toEqual(report);
+    expect(report.runs[0].caveats).toBeUndefined();
     expect(report.runs[0].plugins.map(({ id }) => id).toSorted()).toEqual(
       Object.keys({ ...faulty, ...healthy }).toSorted(),
     );
@@ -142,6 +144,8 @@ describe("check on all specimens in one gateway", () => {
     ["async-register", /must be synchronous/, /synchronous/],
     ["no-register", /missing register/, /export default/],
     ["schema-getter", /not JSON-serializable/, /./],
+    ["oversized-result", /returned more than 128 MB/, /a page or a summary/],
+    ["deep-schema", /nested more than 200 deep/, /\$ref/],
     ["wrong-settings", /retries must be number/, /pluginConfig/],
     ["once-configured", /Nothing was proven/, /pluginConfig: \{ "once-configured": \{ account/],
     ["once-variable-set", /Nothing was proven/, /env: \{ SPECIMEN_ACCOUNT/],
@@ -184,6 +188,10 @@ describe("check on all specimens in one gateway", () => {
       skipped: true,
       note: "Skipped: ends the process",
     });
+  });
+
+  test("a result of 50 MB and a flooded log leave the report and the output small", () => {
+    expect(run.all.length).toBeLessThan(1_000_000);
   });
 
   test("the user's folders are unchanged, and nothing is left behind", async () => {

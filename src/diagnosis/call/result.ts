@@ -6,6 +6,12 @@ import type { RanCall } from "./subject.ts";
 
 export function checkResult({ call, execution, host, answer }: RanCall): Finding | undefined {
   const returned = execution?.outcome?.kind === "returned" ? execution.outcome : undefined;
+  if (returned?.exceededLimitMb !== undefined) {
+    return finding("bad-result", {
+      message: `${quoted([call.tool])} returned more than ${returned.exceededLimitMb} MB, the most that dispatch-probe passes on to the host.`,
+      fix: "return a page or a summary, or write the data to a file and return its path",
+    });
+  }
   const problem = problemWith(returned, call.model.result, answer.failed);
   if (!problem) return undefined;
   const fix = `return ${host.wording.resultShape}`;

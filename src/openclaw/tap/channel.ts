@@ -1,11 +1,13 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import { appendFileSync } from "node:fs";
-import { PRELOAD_VARIABLE, type PreloadOptions, type TapReport, type Work } from "./events.ts";
+import { PRELOAD_VARIABLE, type PreloadOptions, TAP_FAILURE, type TapReport, type Work } from "./events.ts";
 
 export const options = JSON.parse(process.env[PRELOAD_VARIABLE] ?? "null") as PreloadOptions;
 
 export const currentWork = new AsyncLocalStorage<Work>();
 
+/** The real one: the tap later listens in on `process.kill`, and would report its own call. */
+const kill = process.kill.bind(process);
 const lastSent = new Map<string, string>();
 
 /** Synchronous, so that it is on disk even if the next statement ends the process. */
@@ -14,8 +16,8 @@ export function report(event: TapReport): void {
     appendFileSync(options.eventsFile, `${JSON.stringify({ at: Date.now(), ...event })}\n`);
   } catch (error) {
     // Going on with evidence missing would get a healthy plugin accused.
-    process.stderr.write(`dispatch-probe cannot record what it sees: ${String(error)}\n`);
-    process.kill(process.pid, "SIGKILL");
+    process.stderr.write(`${TAP_FAILURE} in ${options.eventsFile}: ${String(error)}\n`);
+    kill(process.pid, "SIGKILL");
   }
 }
 

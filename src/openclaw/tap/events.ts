@@ -7,6 +7,9 @@ export const TAP = "dispatch-probe.tap";
 /** The variable in which the preloaded module finds its `PreloadOptions`. */
 export const PRELOAD_VARIABLE = "DISPATCH_PROBE_PRELOAD";
 
+/** Opens the gateway's last line if the tap ends it. */
+export const TAP_FAILURE = "dispatch-probe cannot record what it sees";
+
 export interface PreloadOptions {
   eventsFile: string;
   /** The gateway is the child of this process; its own children and workers get the guard alone. */
@@ -50,4 +53,5 @@ export type TapReport =
   | { kind: "yielded"; run: number }
   | ({ kind: "settled"; run: number } & Omit<Execution, "plugin">)
   | { kind: "blocked"; host: string; callId?: string }
+  | { kind: "signalled"; signal: string }
   | { kind: "fatal"; work: Work; detail: string };

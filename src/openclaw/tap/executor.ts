@@ -3,6 +3,7 @@ import { currentWork, report } from "./channel.ts";
 import { describeError, describeResult } from "./describe.ts";
 import type { TapTarget } from "./events.ts";
 import type { Method } from "./patch.ts";
+import { exceededLimitMb } from "./size.ts";
 import { type Reads, track, untrack } from "./tracking.ts";
 
 let runs = 0;
@@ -26,6 +27,11 @@ export function tapExecutor(
         report({ kind: "settled", run, reads: [...reads.names], readEverything: reads.everything, outcome });
       const returned = (value: unknown): unknown => {
         const result = untrack(value);
+        const limitMb = exceededLimitMb(result);
+        if (limitMb !== undefined) {
+          settle({ ...describeResult(undefined), exceededLimitMb: limitMb });
+          throw new Error(`dispatch-probe withheld a result of more than ${limitMb} MB.`);
+        }
         settle(describeResult(result));
         return result;
       };

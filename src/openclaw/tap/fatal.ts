@@ -1,3 +1,4 @@
+import { constants } from "node:os";
 import { currentWork, report } from "./channel.ts";
 import { decoded, describeError } from "./describe.ts";
 import type { Work } from "./events.ts";
@@ -5,14 +6,34 @@ import { patch } from "./patch.ts";
 
 /** The host logs an uncaught error and tidies up before it exits. */
 const EXIT_DELAY_MS = 10_000;
+const STOP_SIGNALS = new Set<unknown>(["SIGTERM", "SIGINT", "SIGHUP"]);
 
 /** Reports whose code ended the process. It only listens in, as a listener of its own would keep the process alive. */
 export function watchForFatalErrors(roots: Map<string, Work>): void {
   let suspect: { work: Work; detail: string; at: number } | undefined;
+  /** Whoever asks the process to stop is the cause, whatever code runs as it exits. */
+  let isStopping = false;
   const workOf = (error: unknown): Work | undefined => {
     const stack = decoded(error instanceof Error ? (error.stack ?? "") : "");
     return currentWork.getStore() ?? [...roots].find(([root]) => stack.includes(`${root}/`))?.[1];
   };
+
+  patch(
+    process,
+    "kill",
+    (kill) =>
+      function (this: unknown, ...args) {
+        const [target, given = "SIGTERM"] = args;
+        const signal = Object.entries(constants.signals).find((entry) => entry.includes(given as string))?.[0];
+        const isOwn = [0, process.pid].includes(Math.abs(Number(target)));
+        const work = isOwn && (signal === "SIGKILL" || STOP_SIGNALS.has(signal)) ? workOf(new Error()) : undefined;
+        if (work && !isStopping) {
+          isStopping = true;
+          report({ kind: "fatal", work, detail: `it sent ${signal} to the gateway's process.` });
+        }
+        return kill.apply(this, args);
+      },
+  );
 
   patch(
     process,
@@ -28,7 +49,10 @@ export function watchForFatalErrors(roots: Map<string, Work>): void {
               : "an error was thrown outside any call";
           if (work)
             suspect = { work, detail: `${what} (${describeError(subject, undefined).message}).`, at: Date.now() };
-        } else if (event === "exit") {
+        } else if (STOP_SIGNALS.has(event) && !isStopping) {
+          isStopping = true;
+          report({ kind: "signalled", signal: String(event) });
+        } else if (event === "exit" && !isStopping) {
           const work = workOf(new Error());
           if (suspect && Date.now() - suspect.at < EXIT_DELAY_MS)
             report({ kind: "fatal", work: suspect.work, detail: suspect.detail });

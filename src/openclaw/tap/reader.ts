@@ -29,6 +29,7 @@ export class TapReader {
   #blocked: Extract<TapEvent, { kind: "blocked" }>[] = [];
   #loading: Extract<TapEvent, { kind: "loading" }> | undefined;
   #fatal: Extract<TapEvent, { kind: "fatal" }> | undefined;
+  #signal: string | undefined;
   #position = 0;
 
   constructor(file: string) {
@@ -64,6 +65,11 @@ export class TapReader {
 
   fatal(): Extract<TapEvent, { kind: "fatal" }> | undefined {
     return this.#catchUp().#fatal;
+  }
+
+  /** A signal to stop that the gateway has caught, and that no plugin sent. */
+  signal(): string | undefined {
+    return this.#catchUp().#signal;
   }
 
   #catchUp(): this {
@@ -124,6 +130,9 @@ export class TapReader {
       }
       case "blocked":
         if (this.#blocked.length < 1000) this.#blocked.push(event);
+        break;
+      case "signalled":
+        this.#signal = event.signal;
         break;
       case "fatal":
         this.#fatal = event;

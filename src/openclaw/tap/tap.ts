@@ -1,5 +1,5 @@
 import { isObject } from "../../system/values.ts";
-import { report } from "./channel.ts";
+import { options, report } from "./channel.ts";
 import { TAP, type TapTarget, type Work } from "./events.ts";
 import { watchForFatalErrors } from "./fatal.ts";
 import { type Method, standIn } from "./patch.ts";
@@ -34,6 +34,14 @@ export function installTap(): void {
   Reflect.set(globalThis, Symbol.for(TAP), tap);
   letTrackedValuesBeCloned();
   watchForFatalErrors(workByRoot);
+  endWithTheKit();
+}
+
+/** The janitor sees to this, unless it was killed along with the kit. The gateway leads a process group of its own. */
+function endWithTheKit(): void {
+  setInterval(() => {
+    if (process.ppid !== options.kitPid) process.kill(-process.pid, "SIGKILL");
+  }, 1000).unref();
 }
 
 /** A plugin is a function, or an object with `register` (once `activate`), perhaps under `default`. */

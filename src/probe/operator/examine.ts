@@ -31,7 +31,7 @@ export async function examineInstallation(checkup: Checkup, plan: OperatorPlan):
   const run = checkup.report();
   return {
     ...run,
-    caveats: installation.caveats,
+    caveats: [...installation.caveats, ...(run.caveats ?? [])],
     plugins: run.plugins.map((plugin) => withDenials(plugin, audience)),
     agents: installation.agents.map((agent) => reportAgent(agent, run, audience, checkup.tallies)),
   };

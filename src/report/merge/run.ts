@@ -15,11 +15,13 @@ export function mergeRun(sources: Group<Source>, suite: Suite): RunReport {
   const ids = unique([...suite.plugins, ...runs.flatMap(({ plugins }) => plugins)].map(({ id }) => id));
   const forms = unique(runs.flatMap((run) => run.forms ?? []));
   const driftChecks = runs.flatMap(({ driftChecked }) => driftChecked ?? []);
+  const caveats = unique(runs.flatMap((run) => run.caveats ?? []));
   return {
     host: { ...sources[0].run.host, version: unique(runs.map(({ host }) => host.version)).join(" and ") },
     forms: forms.length > 0 ? forms : undefined,
     driftChecked: driftChecks.length > 0 ? driftChecks.every(Boolean) : undefined,
     plugins: ids.map((id) => mergePlugin(id, sources, suite)),
+    caveats: caveats.length > 0 ? caveats : undefined,
     agents: runs.find(({ agents }) => agents)?.agents,
   };
 }

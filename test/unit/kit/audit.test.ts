@@ -73,6 +73,20 @@ test("rows of other runs are never returned", async () => {
   expect(await log.rows("' OR ''='")).toEqual([]);
 });
 
+test("runs that write and read at once each get all their own rows", async () => {
+  const callIds = Array.from({ length: 20 }, (_, index) => `call${index}`);
+  const run = async (runId) => {
+    const log = await open();
+    const seen = [];
+    for (const callId of callIds) {
+      await log.append(row({ runId, callId }));
+      seen.push(...(await log.rows(runId, seen.at(-1)?.id)));
+    }
+    expect(seen).toMatchObject(callIds.map((callId) => ({ runId, callId })));
+  };
+  await Promise.all(["one", "two", "three"].map(run));
+});
+
 test("a reader goes on from its last row, in the order of writing", async () => {
   const log = await open();
   const callIds = Array.from({ length: 12 }, (_, index) => `call${index}`);

@@ -3,6 +3,7 @@ import { once } from "node:events";
 import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { text } from "node:stream/consumers";
 import { pathToFileURL } from "node:url";
 import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { cached, findCached } from "../../../src/system/cache.ts";
@@ -14,7 +15,7 @@ beforeEach(() => {
   return () => fs.rmSync(cache, { recursive: true });
 });
 
-const building = (text) => async (folder) => fs.writeFileSync(join(folder, "main.js"), text);
+const building = (content) => async (folder) => fs.writeFileSync(join(folder, "main.js"), content);
 const contentOf = (folder) => fs.readFileSync(join(folder, "main.js"), "utf8");
 const INVENTORY = "dispatch-probe-inventory.json";
 
@@ -63,6 +64,13 @@ test("of two builds at once the first to finish serves both", async () => {
 test.each([
   ["a missing file", (folder) => fs.rmSync(join(folder, "main.js"))],
   ["a file cut short", (folder) => fs.truncateSync(join(folder, "main.js"), 1)],
+  [
+    "other bytes of the same length",
+    (folder) => {
+      fs.writeFileSync(join(folder, "main.js"), "\0".repeat("first".length));
+      fs.utimesSync(join(folder, "main.js"), 1, 1);
+    },
+  ],
   ["an inventory cut short", (folder) => fs.truncateSync(join(folder, INVENTORY), 5)],
   ["an inventory of another shape", (folder) => fs.writeFileSync(join(folder, INVENTORY), "[1]")],
   ["no folder", (folder) => fs.rmSync(folder, { recursive: true })],
@@ -72,6 +80,36 @@ test.each([
   damage(await cached(cache, "host", building("first")));
   expect(contentOf(await cached(cache, "host", building("second")))).toBe("second");
   expect(stderr).toHaveBeenCalledWith(expect.stringContaining("The cached host is damaged"));
+  expect(fs.readdirSync(cache)).toHaveLength(2);
+});
+
+test("an entry whose files only have new times is kept, as is one with an inventory of sizes alone", async () => {
+  const folder = await cached(cache, "host", building("first"));
+  fs.utimesSync(join(folder, "main.js"), 1, 1);
+  expect(findCached(cache, "host")).toBe(folder);
+  fs.writeFileSync(join(folder, INVENTORY), '[["main.js", 5]]');
+  expect(findCached(cache, "host")).toBe(folder);
+});
+
+test("runs that meet a damaged entry at once all get the same whole one", async () => {
+  fs.rmSync(join(await cached(cache, "host", building("first")), "main.js"));
+  const script = `
+    import { once } from "node:events";
+    import { writeFileSync } from "node:fs";
+    import { cached } from "${pathToFileURL(builtFile("system/cache.js")).href}";
+    console.log(await cached(process.argv[1], "host", async (folder) => {
+      console.log("building");
+      await once(process.stdin.resume(), "end");
+      writeFileSync(folder + "/main.js", "whole");
+    }));`;
+  const runs = [1, 2, 3].map(() => spawn(process.execPath, ["--input-type=module", "-e", script, cache]));
+  onTestFinished(() => runs.forEach((run) => run.kill("SIGKILL")));
+  await Promise.all(runs.map((run) => once(run.stdout, "data")));
+
+  const folders = await Promise.all(runs.map(async (run) => (run.stdin.end(), (await text(run.stdout)).trim())));
+
+  expect(new Set(folders)).toEqual(new Set([findCached(cache, "host")]));
+  expect(contentOf(folders[0])).toBe("whole");
   expect(fs.readdirSync(cache)).toHaveLength(2);
 });
 

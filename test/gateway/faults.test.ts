@@ -1,0 +1,344 @@
+// Faults strike while a healthy tool is in mid-call. Most share one gateway, so their order matters: the lasting ones
+// come last.
+import { once } from "node:events";
+import * as fs from "node:fs";
+import { createServer } from "node:http";
+import { dirname, join } from "node:path";
+import { execa } from "execa";
+import pg from "pg";
+import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
+import { connectModel } from "../../src/model/client.ts";
+import { formsOf } from "../../src/openclaw/forms.ts";
+import { installHost } from "../../src/openclaw/install/host.ts";
+import { OwnedGateway } from "../../src/openclaw/owned-gateway.ts";
+import { findPlugins } from "../../src/openclaw/plugins/find.ts";
+import { standIn } from "../../src/openclaw/tap/patch.ts";
+import { Runner } from "../../src/playwright/runner.ts";
+import { bootStack } from "../../src/probe/boot.ts";
+import { Checkup } from "../../src/probe/check/checkup.ts";
+import { loadSettings } from "../../src/settings/load.ts";
+import { startBacking } from "../../src/stack/backing.ts";
+import { startFakeOllama } from "../../src/stack/fake-ollama.ts";
+import { startServices } from "../../src/stack/services.ts";
+import { KitError } from "../../src/system/errors.ts";
+import { bystanderProject, PROMPT_MS, QUICK_RELEASE, trap } from "./bystander.ts";
+import { checkout, judgementOf } from "./project.ts";
+
+const MOCK = `import { Hono } from "hono";
+  import { startMock } from "dispatch-probe/mocks";
+  await startMock({ name: "crm", api: new Hono().get("/kill", () => process.kill(process.pid, "SIGKILL")) });`;
+
+/** A stranger that answers every request with a 200 gets to the port of each next gateway first. */
+function takeGatewayPorts(times, prepare = () => {}) {
+  const start = OwnedGateway.start.bind(OwnedGateway);
+  const strangers = [];
+  const spy = vi.spyOn(OwnedGateway, "start").mockImplementation(async (gatewayPlan) => {
+    const gateway = await start(gatewayPlan);
+    prepare(gateway);
+    if (strangers.length < times) {
+      strangers.push(createServer((_request, response) => response.end("{}")));
+      await once(strangers.at(-1).listen(Number(new URL(gateway.url).port), "127.0.0.1"), "listening");
+    }
+    return gateway;
+  });
+  return () => [spy.mockRestore(), ...strangers.map((server) => server.close())];
+}
+
+function wrapRecorder(scratch) {
+  for (const name of fs.readdirSync(scratch).filter((each) => each.startsWith("gateway-"))) {
+    const config = JSON.parse(fs.readFileSync(join(scratch, name, "home/.openclaw/openclaw.json"), "utf8"));
+    const [copy] = config.plugins.load.paths;
+    if (fs.existsSync(join(copy, "recorder.js"))) continue;
+    fs.renameSync(join(copy, "index.js"), join(copy, "recorder.js"));
+    fs.copyFileSync(join(checkout, "test/gateway/unreliable-hooks.js"), join(copy, "index.js"));
+  }
+}
+
+const project = bystanderProject({ tools: { visits: { args: { urls: [] } } } });
+const hookFault = join(project.root, "hook-fault");
+let plan, backing, model, checkup, stderr, saidAtBoot;
+const said = () => stderr.mock.calls.map(([text]) => text).join("");
+
+beforeAll(async () => {
+  stderr = vi.spyOn(process.stderr, "write").mockReturnValue(true);
+  vi.stubEnv("TMPDIR", project.temp);
+  const loaded = await loadSettings(project.root);
+  const settings = {
+    ...loaded,
+    env: { HOOK_FAULT: hookFault },
+    environment: { ...loaded.environment, DATABASE_URL: undefined },
+  };
+  const host = await installHost(settings.environment.OPENCLAW_VERSION, settings.environment);
+  model = await startFakeOllama({ port: 0 });
+  backing = { ...(await startBacking(settings, [])), model: connectModel(model.url), modelUrl: model.url };
+  vi.unstubAllEnvs();
+  plan = { backing, host, plugins: findPlugins(project.root, settings.plugins), forms: formsOf(host.facts.version) };
+
+  fs.writeFileSync(hookFault, "none");
+  const restore = takeGatewayPorts(1, () => wrapRecorder(backing.scratch));
+  checkup = await Checkup.start(plan).finally(restore);
+  saidAtBoot = said();
+});
+afterEach(() => {
+  fs.writeFileSync(hookFault, "none");
+  stderr.mockClear();
+});
+afterAll(async () => {
+  await checkup?.stop();
+  await Promise.all([backing?.stop(), model?.stop()]);
+  stderr.mockRestore();
+  expect(await project.leftovers()).toEqual([]);
+});
+
+function check(urls = []) {
+  backing.settings.tools.visits.args = { urls };
+  return checkup.callEveryTool();
+}
+
+/** A suite of its own on the shared gateway. */
+function newSuite(gateway = checkup.stack.gateway) {
+  const stack = { ...checkup.stack, gateway, backing: { ...backing } };
+  const runner = new Runner({ stack, plugins: plan.plugins, selection: { all: [], chosen: [], whole: true } });
+  return {
+    probe: async (urls = []) => (await runner.probe({ attempt: "a", call: { tool: "visits", args: { urls } } })).call,
+    async end(failure) {
+      await runner.endTest({ attempt: "a", title: "visits", location: { file: "a.ts", line: 1 }, failure });
+      return JSON.parse((await runner.conclude()).json);
+    },
+  };
+}
+
+async function expectSuiteBlames(suite, cause) {
+  const report = await suite.end("The test failed.");
+  expect(report).toMatchObject({ ok: false, complete: false, problems: [expect.stringMatching(cause)] });
+  expect(report.runs[0].plugins.map(judgementOf)).toEqual([{ visits: "unprobed" }]);
+}
+
+/** Each makes one call, and expects the run to end with the cause and with nothing held against the plugin. */
+const waysIn = {
+  async check(urls, cause) {
+    const error = await check(urls).catch((thrown) => thrown);
+    expect(error).toBeInstanceOf(KitError);
+    expect(error.message).toMatch(cause);
+    const [plugin] = checkup.report("ignored").plugins;
+    expect(plugin.findings).toEqual([]);
+    expect(plugin.tools[0].calls.filter(({ verdict }) => verdict !== "dispatched")).toEqual([]);
+  },
+  async suite(urls, cause) {
+    const suite = newSuite();
+    await expect(suite.probe(urls)).rejects.toThrow(cause);
+    await expectSuiteBlames(suite, cause);
+  },
+};
+
+async function strikeInMidCall(way, strike, cause) {
+  const place = await trap(strike);
+  await waysIn[way]([place.url], cause);
+  expect(Date.now() - place.struckAt).toBeLessThan(PROMPT_MS);
+}
+
+describe("before a gateway is up", () => {
+  test("one whose port is taken moves to another", async () => {
+    expect(saidAtBoot).toMatch(/port, \d+, is taken by .* \(process \d+\)\. The gateway moves to another/);
+    await check();
+    expect(checkup.report().plugins.map(judgementOf)).toEqual([{ visits: "dispatched" }]);
+    expect(checkup.report().caveats).toBeUndefined();
+  });
+
+  test("a port that is taken again is named, with the process that has it", async () => {
+    onTestFinished(takeGatewayPorts(Infinity));
+    await expect(bootStack(plan)).rejects.toThrow(new RegExp(`port, \\d+, is taken by .*process ${process.pid}`));
+  });
+
+  test("one that is killed as it boots gets no plugin tried alone", async () => {
+    onTestFinished(takeGatewayPorts(0, (gateway) => process.kill(gateway.process.pid, "SIGKILL")));
+    await expect(bootStack(plan)).rejects.toThrow("gateway was sent SIGKILL from outside");
+    expect(said()).not.toContain("smaller groups");
+  });
+
+  test("more than 5,000 tools are refused at once", async () => {
+    const tools = Array.from({ length: 5001 }, (_, index) => `tool_${index}`);
+    const user = bystanderProject({});
+    user.editJson("bystander/openclaw.plugin.json", (manifest) => ({ ...manifest, contracts: { tools } }));
+
+    const { exitCode, all } = await user.cli(["check"]);
+
+    expect(all).toContain("The plugins have 5001 tools, and one run takes at most 5000");
+    expect(all).not.toContain("Starting");
+    expect(exitCode).toBe(2);
+    expect(await user.leftovers()).toEqual([]);
+  });
+
+  /** `ulimit -f` counts in blocks of 512 bytes. */
+  const checkWithRoomFor = (user, blocks) =>
+    user.run("sh", [
+      "-c",
+      `ulimit -f ${blocks}; exec "$@"`,
+      "sh",
+      process.execPath,
+      `${checkout}/dist/cli/main.js`,
+      "check",
+    ]);
+
+  test("a plugin that does not fit on the disk is not blamed", async () => {
+    const user = bystanderProject({}, { "bystander/data.bin": "" });
+    fs.truncateSync(join(user.root, "bystander/data.bin"), 50_000_000);
+
+    const { exitCode, all } = await checkWithRoomFor(user, 40_000);
+
+    expect(exitCode, all).toBe(3);
+    expect(user.report()).toMatchObject({
+      ok: false,
+      problems: [expect.stringMatching(/cannot be copied for the gateway: EFBIG/)],
+      runs: [{ plugins: [] }],
+    });
+    expect(await user.leftovers()).toEqual([]);
+  });
+
+  test("with no room for a report, an earlier green one does not stay", async () => {
+    const user = bystanderProject(
+      {},
+      { "dispatch-report/report.json": '{ "ok": true }', "dispatch-report/junit.xml": "" },
+    );
+
+    const { exitCode, all } = await checkWithRoomFor(user, 0);
+
+    expect(all).toMatch(/The report cannot be written to .*EFBIG/);
+    expect(exitCode).toBe(3);
+    expect(fs.readdirSync(join(user.root, "dispatch-report"))).toEqual([]);
+  });
+});
+
+describe("hooks that come", () => {
+  const REPEATED = /fired a tool hook more than once for one call to "visits"/;
+  const rowsOf = async ({ audit }) =>
+    (await backing.database.log.rows(backing.runId)).filter(({ callId }) => callId === audit.callId);
+  const withNoTap = () => standIn(checkup.stack.gateway, { tap: () => undefined });
+
+  test("late are waited for", async () => {
+    fs.writeFileSync(hookFault, "late");
+    const suite = newSuite();
+    const call = await suite.probe();
+    expect([call.verdict, await rowsOf(call)]).toEqual(["dispatched", [call.audit]]);
+    expect(await suite.end()).toMatchObject({
+      ok: true,
+      runs: [expect.not.objectContaining({ caveats: expect.anything() })],
+    });
+  });
+
+  test("out of order are waited for where there is no tap", async () => {
+    fs.writeFileSync(hookFault, "before after after");
+    expect((await newSuite(withNoTap()).probe()).verdict).toBe("dispatched");
+  });
+
+  test("twice add no row, and check says so", async () => {
+    const earlier = await backing.database.log.rows(backing.runId);
+    fs.writeFileSync(hookFault, "twice");
+    await check();
+    expect(await backing.database.log.rows(backing.runId)).toHaveLength(earlier.length + 1);
+    expect(checkup.report().plugins.map(judgementOf)).toEqual([{ visits: "dispatched" }]);
+    expect(checkup.report().caveats).toEqual([expect.stringMatching(REPEATED)]);
+  });
+
+  test("again a turn later add no row, and the suite says so", async () => {
+    fs.writeFileSync(hookFault, "again in the next turn");
+    const suite = newSuite();
+    const call = await suite.probe();
+    fs.writeFileSync(hookFault, "none");
+    expect((await suite.probe()).verdict).toBe("dispatched");
+    expect(await rowsOf(call)).toHaveLength(1);
+    expect(said()).toMatch(REPEATED);
+    expect(await suite.end()).toMatchObject({ ok: true, runs: [{ caveats: [expect.stringMatching(REPEATED)] }] });
+  });
+
+  test("twice end a run that has no tap", async () => {
+    fs.writeFileSync(hookFault, "twice");
+    await expect(newSuite(withNoTap()).probe()).rejects.toThrow("no telling how often the tool ran");
+  });
+
+  test("twice, under two ids, end the run", async () => {
+    fs.writeFileSync(hookFault, "twice, under two ids");
+    await waysIn.check([], /ran "visits" once, but reported it under 2 ids/);
+  });
+
+  test("never end the run", async () => {
+    fs.writeFileSync(hookFault, "never");
+    await waysIn.suite([], /ran "visits", but its after_tool_call hook did not fire within 10 s/);
+  });
+});
+
+async function startMockService() {
+  const crm = { command: `exec node --input-type=module -e '${MOCK}'`, health: "/health" };
+  const services = await startServices({ root: checkout, services: { crm } }, ["crm"]);
+  const none = backing.services;
+  onTestFinished(() => ((backing.services = none), services.stop()));
+  await services.ready;
+  backing.services = services;
+  return `${services.addresses.crm.url}/kill`;
+}
+const MOCK_KILLED = /^The service "crm" was ended by SIGKILL/;
+
+describe.each(Object.keys(waysIn))("in mid-call of a %s", (way) => {
+  test("a mock is killed, and the tool fails", async () => {
+    await waysIn[way]([await startMockService()], MOCK_KILLED);
+  });
+
+  test("a mock is killed, and the tool goes on waiting", async () => {
+    const kill = await startMockService();
+    await strikeInMidCall(way, () => fetch(kill).catch(() => {}), MOCK_KILLED);
+  });
+
+  test("fake-Ollama stops", async () => {
+    onTestFinished(async () => void (model = await startFakeOllama({ port: Number(new URL(model.url).port) })));
+    await strikeInMidCall(way, () => model.stop(), /^fake-Ollama at \S+ does not answer/);
+  });
+
+  test("the disk fills up", async () => {
+    const fill = () => fs.symlinkSync("/dev/full", join(backing.scratch, "disk-sample"));
+    await strikeInMidCall(way, fill, new RegExp(`cannot write to its folder in ${dirname(backing.scratch)}.*ENOSPC`));
+  });
+});
+
+test("a test that fails because its mock was killed after the probe is not held against the tool", async () => {
+  const kill = await startMockService();
+  const suite = newSuite();
+  expect((await suite.probe()).verdict).toBe("dispatched");
+  await expect(fetch(kill)).rejects.toThrow("fetch failed");
+  await expectSuiteBlames(suite, MOCK_KILLED);
+});
+
+test("a second check shares the cache and the database, and its gateway gets SIGKILL", async () => {
+  const ours = () => backing.database.log.rows(backing.runId);
+  const earlier = await ours();
+  const place = await trap(async (gatewayId) => {
+    await check();
+    process.kill(gatewayId, "SIGKILL");
+  });
+  const user = bystanderProject({ tools: { visits: { args: { urls: [place.url] } } } });
+
+  const { exitCode, all } = await user.cli(["check"], { ...QUICK_RELEASE, DATABASE_URL: backing.database.url });
+
+  expect(exitCode, all).toBe(3);
+  expect(Date.now() - place.struckAt).toBeLessThan(PROMPT_MS);
+  expect(user.report()).toMatchObject({
+    ok: false,
+    problems: [expect.stringContaining('gateway was sent SIGKILL from outside while it ran "visits"')],
+    runs: [{ plugins: [] }],
+  });
+  expect(await user.leftovers()).toEqual([]);
+
+  const client = new pg.Client(backing.database.url);
+  await client.connect();
+  onTestFinished(() => client.end());
+  const { rows } = await client.query("SELECT event_type FROM audit_log WHERE run_id <> $1", [backing.runId]);
+  expect(rows).toEqual([{ event_type: "tool.dispatch_probe_control" }]);
+  expect((await ours()).slice(earlier.length)).toMatchObject([{ eventType: "tool.visits", outcome: "success" }]);
+});
+
+test("Postgres is killed in mid-call", async () => {
+  const { stdout } = await execa("ps", ["ww", "-o", "pid,command", "--ppid", String(process.pid)]);
+  const postgres = parseInt(stdout.split("\n").find((line) => line.includes(`${backing.scratch}/postgres`)));
+  const cause = /^The embedded Postgres was ended by SIGKILL/;
+  await strikeInMidCall("check", () => process.kill(postgres, "SIGKILL"), cause);
+  await waysIn.suite([], cause);
+});

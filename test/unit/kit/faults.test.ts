@@ -1,0 +1,152 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { startEmbeddedDatabase } from "../../../src/audit/database.ts";
+import { PRELOAD_VARIABLE } from "../../../src/openclaw/tap/events.ts";
+import { TapReader } from "../../../src/openclaw/tap/reader.ts";
+import { exceededLimitMb } from "../../../src/openclaw/tap/size.ts";
+import { loadEnvironment } from "../../../src/settings/environment.ts";
+import { startServices } from "../../../src/stack/services.ts";
+import { answers } from "../../../src/system/http.ts";
+import { ownNewFolder } from "../../../src/system/ownership.ts";
+import { builtFile, packageRoot } from "../../../src/system/package.ts";
+import { acceptsConnections } from "../../../src/system/ports.ts";
+import { startProcess } from "../../../src/system/processes.ts";
+
+const built = (path) => pathToFileURL(builtFile(path)).href;
+
+function newFolder() {
+  const folder = ownNewFolder(join(tmpdir(), "faults-test-"));
+  onTestFinished(() => folder.discard());
+  return folder.path;
+}
+
+async function takePort(url) {
+  const stranger = createServer((_request, response) => response.end("healthy"));
+  await once(stranger.listen(Number(new URL(url).port), "127.0.0.1"), "listening");
+  onTestFinished(() => void stranger.close());
+}
+
+describe("a service", () => {
+  async function start(command) {
+    const settings = { root: packageRoot, services: { crm: { command, health: "/health" } } };
+    const services = await startServices(settings, ["crm"]);
+    onTestFinished(() => services.stop());
+    return { ...services, url: services.addresses.crm.url };
+  }
+  const server = `node -e 'http.createServer((request, response) => {
+      if (request.url === "/kill") process.kill(process.pid, "SIGKILL");
+      response.end(String(globalThis.requests = (globalThis.requests ?? 0) + 1));
+    }).listen(process.env.PORT, process.env.HOST)'`;
+
+  test("whose port is taken by a stranger that looks healthy is not ready", async () => {
+    const { ready, url } = await start("tail -f /dev/null");
+    await takePort(url);
+    await expect(ready).rejects.toThrow(
+      new RegExp(`"crm", ${new URL(url).port}, is taken by .*process ${process.pid}`),
+    );
+  });
+
+  test("that listens from a grandchild in another group is no stranger, and gets no further request", async () => {
+    const services = await start(`setsid --wait ${server}; true`);
+    await services.ready;
+    await services.assertRunning();
+    expect(await (await fetch(services.url)).text()).toBe("2");
+  });
+
+  test("whose command outlives its server is gone", async () => {
+    const services = await start(`${server}; tail -f /dev/null`);
+    await services.ready;
+    await answers(`${services.url}/kill`);
+    await expect.poll(() => acceptsConnections(services.url)).toBe(false);
+    await expect(services.assertRunning()).rejects.toThrow(/"crm" no longer answers at .*nothing listens/);
+  });
+});
+
+test("an embedded Postgres whose port is taken says so", async () => {
+  const scratch = newFolder();
+  const database = await startEmbeddedDatabase(loadEnvironment(scratch).DISPATCH_PROBE_CACHE, scratch);
+  onTestFinished(() => database.stop());
+  await takePort(database.url);
+  await expect(database.ready).rejects.toThrow(new RegExp(`Postgres exited .*\n.*EADDRINUSE.*${database.address}$`));
+});
+
+describe("the tap, in a bare Node process,", () => {
+  const preload = ["--import", built("openclaw/tap/preload.js"), "--input-type=module", "-e"];
+  const variables = (eventsFile, kitPid) => ({
+    [PRELOAD_VARIABLE]: JSON.stringify({ eventsFile, kitPid, allowedHosts: [], socketFolder: tmpdir() }),
+  });
+  /** Runs some code as a tool's executor. */
+  function runTapped(code, eventsFile = join(newFolder(), "tap.jsonl")) {
+    const script = `import { tapExecutor } from "${built("openclaw/tap/executor.js")}";
+      setInterval(() => {}, 1000);
+      tapExecutor(() => { ${code} }, "visits", { instance: "one", plugin: "bystander" })("call", {});
+      console.log("called");`;
+    const env = variables(eventsFile, process.pid);
+    const child = startProcess({ name: "It", file: process.execPath, args: [...preload, script], env });
+    onTestFinished(() => child.stop());
+    return { ...child, tap: new TapReader(eventsFile) };
+  }
+
+  test("ends it, and says why, when the disk is full", async () => {
+    const { ended, output } = runTapped("", "/dev/full");
+    expect((await ended).description).toBe("was ended by SIGKILL");
+    expect(output.lines()).toEqual([expect.stringMatching(/^dispatch-probe cannot record .*ENOSPC/)]);
+  });
+
+  test.each([
+    ['"SIGKILL"', "SIGKILL"],
+    ["9", "SIGKILL"],
+    ["undefined", "SIGTERM"],
+  ])("holds process.kill(process.pid, %s) against the tool", async (given, signal) => {
+    const { ended, tap } = runTapped(`process.kill(process.pid, ${given})`);
+    await ended;
+    expect(tap.fatal()).toMatchObject({ work: { call: { tool: "visits" } }, detail: expect.stringContaining(signal) });
+  });
+
+  test("does not hold a signal from outside against the tool whose listener exits", async () => {
+    const child = runTapped('process.kill(process.pid, 0); process.on("SIGTERM", () => process.exit(0))');
+    await child.waitUntil("called", () => child.output.lines().includes("called"), 30_000);
+    process.kill(child.pid, "SIGTERM");
+    await child.ended;
+    expect([child.tap.signal(), child.tap.fatal()]).toEqual(["SIGTERM", undefined]);
+  });
+
+  test("ends it when the kit is killed and no janitor is left", async () => {
+    const kit = `const options = { ...JSON.parse(process.env.${PRELOAD_VARIABLE}), kitPid: process.pid };
+      child_process.spawn(process.execPath, [...${JSON.stringify(preload)}, "console.log(process.pid); setTimeout(() => {}, 60_000)"],
+        { detached: true, stdio: "inherit", env: { ${PRELOAD_VARIABLE}: JSON.stringify(options) } });`;
+    const child = spawn(process.execPath, ["-e", kit], { env: variables(join(newFolder(), "tap.jsonl"), 0) });
+    onTestFinished(() => void child.kill("SIGKILL"));
+    await once(child.stdout, "data");
+
+    child.kill("SIGKILL");
+
+    // The pipe closes once the last process that shares it has ended.
+    await vi.waitUntil(() => child.stdout.closed, { timeout: 20_000 });
+    expect(child.signalCode).toBe("SIGKILL");
+  });
+});
+
+describe("the limit on a result's size", () => {
+  const fifty = "x".repeat(50_000_000);
+  const circular = { text: fifty };
+  circular.self = circular;
+  let deep = {};
+  for (let depth = 0; depth < 100_000; depth++) deep = { deep };
+
+  test.each([
+    ["50 MB as both text and details", () => ({ content: [{ text: fifty }], details: { fifty } }), undefined],
+    ["a circular value", () => circular, undefined],
+    ["a very deep value", () => deep, undefined],
+    ["150 MB in parts", () => ({ details: { rows: [{ fifty }, { fifty }, { fifty }] } }), 128],
+    ["150 MB as a bare string", () => fifty.repeat(3), 128],
+    ["150 MB of binary data", () => ({ details: { file: Buffer.allocUnsafe(150_000_000) } }), 128],
+  ])("%s", (_name, result, exceeded) => {
+    expect(exceededLimitMb(result())).toBe(exceeded);
+  });
+});

@@ -39,6 +39,9 @@ export default async function startGateway(config: FullConfig): Promise<() => Pr
           streamForPeople(config).write(`${line}\n`);
         });
         if (runner.breakdown instanceof KitError) failWith(exitStatus.kit);
+      } catch (error) {
+        failWith(exitStatusOf(error));
+        throw plainError(messageOf(error));
       } finally {
         await server.stop();
         await stopStack(suite.stack).catch((error: unknown) => {

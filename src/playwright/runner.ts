@@ -7,6 +7,7 @@ import { briefRecorder } from "../probe/control.ts";
 import { judgeAgainst, redact, subjectsOf } from "../probe/judging.ts";
 import { describeEnd } from "../probe/supervise.ts";
 import { runTurn, type Turn, type TurnRequest } from "../probe/turn.ts";
+import { assertVitals } from "../probe/vitals.ts";
 import type { Report } from "../report/schema.ts";
 import { renderFindings, summaryLine } from "../report/terminal.ts";
 import { writeReport } from "../report/write.ts";
@@ -81,6 +82,14 @@ export class Runner implements RunnerApi {
 
   async endTest(outcome: TestOutcome): Promise<void> {
     this.#relays.abandon(outcome.attempt);
+    // A part of the stack that fails after the probe fails the test's own assertions.
+    if (outcome.failure !== undefined && !this.breakdown) {
+      await assertVitals(this.#stack).catch((error: unknown) => {
+        this.breakdown = new KitError(redact(this.#stack, messageOf(error)));
+      });
+    }
+    if (outcome.failure !== undefined && this.breakdown instanceof KitError)
+      this.#ledger.spoil(outcome.attempt, this.breakdown.message);
     this.#ledger.endTest(outcome);
   }
 
@@ -103,7 +112,12 @@ export class Runner implements RunnerApi {
 
   auditRows(): Promise<AuditRow[]> {
     const { database, runId } = this.#stack.backing;
-    return this.#queue(() => database.log.rows(runId));
+    return this.#queue(() => database.log.rows(runId)).catch((error: unknown) => {
+      const failure = new KitError(redact(this.#stack, database.explain(error).message));
+      this.breakdown ??= failure;
+      this.#ledger.problems.add(failure.message);
+      throw failure;
+    });
   }
 
   async log(): Promise<string> {

@@ -132,7 +132,8 @@ async function attemptOnNewPort(plan: BootPlan): Promise<Stack<OwnedGateway> | S
       await gateway.stop();
       return { problem, culprits, suspects };
     } catch (error) {
-      await gateway.stop();
+      // It may hardly have started, and so has nothing to keep from an orderly exit.
+      await gateway.process.stop();
       throw error;
     }
   });

@@ -227,7 +227,7 @@ describe("hooks that come", () => {
   });
 
   test("out of order are waited for where there is no tap", async () => {
-    fs.writeFileSync(hookFault, "before after after");
+    fs.writeFileSync(hookFault, "out of order");
     expect((await newSuite(withNoTap()).probe()).verdict).toBe("dispatched");
   });
 

@@ -4,14 +4,15 @@ import recorder from "./recorder.js";
 
 const LATE_MS = 1500;
 const held = [];
+const later = (fire) => setTimeout(() => fire(), LATE_MS);
 
 const deliveries = {
   none: (fire) => fire(),
   twice: (fire) => [fire(), fire()],
   "again in the next turn": (fire) => [fire(), held.push(fire)],
   "twice, under two ids": (fire) => [fire(), fire({ runId: "another" })],
-  late: (fire) => setTimeout(fire, LATE_MS),
-  "before after after": (fire, hook) => (hook === "before_tool_call" ? setTimeout(fire, LATE_MS) : fire()),
+  late: (fire) => later(fire),
+  "out of order": (fire, hook) => (hook === "before_tool_call" ? later(fire) : fire()),
   never() {},
 };
 

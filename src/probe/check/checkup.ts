@@ -1,5 +1,6 @@
 import { checkDisruption } from "../../diagnosis/call/disruption.ts";
 import { judgeCall } from "../../diagnosis/judge-call.ts";
+import type { Rules } from "../../diagnosis/judge-plugin.ts";
 import type { Subject } from "../../diagnosis/plugin/subject.ts";
 import { Tallies } from "../../diagnosis/tally.ts";
 import type { CallEvidence } from "../../evidence/call.ts";
@@ -25,7 +26,8 @@ export class Checkup {
   audience: Audience | undefined;
   readonly tallies = new Tallies();
   readonly #plan: BootPlan;
-  readonly #uncallable = new Map<string, string>();
+  /** For each plugin whose calls were planned, why some of its tools got none. */
+  readonly #uncallable = new Map<string, Map<string, string>>();
   /** Calls that were running when the gateway went down with no word of why. */
   readonly #suspects = new Set<PlannedCall>();
 
@@ -52,7 +54,11 @@ export class Checkup {
       forms,
     } = this.#plan;
     const calls = this.subjects()
-      .flatMap((subject) => firstCalls(subject, settings, this.#uncallable))
+      .flatMap((subject) => {
+        const uncallable = new Map<string, string>();
+        this.#uncallable.set(subject.plugin.id, uncallable);
+        return firstCalls(subject, settings, uncallable);
+      })
       .flatMap((call) => this.audience?.callers(call.plugin, call.tool).map((agent) => ({ ...call, agent })) ?? call);
     for (const form of forms) {
       await step(
@@ -74,8 +80,9 @@ export class Checkup {
       backing: { settings },
       forms,
     } = this.#plan;
-    const rules = { tools: settings.tools, forms, strictParameters: false, undispatched, uncallable: this.#uncallable };
-    return { ...reportRun(this.stack, this.subjects(), this.tallies, () => rules), forms };
+    const rules = { tools: settings.tools, forms, strictParameters: false, undispatched };
+    const rulesFor = (plugin: string): Rules => ({ ...rules, uncallable: this.#uncallable.get(plugin) });
+    return { ...reportRun(this.stack, this.subjects(), this.tallies, rulesFor), forms };
   }
 
   stop(): Promise<void> {

@@ -9,6 +9,7 @@ import { groupsWithoutSlotRivals } from "../openclaw/plugins/slots.ts";
 import type { PluginSource } from "../openclaw/plugins/source.ts";
 import { resolveTarget, type Target } from "../openclaw/plugins/target.ts";
 import type { BootPlan } from "../probe/boot.ts";
+import { reportAtRest } from "../probe/check/at-rest.ts";
 import { Checkup } from "../probe/check/checkup.ts";
 import { examineInstallation } from "../probe/operator/examine.ts";
 import { operatorPlan } from "../probe/operator/plan.ts";
@@ -49,6 +50,11 @@ export function withCheckup<Result>(
 }
 
 export async function checkPlugins(examination: Examination): Promise<RunReport> {
+  const { settings, host, forms } = examination;
+  const sources = examination.targets.map(({ source }) => source);
+  if (sources.every(({ failure }) => failure?.kind === "rejected"))
+    return reportAtRest(sources, host.facts, formsOf(host.facts.version, forms), settings);
+
   const checkGroup = (targets: Target[]): Promise<RunReport> =>
     withCheckup({ ...examination, targets }, async (checkup) => {
       await checkup.callEveryTool();

@@ -49,7 +49,7 @@ export type TapReport =
   | { kind: "nameless"; instance: string; amount: number }
   | { kind: "read-settings"; instance: string }
   | { kind: "unset-variable"; instance: string; name: string }
-  | { kind: "started"; run: number; plugin: string; tool: string; callId: string }
+  | { kind: "started"; run: number; instance: string; plugin: string; tool: string; callId: string }
   | { kind: "yielded"; run: number }
   | ({ kind: "settled"; run: number } & Omit<Execution, "plugin">)
   | { kind: "blocked"; host: string; callId?: string }

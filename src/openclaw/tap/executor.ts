@@ -40,7 +40,7 @@ export function tapExecutor(
         throw error;
       };
 
-      report({ kind: "started", run, plugin, tool, callId });
+      report({ kind: "started", run, instance, plugin, tool, callId });
       let result: unknown;
       try {
         result = currentWork.run({ instance, plugin, call: { callId, tool } }, () =>

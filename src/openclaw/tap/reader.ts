@@ -4,6 +4,8 @@ import type { RegisteredTool, Registration, ToolFactory } from "../../evidence/p
 import type { TapEvent } from "./events.ts";
 
 export interface TappedRun extends Execution {
+  /** The staged copy whose code ran. */
+  instance: string;
   callId: string;
   tool: string;
   startedAt: number;
@@ -116,8 +118,17 @@ export class TapReader {
         this.#instance(event.instance).unsetVariables.push(event.name);
         break;
       case "started": {
-        const { run, plugin, tool, callId, at } = event;
-        this.#runs.set(run, { plugin, tool, callId, startedAt: at, yielded: false, reads: [], readEverything: false });
+        const { run, instance, plugin, tool, callId, at } = event;
+        this.#runs.set(run, {
+          instance,
+          plugin,
+          tool,
+          callId,
+          startedAt: at,
+          yielded: false,
+          reads: [],
+          readEverything: false,
+        });
         break;
       }
       case "yielded":

@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { mkdirSync, mkdtempSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Form } from "../evidence/forms.ts";
@@ -152,6 +152,11 @@ export class OwnedGateway implements Gateway {
   async stop(): Promise<void> {
     await fillCompileCache(this.#plan.host, this.process);
     await this.process.stop();
+  }
+
+  /** For a gateway that has stopped. The tap's record goes too. */
+  removeFiles(): void {
+    rmSync(this.#folder, { recursive: true, force: true, maxRetries: 5 });
   }
 
   #currentRevision(): string {

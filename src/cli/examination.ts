@@ -21,7 +21,7 @@ import { ownNewFolder } from "../system/ownership.ts";
 
 // The steps that check, drift and init share.
 
-interface Examination {
+export interface Examination {
   settings: Settings;
   host: InstalledHost;
   targets: Target[];

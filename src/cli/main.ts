@@ -42,12 +42,14 @@ program
   .option("--baseline <report>", "fail only on what is worse than in this report.json")
   .option("--timeout <seconds>", "how long one call may take (default: 30)")
   .option("--strict", "also fail on tools that were refused or not probed")
+  .option("--watch", "keep the gateway, and check a plugin again whenever its files change")
   .option("--out <dir>", "where the reports go (default: dispatch-report)")
   .option("--json", "print the report alone on standard output")
   .addHelpText(
     "after",
     examples(
       "check",
+      "check --watch",
       "check my-plugin-1.0.0.tgz @acme/openclaw-crm@2",
       "check --openclaw 2026.8.2 --openclaw latest",
       "check --openclaw-config ~/.openclaw/openclaw.json",

@@ -23,7 +23,7 @@ export function publish(report: Report, folder: string, { json }: OutputFlags, t
   return report.ok ? exitStatus.ok : exitStatus.findings;
 }
 
-function describe(report: Report): string {
+export function describe(report: Report): string {
   return [renderTerminal(report, { color: wantsColor() }), summaryLine(report)].filter(Boolean).join("\n\n");
 }
 
@@ -33,12 +33,18 @@ export function wantsColor(): boolean {
 
 /** From now on an earlier green report no longer speaks for this run, and a signal leaves what was found so far. */
 export function beginReport(folder: string, runs: RunReport[]): void {
-  const write = (problem: string): void =>
-    writeReport(folder, buildReport(runs, { complete: false, problems: [problem] }));
-  write("The run did not finish.");
+  writeUnfinished(folder, runs, "The run did not finish.");
+  exitOnSignal((signal) => writeUnfinished(folder, runs, `The run was interrupted by ${signal}.`));
+}
+
+export function writeUnfinished(folder: string, runs: RunReport[], problem: string): void {
+  writeReport(folder, buildReport(runs, { complete: false, problems: [problem] }));
+}
+
+export function exitOnSignal(beforeExit: (signal: NodeJS.Signals) => void): void {
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
     process.once(signal, () => {
-      write(`The run was interrupted by ${signal}.`);
+      beforeExit(signal);
       process.exit(128 + constants.signals[signal]);
     });
   }

@@ -52,13 +52,17 @@ export class Tally {
 }
 
 export class Tallies {
-  readonly #byTool = new Map<string, Tally>();
+  readonly #byPlugin = new Map<string, Map<string, Tally>>();
 
   of(plugin: string, tool: string): Tally {
-    const key = JSON.stringify([plugin, tool]);
-    const tally = this.#byTool.get(key) ?? new Tally();
-    this.#byTool.set(key, tally);
+    const byTool = this.#byPlugin.get(plugin) ?? new Map<string, Tally>();
+    const tally = byTool.get(tool) ?? new Tally();
+    this.#byPlugin.set(plugin, byTool.set(tool, tally));
     return tally;
+  }
+
+  forget(plugin: string): void {
+    this.#byPlugin.delete(plugin);
   }
 
   add(call: JudgedCall): void {

@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import type { StagedPlugin } from "./plugins/stage.ts";
 
 /** Lines in which the host speaks of plugins, kept even when a plugin floods the log. */
@@ -10,15 +11,15 @@ export const FILES_CHANGED = /Plugin source changed while preparing/;
 const MAX_LINES = 20;
 
 /** The lines that name a plugin, without their time stamps and with its own paths in place of the scratch ones. */
-export function linesAbout({ source, instance }: StagedPlugin, log: string[]): string[] {
+export function linesAbout({ source, root, earlierLog }: StagedPlugin, log: string[]): string[] {
   const id = source.id.replaceAll(/[^\w-]/g, "\\$&");
   const naming = new RegExp(
-    `/${instance}/|\\(${id}\\)|plugin[ =]"?${id}(?![\\w-])|entries\\.${id}(?![\\w-])|\\[(plugins|gateway)\\] \\[?${id}[\\]: ]|: ${id}( \\(|$)`,
+    `/${basename(root)}/|\\(${id}\\)|plugin[ =]"?${id}(?![\\w-])|entries\\.${id}(?![\\w-])|\\[(plugins|gateway)\\] \\[?${id}[\\]: ]|: ${id}( \\(|$)`,
   );
   return [
     ...new Set(
       log
-        .filter((line) => naming.test(line) && !line.includes("http server listening"))
+        .filter((line) => naming.test(line) && !earlierLog?.has(line) && !line.includes("http server listening"))
         .map((line) => line.replace(/^\S*\d\d:\d\d:\d\d\S* /, "")),
     ),
   ].slice(0, MAX_LINES);

@@ -1,5 +1,8 @@
+import { setTimeout as pause } from "node:timers/promises";
 import type { StartedProcess } from "../system/processes.ts";
 import { waitUntil } from "../system/waiting.ts";
+import type { GatewayAddress } from "./client.ts";
+import { callMethod } from "./rpc.ts";
 
 const VERDICT = /\[reload\] config (hot reload applied|change (applied|requires)|reload (failed|skipped))/;
 const BUSY = /retry after the (work|call) finishes/;
@@ -22,4 +25,18 @@ export async function writeForReload(gateway: StartedProcess, write: () => void)
     return false;
   };
   await waitUntil(isAnswered, { deadlineMs: DEADLINE_MS });
+}
+
+/**
+ * Has the host load these plugins again from their folders, which is quicker than any change of config, and tells
+ * whether it did. It declines while a turn is being tidied away, and beyond 30 times a minute; both pass.
+ */
+export async function requestReload(gateway: GatewayAddress, ids: string[], signal: AbortSignal): Promise<boolean> {
+  const params = { plugins: ids.map((pluginId) => ({ pluginId })) };
+  for (;;) {
+    const refusal = await callMethod(gateway, "plugins.reload", params, signal);
+    if (!refusal) return true;
+    if (!refusal.retryable && !BUSY.test(refusal.message)) return false;
+    await pause(refusal.retryAfterMs ?? 100, undefined, { signal });
+  }
 }

@@ -23,9 +23,11 @@ export interface Settings extends Omit<z.output<typeof configSchema>, "pluginCon
 }
 
 export function findSettingsFile(root: string): string | undefined {
-  return ["ts", "mts", "js", "mjs", "cjs"]
-    .map((ending) => join(root, `dispatch-probe.config.${ending}`))
-    .find(existsSync);
+  return settingsFileCandidates(root).find(existsSync);
+}
+
+export function settingsFileCandidates(root: string): string[] {
+  return ["ts", "mts", "js", "mjs", "cjs"].map((ending) => join(root, `dispatch-probe.config.${ending}`));
 }
 
 /** The settings file in `root`, if there is one, under the environment's overrides. */

@@ -45,7 +45,7 @@ export function newProject(files = {}) {
       run(process.execPath, ["node_modules/@playwright/test/cli.js", "test", ...args], env),
     read: (path) => readFileSync(join(root, path), "utf8"),
     report: () => JSON.parse(project.read("dispatch-report/report.json")),
-    write(path, text) {
+    write: (path, text) => {
       mkdirSync(dirname(join(root, path)), { recursive: true });
       writeFileSync(join(root, path), text);
     },

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { linesAbout, loadErrorIn, PLUGIN_DIAGNOSTICS, withOwnPaths } from "../../src/openclaw/log.ts";
 
 const staged = {
-  instance: "staged-4",
+  root: "/scratch/staged-4",
   folder: "/scratch/staged-4/crm",
   source: { id: "crm", shownAs: "/project/crm" },
 };

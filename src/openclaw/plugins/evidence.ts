@@ -39,7 +39,7 @@ export function evidenceAtRest(source: PluginSource, settings: JsonObject | unde
 export function evidenceInGateway(
   staged: StagedPlugin,
   settings: JsonObject | undefined,
-  tap: TapReader,
+  tap: Pick<TapReader, "registration">,
   gatewayLog: string[],
 ): PluginEvidence {
   const atRest = evidenceAtRest(staged.source, settings);

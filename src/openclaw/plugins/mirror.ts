@@ -1,7 +1,7 @@
 import { cpSync, existsSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 
-const NOT_COPIED = new Set(["node_modules", ".git", "dispatch-report", "playwright-report", "test-results"]);
+export const NOT_COPIED = new Set(["node_modules", ".git", "dispatch-report", "playwright-report", "test-results"]);
 const PROJECT_MARKS = ["node_modules", "package.json", ".git"];
 
 /**
@@ -17,7 +17,7 @@ export function mirror(folder: string, target: string): string {
   cpSync(folder, copy, {
     recursive: true,
     verbatimSymlinks: true,
-    filter: (path) => !NOT_COPIED.has(relative(folder, path)),
+    filter: (path) => path === folder || !(NOT_COPIED.has(relative(folder, path)) || isEditorFile(path)),
   });
   linkEntry(join(folder, "node_modules"), join(copy, "node_modules"));
   for (const ancestor of chain.slice(1, chain.indexOf(top) + 1)) {
@@ -28,7 +28,12 @@ export function mirror(folder: string, target: string): string {
   return copy;
 }
 
-function ancestry(folder: string): string[] {
+/** Swap, backup and lock files, which may be gone a moment after they were listed. */
+export function isEditorFile(path: string): boolean {
+  return /^(\..*\.sw[a-px]|.*~|\.#.*|#.*#|4913|.*___jb_(tmp|old)___|\.DS_Store)$/.test(basename(path));
+}
+
+export function ancestry(folder: string): string[] {
   return dirname(folder) === folder ? [folder] : [folder, ...ancestry(dirname(folder))];
 }
 

@@ -12,9 +12,13 @@ import type { PluginSource } from "./source.ts";
 export interface StagedPlugin {
   source: PluginSource;
   folder: string;
+  /** Holds the folder, and the links to its surroundings. */
+  root: string;
   /** Tells this copy from earlier ones in the tap's events. */
   instance: string;
   forcedToStart: boolean;
+  /** What the gateway had logged before this copy was made, which is about other code. */
+  earlierLog?: ReadonlySet<string>;
 }
 
 const BEGIN = "dispatch-probe-begin.cjs";
@@ -23,7 +27,17 @@ let copies = 0;
 
 export function stagePlugin(source: PluginSource, stagingFolder: string, release: Release): StagedPlugin {
   const instance = `staged-${++copies}`;
-  const folder = mirror(source.folder, join(stagingFolder, instance));
+  return stageAs(instance, source, join(stagingFolder, instance), release);
+}
+
+/** A new copy in the place of an old one, so that the gateway's config can stay as it is. */
+export function restagePlugin({ root }: StagedPlugin, source: PluginSource, release: Release): StagedPlugin {
+  rmSync(root, { recursive: true, force: true });
+  return stageAs(`staged-${++copies}`, source, root, release);
+}
+
+function stageAs(instance: string, source: PluginSource, root: string, release: Release): StagedPlugin {
+  const folder = mirror(source.folder, root);
   const { manifest, packageJson, entries } = source;
 
   const declaresNothing = !manifest?.contracts?.tools?.length;
@@ -47,7 +61,7 @@ export function stagePlugin(source: PluginSource, stagingFolder: string, release
     };
     replace(join(folder, "package.json"), JSON.stringify({ ...packageJson, openclaw }));
   }
-  return { source, folder, instance, forcedToStart };
+  return { source, folder, root, instance, forcedToStart };
 }
 
 /** A link on the way may lead back to the user's own files. */

@@ -7,6 +7,9 @@ import type { CallEvidence } from "../../evidence/call.ts";
 import type { Form } from "../../evidence/forms.ts";
 import type { PluginEvidence } from "../../evidence/plugin.ts";
 import type { OwnedGateway } from "../../openclaw/owned-gateway.ts";
+import { evidenceAtRest } from "../../openclaw/plugins/evidence.ts";
+import type { PluginSource } from "../../openclaw/plugins/source.ts";
+import type { Work } from "../../openclaw/tap/events.ts";
 import type { RunReport } from "../../report/schema.ts";
 import type { Stack } from "../../stack/stack.ts";
 import { KitError } from "../../system/errors.ts";
@@ -25,7 +28,10 @@ export class Checkup {
   stack: Stack<OwnedGateway>;
   audience: Audience | undefined;
   readonly tallies = new Tallies();
-  readonly #plan: BootPlan;
+  #plan: BootPlan;
+  /** A call that never ended keeps the host from replacing its plugin. */
+  #hasHungCall = false;
+  #isCrashBlamed = false;
   /** For each plugin whose calls were planned, why some of its tools got none. */
   readonly #uncallable = new Map<string, Map<string, string>>();
   /** Calls that were running when the gateway went down with no word of why. */
@@ -44,8 +50,32 @@ export class Checkup {
   subjects(): Subject[] {
     const order = this.#plan.plugins.map(({ id }) => id);
     return subjectsOf(this.stack, false)
+      .filter(({ plugin }) => order.includes(plugin.id))
       .map((subject) => ({ ...subject, plugin: this.audience?.review(subject.plugin) ?? subject.plugin }))
       .toSorted((a, b) => order.indexOf(a.plugin.id) - order.indexOf(b.plugin.id));
+  }
+
+  /** The plugins that belong in the gateway. */
+  admitted(): PluginSource[] {
+    return this.#plan.plugins.filter(({ id }) => !this.stack.excluded.some((plugin) => plugin.id === id));
+  }
+
+  /** Those of them whose tools are still to be called. */
+  pending(): PluginSource[] {
+    return this.admitted().filter(({ id }) => !this.#uncallable.has(id));
+  }
+
+  /** Goes on with these plugins, and forgets all that was found about the `changed` ids. The gateway is left as it is. */
+  replan(plugins: PluginSource[], changed: string[]): void {
+    this.#plan = { ...this.#plan, plugins };
+    for (const id of changed) {
+      this.tallies.forget(id);
+      this.#uncallable.delete(id);
+    }
+    const rejected = plugins
+      .filter(({ id, failure }) => failure && changed.includes(id))
+      .map((source) => evidenceAtRest(source, this.#plan.backing.pluginConfig[source.id]));
+    this.stack.excluded = [...this.stack.excluded.filter(({ id }) => !changed.includes(id)), ...rejected];
   }
 
   async callEveryTool(): Promise<void> {
@@ -53,7 +83,10 @@ export class Checkup {
       backing: { settings },
       forms,
     } = this.#plan;
+    const pending = this.pending().map(({ id }) => id);
+    if (pending.length === 0) return;
     const calls = this.subjects()
+      .filter(({ plugin }) => pending.includes(plugin.id))
       .flatMap((subject) => {
         const uncallable = new Map<string, string>();
         this.#uncallable.set(subject.plugin.id, uncallable);
@@ -85,6 +118,37 @@ export class Checkup {
     return { ...reportRun(this.stack, this.subjects(), this.tallies, rulesFor), forms };
   }
 
+  isGatewaySpent(): boolean {
+    return this.#hasHungCall || this.stack.gateway.process.ending() !== undefined;
+  }
+
+  /** Whether code under test has ended the gateway between turns, and is yet to be blamed for it. */
+  hasNewCrash(): boolean {
+    const { gateway } = this.stack;
+    const fatal = gateway.process.ending() && !this.#isCrashBlamed ? gateway.tap.fatal() : undefined;
+    return fatal !== undefined && this.#isCurrent(fatal.work);
+  }
+
+  blameNewCrash(): void {
+    if (!this.hasNewCrash()) return;
+    this.#isCrashBlamed = true;
+    this.stack.excluded.push(...(this.#blameOutsideTurn(this.stack.gateway.tap.fatal(), this.#plan.forms[0]) ?? []));
+  }
+
+  async replaceGateway(culprits: PluginEvidence[] = []): Promise<void> {
+    const { gateway, excluded } = this.stack;
+    excluded.push(...culprits);
+    await gateway.stop();
+    const stack = await bootStack({
+      ...this.#plan,
+      setup: { ...this.#plan.setup, operator: gateway.setup.operator },
+      plugins: this.admitted(),
+    });
+    this.stack = { ...stack, excluded: [...excluded, ...stack.excluded] };
+    this.#hasHungCall = this.#isCrashBlamed = false;
+    gateway.removeFiles();
+  }
+
   stop(): Promise<void> {
     return this.stack.gateway.stop();
   }
@@ -100,6 +164,9 @@ export class Checkup {
   /** Gives the turns that must be run again. */
   async #runTurn(planned: PlannedCall[], form: Form): Promise<PlannedCall[][]> {
     const { calls, end } = await this.#tryTurn(planned, form);
+    const outdated = this.stack.gateway.tap.runs().find((run) => !this.#isCurrent(run));
+    if (outdated) throw new KitError(`The gateway ran ${outdated.tool} from an earlier copy of ${outdated.plugin}.`);
+    this.#hasHungCall ||= end.kind === "hung";
     const pairs = planned.map((call) => ({ call, evidence: calls.find(({ tool }) => tool === call.tool) }));
     if (end.kind === "replied") {
       if (pairs.some(({ evidence }) => !evidence))
@@ -112,10 +179,11 @@ export class Checkup {
     this.#judge(blamed);
     const rest = pairs.filter((pair) => !blamed.includes(pair)).map(({ call }) => call);
     const isDown = end.kind === "gateway-ended" || (end.kind === "hung" && end.frozen);
-    const culprits = isDown && blamed.length === 0 ? this.#blameOutsideTurn(end, form) : undefined;
+    const fatal = end.kind === "gateway-ended" ? end.fatal : undefined;
+    const culprits = isDown && blamed.length === 0 ? this.#blameOutsideTurn(fatal, form) : undefined;
     const running = pairs.filter(({ evidence }) => evidence?.executions?.length);
     if (blamed.length > 0 || culprits) {
-      if (isDown) await this.#replaceGateway(culprits ?? []);
+      if (isDown) await this.replaceGateway(culprits);
       return [rest];
     }
 
@@ -137,7 +205,7 @@ export class Checkup {
     } else {
       say(`${cause} Its calls are made again, one at a time.`);
     }
-    if (isDown) await this.#replaceGateway([]);
+    if (isDown) await this.replaceGateway();
     return confirmed ? [] : rest.map((call) => [call]);
   }
 
@@ -172,9 +240,9 @@ export class Checkup {
   }
 
   /** Blames an earlier call's timer, or a plugin's own background work. Gives the plugins to leave out from now on. */
-  #blameOutsideTurn(end: TurnEnd, form: Form): PluginEvidence[] | undefined {
+  #blameOutsideTurn(fatal: { work: Work; detail: string } | undefined, form: Form): PluginEvidence[] | undefined {
     const { gateway } = this.stack;
-    const fatal = end.kind === "gateway-ended" ? end.fatal : undefined;
+    if (fatal && !this.#isCurrent(fatal.work)) return [];
     if (fatal?.work.call) {
       const { tool } = fatal.work.call;
       const found = checkDisruption({ tool, disruption: { kind: "host-crashed", detail: fatal.detail } });
@@ -198,14 +266,10 @@ export class Checkup {
     );
   }
 
-  async #replaceGateway(culprits: PluginEvidence[]): Promise<void> {
-    const excluded = [...this.stack.excluded, ...culprits];
-    await this.stack.gateway.stop();
-    const stack = await bootStack({
-      ...this.#plan,
-      setup: { ...this.#plan.setup, operator: this.stack.gateway.setup.operator },
-      plugins: this.#plan.plugins.filter(({ id }) => !excluded.some((plugin) => plugin.id === id)),
-    });
-    this.stack = { ...stack, excluded: [...excluded, ...stack.excluded] };
+  /** Whether a staged copy is the one under test. The timers of an earlier one can outlive it. */
+  #isCurrent({ instance }: { instance: string }): boolean {
+    return this.stack.gateway.staged.some(
+      (copy) => copy.instance === instance && this.admitted().includes(copy.source),
+    );
   }
 }

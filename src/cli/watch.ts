@@ -1,0 +1,103 @@
+import { existsSync, realpathSync, statSync } from "node:fs";
+import { basename, relative } from "node:path";
+import { formsOf } from "../openclaw/forms.ts";
+import { MANIFEST } from "../openclaw/plugins/manifest.ts";
+import { clashAmong, WatchSession } from "../probe/watch/session.ts";
+import { WatchedFiles } from "../probe/watch/watched-files.ts";
+import type { Report, RunReport } from "../report/schema.ts";
+import { printable } from "../report/text.ts";
+import { writeReport } from "../report/write.ts";
+import { exitStatus, KitError, UsageError } from "../system/errors.ts";
+import { say } from "../system/progress.ts";
+import type { Examination } from "./examination.ts";
+import { describe, exitOnSignal, type OutputFlags, writeUnfinished } from "./output.ts";
+
+const FILES_NAMED = 3;
+
+export function assertWatchable(names: string[], flags: { openclaw?: string[]; openclawConfig?: string }): void {
+  const { openclaw = [], openclawConfig } = flags;
+  if (openclaw.length > 1)
+    throw new UsageError(`--watch keeps one gateway, so give one --openclaw, not ${openclaw.join(" and ")}.`);
+  if (openclawConfig !== undefined)
+    throw new UsageError("--watch follows the folders of plugins that you edit, so leave out --openclaw-config.");
+  const other = names.find(
+    (name) => !existsSync(name) || !(statSync(name).isDirectory() || basename(name) === MANIFEST),
+  );
+  if (other !== undefined) throw new UsageError(`--watch needs a plugin's folder, and ${other} is not a folder.`);
+}
+
+/** Checks the plugins, and again after each change to their files, until a signal ends it. */
+export async function watch(
+  { settings, host, targets, forms }: Examination,
+  folder: string,
+  { json }: OutputFlags,
+  conclude: (runs: RunReport[], problems: string[]) => Report,
+): Promise<never> {
+  const plugins = targets.map(({ source }) => source);
+  const clash = clashAmong(plugins);
+  if (clash) throw new UsageError(clash);
+  if (existsSync(folder) && plugins.some((plugin) => plugin.folder === realpathSync(folder)))
+    throw new UsageError(
+      `--watch would take each report in ${folder} for a change, so give --out a folder of its own.`,
+    );
+  writeUnfinished(folder, [], "The run did not finish.");
+  const files = new WatchedFiles(plugins, settings.root, realpathSync(folder));
+  const session = new WatchSession(settings, { host, forms: formsOf(host.facts.version, forms) });
+
+  let isCurrent = false;
+  exitOnSignal((signal) => {
+    if (!isCurrent || files.changes().length > 0) writeUnfinished(folder, [], `The run was interrupted by ${signal}.`);
+  });
+  // Nobody reads on, as after `| head`.
+  process.stdout.once("error", () => process.exit(exitStatus.kit));
+
+  try {
+    for (;;) {
+      const outcome = await round(session, files);
+      const report = outcome && conclude(outcome.runs, [...outcome.problems, ...settingsProblems(files)]);
+      // Nothing is awaited between this look at the files and the verdict.
+      if (report && files.changes().length === 0) {
+        writeReport(folder, report);
+        isCurrent = true;
+        console.log(json ? JSON.stringify(report) : describe(report));
+        say("Watching for changes. Ctrl-C ends it.");
+        session.prepare();
+      }
+      const changed = await files.nextChanges(() => !isCurrent || session.hasCrashed());
+      const news = changed.length > 0 ? `${nameFiles(changed)} changed.` : "The last verdict no longer holds.";
+      isCurrent = false;
+      writeUnfinished(folder, [], `${news} The new check has not finished.`);
+      say(`\n${printable(news)}`);
+      await files.settle();
+    }
+  } finally {
+    await session.stop();
+  }
+}
+
+/** Gives nothing if a save has overtaken it. */
+async function round(
+  session: WatchSession,
+  files: WatchedFiles,
+): Promise<{ runs: RunReport[]; problems: string[] } | undefined> {
+  const isOvertaken = (): boolean => files.changes().length > 0;
+  try {
+    const run = await session.check(files.read(), isOvertaken);
+    return run && { runs: [run], problems: [] };
+  } catch (error) {
+    // Files that come and go while they are copied can fail a round in any way.
+    if (isOvertaken()) return undefined;
+    if (error instanceof KitError) return { runs: [], problems: [error.message] };
+    throw error;
+  }
+}
+
+function settingsProblems(files: WatchedFiles): string[] {
+  const changed = files.changedSettings();
+  return changed.length > 0 ? [`${nameFiles(changed)} changed. Start the command again to use the new settings.`] : [];
+}
+
+function nameFiles(files: string[]): string {
+  const named = files.slice(0, FILES_NAMED).map((file) => relative(".", file));
+  return `${named.join(", ")}${files.length > named.length ? ` and ${files.length - named.length} more` : ""}`;
+}

@@ -86,7 +86,9 @@ describe("one watch", () => {
     expect(answer(first)).toBe(`w1 s1 ${pid}`);
     project.write("draft", `export const word: string = "w2";`);
     renameSync(join(project.root, "draft"), join(project.root, "edited/word.ts"));
-    await expect.poll(written, { timeout: 30_000, interval: 10 }).toMatchObject({ ok: false, complete: false, runs: [] });
+    await expect
+      .poll(written, { timeout: 30_000, interval: 10 })
+      .toMatchObject({ ok: false, complete: false, runs: [] });
 
     const report = await next();
     expect(answer(report)).toBe(`w2 s1 ${pid}`);
@@ -98,7 +100,10 @@ describe("one watch", () => {
     // The tool itself saves its next version, so the save falls inside the call.
     const save = JSON.stringify([join(project.root, "edited/index.ts"), edited()]);
     project.write("shared.js", `export const shared = "s2";`);
-    project.write("edited/index.ts", code(["edited_say"], `writeFileSync(...${save})`, `import { writeFileSync } from "node:fs";`));
+    project.write(
+      "edited/index.ts",
+      code(["edited_say"], `writeFileSync(...${save})`, `import { writeFileSync } from "node:fs";`),
+    );
     expect(answer(await next())).toBe(`w2 s2 ${pid}`);
   });
 
@@ -115,7 +120,10 @@ describe("one watch", () => {
 
   test("tools come and go with the code and the manifest, which may be invalid in between", async () => {
     project.write("edited/index.ts", edited(["edited_new"]));
-    expect(judged(await next())).toEqual({ edited_say: "broken unregistered-tool", edited_new: "broken undeclared-tool" });
+    expect(judged(await next())).toEqual({
+      edited_say: "broken unregistered-tool",
+      edited_new: "broken undeclared-tool",
+    });
     project.write("edited/openclaw.plugin.json", "{");
     expect(judged(await next())).toEqual({ "*": "config-rejected" });
     project.write("edited/openclaw.plugin.json", manifest("edited", ["edited_new"], { configSchema: undefined }));
@@ -145,7 +153,10 @@ describe("one watch", () => {
 
   test("changed settings ask for a restart", async () => {
     project.write("dispatch-probe.config.ts", "export default {};");
-    expect(await next()).toMatchObject({ complete: false, problems: [expect.stringContaining("Start the command again")] });
+    expect(await next()).toMatchObject({
+      complete: false,
+      problems: [expect.stringContaining("Start the command again")],
+    });
     project.remove("dispatch-probe.config.ts");
     expect(await next()).toMatchObject({ complete: true });
   });

@@ -4,7 +4,7 @@ import { withRivals } from "../../src/probe/watch/rivals.ts";
 
 const failed = (id, error) => `[plugins] ${id} failed during load from /scratch/${id}/index.tapped.js: ${error}`;
 
-function blamed(log, { earlier = [], registration = undefined } = {}) {
+function blamed(log, earlier, registration) {
   const copies = ["crm", "notes"].map((id, index) => ({
     instance: `staged-${index + 7}`,
     root: `/scratch/staged-${index}`,
@@ -18,20 +18,25 @@ function blamed(log, { earlier = [], registration = undefined } = {}) {
 
 test("a failed reload is held against the copy of the host's first new complaint", () => {
   const log = [failed("notes", "SyntaxError"), failed("crm", "Cannot find module")];
-  expect(blamed(log, { earlier: [failed("crm", "an old error")] })).toEqual(["notes", "SyntaxError"]);
+  expect(blamed(log, [failed("crm", "an old error")])).toEqual(["notes", "SyntaxError"]);
 });
 
 test("a copy that has registered is not blamed for the old one that the host could not bring back", () => {
   const registration = { tools: [], factories: [], unsetVariables: [] };
-  expect(blamed([failed("crm", "Cannot find module")], { registration })).toBeUndefined();
+  expect(blamed([failed("crm", "Cannot find module")], [], registration)).toBeUndefined();
 });
 
 test("a complaint about an unchanged plugin blames no new copy", () => {
-  expect(blamed([failed("other", "SyntaxError"), failed("crm", "Cannot find module")])).toBeUndefined();
+  expect(blamed([failed("other", "SyntaxError"), failed("crm", "Cannot find module")], [])).toBeUndefined();
 });
 
 test("plugins that share a tool name with a changed one, even through a third, are checked again", () => {
   const claims = Object.entries({ a: ["x"], b: ["x", "y"], c: ["y"], d: ["z"] }).map(([id, tools]) => ({ id, tools }));
   expect(withRivals(["a"], claims)).toEqual(["a", "b", "c"]);
   expect(withRivals(["d"], claims)).toEqual(["d"]);
+});
+
+test("a refused manifest is quoted without the host's preamble", () => {
+  const line = "[reload] config reload skipped (invalid config): plugins.entries.crm: plugin crm: manifest requires configSchema";
+  expect(blamed([line], [])).toEqual(["crm", "manifest requires configSchema"]);
 });

@@ -1,7 +1,8 @@
-import { cpSync, existsSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
+import { cpSync, existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 
 export const NOT_COPIED = new Set(["node_modules", ".git", "dispatch-report", "playwright-report", "test-results"]);
+const MAX_READ_BYTES = 100_000_000;
 const PROJECT_MARKS = ["node_modules", "package.json", ".git"];
 
 /**
@@ -17,7 +18,9 @@ export function mirror(folder: string, target: string): string {
   cpSync(folder, copy, {
     recursive: true,
     verbatimSymlinks: true,
-    filter: (path) => path === folder || !(NOT_COPIED.has(relative(folder, path)) || isEditorFile(path)),
+    filter: (path, destination) =>
+      path === folder ||
+      !(NOT_COPIED.has(relative(folder, path)) || isEditorFile(path) || copyByReading(path, destination)),
   });
   linkEntry(join(folder, "node_modules"), join(copy, "node_modules"));
   for (const ancestor of chain.slice(1, chain.indexOf(top) + 1)) {
@@ -31,6 +34,14 @@ export function mirror(folder: string, target: string): string {
 /** Swap, backup and lock files, which may be gone a moment after they were listed. */
 export function isEditorFile(path: string): boolean {
   return /^(\..*\.sw[a-px]|.*~|\.#.*|#.*#|4913|.*___jb_(tmp|old)___|\.DS_Store)$/.test(basename(path));
+}
+
+/** Node's own copy spins for ever if the file shrinks meanwhile, as in a save. Tells whether the file was copied. */
+function copyByReading(file: string, destination: string): boolean {
+  const stats = lstatSync(file);
+  if (!stats.isFile() || stats.size > MAX_READ_BYTES) return false;
+  writeFileSync(destination, readFileSync(file), { mode: stats.mode });
+  return true;
 }
 
 export function ancestry(folder: string): string[] {

@@ -37,6 +37,7 @@ test("plugins that share a tool name with a changed one, even through a third, a
 });
 
 test("a refused manifest is quoted without the host's preamble", () => {
-  const line = "[reload] config reload skipped (invalid config): plugins.entries.crm: plugin crm: manifest requires configSchema";
+  const line =
+    "[reload] config reload skipped (invalid config): plugins.entries.crm: plugin crm: manifest requires configSchema";
   expect(blamed([line], [])).toEqual(["crm", "manifest requires configSchema"]);
 });

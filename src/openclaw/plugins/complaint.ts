@@ -6,7 +6,8 @@ import { evidenceInGateway } from "./evidence.ts";
 import type { StagedPlugin } from "./stage.ts";
 
 const COMPLAINT = /failed (to load|during \w+)|invalid config/;
-const PREAMBLE = /^\[\w+\] (config reload skipped \(invalid config\): plugins\.entries\.[^\s.]+(: (plugin \S+: )?|\.)|\S+ invalid config: )/;
+const PREAMBLE =
+  /^\[\w+\] (config reload skipped \(invalid config\): plugins\.entries\.[^\s.]+(: (plugin \S+: )?|\.)|\S+ invalid config: )/;
 
 /**
  * The new copy over which the host gave a reload up. Only its first complaint counts: it then tries to bring the old

@@ -19,6 +19,8 @@ export interface Finding {
   stages?: Stages;
   /** The forms in which it occurs. */
   forms?: Form[];
+  /** For `parameter-unread`, so that the parts of a run can be compared. */
+  parameters?: string[];
   location?: SourceLocation;
 }
 

@@ -87,7 +87,8 @@ function judgeTool(
   // A schema that never reaches a provider, and parameters of a tool that is broken anyway, would only be noise.
   if (registered && !known.some(isError)) findings.push(...checkSchema(subject, registered, tally.offeredSchema));
   if (registered && !findings.some(isError) && tally.calls > 0) {
-    findings.push(...checkConformance(subject, registered, tally, { strict: rules.strictParameters, exempt }));
+    const options = { strict: rules.strictParameters, sawAllCalls: rules.undispatched !== "ignored", exempt };
+    findings.push(...checkConformance(subject, registered, tally, options));
   }
 
   const refusal = calls.find(({ verdict }) => verdict === "refused");

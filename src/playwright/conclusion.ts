@@ -20,7 +20,7 @@ export function suiteReport(suite: Suite, ledger: Ledger, finished: boolean): Re
     const undispatched = !complete || selection.shard ? "ignored" : claimants.length > 0 ? "error" : "unclaimed";
     return {
       tools,
-      strictParameters: strictParameters && undispatched !== "ignored",
+      strictParameters: strictParameters && complete,
       forms: formsOf(claimants),
       undispatched,
     };
@@ -38,6 +38,7 @@ function partOf({ stack, selection: { all, chosen, whole, shard }, plugins }: Su
   return {
     projects: chosen.map(({ name }) => name),
     shard: shard ?? undefined,
+    strictParameters: stack.backing.settings.strictParameters || undefined,
     suite: {
       projects: all.map(({ name, form, plugins: claimed }) => ({
         name,

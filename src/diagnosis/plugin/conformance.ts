@@ -14,7 +14,7 @@ export function checkConformance(
   { plugin }: Subject,
   tool: RegisteredTool,
   tally: Tally,
-  { strict, exempt = {} }: { strict: boolean; exempt: ToolSettings["exempt"] },
+  { strict, sawAllCalls, exempt = {} }: { strict: boolean; sawAllCalls: boolean; exempt: ToolSettings["exempt"] },
 ): Finding[] {
   if (!tool.schema) return [];
   const parameters = parametersOf(tool.schema);
@@ -25,6 +25,7 @@ export function checkConformance(
     rule: keyof typeof exempt,
     message: string,
     fix: string,
+    rest: Partial<Finding> = {},
   ): void => {
     if (exempt[rule]) return;
     const exemption = `or exempt it with  tools: { ${key(tool.name)}: { exempt: { "${rule}": "<reason>" } } }`;
@@ -35,6 +36,7 @@ export function checkConformance(
         message,
         fix: `${fix}, ${exemption}`,
         location: plugin.entry,
+        ...rest,
       }),
     );
   };
@@ -44,8 +46,9 @@ export function checkConformance(
     report(
       "parameter-unread",
       "parameter-unread",
-      `${name} declares ${quoted(unread)}, which no call read.`,
+      unreadMessage(tool.name, unread),
       "use the parameter or remove it from the schema",
+      { parameters: unread, ...(!sawAllCalls && { severity: "warning" }) },
     );
   }
   const spellings = new Set([...parameters.declared.keys()].map(plainly));
@@ -71,6 +74,10 @@ export function checkConformance(
     );
   }
   return findings;
+}
+
+export function unreadMessage(tool: string, parameters: string[]): string {
+  return `${quoted([tool])} declares ${quoted(parameters)}, which no call read.`;
 }
 
 /** Empty unless the calls were a fair chance to read everything. */

@@ -8,24 +8,33 @@ const MAX_DEPTH = 100;
 
 const SECRET_NAME =
   /(password|passwd|passphrase|secret|token|credential|authorization|cookie|(api|access|private|secret|signing|license)key)s?$/;
-/** Cursors and counts, which vendors also call tokens. */
-const HARMLESS_NAME = /(page|next|sync|continuation|max|input|output|total)tokens?$/;
+// Vendors also call counts and cursors tokens.
+const COUNT_NAME = /(max|input|output|total)tokens?$/;
+const CURSOR_NAME = /(page|next|sync|continuation)tokens?$/;
+const FIELD_NAME = /^[a-z]+([A-Z][a-z]+)*$/;
 const SECRET_IN_TEXT = [
-  /(?<=\bBearer )[\w.~+/=-]{16,}/g,
+  /(?<=\bBearer )[\w.~+/=-]{16,}/gi,
   // A URL's password. It ends at a quote, or a URL and a mail address in one line of JSON would look like one.
-  /(?<=:\/\/[^\s/:@"]{0,200}:)[^\s/"]{1,500}(?=@)/g,
+  /(?<=:\/\/[^\s/:"]{0,200}:)[^\s/"]{1,500}(?=@)/g,
 ];
 
 type Span = [start: number, end: number];
 
 export function isSecretName(name: string): boolean {
-  const plain = name.toLowerCase().replaceAll(/[^a-z]/g, "");
-  return SECRET_NAME.test(plain) && !HARMLESS_NAME.test(plain);
+  return soundsSecret(name) && !CURSOR_NAME.test(lettersOf(name));
 }
 
-/** Among settings, any "key" is a credential; among a tool's arguments it seldom is. */
+/** Among settings, any "key" or "page token" is a credential; among a tool's arguments it seldom is. */
 export function isSecretSetting(name: string): boolean {
-  return isSecretName(name) || /(^key|[a-z]Key|[_-](key|KEY))$/.test(name);
+  return soundsSecret(name) || /(^key|[a-z]Key|[_-](key|KEY))$/.test(name);
+}
+
+function soundsSecret(name: string): boolean {
+  return SECRET_NAME.test(lettersOf(name)) && !COUNT_NAME.test(lettersOf(name));
+}
+
+function lettersOf(name: string): string {
+  return name.toLowerCase().replaceAll(/[^a-z]/g, "");
 }
 
 /** The strings in some data that stand under a secret's name, such as `apiKey` or `password`. */
@@ -37,13 +46,23 @@ export function secretsIn(data: unknown, isSecret = isSecretSetting): string[] {
   });
 }
 
-/** Every secret is found before any is replaced, so that one which overlaps another leaves no rest. */
+/** Redacting the result again changes nothing, and arguments do pass through here twice. */
 export function redactText(text: string, secrets: string[]): string {
+  const spellings = unique(secrets.flatMap((secret) => [secret, secret.trim()]))
+    .filter((secret) => secret.length >= MIN_SECRET_LENGTH)
+    .flatMap(spellingsOf);
+  // A replacement can complete another match, such as a URL whose user was a secret with a space.
+  for (let current = text; ; ) {
+    const next = replaceOnce(current, spellings);
+    if (next === current) return next;
+    current = next;
+  }
+}
+
+/** Every secret is found before any is replaced, so that one which overlaps another, or a marker, leaves no rest. */
+function replaceOnce(text: string, spellings: string[]): string {
   const spans = [
-    ...secrets
-      .filter((secret) => secret.length >= MIN_SECRET_LENGTH)
-      .flatMap(spellingsOf)
-      .flatMap((spelling) => spansOf(spelling, text)),
+    ...[...spellings, REDACTED].flatMap((spelling) => spansOf(spelling, text)),
     ...SECRET_IN_TEXT.flatMap((pattern) =>
       [...text.matchAll(pattern)].map(({ index, 0: found }): Span => [index, index + found.length]),
     ),
@@ -84,6 +103,8 @@ function spansOf(secret: string, text: string): Span[] {
 /** A copy of tool arguments without the known secrets, and without any value whose name says that it is one. */
 export function redactArguments(value: unknown, secrets: string[], depth = 0): unknown {
   if (typeof value === "string") return redactText(value, secrets);
+  if (typeof value === "number" && secrets.includes(String(value)) && String(value).length >= MIN_SECRET_LENGTH)
+    return REDACTED;
   if (depth > MAX_DEPTH) return REDACTED;
   if (Array.isArray(value)) return value.map((item) => redactArguments(item, secrets, depth + 1));
   if (!isObject(value)) return value;
@@ -97,7 +118,7 @@ export function redactArguments(value: unknown, secrets: string[], depth = 0): u
 
 /** A copy of plain data with the known secrets taken out of its texts. Keys that could be field names stay. */
 export function redactTexts<Data>(data: Data, secrets: string[]): Data {
-  const redactKey = (key: string): string => (/^[A-Za-z]*$/.test(key) ? key : redactText(key, secrets));
+  const redactKey = (key: string): string => (FIELD_NAME.test(key) ? key : redactText(key, secrets));
   const json = JSON.stringify({ data }, (_name, value: unknown) => {
     if (typeof value === "string") return redactText(value, secrets);
     return isObject(value)

@@ -2,8 +2,8 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { REDACTED, redactArguments, redactText, redactTexts, secretsIn } from "../../../src/evidence/secrets.ts";
 import { shorten } from "../../../src/system/values.ts";
+import { seeded } from "../seeded.ts";
 
-const seeded = { seed: 1, numRuns: 200 };
 const anySecret = fc
   .string({ unit: "grapheme", minLength: 3 })
   .chain((start) => fc.string().map((end) => `k3y${start}${end}`));
@@ -15,14 +15,53 @@ const spellings = [
   (secret) => new URLSearchParams({ q: secret }).toString().slice(2),
 ];
 
+/** Few and awkward pieces, so that secrets overlap each other, the marker and the patterns of unnamed secrets. */
+const pieces = fc.constantFrom(..."ab.*$\\([]/:@ …", "abab", "$&", "redact", "ed]", REDACTED, "://", "Bearer ");
+const tangle = fc
+  .array(fc.string({ unit: pieces, minLength: 6, maxLength: 8 }), { minLength: 1, maxLength: 4 })
+  .chain((secrets) => {
+    const part = fc.tuple(fc.constantFrom(...secrets), fc.nat(5)).map(([secret, start]) => secret.slice(start));
+    return fc.tuple(fc.string({ unit: fc.oneof(pieces, fc.constantFrom(...secrets), part) }), fc.constant(secrets));
+  });
+
+/** Puts a text at some place in some data, as a value or as a key. */
+const anyNesting = fc.array(fc.constantFrom("list", "value", "key"), { maxLength: 6 }).map(
+  (layers) => (text) =>
+    layers.reduce(
+      (inner, layer) => ({ list: [1, inner], value: { note: inner, size: 2 }, key: { [`for ${text}`]: inner } })[layer],
+      `before ${text} after`,
+    ),
+);
+
 test("no known secret survives, however it is spelt and wherever it stands", () => {
   fc.assert(
-    fc.property(anySecret, fc.constantFrom(...spellings), (secret, spell) => {
-      const holding = (text) => ({ note: `before ${text} after`, deep: [{ [`for ${text}`]: [text] }] });
+    fc.property(anySecret, fc.constantFrom(...spellings), anyNesting, (secret, spell, holding) => {
       expect(redactArguments(holding(spell(secret)), [secret])).toEqual(holding(REDACTED));
       expect(redactTexts(holding(spell(secret)), [secret])).toEqual(holding(REDACTED));
     }),
-    seeded,
+    seeded(200),
+  );
+});
+
+test("none of several tangled secrets survives, in whatever order they are known", () => {
+  fc.assert(
+    fc.property(tangle, ([text, secrets]) => {
+      const redacted = redactText(text, secrets);
+      const rests = redacted.split(REDACTED);
+      expect(secrets.filter((secret) => rests.some((rest) => rest.includes(secret)))).toEqual([]);
+      expect(redactText(text, secrets.toReversed())).toBe(redacted);
+    }),
+    seeded(500),
+  );
+});
+
+test("redacting twice changes nothing", () => {
+  fc.assert(
+    fc.property(tangle, ([text, secrets]) => {
+      const redacted = redactText(text, secrets);
+      expect(redactText(redacted, secrets)).toBe(redacted);
+    }),
+    seeded(500),
   );
 });
 
@@ -33,7 +72,7 @@ test("other data survives", () => {
       expect(JSON.stringify(redactArguments(value, [secret]))).toBe(json);
       expect(JSON.stringify(redactTexts(value, [secret]))).toBe(json);
     }),
-    seeded,
+    seeded(200),
   );
 });
 
@@ -42,6 +81,9 @@ test.each([
   ["a secret inside a bearer token", "Bearer 0123hunter2456789abc", ["hunter2"], `Bearer ${REDACTED}`],
   ["a secret that is part of the marker", "hunter2-long", ["hunter2-long", "redact"], REDACTED],
   ["a secret cut short", shorten("key sk-0123456789", 14), ["sk-0123456789"], `key ${REDACTED}… (17 characters)`],
+  ["a secret that was read with its line end", "key sk-0123456789.", ["sk-0123456789\r\n"], `key ${REDACTED}.`],
+  ["a bearer token in lower case", "bearer 0123456789abcdef", [], `bearer ${REDACTED}`],
+  ["the password of a mail address", "smtp://me@acme.test:pw@host", [], `smtp://me@acme.test:${REDACTED}@host`],
   ["a URL's password", "postgres://me:p@ss@db/x", [], `postgres://me:${REDACTED}@db/x`],
 ])("nothing is left of %s", (_what, text, secrets, wanted) => {
   expect(redactText(text, secrets)).toBe(wanted);
@@ -68,6 +110,15 @@ test("an argument is hidden by its name, but a cursor or a count is not", () => 
 test("secrets are found in settings at any depth", () => {
   const settings = { url: "u", keyboard: "k", odoo_key: "a", agents: [{ apiKey: "b" }], credentials: { pin: "c" } };
   expect(secretsIn(settings)).toEqual(["a", "b", "c"]);
+});
+
+test("among settings, a page's token is a credential and a count of tokens is not", () => {
+  expect(secretsIn({ FB_PAGE_TOKEN: "a", syncToken: "b", MAX_TOKENS: "100000" })).toEqual(["a", "b"]);
+});
+
+test("a secret of digits or letters alone is found as a number and as a key", () => {
+  expect(redactArguments({ pin: 123456, limit: 12345 }, ["123456"])).toEqual({ pin: REDACTED, limit: 12345 });
+  expect(redactTexts({ XkQpzRwTT: 1 }, ["XkQpzRwTT"])).toEqual({ [REDACTED]: 1 });
 });
 
 test("a secret that is also a field's name leaves the structure alone", () => {

@@ -1,6 +1,6 @@
 import { copyFileSync, existsSync } from "node:fs";
-import { join, resolve } from "node:path";
-import { readReport } from "../report/read.ts";
+import { join } from "node:path";
+import { isSameFile, readReport } from "../report/read.ts";
 import type { Report } from "../report/schema.ts";
 
 /**
@@ -9,10 +9,10 @@ import type { Report } from "../report/schema.ts";
  */
 export function takeBaseline(file: string, reportFolder: string): Report {
   const given = readReport(file);
-  if (resolve(file) !== resolve(reportFolder, "report.json")) return given;
+  if (!isSameFile(file, join(reportFolder, "report.json"))) return given;
   const kept = join(reportFolder, "baseline.json");
-  const failedAgainstKept = !given.ok && (given.baseline !== undefined || !given.complete) && existsSync(kept);
-  if (failedAgainstKept) return readReport(kept);
+  const fellShort = !given.complete || (!given.ok && given.baseline !== undefined);
+  if (fellShort && existsSync(kept)) return readReport(kept);
   copyFileSync(file, kept);
   return given;
 }

@@ -1,12 +1,12 @@
 import { unique } from "../system/values.ts";
 import { buildReport } from "./build.ts";
 import { groupBy } from "./group-by.ts";
-import { gapsIn, mismatchesIn, type NamedReport, releasesOf, suiteOf } from "./merge/parts.ts";
+import { gapsIn, hiddenFailuresIn, mismatchesIn, type NamedReport, releasesOf, suiteOf } from "./merge/parts.ts";
 import { mergeRun } from "./merge/run.ts";
 import type { Report } from "./schema.ts";
 
 /** Joins the reports of `--project` and `--shard` runs, and whole ones, and judges coverage over all of them. */
-export function mergeReports(given: NamedReport[]): Report {
+export function mergeReports(given: NamedReport[], ownProblems: string[] = []): Report {
   const parts = inFixedOrder(given);
   const reports = parts.map(({ report }) => report);
   const suite = suiteOf(reports);
@@ -16,7 +16,13 @@ export function mergeReports(given: NamedReport[]): Report {
   const runs = groupBy(sources, ({ run }) => sameReleases && run.host.version).map((group) => mergeRun(group, suite));
 
   const gaps = gapsIn(parts, suite, runs);
-  const problems = unique([...gaps, ...mismatchesIn(parts, suite), ...reports.flatMap((each) => each.problems ?? [])]);
+  const problems = unique([
+    ...gaps,
+    ...mismatchesIn(parts, suite),
+    ...reports.flatMap((each) => each.problems ?? []),
+    ...parts.flatMap(hiddenFailuresIn),
+    ...ownProblems,
+  ]);
   const commits = unique(reports.flatMap(({ commit }) => commit ?? []));
   return buildReport(runs, {
     complete: gaps.length === 0,

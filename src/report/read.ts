@@ -1,3 +1,4 @@
+import { existsSync, realpathSync } from "node:fs";
 import { messageOf, UsageError } from "../system/errors.ts";
 import { readText } from "../system/files.ts";
 import { isObject } from "../system/values.ts";
@@ -18,6 +19,11 @@ export function readReport(file: string): Report {
   if (parsed.success) return parsed.data;
   const issues = parsed.error.issues.map(({ path, message }) => `${path.join(".") || "the file"} (${message})`);
   throw new UsageError(printable(`${file} is not a dispatch-probe report: ${listed(issues, MAX_ISSUES)}`));
+}
+
+/** Whether a report that was given is the one that a run will replace, by whichever links either is named. */
+export function isSameFile(given: string, output: string): boolean {
+  return existsSync(output) && realpathSync(given) === realpathSync(output);
 }
 
 function readJson(file: string): unknown {

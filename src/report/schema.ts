@@ -24,6 +24,7 @@ const finding = z.looseObject({
   fix: z.string(),
   stages: stages.optional(),
   forms: z.array(form).optional().describe("The forms in which it occurs"),
+  parameters: z.array(z.string()).optional().describe("For parameter-unread, those that no call read"),
   location: location.optional(),
   known: z.boolean().optional().describe("The baseline has it too, so it fails nothing"),
 });
@@ -97,6 +98,7 @@ const comparison = z.looseObject({
 const part = z.looseObject({
   projects: z.array(z.string()).describe("The Playwright projects that ran"),
   shard: z.looseObject({ current: z.int(), total: z.int() }).optional(),
+  strictParameters: z.boolean().optional().describe("In the merge, a parameter that no part read is an error"),
   suite: z
     .looseObject({
       projects: z.array(z.looseObject({ name: z.string(), plugins: z.array(z.string()), form: form.optional() })),

@@ -3,6 +3,7 @@ import formats from "ajv-formats";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { makeArguments, makeArgumentVariants } from "../../src/probe/arguments/make.ts";
+import { seeded } from "./seeded.ts";
 
 const small = fc.nat(4);
 const name = fc.constantFrom("action", "url", "email", "host", "id", "userName", "a b", "größe", "type", "items");
@@ -87,7 +88,7 @@ test("a satisfiable schema gives valid, repeatable arguments and variants", () =
         expect(ajv.validate(schema, args), ajv.errorsText()).toBe(true);
       }
     }),
-    { seed: 1, numRuns: 60 },
+    seeded(60),
   );
 });
 
@@ -114,6 +115,6 @@ test("any JSON gets an answer", () => {
         /^(args|impossible)$/,
       );
     }),
-    { seed: 1, numRuns: 150 },
+    seeded(150),
   );
 });

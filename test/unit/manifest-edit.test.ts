@@ -2,6 +2,7 @@ import fc from "fast-check";
 import JSON5 from "json5";
 import { expect, test } from "vitest";
 import { withTools } from "../../src/openclaw/plugins/manifest-edit.ts";
+import { seeded } from "./seeded.ts";
 
 const around = (list) => `{"contracts": {"tools": ${list}}}`;
 
@@ -59,5 +60,5 @@ test("in any layout, the names are added and no character is lost", () => {
     });
     expect(after.split("").reduce((kept, unit) => kept + Number(unit === before[kept]), 0)).toBe(before.length);
   };
-  fc.assert(fc.property(shape, gaps, names, fc.constantFrom("", "\uFEFF"), keepsAll), { seed: 1, numRuns: 300 });
+  fc.assert(fc.property(shape, gaps, names, fc.constantFrom("", "\uFEFF"), keepsAll), seeded(300));
 });

@@ -1,11 +1,13 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { neverDispatched } from "../../src/diagnosis/plugin/coverage.ts";
+import { applyBaseline } from "../../src/report/baseline.ts";
 import { buildReport } from "../../src/report/build.ts";
 import { mergeReports } from "../../src/report/merge.ts";
 import { reportSchema } from "../../src/report/schema.ts";
 import { summaryLine } from "../../src/report/terminal.ts";
-import { brokenPlugin, FORM, found, OTHER_FORM, plugin, reference, run, tool } from "./reports/samples.ts";
+import { brokenPlugin, FORM, found, OTHER_FORM, plugin, reference, reportOn, run, tool } from "./reports/samples.ts";
+import { seeded } from "./seeded.ts";
 
 const suite = {
   projects: [
@@ -69,8 +71,38 @@ test.each([
   expect(merge(one, second)).toMatchObject({ ok: false, problems: [expect.stringContaining(problem)], runs: [{}] });
 });
 
-test("no report at all fails", () => {
+test("no report at all fails, and so does one with no run", () => {
   expect(merge().ok).toBe(false);
+  expect(merge(buildReport([])).ok).toBe(false);
+});
+
+test("reports need no commit as long as none has one", () => {
+  const [first, second] = [one, two].map((report) => ({ ...report, commit: undefined }));
+  expect(merge(first, second).ok).toBe(true);
+  expect(merge(one, second).problems).toEqual([expect.stringMatching(/different commits: .*none recorded \(r1\.json\)/)]);
+});
+
+test("in a matrix of forms, a project's run in one form does not stand in for its run in another", () => {
+  const job = (form, name, id, toolName) => {
+    const whole = { ...suite, projects: suite.projects.map((project) => ({ ...project, form })) };
+    return part([name], [plugin(id, [hit(toolName, form)])], { whole, forms: [form] });
+  };
+  const jobs = [FORM, OTHER_FORM].flatMap((form) => [job(form, "one", "p", "a"), job(form, "two", "q", "b")]);
+  expect(merge(...jobs).ok).toBe(true);
+  expect(merge(...jobs.slice(0, 3)).problems).toEqual([
+    `The report of the project "two" in ${OTHER_FORM} is missing. It concerns q.`,
+  ]);
+});
+
+test("a report that failed does not pass by being merged", () => {
+  const vanished = applyBaseline(reportOn(p), reportOn(p, q));
+  expect(merge(vanished)).toMatchObject({ ok: false, problems: [expect.stringContaining("q has vanished")] });
+  expect(merge({ ...reportOn(p), ok: false })).toMatchObject({ ok: false, problems: [expect.stringContaining("r0")] });
+});
+
+test("a release on which the kit could not run stays unchecked, and caveats stay", () => {
+  const runs = [run([p], "2026.8.2", { caveats: ["KEY is not set."] }), run([], "2026.9.6", { checked: false })];
+  expect(merge(buildReport(runs, { complete: false, problems: ["No start."] })).runs).toMatchObject(runs);
 });
 
 test("a job that never started does not stand in for its project", () => {
@@ -82,6 +114,7 @@ test("a tool that no shard dispatched fails, unless it is skipped", () => {
   expect(codesIn(merge(shard(1, p, idleQ), shard(2, p, idleQ)))).toEqual(["b never-dispatched"]);
   const skipped = plugin("q", [missed("b", { skipped: true })]);
   expect(merge(shard(1, p, skipped), shard(2, p, skipped)).ok).toBe(true);
+  expect(merge(shard(1, p, skipped), shard(2, p, idleQ)).ok).toBe(false);
 });
 
 test("a tool must be dispatched in each form that was run", () => {
@@ -122,6 +155,12 @@ test("a parameter is unread only if every part that dispatched the tool says so"
   expect(codesIn(merge(shard(1, unread, q), shard(2, idleP, q)))).toEqual(["a parameter-unread"]);
 });
 
+test("the merge names the parameters that no part read", () => {
+  const leaving = (...parameters) => plugin("p", [hit("a")], [found("parameter-unread", "a", { parameters })]);
+  const { plugins } = merge(shard(1, leaving("x", "y"), q), shard(2, leaving("y", "z"), q)).runs[0];
+  expect(plugins[0].findings).toMatchObject([{ message: '"a" declares "y", which no call read.', parameters: ["y"] }]);
+});
+
 const anyP = fc.constantFrom(
   p,
   idleP,
@@ -144,7 +183,6 @@ const anyParts = fc
     { minLength: 1, maxLength: 5 },
   )
   .map((all) => all.map((args, index) => ({ name: `r${index}.json`, report: part(...args) })));
-const seeded = { seed: 7, numRuns: 150 };
 
 test("the order of the parts does not matter", () => {
   const shuffled = anyParts.chain((parts) =>
@@ -154,7 +192,7 @@ test("the order of the parts does not matter", () => {
     fc.property(shuffled, ([parts, others]) => {
       expect(mergeReports(others)).toEqual(mergeReports(parts));
     }),
-    seeded,
+    seeded(150),
   );
 });
 
@@ -164,6 +202,6 @@ test("a part given twice changes nothing, and the outcome is a valid report", ()
       const again = structuredClone(parts[index % parts.length]);
       expect(reportSchema.parse(mergeReports([...parts, again]))).toEqual(mergeReports(parts));
     }),
-    seeded,
+    seeded(150),
   );
 });

@@ -1,4 +1,6 @@
 import { quoted, unique } from "../../system/values.ts";
+import { buildReport } from "../build.ts";
+import { otherFailures } from "../failures.ts";
 import { groupBy } from "../group-by.ts";
 import { pluginIn } from "../lookup.ts";
 import type { Part, Report, RunReport } from "../schema.ts";
@@ -10,6 +12,7 @@ export interface NamedReport {
 }
 
 export type Suite = Part["suite"];
+type Project = Suite["projects"][number];
 
 /** The whole that the parts describe. It is empty if every report is a whole one. */
 export function suiteOf(reports: Report[]): Suite {
@@ -17,7 +20,7 @@ export function suiteOf(reports: Report[]): Suite {
   const projects = suites.flatMap((suite) => suite.projects);
   const plugins = suites.flatMap((suite) => suite.plugins);
   return {
-    projects: groupBy(projects, ({ name }) => name).map((same) => ({
+    projects: groupBy(projects, keyOf).map((same) => ({
       ...same[0],
       plugins: unique(same.flatMap((project) => project.plugins)),
     })),
@@ -39,26 +42,32 @@ export function isUnclaimed(suite: Suite, id: string): boolean {
   );
 }
 
-/** What is missing from the whole: a project, a shard, or the rest of a partial run. */
+/**
+ * What is missing from the whole: a project, a shard, or the rest of a partial run. A whole report fills no gap, since it
+ * may be that of `check` or of an earlier merge, and the missing part may be the one that failed.
+ */
 export function gapsIn(parts: NamedReport[], suite: Suite, merged: RunReport[]): string[] {
-  if (parts.length === 0) return ["There is no report to merge."];
   const partial = parts
     .filter(({ report }) => !report.complete)
     .map(({ name }) => `${name} is partial: its run was interrupted, or filtered by file or title.`);
-  if (parts.some(({ report }) => report.complete && !report.part && report.runs.length > 0)) return partial;
+  if (merged.length === 0 && partial.length === 0) return ["There is no run to merge."];
 
   const splits = splitsOf(parts.flatMap(({ report }) => report.part ?? []));
   const missingProjects = suite.projects
-    .filter(({ name }) => !splits.some(({ projects }) => projects.includes(name)))
-    .map(({ name, plugins }) => `The report of the project ${quoted([name])} is missing.${concerning(plugins)}`);
+    .filter((project) => !splits.some(({ projects }) => projects.includes(keyOf(project))))
+    .map(({ name, form, plugins }) => {
+      const hasNamesake = suite.projects.some((other) => other.name === name && other.form !== form);
+      const where = form && hasNamesake ? ` in ${form}` : "";
+      return `The report of the project ${quoted([name])}${where} is missing.${concerning(plugins)}`;
+    });
 
   const finished = splits.flatMap(({ projects, missing }) => (missing.length === 0 ? projects : []));
   const lacksDispatch = (id: string): boolean =>
     merged.some((run) => pluginIn(run, id)?.findings.some(({ code }) => code === "never-dispatched"));
   const missingShards = splits
-    .filter(({ projects }) => projects.some((name) => !finished.includes(name)))
+    .filter(({ projects }) => projects.some((key) => !finished.includes(key)))
     .map(({ projects, missing, total }) => {
-      const plugins = unique(suite.projects.flatMap((each) => (projects.includes(each.name) ? each.plugins : [])));
+      const plugins = unique(suite.projects.flatMap((each) => (projects.includes(keyOf(each)) ? each.plugins : [])));
       const uncovered = plugins.filter(lacksDispatch);
       const subject = missing.length === 1 ? "The report of shard" : "The reports of shards";
       return `${subject} ${missing.join(", ")} of ${total} ${missing.length === 1 ? "is" : "are"} missing.${concerning(uncovered.length > 0 ? uncovered : plugins)}`;
@@ -69,7 +78,7 @@ export function gapsIn(parts: NamedReport[], suite: Suite, merged: RunReport[]):
 /** Why the parts cannot make one passing whole, even if all of them are there. */
 export function mismatchesIn(parts: NamedReport[], suite: Suite): string[] {
   return [
-    ...disagreement(parts, "commits", ({ commit }) => commit),
+    ...disagreement(parts, "commits", commitOf),
     ...disagreement(parts, "releases", releasesOf),
     ...suite.plugins
       .filter(({ id }) => isUnclaimed(suite, id))
@@ -77,14 +86,38 @@ export function mismatchesIn(parts: NamedReport[], suite: Suite): string[] {
   ];
 }
 
+/** Why a part failed, where that is neither a finding nor a problem and so would not carry over. */
+export function hiddenFailuresIn({ name, report }: NamedReport): string[] {
+  const { ok, runs, strict, problems, baseline } = report;
+  const regressions = (baseline ? runs.flatMap((run) => otherFailures(report, run)) : []).map(
+    ({ plugin, tool, message }) => `${name} is worse than its baseline: ${tool ?? plugin} ${message}.`,
+  );
+  const unexplained = !ok && regressions.length === 0 && buildReport(runs, { strict, problems }).ok;
+  return unexplained ? [`${name} has failed, for a reason that this release cannot read from it.`] : regressions;
+}
+
+/** A run with no commit may be of any. One that never started is a gap already. */
+function commitOf({ commit, runs }: Report): string | undefined {
+  return commit ?? (runs.length > 0 ? "none recorded" : undefined);
+}
+
+/** Jobs with different `DISPATCH_PROBE_FORMS` run projects of the same name. */
+function keyOf({ name, form }: Pick<Project, "name" | "form">): string {
+  return JSON.stringify([name, form]);
+}
+
+function chosenIn({ projects, suite }: Part): string[] {
+  return projects.map((name) => keyOf(suite.projects.find((project) => project.name === name) ?? { name })).toSorted();
+}
+
 /** One for each command line that was spread over shards. A run with no `--shard` is shard 1 of 1. */
 function splitsOf(parts: Part[]): { projects: string[]; total: number; missing: number[] }[] {
-  return groupBy(parts, ({ projects, shard }) => [projects.toSorted(), shard?.total]).map((shards) => {
-    const [{ projects, shard }] = shards;
-    const total = shard?.total ?? 1;
+  return groupBy(parts, (part) => [chosenIn(part), part.shard?.total]).map((shards) => {
+    const [first] = shards;
+    const total = first.shard?.total ?? 1;
     const present = shards.map((part) => part.shard?.current ?? 1);
     const all = Array.from({ length: total }, (_, index) => index + 1);
-    return { projects, total, missing: all.filter((current) => !present.includes(current)) };
+    return { projects: chosenIn(first), total, missing: all.filter((current) => !present.includes(current)) };
   });
 }
 

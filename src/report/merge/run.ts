@@ -1,6 +1,6 @@
 import { unique } from "../../system/values.ts";
 import type { Group } from "../group-by.ts";
-import { findingsOf, pluginIn } from "../lookup.ts";
+import { findingsOf, pluginIn, wasChecked } from "../lookup.ts";
 import type { PluginReport, Report, RunReport } from "../schema.ts";
 import { isUnclaimed, type Suite } from "./parts.ts";
 import { mergeFindings, mergeTool, type Sighting } from "./tool.ts";
@@ -19,6 +19,7 @@ export function mergeRun(sources: Group<Source>, suite: Suite): RunReport {
   return {
     host: { ...sources[0].run.host, version: unique(runs.map(({ host }) => host.version)).join(" and ") },
     forms: forms.length > 0 ? forms : undefined,
+    checked: runs.some(wasChecked) ? undefined : false,
     driftChecked: driftChecks.length > 0 ? driftChecks.every(Boolean) : undefined,
     plugins: ids.map((id) => mergePlugin(id, sources, suite)),
     caveats: caveats.length > 0 ? caveats : undefined,
@@ -54,5 +55,6 @@ function sightingOf(id: string, { report: { part, complete }, run }: Source): Si
     ({ name, plugins }) => part.projects.includes(name) && plugins.includes(id),
   );
   const forms = claimants?.flatMap(({ form }) => form ?? runForms) ?? runForms;
-  return plugin && { plugin, forms, coverageJudged: complete && !part?.shard && claimants?.length !== 0 };
+  const coverageJudged = complete && !part?.shard && claimants?.length !== 0;
+  return plugin && { plugin, forms, coverageJudged, strictParameters: part?.strictParameters === true };
 }

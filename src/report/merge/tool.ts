@@ -1,4 +1,5 @@
 import { isError } from "../../diagnosis/finding.ts";
+import { unreadMessage } from "../../diagnosis/plugin/conformance.ts";
 import { neverDispatched } from "../../diagnosis/plugin/coverage.ts";
 import type { Form } from "../../evidence/forms.ts";
 import { unique } from "../../system/values.ts";
@@ -13,6 +14,8 @@ export interface Sighting {
   forms: Form[];
   /** The part has itself checked that each tool was dispatched in each form. */
   coverageJudged: boolean;
+  /** A parameter that no part read is an error. */
+  strictParameters: boolean;
 }
 
 interface View extends Omit<Sighting, "plugin"> {
@@ -34,9 +37,9 @@ export function mergeTool(
   const dispatchedIn = unique(views.flatMap(dispatchedForms));
   const dispatched = views.some(wasDispatched);
   const refusal = [...tools, ...calls].find(({ verdict }) => verdict === "refused");
-  const skipped = tools.find((tool) => tool.skipped);
+  const skipped = tools.every((tool) => tool.skipped) ? tools[0] : undefined;
 
-  const findings = carriedFindings(views);
+  const findings = carriedFindings(name, views);
   const pluginFailed = views.some((view) => view.tool.verdict === "broken" && !view.findings.some(isError));
   const missingForms = unique(views.flatMap(demandedForms)).filter((form) => !dispatchedIn.includes(form));
   if ((!dispatched || missingForms.length > 0) && !skipped && !pluginFailed && !findings.some(isError)) {
@@ -70,14 +73,27 @@ export function mergeFindings(findings: FindingReport[]): FindingReport[] {
 }
 
 /** Coverage and unread parameters are claims about all calls, which no single part has seen. */
-function carriedFindings(views: View[]): FindingReport[] {
-  const isUnread = ({ code }: FindingReport): boolean => code === "parameter-unread";
-  const all = views.flatMap(({ findings }) => findings).filter(({ code }) => code !== "never-dispatched");
-  const unreadEverywhere = views.filter(wasDispatched).every(({ findings }) => findings.some(isUnread));
-  // The shortest message names the fewest parameters, so it comes from the part that saw the most.
-  const unread = all.filter(isUnread).toSorted((a, b) => a.message.length - b.message.length);
-  const kept = unreadEverywhere ? (unread.find(isError) ?? unread[0]) : undefined;
-  return mergeFindings(all.filter((found) => !isUnread(found) || found === kept));
+function carriedFindings(name: string, views: View[]): FindingReport[] {
+  const carried = views
+    .flatMap(({ findings }) => findings)
+    .filter(({ code }) => code !== "never-dispatched" && code !== "parameter-unread");
+  return mergeFindings([...carried, ...unreadInAll(name, views)]);
+}
+
+function unreadInAll(name: string, views: View[]): FindingReport[] {
+  const witnesses = views.filter(wasDispatched);
+  const unread = witnesses.flatMap(({ findings }) => findings.find(({ code }) => code === "parameter-unread") ?? []);
+  // Older reports list no parameters. The shortest message names the fewest, so its part saw the most.
+  const [shortest] = unread.toSorted((a, b) => a.message.length - b.message.length);
+  if (!shortest || unread.length < witnesses.length) return [];
+
+  const parameters = shortest.parameters?.filter((parameter) =>
+    unread.every((found) => found.parameters?.includes(parameter) ?? true),
+  );
+  if (parameters?.length === 0) return [];
+  const strict = unread.some(isError) || views.some(({ strictParameters }) => strictParameters);
+  const message = parameters ? unreadMessage(name, parameters) : shortest.message;
+  return [{ ...shortest, severity: strict ? "error" : "warning", message, parameters }];
 }
 
 function wasDispatched({ tool }: View): boolean {

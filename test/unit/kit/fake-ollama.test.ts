@@ -7,6 +7,7 @@ import { turnTag } from "../../../src/model/triggers.ts";
 import { startFakeOllama } from "../../../src/stack/fake-ollama.ts";
 import { packageRoot } from "../../../src/system/package.ts";
 import { startProcess } from "../../../src/system/processes.ts";
+import { seeded } from "../seeded.ts";
 
 const triggers = { E2E_FIND: { tool: "crm_find", args: { name: "Acme" } }, E2E_LIST: { tool: "crm_list" } };
 const server = await startFakeOllama({ triggers, port: 0 });
@@ -15,15 +16,16 @@ afterAll(() => server.stop());
 
 const model = "fake";
 const schema = { type: "object", properties: { name: { type: "string" } } };
-const tools = ["crm_find", "crm_list"].map((name) => ({ type: "function", function: { name, parameters: schema } }));
+const offer = (name) => ({ type: "function", function: { name, parameters: schema } });
+const crmTools = ["crm_find", "crm_list"].map(offer);
 const user = (content) => ({ role: "user", content });
 const resultFor = (call, content) => ({ role: "tool", tool_call_id: call.id, content });
 const ollamaAt = (url) => new Ollama({ host: url });
 const openAiAt = (url) => new OpenAI({ baseURL: `${url}/v1`, apiKey: "unused", maxRetries: 0 });
 
 const wires = {
-  Ollama: async (messages) => (await ollamaAt(server.url).chat({ model, messages, tools, stream: false })).message,
-  "Ollama, streamed": async (messages) => {
+  Ollama: async (messages, tools = crmTools) => (await ollamaAt(server.url).chat({ model, messages, tools, stream: false })).message,
+  "Ollama, streamed": async (messages, tools = crmTools) => {
     const chunks = [];
     for await (const chunk of await ollamaAt(server.url).chat({ model, messages, tools, stream: true }))
       chunks.push(chunk.message);
@@ -33,11 +35,18 @@ const wires = {
       tool_calls: chunks.flatMap(({ tool_calls = [] }) => tool_calls),
     };
   },
-  OpenAI: async (messages) =>
+  OpenAI: async (messages, tools = crmTools) =>
     (await openAiAt(server.url).chat.completions.create({ model, messages, tools })).choices[0].message,
-  "OpenAI, streamed": (messages) =>
+  "OpenAI, streamed": (messages, tools = crmTools) =>
     openAiAt(server.url).chat.completions.stream({ model, messages, tools }).finalMessage(),
 };
+
+const framing = fc.constantFrom("\n", "\r\n", "\n\ndata: [DONE]\n\n", "\u2028", "\0", "\ud800", '"', "\\", " ", "{}");
+const anyText = fc.string({ unit: fc.oneof(framing, fc.string({ unit: "binary", maxLength: 3 })) });
+const anyArguments = fc
+  .dictionary(anyText, fc.oneof(anyText, fc.jsonValue({ stringUnit: "binary", maxDepth: 3 })), { maxKeys: 4 })
+  .map((args) => JSON.stringify(args));
+const awkwardArguments = '{"__proto__":{"a":1},"text":"E2E_LIST"}';
 
 describe.each(Object.entries(wires))("over %s", (wire, ask) => {
   const callsOf = ({ tool_calls = [] }) =>
@@ -94,18 +103,43 @@ describe.each(Object.entries(wires))("over %s", (wire, ask) => {
     expect(reply.content).toBe("crm_find answered: found\ncrm_list answered: listed");
   });
 
-  test("any arguments survive the round trip, on an E2E_CALL line or in a registered script", async () => {
-    const awkward = JSON.parse('{"__proto__":{"a":1},"text":"\\u2028\\n\\ndata: [DONE]\\u0000\\ud800 E2E_LIST"}');
-    const anyArguments = fc
-      .dictionary(fc.string({ unit: "binary" }), fc.jsonValue({ stringUnit: "binary", maxDepth: 3 }), { maxKeys: 4 })
-      .map((args) => JSON.stringify(args));
+  test("any arguments survive an E2E_CALL line", async () => {
     await fc.assert(
       fc.asyncProperty(anyArguments, async (json) => {
-        await probe.register("any", [{ tool: "crm_save", args: JSON.parse(json) }]);
-        for (const prompt of [`E2E_CALL crm_save ${json}`, turnTag("any")])
-          expect(JSON.stringify(callsOf(await ask([user(prompt)])))).toBe(`[["crm_save",${json}]]`);
+        expect(JSON.stringify(callsOf(await ask([user(`E2E_CALL crm_save ${json}`)])))).toBe(`[["crm_save",${json}]]`);
       }),
-      { seed: 1, numRuns: 15, examples: [[JSON.stringify(awkward)]] },
+      { ...seeded(10), examples: [[awkwardArguments]] },
+    );
+  });
+
+  test("any tool names, arguments and results survive the round trip", async () => {
+    const anyCall = fc.record({ name: anyText.filter(Boolean), json: anyArguments, result: anyText });
+    const long = { name: "天気", json: JSON.stringify({ text: "🌦é".repeat(30_000) }), result: "🌦é".repeat(2000) };
+    const awkward = { name: "__proto__", json: awkwardArguments, result: "" };
+    await fc.assert(
+      fc.asyncProperty(fc.array(anyCall, { minLength: 1, maxLength: 3 }), async (script) => {
+        const offered = script.map(({ name }) => offer(name));
+        await probe.register(
+          "any",
+          script.map(({ name, json }) => ({ tool: name, args: JSON.parse(json) })),
+        );
+        const prompt = user(turnTag("any"));
+        const calling = await ask([prompt], offered);
+        const results = script.map(({ name, result }, index) =>
+          wire.startsWith("OpenAI")
+            ? resultFor(calling.tool_calls[index], result)
+            : { role: "tool", tool_name: name, content: result },
+        );
+        const reply = await ask([prompt, calling, ...results], offered);
+        const { calls } = await probe.take("any");
+
+        expect(callsOf(calling).map(([name, args]) => [name, JSON.stringify(args)])).toEqual(
+          script.map(({ name, json }) => [name, json]),
+        );
+        expect(reply.content).toBe(script.map(({ name, result }) => `${name} answered: ${result}`).join("\n"));
+        expect(calls).toMatchObject(script.map(({ name, result }) => ({ name, offered: true, result: { text: result } })));
+      }),
+      { ...seeded(15), examples: [[[long, awkward, awkward]]] },
     );
   });
 });

@@ -52,7 +52,7 @@ export function redactText(text: string, secrets: string[]): string {
     .filter((secret) => secret.length >= MIN_SECRET_LENGTH)
     .flatMap(spellingsOf);
   // A replacement can complete another match, such as a URL whose user was a secret with a space.
-  for (let current = text; ; ) {
+  for (let current = text; ;) {
     const next = replaceOnce(current, spellings);
     if (next === current) return next;
     current = next;

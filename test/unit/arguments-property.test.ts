@@ -5,6 +5,8 @@ import { expect, test } from "vitest";
 import { makeArguments, makeArgumentVariants } from "../../src/probe/arguments/make.ts";
 import { seeded } from "./seeded.ts";
 
+const ajv = formats.default(new Ajv2020({ strict: false, validateSchema: false, code: { optimize: false } }));
+
 const small = fc.nat(4);
 const name = fc.constantFrom("action", "url", "email", "host", "id", "userName", "a b", "größe", "type", "items");
 const hint = fc.oneof(fc.constant({}), fc.record({ default: fc.constantFrom("", "given", 3, true, null, [], {}) }));
@@ -78,7 +80,6 @@ const { parameters } = fc.letrec((tie) => ({
 }));
 
 test("a satisfiable schema gives valid, repeatable arguments and variants", () => {
-  const ajv = formats.default(new Ajv2020({ strict: false, validateSchema: false }));
   fc.assert(
     fc.property(parameters, (schema) => {
       const made = makeArguments(schema);
@@ -87,6 +88,53 @@ test("a satisfiable schema gives valid, repeatable arguments and variants", () =
       for (const args of [made["args"], ...makeArgumentVariants(schema)]) {
         expect(ajv.validate(schema, args), ajv.errorsText()).toBe(true);
       }
+    }),
+    seeded(60),
+  );
+});
+
+test("whatever rules a schema combines, the arguments are valid or there are none", () => {
+  const value = fc.constantFrom("", "a", "abc", 0, 1, 2.5, true, null, [], [1], {}, { a: 1 });
+  const key = fc.constantFrom("a", "b", "c");
+  const keys = fc.uniqueArray(key);
+  const type = fc.constantFrom("string", "number", "integer", "boolean", "null", "array", "object");
+  const ruleOf = (keywords, operand) => fc.tuple(fc.constantFrom(...keywords.split(" ")), operand);
+  const { schema } = fc.letrec((tie) => ({
+    schema: fc
+      .array(
+        fc.oneof(
+          { maxDepth: 3 },
+          fc.oneof(
+            ruleOf("type", fc.oneof(type, fc.uniqueArray(type, { minLength: 1 }))),
+            ruleOf("const default", value),
+            ruleOf("enum examples", fc.uniqueArray(value, { minLength: 1 })),
+            ruleOf("minimum maximum exclusiveMinimum exclusiveMaximum", fc.constantFrom(-3, 0, 0.5, 1, 4)),
+            ruleOf("minLength maxLength minItems maxItems minProperties maxProperties", small),
+            ruleOf("multipleOf", fc.constantFrom(0.5, 2, 3)),
+            ruleOf("pattern", fc.constantFrom("^a", "\\d$", "^[bc]+$")),
+            ruleOf("format", fc.constantFrom("email", "date", "uuid")),
+            ruleOf("uniqueItems", fc.boolean()),
+            ruleOf("required", keys),
+            ruleOf("dependentRequired", fc.dictionary(key, keys, { maxKeys: 2, noNullPrototype: true })),
+          ),
+          ruleOf("not if then else items contains additionalProperties propertyNames", tie("child")),
+          ruleOf("allOf anyOf oneOf prefixItems", fc.array(tie("child"), { minLength: 1, maxLength: 2 })),
+          ruleOf(
+            "properties patternProperties dependentSchemas",
+            fc.dictionary(key, tie("child"), { maxKeys: 2, noNullPrototype: true }),
+          ),
+        ),
+        { maxLength: 4 },
+      )
+      .map((rules) => Object.fromEntries(rules)),
+    child: fc.oneof({ weight: 9, arbitrary: tie("schema") }, { weight: 1, arbitrary: fc.boolean() }),
+  }));
+  fc.assert(
+    fc.property(schema, (x) => {
+      const whole = { type: "object", properties: { x }, required: ["x"] };
+      const { args } = makeArguments(whole);
+      fc.pre(args !== undefined);
+      expect(ajv.validate(whole, args), `${JSON.stringify(args)}: ${ajv.errorsText()}`).toBe(true);
     }),
     seeded(60),
   );

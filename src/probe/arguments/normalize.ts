@@ -1,10 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
+import { isObject, type JsonObject } from "../../system/values.ts";
 import { indexReferences, TOO_DEEP } from "./references.ts";
 import {
   compilePattern,
-  isJsonObject,
   JSON_TYPES,
-  type JsonObject,
   type JsonType,
   MAX_SCHEMA_DEPTH,
   NEVER,
@@ -36,7 +35,7 @@ export function normalize(source: unknown): SchemaDocument {
   function convert(node: unknown, depth: number): Schema {
     if (node === false) return NEVER;
     if (typeof node === "string") return typeRule({ type: node });
-    if (!isJsonObject(node)) return {};
+    if (!isObject(node)) return {};
     if (depth > MAX_SCHEMA_DEPTH) throw new UnusableSchema(TOO_DEEP);
 
     const modern = modernize(node);
@@ -84,7 +83,7 @@ function modernize(node: JsonObject): JsonObject {
   if (node.exclusiveMinimum === true) modern.exclusiveMinimum = node.minimum;
   if (node.exclusiveMaximum === true) modern.exclusiveMaximum = node.maximum;
 
-  const flagged = entriesOf(node.properties).filter(([, child]) => isJsonObject(child) && child.required === true);
+  const flagged = entriesOf(node.properties).filter(([, child]) => isObject(child) && child.required === true);
   modern.required = [...listOf(node.required), ...flagged.map(([name]) => name)];
 
   const dependencies = new Map<string, unknown>();
@@ -142,7 +141,7 @@ function subschemas(node: JsonObject, convert: (child: unknown) => Schema): Sche
     if (children.length > 0) schema[keyword] = children.map(convert);
   }
   for (const keyword of SUBSCHEMA_MAP_KEYWORDS) {
-    if (!isJsonObject(node[keyword])) continue;
+    if (!isObject(node[keyword])) continue;
     const children = entriesOf(node[keyword]).filter(([key]) => keyword !== "patternProperties" || compilePattern(key));
     schema[keyword] = Object.fromEntries(children.map(([key, child]) => [key, convert(child)]));
   }
@@ -154,5 +153,5 @@ function listOf(value: unknown): unknown[] {
 }
 
 function entriesOf(value: unknown): [string, unknown][] {
-  return isJsonObject(value) ? Object.entries(value) : [];
+  return isObject(value) ? Object.entries(value) : [];
 }

@@ -1,5 +1,6 @@
+import type { JsonObject } from "../../system/values.ts";
 import { declaredNames, inventedNames, isRecord, propertyPlace, propertySchemas } from "./properties.ts";
-import { collect, type JsonObject, type Schema, sizeRange } from "./schema.ts";
+import { collect, type Schema, sizeRange } from "./schema.ts";
 import {
   isShallow,
   MAX_CHARACTERS,

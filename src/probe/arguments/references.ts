@@ -1,5 +1,6 @@
 import { unescape } from "node:querystring";
-import { isJsonObject, type JsonObject, MAX_SCHEMA_DEPTH, UnusableSchema } from "./schema.ts";
+import { isObject, type JsonObject } from "../../system/values.ts";
+import { MAX_SCHEMA_DEPTH, UnusableSchema } from "./schema.ts";
 
 /** One level of schema takes at most two of JSON, as in `properties.name`. */
 const MAX_JSON_DEPTH = 2 * MAX_SCHEMA_DEPTH + 2;
@@ -21,7 +22,7 @@ export function indexReferences(document: unknown): ResolveReference {
   function visit(node: unknown, outer: Scope, depth: number): void {
     if (typeof node !== "object" || node === null) return;
     if (depth > MAX_JSON_DEPTH) throw new UnusableSchema(TOO_DEEP);
-    const scope = isJsonObject(node) ? register(node, outer) : outer;
+    const scope = isObject(node) ? register(node, outer) : outer;
     scopes.set(node, scope);
     for (const child of Object.values(node)) visit(child, scope, depth + 1);
   }

@@ -3,8 +3,6 @@ export const MAX_SCHEMA_DEPTH = 64;
 
 export const JSON_TYPES = ["string", "number", "integer", "boolean", "object", "array", "null"] as const;
 export type JsonType = (typeof JSON_TYPES)[number];
-export type JsonObject = Record<string, unknown>;
-
 export const NUMBER_BOUNDS = ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"] as const;
 export const SIZE_BOUNDS = [
   "minLength",
@@ -57,10 +55,6 @@ export const NEVER: Schema = { not: {} };
 
 /** Ends all work on a schema. The message is a sentence for the user. */
 export class UnusableSchema extends Error {}
-
-export function isJsonObject(value: unknown): value is JsonObject {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
 
 /** The values that `parts`, schemas that all apply to one value, give for a keyword. */
 export function collect<Keyword extends keyof Schema>(

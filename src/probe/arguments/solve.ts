@@ -1,4 +1,5 @@
-import { isJsonObject, type JsonObject, type Schema, type SchemaDocument } from "./schema.ts";
+import { isObject, type JsonObject } from "../../system/values.ts";
+import type { Schema, SchemaDocument } from "./schema.ts";
 import { TOP } from "./search.ts";
 import type { Accepts } from "./validator.ts";
 import { createSearch } from "./values.ts";
@@ -18,11 +19,11 @@ export function solve(document: SchemaDocument, accepts: Accepts, demands: Schem
 
   // Compiling a validator for every subschema is the main cost, and first guesses are nearly always right.
   const guess = createSearch(document, () => true).values(schemas, TOP)(0);
-  if (isJsonObject(guess) && accepts([root, ...demands], guess)) return { args: detach(guess) };
+  if (isObject(guess) && accepts([root, ...demands], guess)) return { args: detach(guess) };
 
   const search = createSearch(document, accepts);
   const found = search.values(schemas, TOP)(0);
-  if (isJsonObject(found)) return { args: detach(found) };
+  if (isObject(found)) return { args: detach(found) };
   return { impossible: search.cause?.sentence ?? "The schema allows no arguments." };
 }
 

@@ -1,6 +1,7 @@
 import { Ajv2020 } from "ajv/dist/2020.js";
 import formats from "ajv-formats";
-import { compilePattern, isJsonObject, type Schema, type SchemaDocument, UnusableSchema } from "./schema.ts";
+import { isObject } from "../../system/values.ts";
+import { compilePattern, type Schema, type SchemaDocument, UnusableSchema } from "./schema.ts";
 
 /** Whether `value` is valid for all of `schemas`. */
 export type Accepts = (schemas: Schema[], value: unknown) => boolean;
@@ -43,7 +44,7 @@ function compileInPieces(schema: Schema, compile: Compile): Check {
   const outline = compile({ ...rules, properties: Object.fromEntries(pieces.map(({ name }) => [name, {}])) });
   return (value) =>
     outline(value) &&
-    (!isJsonObject(value) || pieces.every(({ name, check }) => !Object.hasOwn(value, name) || check(value[name])));
+    (!isObject(value) || pieces.every(({ name, check }) => !Object.hasOwn(value, name) || check(value[name])));
 }
 
 function createCompiler(definitions: Map<string, Schema>): Compile {

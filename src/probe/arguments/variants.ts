@@ -1,8 +1,9 @@
+import type { JsonObject } from "../../system/values.ts";
 import { branches } from "./branches.ts";
 import { wordsOf } from "./formats.ts";
 import { declaredNames, propertyPlace, propertySchemas } from "./properties.ts";
 import { allowedLiterals, allowedTypes } from "./propose.ts";
-import type { JsonObject, Schema, SchemaDocument } from "./schema.ts";
+import type { Schema, SchemaDocument } from "./schema.ts";
 import { fingerprint, type Search, TOP } from "./search.ts";
 import { detach, solve } from "./solve.ts";
 import type { Accepts } from "./validator.ts";

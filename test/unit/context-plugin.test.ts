@@ -1,37 +1,24 @@
-import { mkdir, mkdtemp, readdir, readFile, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { mkdir, readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { afterEach, beforeEach, expect, test } from "vitest";
+import { beforeEach, expect, test } from "vitest";
 import plugin from "../../plugins/pinchy-context/index.ts";
 import manifest from "../../plugins/pinchy-context/openclaw.plugin.json" with { type: "json" };
+import { hostOf } from "./reference-plugins.ts";
+import { scratchFolder } from "./scratch.ts";
 
 let root;
-beforeEach(async () => {
-  root = await mkdtemp(join(tmpdir(), "pinchy-context-"));
-});
-afterEach(() => rm(root, { recursive: true }));
-
-function register(pluginConfig) {
-  const tools = {};
-  plugin.register({ pluginConfig, registerTool: (tool) => (tools[tool.name] = tool) });
-  return tools;
-}
-
-async function call(tool, params, config = { folder: root }) {
-  const { content, details } = await register(config)[tool].execute("call-1", params);
-  expect(content).toEqual([{ type: "text", text: JSON.stringify(details) }]);
-  return details;
-}
-
-test("registers the tools of its manifest even without settings", () => {
-  expect(plugin.id).toBe(manifest.id);
-  expect(Object.keys(register(undefined))).toEqual(manifest.contracts.tools);
+beforeEach(() => {
+  root = scratchFolder();
 });
 
-const saveUser = (user, content, config?) => call("pinchy_save_user_context", { user, content }, config);
+const { call, testManifest } = hostOf(plugin, () => ({ folder: root }));
+
+testManifest(manifest);
+
+const saveUser = (user, content, config?) => call("pinchy_save_user_context", { user, content }, { config });
 
 test("names the missing setting", async () => {
-  await expect(saveUser("ada", "note", {})).rejects.toThrow(/not configured.*folder/);
+  await expect(saveUser("ada", "note", { folder: undefined })).rejects.toThrow(/not configured.*folder/);
 });
 
 test.each([

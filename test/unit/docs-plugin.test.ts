@@ -1,42 +1,33 @@
-import { mkdir, mkdtemp, rm, symlink, writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
-import { afterEach, beforeEach, expect, test } from "vitest";
+import { mkdir, symlink } from "node:fs/promises";
+import { join } from "node:path";
+import { beforeEach, expect, test } from "vitest";
 import plugin from "../../plugins/pinchy-docs/index.ts";
 import manifest from "../../plugins/pinchy-docs/openclaw.plugin.json" with { type: "json" };
+import { writeWhole } from "../../src/system/files.ts";
+import { hostOf } from "./reference-plugins.ts";
+import { scratchFolder } from "./scratch.ts";
 
 let root;
-beforeEach(async () => {
-  root = await mkdtemp(join(tmpdir(), "pinchy-docs-"));
+beforeEach(() => {
+  root = scratchFolder();
 });
-afterEach(() => rm(root, { recursive: true }));
 
-function register(pluginConfig) {
-  const tools = {};
-  plugin.register({ pluginConfig, registerTool: (tool) => (tools[tool.name] = tool) });
-  return tools;
-}
+const { call, testManifest } = hostOf(plugin, () => ({ folder: join(root, "docs") }));
+const write = (path, content) => writeWhole(join(root, path), content);
 
-async function call(tool, params, config = { folder: join(root, "docs") }) {
-  const { content, details } = await register(config)[tool].execute("call-1", params);
-  expect(content).toEqual([{ type: "text", text: JSON.stringify(details) }]);
-  return details;
-}
-
-test("registers the tools of its manifest even without settings", () => {
-  expect(plugin.id).toBe(manifest.id);
-  expect(Object.keys(register(undefined))).toEqual(manifest.contracts.tools);
-});
+testManifest(manifest);
 
 test.each(manifest.contracts.tools)("%s names the missing setting", async (tool) => {
-  await expect(call(tool, { path: "a.md" }, {})).rejects.toThrow(/not configured.*folder/);
+  await expect(call(tool, { path: "a.md" }, { config: { folder: undefined } })).rejects.toThrow(
+    /not configured.*folder/,
+  );
 });
 
 test("lists Markdown files at any depth, and no links", async () => {
-  await write("docs/z.md", "# Last");
-  await write("docs/a/b/deep.MD", "# Deep");
-  await write("docs/notes.txt", "# Not Markdown");
-  await write("private.md", "# Private");
+  write("docs/z.md", "# Last");
+  write("docs/a/b/deep.MD", "# Deep");
+  write("docs/notes.txt", "# Not Markdown");
+  write("private.md", "# Private");
   await symlink("../private.md", join(root, "docs/link.md"));
   await symlink("..", join(root, "docs/up"));
   expect((await call("docs_list", {})).documents).toEqual([
@@ -55,20 +46,20 @@ test.each([
   ["#hashtag\n\n---\n", "page.md"],
   ["", "page.md"],
 ])("the title of %j is %s", async (markdown, title) => {
-  await write("docs/guides/page.md", markdown);
+  write("docs/guides/page.md", markdown);
   expect((await call("docs_list", {})).documents).toEqual([{ path: "guides/page.md", title }]);
 });
 
 test("a query matches paths and titles in any case", async () => {
-  await write("docs/a.md", "# Billing");
-  await write("docs/b.md", "# Other\nbilling");
-  await write("docs/billing/c.md", "# Invoices");
+  write("docs/a.md", "# Billing");
+  write("docs/b.md", "# Other\nbilling");
+  write("docs/billing/c.md", "# Invoices");
   const { documents } = await call("docs_list", { query: "BILL" });
   expect(documents.map(({ path }) => path)).toEqual(["a.md", "billing/c.md"]);
 });
 
 test("reads a document", async () => {
-  await write("docs/guides/a.md", "# Één\r\n");
+  write("docs/guides/a.md", "# Één\r\n");
   expect(await call("docs_read", { path: "guides/a.md" })).toEqual({ path: "guides/a.md", text: "# Één\r\n" });
   await expect(call("docs_read", { path: "guides" })).rejects.toThrow("not a regular file");
 });
@@ -76,7 +67,7 @@ test("reads a document", async () => {
 test.each(["../docs-private/a.md", "../missing.md", "link.md", "dangling.md"])(
   "refuses %s as outside",
   async (path) => {
-    await write("docs-private/a.md", "private");
+    write("docs-private/a.md", "private");
     await mkdir(join(root, "docs"));
     await symlink("../docs-private/a.md", join(root, "docs/link.md"));
     await symlink("../missing.md", join(root, "docs/dangling.md"));
@@ -85,12 +76,7 @@ test.each(["../docs-private/a.md", "../missing.md", "link.md", "dangling.md"])(
 );
 
 test("a document over 1 MiB is listed but not read", async () => {
-  await write("docs/large.md", `# Large\n${"x".repeat(2 ** 20)}`);
+  write("docs/large.md", `# Large\n${"x".repeat(2 ** 20)}`);
   expect((await call("docs_list", {})).documents).toEqual([{ path: "large.md", title: "Large" }]);
   await expect(call("docs_read", { path: "large.md" })).rejects.toThrow("the limit is 1048576");
 });
-
-async function write(path, content) {
-  await mkdir(dirname(join(root, path)), { recursive: true });
-  await writeFile(join(root, path), content);
-}

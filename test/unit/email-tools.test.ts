@@ -6,6 +6,7 @@ import { notFound } from "../../e2e/email/mock/errors.ts";
 import { gmailMock } from "../../e2e/email/mock/gmail.ts";
 import plugin from "../../plugins/pinchy-email/index.ts";
 import manifest from "../../plugins/pinchy-email/openclaw.plugin.json" with { type: "json" };
+import { hostOf } from "./reference-plugins.ts";
 
 const accessToken = "ya29.right-token";
 const definition = gmailMock(accessToken);
@@ -19,37 +20,11 @@ beforeEach(() => {
   unique = randomUUID().replaceAll("-", "");
 });
 
-function register(config = {}, agentId = "smithers") {
-  let registered;
-  plugin.register({
-    pluginConfig: { baseUrl: server.url, accessToken, ...config },
-    registerTool: (factory, { names }) => (registered = { names, tools: factory({ agentId }) }),
-  });
-  return registered;
-}
-
-async function call(name, params, { config, agent, signal } = {}) {
-  const tool = register(config, agent).tools.find((candidate) => candidate.name === name);
-  const { content, details } = await tool.execute("call-1", params, signal);
-  expect(JSON.parse(content[0].text)).toEqual(details);
-  expect(Object.keys(details).join()).not.toMatch(/\b(status|ok|success|error|timedOut|exitCode)\b/);
-  return details;
-}
-
+const { call, testManifest, testParameters } = hostOf(plugin, () => ({ baseUrl: server.url, accessToken }));
 const letter = (fields = {}) => ({ to: ["ada@example.com"], subject: unique, body: "Hi", ...fields });
 
-test("the manifest declares the tools that register, even without a token", () => {
-  const { names, tools } = register({ accessToken: undefined });
-  expect(names).toEqual(manifest.contracts.tools);
-  expect(tools.map(({ name }) => name)).toEqual(names);
-});
-
-test.each(register().tools)("$name reads exactly the parameters that it declares", async (tool) => {
-  const values = letter({ id: (await gmail.seed({})).id, query: unique });
-  const read = new Set();
-  await tool.execute("call-1", new Proxy({}, { get: (_, key) => read.add(key) && values[key] }));
-  expect(read).toEqual(new Set(Object.keys(tool.parameters.properties)));
-});
+testManifest(manifest);
+testParameters(async () => letter({ id: (await gmail.seed({})).id, query: unique }));
 
 describe("listing", () => {
   test.each(["email_list", "email_search"])("%s pages, newest first, while mail arrives", async (name) => {

@@ -1,41 +1,32 @@
 import { execFileSync } from "node:child_process";
-import { mkdir, mkdtemp, rm, symlink, writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
-import { afterEach, beforeEach, expect, test } from "vitest";
+import { mkdir, symlink } from "node:fs/promises";
+import { join } from "node:path";
+import { beforeEach, expect, test } from "vitest";
 import plugin from "../../plugins/pinchy-files/index.ts";
 import manifest from "../../plugins/pinchy-files/openclaw.plugin.json" with { type: "json" };
+import { writeWhole } from "../../src/system/files.ts";
+import { hostOf } from "./reference-plugins.ts";
+import { scratchFolder } from "./scratch.ts";
 
 let root;
-beforeEach(async () => {
-  root = await mkdtemp(join(tmpdir(), "pinchy-files-"));
+beforeEach(() => {
+  root = scratchFolder();
 });
-afterEach(() => rm(root, { recursive: true }));
 
-function register(pluginConfig) {
-  const tools = {};
-  plugin.register({ pluginConfig, registerTool: (tool) => (tools[tool.name] = tool) });
-  return tools;
-}
+const { call, testManifest } = hostOf(plugin, () => ({ allowedFolders: [join(root, "first"), join(root, "second")] }));
+const write = (path, content) => writeWhole(join(root, path), content);
 
-async function call(tool, params, config = { allowedFolders: [join(root, "first"), join(root, "second")] }) {
-  const { content, details } = await register(config)[tool].execute("call-1", params);
-  expect(content).toEqual([{ type: "text", text: JSON.stringify(details) }]);
-  return details;
-}
-
-test("registers the tools of its manifest even without settings", () => {
-  expect(plugin.id).toBe(manifest.id);
-  expect(Object.keys(register(undefined))).toEqual(manifest.contracts.tools);
-});
+testManifest(manifest);
 
 test.each(manifest.contracts.tools)("%s names the missing setting", async (tool) => {
-  await expect(call(tool, { path: "." }, {})).rejects.toThrow(/not configured.*allowedFolders/);
+  await expect(call(tool, { path: "." }, { config: { allowedFolders: undefined } })).rejects.toThrow(
+    /not configured.*allowedFolders/,
+  );
 });
 
 test("lists entries by name, with their types", async () => {
-  await write("first/b.txt", "");
-  await write("first/a/nested.txt", "");
+  write("first/b.txt", "");
+  write("first/a/nested.txt", "");
   await symlink("b.txt", join(root, "first/c"));
   execFileSync("mkfifo", [join(root, "first/d")]);
   expect((await call("pinchy_ls", { path: "." })).entries).toEqual([
@@ -47,14 +38,14 @@ test("lists entries by name, with their types", async () => {
 });
 
 test("reads from any allowed folder, and relative paths from the first", async () => {
-  await write("first/..notes", "één");
-  await write("second/..notes", "two");
+  write("first/..notes", "één");
+  write("second/..notes", "two");
   expect(await call("pinchy_read", { path: "..notes" })).toEqual({ text: "één" });
   expect(await call("pinchy_read", { path: join(root, "second/..notes") })).toEqual({ text: "two" });
 });
 
 test("an allowed folder may itself be a link", async () => {
-  await write("real/a.txt", "a");
+  write("real/a.txt", "a");
   await symlink("real", join(root, "first"));
   expect(await call("pinchy_read", { path: "a.txt" })).toEqual({ text: "a" });
 });
@@ -62,7 +53,7 @@ test("an allowed folder may itself be a link", async () => {
 test.each(["..", "../first-private/a.txt", "../missing", "exit", "exit/a.txt", "exit/missing", "dangling"])(
   "refuses %s as outside",
   async (path) => {
-    await write("first-private/a.txt", "private");
+    write("first-private/a.txt", "private");
     await mkdir(join(root, "first"));
     await symlink("../first-private", join(root, "first/exit"));
     await symlink("../missing", join(root, "first/dangling"));
@@ -81,13 +72,8 @@ test("says why it cannot read a missing file, a pipe or a link loop", async () =
 });
 
 test("reads up to 1 MiB", async () => {
-  await write("first/fits", "x".repeat(2 ** 20));
-  await write("first/large", "x".repeat(2 ** 20 + 1));
+  write("first/fits", "x".repeat(2 ** 20));
+  write("first/large", "x".repeat(2 ** 20 + 1));
   expect((await call("pinchy_read", { path: "fits" })).text).toHaveLength(2 ** 20);
   await expect(call("pinchy_read", { path: "large" })).rejects.toThrow("the limit is 1048576");
 });
-
-async function write(path, content) {
-  await mkdir(dirname(join(root, path)), { recursive: true });
-  await writeFile(join(root, path), content);
-}

@@ -1,4 +1,3 @@
-import { readFileSync } from "node:fs";
 import { Ajv } from "ajv";
 import { startMock } from "dispatch-probe/mocks";
 import { Hono } from "hono";
@@ -6,11 +5,10 @@ import { afterEach, beforeEach, describe, expect, onTestFinished, test } from "v
 import { connectOdooMock } from "../../e2e/odoo/mock/client.ts";
 import { DATABASE, LOGIN, odooMock } from "../../e2e/odoo/mock/definition.ts";
 import plugin from "../../plugins/pinchy-odoo/index.ts";
+import manifest from "../../plugins/pinchy-odoo/openclaw.plugin.json" with { type: "json" };
+import { hostOf } from "./reference-plugins.ts";
 
 const API_KEY = "right-key";
-const manifest = JSON.parse(
-  readFileSync(new URL("../../plugins/pinchy-odoo/openclaw.plugin.json", import.meta.url), "utf8"),
-);
 const ajv = new Ajv();
 const model = "res.partner";
 let server, odoo, config;
@@ -26,28 +24,14 @@ afterEach(async () => {
   expect(requests.filter(({ unknown }) => unknown)).toEqual([]);
 });
 
-function register(pluginConfig, agentId = "smithers") {
-  let registered;
-  plugin.register({
-    pluginConfig,
-    registerTool: (factory, { names }) => (registered = { names, tools: factory({ agentId }) }),
-  });
-  return registered;
-}
+const { register, call, readingAll } = hostOf(plugin, () => config);
 
 /** Validates and executes as the host does, and holds every success to the rules that the kit checks. */
 async function run(name, args, { agent, signal } = {}) {
   expect(ajv.validate(manifest.configSchema, config)).toBe(true);
   const tool = register(config, agent).tools.find((candidate) => candidate.name === name);
   expect(ajv.validate(tool.parameters, args)).toBe(true);
-  const read = new Set();
-  const tracked = new Proxy(args, { get: (target, key) => read.add(key) && target[key] });
-
-  const { content, details } = await tool.execute("call", tracked, signal);
-
-  expect(read).toEqual(new Set(Object.keys(tool.parameters.properties)));
-  expect(JSON.parse(content[0].text)).toEqual(details);
-  return details;
+  return readingAll(tool, args, (tracked) => call(name, tracked, { agent, signal }));
 }
 
 /** Points the plugin at a server that gives answers which the mock does not have. */

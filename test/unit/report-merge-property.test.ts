@@ -150,7 +150,10 @@ test("merging a merged report again changes nothing, and it is a valid report", 
       const again = mergeReports([{ name: "merged.json", report: reportSchema.parse(merged) }]);
       const judgement = ({ ok, runs: [{ plugins }] }) => [
         ok,
-        plugins.map(({ tools, findings }) => [tools, findings.map(({ tool, code, severity }) => [tool, code, severity])]),
+        plugins.map(({ tools, findings }) => [
+          tools,
+          findings.map(({ tool, code, severity }) => [tool, code, severity]),
+        ]),
       ];
       expect(judgement(again)).toEqual(judgement(merged));
     }),

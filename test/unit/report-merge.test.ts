@@ -79,7 +79,9 @@ test("no report at all fails, and so does one with no run", () => {
 test("reports need no commit as long as none has one", () => {
   const [first, second] = [one, two].map((report) => ({ ...report, commit: undefined }));
   expect(merge(first, second).ok).toBe(true);
-  expect(merge(one, second).problems).toEqual([expect.stringMatching(/different commits: .*none recorded \(r1\.json\)/)]);
+  expect(merge(one, second).problems).toEqual([
+    expect.stringMatching(/different commits: .*none recorded \(r1\.json\)/),
+  ]);
 });
 
 test("in a matrix of forms, a project's run in one form does not stand in for its run in another", () => {

@@ -7,6 +7,7 @@ import { braveMock } from "../../e2e/web/mock/brave.ts";
 import { connectBraveMock } from "../../e2e/web/mock/client.ts";
 import plugin from "../../plugins/pinchy-web/index.ts";
 import manifest from "../../plugins/pinchy-web/openclaw.plugin.json" with { type: "json" };
+import { hostOf } from "./reference-plugins.ts";
 
 const apiKey = "BSA-right-key";
 const server = await startMock(braveMock(apiKey), {});
@@ -18,22 +19,8 @@ beforeEach(() => {
   unique = randomUUID().replaceAll("-", "");
 });
 
-function register(config = {}, agentId = "smithers") {
-  let registered;
-  plugin.register({
-    pluginConfig: { baseUrl: server.url, apiKey, allowedPrivateHosts: [new URL(server.url).host], ...config },
-    registerTool: (factory, { names }) => (registered = { names, tools: factory({ agentId }) }),
-  });
-  return registered;
-}
-
-async function call(name, params, { config, agent, signal } = {}) {
-  const tool = register(config, agent).tools.find((candidate) => candidate.name === name);
-  const { content, details } = await tool.execute("call-1", params, signal);
-  expect(JSON.parse(content[0].text)).toEqual(details);
-  expect(Object.keys(details).join()).not.toMatch(/\b(status|ok|success|error|timedOut|exitCode)\b/);
-  return details;
-}
+const settings = { baseUrl: server.url, apiKey, allowedPrivateHosts: [new URL(server.url).host] };
+const { call, testManifest, testParameters } = hostOf(plugin, () => settings);
 const search = (params, options) => call("pinchy_web_search", params, options);
 const fetchPage = (params, options) => call("pinchy_web_fetch", params, options);
 
@@ -46,18 +33,8 @@ async function loopbackServer(handler = (_, response) => response.end("For staff
   return { port, url: `http://127.0.0.1:${port}/`, connected };
 }
 
-test("the manifest declares the tools that register, even without a key", () => {
-  const { names, tools } = register({ apiKey: undefined });
-  expect(names).toEqual(manifest.contracts.tools);
-  expect(tools.map(({ name }) => name)).toEqual(names);
-});
-
-test.each(register().tools)("$name reads exactly the parameters that it declares", async (tool) => {
-  const values = { query: unique, url: server.url + (await brave.seedPage(unique, {})) };
-  const read = new Set();
-  await tool.execute("call-1", new Proxy({}, { get: (_, key) => read.add(key) && values[key] }));
-  expect(read).toEqual(new Set(Object.keys(tool.parameters.properties)));
-});
+testManifest(manifest);
+testParameters(async () => ({ query: unique, url: server.url + (await brave.seedPage(unique, {})) }));
 
 describe("pinchy_web_search", () => {
   const entry = (title, description, ageDays = 0) => ({ title, url: "https://example.com/", description, ageDays });

@@ -24,7 +24,8 @@ const ollamaAt = (url) => new Ollama({ host: url });
 const openAiAt = (url) => new OpenAI({ baseURL: `${url}/v1`, apiKey: "unused", maxRetries: 0 });
 
 const wires = {
-  Ollama: async (messages, tools = crmTools) => (await ollamaAt(server.url).chat({ model, messages, tools, stream: false })).message,
+  Ollama: async (messages, tools = crmTools) =>
+    (await ollamaAt(server.url).chat({ model, messages, tools, stream: false })).message,
   "Ollama, streamed": async (messages, tools = crmTools) => {
     const chunks = [];
     for await (const chunk of await ollamaAt(server.url).chat({ model, messages, tools, stream: true }))
@@ -137,7 +138,9 @@ describe.each(Object.entries(wires))("over %s", (wire, ask) => {
           script.map(({ name, json }) => [name, json]),
         );
         expect(reply.content).toBe(script.map(({ name, result }) => `${name} answered: ${result}`).join("\n"));
-        expect(calls).toMatchObject(script.map(({ name, result }) => ({ name, offered: true, result: { text: result } })));
+        expect(calls).toMatchObject(
+          script.map(({ name, result }) => ({ name, offered: true, result: { text: result } })),
+        );
       }),
       { ...seeded(15), examples: [[[long, awkward, awkward]]] },
     );

@@ -1,9 +1,8 @@
 import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
-import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import JSON5 from "json5";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { findPlugins } from "../../../src/openclaw/plugins/find.ts";
 import { toolListLine, withStartup } from "../../../src/openclaw/plugins/manifest-edit.ts";
 import { gatedTools, MANIFEST, unsetSettings } from "../../../src/openclaw/plugins/manifest.ts";
@@ -11,16 +10,7 @@ import { mirror } from "../../../src/openclaw/plugins/mirror.ts";
 import { readPlugin } from "../../../src/openclaw/plugins/source.ts";
 import { stagePlugin } from "../../../src/openclaw/plugins/stage.ts";
 import { releaseOf } from "../../../src/openclaw/releases.ts";
-
-function project(files = {}) {
-  const root = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "my plugins (new) ")));
-  onTestFinished(() => fs.rmSync(root, { recursive: true }));
-  for (const [path, content] of Object.entries(files)) {
-    fs.mkdirSync(dirname(join(root, path)), { recursive: true });
-    fs.writeFileSync(join(root, path), typeof content === "string" ? content : JSON.stringify(content));
-  }
-  return root;
-}
+import { scratchFolder } from "../scratch.ts";
 
 const plugin = (folder, id) => ({ [`${folder}/${MANIFEST}`]: { id } });
 const idsIn = (root, patterns = []) => findPlugins(root, patterns).map(({ id }) => id);
@@ -33,33 +23,33 @@ describe("finding plugins", () => {
     ["Yarn", { "package.json": { workspaces: { packages: ["packages/*"] } } }],
     ["pnpm", { "pnpm-workspace.yaml": "# ours\r\npackages:\r\n  - 'packages/*'\r\n" }],
   ])("with none named, %s workspaces are searched", (_tool, files) => {
-    expect(idsIn(project({ ...packages, ...files }))).toEqual(["a", "b"]);
+    expect(idsIn(scratchFolder({ ...packages, ...files }))).toEqual(["a", "b"]);
   });
 
   test("patterns honour exclusions, skip dependencies and count a folder once", () => {
-    const root = project({ ...packages, ...plugin("packages/b/node_modules/c", "c") });
+    const root = scratchFolder({ ...packages, ...plugin("packages/b/node_modules/c", "c") });
     expect(idsIn(root, ["packages/**", "packages/a one"])).toEqual(["a", "b"]);
     expect(idsIn(root, ["packages/*", "!packages/b", "!packages/lib"])).toEqual(["a"]);
   });
 
   test("a bare entry file among the plugins is one that has lost its manifest", () => {
-    const lost = findPlugins(project(packages), ["packages/*"]).at(-1);
+    const lost = findPlugins(scratchFolder(packages), ["packages/*"]).at(-1);
     expect(lost).toMatchObject({ id: "lib", failure: { kind: "rejected", detail: `it has no ${MANIFEST}` } });
   });
 
   test("finding nothing is an error, even beside a pattern that finds something", () => {
-    const root = project(packages);
+    const root = scratchFolder(packages);
     expect(() => idsIn(root, ["packages/*", "plugns/*"])).toThrow('"plugns/*", which matches no folder');
     expect(() => idsIn(root)).toThrow(`There is no plugin at ${root}`);
   });
 
   test("two plugins with one id are both named", () => {
-    const root = project({ ...plugin("old", "crm"), ...plugin("new", "crm") });
+    const root = scratchFolder({ ...plugin("old", "crm"), ...plugin("new", "crm") });
     expect(() => idsIn(root, ["*"])).toThrow(/"crm": .*new and .*old/);
   });
 
   test("a plugin that has lost its manifest is still found, as a failure", () => {
-    const root = project({ "crm/package.json": { openclaw: { extensions: ["./index.js"] } } });
+    const root = scratchFolder({ "crm/package.json": { openclaw: { extensions: ["./index.js"] } } });
     expect(findPlugins(root, ["*"])).toMatchObject([{ id: "crm", failure: { detail: `it has no ${MANIFEST}` } }]);
   });
 });
@@ -71,7 +61,7 @@ describe("reading a plugin", () => {
     ["comments and trailing commas", commented],
     ["a byte-order mark and CRLF", `\uFEFF${commented.replaceAll("\n", "\r\n")}`],
   ])("a manifest with %s is read, located and edited in place", (_what, text) => {
-    const { id, manifest } = readPlugin(project({ [MANIFEST]: text }));
+    const { id, manifest } = readPlugin(scratchFolder({ [MANIFEST]: text }));
     expect([id, manifest.contracts.tools, toolListLine(text)]).toEqual(["crm", ["crm_find"], 5]);
     const edited = withStartup(text);
     expect(JSON5.parse(edited)).toEqual({ ...JSON5.parse(text), activation: { onStartup: true } });
@@ -89,7 +79,7 @@ describe("reading a plugin", () => {
     ["[]", "it is not an object"],
     ["{}", 'it has no "id"'],
   ])("the manifest %s is a failure that says why", (text, why) => {
-    expect(readPlugin(project({ [MANIFEST]: text })).failure.detail).toContain(why);
+    expect(readPlugin(scratchFolder({ [MANIFEST]: text })).failure.detail).toContain(why);
   });
 
   test.each([
@@ -98,7 +88,10 @@ describe("reading a plugin", () => {
     [{ extensions: ["./src/main.ts"] }, ["src/main.ts", "dist/main.js"], "dist/main.js"],
     [{ extensions: ["./main.ts"], runtimeExtensions: ["./out/a.js"] }, ["dist/main.js"], "out/a.js"],
   ])("with %j and the files %j the entry is %s", (openclaw, files, entry) => {
-    const root = project({ "package.json": { openclaw }, ...Object.fromEntries(files.map((file) => [file, ""])) });
+    const root = scratchFolder({
+      "package.json": { openclaw },
+      ...Object.fromEntries(files.map((file) => [file, ""])),
+    });
     expect(readPlugin(root).entries).toEqual([entry]);
   });
 
@@ -118,14 +111,14 @@ describe("staging", () => {
       const isFile = fs.statSync(join(root, path)).isFile();
       return [path, isFile && fs.readFileSync(join(root, path), "hex")];
     });
-  const stage = (folder, version = "2026.9.6") => stagePlugin(readPlugin(folder), project(), releaseOf(version));
+  const stage = (folder, version = "2026.9.6") => stagePlugin(readPlugin(folder), scratchFolder(), releaseOf(version));
   const read = ({ folder }, file) => fs.readFileSync(join(folder, file), "utf8");
 
   test.each([
     ["module", 'import a from "hoisted"; import b from "../shared.cjs"; export default { id: a + b };'],
     ["commonjs", 'module.exports = { id: require("hoisted") + require("../shared.cjs") };'],
   ])("a %s plugin runs from its copy, and the user's folder is byte for byte unchanged", (type, source) => {
-    const root = project({
+    const root = scratchFolder({
       "node_modules/hoisted/index.js": 'module.exports = "c";',
       "packages/shared.cjs": 'module.exports = "rm";',
       "packages/crm/package.json": { type },
@@ -144,17 +137,17 @@ describe("staging", () => {
 
   test("a manifest is changed only if the host would otherwise never import the plugin", () => {
     const declaring = '\uFEFF{ "id": "crm", /* as shipped */ "contracts": { "tools": ["crm_find"] } }';
-    expect(read(stage(project({ [MANIFEST]: declaring })), MANIFEST)).toBe(declaring);
+    expect(read(stage(scratchFolder({ [MANIFEST]: declaring })), MANIFEST)).toBe(declaring);
 
-    const silent = project(plugin(".", "crm"));
+    const silent = scratchFolder(plugin(".", "crm"));
     expect(JSON.parse(read(stage(silent), MANIFEST))).toEqual({ id: "crm", activation: { onStartup: true } });
     expect(JSON.parse(read(stage(silent, "2026.4.9"), MANIFEST))).toEqual({ id: "crm" });
   });
 
   test("a loader's cache in a mirror does not reach the user's node_modules", () => {
-    const root = project({ "node_modules/.cache/old": "", "index.js": "" });
+    const root = scratchFolder({ "node_modules/.cache/old": "", "index.js": "" });
     const before = snapshot(root);
-    fs.mkdirSync(join(mirror(root, project()), "node_modules/.cache/jiti"), { recursive: true });
+    fs.mkdirSync(join(mirror(root, scratchFolder()), "node_modules/.cache/jiti"), { recursive: true });
     expect(snapshot(root)).toEqual(before);
   });
 });

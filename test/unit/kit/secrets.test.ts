@@ -16,7 +16,7 @@ const spellings = [
 ];
 
 /** Few and awkward pieces, so that secrets overlap each other, the marker and the patterns of unnamed secrets. */
-const pieces = fc.constantFrom(..."ab.*$\\([]/:@ …", "abab", "$&", "redact", "ed]", REDACTED, "://", "Bearer ");
+const pieces = fc.constantFrom(..."ab.*$\\([]/:@ …".split(""), "abab", "$&", "redact", "ed]", REDACTED, "://", "Bearer ");
 const tangle = fc
   .array(fc.string({ unit: pieces, minLength: 6, maxLength: 8 }), { minLength: 1, maxLength: 4 })
   .chain((secrets) => {
@@ -25,13 +25,16 @@ const tangle = fc
   });
 
 /** Puts a text at some place in some data, as a value or as a key. */
-const anyNesting = fc.array(fc.constantFrom("list", "value", "key"), { maxLength: 6 }).map(
-  (layers) => (text) =>
-    layers.reduce(
-      (inner, layer) => ({ list: [1, inner], value: { note: inner, size: 2 }, key: { [`for ${text}`]: inner } })[layer],
-      `before ${text} after`,
-    ),
-);
+const anyNesting = fc
+  .array(fc.constantFrom("list", "value", "key"), { maxLength: 6 })
+  .map(
+    (layers) => (text) =>
+      layers.reduce(
+        (inner, layer) =>
+          ({ list: [1, inner], value: { note: inner, size: 2 }, key: { [`for ${text}`]: inner } })[layer],
+        `before ${text} after`,
+      ),
+  );
 
 test("no known secret survives, however it is spelt and wherever it stands", () => {
   fc.assert(

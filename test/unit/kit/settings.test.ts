@@ -1,15 +1,11 @@
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { loadSettings, SETTINGS_FILE } from "../../../src/settings/load.ts";
 import { UsageError } from "../../../src/system/errors.ts";
+import { scratchFolder } from "../scratch.ts";
 
 /** The settings of a project with these files, for a user with only these variables. */
 async function load(files, variables = {}) {
-  const root = mkdtempSync(join(tmpdir(), "settings test "));
-  onTestFinished(() => rmSync(root, { recursive: true }));
-  for (const [name, text] of Object.entries(files)) writeFileSync(join(root, name), text);
+  const root = scratchFolder(files);
   const real = process.env;
   process.env = { ...variables };
   try {

@@ -2,6 +2,12 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { waitForOpenClawStable } from "../../../src/stack/stable.ts";
 import { listen } from "../../../src/system/http.ts";
 
+// The clock of the wait moves with each check, so the pauses between checks need take no real time.
+vi.mock("node:timers/promises", async (original) => {
+  const timers = await original();
+  return { ...timers, setTimeout: () => timers.setImmediate() };
+});
+
 /** A server whose nth readiness check is answered by `isReady(n)`. Each check takes 10 s on the clock of the wait. */
 async function serve(isReady) {
   let checks = 0;

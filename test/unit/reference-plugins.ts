@@ -1,0 +1,55 @@
+import { expect, test } from "vitest";
+
+/** Stands where the host does, for a reference plugin with its default settings. */
+export function hostOf(plugin, settings: () => object) {
+  function register(pluginConfig, agentId = "smithers") {
+    const [names, tools] = [[], []];
+    plugin.register({
+      pluginConfig,
+      registerTool(given, options) {
+        const isFactory = typeof given === "function";
+        names.push(...(isFactory ? options.names : [given.name]));
+        tools.push(...(isFactory ? given({ agentId }) : [given]));
+      },
+    });
+    return { names, tools };
+  }
+
+  const tools = (config = {}, agent?) => register({ ...settings(), ...config }, agent).tools;
+
+  /** `config` overrides single settings. */
+  async function call(name, params, { config, agent, signal } = {}) {
+    const tool = tools(config, agent).find((candidate) => candidate.name === name);
+    const { content, details } = await tool.execute("call-1", params, signal);
+    expect(content).toEqual([{ type: "text", text: expect.any(String) }]);
+    expect(JSON.parse(content[0].text)).toEqual(details);
+    // The host takes these keys for a verdict on the call.
+    expect(Object.keys(details).join()).not.toMatch(/\b(status|ok|success|error|timedOut|exitCode)\b/);
+    return details;
+  }
+
+  function testManifest(manifest) {
+    test("registers the tools of its manifest even without settings", () => {
+      const registered = register(undefined);
+      expect(plugin.id).toBe(manifest.id);
+      expect(registered.names).toEqual(manifest.contracts.tools);
+      expect(registered.tools.map(({ name }) => name)).toEqual(manifest.contracts.tools);
+    });
+  }
+
+  /** Runs `work` with arguments that note what is read of them, and demands that it is what the tool declares. */
+  async function readingAll(tool, args, work) {
+    const read = new Set();
+    const result = await work(new Proxy(args, { get: (target, key) => read.add(key) && target[key] }));
+    expect(read).toEqual(new Set(Object.keys(tool.parameters.properties)));
+    return result;
+  }
+
+  function testParameters(makeArguments) {
+    test.each(tools())("$name reads exactly the parameters that it declares", async (tool) => {
+      await readingAll(tool, await makeArguments(), (args) => call(tool.name, args));
+    });
+  }
+
+  return { register, call, readingAll, testManifest, testParameters };
+}

@@ -72,3 +72,8 @@ describe.each([
     expect(takeBaseline(join(root, "report.json"), root)).toEqual(reference);
   });
 });
+
+test("a trailing comma in a workspace's package.json is named as the cause", () => {
+  const root = scratchFolder({ "package.json": '{ "workspaces": ["packages/*"], }' });
+  expect(() => pluginsAt(root)).toThrow("package.json is not valid JSON");
+});

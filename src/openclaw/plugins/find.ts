@@ -65,7 +65,11 @@ function matching(root: string, patterns: string[], isPlugin = isPluginFolder): 
 
 function workspacesOf(folder: string): string[] {
   const pnpm = join(folder, "pnpm-workspace.yaml");
-  if (!existsSync(pnpm)) return workspaceList.parse(readPackageJson(folder)?.workspaces);
+  if (!existsSync(pnpm)) {
+    const [file, packageJson] = [join(folder, "package.json"), readPackageJson(folder)];
+    if (!packageJson && existsSync(file)) throw new UsageError(`${file} is not valid JSON, so it leads to no plugin.`);
+    return workspaceList.parse(packageJson?.workspaces);
+  }
   try {
     return workspaceList.parse(parseYaml(readText(pnpm)));
   } catch (error) {

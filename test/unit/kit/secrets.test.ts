@@ -16,7 +16,16 @@ const spellings = [
 ];
 
 /** Few and awkward pieces, so that secrets overlap each other, the marker and the patterns of unnamed secrets. */
-const pieces = fc.constantFrom(..."ab.*$\\([]/:@ …".split(""), "abab", "$&", "redact", "ed]", REDACTED, "://", "Bearer ");
+const pieces = fc.constantFrom(
+  ..."ab.*$\\([]/:@ …".split(""),
+  "abab",
+  "$&",
+  "redact",
+  "ed]",
+  REDACTED,
+  "://",
+  "Bearer ",
+);
 const tangle = fc
   .array(fc.string({ unit: pieces, minLength: 6, maxLength: 8 }), { minLength: 1, maxLength: 4 })
   .chain((secrets) => {

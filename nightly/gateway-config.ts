@@ -26,7 +26,7 @@ export function containerConfig(host: InstalledHost, settings: Settings, plugins
   const config = gatewayConfig(wiring, {
     agents: settings.agents,
     pluginConfig: settings.pluginConfig({ services, workspace: WORKSPACE }),
-    toolSearch: host.release.surfaces[0] === "tool-search",
+    surface: host.release.surfaces[0],
   });
   const { allow } = config.plugins as { allow: string[] };
   return merge(config, {

@@ -64,7 +64,7 @@ async function runRounds(project: Project, suite: Suite, entries: Entry[], start
         ? `Trying ${count(mutants.length, "mutant")} (${caught} of ${reached.length} caught so far)`
         : `Checking that ${count(trials.length, "probe")} can still pass with no mutant`;
     const runner = new RoundRunner(suite, trials);
-    const { tests } = await step(title, () =>
+    const record = await step(title, () =>
       runTests(project, runner, {
         testIds: trials.flatMap(({ probe }) => probe.testIds),
         likelyToFail: trials.flatMap(({ probe: { testIds }, mutant }) =>
@@ -76,7 +76,7 @@ async function runRounds(project: Project, suite: Suite, entries: Entry[], start
     await suite.stack.backing.services.unknownRequests();
     lost = runner.breakdown !== undefined;
     for (const { probe, mutant, ...witness } of runner.watches) {
-      const outcome = judgeTrial({ probe, mutant }, witness, tests);
+      const outcome = judgeTrial({ probe, mutant }, witness, record);
       if (outcome.kind !== "passed") outcome.detail = excerpt(outcome.detail, suite);
       history.push({ probe, mutant, outcome });
     }

@@ -8,7 +8,8 @@ type MutantTrial = Required<Trial>;
 
 /**
  * The trials of the next Playwright run, in which each probe runs at most once; none when all is decided.
- * First come the mutants that need no reload, then each kind that needs one, then the controls of the probes that caught any.
+ * First come the replayed successes, while no tool has yet run with wrong arguments and spoilt the data that their probes
+ * look at. Then the other mutants that need no reload, each kind that needs one, and the controls of the probes that caught any.
  */
 export function nextRound(entries: Entry[], history: History): Trial[] {
   const open = entries
@@ -19,6 +20,7 @@ export function nextRound(entries: Entry[], history: History): Trial[] {
   const among = (isDue: (mutant: Mutant) => boolean): Trial[] =>
     pack(open.map((trials) => trials.filter(({ mutant }) => isDue(mutant))));
   const rounds = [
+    among(({ kind }) => kind === "plausible-success"),
     among((mutant) => !actsAtLoad(mutant)),
     among(({ kind }) => kind === "name-undeclared"),
     among(({ kind }) => kind === "registration-dropped"),

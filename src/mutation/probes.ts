@@ -6,6 +6,8 @@ import type { TestRecord } from "./round-files.ts";
 export interface CleanCall {
   plugin: string | undefined;
   tool: string;
+  /** What the test asked for, by which the same call is known in a later run. */
+  request: string;
   /** The names of the arguments that were sent. */
   sent: string[];
   verdict: Verdict;
@@ -54,6 +56,18 @@ export function changes(mutant: Mutant, { plugin, tool, sent, verdict }: CleanCa
     default:
       return true;
   }
+}
+
+/**
+ * The clean run's call that a probe's next one stands for, among those that no earlier one has taken. Calls made at once
+ * arrive in any order, so the same request comes before the same place.
+ */
+export function counterpartOf(
+  { tool, request }: Pick<CleanCall, "tool" | "request">,
+  untaken: CleanCall[],
+): CleanCall | undefined {
+  const ofTool = untaken.filter((call) => call.tool === tool);
+  return ofTool.find((call) => call.request === request) ?? ofTool[0];
 }
 
 export function reaches({ calls }: Probe, mutant: Mutant): boolean {

@@ -47,14 +47,15 @@ export default class RoundReporter implements Reporter {
     if (!this.#config) return;
     const root = dirname(this.#config.configFile ?? "");
     const tests = [...this.#tests].map(([test, placing]): TestRecord => {
-      const { status = "skipped", duration = 0, error } = test.results.at(-1) ?? {};
+      // Retries that `test.describe.configure` sets outrank the command line's.
+      const { status = "skipped", duration = 0, error } = test.results[0] ?? {};
       return {
         ...placing,
         id: test.id,
         title: test.titlePath().slice(3).join(" › "),
         location: { file: relative(root, test.location.file), line: test.location.line },
         status,
-        asExpected: test.ok() && status !== "interrupted",
+        asExpected: status === "skipped" || status === test.expectedStatus,
         durationMs: duration,
         error: error && { message: textOf(error), hasLocation: error.location !== undefined },
       };

@@ -12,8 +12,8 @@ import type { Release } from "./releases.ts";
 export interface GatewaySetup {
   agents: AgentPolicies;
   pluginConfig: PluginConfig;
-  /** Tool Search is switched for the whole gateway; the API and Code Mode are picked for each turn. */
-  toolSearch: boolean;
+  /** What the whole gateway is switched to. A turn picks its API, and on most releases Code Mode. */
+  surface: Surface;
   operator?: OperatorSetup;
   /** It serves its own chat page. */
   chatPage?: boolean;
@@ -35,6 +35,11 @@ export interface Wiring {
 
 export const CODE_MODEL = `${MODEL_NAME}-code`;
 export const WIRE_APIS: Record<ModelApi, string> = { openai: "openai-completions", ollama: "ollama" };
+/**
+ * The host's highest limits. At its defaults a cell fails after the tool has run, and so seems to be the tool's fault, if
+ * the machine is busy or the result is over 64 KB. A model's own code would pick from such a result.
+ */
+const ROOMY_CODE_MODE = { enabled: true, timeoutMs: 60_000, maxOutputBytes: 10 * 1024 * 1024 };
 const SLOTS: Record<string, string> = { memory: "memory", "context-engine": "contextEngine" };
 
 export function modelOf(form: Form): string {
@@ -79,7 +84,7 @@ export function gatewayConfig(wiring: Wiring, setup: GatewaySetup): JsonObject {
       ? { agents: { defaults: { systemAgent: { agentId: Object.keys(setup.agents)[0] } } } }
       : {},
     agentsConfig(release, setup.agents, setup.operator && agentEntries(setup.operator, workspace)),
-    surfaceConfig(release, setup.toolSearch),
+    surfaceConfig(release, setup.surface),
     pluginsConfig(wiring, setup),
     release.config,
   ].reduce(merge, base);
@@ -100,13 +105,18 @@ export function agentsConfig(
     : { agents: { list: entries.map(([id, agent]) => ({ id, ...agent })) } };
 }
 
-function surfaceConfig({ surfaces }: Release, toolSearch: boolean): JsonObject {
-  const byDefault: Surface = surfaces[0];
-  if (toolSearch === (byDefault === "tool-search")) return {};
-  return { tools: { toolSearch: toolSearch && { mode: "tools" } } };
+function surfaceConfig({ surfaces: [byDefault], reloadsTools }: Release, surface: Surface): JsonObject {
+  if (surface === byDefault) return {};
+  const tools =
+    surface === "code-mode"
+      ? { codeMode: ROOMY_CODE_MODE }
+      : { toolSearch: surface === "tool-search" && { mode: "tools" } };
+  if (reloadsTools) return { tools };
+  // A model's alias is the cheapest change that makes the host read its whole config again.
+  return { tools, agents: { defaults: { models: { [modelOf("openai/direct")]: { alias: surface } } } } };
 }
 
-function modelsConfig({ modelUrl, forms }: Wiring): JsonObject {
+function modelsConfig({ modelUrl, forms, release }: Wiring): JsonObject {
   const models = [MODEL_NAME, CODE_MODEL].map((id) => ({
     id,
     name: id,
@@ -117,9 +127,11 @@ function modelsConfig({ modelUrl, forms }: Wiring): JsonObject {
     "fake-openai": { baseUrl: `${modelUrl}/v1`, apiKey: "x", api: WIRE_APIS.openai, models },
     "fake-ollama": usesOllama(forms) ? { baseUrl: modelUrl, apiKey: "x", api: WIRE_APIS.ollama, models } : undefined,
   };
-  const allowed = ["openai/direct" as const, ...forms].map((form) => [
+  // The control tool proves each change over the OpenAI API.
+  const controls = forms.map((form): Form => `openai/${partsOf(form).surface}`);
+  const allowed = ["openai/direct" as const, ...controls, ...forms].map((form) => [
     modelOf(form),
-    partsOf(form).surface === "code-mode" ? { codeMode: true } : {},
+    release.codeModeByModel && partsOf(form).surface === "code-mode" ? { codeMode: true } : {},
   ]);
   return {
     models: { mode: "replace", providers },

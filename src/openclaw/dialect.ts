@@ -42,10 +42,9 @@ const routes: Record<Surface, Route> = {
       };
       if (called?.result === undefined) return seen;
       const envelope = objectIn(called.result);
-      return {
-        ...seen,
-        result: envelope && "result" in envelope ? fromValue(envelope.result) : unwrapped(called.result),
-      };
+      // The envelope of a tool that returned nothing only describes the tool.
+      const isEnvelope = envelope && ("result" in envelope || isObject(envelope.tool));
+      return { ...seen, result: isEnvelope ? fromValue(envelope.result) : unwrapped(called.result) };
     },
   },
 
@@ -93,9 +92,14 @@ function routeOf({ call, offered }: Attempt): Route {
   return routes[offered.some(({ name }) => name === call.name) ? "direct" : surfaceOf(offered)];
 }
 
+/** Only the code can tell whether it has `catalog`, or the `tools` of releases before 2026.8. */
 function codeFor(name: string, args: unknown): string {
   return [
-    `const tool = catalog.all().find((entry) => entry.toolName === ${JSON.stringify(name)});`,
+    `const name = ${JSON.stringify(name)};`,
+    `const older = (entry) => entry && (async (args) => (await tools.call(entry.id, args)).result);`,
+    `const tool = typeof catalog === "undefined"`,
+    `  ? older(ALL_TOOLS.find((entry) => entry.name === name))`,
+    `  : catalog.all().find((entry) => entry.toolName === name);`,
     `if (!tool) throw new Error("${NOT_IN_CATALOG}");`,
     `return await tool(JSON.parse(${JSON.stringify(JSON.stringify(args))}));`,
   ].join("\n");
@@ -114,7 +118,9 @@ function unwrapped(result: string): DeliveredResult {
   const isHostError =
     isObject(value) &&
     typeof value.error === "string" &&
-    (value.status === "error" ? "tool" in value : "failurePhase" in value);
+    (value.status === "error"
+      ? "tool" in value
+      : "failurePhase" in value || (value.status === "failed" && "telemetry" in value));
   return { text: isHostError ? String(value.error) : text, whole: text, isHostError };
 }
 

@@ -1,7 +1,7 @@
-import { type Form, modelApis } from "../evidence/forms.ts";
+import { type Form, modelApis, partsOf, type Surface } from "../evidence/forms.ts";
 import type { FormChoice } from "../settings/schema.ts";
 import { UsageError } from "../system/errors.ts";
-import { releaseOf } from "./releases.ts";
+import { type Release, releaseOf } from "./releases.ts";
 
 /** The forms to run on a release: its default, all that it has, or those of a list that it has. */
 export function formsOf(version: string, choice: FormChoice | undefined): [Form, ...Form[]] {
@@ -15,4 +15,10 @@ export function formsOf(version: string, choice: FormChoice | undefined): [Form,
   throw new UsageError(
     `OpenClaw ${version} has none of the forms ${[choice].flat().join(", ")}. It has: ${available.join(", ")}.`,
   );
+}
+
+/** The surface that a gateway must be switched to for a form. Where a turn can pick it, the `current` one serves. */
+export function gatewaySurface(release: Release, form: Form, current = release.surfaces[0]): Surface {
+  const { surface } = partsOf(form);
+  return surface === "code-mode" && release.codeModeByModel ? current : surface;
 }

@@ -13,6 +13,10 @@ export interface Release {
   needsSystemAgent: boolean;
   /** Those that the kit can drive. The first is its default. */
   surfaces: [Surface, ...Surface[]];
+  /** Code Mode can be set for one model, so a turn picks it. Otherwise it is switched for the whole gateway. */
+  codeModeByModel: boolean;
+  /** A change under `tools` reaches a running gateway by itself, and not only along with some other change. */
+  reloadsTools: boolean;
   /** It loads a plugin's new code on a config change, with no restart. */
   reloadsPlugins: boolean;
   /** `plugins install` knows `npm-pack:`, which installs a tarball exactly as one from the registry. */
@@ -30,6 +34,8 @@ const oldest: Release = {
   agentsKey: "list",
   needsSystemAgent: false,
   surfaces: ["direct"],
+  codeModeByModel: false,
+  reloadsTools: false,
   reloadsPlugins: false,
   installsNpmPack: false,
   installFlags: [],
@@ -40,10 +46,12 @@ const oldest: Release = {
 const changes: Record<string, Partial<Release>> = {
   "2026.4.9": {},
   "2026.5.3": { dropsUndeclaredTools: true },
-  "2026.6.11": { skipInstallScripts: false, installsNpmPack: true },
+  "2026.6.11": { skipInstallScripts: false, installsNpmPack: true, surfaces: ["direct", "tool-search", "code-mode"] },
   "2026.8.2": {
     agentsKey: "entries",
     needsSystemAgent: true,
+    codeModeByModel: true,
+    reloadsTools: true,
     installFlags: ["--force", "--accept-capabilities"],
   },
   "2026.9.6": {

@@ -1,6 +1,7 @@
-import { type Form, partsOf } from "../evidence/forms.ts";
+import type { Form } from "../evidence/forms.ts";
 import type { PluginEvidence } from "../evidence/plugin.ts";
 import { isConnected } from "../openclaw/client.ts";
+import { gatewaySurface } from "../openclaw/forms.ts";
 import type { InstalledHost } from "../openclaw/install/host.ts";
 import { type GatewayPlan, OwnedGateway } from "../openclaw/owned-gateway.ts";
 import { FILES_CHANGED } from "../openclaw/log.ts";
@@ -188,7 +189,6 @@ function gatewayPlan({ backing, host, plugins, forms, setup, allowedHosts = [] }
   const own = [modelUrl, ...Object.values(services.addresses).map(({ gatewayUrl }) => gatewayUrl)].map(
     (url) => new URL(url).host,
   );
-  const surface = partsOf(forms[0]).surface;
   return {
     host,
     plugins,
@@ -202,7 +202,7 @@ function gatewayPlan({ backing, host, plugins, forms, setup, allowedHosts = [] }
     setup: {
       agents: settings.agents,
       pluginConfig,
-      toolSearch: (surface === "code-mode" ? host.release.surfaces[0] : surface) === "tool-search",
+      surface: gatewaySurface(host.release, forms[0]),
       ...setup,
     },
   };

@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
-import { type Form, partsOf } from "../evidence/forms.ts";
+import type { Form } from "../evidence/forms.ts";
 import { isConnected } from "../openclaw/client.ts";
 import type { GatewaySetup } from "../openclaw/config.ts";
+import { gatewaySurface } from "../openclaw/forms.ts";
 import type { Gateway } from "../openclaw/gateway.ts";
 import { policyRevision } from "../openclaw/operator/sections.ts";
 import type { Settings } from "../settings/load.ts";
@@ -36,12 +37,12 @@ export async function ensureSetup(
   return "created";
 }
 
-/** Switches Tool Search, which is the one part of a form that a turn cannot pick for itself. */
+/** Switches the gateway to a form's surface, unless a turn can pick that for itself. */
 export async function useForm(stack: Stack, form: Form): Promise<void> {
   const { gateway } = stack;
-  const { surface } = partsOf(form);
-  if (surface === "code-mode" || gateway.setup.toolSearch === (surface === "tool-search")) return;
-  await gateway.write({ ...gateway.setup, toolSearch: surface === "tool-search" });
+  const surface = gatewaySurface(gateway.release, form, gateway.setup.surface);
+  if (surface === gateway.setup.surface) return;
+  await gateway.write({ ...gateway.setup, surface });
   await proveChange(stack);
 }
 
@@ -63,7 +64,7 @@ export async function proveChange(stack: Stack): Promise<void> {
   const hasArrived = async (): Promise<boolean> => {
     gateway.assertRunning();
     if (!(await isConnected(gateway))) return false;
-    const answer = await callControl(stack, `${api}/${gateway.setup.toolSearch ? "tool-search" : "direct"}`);
+    const answer = await callControl(stack, `${api}/${gateway.setup.surface}`);
     problem = "problem" in answer ? answer.problem : "Turns still run on the old config.";
     if ("problem" in answer) return false;
     return (

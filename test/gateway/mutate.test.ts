@@ -1,10 +1,8 @@
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
-import { execa } from "execa";
+import { mkdirSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
 import { globSync } from "tinyglobby";
-import { expect, onTestFinished, test } from "vitest";
-import { builtFile, packageRoot } from "../../src/system/package.ts";
+import { expect, test } from "vitest";
+import { checkout, newProject } from "./project.ts";
 
 const files = {
   "package.json": JSON.stringify({ type: "module" }),
@@ -34,11 +32,12 @@ const files = {
     tools: { strong: { excuse: { "parameter-dropped:tag": "tags are only logged" } } },
   };`,
   "playwright.config.js": `import { withDispatchProbe } from "dispatch-probe/playwright";
-    export default withDispatchProbe({ fullyParallel: true, projects: [{ name: "notes", testDir: "e2e" }] });`,
+    export default withDispatchProbe({ fullyParallel: true, workers: 1, projects: [{ name: "notes", testDir: "e2e" }] });`,
+  // A round costs a start of Playwright and tries one mutant for each probe, so three strong probes save four rounds.
   "e2e/notes.spec.js": `import { expect, test } from "dispatch-probe/playwright";
-    test("strong probe", async ({ probe }) => {
+    for (const [index, more] of [{ tag: "urgent" }, {}, {}].entries()) test("strong probe " + index, async ({ probe }) => {
       const text = crypto.randomUUID();
-      const call = await probe("strong", { text, tag: "urgent" });
+      const call = await probe("strong", { text, ...more });
       expect(call).toHaveDispatched();
       expect(call.result).toContain(text);
     });
@@ -47,30 +46,17 @@ const files = {
     });`,
 };
 
-function makeProject() {
-  const root = mkdtempSync(join(tmpdir(), "mutate-"));
-  onTestFinished(() => rmSync(root, { recursive: true }));
-  for (const [file, text] of Object.entries(files)) {
-    mkdirSync(dirname(join(root, file)), { recursive: true });
-    writeFileSync(join(root, file), text);
-  }
-  mkdirSync(join(root, "node_modules"));
-  symlinkSync(packageRoot, join(root, "node_modules/dispatch-probe"));
-  symlinkSync(join(packageRoot, "node_modules/@playwright"), join(root, "node_modules/@playwright"));
-  return root;
-}
-
 test("mutate tells a strong probe from a cut-down one, and leaves the project as it was", async () => {
-  const root = makeProject();
+  const project = newProject(files);
+  const modules = join(project.root, "node_modules");
+  mkdirSync(modules);
+  symlinkSync(checkout, join(modules, "dispatch-probe"));
+  symlinkSync(join(checkout, "node_modules/@playwright"), join(modules, "@playwright"));
 
-  const { exitCode, stdout, stderr } = await execa("node", [builtFile("cli/main.js"), "mutate"], {
-    cwd: root,
-    env: { DISPATCH_PROBE_STABLE_SECONDS: "0" },
-    reject: false,
-  });
+  const { exitCode, stdout, stderr } = await project.cli(["mutate"]);
 
   expect(exitCode, stderr).toBe(1);
-  const report = JSON.parse(readFileSync(join(root, "dispatch-report/mutation.json"), "utf8"));
+  const report = JSON.parse(project.read("dispatch-report/mutation.json"));
   expect(report, stdout).toMatchObject({ schemaVersion: 1, ok: false, complete: true });
   const verdictsOf = (tool) =>
     Object.fromEntries(report.mutants.filter((each) => each.tool === tool).map(({ name, verdict }) => [name, verdict]));
@@ -97,6 +83,10 @@ test("mutate tells a strong probe from a cut-down one, and leaves the project as
   );
   expect(stdout).toContain("Excuse: tags are only logged");
 
-  const left = globSync("**", { cwd: root, dot: true, ignore: ["node_modules", "dispatch-report/mutation.json"] });
-  expect(Object.fromEntries(left.map((file) => [file, readFileSync(join(root, file), "utf8")]))).toEqual(files);
+  const left = globSync("**", {
+    cwd: project.root,
+    dot: true,
+    ignore: ["node_modules", "dispatch-report/mutation.json"],
+  });
+  expect(Object.fromEntries(left.map((file) => [file, project.read(file)]))).toEqual(files);
 });

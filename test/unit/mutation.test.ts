@@ -1,13 +1,19 @@
-import { describe, expect, test } from "vitest";
+import { mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { catalogue } from "../../src/mutation/catalogue.ts";
 import { actsAtLoad, nameOf } from "../../src/mutation/mutant.ts";
 import { judgeTrial } from "../../src/mutation/outcome.ts";
 import { nextRound } from "../../src/mutation/plan.ts";
-import { findConfig } from "../../src/mutation/playwright.ts";
+import { findConfig, runTests } from "../../src/mutation/playwright.ts";
 import { probesOf } from "../../src/mutation/probes.ts";
 import { mutationReport, reportMutant, statusOf } from "../../src/mutation/report.ts";
 import { renderMutation } from "../../src/mutation/terminal.ts";
+import { Watch } from "../../src/mutation/watch.ts";
+import { orderFileIn, readIfThere, underOrder } from "../../src/openclaw/tap/mutant-switch.ts";
 import { withholding } from "../../src/openclaw/tap/mutants.ts";
+import { packageRoot } from "../../src/system/package.ts";
 
 const location = { file: "crm.spec.ts", line: 3 };
 const call = (tool, changes = {}) => ({ plugin: "crm", tool, sent: ["name"], verdict: "dispatched", ...changes });
@@ -17,6 +23,12 @@ const passed = { kind: "passed" };
 const failed = { kind: "failed", detail: "expected 1" };
 const spoilt = { kind: "void", detail: "The kit failed." };
 const strong = ({ mutant }) => (mutant ? failed : passed);
+
+function newFolder() {
+  const folder = mkdtempSync(join(tmpdir(), "mutation-"));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  return folder;
+}
 
 /** Plays a whole run, in which `answer` stands for Playwright. */
 function play({ parameters = { find: ["name"] }, probes = [], tools = {}, drops = true, answer = strong }) {
@@ -117,6 +129,14 @@ describe("planning", () => {
     expect(loading(rounds)).toHaveLength(2);
   });
 
+  test("successes are replayed before any tool has run with wrong arguments", () => {
+    const { rounds } = play({
+      parameters,
+      probes: [probe("both", [call("find"), call("add")]), probe("a", [call("find")]), probe("b", [call("find")])],
+    });
+    expect(rounds[0].map(({ mutant }) => mutant.kind)).toEqual(["plausible-success", "plausible-success"]);
+  });
+
   test("a mutant is not loaded beside a probe that it would fail", () => {
     const probes = [probe("a", [call("find")]), probe("b", [call("find"), call("add")])];
     expect(loading(play({ parameters, probes }).rounds).map((round) => round.length)).toEqual([1, 1, 1, 1]);
@@ -163,11 +183,83 @@ describe("a trial", () => {
     ["void", "it fails before the mutant is applied", { applied: false }, assertion],
     ["void", "it passes and the mutant is not applied", { applied: false }, {}],
     ["void", "the kit fails", { applied: true, fault: "no gateway" }, assertion],
+    ["void", "only a shared hook fails", { applied: true, objected: false }, assertion],
     ["void", "it times out", { applied: true }, { ...assertion, status: "timedOut" }],
     ["void", "its worker dies", { applied: true }, { status: "failed", error: { message: "", hasLocation: false } }],
     ["void", "it is skipped", { applied: true }, { status: "skipped" }],
   ])("is %s if %s", (kind, _when, witness, result) => {
-    expect(judgeTrial(trial, witness, [record("p", result), record("other", assertion)]).kind).toBe(kind);
+    const tests = [record("p", result), record("other", assertion)];
+    expect(judgeTrial(trial, { objected: true, ...witness }, { tests, errors: [] }).kind).toBe(kind);
+  });
+
+  test("that did not run says what kept the round from running", () => {
+    const outcome = judgeTrial(trial, { applied: false }, { tests: [], errors: ["globalSetup threw"] });
+    expect(outcome).toEqual({ kind: "void", detail: "It did not run. globalSetup threw" });
+  });
+
+  test("is a test's first attempt, even where the suite asks for retries", async () => {
+    const scratch = newFolder();
+    const configFile = join(scratch, "playwright.config.mjs");
+    symlinkSync(join(packageRoot, "node_modules"), join(scratch, "node_modules"));
+    writeFileSync(configFile, "export default {};");
+    writeFileSync(
+      join(scratch, "flaky.spec.mjs"),
+      `import { expect, test } from "@playwright/test";
+      test.describe.configure({ retries: 1 });
+      test("passes when retried", () => expect(test.info().retry).toBe(1));`,
+    );
+    const { tests } = await runTests({ configFile, scratch }, {}, {});
+    expect(tests).toMatchObject([{ status: "failed", asExpected: false, error: { hasLocation: true } }]);
+  });
+});
+
+describe("watching a trial", () => {
+  const mutant = { plugin: "crm", tool: "find", kind: "plausible-success" };
+  const watching = (calls, changes = {}) => new Watch({ probe: probe("p", calls, changes), mutant });
+  const answered = (request) => call("find", { request, result: `found ${request}` });
+  const replays = (watch, ...requests) =>
+    requests.map((request) => watch.orderFor({ tool: "find", request })?.change.result);
+
+  test("calls that arrive in another order get their own answers", () => {
+    expect(replays(watching(["a", "b"].map(answered)), "b", "a")).toEqual(["found b", "found a"]);
+  });
+
+  test("calls with new data get the answers in order, and a call too many gets none", () => {
+    expect(replays(watching(["a", "b"].map(answered)), "x", "y", "z")).toEqual(["found a", "found b", undefined]);
+  });
+
+  test("an answer that was not recorded is not replayed as nothing", () => {
+    expect(watching([call("find")]).orderFor({ tool: "find" })).toBeUndefined();
+  });
+
+  test("a call on which the witnesses disagree is the kit's fault", () => {
+    const faultAfter = (verdict, executed) => {
+      const watch = watching([]);
+      watch.noteCall({ verdict, stages: { executed }, explanation: "They disagree." }, true);
+      return watch.fault;
+    };
+    expect(faultAfter("unprobed", true)).toBe("They disagree.");
+    expect([faultAfter("broken", true), faultAfter("unprobed", false)]).toEqual([undefined, undefined]);
+  });
+
+  test("retries are not followed, nor are the tests that a serial group reaches only then", () => {
+    const watch = watching([], { testIds: ["a", "b", "c"] });
+    const followed = () => ["a", "b", "c", "other"].filter((id) => watch.follows(id));
+    watch.noteEnd("a", false);
+    expect([followed(), watch.objected]).toEqual([["b", "c"], false]);
+    watch.noteEnd("b", true);
+    expect([followed(), watch.objected]).toEqual([[], true]);
+  });
+
+  test("a call that outlives its turn does not vouch for a later one", async () => {
+    const scratch = newFolder();
+    const order = { tool: "find", change: { kind: "result-lost" } };
+    const takeOrder = async () => readIfThere(orderFileIn(scratch));
+    const confirm = async ({ receiptFile }) => writeFileSync(receiptFile, "{}");
+    const [earlier] = await underOrder(scratch, order, takeOrder);
+    const [, late] = await underOrder(scratch, order, () => confirm(earlier));
+    const [, own] = await underOrder(scratch, order, async () => confirm(await takeOrder()));
+    expect([late, own]).toEqual([undefined, {}]);
   });
 });
 

@@ -48,20 +48,22 @@ export class AttachedGateway implements Gateway {
     this.host = hostFacts(description.version);
     this.release = releaseOf(description.version);
     this.revision = description.revision;
+    const searches = description.toolSearch ?? this.release.surfaces[0] === "tool-search";
     this.setup = {
       agents: Object.fromEntries(description.agents.map((id) => [id, {}])),
       pluginConfig: {},
-      toolSearch: description.toolSearch ?? this.release.surfaces[0] === "tool-search",
+      surface: searches ? "tool-search" : "direct",
     };
   }
 
   /** Those that it has a model for, and can be brought to. The surface that it is on comes first. */
   forms(): Form[] {
-    const current = this.setup.toolSearch ? "tool-search" : "direct";
+    const { surface: current } = this.setup;
+    const { reloadsTools, codeModeByModel } = this.release;
     const usable = formsOf(this.host.version, "all").filter((form) => this.modelOf(form));
     const on = (...surfaces: string[]): Form[] => usable.filter((form) => surfaces.includes(partsOf(form).surface));
-    const other = this.#attachment.changes ? on(current === "direct" ? "tool-search" : "direct") : [];
-    return [...on(current), ...other, ...on("code-mode")];
+    const other = this.#attachment.changes && reloadsTools ? on(current === "direct" ? "tool-search" : "direct") : [];
+    return [...on(current), ...other, ...(codeModeByModel ? on("code-mode") : [])];
   }
 
   modelOf(form: Form): string | undefined {
@@ -74,7 +76,7 @@ export class AttachedGateway implements Gateway {
       Object.entries(setup.agents).filter(([id]) => !Object.hasOwn(this.setup.agents, id)),
     );
     const { lacking } = await askRecorder(this, { action: "compare", pluginConfig: setup.pluginConfig });
-    const switches = setup.toolSearch !== this.setup.toolSearch;
+    const switches = setup.surface !== this.setup.surface;
     const additions = [
       ...Object.keys(agents).map((id) => `the agent ${quoted([id])}`),
       ...Object.entries(lacking).map(([id, settings]) => `the settings ${quoted(Object.keys(settings))} of ${id}`),
@@ -86,7 +88,8 @@ export class AttachedGateway implements Gateway {
           `The gateway at ${this.url} lacks ${additions.join(" and ") || "this surface"}. Add that to its config, or let runs add and remove it with DISPATCH_PROBE_CHANGE_CONFIG=1.`,
         );
       const revision = additions.length > 0 ? randomBytes(6).toString("hex") : undefined;
-      const surface = switches ? { tools: { toolSearch: setup.toolSearch && { enabled: true, mode: "tools" } } } : {};
+      const toolSearch = setup.surface === "tool-search" && { enabled: true, mode: "tools" };
+      const surface = switches ? { tools: { toolSearch } } : {};
       await changes.apply(merge(surface, revision ? this.#patchFor(agents, lacking, revision) : {}));
       this.revision = revision ?? this.revision;
     }

@@ -45,8 +45,10 @@ export class Recording {
     const outer = outerCallId(callId);
     if (outer) remember(this.#wrappers, `${turnId} ${outer}`, true);
     const wrapsAnother = toolName === "tool_call" || (toolName === "exec" && "code" in params);
+    const resumesCode = toolName === "wait" && typeof params.runId === "string" && params.runId.startsWith("cm_");
     if (
       LOOKUP_TOOLS.has(toolName) ||
+      resumesCode ||
       (wrapsAnother && (hook === "before" || this.#wrappers.has(`${turnId} ${callId}`)))
     )
       return;

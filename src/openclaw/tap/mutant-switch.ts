@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { readText, writeJson } from "../../system/files.ts";
@@ -18,8 +19,13 @@ export interface Receipt {
   result?: unknown;
 }
 
-export function switchFiles(scratch: string): { order: string; receipt: string } {
-  return { order: join(scratch, "mutant-order.json"), receipt: join(scratch, "mutant-receipt.json") };
+/** Each order has a receipt of its own, since a call that outlives its turn must not speak for a later one. */
+export interface PostedOrder extends MutantOrder {
+  receiptFile: string;
+}
+
+export function orderFileIn(scratch: string): string {
+  return join(scratch, "mutant-order.json");
 }
 
 export function readIfThere<Content>(file: string): Content | undefined {
@@ -32,12 +38,12 @@ export async function underOrder<Result>(
   order: MutantOrder | undefined,
   turn: () => Promise<Result>,
 ): Promise<[Result, Receipt | undefined]> {
-  const files = switchFiles(scratch);
-  rmSync(files.receipt, { force: true });
-  if (order) writeJson(files.order, order);
+  const orderFile = orderFileIn(scratch);
+  const receiptFile = join(scratch, `mutant-receipt-${randomUUID()}.json`);
+  if (order) writeJson(orderFile, { ...order, receiptFile } satisfies PostedOrder);
   try {
-    return [await turn(), readIfThere<Receipt>(files.receipt)];
+    return [await turn(), readIfThere<Receipt>(receiptFile)];
   } finally {
-    rmSync(files.order, { force: true });
+    for (const file of [orderFile, receiptFile]) rmSync(file, { force: true });
   }
 }

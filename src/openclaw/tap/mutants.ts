@@ -1,7 +1,7 @@
 import { writeJson } from "../../system/files.ts";
 import { isObject } from "../../system/values.ts";
 import { options } from "./channel.ts";
-import { type CallChange, type MutantOrder, readIfThere, type Receipt, switchFiles } from "./mutant-switch.ts";
+import { type CallChange, orderFileIn, type PostedOrder, readIfThere, type Receipt } from "./mutant-switch.ts";
 import { type Method, standIn } from "./patch.ts";
 
 type Confirm = (receipt?: Receipt) => void;
@@ -9,13 +9,13 @@ type Confirm = (receipt?: Receipt) => void;
 /** The executor with the bug that is ordered for this turn, if any. The tap watches it as it would the plugin's own. */
 export function mutableExecutor(execute: Method, tool: string): Method {
   if (options.mutantFolder === undefined) return execute;
-  const files = switchFiles(options.mutantFolder);
-  const confirm: Confirm = (receipt = {}) => writeJson(files.receipt, receipt);
+  const orderFile = orderFileIn(options.mutantFolder);
   return new Proxy(execute, {
     apply(_execute, self, args: unknown[]) {
-      const order = readIfThere<MutantOrder>(files.order);
+      const order = readIfThere<PostedOrder>(orderFile);
       const run = (given: unknown[]): unknown => execute.apply(self, given);
-      return order?.tool === tool ? runChanged(order.change, run, args, confirm) : run(args);
+      if (order?.tool !== tool) return run(args);
+      return runChanged(order.change, run, args, (receipt = {}) => writeJson(order.receiptFile, receipt));
     },
   });
 }

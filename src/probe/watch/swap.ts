@@ -93,7 +93,7 @@ async function isProven(stack: Stack<OwnedGateway>, copies: StagedPlugin[]): Pro
   const { gateway } = stack;
   if (gateway.process.ending() || isStuckLoading(gateway, 0)) return false;
   try {
-    const answer = await callControl(stack, gateway.setup.toolSearch ? "openai/tool-search" : "openai/direct");
+    const answer = await callControl(stack, `openai/${gateway.setup.surface}`);
     if ("problem" in answer || answer.revisions.some((seen) => seen !== gateway.revision)) return false;
     await briefRecorder(stack);
   } catch {

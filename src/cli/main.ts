@@ -3,7 +3,7 @@
 import { Command, CommanderError } from "commander";
 import { exitStatus, exitStatusOf, KitError, messageOf, UsageError } from "../system/errors.ts";
 import { packageFacts } from "../system/package.ts";
-import type { CheckFlags } from "./check.ts";
+import type { TypedCheckFlags } from "./check-flags.ts";
 import type { CoverageFlags } from "./coverage.ts";
 import type { DriftFlags } from "./drift.ts";
 import type { InitFlags } from "./init.ts";
@@ -56,9 +56,10 @@ program
       "check --baseline known-faults.json",
     ),
   )
-  .action(async (plugins: string[], flags: CheckFlags) =>
-    exit(await (await import("./check.ts")).check(plugins, flags)),
-  );
+  .action(async (plugins: string[], typed: TypedCheckFlags) => {
+    const flags = (await import("./check-flags.ts")).readCheckFlags(plugins, typed);
+    exit(await (await import("./check.ts")).check(plugins, flags));
+  });
 
 program
   .command("drift")

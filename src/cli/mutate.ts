@@ -6,6 +6,7 @@ import { mutationReport, type MutationReport, statusOf } from "../mutation/repor
 import { renderMutation } from "../mutation/terminal.ts";
 import { startSuite } from "../playwright/start.ts";
 import { loadSettings, type Settings } from "../settings/load.ts";
+import { stopStack } from "../stack/stack.ts";
 import { writeJson } from "../system/files.ts";
 import { ownNewFolder } from "../system/ownership.ts";
 import { type OutputFlags, reportFolder, wantsColor } from "./output.ts";
@@ -38,8 +39,7 @@ async function onOneStack(configFile: string, settings: Settings, only: string[]
     try {
       return await runCampaign(project, suite, only);
     } finally {
-      await suite.stack.gateway.stop();
-      await suite.stack.backing.stop();
+      await stopStack(suite.stack);
     }
   } finally {
     scratch.discard();

@@ -1,7 +1,6 @@
-import { existsSync, realpathSync, statSync } from "node:fs";
-import { basename, relative } from "node:path";
+import { existsSync, realpathSync } from "node:fs";
+import { relative } from "node:path";
 import { formsOf } from "../openclaw/forms.ts";
-import { MANIFEST } from "../openclaw/plugins/manifest.ts";
 import { clashAmong, WatchSession } from "../probe/watch/session.ts";
 import { WatchedFiles } from "../probe/watch/watched-files.ts";
 import type { Report, RunReport } from "../report/schema.ts";
@@ -13,18 +12,6 @@ import type { Examination } from "./examination.ts";
 import { describe, exitOnSignal, type OutputFlags, writeUnfinished } from "./output.ts";
 
 const FILES_NAMED = 3;
-
-export function assertWatchable(names: string[], flags: { openclaw?: string[]; openclawConfig?: string }): void {
-  const { openclaw = [], openclawConfig } = flags;
-  if (openclaw.length > 1)
-    throw new UsageError(`--watch keeps one gateway, so give one --openclaw, not ${openclaw.join(" and ")}.`);
-  if (openclawConfig !== undefined)
-    throw new UsageError("--watch follows the folders of plugins that you edit, so leave out --openclaw-config.");
-  const other = names.find(
-    (name) => !existsSync(name) || !(statSync(name).isDirectory() || basename(name) === MANIFEST),
-  );
-  if (other !== undefined) throw new UsageError(`--watch needs a plugin's folder, and ${other} is not a folder.`);
-}
 
 /** Checks the plugins, and again after each change to their files, until a signal ends it. */
 export async function watch(

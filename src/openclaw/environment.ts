@@ -1,8 +1,13 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { builtFile } from "../system/package.ts";
 import { linkCompileCache } from "./compile-cache.ts";
 import type { InstalledHost } from "./install/host.ts";
 import { pathWith } from "./install/node.ts";
+
+/** Has Node load the tap and the network guard before any of the host. */
+export const PRELOAD_FLAG = `--import=${pathToFileURL(builtFile("openclaw/tap/preload.js")).href}`;
 
 /** All that an `openclaw` process gets: a scratch home in `folder`, and nothing of the user's but `PATH`. */
 export function scratchEnvironment(host: InstalledHost, folder: string): Record<string, string> {

@@ -1,7 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { pathToFileURL } from "node:url";
 import type { Form } from "../evidence/forms.ts";
 import type { PluginEvidence } from "../evidence/plugin.ts";
 import { writeJson } from "../system/files.ts";
@@ -10,7 +9,7 @@ import { builtFile } from "../system/package.ts";
 import { type StartedProcess, startProcess } from "../system/processes.ts";
 import { fillCompileCache } from "./compile-cache.ts";
 import { gatewayConfig, type GatewaySetup, modelOf, revisionOf, type Wiring } from "./config.ts";
-import { configFileIn, scratchEnvironment } from "./environment.ts";
+import { configFileIn, PRELOAD_FLAG, scratchEnvironment } from "./environment.ts";
 import type { Gateway } from "./gateway.ts";
 import type { InstalledHost } from "./install/host.ts";
 import { PLUGIN_DIAGNOSTICS } from "./log.ts";
@@ -95,7 +94,7 @@ export class OwnedGateway implements Gateway {
     const env = {
       ...plan.env,
       ...scratchEnvironment(host, folder),
-      NODE_OPTIONS: `--import=${pathToFileURL(builtFile("openclaw/tap/preload.js")).href}`,
+      NODE_OPTIONS: PRELOAD_FLAG,
       [PRELOAD_VARIABLE]: JSON.stringify(preload),
     };
     this.#writeConfig();

@@ -1,5 +1,5 @@
 import type { Rules } from "../diagnosis/judge-plugin.ts";
-import { redact, reportRun, subjectsOf } from "../probe/judging.ts";
+import { inOrderOf, redact, reportRun, subjectsOf } from "../probe/judging.ts";
 import { buildReport } from "../report/build.ts";
 import { currentCommit } from "../report/commit.ts";
 import type { Part, Report } from "../report/schema.ts";
@@ -26,8 +26,7 @@ export function suiteReport(suite: Suite, ledger: Ledger, finished: boolean): Re
     };
   };
 
-  const order = plugins.map(({ id }) => id);
-  const subjects = subjectsOf(stack, true).toSorted((a, b) => order.indexOf(a.plugin.id) - order.indexOf(b.plugin.id));
+  const subjects = inOrderOf(plugins, subjectsOf(stack, true));
   const run = { ...reportRun(stack, subjects, ledger.tallies, rulesFor), forms: formsOf(selection.chosen) };
   const problems = ledger.problems.size > 0 ? redact(stack, [...ledger.problems]) : undefined;
   return buildReport([run], { complete, problems, part: partOf(suite), commit: currentCommit(root) });

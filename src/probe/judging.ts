@@ -18,6 +18,11 @@ export function subjectsOf({ gateway, excluded }: Stack, fullyConfigured: boolea
   return [...loaded, ...excluded].map((plugin) => ({ plugin, host: gateway.host, fullyConfigured }));
 }
 
+export function inOrderOf(plugins: { id: string }[], subjects: Subject[]): Subject[] {
+  const order = plugins.map(({ id }) => id);
+  return subjects.toSorted((a, b) => order.indexOf(a.plugin.id) - order.indexOf(b.plugin.id));
+}
+
 /** Of two plugins with the same tool name, the call is held against the one that ran it. */
 export function judgeAgainst(subjects: Subject[], call: CallEvidence): JudgedCall {
   const owners = subjects.filter(({ plugin }) => toolNames(plugin).includes(call.tool));

@@ -1,13 +1,11 @@
 import { copyFileSync, mkdtempSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { pathToFileURL } from "node:url";
 import { execa } from "execa";
 import { globSync } from "tinyglobby";
 import { KitError } from "../../system/errors.ts";
-import { builtFile } from "../../system/package.ts";
 import { runProcess } from "../../system/processes.ts";
 import { step } from "../../system/progress.ts";
-import { scratchEnvironment } from "../environment.ts";
+import { PRELOAD_FLAG, scratchEnvironment } from "../environment.ts";
 import type { InstalledHost } from "../install/host.ts";
 import { PRELOAD_VARIABLE, type PreloadOptions } from "../tap/events.ts";
 import { MANIFEST } from "./manifest.ts";
@@ -40,14 +38,20 @@ export async function installTarget(
     socketFolder: folder,
     allowedHosts: [],
   };
-  const guard = `--import=${pathToFileURL(builtFile("openclaw/tap/preload.js")).href}`;
   const env = {
     ...(await npmEnvironment()),
     ...scratchEnvironment(host, folder),
     [PRELOAD_VARIABLE]: JSON.stringify(preload),
   };
   const { installsNpmPack, installFlags } = host.release;
-  const args = [guard, host.script, "plugins", "install", installsNpmPack ? `npm-pack:${copy}` : copy, ...installFlags];
+  const args = [
+    PRELOAD_FLAG,
+    host.script,
+    "plugins",
+    "install",
+    installsNpmPack ? `npm-pack:${copy}` : copy,
+    ...installFlags,
+  ];
   const name = `Installing ${source.shownAs} with ${host.facts.label}`;
   const { code, description, output } = await step(name, () =>
     runProcess({ name, file: host.node, args, cwd: folder, env }),

@@ -18,7 +18,7 @@ import { count, shorten } from "../../system/values.ts";
 import { type BootPlan, bootStack } from "../boot.ts";
 import { useForm } from "../change.ts";
 import { culpritsIn } from "../culprits.ts";
-import { reportRun, subjectsOf } from "../judging.ts";
+import { inOrderOf, reportRun, subjectsOf } from "../judging.ts";
 import { describeEnd, endOfGateway, type TurnEnd } from "../supervise.ts";
 import { runTurn } from "../turn.ts";
 import { type Audience, firstCalls, furtherCalls, intoTurns, type PlannedCall } from "./plan.ts";
@@ -46,13 +46,11 @@ export class Checkup {
     this.stack = stack;
   }
 
-  /** In the order in which the plugins were named. */
   subjects(): Subject[] {
-    const order = this.#plan.plugins.map(({ id }) => id);
-    return subjectsOf(this.stack, false)
-      .filter(({ plugin }) => order.includes(plugin.id))
-      .map((subject) => ({ ...subject, plugin: this.audience?.review(subject.plugin) ?? subject.plugin }))
-      .toSorted((a, b) => order.indexOf(a.plugin.id) - order.indexOf(b.plugin.id));
+    const { plugins } = this.#plan;
+    return inOrderOf(plugins, subjectsOf(this.stack, false))
+      .filter(({ plugin }) => plugins.some(({ id }) => id === plugin.id))
+      .map((subject) => ({ ...subject, plugin: this.audience?.review(subject.plugin) ?? subject.plugin }));
   }
 
   /** The plugins that belong in the gateway. */

@@ -1,0 +1,45 @@
+import { existsSync, statSync } from "node:fs";
+import { basename } from "node:path";
+import { z } from "zod";
+import { MANIFEST } from "../openclaw/plugins/manifest.ts";
+import { type FormChoice, formsSchema, secondsText } from "../settings/schema.ts";
+import { validate } from "../settings/validate.ts";
+import { UsageError } from "../system/errors.ts";
+import type { OutputFlags } from "./output.ts";
+
+export interface CheckFlags extends OutputFlags {
+  openclaw?: string[];
+  openclawConfig?: string;
+  forms?: FormChoice;
+  baseline?: string;
+  timeout?: number;
+  strict?: boolean;
+  watch?: boolean;
+}
+
+export type TypedCheckFlags = Omit<CheckFlags, "forms" | "timeout"> & { forms?: string; timeout?: string };
+
+const flagValues = z.object({ "--forms": formsSchema.optional(), "--timeout": secondsText.optional() });
+
+/** Refuses wrong usage before the engine is imported, which takes longer than a usage error may. */
+export function readCheckFlags(names: string[], typed: TypedCheckFlags): CheckFlags {
+  const values = validate(flagValues, { "--forms": typed.forms, "--timeout": typed.timeout }, "the command line");
+  const flags = { ...typed, forms: values["--forms"], timeout: values["--timeout"] };
+  if (flags.watch) assertWatchable(names, flags);
+  if (flags.openclawConfig !== undefined && names.length > 0)
+    throw new UsageError(
+      `--openclaw-config checks the plugins of that installation, so leave out ${names.join(", ")}.`,
+    );
+  return flags;
+}
+
+function assertWatchable(names: string[], { openclaw = [], openclawConfig }: CheckFlags): void {
+  if (openclaw.length > 1)
+    throw new UsageError(`--watch keeps one gateway, so give one --openclaw, not ${openclaw.join(" and ")}.`);
+  if (openclawConfig !== undefined)
+    throw new UsageError("--watch follows the folders of plugins that you edit, so leave out --openclaw-config.");
+  const other = names.find(
+    (name) => !existsSync(name) || !(statSync(name).isDirectory() || basename(name) === MANIFEST),
+  );
+  if (other !== undefined) throw new UsageError(`--watch needs a plugin's folder, and ${other} is not a folder.`);
+}

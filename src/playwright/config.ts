@@ -32,6 +32,8 @@ export interface Claim {
   plugins: string[] | undefined;
   services: string[] | undefined;
   chatPage?: boolean;
+  /** It has `default: false`, which Playwright does not hand on to a global setup. */
+  onRequest: boolean;
 }
 
 const COVERAGE = "coverage";
@@ -59,7 +61,13 @@ export function withDispatchProbe({
         testIgnore: [project.testIgnore ?? config.testIgnore ?? [], `**/${coverageSpec.replace(/^\.\//, "")}`].flat(),
         metadata: {
           ...project.metadata,
-          dispatchProbe: { suite: project.name, plugins, services, chatPage } satisfies Claim,
+          dispatchProbe: {
+            suite: project.name,
+            plugins,
+            services,
+            chatPage,
+            onRequest: project.default === false,
+          } satisfies Claim,
         },
         // A teardown project runs last, after failures too, and whichever projects were picked.
         teardown: COVERAGE,

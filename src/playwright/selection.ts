@@ -36,7 +36,7 @@ const SWITCHES = new Set([
 
 export function selectionOf({ projects, filteredProjects, shard, argv }: FullConfig): Selection {
   const chosen = suitesAmong(filteredProjects);
-  const all = suitesAmong(projects.filter((project) => Reflect.get(project, "default") !== false));
+  const all = suitesAmong(projects).filter(({ onRequest }) => !onRequest);
   return {
     all,
     chosen,

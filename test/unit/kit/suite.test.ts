@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { finding } from "../../../src/diagnosis/finding.ts";
+import { withDispatchProbe } from "../../../src/playwright/config.ts";
 import { Ledger } from "../../../src/playwright/ledger.ts";
 import { isFiltered, selectionOf } from "../../../src/playwright/selection.ts";
 
@@ -49,6 +50,16 @@ test("a run is whole when it has every suite, whatever other projects there are"
   const projects = [odoo, web, { name: "coverage", metadata: {}, use: {} }];
   const isWhole = (filteredProjects) => selectionOf({ projects, filteredProjects, argv: argv("test") }).whole;
   expect([isWhole([odoo, web]), isWhole([odoo])]).toEqual([true, false]);
+});
+
+test("a run is whole without a project that Playwright runs only on request", () => {
+  const config = withDispatchProbe({ projects: [{ name: "odoo" }, { name: "chat", default: false }] });
+  // All that Playwright hands on to a global setup.
+  const projects = config.projects.map(({ name, metadata = {}, use = {} }) => ({ name, metadata, use }));
+
+  const { whole, all } = selectionOf({ projects, filteredProjects: [projects[0]], argv: argv("test") });
+
+  expect([whole, all.map(({ name }) => name)]).toEqual([true, ["odoo"]]);
 });
 
 describe("the ledger", () => {

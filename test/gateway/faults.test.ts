@@ -92,6 +92,7 @@ afterAll(async () => {
 
 function check(urls = []) {
   backing.settings.tools.visits.args = { urls };
+  checkup.replan(plan.plugins, ["bystander"]);
   return checkup.callEveryTool();
 }
 

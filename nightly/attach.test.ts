@@ -17,8 +17,9 @@ const attach = (project, args, env = {}) => project.playwright(args, { ...stack.
 const inGateway = (...command) => stack.compose("exec", "-T", "gateway", ...command);
 
 async function gatewayConfig() {
-  // The host stamps each write.
+  // The host stamps each write, and with the first one stores a policy that it had derived from the models.
   const { meta: _stamp, ...config } = JSON.parse(await inGateway("cat", ".openclaw/openclaw.json"));
+  delete config.agents.defaults.modelPolicy;
   return config;
 }
 

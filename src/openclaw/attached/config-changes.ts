@@ -1,7 +1,7 @@
 import { KitError, messageOf, UsageError } from "../../system/errors.ts";
 import { requestJson } from "../../system/http.ts";
 import { say, step } from "../../system/progress.ts";
-import type { JsonObject } from "../../system/values.ts";
+import { type JsonObject, quoted } from "../../system/values.ts";
 import { bearer, type GatewayAddress } from "../client.ts";
 import { inOne, inverseOf, patched, pathsLostTo } from "./patches.ts";
 
@@ -19,6 +19,7 @@ export class ConfigChanges {
   readonly #gateway: GatewayAddress;
   /** The inverse of each change, the latest first. */
   readonly #inverses: JsonObject[] = [];
+  readonly #createdAgents: string[] = [];
 
   static async open(gateway: GatewayAddress): Promise<ConfigChanges> {
     const changes = new ConfigChanges(gateway);
@@ -32,6 +33,14 @@ export class ConfigChanges {
 
   private constructor(gateway: GatewayAddress) {
     this.#gateway = gateway;
+  }
+
+  /** No patch can drop one of `agents.entries`, and only `agents.create` makes a deleted id usable again. */
+  async createAgent(id: string): Promise<void> {
+    await this.#call("agents.create", { name: id });
+    this.#createdAgents.push(id);
+    // Keeps the inverses of later patches from putting its entry back.
+    this.#inverses.unshift({ agents: { entries: { [id]: null } } });
   }
 
   async apply(patch: JsonObject): Promise<void> {
@@ -50,14 +59,18 @@ export class ConfigChanges {
 
   async takeBack(): Promise<void> {
     const inverses = this.#inverses.splice(0);
+    const agents = this.#createdAgents.splice(0);
     if (inverses.length === 0) return;
     await step("Taking this run's changes out of the gateway's config", async () => {
       try {
+        // Its folder may hold files that the run did not make.
+        for (const agentId of agents) await this.#call("agents.delete", { agentId, deleteFiles: false });
         const snapshot = await this.#call<Snapshot>("config.get", {});
         const undo = inOne(inverses, snapshot.parsed);
         if (Object.keys(undo).length > 0) await this.#patch(undo, snapshot);
       } catch (error) {
-        say(`These merge patches, in this order, take them out by hand: ${JSON.stringify(inverses)}`);
+        const first = agents.length > 0 ? `delete the agent ${quoted(agents)}, then ` : "";
+        say(`To take them out by hand, ${first}apply these merge patches in order: ${JSON.stringify(inverses)}`);
         throw new KitError(`The gateway's config still has this run's changes: ${messageOf(error)}`);
       }
     });

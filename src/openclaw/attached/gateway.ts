@@ -90,6 +90,7 @@ export class AttachedGateway implements Gateway {
       const revision = additions.length > 0 ? randomBytes(6).toString("hex") : undefined;
       const toolSearch = setup.surface === "tool-search" && { enabled: true, mode: "tools" };
       const surface = switches ? { tools: { toolSearch } } : {};
+      if (this.release.agentsKey === "entries") for (const id of Object.keys(agents)) await changes.createAgent(id);
       await changes.apply(merge(surface, revision ? this.#patchFor(agents, lacking, revision) : {}));
       this.revision = revision ?? this.revision;
     }

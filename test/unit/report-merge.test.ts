@@ -53,6 +53,18 @@ test("a missing project is named with its plugins, whose tools were never dispat
   expect(codesIn(merged)).toEqual(["b never-dispatched"]);
 });
 
+test("a call by check does not stand in for a probe that a whole suite, a project or the shards lack", () => {
+  const whole = (...plugins) => buildReport([run(plugins, undefined, { forms: [FORM] })], { commit: "abc" });
+  const unprobed = plugin("q", [tool("b", "broken", { dispatchedIn: [] })], [neverDispatched("b", {})]);
+  const suites = [[whole(p, unprobed)], [one, part(["two"], [unprobed])], [shard(1, p, idleQ), shard(2, idleP, idleQ)]];
+
+  for (const reports of suites) {
+    const merged = merge(...reports, whole(p, q));
+    expect([merged.ok, codesIn(merged)]).toEqual([false, ["b never-dispatched"]]);
+  }
+  expect(merge(one, two, whole(p, q)).ok).toBe(true);
+});
+
 test("a missing shard fails, even if the others dispatched everything", () => {
   expect(merge(shard(1, p, idleQ)).problems).toEqual(["The report of shard 2 of 2 is missing. It concerns q."]);
   expect(merge(shard(1, p, q)).ok).toBe(false);

@@ -56,5 +56,6 @@ function sightingOf(id: string, { report: { part, complete }, run }: Source): Si
   );
   const forms = claimants?.flatMap(({ form }) => form ?? runForms) ?? runForms;
   const coverageJudged = complete && !part?.shard && claimants?.length !== 0;
-  return plugin && { plugin, forms, coverageJudged, strictParameters: part?.strictParameters === true };
+  const strictParameters = part?.strictParameters === true;
+  return plugin && { plugin, forms, coverageJudged, isPart: part !== undefined, strictParameters };
 }

@@ -14,6 +14,8 @@ export interface Sighting {
   forms: Form[];
   /** The part has itself checked that each tool was dispatched in each form. */
   coverageJudged: boolean;
+  /** It is from a `--project` or `--shard` run, and not from `check`, a whole suite or an earlier merge. */
+  isPart: boolean;
   /** A parameter that no part read is an error. */
   strictParameters: boolean;
 }
@@ -36,14 +38,14 @@ export function mergeTool(
   const calls = tools.flatMap((tool) => tool.calls ?? []);
   const dispatchedIn = unique(views.flatMap(dispatchedForms));
   const dispatched = views.some(wasDispatched);
-  const refusal = [...tools, ...calls].find(({ verdict }) => verdict === "refused");
+  const refusal = refusalIn(views);
   const skipped = tools.every((tool) => tool.skipped) ? tools[0] : undefined;
 
   const findings = carriedFindings(name, views);
   const pluginFailed = views.some((view) => view.tool.verdict === "broken" && !view.findings.some(isError));
-  const missingForms = unique(views.flatMap(demandedForms)).filter((form) => !dispatchedIn.includes(form));
-  if ((!dispatched || missingForms.length > 0) && !skipped && !pluginFailed && !findings.some(isError)) {
-    const cause = dispatched ? { missingForms } : { unclaimed, refusedOnly: Boolean(refusal) };
+  const gap = judgedTogether(views).map(gapIn).find(Boolean);
+  if ((gap || views.length === 0) && !pluginFailed && !findings.some(isError)) {
+    const cause = gap?.missingForms ? gap : { ...gap, unclaimed };
     findings.push({ ...neverDispatched(name, cause), location: views.map(coverageFinding).find(Boolean)?.location });
   }
 
@@ -61,6 +63,29 @@ export function mergeTool(
     },
     findings,
   };
+}
+
+/**
+ * The sets of views that must each cover the tool. Only another part makes up for what a part missed, and nothing does for
+ * a whole suite: that `check` can call a tool does not give it a probe.
+ */
+function judgedTogether(views: View[]): View[][] {
+  const parts = views.filter(({ isPart }) => isPart);
+  const failedWholes = views.filter((view) => !view.isPart && view.coverageJudged && coverageFinding(view));
+  return [views, parts, ...failedWholes.map((view) => [view])];
+}
+
+function gapIn(views: View[]): { missingForms?: Form[]; refusedOnly?: boolean } | undefined {
+  if (views.every(({ tool }) => tool.skipped)) return undefined;
+  if (!views.some(wasDispatched)) return { refusedOnly: Boolean(refusalIn(views)) };
+  const dispatchedIn = views.flatMap(dispatchedForms);
+  const missingForms = unique(views.flatMap(demandedForms)).filter((form) => !dispatchedIn.includes(form));
+  return missingForms.length > 0 ? { missingForms } : undefined;
+}
+
+function refusalIn(views: View[]): { note?: string } | undefined {
+  const tools = views.map(({ tool }) => tool);
+  return [...tools, ...tools.flatMap(({ calls }) => calls ?? [])].find(({ verdict }) => verdict === "refused");
 }
 
 /** Each finding once, with every form in which a part met it. A part's baseline does not speak for the merge. */

@@ -10,7 +10,14 @@ import { kitMemory } from "./memory.ts";
 
 const probes = Number(process.argv[2] ?? 2000);
 const SAMPLE_EVERY = 100;
-const project = { name: "soak", suite: "soak", form: undefined, plugins: ["pinchy-context"], services: [] };
+const project = {
+  name: "soak",
+  suite: "soak",
+  form: undefined,
+  plugins: ["pinchy-context"],
+  services: [],
+  onRequest: false,
+};
 const selection = { all: [project], chosen: [project], whole: false, filtered: true, shard: null };
 
 const suite = await startSuite(await loadSettings(packageRoot), selection);

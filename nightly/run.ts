@@ -20,7 +20,8 @@ try {
       cancelSignal: interruption.signal,
     });
     process.exitCode = exitCode;
-    if (exitCode !== exitStatus.ok) await stack.saveLogs();
+    if (exitCode !== exitStatus.ok)
+      await stack.saveLogs().catch((error: unknown) => console.error(`The logs were not saved: ${messageOf(error)}`));
   } finally {
     await stack.remove();
   }

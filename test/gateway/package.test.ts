@@ -48,6 +48,20 @@ describe("a plugin author who installs the packed kit in a CommonJS project", ()
     );
   });
 
+  test("the recorder packs into a plugin that loads with nothing else of the kit", async () => {
+    const gateway = newProject({ "package.json": "{}" });
+    const recorder = join(project.root, "node_modules/dispatch-probe/dist/recorder");
+    const packed = await gateway.run("npm", ["pack", "--silent", recorder]);
+    await gateway.run("npm", ["install", `./${packed.stdout}`]);
+
+    const load = await gateway.run("node", [
+      "--eval",
+      'import("dispatch-probe-recorder/index.js").then((entry) => console.log(entry.default.id))',
+    ]);
+
+    expect(load.stdout, load.all).toBe("dispatch-probe-recorder");
+  });
+
   test("init overwrites nothing, and gives a suite that passes", async () => {
     const own =
       'import { checkCoverage, test } from "dispatch-probe/playwright";\n\ntest("my own title", checkCoverage);\n';

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { scriptedModels } from "../../src/openclaw/attached/models.ts";
-import { inOne, inverseOf, pathsLostTo } from "../../src/openclaw/attached/patches.ts";
+import { inverseOf, patchBetween, pathsLostTo, undone } from "../../src/openclaw/attached/patches.ts";
 import { Relays } from "../../src/playwright/relays.ts";
 import { attachmentVariables, runningStackOf } from "../../src/settings/attachment.ts";
 import { validate } from "../../src/settings/validate.ts";
@@ -72,17 +72,27 @@ describe("taking changes back", () => {
   test("restores the config after any series of changes, and keeps those of others", () => {
     fc.assert(
       fc.property(config, fc.array(config, { maxLength: 4 }), (original, patches) => {
-        const inverses = [];
+        const changes = [];
         let current = original;
         for (const patch of patches) {
-          inverses.unshift(inverseOf(patch, current));
+          changes.unshift({ patch, before: current });
           current = patched(current, patch);
         }
         const meanwhile = { ...current, theirs: "added by somebody else" };
-        expect(patched(meanwhile, inOne(inverses, meanwhile))).toEqual({ ...original, theirs: meanwhile.theirs });
+        const undo = patchBetween(meanwhile, changes.reduce(undone, meanwhile));
+        expect(patched(meanwhile, undo)).toEqual({ ...original, theirs: meanwhile.theirs });
+        expect(changes.map(({ patch, before }) => inverseOf(patch, before)).reduce(patched, current)).toEqual(original);
       }),
       { seed: 1, numRuns: 300 },
     );
+  });
+
+  test("keeps what somebody has put beside the run's value, and brings back no deleted agent", () => {
+    const patch = { tools: { toolSearch: false }, agents: { made: { tools: { deny: ["x"] } } } };
+    const before = { agents: { made: { name: "made" } } };
+    const now = { tools: { toolSearch: false, deny: ["exec"] }, agents: {} };
+
+    expect(undone(now, { patch, before })).toEqual({ tools: { deny: ["exec"] }, agents: {} });
   });
 
   test("names the arrays that a patch replaces, or deletes with their object", () => {

@@ -3,7 +3,7 @@ import { requestJson } from "../../system/http.ts";
 import { say, step } from "../../system/progress.ts";
 import { type JsonObject, quoted } from "../../system/values.ts";
 import { bearer, type GatewayAddress } from "../client.ts";
-import { inOne, inverseOf, patched, pathsLostTo } from "./patches.ts";
+import { type Change, inverseOf, patchBetween, pathsLostTo, undone } from "./patches.ts";
 
 interface Snapshot {
   hash: string;
@@ -17,8 +17,8 @@ const TIMEOUT_MS = 180_000;
 /** Changes the config of a gateway that somebody else runs, through the host's own API, and takes the changes back. */
 export class ConfigChanges {
   readonly #gateway: GatewayAddress;
-  /** The inverse of each change, the latest first. */
-  readonly #inverses: JsonObject[] = [];
+  /** The latest first. */
+  readonly #changes: Change[] = [];
   readonly #createdAgents: string[] = [];
 
   static async open(gateway: GatewayAddress): Promise<ConfigChanges> {
@@ -39,38 +39,37 @@ export class ConfigChanges {
   async createAgent(id: string): Promise<void> {
     await this.#call("agents.create", { name: id });
     this.#createdAgents.push(id);
-    // Keeps the inverses of later patches from putting its entry back.
-    this.#inverses.unshift({ agents: { entries: { [id]: null } } });
   }
 
   async apply(patch: JsonObject): Promise<void> {
     const snapshot = await this.#call<Snapshot>("config.get", {});
     const isHidden = (value: unknown): boolean => JSON.stringify(value ?? null).includes(HIDDEN);
     // What this run has added itself need not be put back.
-    const hidden = pathsLostTo(patch, this.#inverses.reduce(patched, snapshot.parsed), isHidden);
+    const hidden = pathsLostTo(patch, this.#changes.reduce(undone, snapshot.parsed), isHidden);
     if (hidden.length > 0)
       throw new UsageError(
         `This run would replace ${hidden.join(", ")} in the gateway's config, and could not put the secret back. Use an agent of its own for the new value.`,
       );
     // Before the write, which may be stored and still end in an error.
-    this.#inverses.unshift(inverseOf(patch, snapshot.parsed));
+    this.#changes.unshift({ patch, before: snapshot.parsed });
     await this.#patch(patch, snapshot);
   }
 
   async takeBack(): Promise<void> {
-    const inverses = this.#inverses.splice(0);
+    const changes = this.#changes.splice(0);
     const agents = this.#createdAgents.splice(0);
-    if (inverses.length === 0) return;
+    if (changes.length === 0 && agents.length === 0) return;
     await step("Taking this run's changes out of the gateway's config", async () => {
       try {
         // Its folder may hold files that the run did not make.
         for (const agentId of agents) await this.#call("agents.delete", { agentId, deleteFiles: false });
         const snapshot = await this.#call<Snapshot>("config.get", {});
-        const undo = inOne(inverses, snapshot.parsed);
+        const undo = patchBetween(snapshot.parsed, changes.reduce(undone, snapshot.parsed));
         if (Object.keys(undo).length > 0) await this.#patch(undo, snapshot);
       } catch (error) {
-        const first = agents.length > 0 ? `delete the agent ${quoted(agents)}, then ` : "";
-        say(`To take them out by hand, ${first}apply these merge patches in order: ${JSON.stringify(inverses)}`);
+        const inverses = changes.map(({ patch, before }) => inverseOf(patch, before));
+        say(`To take them out by hand, apply these merge patches in order: ${JSON.stringify(inverses)}`);
+        if (agents.length > 0) say(`Then delete the agent ${quoted(agents)}.`);
         throw new KitError(`The gateway's config still has this run's changes: ${messageOf(error)}`);
       }
     });

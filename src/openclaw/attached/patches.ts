@@ -3,7 +3,12 @@ import { isObject, type JsonObject } from "../../system/values.ts";
 
 // JSON merge patches, as the host's `config.patch` takes them: objects merge, `null` deletes, all else replaces.
 
-/** The patch that takes `patch` back. */
+export interface Change {
+  patch: JsonObject;
+  before: JsonObject;
+}
+
+/** The patch that takes `patch` back, if nobody else has written since. */
 export function inverseOf(patch: JsonObject, before: JsonObject): JsonObject {
   const entries = Object.entries(patch).map(([key, value]) => {
     const old = Object.hasOwn(before, key) ? before[key] : null;
@@ -12,21 +17,21 @@ export function inverseOf(patch: JsonObject, before: JsonObject): JsonObject {
   return Object.fromEntries(entries) as JsonObject;
 }
 
-/** One patch that does to `config` what these do in turn. */
-export function inOne(patches: JsonObject[], config: JsonObject): JsonObject {
-  return patchBetween(config, patches.reduce(patched, config));
-}
-
-export function patched(config: JsonObject, patch: JsonObject): JsonObject {
-  const entries = Object.entries({ ...config, ...patch }).flatMap(([key, value]) => {
-    if (!Object.hasOwn(patch, key)) return [[key, value]];
-    const old = config[key];
-    return value === null ? [] : [[key, isObject(value) ? patched(isObject(old) ? old : {}, value) : value]];
+/** `config` without a change. What others have put into an object that the change added stays, and so do their deletions. */
+export function undone(config: JsonObject, { patch, before }: Change): JsonObject {
+  const entries = Object.keys({ ...config, ...patch }).flatMap((key) => {
+    const [now, value] = [config[key], patch[key]];
+    if (!Object.hasOwn(patch, key)) return [[key, now]];
+    const old = Object.hasOwn(before, key) ? before[key] : undefined;
+    if (!isObject(value) || !(isObject(old) || old === undefined)) return old === undefined ? [] : [[key, old]];
+    if (!isObject(now)) return now === undefined ? [] : [[key, now]];
+    const rest = undone(now, { patch: value, before: old ?? {} });
+    return old === undefined && Object.keys(rest).length === 0 ? [] : [[key, rest]];
   });
   return Object.fromEntries(entries) as JsonObject;
 }
 
-function patchBetween(before: JsonObject, after: JsonObject): JsonObject {
+export function patchBetween(before: JsonObject, after: JsonObject): JsonObject {
   const entries = Object.keys({ ...before, ...after }).flatMap((key) => {
     const [old, value] = [before[key], after[key]];
     if (isDeepStrictEqual(old, value)) return [];

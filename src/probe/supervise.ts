@@ -17,6 +17,7 @@ export type TurnEnd =
 
 /** What the host itself may take for a turn, on a busy machine, beyond the time of its calls. */
 const HOST_ALLOWANCE_MS = 300_000;
+const LOG_LINES = 5;
 const EXIT_NOTICE_MS = 3000;
 const VITALS_INTERVAL_MS = 1000;
 
@@ -26,7 +27,9 @@ export async function superviseTurn(stack: Stack, send: (signal: AbortSignal) =>
   const end = await untilEnd(stack, send(abort.signal)).finally(() => abort.abort());
   const ofGateway = end.kind === "replied" ? undefined : await endOfGateway(stack.gateway, end.kind === "failed");
   await assertVitals(stack);
-  return ofGateway ?? end;
+  if (ofGateway || end.kind !== "failed") return ofGateway ?? end;
+  // The host answers only "internal error", and logs the cause.
+  return { ...end, error: [end.error, ...stack.gateway.log().slice(-LOG_LINES)].join("\n  ") };
 }
 
 /** Waits for the reply, unless a call overruns. A call's time counts from when the tap saw it start. */

@@ -1,4 +1,5 @@
 import type { Verdict } from "../diagnosis/finding.ts";
+import { wasChecked } from "./lookup.ts";
 import type { Report, RunReport } from "./schema.ts";
 import { hostLabel, printable } from "./text.ts";
 
@@ -9,14 +10,16 @@ export function summaryLine(report: Report): string {
   return printable(scope ? `${counts} (${scope})` : counts);
 }
 
-export function runSummary({ host, plugins }: RunReport): string {
+export function runSummary(run: RunReport): string {
+  const { host, plugins } = run;
   const tools = plugins.flatMap((plugin) => plugin.tools);
   const total = (verdict: Verdict): number => tools.filter((tool) => tool.verdict === verdict).length;
   const others = (["refused", "broken", "unprobed"] as const)
     .filter((verdict) => total(verdict) > 0)
     .map((verdict) => `, ${total(verdict)} ${verdict}`);
   const provenNothing = total("dispatched") + total("broken") === 0;
-  const remark = tools.length === 0 ? ": there are no tools" : provenNothing ? ": nothing was proven" : "";
+  const whyNone = wasChecked(run) ? ": there are no tools" : ": the check did not finish";
+  const remark = tools.length === 0 ? whyNone : provenNothing ? ": nothing was proven" : "";
   return `${total("dispatched")} of ${tools.length} tools dispatched on ${hostLabel(host)}${others.join("")}${remark}`;
 }
 

@@ -49,10 +49,7 @@ export function modelOf(form: Form): string {
 
 /** A new revision reloads the recorder, so a mere switch of surface, which the model can see for itself, makes none. */
 export function revisionOf({ agents, pluginConfig }: GatewaySetup, copies: string[]): string {
-  return createHash("sha256")
-    .update(JSON.stringify([agents, pluginConfig, copies]))
-    .digest("hex")
-    .slice(0, 12);
+  return digestOf([agents, pluginConfig, copies]);
 }
 
 export function gatewayConfig(wiring: Wiring, setup: GatewaySetup): JsonObject {
@@ -86,6 +83,7 @@ export function gatewayConfig(wiring: Wiring, setup: GatewaySetup): JsonObject {
     agentsConfig(release, setup.agents, setup.operator && agentEntries(setup.operator, workspace)),
     surfaceConfig(release, setup.surface),
     pluginsConfig(wiring, setup),
+    release.losesHooksOnReload ? restartTrigger(setup) : {},
     release.config,
   ].reduce(merge, base);
 }
@@ -103,6 +101,15 @@ export function agentsConfig(
   return agentsKey === "entries"
     ? { agents: { ownership: "explicit", entries: Object.fromEntries(entries) } }
     : { agents: { list: entries.map(([id, agent]) => ({ id, ...agent })) } };
+}
+
+/** Any change under `gateway` restarts the host within its process. This one allows an origin that cannot exist. */
+function restartTrigger(setup: GatewaySetup): JsonObject {
+  return { gateway: { controlUi: { allowedOrigins: [`http://${digestOf(setup)}.invalid`] } } };
+}
+
+function digestOf(value: unknown): string {
+  return createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 12);
 }
 
 function surfaceConfig({ surfaces: [byDefault], reloadsTools }: Release, surface: Surface): JsonObject {

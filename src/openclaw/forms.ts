@@ -1,12 +1,12 @@
-import { type Form, modelApis, partsOf, type Surface } from "../evidence/forms.ts";
+import { type Form, partsOf, type Surface } from "../evidence/forms.ts";
 import type { FormChoice } from "../settings/schema.ts";
 import { UsageError } from "../system/errors.ts";
 import { type Release, releaseOf } from "./releases.ts";
 
 /** The forms to run on a release: its default, all that it has, or those of a list that it has. */
 export function formsOf(version: string, choice: FormChoice | undefined): [Form, ...Form[]] {
-  const { surfaces } = releaseOf(version);
-  const available = surfaces.flatMap((surface) => modelApis.map((api): Form => `${api}/${surface}`));
+  const { surfaces, apis } = releaseOf(version);
+  const available = surfaces.flatMap((surface) => apis.map((api): Form => `${api}/${surface}`));
   const [first, ...rest] =
     choice === undefined
       ? available.slice(0, 1)

@@ -1,5 +1,5 @@
 import semver from "semver";
-import type { Surface } from "../evidence/forms.ts";
+import { type ModelApi, modelApis, type Surface } from "../evidence/forms.ts";
 
 /** How one release differs from others. */
 export interface Release {
@@ -13,12 +13,15 @@ export interface Release {
   needsSystemAgent: boolean;
   /** Those that the kit can drive. The first is its default. */
   surfaces: [Surface, ...Surface[]];
+  apis: readonly ModelApi[];
   /** Code Mode can be set for one model, so a turn picks it. Otherwise it is switched for the whole gateway. */
   codeModeByModel: boolean;
   /** A change under `tools` reaches a running gateway by itself, and not only along with some other change. */
   reloadsTools: boolean;
   /** It loads a plugin's new code on a config change, with no restart. */
   reloadsPlugins: boolean;
+  /** After a config change with no restart it runs no plugin's hooks, so there is no audit row. */
+  losesHooksOnReload: boolean;
   /** `plugins install` knows `npm-pack:`, which installs a tarball exactly as one from the registry. */
   installsNpmPack: boolean;
   /** What `plugins install` needs so as not to ask questions. */
@@ -34,9 +37,11 @@ const oldest: Release = {
   agentsKey: "list",
   needsSystemAgent: false,
   surfaces: ["direct"],
+  apis: modelApis,
   codeModeByModel: false,
   reloadsTools: false,
   reloadsPlugins: false,
+  losesHooksOnReload: false,
   installsNpmPack: false,
   installFlags: [],
   config: {},
@@ -50,15 +55,21 @@ const changes: Record<string, Partial<Release>> = {
   "2026.8.2": {
     agentsKey: "entries",
     needsSystemAgent: true,
-    codeModeByModel: true,
+    // It runs no plugin's hooks in a turn that picks another model than the primary one, so there is no audit row.
+    surfaces: ["direct", "tool-search"],
+    apis: ["openai"],
     reloadsTools: true,
+    losesHooksOnReload: true,
     installFlags: ["--force", "--accept-capabilities"],
   },
   "2026.9.6": {
     completesSchemas: true,
     needsSystemAgent: false,
     surfaces: ["tool-search", "direct", "code-mode"],
+    apis: modelApis,
+    codeModeByModel: true,
     reloadsPlugins: true,
+    losesHooksOnReload: false,
     config: { models: { catalogRefresh: { enabled: false } } },
   },
 };

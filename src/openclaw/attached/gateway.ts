@@ -59,10 +59,11 @@ export class AttachedGateway implements Gateway {
   /** Those that it has a model for, and can be brought to. The surface that it is on comes first. */
   forms(): Form[] {
     const { surface: current } = this.setup;
-    const { reloadsTools, codeModeByModel } = this.release;
+    const { reloadsTools, losesHooksOnReload, codeModeByModel } = this.release;
     const usable = formsOf(this.host.version, "all").filter((form) => this.modelOf(form));
     const on = (...surfaces: string[]): Form[] => usable.filter((form) => surfaces.includes(partsOf(form).surface));
-    const other = this.#attachment.changes && reloadsTools ? on(current === "direct" ? "tool-search" : "direct") : [];
+    const switches = this.#attachment.changes && reloadsTools && !losesHooksOnReload;
+    const other = switches ? on(current === "direct" ? "tool-search" : "direct") : [];
     return [...on(current), ...other, ...(codeModeByModel ? on("code-mode") : [])];
   }
 
@@ -83,10 +84,10 @@ export class AttachedGateway implements Gateway {
     ];
     if (additions.length > 0 || switches) {
       const { changes } = this.#attachment;
-      if (!changes)
-        throw new UsageError(
-          `The gateway at ${this.url} lacks ${additions.join(" and ") || "this surface"}. Add that to its config, or let runs add and remove it with DISPATCH_PROBE_CHANGE_CONFIG=1.`,
-        );
+      const lack = `The gateway at ${this.url} lacks ${additions.join(" and ") || "this surface"}. Add that to its config`;
+      if (this.release.losesHooksOnReload)
+        throw new UsageError(`${lack} and restart it: until then ${this.host.label} runs no hooks after a change.`);
+      if (!changes) throw new UsageError(`${lack}, or let runs add and remove it with DISPATCH_PROBE_CHANGE_CONFIG=1.`);
       const revision = additions.length > 0 ? randomBytes(6).toString("hex") : undefined;
       const toolSearch = setup.surface === "tool-search" && { enabled: true, mode: "tools" };
       const surface = switches ? { tools: { toolSearch } } : {};

@@ -9,8 +9,8 @@ import { assertVitals } from "./vitals.ts";
 
 export type TurnEnd =
   | { kind: "replied"; reply: string }
-  /** The gateway runs, but gave no reply. */
-  | { kind: "failed"; error: string }
+  /** The gateway runs, but gave no reply. It answers only "internal error", and logs the cause. */
+  | { kind: "failed"; error: string; logTail?: string[] }
   /** `frozen`: the gateway's main thread is blocked, so it is of no more use. */
   | { kind: "hung"; afterMs: number; runs: TappedRun[]; frozen: boolean }
   | { kind: "gateway-ended"; error: string; fatal: { work: Work; detail: string } | undefined };
@@ -28,8 +28,7 @@ export async function superviseTurn(stack: Stack, send: (signal: AbortSignal) =>
   const ofGateway = end.kind === "replied" ? undefined : await endOfGateway(stack.gateway, end.kind === "failed");
   await assertVitals(stack);
   if (ofGateway || end.kind !== "failed") return ofGateway ?? end;
-  // The host answers only "internal error", and logs the cause.
-  return { ...end, error: [end.error, ...stack.gateway.log().slice(-LOG_LINES)].join("\n  ") };
+  return { ...end, logTail: stack.gateway.log().slice(-LOG_LINES) };
 }
 
 /** Waits for the reply, unless a call overruns. A call's time counts from when the tap saw it start. */
@@ -90,5 +89,5 @@ export async function endOfGateway(
 export function describeEnd(end: TurnEnd): string {
   if (end.kind === "replied") return `The agent replied: ${end.reply}`;
   if (end.kind === "hung") return end.frozen ? "The gateway's main thread is blocked." : "The turn did not end.";
-  return end.kind === "failed" ? `The turn failed: ${end.error}` : end.error;
+  return end.kind === "failed" ? [`The turn failed: ${end.error}`, ...(end.logTail ?? [])].join("\n  ") : end.error;
 }

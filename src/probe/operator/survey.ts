@@ -66,8 +66,10 @@ async function offeredTo(stack: Stack, agent: string): Promise<string[]> {
   const { requests, end } = await runTurn(stack, { form: "openai/direct", agent, message: "Say hello." });
   // A plugin may ask the model something of its own during the turn, and is then offered no tools.
   if (requests.length > 0) return requests.flatMap(({ offeredTools }) => offeredTools);
+  // A failed turn's log tail may reach back to what was said of another agent.
+  const answer = end.kind === "failed" ? end.error : describeEnd(end);
   const hasNoTools = (): boolean =>
-    [describeEnd(end), ...gateway.log().filter((line) => !earlier.has(line))].some(saysNoToolsRemain);
+    [answer, ...gateway.log().filter((line) => !earlier.has(line))].some(saysNoToolsRemain);
   if (await waitUntil(hasNoTools, { deadlineMs: LOG_DELAY_MS })) return [];
   throw new KitError(`A turn of the agent "${agent}" ended before the model was asked. ${describeEnd(end)}`);
 }

@@ -1,7 +1,7 @@
-import { createHash } from "node:crypto";
 import { type Form, type ModelApi, partsOf, type Surface } from "../evidence/forms.ts";
 import { CONTEXT_LENGTH, MODEL_NAME } from "../model/server.ts";
 import type { AgentPolicies, PluginConfig } from "../settings/schema.ts";
+import { digestOf } from "../system/digest.ts";
 import { type JsonObject, merge } from "../system/values.ts";
 import { type Admission, admission, agentEntries, globalTools, type OperatorSetup } from "./operator/sections.ts";
 import type { StagedPlugin } from "./plugins/stage.ts";
@@ -49,7 +49,7 @@ export function modelOf(form: Form): string {
 
 /** A new revision reloads the recorder, so a mere switch of surface, which the model can see for itself, makes none. */
 export function revisionOf({ agents, pluginConfig }: GatewaySetup, copies: string[]): string {
-  return digestOf([agents, pluginConfig, copies]);
+  return digestOf([agents, pluginConfig, copies]).slice(0, 12);
 }
 
 export function gatewayConfig(wiring: Wiring, setup: GatewaySetup): JsonObject {
@@ -105,11 +105,7 @@ export function agentsConfig(
 
 /** Any change under `gateway` restarts the host within its process. This one allows an origin that cannot exist. */
 function restartTrigger(setup: GatewaySetup): JsonObject {
-  return { gateway: { controlUi: { allowedOrigins: [`http://${digestOf(setup)}.invalid`] } } };
-}
-
-function digestOf(value: unknown): string {
-  return createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 12);
+  return { gateway: { controlUi: { allowedOrigins: [`http://${digestOf(setup).slice(0, 12)}.invalid`] } } };
 }
 
 function surfaceConfig({ surfaces: [byDefault], reloadsTools }: Release, surface: Surface): JsonObject {

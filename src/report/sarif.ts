@@ -1,5 +1,5 @@
-import { createHash } from "node:crypto";
 import { codes } from "../diagnosis/codes.ts";
+import { digestOf } from "../system/digest.ts";
 import { packageFacts } from "../system/package.ts";
 import type { JsonObject } from "../system/values.ts";
 import { remarksOn } from "./causes.ts";
@@ -82,14 +82,13 @@ function resultsOf(report: Report, run: RunReport): Result[] {
 
 function sarifResult({ rule, level, plugin, tool, text, known, location }: Result, { baseline }: Report): JsonObject {
   const { file, line }: NonNullable<Result["location"]> = location ?? PROJECT_LOCATION;
-  const fingerprint = createHash("sha256").update(JSON.stringify([plugin, tool, rule]));
   return {
     ruleId: rule,
     ruleIndex: Object.keys(rules).indexOf(rule),
     level,
     message: sarifMessage(`${subjectLabel(plugin, tool)}: ${text}`),
     locations: [{ physicalLocation: { artifactLocation: { uri: uriOf(file) }, region: { startLine: line ?? 1 } } }],
-    partialFingerprints: { "dispatchProbe/v1": fingerprint.digest("hex") },
+    partialFingerprints: { "dispatchProbe/v1": digestOf([plugin, tool, rule]) },
     baselineState: baseline && (known ? "unchanged" : "new"),
   };
 }

@@ -1,5 +1,5 @@
-import { createHash } from "node:crypto";
 import type { PluginConfig } from "../../settings/schema.ts";
+import { digestOf } from "../../system/digest.ts";
 import { type JsonObject, mapValues } from "../../system/values.ts";
 import { CONTROL_TOOL } from "../recorder/protocol.ts";
 import { lists } from "./plugin-rules.ts";
@@ -37,7 +37,7 @@ export function agentEntries(operator: OperatorSetup, workspace: string): Record
 
 /** It travels as the control agent's name. In the recorder's settings, each change would reload the plugins. */
 export function policyRevision({ policy }: OperatorSetup): string {
-  return createHash("sha256").update(JSON.stringify(policy)).digest("hex");
+  return digestOf(policy);
 }
 
 /**

@@ -11,10 +11,11 @@ import type { RanCall } from "./call/subject.ts";
 import { checkTwice } from "./call/twice.ts";
 import { type Finding, isError, type Stages, type Verdict } from "./finding.ts";
 import { checkRegistration } from "./judge-registration.ts";
+import { type Proof, proofOf } from "./call/proof.ts";
 import { nameConflict } from "./plugin/conflict.ts";
 import { awaitsSettings, registeredNames, type Subject } from "./plugin/subject.ts";
 
-export interface JudgedCall {
+export interface JudgedCall extends Proof {
   /** The plugin under test that has the tool, if one does. */
   plugin: string | undefined;
   evidence: CallEvidence;
@@ -23,6 +24,8 @@ export interface JudgedCall {
   findings: Finding[];
   /** Why it was refused or unprobed. */
   note?: string;
+  /** The tool ran, but the model, the audit log and the reply do not all confirm it. That is no plugin's fault. */
+  witnessesDisagree?: boolean;
 }
 
 type Judgement = Pick<JudgedCall, "verdict" | "findings" | "note">;
@@ -56,18 +59,21 @@ export function judgeCall(call: CallEvidence, subject: Subject | undefined): Jud
     stages,
     forms: [call.form],
   }));
+  const proof = proofOf(call, plugin);
   const { offered, audited, delivered } = stages;
   if (judgement.verdict === "dispatched" && !(offered && audited && delivered)) {
     return {
       plugin: plugin?.id,
       evidence: call,
+      ...proof,
       verdict: "unprobed",
+      witnessesDisagree: true,
       stages,
       findings,
       note: "The witnesses of this call disagree.",
     };
   }
-  return { plugin: plugin?.id, evidence: call, ...judgement, stages, findings };
+  return { plugin: plugin?.id, evidence: call, ...proof, ...judgement, stages, findings };
 }
 
 function judgeRun(call: CallEvidence, subject: Subject): Judgement {

@@ -20,6 +20,19 @@ export interface CallEvidence {
   disruption?: { kind: "hung"; afterMs: number } | { kind: "host-crashed"; detail: string };
   /** Hosts that the tool tried to reach, and that the network guard refused. */
   blockedHosts: string[];
+  /** The HTTP requests that the tool sent, in order. Empty where there is no tap. */
+  requests: SentRequest[];
+}
+
+export interface SentRequest {
+  method: string;
+  url: string;
+  /** As `name: value` lines. */
+  headers: string;
+  /** The start of the body. */
+  body: string;
+  /** Present if the stand-in answered it. A JSON body has all that the tool has read of it. */
+  standInAnswer?: { status: number; contentType: string; body: string };
 }
 
 export interface ModelEvidence {

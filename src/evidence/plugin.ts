@@ -12,10 +12,19 @@ export interface PluginEvidence {
   failure?: PluginFailure;
   /** Absent where plugins run as installed, with no tap. */
   registration?: Registration;
+  /** What the kit made up for it. Absent if it runs on the user's settings alone. */
+  madeUp?: MadeUpSettings;
   /** Its tools whose names the host found taken. */
   takenNames: string[];
   /** The host's log lines that name the plugin. */
   log: string[];
+}
+
+/** Each part has the shape of the setting of that name, though `pluginConfig` is for this one plugin. */
+export interface MadeUpSettings {
+  pluginConfig: Record<string, unknown>;
+  hostConfig: Record<string, unknown>;
+  env: Record<string, string>;
 }
 
 export interface ManifestEvidence {

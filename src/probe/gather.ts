@@ -120,6 +120,7 @@ function join(
       audit: audit.rows.filter(({ callId, eventType }) => isOurRow({ callId, tool: eventType.slice("tool.".length) })),
       reply: end.kind === "replied" ? end.reply : undefined,
       disruption: disruptionOf(end, isOurs),
+      requests: [],
       blockedHosts: unique(runs?.flatMap(({ callId }) => tap?.blockedHosts(callId) ?? []) ?? []),
     };
   });

@@ -15,6 +15,9 @@ const text = z.string().min(1);
 const reason = z.string().trim().min(1, "give a reason");
 const args = z.record(z.string(), z.unknown());
 const variables = z.record(z.string(), z.string());
+const hostList = z
+  .array(z.string().regex(/^[^\s/]+$/, "expected a host, host:port or *.domain, with no scheme or path"))
+  .default([]);
 
 export const pluginConfigSchema = z.record(z.string(), args);
 const seconds = z.number().positive().max(3600);
@@ -43,6 +46,7 @@ export const configSchema = z.strictObject({
         command: text,
         health: z.string().startsWith("/").default("/health"),
         env: variables.default({}),
+        hosts: hostList,
       }),
     )
     .default({}),
@@ -83,9 +87,9 @@ export const configSchema = z.strictObject({
     .record(z.string().regex(/^[A-Z][A-Z0-9_]+$/), z.strictObject({ tool: text, args: args.default({}) }))
     .default({}),
   /** Hosts that tools may reach: `host`, `host:port` or `*.domain`. */
-  allowHosts: z
-    .array(z.string().regex(/^[^\s/]+$/, "expected a host, host:port or *.domain, with no scheme or path"))
-    .default([]),
+  allowHosts: hostList,
+  /** Merged into the host's own config, for a plugin that reads a section such as `channels.<id>`. */
+  hostConfig: args.default({}),
   /** The gateway's environment variables. It gets none of the user's. */
   env: variables.default({}),
   /** In the suites, parameter warnings and tools with no parameters are errors. */
@@ -101,8 +105,8 @@ export interface Config<Service extends string = string> extends Omit<
   z.input<typeof configSchema>,
   "services" | "pluginConfig"
 > {
-  /** Processes that are started with `PORT` set, awaited, allowed and stopped. */
-  services?: Record<Service, { command: string; health?: string; env?: Record<string, string> }>;
+  /** Processes that are started with `PORT` set, awaited, allowed and stopped. Each answers the requests to its `hosts`. */
+  services?: Record<Service, { command: string; health?: string; env?: Record<string, string>; hosts?: string[] }>;
   /** Each plugin's own settings, by plugin id. */
   pluginConfig?: PluginConfig | ((context: PluginConfigContext<Service>) => PluginConfig);
 }

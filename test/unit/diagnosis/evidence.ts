@@ -66,6 +66,7 @@ export function call({
     audit: [{ outcome: threw ? "failure" : "success", error: outcome.message ?? null }],
     reply: "Done",
     blockedHosts: [],
+    requests: [],
     ...rest,
   };
 }

@@ -1,7 +1,9 @@
 import { copyFileSync, existsSync } from "node:fs";
 import { join } from "node:path";
+import { isFromDrift } from "../report/origin.ts";
 import { isSameFile, readReport } from "../report/read.ts";
 import type { Report } from "../report/schema.ts";
+import { UsageError } from "../system/errors.ts";
 
 /**
  * Reads the baseline. If it is the very report that this run replaces, a copy is kept beside it and stays the baseline
@@ -9,6 +11,10 @@ import type { Report } from "../report/schema.ts";
  */
 export function takeBaseline(file: string, reportFolder: string): Report {
   const given = readReport(file);
+  if (isFromDrift(given))
+    throw new UsageError(
+      `--baseline needs a report of check or of a suite, but ${file} is one of drift, which calls no tool. A tool that stopped working would be no worse than in it.`,
+    );
   if (!isSameFile(file, join(reportFolder, "report.json"))) return given;
   const kept = join(reportFolder, "baseline.json");
   const fellShort = !given.complete || (!given.ok && given.baseline !== undefined);

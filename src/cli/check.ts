@@ -30,6 +30,7 @@ export async function check(names: string[], flags: CheckFlags): Promise<number>
   const conclude = (runs: RunReport[], problems: string[]): Report => {
     const failed = problems.length > 0;
     const report = buildReport(runs, {
+      command: "check",
       strict,
       complete: !failed,
       problems: failed ? problems : undefined,
@@ -52,6 +53,7 @@ export async function check(names: string[], flags: CheckFlags): Promise<number>
       runs.push({ host: { name: host.facts.name, version: host.facts.version }, checked: false, plugins: [] });
     }
   }
-  const status = publish(conclude(runs, problems), folder, flags);
-  return problems.length > 0 ? exitStatus.kit : status;
+  const report = conclude(runs, problems);
+  const status = publish(report, folder, flags);
+  return report.problems?.length ? exitStatus.kit : status;
 }

@@ -1,6 +1,5 @@
 import { writeFileSync } from "node:fs";
 import { relative } from "node:path";
-import { isError } from "../diagnosis/finding.ts";
 import { undeclaredNames } from "../diagnosis/plugin/subject.ts";
 import { withTools } from "../openclaw/plugins/manifest-edit.ts";
 import { readPlugin } from "../openclaw/plugins/source.ts";
@@ -20,16 +19,6 @@ export interface DriftFlags extends OutputFlags {
   fix?: boolean;
   openclaw?: string;
 }
-
-/** Drift itself, and what keeps it from being seen. */
-const DRIFT_CODES = new Set([
-  "undeclared-tool",
-  "unregistered-tool",
-  "load-failed",
-  "config-rejected",
-  "host-crashed",
-  "not-offered",
-]);
 
 export async function drift(names: string[], flags: DriftFlags): Promise<number> {
   const settings = await loadSettings(process.cwd());
@@ -53,11 +42,11 @@ export async function drift(names: string[], flags: DriftFlags): Promise<number>
     seen = await observe(targets.map(({ source }) => ({ source: readPlugin(source.folder) })));
   }
 
-  const run = onlyDrift(seen.run);
-  const report = buildReport([run]);
+  const { run } = seen;
+  const report = buildReport([run], { command: "drift" });
   const findings = run.plugins.flatMap((plugin) => plugin.findings);
   const tools = run.plugins.flatMap((plugin) => plugin.tools);
-  const unseen = tools.filter(({ note }) => note?.includes("settings")).length;
+  const unseen = tools.filter(({ awaitsSettings }) => awaitsSettings).length;
   const verdict = findings.length === 0 ? "No drift" : count(findings.length, "finding");
   const summary = `${verdict} in ${count(tools.length, "tool")} on ${host.facts.label}${unseen > 0 ? `, but ${unseen} would register only with more settings` : ""}. No tool was called.`;
   return publish(report, folder, flags, [renderFindings(report), summary].filter(Boolean).join("\n\n"));
@@ -67,21 +56,4 @@ function declare({ source: { manifest } }: Target, names: string[]): void {
   if (!manifest || names.length === 0) return;
   writeFileSync(manifest.file, withTools(manifest.text, names));
   say(printable(`Added ${quoted(names)} to ${relative(".", manifest.file)}`));
-}
-
-function onlyDrift(run: RunReport): RunReport {
-  const plugins = run.plugins.map((plugin) => {
-    const findings = plugin.findings.filter(({ code }) => DRIFT_CODES.has(code));
-    const isBroken = (name: string): boolean =>
-      findings.some((found) => isError(found) && (found.tool ?? name) === name);
-    return {
-      ...plugin,
-      findings,
-      tools: plugin.tools.map((tool) => ({
-        ...tool,
-        verdict: isBroken(tool.name) ? ("broken" as const) : ("unprobed" as const),
-      })),
-    };
-  });
-  return { ...run, plugins };
 }

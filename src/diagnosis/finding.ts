@@ -24,8 +24,13 @@ export interface Finding {
   location?: SourceLocation;
 }
 
+/** Three lines of a terminal. */
+export const MAX_FIX_LENGTH = 300;
+
+/** A fix that lists names shortens the list itself. The cut here is for what no list explains, such as one long name. */
 export function finding(code: Code, details: Omit<Finding, "code" | "severity"> & { severity?: Severity }): Finding {
-  return { code, ...details, severity: details.severity ?? codes[code].severity };
+  const fix = details.fix.length > MAX_FIX_LENGTH ? `${details.fix.slice(0, MAX_FIX_LENGTH - 1)}…` : details.fix;
+  return { code, ...details, fix, severity: details.severity ?? codes[code].severity };
 }
 
 export function isError({ severity }: Pick<Finding, "severity">): boolean {

@@ -1,4 +1,6 @@
 import type { PluginEvidence } from "../evidence/plugin.ts";
+import { unique } from "../system/values.ts";
+import { isInvented } from "./wanted-hosts.ts";
 
 const SETTING_WORDS =
   /\b(un|mis)?configur|\bset ?up\b|api[ _-]?key|(?<!unexpected )token(?!i[sz])|credential|secret|password|authenticat|authori[sz]|\b(log|sign)(ged|ed)?[ -]?in\b|environment variable|\benv var|\bnot (set|connected|initiali[sz]ed|enabled|available)\b|\bdisabled\b/i;
@@ -20,15 +22,27 @@ function mentions(text: string, word: string): boolean {
   return text.split(/[^\w$-]+/).includes(word);
 }
 
-/** The settings that would take a plugin further, as they are written in the settings file. */
-export function settingsHint({ id, manifest, registration }: PluginEvidence, blockedHosts: string[] = []): string[] {
-  const blanks = (names: string[]): string => names.map((name) => `${key(name)}: …`).join(", ");
-  const variables = registration?.unsetVariables ?? [];
+/** The settings that would take a plugin further, as they are written in the settings file, with up to `limit` of a kind. */
+export function settingsHint(
+  { id, manifest, registration, madeUp }: PluginEvidence,
+  wantedHosts: string[],
+  limit: number,
+): string[] {
+  const some = (items: string[]): string =>
+    `${items.slice(0, limit).join(", ")}${items.length > limit ? ` /* and ${items.length - limit} more */` : ""}`;
+  // What was made up comes first, since that is what the plugin was seen to need.
+  const blanks = (invented: object = {}, unset: string[] = []): string =>
+    some(unique([...Object.keys(invented), ...unset]).map((name) => `${key(name)}: …`));
+  const settings = blanks(madeUp?.pluginConfig, manifest.unsetSettings);
+  const sections = blanks(madeUp?.hostConfig);
+  const variables = blanks(madeUp?.env, registration?.unsetVariables);
+  const hosts = some(wantedHosts.filter((host) => !isInvented(host, madeUp)).map((host) => JSON.stringify(host)));
   return [
-    manifest.unsetSettings.length > 0 ? `pluginConfig: { ${key(id)}: { ${blanks(manifest.unsetSettings)} } }` : [],
-    variables.length > 0 ? `env: { ${blanks(variables)} }` : [],
-    blockedHosts.length > 0 ? `allowHosts: ${JSON.stringify(blockedHosts)}` : [],
-  ].flat();
+    settings && `pluginConfig: { ${key(id)}: { ${settings} } }`,
+    sections && `hostConfig: { ${sections} }`,
+    variables && `env: { ${variables} }`,
+    hosts && `allowHosts: [${hosts}]`,
+  ].filter(Boolean);
 }
 
 export function key(name: string): string {

@@ -1,9 +1,15 @@
 import type { Form } from "../evidence/forms.ts";
-import { unique } from "../system/values.ts";
-import type { Finding } from "./finding.ts";
+import type { Reach } from "../evidence/reach.ts";
+import { quoted, unique } from "../system/values.ts";
+import type { Outcome } from "./account/account.ts";
+import type { Proof } from "./call/proof.ts";
+import type { FailedProbe } from "./failed-probe.ts";
+import { type Finding, isError } from "./finding.ts";
 import type { JudgedCall } from "./judge-call.ts";
+import { distinctRequests, shownRequests } from "./requests.ts";
+import { hostsWantedBy } from "./wanted-hosts.ts";
 
-/** All calls to one tool, in memory that does not grow with their number. */
+/** All that a run observed of one tool, in memory that does not grow with the number of its calls. */
 export class Tally {
   calls = 0;
   invented = false;
@@ -11,19 +17,31 @@ export class Tally {
   inventedCallFellShort = false;
   readEverything = false;
   offeredSchema: unknown;
+  requests: Proof["requests"] = [];
+  /** Absent while it has run with no arguments only. */
+  showsArguments: boolean | undefined;
+  disagreement: string | undefined;
+  /** What a call left running, such as a timer, ended the gateway outside that call's turn. */
+  lateCrash: { detail: string; form: Form } | undefined;
+  /** Which agents of an operator's config are offered it. */
+  reaches: Reach[] = [];
   readonly reads = new Set<string>();
   readonly sent = new Set<string>();
   readonly blockedHosts = new Set<string>();
+  /** Hosts of its own choice that it was kept from. */
+  readonly wantedHosts = new Set<string>();
   readonly dispatchedIn = new Set<Form>();
   /** For each agent that called it, whether a call was dispatched or refused. */
   readonly workedFor = new Map<string, boolean>();
   /** One for each code. */
   readonly findings = new Map<string, Finding>();
+  readonly outcomes = new Map<string, Outcome>();
   /** The first call of each verdict in each form. */
   readonly samples = new Map<string, JudgedCall>();
 
   add(call: JudgedCall): void {
-    const { evidence, verdict, findings } = call;
+    const { evidence, verdict, standIn, note } = call;
+    const { form } = evidence;
     this.calls += 1;
     if (!this.workedFor.get(evidence.agent))
       this.workedFor.set(evidence.agent, verdict === "dispatched" || verdict === "refused");
@@ -36,22 +54,43 @@ export class Tally {
     }
     for (const name of Object.keys(evidence.args)) this.sent.add(name);
     for (const host of evidence.blockedHosts) this.blockedHosts.add(host);
-    if (verdict === "dispatched") this.dispatchedIn.add(evidence.form);
-    for (const found of findings) this.addFinding(found);
-    const kind = `${evidence.form} ${verdict}`;
-    if (!this.samples.has(kind)) this.samples.set(kind, call);
+    for (const host of hostsWantedBy(evidence)) this.wantedHosts.add(host);
+    this.requests = distinctRequests([...this.requests, ...shownRequests(call)]);
+    // The host's complaint about a call that it did not run may quote the arguments too.
+    if (call.stages.executed && Object.keys(evidence.args).length > 0) this.showsArguments ||= call.showsArguments;
+    if (verdict === "dispatched") this.dispatchedIn.add(form);
+    this.#keepFaults(call);
+    keepFirst(this.outcomes, `${form} ${verdict} ${standIn}`, { form, verdict, standIn, note });
+    keepFirst(this.samples, `${form} ${verdict}`, call);
   }
 
-  addFinding(found: Finding): void {
-    const earlier = this.findings.get(found.code);
-    this.findings.set(found.code, {
-      ...(earlier ?? found),
-      forms: unique([...(earlier?.forms ?? []), ...(found.forms ?? [])]),
-    });
+  /** A call whose test has no outcome that counts. It earns the tool nothing, but what went wrong in it stands. */
+  addUncounted(call: JudgedCall): void {
+    if (call.findings.some(isError)) this.add(call);
+    else this.#keepFaults(call);
+  }
+
+  hasCrashedHost(): boolean {
+    return this.lateCrash !== undefined || this.findings.has("host-crashed");
+  }
+
+  #keepFaults({ findings, witnessesDisagree, stages, evidence }: JudgedCall): void {
+    if (witnessesDisagree) {
+      const unconfirmed = (["offered", "audited", "delivered"] as const).filter((stage) => !stages[stage]);
+      this.disagreement ??= `It ran in ${evidence.form}, but the call is not seen as ${unconfirmed.join(" or ")}.`;
+    }
+    for (const found of findings) {
+      const earlier = this.findings.get(found.code);
+      if (earlier?.severity === found.severity)
+        this.findings.set(found.code, { ...earlier, forms: unique([earlier.forms ?? [], found.forms ?? []].flat()) });
+      else if (!earlier || isError(found)) this.findings.set(found.code, found);
+    }
   }
 }
 
+/** What a run observed of its tools, and the probes that failed over them. */
 export class Tallies {
+  readonly failedProbes: FailedProbe[] = [];
   readonly #byPlugin = new Map<string, Map<string, Tally>>();
 
   of(plugin: string, tool: string): Tally {
@@ -68,4 +107,33 @@ export class Tallies {
   add(call: JudgedCall): void {
     if (call.plugin !== undefined) this.of(call.plugin, call.evidence.tool).add(call);
   }
+
+  /**
+   * The calls of one test. `counts` is false if the test is repeated, or has no outcome. A test has expected a tool not to
+   * be offered, unless that call is the one that a matcher rejected.
+   */
+  addTest(made: JudgedCall[], { counts, failed }: TestEvidence): void {
+    const calls = made.map((call) => (call === failed?.rejected ? call : asExpected(call)));
+    for (const call of calls) {
+      if (counts) this.add(call);
+      else if (call.plugin !== undefined) this.of(call.plugin, call.evidence.tool).addUncounted(call);
+    }
+    const isExplained = calls.some(({ findings, witnessesDisagree }) => witnessesDisagree || findings.some(isError));
+    if (counts && failed && !isExplained) this.failedProbes.push({ ...failed, calls });
+  }
+}
+
+interface TestEvidence {
+  counts: boolean;
+  failed?: Omit<FailedProbe, "calls">;
+}
+
+function asExpected(call: JudgedCall): JudgedCall {
+  if (call.stages.executed || !call.findings.some(({ code }) => code === "not-offered")) return call;
+  const note = `It is not offered to the agent ${quoted([call.evidence.agent])}.`;
+  return { ...call, verdict: "unprobed", findings: [], note };
+}
+
+function keepFirst<Value>(map: Map<string, Value>, key: string, value: Value): void {
+  if (!map.has(key)) map.set(key, value);
 }

@@ -7,6 +7,8 @@ export interface HostFacts {
   dropsUndeclaredTools: boolean;
   /** It adds a missing `items` or `properties` to a schema before a provider sees it. */
   completesSchemas: boolean;
+  /** Whether a line of its log says why it left a tool out. */
+  isToolComplaint(line: string): boolean;
   wording: HostWording;
 }
 

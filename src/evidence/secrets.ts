@@ -1,3 +1,4 @@
+import { unescape } from "node:querystring";
 import { isObject, unique } from "../system/values.ts";
 
 export const REDACTED = "[redacted]";
@@ -11,6 +12,7 @@ const SECRET_NAME =
 // Vendors also call counts and cursors tokens.
 const COUNT_NAME = /(max|input|output|total)tokens?$/;
 const CURSOR_NAME = /(page|next|sync|continuation)tokens?$/;
+const SECRET_IN_QUERY = /(^|[_-])(sig|signature|auth|jwt|pass|pwd|app_?id|app_?key)$/i;
 const FIELD_NAME = /^[a-z]+([A-Z][a-z]+)*$/;
 const SECRET_IN_TEXT = [
   /(?<=\bBearer )[\w.~+/=-]{16,}/gi,
@@ -57,6 +59,15 @@ export function redactText(text: string, secrets: string[]): string {
     if (next === current) return next;
     current = next;
   }
+}
+
+/** A URL without its password, and without the values that its query or fragment has under a secret's name. */
+export function redactUrl(url: string): string {
+  const redacted = url.replaceAll(/(?<=[?&#;])([^=&#;?]+)=[^&#]*/g, (pair, spelled: string) => {
+    const name = unescape(spelled);
+    return isSecretSetting(name) || SECRET_IN_QUERY.test(name) ? `${spelled}=${REDACTED}` : pair;
+  });
+  return redactText(redacted, []);
 }
 
 /** Every secret is found before any is replaced, so that one which overlaps another, or a marker, leaves no rest. */

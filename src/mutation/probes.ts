@@ -1,5 +1,5 @@
 import type { Verdict } from "../diagnosis/finding.ts";
-import { groupBy } from "../report/group-by.ts";
+import { groupBy } from "../system/group-by.ts";
 import type { Mutant } from "./mutant.ts";
 import type { TestRecord } from "./round-files.ts";
 

@@ -1,4 +1,4 @@
-import { type Group, groupBy } from "../report/group-by.ts";
+import { type Group, groupBy } from "../system/group-by.ts";
 import { type Block, marked, nameLines, print } from "../report/terminal/lines.ts";
 import { subjectLabel, type Tone } from "../report/text.ts";
 import { count } from "../system/values.ts";

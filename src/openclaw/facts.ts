@@ -1,14 +1,14 @@
 import type { HostFacts, HostWording } from "../evidence/host.ts";
-import { quoted } from "../system/values.ts";
+import { count, quoted } from "../system/values.ts";
+import { isToolComplaint } from "./log.ts";
 import { MANIFEST } from "./plugins/manifest.ts";
 import { releaseOf } from "./releases.ts";
 
+const MAX_TOOL_LIST_LENGTH = 220;
+
 const wording: HostWording = {
   manifest: MANIFEST,
-  declareTools: (missing, declared) =>
-    declared
-      ? `add  ${quoted(missing)}  to contracts.tools in ${MANIFEST}`
-      : `add  "contracts": { "tools": [${quoted(missing)}] }  to ${MANIFEST}`,
+  declareTools,
   undeclareTool: (name) =>
     `register it with api.registerTool, or remove ${quoted([name])} from contracts.tools in ${MANIFEST}`,
   toolShape: '{ name, description, parameters: { type: "object", properties: { … } }, execute }',
@@ -21,5 +21,22 @@ const wording: HostWording = {
 
 export function hostFacts(version: string): HostFacts {
   const { dropsUndeclaredTools, completesSchemas } = releaseOf(version);
-  return { name: "openclaw", version, label: `OpenClaw ${version}`, dropsUndeclaredTools, completesSchemas, wording };
+  return {
+    name: "openclaw",
+    version,
+    label: `OpenClaw ${version}`,
+    dropsUndeclaredTools,
+    completesSchemas,
+    isToolComplaint,
+    wording,
+  };
+}
+
+function declareTools(missing: string[], declared: string[] | undefined): string {
+  const names = quoted(missing);
+  if (names.length > MAX_TOOL_LIST_LENGTH)
+    return `run  npx dispatch-probe drift --fix  in the plugin's folder, which adds the ${count(missing.length, "missing name")} to contracts.tools in ${MANIFEST}`;
+  return declared
+    ? `add  ${names}  to contracts.tools in ${MANIFEST}`
+    : `add  "contracts": { "tools": [${names}] }  to ${MANIFEST}`;
 }

@@ -52,6 +52,10 @@ export function takenNamesIn(lines: string[], tools: string[]): string[] {
   );
 }
 
+export function isToolComplaint(line: string): boolean {
+  return /\bplugin (tool|must)\b|\bquarantined\b/.test(line);
+}
+
 /** The host fails a turn, without asking the model, if an allow list leaves its agent no tool at all. */
 export function saysNoToolsRemain(line: string): boolean {
   return line.includes("No callable tools remain");

@@ -7,9 +7,10 @@ import type { Call } from "./protocol.ts";
 /** What a test sees of a call. Its result is not redacted, so that a test can show that it holds no secret. */
 export function callForTest(judged: JudgedCall, redacted: JudgedCall): Call {
   const { plugin, verdict, stages, evidence } = judged;
-  const { tool, agent, form, args, model, reply = "", audit } = evidence;
+  const { callId, tool, agent, form, args, model, reply = "", audit } = evidence;
   const result = model.result?.text ?? "";
   return {
+    callId,
     tool,
     plugin,
     agent,

@@ -1,4 +1,4 @@
-import type { Rules } from "../diagnosis/judge-plugin.ts";
+import type { Rules } from "../diagnosis/account/observed.ts";
 import { inOrderOf, redact, reportRun, subjectsOf } from "../probe/judging.ts";
 import { buildReport } from "../report/build.ts";
 import { currentCommit } from "../report/commit.ts";

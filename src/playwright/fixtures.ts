@@ -7,6 +7,7 @@ import type { Form } from "../evidence/forms.ts";
 import type { SetupChange } from "../probe/change.ts";
 import type { ServiceAddress } from "../stack/services.ts";
 import type { Call, ProbeOrder, RunFacts, RunnerApi } from "./protocol.ts";
+import { takeRejectedCall } from "./rejections.ts";
 import { askRunner } from "./rpc.ts";
 
 export interface ProbeOptions {
@@ -166,7 +167,8 @@ async function reportOutcome(attempt: string, testInfo: TestInfo): Promise<void>
   const failed = status !== "passed" && status !== "skipped";
   const failure = failed ? (errors[0]?.message ?? String(status)) : undefined;
   const willRetry = status !== expectedStatus && retry < project.retries;
-  await askRunner("endTest", { attempt, testId, title, location: { file, line }, failure, willRetry });
+  const rejectedCall = takeRejectedCall(failure);
+  await askRunner("endTest", { attempt, testId, title, location: { file, line }, failure, rejectedCall, willRetry });
   if (!failed) return;
   const path = testInfo.outputPath("gateway.log");
   await writeFile(path, await askRunner("log"));

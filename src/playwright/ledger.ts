@@ -1,5 +1,4 @@
 import { stripVTControlCharacters } from "node:util";
-import { finding, isError } from "../diagnosis/finding.ts";
 import type { JudgedCall } from "../diagnosis/judge-call.ts";
 import { Tallies } from "../diagnosis/tally.ts";
 import { quoted, shorten } from "../system/values.ts";
@@ -23,33 +22,17 @@ export class Ledger {
     this.problems.add(problem);
   }
 
-  endTest({ attempt, title, location, failure, willRetry }: TestOutcome): void {
+  endTest({ attempt, title, location, failure, rejectedCall, willRetry }: TestOutcome): void {
     const calls = this.#open.get(attempt) ?? [];
     this.#open.delete(attempt);
-    if (this.#spoilt.delete(attempt)) return this.#keepFaults(calls);
-    if (willRetry) return;
+    if (this.#spoilt.delete(attempt)) return this.tallies.addTest(calls, { counts: false });
 
-    // A test has expected a tool not to be offered, unless that is what it failed on.
-    const counted = calls.map((call) => (failure?.includes("not-offered") ? call : withoutDenial(call)));
-    for (const call of counted) this.tallies.add(call);
-    if (failure === undefined || counted.some(({ findings }) => findings.some(isError))) return;
-
-    const why = shorten(
-      stripVTControlCharacters(failure)
-        .replace(/^Error: /, "")
-        .replaceAll(/\s+/g, " "),
-      500,
-    );
-    const last = counted.at(-1);
-    if (last?.plugin === undefined) return void this.problems.add(`The test ${quoted([title])} failed: ${why}`);
-    const { tool, form } = last.evidence;
-    const outcome = last.verdict === "dispatched" ? "made the round trip" : `was ${last.verdict}`;
-    const fix =
-      "make the tool have the effect that the probe asserts, or correct the probe; the call's evidence is attached to the test";
-    const message = `${quoted([tool])} ${outcome}, but the probe ${quoted([title])} failed: ${why}`;
-    this.tallies
-      .of(last.plugin, tool)
-      .addFinding(finding("probe-failed", { tool, message, fix, stages: last.stages, forms: [form], location }));
+    const counts = !willRetry;
+    const rejected = calls.find(({ evidence }) => rejectedCall !== undefined && evidence.callId === rejectedCall);
+    const failed = failure === undefined ? undefined : { title, location, failure: inOneLine(failure), rejected };
+    const concernsPlugin = (rejected ? [rejected] : calls).some(({ plugin }) => plugin !== undefined);
+    this.tallies.addTest(calls, { counts, failed: concernsPlugin ? failed : undefined });
+    if (counts && failed && !concernsPlugin) this.problems.add(`The test ${quoted([title])} failed: ${failed.failure}`);
   }
 
   /** Tests whose worker died never end. */
@@ -57,22 +40,12 @@ export class Ledger {
     for (const [attempt, calls] of this.#open) {
       this.problems.add(`A test that called ${quoted(calls.map(({ evidence }) => evidence.tool))} never ended.`);
       this.#open.delete(attempt);
-      this.#keepFaults(calls);
+      this.tallies.addTest(calls, { counts: false });
     }
-  }
-
-  /** A test with no outcome proves nothing, but its calls may hold the cause, such as a tool that ended the gateway. */
-  #keepFaults(calls: JudgedCall[]): void {
-    for (const call of calls.map(withoutDenial)) if (call.findings.some(isError)) this.tallies.add(call);
   }
 }
 
-function withoutDenial(call: JudgedCall): JudgedCall {
-  if (call.stages.executed || !call.findings.some(({ code }) => code === "not-offered")) return call;
-  return {
-    ...call,
-    verdict: "unprobed",
-    findings: [],
-    note: `It is not offered to the agent ${quoted([call.evidence.agent])}.`,
-  };
+function inOneLine(failure: string): string {
+  const plain = stripVTControlCharacters(failure).replace(/^Error: /, "");
+  return shorten(plain.replaceAll(/\s+/g, " "), 500);
 }

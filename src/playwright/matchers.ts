@@ -1,5 +1,6 @@
 import { expect as base, type ExpectMatcherState, type MatcherReturnType } from "@playwright/test";
 import type { Call } from "./protocol.ts";
+import { noteRejection } from "./rejections.ts";
 
 /** Playwright's `expect`, with matchers for the calls that `probe` gives. */
 export const expect = base.extend({
@@ -42,8 +43,8 @@ function outcome(
   // Thrown, because `.not` would turn a mere mismatch into a pass.
   if (typeof call?.explanation !== "string")
     throw new TypeError("This matcher takes the result of  await probe(…).  Is an await missing?");
-  return {
-    pass: holds(call),
-    message: () => `Expected ${call.tool} ${isNot ? "not " : ""}${wanted}.\n\n${call.explanation}`,
-  };
+  const pass = holds(call);
+  const message = `Expected ${call.tool} ${isNot ? "not " : ""}${wanted}.\n\n${call.explanation}`;
+  if (pass === Boolean(isNot)) noteRejection(call, message);
+  return { pass, message: () => message };
 }

@@ -16,6 +16,7 @@ export const ROUND_VARIABLE = "DISPATCH_PROBE_ROUND";
 
 /** One scripted call, and what became of it. */
 export interface Call {
+  callId: string;
   tool: string;
   /** The plugin that has the tool, if one does. */
   plugin: string | undefined;
@@ -54,6 +55,8 @@ export interface TestOutcome {
   location: { file: string; line: number };
   /** Absent if it passed. */
   failure: string | undefined;
+  /** The id of the call that a matcher rejected, if that is the failure. */
+  rejectedCall?: string;
   willRetry: boolean;
 }
 

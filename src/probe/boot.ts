@@ -15,7 +15,7 @@ import { acceptsConnections, strangerAt } from "../system/ports.ts";
 import { say, step } from "../system/progress.ts";
 import { count, shorten } from "../system/values.ts";
 import { briefRecorder, callControl } from "./control.ts";
-import { culpritsIn, rejectedBy } from "./culprits.ts";
+import { culpritsIn, detailFor, rejectedBy } from "./culprits.ts";
 import { isStuckLoading } from "./supervise.ts";
 import { assertWithinToolLimit } from "./tool-limit.ts";
 import { assertVitals, unwritable } from "./vitals.ts";
@@ -129,7 +129,9 @@ async function attemptOnNewPort(plan: BootPlan): Promise<Stack<OwnedGateway> | S
       if (culprits.length === 0 && (OUTSIDE_CAUSE.test(problem) || DISK_FULL.test(problem)))
         throw new KitError(problem);
       const kind = gateway.process.ending() ? ("crashed" as const) : ("obstructs" as const);
-      const suspects = gateway.plugins().map((plugin) => ({ ...plugin, failure: { kind, detail: problem } }));
+      const suspects = gateway
+        .plugins()
+        .map((plugin) => ({ ...plugin, failure: { kind, detail: detailFor(plugin, problem) } }));
       await gateway.stop();
       return { problem, culprits, suspects };
     } catch (error) {

@@ -23,13 +23,18 @@ export async function callControl(stack: Stack, form: Form): Promise<ControlAnsw
   const answer = jsonIn(text) as ControlAnswer | undefined;
   if (!call.model.offered || answer?.echo !== echo)
     return {
-      problem: `The control tool was ${call.model.offered ? "" : "not "}offered, and the model got: ${shorten(text, 500)}`,
+      problem: `The control tool was ${call.model.offered ? "" : "not "}offered, and the model got: ${excerpt(text)}`,
     };
   if (call.audit[0]?.outcome !== "success")
     return { problem: "The control tool ran, but the audit log has no success for it." };
   return end.reply.includes(echo)
     ? answer
-    : { problem: `The control tool's result is not in the reply: ${shorten(end.reply, 500)}` };
+    : { problem: `The control tool's result is not in the reply: ${excerpt(end.reply)}` };
+}
+
+/** One line, since the further lines of a problem are the host's log. */
+function excerpt(text: string): string {
+  return shorten(text.replaceAll(/\s+/g, " "), 500);
 }
 
 /** Tells the recorder which plugin has which tool, and what to redact. */

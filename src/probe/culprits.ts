@@ -1,6 +1,8 @@
 import type { PluginEvidence } from "../evidence/plugin.ts";
 import type { OwnedGateway } from "../openclaw/owned-gateway.ts";
 import { rejection } from "../openclaw/plugins/evidence.ts";
+import { headlineOf } from "../system/errors.ts";
+import { shorten } from "../system/values.ts";
 import { isStuckLoading } from "./supervise.ts";
 
 /** The plugin whose code ended the gateway, or holds its main thread, as the tap saw it. */
@@ -23,4 +25,10 @@ export async function rejectedBy(gateway: OwnedGateway): Promise<PluginEvidence[
     const own = complaints.get(plugin.id);
     return own ? { ...plugin, failure: rejection(own.join("; "), plugin) } : [];
   });
+}
+
+/** A gateway's problem as it is held against one plugin: of the log, only an error that names that plugin. */
+export function detailFor({ log }: PluginEvidence, problem: string): string {
+  const logged = log.findLast((line) => /error|failed/i.test(line));
+  return `${shorten(headlineOf(problem), 600)}${logged ? ` The log says: ${shorten(logged, 300)}` : ""}`;
 }

@@ -1,7 +1,7 @@
+import type { Rules } from "../diagnosis/account/observed.ts";
 import { codes } from "../diagnosis/codes.ts";
 import { stageNames, verdicts } from "../diagnosis/finding.ts";
 import { judgeCall, type JudgedCall } from "../diagnosis/judge-call.ts";
-import { judgePlugin, type Rules } from "../diagnosis/judge-plugin.ts";
 import { type Subject, toolNames } from "../diagnosis/plugin/subject.ts";
 import type { Tallies } from "../diagnosis/tally.ts";
 import type { CallEvidence } from "../evidence/call.ts";
@@ -38,7 +38,7 @@ export function reportRun(
   const { gateway, backing } = stack;
   const { name, version } = gateway.host;
   const plugins = subjects.map((subject) =>
-    reportPlugin(judgePlugin(subject, tallies, rulesFor(subject.plugin.id)), backing.settings.root),
+    reportPlugin({ subject, tallies, rules: rulesFor(subject.plugin.id) }, backing.settings.root),
   );
   // A placeholder such as apiKey: "weather" is no secret, and must not take a name or a verdict with it.
   const names = plugins.flatMap(({ id, tools }) => [id, ...tools.map((tool) => tool.name)]);

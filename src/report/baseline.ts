@@ -1,14 +1,15 @@
 import { isError, type Verdict } from "../diagnosis/finding.ts";
+import type { Form } from "../evidence/forms.ts";
 import { count } from "../system/values.ts";
-import { isFailure } from "./failures.ts";
+import { isFailure, shortfallOf } from "./failures.ts";
 import { errorsBehind, findingsOf, pluginIn, toolIn, wasChecked } from "./lookup.ts";
-import type { Comparison, FindingReport, PluginReport, Regression, Report, RunReport } from "./schema.ts";
+import type { Comparison, FindingReport, PluginReport, Regression, Report, RunReport, ToolReport } from "./schema.ts";
 
 const BEST_TO_WORST: Verdict[] = ["dispatched", "refused", "unprobed", "broken"];
 
 /**
  * The report with its known findings marked, and `ok` false only for what got worse than in the baseline. `strict` also
- * fails on a new tool that is refused or unprobed, and on a plugin about which nothing is proven any more.
+ * fails on a tool that newly falls short of a full dispatch, and on a plugin about which nothing is proven any more.
  */
 export function applyBaseline(report: Report, baseline: Report, { strict = false }: { strict?: boolean } = {}): Report {
   const compared = report.runs.map((run) => {
@@ -40,7 +41,7 @@ function compareRun(
   }));
   const regressions = [
     ...plugins.flatMap((plugin) => newFindings(plugin, strict)),
-    ...plugins.flatMap((plugin) => worseVerdicts(plugin, pluginIn(before, plugin.id), strict)),
+    ...plugins.flatMap((plugin) => worseVerdicts(plugin, before, strict)),
     ...(before?.plugins.flatMap((plugin) => vanished(plugin, pluginIn(run, plugin.id))) ?? []),
   ];
   return { run: { ...run, plugins }, comparison: { against: before?.host.version, regressions } };
@@ -61,17 +62,27 @@ function newFindings({ id, findings }: PluginReport, strict: boolean): Regressio
     .map(({ tool, code }) => ({ plugin: id, tool, code, message: `${code} is new` }));
 }
 
-function worseVerdicts(plugin: PluginReport, before: PluginReport | undefined, strict: boolean): Regression[] {
-  return plugin.tools.flatMap(({ name, verdict }) => {
+function worseVerdicts(plugin: PluginReport, before: RunReport | undefined, strict: boolean): Regression[] {
+  return plugin.tools.flatMap((tool) => {
+    const { name, verdict } = tool;
     // Its new finding is the regression already.
     if (verdict === "broken" && errorsBehind(plugin, name).some(({ known }) => !known)) return [];
-    const was = toolIn(before, name)?.verdict;
+    const was = toolIn(pluginIn(before, plugin.id), name);
+    const now = shortfallOf(tool) ?? verdict;
     const worse = was
-      ? BEST_TO_WORST.indexOf(verdict) > BEST_TO_WORST.indexOf(was)
-      : strict && verdict !== "dispatched";
-    const message = was ? `was ${was}, and is now ${verdict}` : `is new, and ${verdict}`;
+      ? BEST_TO_WORST.indexOf(verdict) > BEST_TO_WORST.indexOf(was.verdict) ||
+        (strict && lostProof(tool, was, before?.forms))
+      : strict && now !== "dispatched";
+    const message = was ? `was ${was.verdict}, and is now ${now}` : `is new, and ${now}`;
     return worse ? { plugin: plugin.id, tool: name, message } : [];
   });
+}
+
+/** Whether a dispatch falls short of `--strict` in a way in which the baseline's did not. */
+function lostProof({ standIn, missingForms = [] }: ToolReport, was: ToolReport, formsThen: Form[] = []): boolean {
+  if (was.verdict !== "dispatched") return false;
+  const missedThen = formsThen.filter((form) => was.dispatchedIn?.includes(form) === false);
+  return Boolean(standIn && !was.standIn) || missingForms.some((form) => !missedThen.includes(form));
 }
 
 function vanished(before: PluginReport, plugin: PluginReport | undefined): Regression[] {

@@ -1,44 +1,77 @@
 import { isAbsolute, relative, sep } from "node:path";
+import type { RunEvidence } from "../diagnosis/account/observed.ts";
 import type { Finding } from "../diagnosis/finding.ts";
 import type { JudgedCall } from "../diagnosis/judge-call.ts";
-import type { JudgedPlugin } from "../diagnosis/judge-plugin.ts";
+import { judge } from "../diagnosis/judge.ts";
 import { redactArguments } from "../evidence/secrets.ts";
-import { shorten } from "../system/values.ts";
-import { isFailure } from "./failures.ts";
+import { isObject, type JsonObject, shorten, unique } from "../system/values.ts";
+import { isFailure, shortfallOf } from "./failures.ts";
 import type { CallReport, FindingReport, PluginReport, Report, RunReport } from "./schema.ts";
+import { hostLabel, subjectLabel } from "./text.ts";
 
 const MAX_RESULT_LENGTH = 2000;
 const MAX_ARGUMENTS_LENGTH = 10_000;
 
-export function reportPlugin({ plugin, tools, findings }: JudgedPlugin, root: string): PluginReport {
+export function reportPlugin(evidence: RunEvidence, root: string): PluginReport {
+  const { id, madeUp, log } = evidence.subject.plugin;
+  const { tools, findings } = judge(evidence);
   return {
-    id: plugin.id,
-    tools: tools.map(({ name, verdict, calls, skipped, ...rest }) => ({
-      name,
-      verdict,
-      ...rest,
-      skipped: skipped || undefined,
-      calls: calls.map(reportCall),
+    id,
+    tools: tools.map((tool) => ({
+      ...tool,
+      calls: [...evidence.tallies.of(id, tool.name).samples.values()].map(reportCall),
     })),
     findings: findings.map((found) => reportFinding(found, root)),
-    log: plugin.log,
+    madeUp: madeUp && {
+      pluginConfig: pathsIn(madeUp.pluginConfig),
+      hostConfig: pathsIn(madeUp.hostConfig),
+      env: Object.keys(madeUp.env),
+    },
+    log,
   };
 }
 
-/** `strict` also fails on what was refused or unprobed, and on nothing else. */
+/** `strict` also fails on a tool that falls short of a full dispatch, and on nothing else. */
 export function buildReport(
   runs: RunReport[],
   {
     strict = false,
     complete = true,
+    problems: given = [],
     ...rest
-  }: Partial<Pick<Report, "complete" | "problems" | "part" | "commit">> & { strict?: boolean } = {},
+  }: Partial<Pick<Report, "command" | "complete" | "problems" | "part" | "commit" | "strict">> = {},
 ): Report {
+  const problems = unique([...given, ...runs.flatMap(disagreementsIn)]);
   const fails = ({ tools, findings }: PluginReport): boolean =>
     findings.some((found) => isFailure(found, strict)) ||
-    (strict && tools.some(({ verdict }) => verdict !== "dispatched"));
-  const ok = !runs.some(({ plugins }) => plugins.some(fails)) && !rest.problems?.length;
-  return { schemaVersion: 1, ok, complete, ...rest, ...(strict && { strict }), runs };
+    (strict && tools.some((tool) => tool.verdict === "broken" || shortfallOf(tool)));
+  const ok = !runs.some(({ plugins }) => plugins.some(fails)) && problems.length === 0;
+  return {
+    schemaVersion: 1,
+    ok,
+    complete,
+    ...(problems.length > 0 && { problems }),
+    ...rest,
+    ...(strict && { strict }),
+    runs,
+  };
+}
+
+function disagreementsIn({ host, plugins }: RunReport): string[] {
+  return plugins.flatMap(({ id, tools }) =>
+    tools.flatMap(({ name, disagreement }) =>
+      disagreement
+        ? `The witnesses of a call to ${subjectLabel(id, name)} disagree on ${hostLabel(host)}, which is no fault of the plugin. ${disagreement}`
+        : [],
+    ),
+  );
+}
+
+function pathsIn(settings: JsonObject): string[] {
+  return Object.entries(settings).flatMap(([name, value]) => {
+    const inner = isObject(value) ? pathsIn(value) : [];
+    return inner.length > 0 ? inner.map((path) => `${name}.${path}`) : name;
+  });
 }
 
 function reportFinding(

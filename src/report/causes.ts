@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Code } from "../diagnosis/codes.ts";
 import { isError, type Stages } from "../diagnosis/finding.ts";
 import { count, quoted, unique } from "../system/values.ts";
-import { type Group, groupBy } from "./group-by.ts";
+import { type Group, groupBy } from "../system/group-by.ts";
 import type { FindingReport, Report, RunReport } from "./schema.ts";
 import { hostLabel, releasesLabel, subjectLabel, type Tone } from "./text.ts";
 

@@ -2,7 +2,7 @@ import semver from "semver";
 import { type Code, codes } from "../diagnosis/codes.ts";
 import { isError } from "../diagnosis/finding.ts";
 import { count, unique } from "../system/values.ts";
-import { groupBy } from "./group-by.ts";
+import { groupBy } from "../system/group-by.ts";
 import { errorsBehind, findingsOf, pluginIn, toolIn, wasChecked } from "./lookup.ts";
 import type { PluginReport, Report, RunReport, ToolReport } from "./schema.ts";
 import { hostLabel, type Tone } from "./text.ts";

@@ -2,9 +2,10 @@
 import { html as xml } from "hono/html";
 import { unique } from "../system/values.ts";
 import { remarksOn } from "./causes.ts";
-import { isFailure, otherFailures } from "./failures.ts";
+import { isFailure, otherFailures, shortfallOf } from "./failures.ts";
 import { errorsBehind, findingsOf, pluginIn, toolIn } from "./lookup.ts";
 import { documentText, type Markup } from "./markup.ts";
+import { reservationsOf } from "./proof.ts";
 import type { PluginReport, Regression, Report, RunReport } from "./schema.ts";
 import { findingLines, hostLabel, printable, withRemarks } from "./text.ts";
 
@@ -75,7 +76,8 @@ function caseOf(
   ];
   const known = findings.filter((found) => found.known).map(({ code }) => code);
   const excuse = known.length > 0 ? `${known.join(", ")}, known from the baseline` : tool?.note;
-  const passed = tool ? tool.verdict === "dispatched" : known.length === 0;
+  const shortfall = tool && shortfallOf(tool);
+  const passed = tool ? tool.verdict === "dispatched" && !(strict && shortfall) : known.length === 0;
   const explanations = findings.map((found) => {
     const [title = "", ...rest] = findingLines(plugin.id, found);
     return [withRemarks(title, remarksOn(found, run)), ...rest].join("\n");
@@ -88,8 +90,12 @@ function caseOf(
         ? { element: "failure", message: reasons.join("; ") }
         : passed
           ? undefined
-          : { element: "skipped", message: [tool?.verdict, excuse].filter(Boolean).join(": ") },
-    details: [...explanations, ...(tool?.note ? [tool.note] : [])].join("\n\n"),
+          : { element: "skipped", message: [shortfall ?? tool?.verdict, excuse].filter(Boolean).join(": ") },
+    details: [
+      ...explanations,
+      ...(tool?.note ? [tool.note] : []),
+      ...reservationsOf(tool ? [tool] : []).map(({ meaning }) => meaning),
+    ].join("\n\n"),
   };
 }
 

@@ -1,17 +1,19 @@
-import { shorten } from "../system/values.ts";
+import { shorten, unique } from "../system/values.ts";
 import { type Cause, causesOf } from "./causes.ts";
 import { type Change, changesOf } from "./changes.ts";
-import { baselineOf, caveatsOf, type Unproven, unprovenOf } from "./notes.ts";
+import { baselineOf, caveatsOf, type Footing, footingsOf, type Unproven, unprovenOf } from "./notes.ts";
+import { describeRequest, describeReservation } from "./proof.ts";
 import type { Report } from "./schema.ts";
 import { summaryLine } from "./summary.ts";
 import { agentTables, condensed, releaseTable, type Table } from "./tables.ts";
-import { explanationLines, listed, printable, type Tone, withRemarks } from "./text.ts";
+import { explanationLines, listed, printable, subjectLabel, type Tone, withRemarks } from "./text.ts";
 
 /** GitHub drops a step summary of more than 1 MiB. The margin is for the note on the cut. */
 const MAX_BYTES = 1_000_000;
 const MAX_TEXT_LENGTH = 20_000;
 const MAX_TABLE_ROWS = 200;
 const MAX_LISTED_NAMES = 100;
+const MAX_LISTED_REQUESTS = 3;
 
 const icons: Record<Tone, string> = { good: "✅", warning: "⚠️", bad: "❌", quiet: "➖" };
 
@@ -36,7 +38,9 @@ export function renderMarkdown(report: Report): string {
       : [],
     section("Findings", causesOf(report).flatMap(causeLines)),
     section("Refused and unprobed", unprovenOf(report).flatMap(unprovenLines)),
+    section("How far the tools got", footingsOf(report).flatMap(footingLines)),
     ...[releaseTable(report), ...agentTables(report)].map(tableLines),
+    section("Requests", requestLines(report)),
   ];
   return withinLimit(blocks.flatMap((block) => (block.length > 0 ? [...block, ""] : [])));
 }
@@ -59,6 +63,24 @@ function causeLines(cause: Cause): string[] {
 
 function unprovenLines(entry: Unproven): string[] {
   return [...titleLines(entry, entry.verdict), ...(entry.note ? [item(entry.note)] : [])];
+}
+
+function footingLines({ plugin, tone, remarks, madeUp, reservations }: Footing): string[] {
+  const reserved = reservations.map((each) => `${describeReservation(each)} (${listed(each.tools, MAX_LISTED_NAMES)})`);
+  return [`- ${iconed(tone, withRemarks(plugin, remarks))}`, ...[madeUp ?? [], reserved].flat().map(item)];
+}
+
+function requestLines({ runs }: Report): string[] {
+  const lines = runs
+    .flatMap(({ plugins }) => plugins)
+    .flatMap(({ id, tools }) =>
+      tools.flatMap(({ name, requests = [] }) =>
+        requests.length > 0
+          ? `${subjectLabel(id, name)}: ${listed(requests.map(describeRequest), MAX_LISTED_REQUESTS)}`
+          : [],
+      ),
+    );
+  return unique(lines).map((line) => `- ${escape(line)}`);
 }
 
 function titleLines({ tone, subject, remarks, tools }: Cause | Unproven, label: string): string[] {

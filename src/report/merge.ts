@@ -1,6 +1,6 @@
 import { unique } from "../system/values.ts";
 import { buildReport } from "./build.ts";
-import { groupBy } from "./group-by.ts";
+import { groupBy } from "../system/group-by.ts";
 import { gapsIn, hiddenFailuresIn, mismatchesIn, type NamedReport, releasesOf, suiteOf } from "./merge/parts.ts";
 import { mergeRun } from "./merge/run.ts";
 import type { Report } from "./schema.ts";

@@ -1,7 +1,11 @@
 import { count, unique } from "../system/values.ts";
-import { groupBy } from "./group-by.ts";
+import { groupBy } from "../system/group-by.ts";
+import { shortfallOf } from "./failures.ts";
+import { describeMadeUp, type Reservation, reservationsOf } from "./proof.ts";
 import type { Report, ToolReport } from "./schema.ts";
 import { releasesLabel, subjectLabel, type Tone, verdictTones, withRemarks } from "./text.ts";
+
+const MAX_MADE_UP_NAMES = 8;
 
 export interface Notice {
   tone: Tone;
@@ -43,6 +47,37 @@ export function unprovenOf(report: Report, isWanted: (tool: ToolReport) => boole
       remarks: releasesLabel(report, runs),
     };
   });
+}
+
+/** What the verdicts of one plugin rest on, where that is less than the real thing. */
+export interface Footing {
+  plugin: string;
+  tone: Tone;
+  remarks: string[];
+  madeUp: string | undefined;
+  reservations: Reservation[];
+}
+
+export function footingsOf(report: Report, maxMadeUpNames = MAX_MADE_UP_NAMES): Footing[] {
+  const inRuns = report.runs.flatMap((run) =>
+    run.plugins.flatMap((plugin) => {
+      const entry = {
+        plugin: plugin.id,
+        madeUp: describeMadeUp(plugin, maxMadeUpNames),
+        reservations: reservationsOf(plugin.tools),
+      };
+      const fails = report.strict && !report.baseline && plugin.tools.some(shortfallOf);
+      const tone: Tone = fails ? "bad" : "quiet";
+      return entry.madeUp || entry.reservations.length > 0 ? { run, entry: { ...entry, tone } } : [];
+    }),
+  );
+  return groupBy(inRuns, ({ entry }) => entry).map((same) => ({
+    ...same[0].entry,
+    remarks: releasesLabel(
+      report,
+      same.map(({ run }) => run),
+    ),
+  }));
 }
 
 /** How the report compares with its baseline: one headline, and each thing that got worse. */

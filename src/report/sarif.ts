@@ -13,7 +13,10 @@ const rules = {
     severity: "error",
     summary: "A verdict is worse than in the baseline, or a tool has vanished",
   },
-  "unproven-tool": { severity: "error", summary: "A tool was refused or unprobed, which fails under --strict" },
+  "unproven-tool": {
+    severity: "error",
+    summary: "A tool was not dispatched in every form with no stand-in, which fails under --strict",
+  },
 } as const;
 
 /** GitHub rejects a result with no location. */

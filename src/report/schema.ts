@@ -41,13 +41,28 @@ const call = z.looseObject({
   note: z.string().optional(),
 });
 
+const request = z.looseObject({
+  method: z.string(),
+  url: z.string().describe("With secrets redacted"),
+  carries: z.array(z.string()).describe("The arguments whose values were in the request"),
+});
+
 const tool = z.looseObject({
   name: z.string(),
   verdict,
   description: z.string().optional(),
   note: z.string().optional().describe("Why it was refused or unprobed"),
   skipped: z.boolean().optional(),
+  awaitsSettings: z.boolean().optional().describe("It is offered only with settings that were not given"),
   dispatchedIn: z.array(form).optional(),
+  missingForms: z.array(form).optional().describe("It was dispatched, but not in these forms of the run"),
+  standIn: z.boolean().optional().describe("Its verdict rests on made-up settings or on the stand-in's answers"),
+  requests: z.array(request).optional().describe("The first distinct HTTP requests of all its calls"),
+  weakProof: z
+    .boolean()
+    .optional()
+    .describe("It was dispatched with arguments, which showed in neither a result nor a request"),
+  disagreement: z.string().optional().describe("How the witnesses of a call disagreed, which is a problem of the run"),
   calls: z.array(call).optional().describe("The first call of each verdict in each form"),
 });
 
@@ -55,6 +70,10 @@ const plugin = z.looseObject({
   id: z.string(),
   tools: z.array(tool),
   findings: z.array(finding),
+  madeUp: z
+    .looseObject({ pluginConfig: z.array(z.string()), hostConfig: z.array(z.string()), env: z.array(z.string()) })
+    .optional()
+    .describe("The names of the settings, as dotted paths, and of the variables that the kit made up"),
   log: z.array(z.string()).optional().describe("The host's log lines that name the plugin"),
 });
 
@@ -110,12 +129,13 @@ const part = z.looseObject({
 export const reportSchema = z.looseObject({
   schemaVersion: z.literal(1),
   ok: z.boolean(),
+  command: z.string().optional().describe("check or drift; absent for a suite and a merge"),
   complete: z.boolean().describe("False for a run that was interrupted, or filtered by file or title"),
   runs: z.array(run).describe("One for each release, in the order given"),
   problems: z.array(z.string()).optional().describe("What went wrong that is no plugin's fault"),
   part: part.optional().describe("Present for a --project or --shard run"),
   commit: z.string().optional().describe("The git commit that was checked out"),
-  strict: z.boolean().optional().describe("Refused and unprobed tools fail too"),
+  strict: z.boolean().optional().describe("A tool also fails unless it was dispatched in every form, with no stand-in"),
   baseline: z
     .looseObject({
       commit: z.string().optional(),

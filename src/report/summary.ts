@@ -1,9 +1,10 @@
 import type { Verdict } from "../diagnosis/finding.ts";
 import { wasChecked } from "./lookup.ts";
+import { isDispatchedOnStandIn, isRefusedAfterRequest } from "./proof.ts";
 import type { Report, RunReport } from "./schema.ts";
 import { hostLabel, printable } from "./text.ts";
 
-/** The terminal's last line: how many tools of how many were dispatched. */
+/** The terminal's last line: how many tools of how many were dispatched, and how far they got. */
 export function summaryLine(report: Report): string {
   const counts = report.runs.map(runSummary).join("; ") || "0 of 0 tools dispatched: nothing was checked";
   const scope = scopeOf(report);
@@ -17,10 +18,16 @@ export function runSummary(run: RunReport): string {
   const others = (["refused", "broken", "unprobed"] as const)
     .filter((verdict) => total(verdict) > 0)
     .map((verdict) => `, ${total(verdict)} ${verdict}`);
+  const reach = [
+    { among: tools.filter(isDispatchedOnStandIn), what: "dispatched on the stand-in" },
+    { among: tools.filter(isRefusedAfterRequest), what: "refused after sending a request" },
+    { among: tools.filter(({ weakProof }) => weakProof), what: "with weaker proof" },
+    { among: tools.filter(({ missingForms }) => missingForms?.length), what: "not in every form" },
+  ].flatMap(({ among, what }) => (among.length > 0 ? `${among.length} ${what}` : []));
   const provenNothing = total("dispatched") + total("broken") === 0;
-  const whyNone = wasChecked(run) ? ": there are no tools" : ": the check did not finish";
-  const remark = tools.length === 0 ? whyNone : provenNothing ? ": nothing was proven" : "";
-  return `${total("dispatched")} of ${tools.length} tools dispatched on ${hostLabel(host)}${others.join("")}${remark}`;
+  const whyNone = wasChecked(run) ? "there are no tools" : "the check did not finish";
+  const remark = tools.length === 0 ? whyNone : reach.join(", ") || (provenNothing ? "nothing was proven" : "");
+  return `${total("dispatched")} of ${tools.length} tools dispatched on ${hostLabel(host)}${others.join("")}${remark && `: ${remark}`}`;
 }
 
 /** Why the counts alone do not explain `ok`. */

@@ -1,7 +1,8 @@
 import { isError } from "../diagnosis/finding.ts";
 import { count, unique } from "../system/values.ts";
-import { groupBy } from "./group-by.ts";
+import { groupBy } from "../system/group-by.ts";
 import { errorsBehind, findingsOf, pluginIn, toolIn } from "./lookup.ts";
+import { reservationsOf } from "./proof.ts";
 import type { AgentReport, PluginReport, Report } from "./schema.ts";
 import { hostLabel, releasesLabel, type Tone, verdictTones, withRemarks } from "./text.ts";
 
@@ -73,13 +74,11 @@ function verdictCell(plugin: PluginReport | undefined, name: string): Cell {
     const text = unique(errors.map(({ code }) => code)).join(", ");
     return errors.every(({ known }) => known) ? { tone: "quiet", text: `${text} (known)` } : { tone: "bad", text };
   }
-  if (tool.verdict === "dispatched" && findingsOf(plugin, name).some((found) => !isError(found) && !found.known)) {
-    return { tone: "warning", text: "dispatched" };
-  }
-  return {
-    tone: verdictTones[tool.verdict],
-    text: tool.skipped && tool.verdict === "unprobed" ? "skipped" : tool.verdict,
-  };
+  const label = tool.skipped && tool.verdict === "unprobed" ? "skipped" : tool.verdict;
+  const reservations = reservationsOf([tool]).map((each) => each.label);
+  const isWarned =
+    tool.verdict === "dispatched" && findingsOf(plugin, name).some((found) => !isError(found) && !found.known);
+  return { tone: isWarned ? "warning" : verdictTones[tool.verdict], text: withRemarks(label, reservations) };
 }
 
 function agentCell({ tools }: AgentReport, plugin: string, tool: string): Cell {

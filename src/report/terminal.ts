@@ -1,17 +1,20 @@
 import { count } from "../system/values.ts";
 import { type Cause, causesOf } from "./causes.ts";
 import { type Change, changesOf } from "./changes.ts";
-import { groupBy } from "./group-by.ts";
-import { baselineOf, caveatsOf, type Unproven, unprovenOf } from "./notes.ts";
+import { groupBy } from "../system/group-by.ts";
+import { shortfallOf } from "./failures.ts";
+import { baselineOf, caveatsOf, type Footing, footingsOf, type Unproven, unprovenOf } from "./notes.ts";
+import { describeReservation } from "./proof.ts";
 import type { Report } from "./schema.ts";
 import { agentTables, condensed, releaseTable, type Table } from "./tables.ts";
 import { aligned, type Block, type Line, marked, nameLines, print } from "./terminal/lines.ts";
-import { explanationLines, type Tone, withRemarks } from "./text.ts";
+import { explanationLines, listed, type Tone, withRemarks } from "./text.ts";
 
 export { summaryLine } from "./summary.ts";
 
 const MAX_TABLE_ROWS = 60;
 const MAX_REGRESSIONS = 40;
+const MAX_RESERVED_NAMES = 3;
 /** For one plugin and one code or verdict. */
 const MAX_EXPLANATIONS = 10;
 
@@ -24,6 +27,7 @@ export function renderTerminal(report: Report, { color = false }: { color?: bool
       ...tables.map(tableBlock),
       ...findingBlocks(report),
       unprovenBlock(unprovenOf(report)),
+      footingsOf(report).flatMap(footingBlock),
       healthyBlock(report),
       caveatsOf(report).map(({ tone, text }) => [marked(tone, text)]),
       baselineBlock(report),
@@ -85,6 +89,13 @@ function unprovenBlock(unproven: Unproven[]): Block {
   ]);
 }
 
+function footingBlock({ plugin, tone, remarks, madeUp, reservations }: Footing): Block {
+  return [
+    [marked(tone, withRemarks(plugin, remarks)), madeUp ? `  ${madeUp}` : ""],
+    ...reservations.map((each) => [`  ${describeReservation(each)} (${listed(each.tools, MAX_RESERVED_NAMES)})`]),
+  ];
+}
+
 function titleLines({ tone, subject, remarks, tools }: Cause | Unproven, label: string): Line[] {
   const title: Line = [marked(tone, subject), "  ", { text: withRemarks(label, remarks), style: "bold" }];
   return [title, ...(tools.length > 1 ? nameLines("  ", tools) : [])];
@@ -98,7 +109,7 @@ function overflowBlock(entries: { plugin: string; tone: Tone; tools: string[] }[
   return [title, ...nameLines("  ", tools)];
 }
 
-function healthyBlock({ runs }: Report): Block {
+function healthyBlock({ runs, strict }: Report): Block {
   const plugins = runs.flatMap((run) => run.plugins);
   const healthy = groupBy(plugins, ({ id }) => id).filter(
     (same) =>
@@ -107,7 +118,7 @@ function healthyBlock({ runs }: Report): Block {
         ({ tools, findings }) =>
           findings.length === 0 &&
           tools.length === same[0].tools.length &&
-          tools.every(({ verdict }) => verdict === "dispatched"),
+          tools.every((tool) => tool.verdict === "dispatched" && !(strict && shortfallOf(tool))),
       ),
   );
   return aligned(

@@ -20,3 +20,14 @@ export function messageOf(error: unknown): string {
   if (error instanceof AggregateError && error.message === "") return messageOf(error.errors[0]);
   return error.message === "fetch failed" && error.cause ? messageOf(error.cause) : error.message;
 }
+
+const LAST_OUTPUT = " Its last output:\n";
+
+export function withLastOutput(headline: string, tail: string): string {
+  return `${headline}${LAST_OUTPUT}${tail}`;
+}
+
+/** What went wrong, without the log lines that follow it. They may be about anything. */
+export function headlineOf(problem: string): string {
+  return problem.replace(LAST_OUTPUT, "\n").split("\n")[0] ?? "";
+}

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as pause } from "node:timers/promises";
-import { KitError } from "./errors.ts";
+import { KitError, withLastOutput } from "./errors.ts";
 import { Output } from "./output.ts";
 import { own } from "./ownership.ts";
 import { waitUntil } from "./waiting.ts";
@@ -67,7 +67,7 @@ export function startProcess({ name, file, args = [], notableOutput, ...options 
       return (ending = result);
     });
 
-  const failure = (what: string): KitError => new KitError(`${name} ${what}. Its last output:\n${output.tail()}`);
+  const failure = (what: string): KitError => new KitError(withLastOutput(`${name} ${what}.`, output.tail()));
   const assertRunning = (): void => {
     if (ending) throw failure(ending.description);
   };

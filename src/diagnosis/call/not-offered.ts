@@ -14,7 +14,7 @@ export function notOffered(subject: Subject, { tool, agent }: CallEvidence): Fin
       fix: "return the tool every time that the factory runs; the host calls it for each turn",
     });
   }
-  const logged = plugin.log.findLast((line) => line.includes(tool));
+  const logged = plugin.log.findLast((line) => host.isToolComplaint(line) && line.split(/[^\w-]+/).includes(tool));
   return finding("not-offered", {
     message: `${start}.${logged ? ` Its log says: ${logged}` : ""}`,
     fix: host.wording.grantTool(tool),

@@ -1,7 +1,8 @@
 import type { RegisteredTool } from "../../evidence/plugin.ts";
 import type { ToolSettings } from "../../settings/schema.ts";
 import { isObject, quoted } from "../../system/values.ts";
-import { type Finding, finding } from "../finding.ts";
+import { outcomesOf, type ToolAccount } from "../account/account.ts";
+import { type Finding, finding, isError } from "../finding.ts";
 import { key } from "../settings-hint.ts";
 import { type Parameters, parametersOf } from "../parameters.ts";
 import type { Tally } from "../tally.ts";
@@ -76,7 +77,26 @@ export function checkConformance(
   return findings;
 }
 
-export function unreadMessage(tool: string, parameters: string[]): string {
+/** The faults of all accounts. A parameter is unread only if each account that dispatched the tool left it unread. */
+export function withUnreadInAll(tool: string, accounts: ToolAccount[]): Finding[] {
+  const isUnread = ({ code }: Finding): boolean => code === "parameter-unread";
+  const others = accounts.flatMap(({ faults }) => faults).filter((found) => !isUnread(found));
+  const witnesses = accounts.filter((account) => outcomesOf([account], "dispatched").length > 0);
+  const unread = witnesses.flatMap(({ faults }) => faults.find(isUnread) ?? []);
+  // Early reports list no parameters.
+  const lead = unread.find(({ parameters }) => parameters) ?? unread[0];
+  if (!lead || unread.length < witnesses.length) return others;
+
+  const parameters = lead.parameters?.filter((name) =>
+    unread.every((found) => found.parameters?.includes(name) ?? true),
+  );
+  if (parameters?.length === 0) return others;
+  const strict = unread.some(isError) || accounts.some(({ strictParameters }) => strictParameters);
+  const message = parameters ? unreadMessage(tool, parameters) : lead.message;
+  return [{ ...lead, severity: strict ? "error" : "warning", message, parameters }, ...others];
+}
+
+function unreadMessage(tool: string, parameters: string[]): string {
   return `${quoted([tool])} declares ${quoted(parameters)}, which no call read.`;
 }
 

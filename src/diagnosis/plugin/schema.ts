@@ -1,6 +1,7 @@
 import type { RegisteredTool } from "../../evidence/plugin.ts";
 import { isObject, type JsonObject, quoted } from "../../system/values.ts";
 import { type Finding, finding } from "../finding.ts";
+import { contradictionIn } from "./contradiction.ts";
 import type { Subject } from "./subject.ts";
 
 interface Flaw {
@@ -46,6 +47,19 @@ export function checkSchema({ plugin, host }: Subject, tool: RegisteredTool, off
     const repaired =
       (flaw.incomplete && host.completesSchemas) || (remaining !== undefined && !remaining.includes(flaw.what));
     findings.push(report(flaw, repaired));
+  }
+  const contradiction = tool.schema && contradictionIn(tool.schema);
+  if (contradiction) {
+    const repaired = isObject(offeredSchema) && !contradictionIn(offeredSchema);
+    findings.push(
+      finding("bad-schema", {
+        severity: repaired ? "warning" : "error",
+        tool: tool.name,
+        message: `${quoted([tool.name])} has a schema that no arguments can satisfy: ${contradiction}.${repaired ? ` ${host.label} shows the model a looser one.` : ""}`,
+        fix: "remove one of the constraints that contradict each other, or make the parameter optional",
+        location: plugin.entry,
+      }),
+    );
   }
   return findings;
 }
@@ -100,6 +114,13 @@ function nestedFlaws(schema: unknown, path: string): Flaw[] {
   }
   if (types.includes("array") && !("items" in schema) && !("prefixItems" in schema)) {
     flaws.push({ what: 'has an array with no "items"', path, fix: `add "items" to ${path}`, incomplete: true });
+  }
+  if (Array.isArray(schema.items)) {
+    flaws.push({
+      what: 'has a list of schemas as "items" (a tuple)',
+      path,
+      fix: 'give "items" one schema, with "minItems" and "maxItems", or use an object with a property for each position',
+    });
   }
   if ("required" in schema && !Array.isArray(schema.required)) {
     flaws.push({

@@ -1,4 +1,4 @@
-import { judgePlugin, type Rules } from "../../diagnosis/judge-plugin.ts";
+import type { Rules } from "../../diagnosis/account/observed.ts";
 import { Tallies } from "../../diagnosis/tally.ts";
 import type { Form } from "../../evidence/forms.ts";
 import type { HostFacts } from "../../evidence/host.ts";
@@ -16,7 +16,7 @@ export function reportAtRest(plugins: PluginSource[], host: HostFacts, forms: Fo
     driftChecked: true,
     plugins: plugins
       .map((source) => ({ plugin: evidenceAtRest(source, undefined), host, fullyConfigured: false }))
-      .map((subject) => reportPlugin(judgePlugin(subject, new Tallies(), rules), settings.root)),
+      .map((subject) => reportPlugin({ subject, tallies: new Tallies(), rules }, settings.root)),
     forms,
   };
 }

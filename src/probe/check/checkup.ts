@@ -1,6 +1,5 @@
-import { checkDisruption } from "../../diagnosis/call/disruption.ts";
 import { judgeCall } from "../../diagnosis/judge-call.ts";
-import type { Rules } from "../../diagnosis/judge-plugin.ts";
+import type { Rules } from "../../diagnosis/account/observed.ts";
 import type { Subject } from "../../diagnosis/plugin/subject.ts";
 import { Tallies } from "../../diagnosis/tally.ts";
 import type { CallEvidence } from "../../evidence/call.ts";
@@ -12,7 +11,7 @@ import type { PluginSource } from "../../openclaw/plugins/source.ts";
 import type { Work } from "../../openclaw/tap/events.ts";
 import type { RunReport } from "../../report/schema.ts";
 import type { Stack } from "../../stack/stack.ts";
-import { KitError } from "../../system/errors.ts";
+import { headlineOf, KitError } from "../../system/errors.ts";
 import { say, step } from "../../system/progress.ts";
 import { count, shorten } from "../../system/values.ts";
 import { type BootPlan, bootStack } from "../boot.ts";
@@ -105,13 +104,19 @@ export class Checkup {
     }
   }
 
-  /** `undispatched` is "ignored" where no tool was meant to be called. */
+  /** `undispatched` is "ignored" where no tool was meant to be called, and only drift is judged. */
   report(undispatched: "hint" | "ignored" = "hint"): RunReport {
     const {
       backing: { settings },
       forms,
     } = this.#plan;
-    const rules = { tools: settings.tools, forms, strictParameters: false, undispatched };
+    const rules = {
+      tools: settings.tools,
+      forms,
+      strictParameters: false,
+      undispatched,
+      driftOnly: undispatched === "ignored",
+    };
     const rulesFor = (plugin: string): Rules => ({ ...rules, uncallable: this.#uncallable.get(plugin) });
     return { ...reportRun(this.stack, this.subjects(), this.tallies, rulesFor), forms };
   }
@@ -190,7 +195,7 @@ export class Checkup {
     const [only] = pairs;
     const confirmed = pairs.length === 1 && only?.evidence && this.#suspects.has(only.call);
     for (const { call } of running) this.#suspects.add(call);
-    const cause = shorten(describeEnd(end).split("\n")[0]?.replace(" Its last output:", "") ?? "", 300);
+    const cause = shorten(headlineOf(describeEnd(end)), 300);
     if (confirmed && only.evidence) {
       const disruption =
         end.kind === "hung"
@@ -242,12 +247,10 @@ export class Checkup {
     const { gateway } = this.stack;
     if (fatal && !this.#isCurrent(fatal.work)) return [];
     if (fatal?.work.call) {
-      const { tool } = fatal.work.call;
-      const found = checkDisruption({ tool, disruption: { kind: "host-crashed", detail: fatal.detail } });
-      const tally = this.tallies.of(fatal.work.plugin, tool);
+      const tally = this.tallies.of(fatal.work.plugin, fatal.work.call.tool);
       // If it happens again with the tool left alone, the whole plugin has to go.
-      if (found && !tally.findings.has(found.code)) {
-        tally.addFinding({ ...found, tool, forms: [form] });
+      if (!tally.hasCrashedHost()) {
+        tally.lateCrash = { detail: fatal.detail, form };
         return [];
       }
     }
@@ -256,10 +259,10 @@ export class Checkup {
   }
 
   #isSafe({ plugin, tool }: PlannedCall): boolean {
-    const { findings } = this.tallies.of(plugin, tool);
+    const tally = this.tallies.of(plugin, tool);
     return (
-      !findings.has("tool-hung") &&
-      !findings.has("host-crashed") &&
+      !tally.findings.has("tool-hung") &&
+      !tally.hasCrashedHost() &&
       !this.stack.excluded.some(({ id }) => id === plugin)
     );
   }

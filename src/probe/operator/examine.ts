@@ -1,8 +1,8 @@
 import { toolNames } from "../../diagnosis/plugin/subject.ts";
-import { checkReach, describeHiding, isWithheld, nameRules } from "../../diagnosis/reach.ts";
+import { nameRules } from "../../diagnosis/reach.ts";
 import type { Tallies } from "../../diagnosis/tally.ts";
 import type { OperatorAgent } from "../../openclaw/operator/agents.ts";
-import type { AgentReport, PluginReport, RunReport } from "../../report/schema.ts";
+import type { AgentReport, RunReport } from "../../report/schema.ts";
 import { step } from "../../system/progress.ts";
 import { count } from "../../system/values.ts";
 import type { Checkup } from "../check/checkup.ts";
@@ -23,32 +23,14 @@ export async function examineInstallation(checkup: Checkup, plan: OperatorPlan):
   await checkup.callEveryTool();
 
   for (const { plugin } of checkup.subjects()) {
-    for (const tool of toolNames(plugin)) {
-      const found = checkReach(tool, audience.reaches(plugin.id, tool));
-      if (found) checkup.tallies.of(plugin.id, tool).addFinding({ ...found, forms: plan.forms });
-    }
+    for (const tool of toolNames(plugin))
+      checkup.tallies.of(plugin.id, tool).reaches = audience.reaches(plugin.id, tool);
   }
   const run = checkup.report();
   return {
     ...run,
     caveats: [...installation.caveats, ...(run.caveats ?? [])],
-    plugins: run.plugins.map((plugin) => withDenials(plugin, audience)),
     agents: installation.agents.map((agent) => reportAgent(agent, run, audience, checkup.tallies)),
-  };
-}
-
-/** A denial is information: it is the tool's note, and no reason to warn that nothing was proven. */
-function withDenials(plugin: PluginReport, audience: OperatorAudience): PluginReport {
-  const denied = plugin.tools.filter(
-    ({ name, verdict }) => verdict === "unprobed" && isWithheld(audience.reaches(plugin.id, name)),
-  );
-  const isAllDenied = denied.length > 0 && denied.length === plugin.tools.length;
-  return {
-    ...plugin,
-    tools: plugin.tools.map((tool) =>
-      denied.includes(tool) ? { ...tool, note: describeHiding(audience.reaches(plugin.id, tool.name)) } : tool,
-    ),
-    findings: plugin.findings.filter(({ code }) => !(isAllDenied && code === "nothing-proven")),
   };
 }
 

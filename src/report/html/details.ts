@@ -3,6 +3,7 @@ import { count } from "../../system/values.ts";
 import { remarksOn, toneOf } from "../causes.ts";
 import { findingsOf, pluginIn, toolIn } from "../lookup.ts";
 import type { Markup } from "../markup.ts";
+import { describeRequest } from "../proof.ts";
 import type { CallReport, Report, RunReport } from "../schema.ts";
 import { hostLabel, releasesLabel, verdictTones, withRemarks } from "../text.ts";
 import { stageList } from "./cards.ts";
@@ -30,7 +31,11 @@ function onRelease(run: RunReport, id: string, name: string): Markup | undefined
   const plugin = pluginIn(run, id);
   const tool = toolIn(plugin, name);
   if (!tool) return undefined;
-  const { note, calls = [] } = tool;
+  const { note, calls = [], requests = [] } = tool;
+  const sent = html`<dl>
+    <dt>Requests</dt>
+    <dd><pre>${requests.map(describeRequest).join("\n")}</pre></dd>
+  </dl>`;
   const findings = findingsOf(plugin, name).map(
     (found) =>
       html`<p class="${toneOf(found)}">
@@ -40,6 +45,7 @@ function onRelease(run: RunReport, id: string, name: string): Markup | undefined
   return html`<div>
     <h3>${hostLabel(run.host)}</h3>
     ${findings} ${note && html`<p class="verbatim">${note}</p>`}
+    ${requests.length > 0 && html`<div class="call">${sent}</div>`}
     ${calls.length > 0 ? calls.map(callDetails) : html`<p class="muted">No call was made.</p>`}
   </div>`;
 }

@@ -1,7 +1,7 @@
 import { quoted, unique } from "../../system/values.ts";
 import { buildReport } from "../build.ts";
 import { otherFailures } from "../failures.ts";
-import { groupBy } from "../group-by.ts";
+import { groupBy } from "../../system/group-by.ts";
 import { pluginIn } from "../lookup.ts";
 import type { Part, Report, RunReport } from "../schema.ts";
 

@@ -1,9 +1,10 @@
+import type { Sighting } from "../../diagnosis/account/reported.ts";
+import { judge } from "../../diagnosis/judge.ts";
+import { type Group, groupBy } from "../../system/group-by.ts";
 import { unique } from "../../system/values.ts";
-import type { Group } from "../group-by.ts";
-import { findingsOf, pluginIn, wasChecked } from "../lookup.ts";
-import type { PluginReport, Report, RunReport } from "../schema.ts";
+import { pluginIn, toolIn, wasChecked } from "../lookup.ts";
+import type { CallReport, PluginReport, Report, RunReport } from "../schema.ts";
 import { isUnclaimed, type Suite } from "./parts.ts";
-import { mergeFindings, mergeTool, type Sighting } from "./tool.ts";
 
 interface Source {
   report: Report;
@@ -28,24 +29,31 @@ export function mergeRun(sources: Group<Source>, suite: Suite): RunReport {
 }
 
 function mergePlugin(id: string, sources: Source[], suite: Suite): PluginReport {
-  const sightings = sources.flatMap((source) => sightingOf(id, source) ?? []);
-  const plugins = sightings.map(({ plugin }) => plugin);
-  const names = unique([
-    ...plugins.flatMap(({ tools }) => tools.map(({ name }) => name)),
-    ...(suite.plugins.find((plugin) => plugin.id === id)?.tools ?? []),
-  ]);
-  const merged = names.map((name) => mergeTool(name, sightings, isUnclaimed(suite, id)));
-  const proven = merged.some(({ tool }) => tool.verdict === "dispatched");
-  const general = mergeFindings(plugins.flatMap((plugin) => findingsOf(plugin)));
+  const plugins = sources.flatMap(({ run }) => pluginIn(run, id) ?? []);
+  const { tools, findings } = judge({
+    sightings: sources.flatMap((source) => sightingOf(id, source) ?? []),
+    declared: suite.plugins.find((plugin) => plugin.id === id)?.tools ?? [],
+    unclaimed: isUnclaimed(suite, id),
+  });
+  const madeUp = plugins.flatMap((plugin) => plugin.madeUp ?? []);
+  const namesIn = (part: "pluginConfig" | "hostConfig" | "env"): string[] =>
+    unique(madeUp.flatMap((each) => each[part]));
   return {
     id,
-    tools: merged.map(({ tool }) => tool),
-    findings: [
-      ...general.filter(({ code }) => !(proven && code === "nothing-proven")),
-      ...merged.flatMap(({ findings }) => findings),
-    ],
+    tools: tools.map((tool) => ({ ...tool, calls: samplesOf(tool.name, plugins) })),
+    findings: findings.map((found) => ({ ...found, location: found.location && { ...found.location } })),
+    madeUp: madeUp[0] && {
+      pluginConfig: namesIn("pluginConfig"),
+      hostConfig: namesIn("hostConfig"),
+      env: namesIn("env"),
+    },
     log: unique(plugins.flatMap(({ log }) => log ?? [])),
   };
+}
+
+function samplesOf(name: string, plugins: PluginReport[]): CallReport[] {
+  const calls = plugins.flatMap((plugin) => toolIn(plugin, name)?.calls ?? []);
+  return groupBy(calls, ({ form, verdict }) => [form, verdict]).map(([first]) => first);
 }
 
 function sightingOf(id: string, { report: { part, complete }, run }: Source): Sighting | undefined {

@@ -3,19 +3,17 @@ import { expect, test } from "vitest";
 import { codes } from "../../../src/diagnosis/codes.ts";
 import { finding } from "../../../src/diagnosis/finding.ts";
 import { judgeCall } from "../../../src/diagnosis/judge-call.ts";
-import { judgePlugin } from "../../../src/diagnosis/judge-plugin.ts";
 import { Tallies } from "../../../src/diagnosis/tally.ts";
 import { buildReport, reportPlugin } from "../../../src/report/build.ts";
-import { call, FORM, subject } from "./evidence.ts";
+import { call, evidenceOf, subject } from "./evidence.ts";
 
 const WARNINGS = ["parameter-unread", "parameter-undeclared", "nothing-proven", "failure-audited-as-success"];
 
 test.each(Object.keys(codes))("%s alone fails the report, unless it is a warning", (code) => {
   const tallies = new Tallies();
-  tallies.add(judgeCall(call(), subject()));
-  tallies.of("weather", "forecast").addFinding(finding(code, { tool: "forecast", message: "m", fix: "f" }));
-  const rules = { tools: {}, forms: [FORM], strictParameters: false, undispatched: "hint" };
-  const plugin = reportPlugin(judgePlugin(subject(), tallies, rules), "/");
+  const findings = [finding(code, { tool: "forecast", message: "m", fix: "f" })];
+  tallies.add({ ...judgeCall(call(), subject()), findings });
+  const plugin = reportPlugin(evidenceOf(subject(), tallies), "/");
 
   expect(buildReport([{ plugins: [plugin] }]).ok).toBe(WARNINGS.includes(code));
   expect(plugin.tools[0].verdict).toBe(WARNINGS.includes(code) ? "dispatched" : "broken");

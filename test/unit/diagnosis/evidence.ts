@@ -1,5 +1,5 @@
 import { judgeCall } from "../../../src/diagnosis/judge-call.ts";
-import { judgePlugin } from "../../../src/diagnosis/judge-plugin.ts";
+import { judge } from "../../../src/diagnosis/judge.ts";
 import { Tallies } from "../../../src/diagnosis/tally.ts";
 import { hostFacts } from "../../../src/openclaw/facts.ts";
 
@@ -74,14 +74,14 @@ export function call({
 export function judged(about, calls = [], rules = {}) {
   const tallies = new Tallies();
   for (const each of calls) tallies.add(judgeCall(each, about));
-  return judgePlugin(about, tallies, {
-    tools: {},
-    forms: [FORM],
-    strictParameters: false,
-    undispatched: "hint",
-    ...rules,
-  });
+  return judge(evidenceOf(about, tallies, rules));
 }
+
+export const evidenceOf = (about, tallies, rules = {}) => ({
+  subject: about,
+  tallies,
+  rules: { tools: {}, forms: [FORM], strictParameters: false, undispatched: "hint", ...rules },
+});
 
 /** The verdicts, then the codes, with a warning in brackets. */
 export function summary({ verdict, tools = [{ verdict }], findings }) {

@@ -98,9 +98,11 @@ describe("healthy plugins", () => {
   });
 
   test("needing the network", () => {
-    const result = judged(subject(), [call({ outcome: throws("fetch failed"), blockedHosts: ["api.example:443"] })]);
+    const result = judged(subject(), [
+      call({ outcome: throws("fetch failed"), blockedHosts: ["api.weather.com:443"] }),
+    ]);
     expect(summary(result)).toBe("refused (nothing-proven)");
-    expect(result.findings[0].fix).toContain('allowHosts: ["api.example:443"]');
+    expect(result.findings[0].fix).toContain('allowHosts: ["api.weather.com:443"]');
   });
 
   test.each(["action", "view"])("reading a parameter for one %s only", (name) => {
@@ -185,7 +187,7 @@ describe("coverage", () => {
     ["no call", [], suite, "broken never-dispatched"],
     ["no project", [], { undispatched: "unclaimed" }, "broken never-dispatched"],
     ["a refusal", [refusal], suite, "broken never-dispatched"],
-    ["a call with no audit row", [call({ audit: [] })], suite, "broken never-dispatched"],
+    ["a call with no audit row, which is a problem of the run", [call({ audit: [] })], suite, "unprobed"],
     ["one form of two", [call()], { ...suite, forms: [FORM, "ollama/direct"] }, "broken never-dispatched"],
     ["a refusal and a dispatch", [refusal, call()], suite, "dispatched"],
     ["a dispatch and a crash", [call(), call({ outcome: says("x is not a function") })], suite, "broken tool-crashed"],

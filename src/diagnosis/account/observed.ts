@@ -1,0 +1,156 @@
+import type { Form } from "../../evidence/forms.ts";
+import type { PluginEvidence } from "../../evidence/plugin.ts";
+import { type ToolSettings, toolSettings } from "../../settings/schema.ts";
+import { checkDisruption } from "../call/disruption.ts";
+import type { Code } from "../codes.ts";
+import { checkProbes } from "../failed-probe.ts";
+import { type Finding, isError, type Stages } from "../finding.ts";
+import { checkRegistration } from "../judge-registration.ts";
+import { checkConformance } from "../plugin/conformance.ts";
+import { nothingProven } from "../plugin/nothing-proven.ts";
+import { checkSchema } from "../plugin/schema.ts";
+import { awaitsSettings, registeredNames, registeredTool, type Subject, toolNames } from "../plugin/subject.ts";
+import { checkReach, describeHiding, isWithheld } from "../reach.ts";
+import type { Tallies, Tally } from "../tally.ts";
+import type { Account, ToolAccount } from "./account.ts";
+
+/** What one run observed of a plugin. */
+export interface RunEvidence {
+  subject: Subject;
+  tallies: Tallies;
+  rules: Rules;
+}
+
+export interface Rules {
+  tools: Record<string, ToolSettings>;
+  /** The forms that the run used. */
+  forms: Form[];
+  strictParameters: boolean;
+  /** What a tool with no dispatch means: a coverage error, the same because no suite claims the plugin, a hint, or nothing. */
+  undispatched: "error" | "unclaimed" | "hint" | "ignored";
+  /** Only the manifest is held against what is registered. */
+  driftOnly?: boolean;
+  /** Why the kit could not call a tool, by its name. */
+  uncallable?: Map<string, string>;
+}
+
+/** Drift itself, and what keeps it from being seen. */
+const DRIFT_CODES = new Set<Code>([
+  "undeclared-tool",
+  "unregistered-tool",
+  "load-failed",
+  "config-rejected",
+  "host-crashed",
+  "not-offered",
+]);
+
+export function accountOfRun(evidence: RunEvidence): Account {
+  const { subject, tallies, rules } = evidence;
+  const { plugin } = subject;
+  const registration = checkRegistration(subject);
+  const probes = checkProbes(plugin.id, tallies.failedProbes);
+  const concerning = (findings: Finding[], name?: string): Finding[] => findings.filter(({ tool }) => tool === name);
+  const inScope = (faults: Finding[]): Finding[] =>
+    faults
+      .filter(({ code }) => !rules.driftOnly || DRIFT_CODES.has(code))
+      .map((found) => ({ ...found, forms: found.forms ?? rules.forms }));
+
+  const byTool = new Map(toolNames(plugin).map((name) => [name, tallies.of(plugin.id, name)]));
+  const tools = [...byTool].map(([name, tally]): ToolAccount => {
+    const faults = faultsOf(name, evidence, concerning(registration, name), concerning(probes, name));
+    return { ...factsOf(name, tally, evidence), faults: inScope(faults) };
+  });
+  // A denial is meant, and no reason to warn.
+  const isAnyWanted =
+    byTool.size === 0 ? plugin.failure : [...byTool.values()].some(({ reaches }) => !isWithheld(reaches));
+  return {
+    faults: inScope(concerning([...registration, ...probes])),
+    tools,
+    ifNothingProven: rules.undispatched === "hint" && isAnyWanted ? nothingProven(subject, byTool) : undefined,
+  };
+}
+
+function factsOf(name: string, tally: Tally, { subject, rules }: RunEvidence): Omit<ToolAccount, "faults"> {
+  const { plugin } = subject;
+  const { skip } = toolSettings(rules.tools, name);
+  const awaited = !skip && awaitsSettings(subject, name);
+  const reasons = [
+    isWithheld(tally.reaches) && describeHiding(tally.reaches),
+    skip && `Skipped: ${skip}`,
+    awaited && (typeof awaited === "string" ? awaited : "It is offered only with settings that were not given."),
+    [...tally.samples.values()][0]?.note,
+    rules.uncallable?.get(name),
+  ];
+  const missingForms = rules.forms.filter((form) => !tally.dispatchedIn.has(form));
+  return {
+    name,
+    description: registeredTool(plugin, name)?.description,
+    skipped: Boolean(skip),
+    awaitsSettings: Boolean(awaited),
+    whyUnprobed: reasons.find(Boolean) || "It was not called in this run.",
+    location: plugin.entry,
+    pluginFailed: hasFailed(plugin),
+    strictParameters: false,
+    // A fault that needs no call was also found on the made-up settings.
+    outcomes: [...tally.outcomes.values(), ...(plugin.madeUp ? [{ verdict: "broken" as const, standIn: true }] : [])],
+    disagreement: tally.disagreement,
+    owedBy: rules.undispatched === "error" || rules.undispatched === "unclaimed" ? "itself" : "nobody",
+    owedForms: missingForms,
+    missingForms,
+    requests: tally.requests,
+    showsArguments: tally.showsArguments,
+  };
+}
+
+function faultsOf(
+  name: string,
+  { subject, tallies, rules }: RunEvidence,
+  known: Finding[],
+  probes: Finding[],
+): Finding[] {
+  const { plugin } = subject;
+  const tally = tallies.of(plugin.id, name);
+  const { skip, exempt } = toolSettings(rules.tools, name);
+  const registered = registeredTool(plugin, name);
+  const [firstCall] = tally.samples.values();
+
+  // A skipped tool may be one that its factory, or a missing setting, rightly withholds here.
+  const mayBeWithheld =
+    registeredNames(plugin).includes(name) || awaitsSettings({ ...subject, fullyConfigured: false }, name);
+  const faults = known
+    .filter(({ code }) => !(skip && code === "unregistered-tool" && mayBeWithheld))
+    .map((found): Finding => ({ ...found, stages: firstCall?.stages ?? stagesWithoutCall(plugin, found, name) }));
+  const inUse = [...tally.findings.values(), checkLateCrash(name, tally), checkReach(name, tally.reaches), ...probes];
+  for (const found of hasFailed(plugin) ? [] : inUse) {
+    if (found && !faults.some((other) => other.code === found.code && (isError(other) || !isError(found))))
+      faults.push(found);
+  }
+  // A schema that never reaches a provider, and parameters of a tool that is broken anyway, would only be noise.
+  if (registered && !known.some(isError)) faults.push(...checkSchema(subject, registered, tally.offeredSchema));
+  if (registered && !faults.some(isError) && tally.calls > 0) {
+    const options = { strict: rules.strictParameters, sawAllCalls: rules.undispatched !== "ignored", exempt };
+    faults.push(...checkConformance(subject, registered, tally, options));
+  }
+  return faults.map((found) => ({ ...found, location: found.location ?? plugin.entry }));
+}
+
+function checkLateCrash(tool: string, { lateCrash }: Tally): Finding | undefined {
+  const found = lateCrash && checkDisruption({ tool, disruption: { kind: "host-crashed", detail: lateCrash.detail } });
+  return found && { ...found, tool, forms: [lateCrash.form] };
+}
+
+function hasFailed({ failure }: PluginEvidence): boolean {
+  return failure !== undefined && failure.kind !== "unconfigured";
+}
+
+function stagesWithoutCall(plugin: PluginEvidence, found: Finding, name: string): Stages {
+  const rest = isError(found) ? false : null;
+  return {
+    registered: registeredNames(plugin).includes(name),
+    declared: plugin.manifest.declaredTools?.includes(name) ?? false,
+    offered: rest,
+    executed: rest,
+    audited: rest,
+    delivered: rest,
+  };
+}

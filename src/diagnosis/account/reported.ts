@@ -1,0 +1,87 @@
+import type { Form } from "../../evidence/forms.ts";
+import { isObject } from "../../system/values.ts";
+import { type Finding, finding, isError, type Verdict } from "../finding.ts";
+import type { JudgedTool } from "../judge.ts";
+import type { Account, Outcome, ToolAccount } from "./account.ts";
+
+/** What the parts of a merge saw of a plugin. */
+export interface PartsEvidence {
+  sightings: Sighting[];
+  /** The tools in its manifest, of which no part may have seen any. */
+  declared: string[];
+  /** No project of the suite names the plugin. */
+  unclaimed: boolean;
+}
+
+/** A plugin in the report of one part. */
+export interface Sighting {
+  plugin: { tools: ReportedTool[]; findings: (Finding & { known?: boolean })[] };
+  /** The forms in which the part was to probe the plugin. */
+  forms: Form[];
+  /** The part has itself checked that each tool was dispatched in each form. */
+  coverageJudged: boolean;
+  /** It is from a `--project` or `--shard` run, and not from `check`, a whole suite or an earlier merge. */
+  isPart: boolean;
+  /** A parameter that no part read is an error. */
+  strictParameters: boolean;
+}
+
+type ReportedTool = JudgedTool & { calls?: { verdict: Verdict; form: Form; arguments?: unknown; note?: string }[] };
+
+export function accountOfPart(sighting: Sighting): Account {
+  // A part's baseline does not speak for the merge.
+  const findings = sighting.plugin.findings.map(({ known: _known, ...found }) => finding(found.code, found));
+  const general = findings.filter(({ tool }) => tool === undefined);
+  return {
+    faults: general.filter(({ code }) => code !== "nothing-proven"),
+    ifNothingProven: general.find(({ code }) => code === "nothing-proven"),
+    tools: sighting.plugin.tools.map((tool) =>
+      accountOfTool(
+        tool,
+        findings.filter((found) => found.tool === tool.name),
+        sighting,
+      ),
+    ),
+  };
+}
+
+function accountOfTool(tool: ReportedTool, findings: Finding[], sighting: Sighting): ToolAccount {
+  const { forms, coverageJudged, isPart, strictParameters } = sighting;
+  const uncovered = findings.find(({ code }) => code === "never-dispatched");
+  return {
+    name: tool.name,
+    description: tool.description,
+    skipped: tool.skipped === true,
+    awaitsSettings: tool.awaitsSettings === true,
+    whyUnprobed: tool.verdict === "unprobed" ? tool.note : undefined,
+    location: uncovered?.location,
+    pluginFailed: tool.verdict === "broken" && !findings.some(isError),
+    faults: findings.filter((found) => found !== uncovered),
+    strictParameters,
+    outcomes: outcomesIn(tool, forms),
+    disagreement: tool.disagreement,
+    // Nothing makes up for what a whole suite missed: that `check` can call a tool does not give it a probe.
+    owedBy: isPart ? "parts" : coverageJudged && uncovered ? "itself" : "any",
+    // A part that judged coverage knew the form of each of its projects, so its own demand stands.
+    owedForms: !coverageJudged ? forms : tool.verdict === "dispatched" ? [] : (uncovered?.forms ?? forms),
+    missingForms: tool.missingForms ?? [],
+    requests: tool.requests ?? [],
+    showsArguments: tool.weakProof ? false : (tool.verdict === "dispatched" && wasSentArguments(tool)) || undefined,
+  };
+}
+
+function outcomesIn(
+  { verdict, note, dispatchedIn, calls = [], standIn = false }: ReportedTool,
+  forms: Form[],
+): Outcome[] {
+  const dispatched = dispatchedIn ?? (verdict === "dispatched" ? forms : []);
+  return [
+    ...dispatched.map((form): Outcome => ({ verdict: "dispatched", form, standIn })),
+    ...(verdict === "dispatched" && dispatched.length > 0 ? [] : [{ verdict, note, standIn }]),
+    ...calls.flatMap((call) => (call.verdict === "refused" ? { verdict: call.verdict, note: call.note, standIn } : [])),
+  ];
+}
+
+function wasSentArguments({ calls = [] }: ReportedTool): boolean {
+  return calls.some((call) => !isObject(call.arguments) || Object.keys(call.arguments).length > 0);
+}

@@ -1,0 +1,57 @@
+import { count } from "../system/values.ts";
+import type { PluginReport, ToolReport } from "./schema.ts";
+import { listed } from "./text.ts";
+
+/** Some tools of a plugin whose verdict has a reservation. */
+export interface Reservation {
+  label: string;
+  meaning: string;
+  tools: string[];
+}
+
+const kinds: (Omit<Reservation, "tools"> & { applies: (tool: ToolReport) => boolean })[] = [
+  {
+    label: "stand-in",
+    meaning: "dispatched on made-up settings or on the stand-in's answers",
+    applies: isDispatchedOnStandIn,
+  },
+  { label: "request sent", meaning: "refused after sending a request", applies: isRefusedAfterRequest },
+  {
+    label: "weaker proof",
+    meaning: "dispatched, but the arguments showed in neither a result nor a request",
+    applies: ({ weakProof }) => weakProof === true,
+  },
+  {
+    label: "not in every form",
+    meaning: "dispatched in only some of the run's forms",
+    applies: ({ missingForms = [] }) => missingForms.length > 0,
+  },
+];
+
+export function isDispatchedOnStandIn({ verdict, standIn }: ToolReport): boolean {
+  return verdict === "dispatched" && standIn === true;
+}
+
+export function isRefusedAfterRequest({ verdict, requests = [] }: ToolReport): boolean {
+  return verdict === "refused" && requests.length > 0;
+}
+
+export function reservationsOf(tools: ToolReport[]): Reservation[] {
+  return kinds
+    .map(({ applies, ...kind }) => ({ ...kind, tools: tools.filter(applies).map(({ name }) => name) }))
+    .filter((reservation) => reservation.tools.length > 0);
+}
+
+export function describeReservation({ label, meaning, tools }: Reservation): string {
+  return `${label}: ${count(tools.length, "tool")} ${meaning}`;
+}
+
+export function describeMadeUp({ madeUp }: PluginReport, limit: number): string | undefined {
+  if (!madeUp) return undefined;
+  const names = [...madeUp.pluginConfig, ...madeUp.hostConfig, ...madeUp.env.map((name) => `$${name}`)];
+  return names.length > 0 ? `made up: ${listed(names, limit)}` : undefined;
+}
+
+export function describeRequest({ method, url, carries }: NonNullable<ToolReport["requests"]>[number]): string {
+  return `${method} ${url}${carries.length > 0 ? ` (carries ${carries.join(", ")})` : ""}`;
+}

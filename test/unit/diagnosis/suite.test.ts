@@ -1,0 +1,108 @@
+import { describe, expect, test } from "vitest";
+import { judgeCall } from "../../../src/diagnosis/judge-call.ts";
+import { Ledger } from "../../../src/playwright/ledger.ts";
+import { call, says, summary, throws } from "./evidence.ts";
+import { pluginOf, reportFrom, withTools } from "./runs.ts";
+
+const notes = withTools(["save", "read"], { fullyConfigured: true });
+const made = (tool, rest) => call({ tool, callId: tool, invented: false, ...rest });
+const [save, read] = [made("save"), made("read")];
+const notFound = made("read", { outcome: throws("No such note") });
+const denied = made("save", { executions: [], model: { offered: false }, audit: [] });
+const crash = made("save", { disruption: { kind: "host-crashed", detail: "process.exit(1)" } });
+const lost = made("save", { outcome: says("", { oddShape: "nothing" }) });
+const unaudited = made("save", { audit: [] });
+
+/** Each test is its calls, and how it ended. */
+function suiteOf(...tests) {
+  const ledger = new Ledger();
+  for (const [index, [calls, { spoilt, abandoned, ...outcome } = {}]] of tests.entries()) {
+    const attempt = String(index);
+    for (const each of calls) ledger.note(attempt, judgeCall(each, each.tool === "typo" ? undefined : notes));
+    if (spoilt) ledger.spoil(attempt, "The gateway is gone.");
+    if (!abandoned) ledger.endTest({ attempt, title: "keeps a note", willRetry: false, ...outcome });
+  }
+  ledger.closeOpenTests();
+  const problems = ledger.problems.size > 0 ? [...ledger.problems] : undefined;
+  return reportFrom(notes, ledger.tallies, { undispatched: "ignored", problems });
+}
+const verdicts = (...tests) => summary(pluginOf(suiteOf(...tests)));
+const failed = (rest) => ({ failure: "x", ...rest });
+
+test.each([
+  ["a dispatch", [save], {}, "dispatched unprobed"],
+  ["an expected refusal", [notFound], {}, "unprobed refused"],
+  ["an expected denial", [denied], {}, "unprobed unprobed"],
+  ["a denial that a matcher rejected", [denied], failed({ rejectedCall: "save" }), "broken unprobed not-offered"],
+  ["a denial in a test that failed on something else", [denied], failed(), "broken unprobed probe-failed"],
+  ["a fault that its test overlooked", [lost], {}, "broken unprobed bad-result"],
+  ["a fault that failed its test", [lost, read], failed(), "broken dispatched bad-result"],
+])("%s", (_, calls, outcome, expected) => expect(verdicts([calls, outcome])).toBe(expected));
+
+test("a failure's words do not turn an expected denial into a finding", () => {
+  expect(verdicts([[denied, read], { failure: 'Received: "not-offered"' }])).toBe("unprobed dispatched probe-failed");
+});
+
+describe("an attempt that is repeated", () => {
+  const again = (rest) => failed({ willRetry: true, ...rest });
+
+  test("is no coverage, and its assertion is left to the last attempt", () => {
+    expect(verdicts([[save], again()])).toBe("unprobed unprobed");
+  });
+
+  test.each([
+    [crash, "host-crashed"],
+    [lost, "bad-result"],
+    [denied, "not-offered"],
+  ])("keeps its fault although the next one passes (%#)", (first, code) => {
+    expect(verdicts([[first], again({ rejectedCall: "save" })], [[save]])).toBe(`broken unprobed ${code}`);
+  });
+
+  test("keeps witnesses that disagree", () => {
+    expect(suiteOf([[unaudited], again()], [[save]]).ok).toBe(false);
+  });
+});
+
+describe("a failed assertion", () => {
+  test("is held against the one tool that the test called", () => {
+    const report = suiteOf([[save, save], { failure: "Error: \u001B[31mnothing\u001B[0m\n  was stored" }]);
+    expect(pluginOf(report).findings).toMatchObject([
+      { tool: "save", message: '"save" made the round trip, but the probe "keeps a note" failed: nothing was stored' },
+    ]);
+  });
+
+  test.each([
+    ["on the answer", read, undefined, "dispatched dispatched probe-failed"],
+    ["on a matcher", notFound, "read", "dispatched refused probe-failed"],
+  ])("of a read-back, %s, names both tools and blames neither", (_, second, rejectedCall, expected) => {
+    const report = suiteOf([[save, second], failed({ rejectedCall })]);
+    expect([report.ok, summary(pluginOf(report))]).toEqual([false, expected]);
+    expect(pluginOf(report).findings[0].message).toContain('"save", "read"');
+  });
+
+  test("of a matcher on the first call clears the calls after it", () => {
+    expect(verdicts([[notFound, save], failed({ rejectedCall: "read" })])).toBe("dispatched broken probe-failed");
+  });
+
+  test.each([
+    ["no call", [], undefined],
+    ["a call to no plugin's tool", [save, made("typo")], "typo"],
+  ])("over %s blames no plugin", (_, calls, rejectedCall) => {
+    const report = suiteOf([calls, failed({ rejectedCall })]);
+    expect([report.problems, pluginOf(report).findings]).toEqual([['The test "keeps a note" failed: x'], []]);
+  });
+
+  test("over witnesses that disagree blames no plugin", () => {
+    const report = suiteOf([[unaudited], failed({ rejectedCall: "save" })]);
+    expect([report.problems, pluginOf(report).findings]).toEqual([[expect.stringContaining("disagree")], []]);
+  });
+});
+
+test.each([
+  ["the kit fails", failed({ spoilt: true }), "The gateway is gone."],
+  ["never ends", { abandoned: true }, "never ended"],
+])("a test that %s neither credits nor blames, but keeps a crash", (_, outcome, problem) => {
+  expect(suiteOf([[save], outcome]).problems).toEqual([expect.stringContaining(problem)]);
+  expect(verdicts([[read, denied], outcome])).toBe("unprobed unprobed");
+  expect(verdicts([[crash], outcome])).toBe("broken unprobed host-crashed");
+});

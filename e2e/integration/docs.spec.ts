@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { expect, test } from "../shared/fixtures.ts";
 
 test("docs_list lists the documents that match", async ({ probe, workspace, unique }) => {
@@ -21,12 +22,14 @@ test("E2E_DOCS_LIST_TOOL lists every document", async ({ probe, workspace, uniqu
 });
 
 test("docs_read gives a document's text", async ({ probe, workspace, unique }) => {
-  const text = `# Holidays\n\nAsk for ${unique} days.\n`;
+  // Not `unique`, which the tool could take from the path.
+  const code = randomUUID();
+  const text = `# Holidays\n\nAsk for form ${code}.\n`;
   await workspace.write(`docs/${unique}.md`, text);
 
   const call = await probe("docs_read", { path: `${unique}.md` });
 
   expect(call).toHaveDispatched();
   expect(call.json).toEqual({ path: `${unique}.md`, text });
-  expect(call.reply).toContain(`Ask for ${unique} days.`);
+  expect(call.reply).toContain(`Ask for form ${code}.`);
 });

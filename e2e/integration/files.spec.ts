@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { expect, test } from "../shared/fixtures.ts";
 
 test("pinchy_ls lists a folder", async ({ probe, workspace, unique }) => {
@@ -33,13 +34,15 @@ test("E2E_FILES_LS_TOOL lists the allowed folder", async ({ probe, workspace, un
 });
 
 test("pinchy_read gives a file's text", async ({ probe, workspace, unique }) => {
-  await workspace.write(`files/${unique}.txt`, `Grüße von ${unique}\n`);
+  // Not `unique`, which the tool could take from the path.
+  const greeting = `Grüße von ${randomUUID()}`;
+  await workspace.write(`files/${unique}.txt`, `${greeting}\n`);
 
   const call = await probe("pinchy_read", { path: workspace.path("files", `${unique}.txt`) });
 
   expect(call).toHaveDispatched();
-  expect(call.json).toEqual({ text: `Grüße von ${unique}\n` });
-  expect(call.reply).toContain(`Grüße von ${unique}`);
+  expect(call.json).toEqual({ text: `${greeting}\n` });
+  expect(call.reply).toContain(greeting);
 });
 
 test("a path outside the allowed folders is refused", async ({ probe, workspace, unique }) => {

@@ -38,9 +38,9 @@ export function wordingOf(mutant: Mutant): { bug: string; missing: string } {
       };
     case "plausible-success":
       return {
-        bug: "The tool does not run, and its answer from the clean run is replayed",
+        bug: "The tool does not run, and its answer from the clean run is replayed with this call's arguments",
         missing:
-          "assert the tool's effect, or that its answer (call.result, call.json) holds data that is new in each run of the test; " +
+          "assert the tool's effect, or that its answer (call.result, call.json) holds data that is new in each run of the test and is not in its arguments; " +
           "what an earlier run left behind proves nothing",
       };
     case "result-lost":

@@ -8,8 +8,7 @@ export interface CleanCall {
   tool: string;
   /** What the test asked for, by which the same call is known in a later run. */
   request: string;
-  /** The names of the arguments that were sent. */
-  sent: string[];
+  args: Record<string, unknown>;
   verdict: Verdict;
   /** What the executor returned. */
   result: unknown;
@@ -40,15 +39,15 @@ export function probesOf(tests: TestRecord[], callsOf: (testId: string) => Clean
 }
 
 /** Whether the mutant changes this call. */
-export function changes(mutant: Mutant, { plugin, tool, sent, verdict }: CleanCall): boolean {
+export function changes(mutant: Mutant, { plugin, tool, args, verdict }: CleanCall): boolean {
   if (plugin !== mutant.plugin || tool !== mutant.tool || (verdict !== "dispatched" && verdict !== "refused"))
     return false;
   switch (mutant.kind) {
     case "arguments-emptied":
     case "arguments-shifted":
-      return sent.length > 0;
+      return Object.keys(args).length > 0;
     case "parameter-dropped":
-      return sent.includes(mutant.parameter);
+      return Object.hasOwn(args, mutant.parameter);
     // A probe that expects a refusal would object to any success, and so hide that nobody checks the effect.
     case "plausible-success":
     case "result-lost":

@@ -32,7 +32,7 @@ export class CleanRunner extends Runner {
         tool,
         verdict,
         request: requestOf(order),
-        sent: Object.keys(args),
+        args,
         result: receipt?.result,
       };
       this.calls.set(order.testId, [...(this.calls.get(order.testId) ?? []), call]);
@@ -58,7 +58,11 @@ export class RoundRunner extends Runner {
     const watch = this.#watchOf(order.testId);
     return this.#turns(async () => {
       try {
-        const mutantOrder = watch?.orderFor({ tool: toolOf(order, this.#backing), request: requestOf(order) });
+        const mutantOrder = watch?.orderFor({
+          tool: toolOf(order, this.#backing),
+          request: requestOf(order),
+          args: argsOf(order, this.#backing),
+        });
         const [{ call, evidence }, receipt] = await underOrder(this.#backing.scratch, mutantOrder, () =>
           super.probe(order),
         );
@@ -86,6 +90,10 @@ export class RoundRunner extends Runner {
 
 function toolOf({ call }: ProbeOrder, { settings }: Backing): string {
   return "trigger" in call ? (settings.triggers[call.trigger]?.tool ?? "") : call.tool;
+}
+
+function argsOf({ call }: ProbeOrder, { settings }: Backing): CleanCall["args"] {
+  return ("trigger" in call ? settings.triggers[call.trigger]?.args : call.args) ?? {};
 }
 
 function requestOf({ call, agent }: ProbeOrder): string {

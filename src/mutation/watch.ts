@@ -4,6 +4,7 @@ import type { Trial } from "./history.ts";
 import { actsAtLoad, type Mutant } from "./mutant.ts";
 import type { Witness } from "./outcome.ts";
 import { changes, type CleanCall, counterpartOf, type Probe } from "./probes.ts";
+import { replayed } from "./replay.ts";
 
 /** Follows one trial: says which of its calls the tap is to change, and keeps what the kit saw of it. */
 export class Watch implements Trial, Witness {
@@ -26,10 +27,10 @@ export class Watch implements Trial, Witness {
     return this.probe.testIds.includes(testId) && !this.objected && !this.#endedTests.has(testId);
   }
 
-  orderFor(next: Pick<CleanCall, "tool" | "request">): MutantOrder | undefined {
+  orderFor(next: Pick<CleanCall, "tool" | "request" | "args">): MutantOrder | undefined {
     const clean = counterpartOf(next, this.#untaken);
     this.#untaken = this.#untaken.filter((call) => call !== clean);
-    const change = this.mutant && clean && changeOf(this.mutant, clean);
+    const change = this.mutant && clean && changeOf(this.mutant, clean, next.args);
     return change && { tool: next.tool, change };
   }
 
@@ -45,11 +46,13 @@ export class Watch implements Trial, Witness {
   }
 }
 
-function changeOf(mutant: Mutant, clean: CleanCall): CallChange | undefined {
+function changeOf(mutant: Mutant, clean: CleanCall, args: CleanCall["args"]): CallChange | undefined {
   if (actsAtLoad(mutant) || !changes(mutant, clean)) return undefined;
   if (mutant.kind !== "plausible-success") return mutant;
   // With no answer to replay this would be `result-lost`, which any probe catches.
-  return clean.result === undefined ? undefined : { kind: mutant.kind, result: clean.result };
+  return clean.result === undefined
+    ? undefined
+    : { kind: mutant.kind, result: replayed(clean.result, clean.args, args) };
 }
 
 /** Whether the host, with the plugin loaded, lacked a tool for the reason that the mutant gives it. */

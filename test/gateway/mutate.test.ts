@@ -17,7 +17,7 @@ const files = {
       name,
       description: name,
       parameters: { type: "object", properties },
-      execute: async (_id, { text = "nothing" }) => ({ content: [{ type: "text", text: "Noted " + text }] }),
+      execute: async (_id, { text = "nothing" }) => ({ content: [{ type: "text", text: "Noted " + text + " at " + Date.now() }] }),
     });
     export default {
       register(api) {
@@ -36,10 +36,11 @@ const files = {
   // A round costs a start of Playwright and tries one mutant for each probe, so three strong probes save four rounds.
   "e2e/notes.spec.js": `import { expect, test } from "dispatch-probe/playwright";
     for (const [index, more] of [{ tag: "urgent" }, {}, {}].entries()) test("strong probe " + index, async ({ probe }) => {
-      const text = crypto.randomUUID();
+      const [text, start] = [crypto.randomUUID(), Date.now()];
       const call = await probe("strong", { text, ...more });
       expect(call).toHaveDispatched();
       expect(call.result).toContain(text);
+      expect(Number(call.result.split(" at ")[1])).toBeGreaterThanOrEqual(start);
     });
     test("cut-down probe", async ({ probe }) => {
       expect(await probe("cut_down")).toHaveDispatched();
@@ -79,7 +80,7 @@ test("mutate tells a strong probe from a cut-down one, and leaves the project as
   expect(verdictsOf("cut_down"), stdout).toEqual({ ...all("caught"), "plausible-success": "survived" });
   expect(verdictsOf("unprobed"), stdout).toEqual(all("uncovered"));
   expect(stdout).toMatch(
-    /^✗ notes › cut_down {2}plausible-success {2}survived\n.*\n.*notes\.spec\.js:8.*\n {2}Fix: assert the tool's effect/,
+    /^✗ notes › cut_down {2}plausible-success {2}survived\n.*\n.*notes\.spec\.js:9.*\n {2}Fix: assert the tool's effect/,
   );
   expect(stdout).toContain("Excuse: tags are only logged");
 

@@ -16,7 +16,13 @@ import { withholding } from "../../src/openclaw/tap/mutants.ts";
 import { packageRoot } from "../../src/system/package.ts";
 
 const location = { file: "crm.spec.ts", line: 3 };
-const call = (tool, changes = {}) => ({ plugin: "crm", tool, sent: ["name"], verdict: "dispatched", ...changes });
+const call = (tool, changes = {}) => ({
+  plugin: "crm",
+  tool,
+  args: { name: "Acme" },
+  verdict: "dispatched",
+  ...changes,
+});
 const probe = (title, calls, changes = {}) => ({ title, location, testIds: [title], durationMs: 1, calls, ...changes });
 const record = (id, changes = {}) => ({ id, title: id, location, status: "passed", durationMs: 1, ...changes });
 const passed = { kind: "passed" };
@@ -226,6 +232,18 @@ describe("watching a trial", () => {
 
   test("calls with new data get the answers in order, and a call too many gets none", () => {
     expect(replays(watching(["a", "b"].map(answered)), "x", "y", "z")).toEqual(["found a", "found b", undefined]);
+  });
+
+  test("a replayed answer repeats the input of the call that it answers", () => {
+    const answer = ({ path, note, id }) => {
+      const details = { name: path.split("/").at(-1), note, id, size: 170 };
+      return { content: [{ type: "text", text: JSON.stringify(details) }], details };
+    };
+    const recorded = { path: "notes/a1b2c3d4.md", note: 'say "one"', id: 17 };
+    const args = { path: "notes/9z8y7x6w.md", note: 'say\n"two" $&', id: 18 };
+    const watch = watching([call("find", { args: recorded, result: answer(recorded) })]);
+
+    expect(watch.orderFor({ tool: "find", args }).change.result).toEqual(answer(args));
   });
 
   test("an answer that was not recorded is not replayed as nothing", () => {

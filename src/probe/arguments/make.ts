@@ -3,7 +3,7 @@ import { normalize } from "./normalize.ts";
 import { UnusableSchema } from "./schema.ts";
 import { type MadeArguments, solve } from "./solve.ts";
 import { createValidator } from "./validator.ts";
-import { variantsOf } from "./variants.ts";
+import { type Variants, variantsOf } from "./variants.ts";
 
 export { MAX_SCHEMA_DEPTH } from "./schema.ts";
 export type { MadeArguments } from "./solve.ts";
@@ -28,20 +28,35 @@ export function makeArguments(schema: unknown): MadeArguments {
   }
 }
 
-/**
- * Up to 12 further valid argument sets, each with one other choice than `makeArguments` made: another literal, boolean
- * or union branch. They show whether a parameter is read only for some `action`.
- */
+/** Further valid argument sets, each with one other choice than `makeArguments` made. */
+export function makeVariants(schema: unknown): Variants {
+  const none = { actions: [], options: [] };
+  return unlessUnusable(none, () => {
+    const document = normalize(schema);
+    const accepts = createValidator(document);
+    const made = solve(document, accepts);
+    return "args" in made ? variantsOf(made.args, document, accepts) : none;
+  });
+}
+
 export function makeArgumentVariants(schema: unknown): Record<string, unknown>[] {
+  const { actions, options } = makeVariants(schema);
+  return [...actions, ...options];
+}
+
+/** Tells whether arguments are valid for the schema. */
+export function argumentsValidator(schema: unknown): (args: unknown) => boolean {
+  const document = unlessUnusable(undefined, () => normalize(schema));
+  if (!document) return () => false;
+  const accepts = createValidator(document);
+  return (args) => unlessUnusable(false, () => accepts([document.root], args));
+}
+
+function unlessUnusable<Result>(fallback: Result, work: () => Result): Result {
   try {
-    return withDeadline(DEADLINE_MS, () => {
-      const document = normalize(schema);
-      const accepts = createValidator(document);
-      const made = solve(document, accepts);
-      return "args" in made ? variantsOf(made.args, document, accepts) : [];
-    });
+    return withDeadline(DEADLINE_MS, work);
   } catch (error) {
-    if (error instanceof UnusableSchema) return [];
+    if (error instanceof UnusableSchema) return fallback;
     throw error;
   }
 }

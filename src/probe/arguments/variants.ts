@@ -9,24 +9,32 @@ import { detach, solve } from "./solve.ts";
 import type { Accepts } from "./validator.ts";
 import { createSearch } from "./values.ts";
 
-const MAX_VARIANTS = 12;
+const MAX_ACTIONS = 40;
+const MAX_OPTIONS = 12;
 const SELECTOR_WORDS = new Set(["action", "mode", "operation", "op", "type", "kind", "command", "method"]);
 
-/** Valid argument sets that each differ from `base` in one choice, and in what that choice forces. */
-export function variantsOf(base: JsonObject, document: SchemaDocument, accepts: Accepts): JsonObject[] {
-  const seen = new Set([fingerprint(base)]);
-  const variants: JsonObject[] = [];
-  for (const variant of changes(base, document, accepts)) {
-    if (seen.has(fingerprint(variant))) continue;
-    seen.add(fingerprint(variant));
-    if (variants.push(detach(variant)) === MAX_VARIANTS) break;
-  }
-  return variants;
+/** Valid argument sets that each differ from a base in one choice, and in what that choice forces. */
+export interface Variants {
+  /** Another value of a selector, or another branch of the whole schema. */
+  actions: JsonObject[];
+  /** Another literal, boolean or union branch of any other parameter. */
+  options: JsonObject[];
 }
 
-function* changes(base: JsonObject, document: SchemaDocument, accepts: Accepts): Generator<JsonObject> {
+export function variantsOf(base: JsonObject, document: SchemaDocument, accepts: Accepts): Variants {
   const search = createSearch(document, accepts);
   const shapes = branches([document.root], search);
+  const seen = new Set([fingerprint(base)]);
+
+  function firstNew(changes: Iterable<JsonObject>, limit: number): JsonObject[] {
+    const variants: JsonObject[] = [];
+    for (const variant of changes) {
+      if (seen.has(fingerprint(variant))) continue;
+      seen.add(fingerprint(variant));
+      if (variants.push(detach(variant)) === limit) break;
+    }
+    return variants;
+  }
 
   function* solved(demands: Schema[]): Generator<JsonObject> {
     const made = solve(document, accepts, demands);
@@ -45,13 +53,14 @@ function* changes(base: JsonObject, document: SchemaDocument, accepts: Accepts):
     }
   }
 
-  for (const parts of shapes) yield* otherValues(parts, selectorsIn(declaredNames(parts)));
-  if (shapes.length > 1) for (const parts of shapes) yield* solved(parts);
+  function* actions(): Generator<JsonObject> {
+    for (const parts of shapes) yield* otherValues(parts, selectorsIn(declaredNames(parts)));
+    if (shapes.length > 1) for (const parts of shapes) yield* solved(parts);
+  }
+
   const baseShape = shapes.find((parts) => accepts(parts, base)) ?? [];
-  yield* otherValues(
-    baseShape,
-    declaredNames(baseShape).filter((name) => !isSelector(name)),
-  );
+  const others = declaredNames(baseShape).filter((name) => !isSelector(name));
+  return { actions: firstNew(actions(), MAX_ACTIONS), options: firstNew(otherValues(baseShape, others), MAX_OPTIONS) };
 }
 
 /** Each literal of a parameter, both booleans, and one value for each other branch of its union. */
@@ -84,6 +93,6 @@ function selectorsIn(names: string[]): string[] {
   return names.filter(isSelector).sort((a, b) => wordsOf(a).length - wordsOf(b).length);
 }
 
-function isSelector(name: string): boolean {
+export function isSelector(name: string): boolean {
   return wordsOf(name).some((word) => SELECTOR_WORDS.has(word));
 }

@@ -296,6 +296,8 @@ describe("values", () => {
     ["repo", { ...text("e.g. 'owner/repo'"), maxLength: 5 }, "probe"],
     ["site", text("e.g. https://github.com"), "probe-site"],
     ["topic", text("A subject, e.g. what to cook"), "probe-topic"],
+    ["status", text("Filter by status: active, done"), "active"],
+    ["ports", { type: "array", items: TEXT, description: "e.g. ['80:80']" }, ["80:80"]],
     ["filter", text('JSON object such as {"done": true}'), '{"done": true}'],
     ["rows", text("A JSON array"), '["probe-rows"]'],
     ["path", text("The API path"), "probe-path"],

@@ -5,10 +5,10 @@ import type { JudgedCall } from "../../diagnosis/judge-call.ts";
 import { Tallies, type Tally } from "../../diagnosis/tally.ts";
 import type { JsonObject } from "../../system/values.ts";
 import { fingerprint } from "../arguments/search.ts";
-import { findHandles } from "./find-handles.ts";
-import { type Binding, KnownHandles } from "./known-handles.ts";
+import { findHandles, type FoundHandle } from "./find-handles.ts";
+import { type Binding, KnownHandles, type Source } from "./known-handles.ts";
 import type { Operation } from "./operations.ts";
-import type { PlannedCall, Surroundings } from "./planned-call.ts";
+import type { EarlierCall, PlannedCall, Surroundings } from "./planned-call.ts";
 import { isDestructive, soundsLikeMiss } from "./wording.ts";
 
 export interface Attempt {
@@ -18,12 +18,9 @@ export interface Attempt {
   binding?: Binding;
 }
 
-export interface Outcome extends Attempt {
-  round: number;
+export interface Outcome extends Attempt, Source {
   judged: JudgedCall | undefined;
-  /** It was dispatched, and did not say "not found". */
   succeeded: boolean;
-  throughStandIn: boolean;
 }
 
 export type Rounds<Result = void> = Generator<PlannedCall[], Result, (JudgedCall | undefined)[]>;
@@ -51,10 +48,10 @@ export class CallHistory {
       ...new Map(attempts.map((each) => [fingerprint([each.operation.tool, each.args]), each])).values(),
     ].filter(({ operation, confined }) => (isContained || !confined) && !this.#hasDisrupted(operation.tool));
     if (due.length === 0) return false;
-    const calls = due.map((attempt) => this.#planned(attempt));
-    const results = yield calls;
+    const calls = due.map((attempt) => ({ attempt, call: this.#planned(attempt) }));
+    const results = yield calls.map(({ call }) => call);
     this.#round++;
-    due.forEach((attempt, index) => this.#learn(attempt, calls[index]?.args ?? {}, results[index]));
+    calls.forEach(({ attempt, call }, index) => this.#learn(attempt, call, results[index]));
     return true;
   }
 
@@ -75,7 +72,7 @@ export class CallHistory {
     return findings.has("tool-hung") || findings.has("host-crashed");
   }
 
-  #planned({ operation, args, confined }: Attempt): PlannedCall {
+  #planned({ operation, args, confined, binding }: Attempt): PlannedCall {
     let text = JSON.stringify(args);
     const files: NonNullable<PlannedCall["files"]> = {};
     for (const { path, files: needed } of operation.paths.filter((each) => text.includes(`${each.path}"`))) {
@@ -88,6 +85,7 @@ export class CallHistory {
       args: JSON.parse(text) as JsonObject,
       ...(confined && { confined }),
       ...(Object.keys(files).length > 0 && { files }),
+      ...(binding && { after: this.#earlierCalls(binding) }),
     };
   }
 
@@ -100,37 +98,60 @@ export class CallHistory {
     return free;
   }
 
-  #learn(attempt: Attempt, sent: JsonObject, judged: JudgedCall | undefined): void {
-    const { operation, args, binding } = attempt;
-    const outcome = judged?.evidence.executions?.[0]?.outcome;
-    const returned = outcome?.kind === "returned" ? outcome : undefined;
-    const text = judged?.evidence.model.result?.text ?? returned?.text ?? "";
+  /** What a list shows was made by a create before it. */
+  #earlierCalls({ matches }: Binding): EarlierCall[] {
+    return matches.flatMap(({ want: { parameter }, handle: { source, value } }) => {
+      const creates = this.outcomes.filter(
+        (outcome) => source.operation.effect === "read" && madeSomething(outcome) && outcome.round <= source.round,
+      );
+      const maker =
+        creates.find(({ operation }) => operation.nouns.join() === source.operation.nouns.join()) ?? creates[0];
+      const giver = { call: source.call, answer: source.answer, gave: { parameter, value } };
+      return maker ? [{ call: maker.call, answer: maker.answer }, giver] : [giver];
+    });
+  }
+
+  #learn(attempt: Attempt, call: PlannedCall, judged: JudgedCall | undefined): void {
+    const { operation, binding } = attempt;
+    const answer = judged?.evidence.model.result?.text ?? "";
     const throughStandIn = judged?.evidence.requests.some(({ standInAnswer }) => standInAnswer) ?? false;
-    const succeeded = judged?.verdict === "dispatched" && !soundsLikeMiss(text);
-    this.outcomes.push({ ...attempt, round: this.#round, judged, succeeded, throughStandIn });
+    const outcome = {
+      ...attempt,
+      call,
+      answer,
+      round: this.#round,
+      judged,
+      succeeded: hasSucceeded(judged),
+      throughStandIn,
+    };
+    this.outcomes.push(outcome);
     if (judged) this.tally(operation.tool).add(judged);
 
-    if (isDestructive(operation.effect)) {
-      if (succeeded && binding) this.handles.markGone(binding.target);
-      return;
-    }
-    const isWriter = operation.effect === "create" || operation.effect === "change";
-    const given = findHandles(JSON.stringify(sent));
-    // What a tool echoes of invented arguments exists only if the tool made it, now or in an earlier form.
-    const answered = succeeded
-      ? [returned?.data ?? "", text, returned?.text ?? ""]
-          .flatMap(findHandles)
-          .filter(
-            ({ value }) =>
-              operation.effect === "create" ||
-              !given.some((each) => each.value === value && value.startsWith("probe-")),
-          )
-      : [];
-    const made =
-      isWriter && (succeeded || /\balready\b/i.test(text))
-        ? given.filter(({ kind }) => kind !== "id" || operation.effect === "create")
-        : [];
-    const source = { operation, args, round: this.#round, throughStandIn };
-    this.handles.add([...answered, ...made].map((found) => ({ ...found, source })));
+    if (!isDestructive(operation.effect))
+      this.handles.add(handlesOf(outcome).map((found) => ({ ...found, source: outcome })));
+    else if (outcome.succeeded && binding) this.handles.markGone(binding.target);
   }
+}
+
+/** It was dispatched, and did not say "not found". */
+export function hasSucceeded(judged: JudgedCall | undefined): boolean {
+  return judged?.verdict === "dispatched" && !soundsLikeMiss(judged.evidence.model.result?.text ?? "");
+}
+
+/** The stand-in keeps nothing. */
+export function madeSomething({ operation, succeeded, throughStandIn }: Outcome): boolean {
+  return operation.effect === "create" && succeeded && !throughStandIn;
+}
+
+/** What a call was sent names a thing only if the tool made that, now or in an earlier form. */
+function handlesOf({ operation: { effect }, call, answer, judged, succeeded }: Outcome): FoundHandle[] {
+  const sent = findHandles(JSON.stringify(call.args));
+  const isKept = succeeded || /\balready\b/i.test(answer);
+  const made = sent.filter(({ kind }) => isKept && (effect === "create" || (effect === "change" && kind !== "id")));
+  if (!succeeded) return made;
+  const outcome = judged?.evidence.executions?.[0]?.outcome;
+  const isEcho = ({ value }: FoundHandle): boolean =>
+    effect !== "create" && value.startsWith("probe-") && sent.some((each) => each.value === value);
+  const texts = [answer, ...(outcome?.kind === "returned" ? [outcome.data, outcome.text] : [])];
+  return [...texts.flatMap(findHandles).filter((found) => !isEcho(found)), ...made];
 }

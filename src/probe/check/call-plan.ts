@@ -149,9 +149,8 @@ function optionAttempts(history: CallHistory, { first: operation, options, regis
   const { readEverything, reads, blockedHosts, findings } = history.tally(operation.tool);
   if (readEverything || reads.size === 0 || blockedHosts.size > 0 || [...findings.values()].some(isError)) return [];
   if ([...parametersOf(registered.schema).declared.keys()].every((name) => reads.has(name))) return [];
-  const base =
-    history.of(operation).findLast(({ succeeded, binding }) => succeeded && binding)?.binding?.args ?? operation.args;
+  const { binding } = history.of(operation).findLast((outcome) => outcome.succeeded && outcome.binding) ?? {};
   return options
-    .map((option) => ({ operation, args: { ...base, ...option }, confined: true }))
+    .map((option) => ({ operation, args: { ...(binding ?? operation).args, ...option }, binding, confined: true }))
     .filter(({ args }) => operation.accepts(args));
 }

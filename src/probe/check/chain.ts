@@ -1,8 +1,8 @@
 import { fingerprint } from "../arguments/search.ts";
-import type { Attempt, CallHistory, Rounds } from "./call-history.ts";
+import { type Attempt, type CallHistory, madeSomething, type Rounds } from "./call-history.ts";
 import type { Binding } from "./known-handles.ts";
 import type { Operation } from "./operations.ts";
-import type { Effect } from "./wording.ts";
+import { type Effect, isDestructive } from "./wording.ts";
 
 const MAX_BINDINGS = 4;
 const MAX_LISTINGS = 2;
@@ -90,7 +90,7 @@ function nextBinding(history: CallHistory, operation: Operation): Binding | unde
     -Infinity,
     ...outcomes.flatMap(({ succeeded, binding }) => (succeeded && binding ? binding.score : [])),
   );
-  if (reached > -Infinity && (operation.effect === "end" || operation.effect === "destroy")) return undefined;
+  if (reached > -Infinity && isDestructive(operation.effect)) return undefined;
   return history.handles
     .bindings(operation, { stuck, called: outcomes.length > 0 })
     .find(({ args, score }) => score > reached && !tried.has(fingerprint(args)));
@@ -103,10 +103,7 @@ function listAgain(history: CallHistory, operation: Operation): Attempt[] {
   const rounds = new Set(outcomes.map(({ round }) => round));
   if (operation.effect !== "read" || !last || last.binding || last.throughStandIn || rounds.size > MAX_LISTINGS)
     return [];
-  const isStale = history.outcomes.some(
-    ({ operation: { effect }, succeeded, throughStandIn, round }) =>
-      effect === "create" && succeeded && !throughStandIn && round >= last.round,
-  );
+  const isStale = history.outcomes.some((outcome) => madeSomething(outcome) && outcome.round >= last.round);
   const asksForOne = operation.wants.some(({ kind, isRequired }) => kind === "id" && isRequired);
   return isStale && !asksForOne && !history.isBroken(operation)
     ? [{ operation, args: operation.fewest, confined: true }]

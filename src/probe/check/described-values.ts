@@ -6,7 +6,7 @@ const WORD = /^[a-z][\w.-]*$/i;
 
 /** The first example that a description gives, as in "The repository, e.g. 'owner/repo'". */
 export function exampleIn(description: string): string | undefined {
-  const [, after] = description.split(EXAMPLE_LEAD);
+  const after = description.split(EXAMPLE_LEAD)[1]?.replace(/^\[\s*/, "");
   if (!after) return undefined;
   const [quoted] = after.matchAll(QUOTED);
   // Without quotes, only a word that stands alone is a value and not the start of a sentence.

@@ -1,17 +1,28 @@
 import { isObject, type JsonObject } from "../../system/values.ts";
 import type { FoundHandle } from "./find-handles.ts";
 import type { Operation, Want } from "./operations.ts";
+import type { PlannedCall } from "./planned-call.ts";
 
 export interface KnownHandle extends FoundHandle {
-  /** The call that gave it. */
-  source: { operation: Operation; args: JsonObject; round: number; throughStandIn: boolean };
+  source: Source;
+}
+
+/** The call that gave a handle. */
+export interface Source {
+  operation: Operation;
+  /** Before an output got a path of its own. */
+  args: JsonObject;
+  call: PlannedCall;
+  answer: string;
+  round: number;
+  throughStandIn: boolean;
 }
 
 /** An operation's arguments with handles that other calls gave. */
 export interface Binding {
   args: JsonObject;
   fewest: JsonObject;
-  handles: KnownHandle[];
+  matches: Match[];
   /** The handle of the thing that the call is about, as opposed to what that belongs to. */
   target: KnownHandle;
   score: number;
@@ -45,15 +56,10 @@ export class KnownHandles {
 
   /** Two kinds of thing may both have a number 1, so only handles of the same thing go with it. */
   markGone(target: KnownHandle): void {
+    const madeWith = target.source.operation.effect === "create" ? target.source : undefined;
     for (const handle of this.#known) {
-      const isSame = handle.value === target.value && this.#likeness(this.#thingOf(target), this.#thingOf(handle)) > 0;
-      if (
-        isSame ||
-        (handle.source === target.source &&
-          handle.nouns.join() === target.nouns.join() &&
-          handle.source.operation.effect === "create")
-      )
-        this.#gone.add(handle);
+      const isSameThing = this.#likeness(this.#thingOf(target), this.#thingOf(handle)) > 0;
+      if (isSameThing && (handle.value === target.value || handle.source === madeWith)) this.#gone.add(handle);
     }
   }
 
@@ -150,7 +156,7 @@ function bind(operation: Operation, matches: Match[]): Binding | undefined {
   return {
     args,
     fewest: operation.accepts(fewest) ? fewest : args,
-    handles: matches.map(({ handle }) => handle),
+    matches,
     target: latest.handle,
     score: matches.reduce((sum, { score }) => sum + score, 0),
   };

@@ -11,6 +11,16 @@ export interface PlannedCall {
   confined?: boolean;
   /** What must be in the workspace as the call starts, by relative path. A folder's path ends with a slash. */
   files?: Record<string, string | Uint8Array>;
+  /** The calls that made and named the things that its arguments ask for. */
+  after?: EarlierCall[];
+}
+
+export interface EarlierCall {
+  call: PlannedCall;
+  /** As the model got it. */
+  answer: string;
+  /** What the later call took from it. */
+  gave?: { parameter: string; value: string };
 }
 
 /** Gives the calls of one round, and is told what became of each: nothing, if it was not made. */

@@ -90,7 +90,8 @@ export function prepareSchema(
 
   /** An example may name something real, which only a tool that reads may get, and then not as an id. */
   function describedExample(name: string, description: string): unknown[] {
-    const example = exampleIn(description);
+    const listed = /[:"'`]|\bone of\b/i.test(description) ? choicesIn(description) : [];
+    const example = exampleIn(description) ?? listed[0];
     if (example === undefined) return [];
     const isSafe = isContained || (effectOf(tool.name) === "read" && !handleOf(name, description));
     return isSafe ? [example, ...[jsonIn(example)].filter((value) => typeof value === "number")] : [];

@@ -12,6 +12,7 @@ const VERBS: [Effect, string][] = [
   ["read", "list ls get read search find query show view describe fetch lookup recall status info count help"],
   ["create", "create add new insert save store put set write upsert register upload open start make remember"],
   ["change", "update edit patch modify rename move replace append assign complete toggle mark send post run execute"],
+  ["change", "resolve approve link"],
 ];
 const EFFECT_OF_VERB = new Map(VERBS.flatMap(([effect, verbs]) => verbs.split(" ").map((verb) => [verb, effect])));
 

@@ -18,6 +18,7 @@ export function containerConfig(host: InstalledHost, settings: Settings, plugins
     modelUrl: addressInStack("model"),
     forms: formsOf(host.facts.version, "all"),
     workspace: WORKSPACE,
+    hostConfig: {},
     logFile: "/home/node/gateway.log",
     recorder: { folder: "", workspace: WORKSPACE },
     plugins: plugins.map((source) => ({ source, folder: "" })),

@@ -15,6 +15,7 @@ export interface CheckFlags extends OutputFlags {
   timeout?: number;
   strict?: boolean;
   watch?: boolean;
+  standIn: boolean;
 }
 
 export type TypedCheckFlags = Omit<CheckFlags, "forms" | "timeout"> & { forms?: string; timeout?: string };

@@ -26,7 +26,7 @@ export async function check(names: string[], flags: CheckFlags): Promise<number>
   for (const release of flags.openclaw ?? [undefined]) hosts.push(await findHost(release, settings));
   for (const { facts } of hosts) formsOf(facts.version, forms);
 
-  const { strict } = flags;
+  const { strict, standIn } = flags;
   const conclude = (runs: RunReport[], problems: string[]): Report => {
     const failed = problems.length > 0;
     const report = buildReport(runs, {
@@ -38,14 +38,15 @@ export async function check(names: string[], flags: CheckFlags): Promise<number>
     });
     return baseline ? applyBaseline(report, baseline, { strict }) : report;
   };
-  if (flags.watch && hosts[0]) return watch({ settings, host: hosts[0], targets, forms }, folder, flags, conclude);
+  if (flags.watch && hosts[0])
+    return watch({ settings, host: hosts[0], targets, forms, standIn, strict }, folder, flags, conclude);
 
   const runs: RunReport[] = [];
   const problems: string[] = [];
   beginReport(folder, runs);
   for (const host of hosts) {
     try {
-      const examination = { settings, host, targets, forms };
+      const examination = { settings, host, targets, forms, standIn, strict };
       runs.push(await (installation ? checkInstallation(examination, installation) : checkPlugins(examination)));
     } catch (error) {
       if (!(error instanceof KitError)) throw error;

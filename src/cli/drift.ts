@@ -17,6 +17,7 @@ import { beginReport, type OutputFlags, publish, reportFolder } from "./output.t
 
 export interface DriftFlags extends OutputFlags {
   fix?: boolean;
+  standIn: boolean;
   openclaw?: string;
 }
 
@@ -31,10 +32,13 @@ export async function drift(names: string[], flags: DriftFlags): Promise<number>
   beginReport(folder, []);
 
   const observe = (current: Target[]): Promise<{ run: RunReport; missing: string[][] }> =>
-    withCheckup({ settings, host, targets: current }, (checkup) => ({
-      run: checkup.report("ignored"),
-      missing: checkup.subjects().map(({ plugin }) => undeclaredNames(plugin)),
-    }));
+    withCheckup({ settings, host, targets: current, standIn: flags.standIn }, async (checkup) => {
+      await checkup.settleSettings();
+      return {
+        run: checkup.report("ignored"),
+        missing: checkup.subjects().map(({ plugin }) => undeclaredNames(plugin)),
+      };
+    });
   let seen = await observe(targets);
   if (flags.fix && seen.missing.flat().length > 0) {
     targets.forEach((target, index) => declare(target, seen.missing[index] ?? []));

@@ -8,9 +8,8 @@ import { installTarget } from "../openclaw/plugins/install.ts";
 import { groupsWithoutSlotRivals } from "../openclaw/plugins/slots.ts";
 import type { PluginSource } from "../openclaw/plugins/source.ts";
 import { resolveTarget, type Target } from "../openclaw/plugins/target.ts";
-import type { BootPlan } from "../probe/boot.ts";
 import { reportAtRest } from "../probe/check/at-rest.ts";
-import { Checkup } from "../probe/check/checkup.ts";
+import { type CheckPlan, Checkup } from "../probe/check/checkup.ts";
 import { examineInstallation } from "../probe/operator/examine.ts";
 import { operatorPlan } from "../probe/operator/plan.ts";
 import type { RunReport } from "../report/schema.ts";
@@ -26,6 +25,9 @@ export interface Examination {
   host: InstalledHost;
   targets: Target[];
   forms?: FormChoice;
+  /** Whether settings are made up, and the stand-in answers. */
+  standIn: boolean;
+  strict?: boolean;
 }
 
 export async function findTargets(names: string[], { root, plugins }: Settings): Promise<Target[]> {
@@ -68,27 +70,40 @@ export async function checkPlugins(examination: Examination): Promise<RunReport>
 
 export function checkInstallation(examination: Examination, installation: Installation): Promise<RunReport> {
   return withPlan(examination, (bare) => {
-    const plan = operatorPlan(bare, installation);
+    // The question is what the installation's own settings give.
+    const plan = { ...operatorPlan(bare, installation), madeUpSettings: undefined };
     return examining(plan, (checkup) => examineInstallation(checkup, plan));
   });
 }
 
-async function withPlan<Result>(
-  { settings, host, targets, forms }: Examination,
-  use: (plan: BootPlan) => Promise<Result>,
-): Promise<Result> {
+export function checkPlanOf({
+  host,
+  forms,
+  standIn,
+  strict = false,
+}: Examination): Omit<CheckPlan, "backing" | "plugins"> {
+  return {
+    host,
+    forms: formsOf(host.facts.version, forms),
+    madeUpCalls: { standIn },
+    madeUpSettings: standIn ? { prefersNone: strict } : undefined,
+  };
+}
+
+async function withPlan<Result>(examination: Examination, use: (plan: CheckPlan) => Promise<Result>): Promise<Result> {
+  const { settings, host, targets } = examination;
   const backing = await startBacking(settings, Object.keys(settings.services));
   try {
     const plugins: PluginSource[] = [];
     for (const target of targets) plugins.push(await installTarget(target, host, backing.scratch));
-    return await use({ backing, host, plugins, forms: formsOf(host.facts.version, forms) });
+    return await use({ ...checkPlanOf(examination), backing, plugins });
   } finally {
     await backing.stop();
   }
 }
 
 async function examining<Result>(
-  plan: BootPlan,
+  plan: CheckPlan,
   examine: (checkup: Checkup) => Promise<Result> | Result,
 ): Promise<Result> {
   const checkup = await Checkup.start(plan);

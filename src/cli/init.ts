@@ -39,7 +39,7 @@ export async function init(folders: string[], flags: InitFlags): Promise<number>
     throw new UsageError(`init writes probes for a plugin's folder, but ${packaged.source.shownAs} is a package.`);
 
   const { run, drafts } = await withCheckup(
-    { settings, host: await findHost(undefined, settings), targets },
+    { settings, host: await findHost(undefined, settings), targets, standIn: true },
     async (checkup) => {
       await checkup.callEveryTool();
       const report = checkup.report();

@@ -26,7 +26,7 @@ program
   .command("check")
   .summary("call every tool of some plugins, and say what is wrong")
   .description(
-    "Calls every tool with made-up arguments, in a scratch home and with no network. That guards against accidents: it is no sandbox for hostile code.",
+    "Calls every tool with made-up arguments and settings, in a scratch home, and with a stand-in in place of the network. That guards against accidents: it is no sandbox for hostile code.",
   )
   .argument("[plugin...]", PLUGINS)
   .option(
@@ -41,7 +41,8 @@ program
   .option("--openclaw-config <file>", "check this installation's plugins, and show which tools each agent can call")
   .option("--baseline <report>", "fail only on what is worse than in this report.json")
   .option("--timeout <seconds>", "how long one call may take (default: 30)")
-  .option("--strict", "also fail on tools that were refused or not probed")
+  .option("--strict", "also fail on tools that were refused, not probed, or proven only against the stand-in")
+  .option("--no-stand-in", "make up no settings, and refuse requests in place of answering them")
   .option("--watch", "keep the gateway, and check a plugin again whenever its files change")
   .option("--out <dir>", "where the reports go (default: dispatch-report)")
   .option("--json", "print the report alone on standard output")
@@ -66,6 +67,7 @@ program
   .description("compare each manifest's contracts.tools with what the code registers, calling no tool")
   .argument("[plugin...]", PLUGINS)
   .option("--fix", "add missing names to the manifest; none is ever removed")
+  .option("--no-stand-in", "make up no settings")
   .option("--openclaw <release>", RELEASE)
   .option("--out <dir>", "where the reports go (default: dispatch-report)")
   .option("--json", "print the report alone on standard output")

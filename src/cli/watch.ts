@@ -1,6 +1,5 @@
 import { existsSync, realpathSync } from "node:fs";
 import { relative } from "node:path";
-import { formsOf } from "../openclaw/forms.ts";
 import { clashAmong, WatchSession } from "../probe/watch/session.ts";
 import { WatchedFiles } from "../probe/watch/watched-files.ts";
 import type { Report, RunReport } from "../report/schema.ts";
@@ -8,18 +7,19 @@ import { printable } from "../report/text.ts";
 import { writeReport } from "../report/write.ts";
 import { exitStatus, KitError, UsageError } from "../system/errors.ts";
 import { say } from "../system/progress.ts";
-import type { Examination } from "./examination.ts";
+import { checkPlanOf, type Examination } from "./examination.ts";
 import { describe, exitOnSignal, type OutputFlags, writeUnfinished } from "./output.ts";
 
 const FILES_NAMED = 3;
 
 /** Checks the plugins, and again after each change to their files, until a signal ends it. */
 export async function watch(
-  { settings, host, targets, forms }: Examination,
+  examination: Examination,
   folder: string,
   { json }: OutputFlags,
   conclude: (runs: RunReport[], problems: string[]) => Report,
 ): Promise<never> {
+  const { settings, targets } = examination;
   const plugins = targets.map(({ source }) => source);
   const clash = clashAmong(plugins);
   if (clash) throw new UsageError(clash);
@@ -29,7 +29,7 @@ export async function watch(
     );
   writeUnfinished(folder, [], "The run did not finish.");
   const files = new WatchedFiles(plugins, settings.root, realpathSync(folder));
-  const session = new WatchSession(settings, { host, forms: formsOf(host.facts.version, forms) });
+  const session = new WatchSession(settings, checkPlanOf(examination));
 
   let isCurrent = false;
   exitOnSignal((signal) => {

@@ -1,9 +1,9 @@
 import type { CallEvidence } from "../evidence/call.ts";
 import { quoted, shorten } from "../system/values.ts";
-import { answerOf } from "./call/answer.ts";
+import { answerOf, wasAnsweredByStandIn } from "./call/answer.ts";
 import { checkArgumentsIgnored, mayHaveStoppedEarly } from "./call/arguments.ts";
 import { checkAuditedOutcome } from "./call/audit.ts";
-import { checkCrash } from "./call/crash.ts";
+import { weighCrashes } from "./call/crash.ts";
 import { checkDisruption } from "./call/disruption.ts";
 import { notOffered } from "./call/not-offered.ts";
 import { checkResult } from "./call/result.ts";
@@ -79,22 +79,36 @@ export function judgeCall(call: CallEvidence, subject: Subject | undefined): Jud
 function judgeRun(call: CallEvidence, subject: Subject): Judgement {
   const execution = call.executions?.find((run) => run.plugin === subject.plugin.id);
   const ran: RanCall = { ...subject, call, execution, answer: answerOf(call, execution) };
+  const disruption = checkDisruption(call);
+  // A tool may wait for a status that the stand-in never gives.
+  if (disruption && wasAnsweredByStandIn(call)) {
+    const note = `${disruption.message} The stand-in's answer may be the cause.`;
+    return { verdict: "refused", findings: [{ ...disruption, severity: "warning", message: note }], note };
+  }
+  const crash = weighCrashes(ran);
+  const warnings = crash.finding && !isError(crash.finding) ? [crash.finding] : [];
   const fault =
-    checkDisruption(call) ??
+    disruption ??
     (call.model.offered ? undefined : notOffered(subject, call)) ??
     checkTwice(ran) ??
-    checkCrash(ran) ??
+    (warnings.length === 0 ? crash.finding : undefined) ??
     checkArgumentsIgnored(ran) ??
     checkResult(ran);
-  if (fault) return { verdict: "broken", findings: [fault] };
+  if (fault && isError(fault)) return { verdict: "broken", findings: [fault] };
+  if (fault) warnings.push(fault);
 
-  const blocked = call.invented && call.blockedHosts.length > 0;
-  if (!ran.answer.failed && !blocked && !mayHaveStoppedEarly(ran)) return { verdict: "dispatched", findings: [] };
-  const guard = call.blockedHosts.length > 0 ? ` (the network guard refused ${call.blockedHosts.join(", ")})` : "";
+  const blocked = (call.invented && call.blockedHosts.length > 0) || call.blockedPrograms.length > 0;
+  if (!ran.answer.failed && !blocked && !crash.mayHaveEndedWork && !mayHaveStoppedEarly(ran))
+    return { verdict: "dispatched", findings: warnings };
+  const remarks = [
+    call.blockedHosts.length > 0 ? `the network guard refused ${call.blockedHosts.join(", ")}` : [],
+    call.blockedPrograms.length > 0 ? `the program ${call.blockedPrograms.join(", ")} was not started` : [],
+    wasAnsweredByStandIn(call) ? "the stand-in's answer may be the cause" : [],
+  ].flat();
   return {
     verdict: "refused",
-    findings: [checkAuditedOutcome(ran) ?? []].flat(),
-    note: `${shorten(ran.answer.text, 300)}${guard}`,
+    findings: [...warnings, checkAuditedOutcome(ran) ?? []].flat(),
+    note: `${shorten(ran.answer.text, 300)}${remarks.length > 0 ? ` (${remarks.join("; ")})` : ""}`,
   };
 }
 
@@ -104,9 +118,14 @@ function judgeAbsence(call: CallEvidence, subject: Subject): Judgement {
   const causes = own.length > 0 ? own : subject.plugin.failure ? known : [];
   if (causes.length > 0) return { verdict: "broken", findings: causes };
   if (!call.model.offered) {
-    return awaitsSettings(subject, call.tool)
-      ? { verdict: "unprobed", findings: [], note: "It is offered only with settings that were not given." }
+    const note = awaitsSettings(subject, call.tool);
+    return note
+      ? { verdict: "unprobed", findings: [], note }
       : { verdict: "broken", findings: [notOffered(subject, call)] };
+  }
+  if (call.approval === "denied") {
+    const note = "It asks for approval, which is granted only where the plugin can reach no real service or data.";
+    return { verdict: "unprobed", findings: [], note };
   }
   const other = call.executions?.[0]?.plugin;
   if (other || call.audit[0]?.outcome === "success") {

@@ -1,5 +1,8 @@
 import { isObject, type JsonObject, unique } from "../system/values.ts";
 
+/** A parameter that chooses what a tool does. */
+export const SELECTOR = /^(action|mode|op|operation|command|cmd|method|kind|type)$/i;
+
 export interface Parameters {
   declared: Map<string, unknown>;
   required: string[];

@@ -104,6 +104,15 @@ export class Tallies {
     this.#byPlugin.delete(plugin);
   }
 
+  /** A plugin's tallies by tool, which `restore` can put back once they have been forgotten. */
+  ofPlugin(plugin: string): Map<string, Tally> {
+    return this.#byPlugin.get(plugin) ?? new Map<string, Tally>();
+  }
+
+  restore(plugin: string, byTool: Map<string, Tally>): void {
+    this.#byPlugin.set(plugin, byTool);
+  }
+
   add(call: JudgedCall): void {
     if (call.plugin !== undefined) this.of(call.plugin, call.evidence.tool).add(call);
   }

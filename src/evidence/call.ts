@@ -20,6 +20,12 @@ export interface CallEvidence {
   disruption?: { kind: "hung"; afterMs: number } | { kind: "host-crashed"; detail: string };
   /** Hosts that the tool tried to reach, and that the network guard refused. */
   blockedHosts: string[];
+  /** What the tool answered earlier to the same arguments and more. */
+  fullerAnswer?: string;
+  /** Programs that the tool tried to start, and was not allowed to. */
+  blockedPrograms: string[];
+  /** Present if a hook asked for approval of the call. */
+  approval?: "granted" | "denied";
   /** The HTTP requests that the tool sent, in order. Empty where there is no tap. */
   requests: SentRequest[];
 }
@@ -57,8 +63,34 @@ export interface Execution {
   reads: string[];
   /** It spread, cloned or serialised its input, so single reads tell nothing. */
   readEverything: boolean;
+  /** Names that it looked for on the call id or the abort signal, as if those were its parameters. */
+  misplacedReads: string[];
+  /** The errors that the engine raised while it ran, caught or not, in order. */
+  crashes: Crash[];
+  /** The stand-in has other answers to try, should the call have failed, or even if it has not. */
+  otherAnswers?: "on-failure" | "in-any-case";
   /** Absent while it has not settled. */
   outcome?: Returned | Threw;
+}
+
+/** An error that the engine raised, as opposed to one that some code constructed and threw. */
+export interface Crash {
+  /** `wrong-value`: other data might have avoided it. No data avoids the rest. */
+  kind: "wrong-value" | "wrong-code" | "missing-module" | "missing-file";
+  name: string;
+  message: string;
+  /** The innermost place in the plugin's own files, relative to its folder. */
+  at?: { file: string; line: number };
+  /** It was raised right there, and not inside a dependency or the host. */
+  inOwnCode: boolean;
+  /** It is what the plugin threw, or the cause of that. */
+  escaped: boolean;
+  /** The code that led up to it, and its own line last. */
+  code: string;
+  /** How many requests the call had sent by then. */
+  afterRequests: number;
+  /** The stand-in had answered this plugin by then, in this call or before. */
+  afterStandIn: boolean;
 }
 
 export interface Returned {
@@ -79,8 +111,6 @@ export interface Threw {
   kind: "threw";
   name: string;
   message: string;
-  /** Where in the plugin, relative to its folder. */
-  at?: { file: string; line: number };
 }
 
 /** One row of `audit_log`. */

@@ -1,3 +1,5 @@
+import type { Crash } from "./call.ts";
+
 export interface SourceLocation {
   file: string;
   line?: number;
@@ -6,6 +8,8 @@ export interface SourceLocation {
 /** What was observed of one plugin in one gateway, apart from its calls. */
 export interface PluginEvidence {
   id: string;
+  /** Its folder, as reports name it. */
+  folder: string;
   entry: SourceLocation | undefined;
   manifest: ManifestEvidence;
   /** Why the plugin is not running, if it is not. */
@@ -36,6 +40,10 @@ export interface ManifestEvidence {
   gatedTools: string[];
   /** Settings that have neither a value nor a default. */
   unsetSettings: string[];
+  /** Settings that could decide which tools there are, and that were neither given nor made up. */
+  decidingSettings: string[];
+  /** Declared tools whose names are nowhere in its code, although those of its registered tools are. */
+  absentFromCode: string[];
   /** The host would never import the plugin as shipped, so it was forced to. */
   forcedToStart: boolean;
 }
@@ -44,6 +52,8 @@ export interface PluginFailure {
   /** `unconfigured`: it needs settings that were not given. `obstructs`: no call completes while it is loaded. */
   kind: "rejected" | "not-installed" | "not-loaded" | "crashed" | "unconfigured" | "obstructs";
   detail: string;
+  /** Present if `register` threw an error that the engine raised. */
+  crash?: Crash;
 }
 
 export interface Registration {
@@ -51,10 +61,18 @@ export interface Registration {
   factories: ToolFactory[];
   /** Registered values that have no name. */
   nameless: number;
-  /** Whether registering looked at the plugin's settings. */
-  readSettings: boolean;
+  /** The top-level settings that registering looked at. */
+  settingsRead: string[] | "all";
+  /** Whether registering looked at the host's own config. */
+  readHostConfig: boolean;
   /** Environment variables that the plugin looked for while it loaded, and did not find. */
   unsetVariables: string[];
+  /** The same for its calls. */
+  unsetVariablesInCalls: string[];
+  /** The names of the hooks that it has handlers for. */
+  hooks: string[];
+  /** Its code has connected to a service of the user's, or started a program. */
+  reachedOutside: boolean;
 }
 
 export interface RegisteredTool {
@@ -78,4 +96,8 @@ export interface ToolFactory {
   /** What its latest run gave. */
   outcome: "not-run" | "tools" | "nothing" | "promise" | "threw";
   error?: string;
+  /** Present if the engine raised that error. */
+  crash?: Crash;
+  /** It looked at who is asking, or through which channel. */
+  readCaller?: boolean;
 }

@@ -4,6 +4,7 @@ import type { AgentPolicies, PluginConfig } from "../settings/schema.ts";
 import { digestOf } from "../system/digest.ts";
 import { type JsonObject, merge } from "../system/values.ts";
 import { type Admission, admission, agentEntries, globalTools, type OperatorSetup } from "./operator/sections.ts";
+import type { PluginSource } from "./plugins/source.ts";
 import type { StagedPlugin } from "./plugins/stage.ts";
 import { CONTROL_TOOL, RECORDER_ID, type RecorderConfig } from "./recorder/protocol.ts";
 import type { Release } from "./releases.ts";
@@ -28,6 +29,8 @@ export interface Wiring {
   modelUrl: string;
   forms: Form[];
   workspace: string;
+  /** The user's own part of the config. */
+  hostConfig: JsonObject;
   logFile: string;
   recorder: RecorderConfig & { folder: string };
   plugins: Pick<StagedPlugin, "source" | "folder">[];
@@ -75,7 +78,11 @@ export function gatewayConfig(wiring: Wiring, setup: GatewaySetup): JsonObject {
       ? globalTools(setup.operator)
       : { alsoAllow: [RECORDER_ID, ...plugins.map(({ source }) => source.id)] },
   };
+  // What the kit itself sets comes last, since no call could be made or seen without it.
   return [
+    ...plugins.map(({ source }) => source.madeUp?.hostConfig ?? {}),
+    wiring.hostConfig,
+    base,
     modelsConfig(wiring),
     release.needsSystemAgent
       ? { agents: { defaults: { systemAgent: { agentId: Object.keys(setup.agents)[0] } } } }
@@ -85,7 +92,7 @@ export function gatewayConfig(wiring: Wiring, setup: GatewaySetup): JsonObject {
     pluginsConfig(wiring, setup),
     release.losesHooksOnReload ? restartTrigger(setup) : {},
     release.config,
-  ].reduce(merge, base);
+  ].reduce(merge, {});
 }
 
 export function agentsConfig(
@@ -155,7 +162,9 @@ function pluginsConfig(
     : {
         allow: ids,
         slots: Object.fromEntries(slots),
-        entries: Object.fromEntries(ids.map((id) => [id, { enabled: true, config: pluginConfig[id] }])),
+        entries: Object.fromEntries(
+          plugins.map(({ source }) => [source.id, { enabled: true, config: settingsOf(source, pluginConfig) }]),
+        ),
       };
   return {
     plugins: {
@@ -169,6 +178,12 @@ function pluginsConfig(
       },
     },
   };
+}
+
+/** The user's values, over those that were made up. */
+function settingsOf({ id, madeUp }: PluginSource, given: PluginConfig): JsonObject | undefined {
+  const made = madeUp?.pluginConfig ?? {};
+  return Object.keys(made).length > 0 ? merge(made, given[id] ?? {}) : given[id];
 }
 
 function usesOllama(forms: Form[]): boolean {

@@ -7,6 +7,7 @@ import { writeJson } from "../system/files.ts";
 import { freePort } from "../system/http.ts";
 import { builtFile } from "../system/package.ts";
 import { type StartedProcess, startProcess } from "../system/processes.ts";
+import type { JsonObject } from "../system/values.ts";
 import { fillCompileCache } from "./compile-cache.ts";
 import { gatewayConfig, type GatewaySetup, modelOf, revisionOf, type Wiring } from "./config.ts";
 import { configFileIn, PRELOAD_FLAG, scratchEnvironment } from "./environment.ts";
@@ -18,7 +19,7 @@ import { mirror } from "./plugins/mirror.ts";
 import type { PluginSource } from "./plugins/source.ts";
 import { type StagedPlugin, stagePlugin } from "./plugins/stage.ts";
 import { writeForReload } from "./reload.ts";
-import { PRELOAD_VARIABLE, type PreloadOptions } from "./tap/events.ts";
+import { PRELOAD_VARIABLE, type PreloadOptions, type TurnOrders } from "./tap/events.ts";
 import { TapReader } from "./tap/reader.ts";
 import { complaintsByPlugin, validateConfig } from "./validation.ts";
 
@@ -32,12 +33,19 @@ export interface GatewayPlan {
   workspace: string;
   modelUrl: string;
   databaseUrl: string;
+  /** Its model's and its database's. */
+  ownHosts: string[];
   allowedHosts: string[];
+  claims: PreloadOptions["claims"];
+  /** Present where calls are made up, and so may be confined. */
+  madeUpCalls?: { standIn: boolean };
   env: Record<string, string>;
+  hostConfig: JsonObject;
 }
 
 /** Booting and each turn make much short-lived garbage, which a larger young generation collects less often. */
 const YOUNG_HEAP = "--min-semi-space-size=64";
+const ORDERS_FILE = "orders.json";
 
 /** A gateway process of the kit's own, with staged plugins and the tap. It has been started, and may not be ready yet. */
 export class OwnedGateway implements Gateway {
@@ -78,6 +86,7 @@ export class OwnedGateway implements Gateway {
       modelUrl,
       forms,
       workspace,
+      hostConfig: plan.hostConfig,
       logFile: join(folder, "gateway.log"),
       recorder,
     };
@@ -89,7 +98,11 @@ export class OwnedGateway implements Gateway {
       kitPid: process.pid,
       socketFolder: scratch,
       mutantFolder: scratch,
-      allowedHosts: [...plan.allowedHosts, `127.0.0.1:${port}`],
+      ownHosts: [...plan.ownHosts, `127.0.0.1:${port}`],
+      allowedHosts: plan.allowedHosts,
+      claims: plan.claims,
+      standIn: plan.madeUpCalls?.standIn,
+      ordersFile: plan.madeUpCalls && join(folder, ORDERS_FILE),
     };
     const env = {
       ...plan.env,
@@ -119,6 +132,11 @@ export class OwnedGateway implements Gateway {
     if (this.release.reloadsPlugins && this.#currentRevision() !== this.revision)
       await writeForReload(this.process, () => this.#writeConfig());
     else this.#writeConfig();
+  }
+
+  /** Tells the tap how to treat the calls of the next turn. */
+  order(orders: TurnOrders): void {
+    writeJson(join(this.#folder, ORDERS_FILE), orders);
   }
 
   /** By plugin id; empty unless the gateway has exited over its config. */

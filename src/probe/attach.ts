@@ -31,6 +31,13 @@ export async function attachStack({ settings, running, plugins, services }: Atta
     throw new UsageError(
       `The suites need the service ${quoted(unplaced)}. Give its address in DISPATCH_PROBE_SERVICES.`,
     );
+  const claiming = services.filter((name) => settings.services[name]?.hosts.length);
+  if (claiming.length > 0)
+    throw new UsageError(
+      `The service ${quoted(claiming)} claims hosts, which needs a gateway of the kit's own: an attached one would send those requests to the real hosts.`,
+    );
+  if (Object.keys(settings.hostConfig).length > 0)
+    say("The gateway keeps its own config, so hostConfig is not applied.");
 
   const address = running.gateway;
   const description = await makeContact(address);

@@ -30,6 +30,7 @@ export interface BootPlan {
   setup?: Partial<GatewayPlan["setup"]>;
   /** Beyond the run's own services and the allowHosts setting. */
   allowedHosts?: string[];
+  madeUpCalls?: GatewayPlan["madeUpCalls"];
   /** Runs once the control tool has been dispatched. */
   whenReady?: (gateway: OwnedGateway) => Promise<void>;
 }
@@ -186,11 +187,12 @@ async function untilReady(gateway: OwnedGateway): Promise<string | undefined> {
   }
 }
 
-function gatewayPlan({ backing, host, plugins, forms, setup, allowedHosts = [] }: BootPlan): GatewayPlan {
+function gatewayPlan({ backing, host, plugins, forms, setup, madeUpCalls, allowedHosts = [] }: BootPlan): GatewayPlan {
   const { settings, scratch, workspace, modelUrl, database, services, pluginConfig } = backing;
-  const own = [modelUrl, ...Object.values(services.addresses).map(({ gatewayUrl }) => gatewayUrl)].map(
-    (url) => new URL(url).host,
-  );
+  const mocks = Object.entries(services.addresses).map(([name, { gatewayUrl }]) => ({
+    url: new URL(gatewayUrl),
+    hosts: settings.services[name]?.hosts ?? [],
+  }));
   return {
     host,
     plugins,
@@ -200,7 +202,11 @@ function gatewayPlan({ backing, host, plugins, forms, setup, allowedHosts = [] }
     modelUrl,
     env: settings.env,
     databaseUrl: database.url,
-    allowedHosts: [...own, database.address, ...settings.allowHosts, ...allowedHosts],
+    hostConfig: settings.hostConfig,
+    madeUpCalls,
+    claims: mocks.map(({ url, hosts }) => ({ hosts, port: Number(url.port) })),
+    ownHosts: [new URL(modelUrl).host, database.address],
+    allowedHosts: [...mocks.map(({ url }) => url.host), ...settings.allowHosts, ...allowedHosts],
     setup: {
       agents: settings.agents,
       pluginConfig,

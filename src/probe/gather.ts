@@ -107,10 +107,13 @@ function join(
       tool: name,
       args,
       model,
-      executions: runs?.map(({ plugin, reads, readEverything, outcome }) => ({
+      executions: runs?.map(({ plugin, reads, readEverything, misplacedReads, crashes, otherAnswers, outcome }) => ({
         plugin,
         reads,
         readEverything,
+        misplacedReads,
+        crashes,
+        otherAnswers,
         outcome,
       })),
       hooks: {
@@ -120,7 +123,8 @@ function join(
       audit: audit.rows.filter(({ callId, eventType }) => isOurRow({ callId, tool: eventType.slice("tool.".length) })),
       reply: end.kind === "replied" ? end.reply : undefined,
       disruption: disruptionOf(end, isOurs),
-      requests: [],
+      requests: runs?.flatMap(({ requests }) => requests) ?? [],
+      blockedPrograms: unique(runs?.flatMap(({ blockedPrograms }) => blockedPrograms) ?? []),
       blockedHosts: unique(runs?.flatMap(({ callId }) => tap?.blockedHosts(callId) ?? []) ?? []),
     };
   });

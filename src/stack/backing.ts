@@ -92,7 +92,7 @@ function pluginConfigOf(settings: Settings, { addresses }: Services, workspace: 
   return settings.pluginConfig({ services, workspace });
 }
 
-function secretsOf({ env, services, environment }: Settings, pluginConfig: PluginConfig): string[] {
+function secretsOf({ env, services, environment, hostConfig }: Settings, pluginConfig: PluginConfig): string[] {
   const password = /:\/\/[^:/]*:(.*)@/.exec(environment.DATABASE_URL ?? "")?.[1];
-  return secretsIn([Object.values(pluginConfig), env, Object.values(services), environment, { password }]);
+  return secretsIn([Object.values(pluginConfig), env, hostConfig, Object.values(services), environment, { password }]);
 }

@@ -77,7 +77,7 @@ function factsOf(name: string, tally: Tally, { subject, rules }: RunEvidence): O
   const reasons = [
     isWithheld(tally.reaches) && describeHiding(tally.reaches),
     skip && `Skipped: ${skip}`,
-    awaited && (typeof awaited === "string" ? awaited : "It is offered only with settings that were not given."),
+    awaited,
     [...tally.samples.values()][0]?.note,
     rules.uncallable?.get(name),
   ];

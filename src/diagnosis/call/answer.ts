@@ -19,9 +19,14 @@ export function answerOf(call: CallEvidence, execution: Execution | undefined): 
   const row = call.audit[0];
   if (outcome?.kind === "threw") return { text: outcome.message, failed: true };
   const text = outcome ? outcome.text || outcome.data : (row?.error ?? call.model.result?.text ?? "");
-  // Wording is only trusted for made-up arguments: a probe can assert for itself.
-  const saysSo = call.invented && readsAsFailure(text);
+  // Wording is only trusted for made-up arguments, or after a crash: otherwise a probe can assert for itself.
+  const saysSo =
+    (call.invented || execution?.crashes.some(({ inOwnCode }) => inOwnCode) === true) && readsAsFailure(text);
   return { text, failed: row?.outcome === "failure" || outcome?.flagsError === true || saysSo };
+}
+
+export function wasAnsweredByStandIn({ requests }: Pick<CallEvidence, "requests">): boolean {
+  return requests.some(({ standInAnswer }) => standInAnswer);
 }
 
 /** Short enough to be a message of the tool's own, and no document that it fetched. */

@@ -1,63 +1,115 @@
+import { unescape } from "node:querystring";
+import { isSecretSetting } from "../../evidence/secrets.ts";
 import { quoted, shorten } from "../../system/values.ts";
 import { type Finding, finding } from "../finding.ts";
-import { parametersOf } from "../parameters.ts";
+import { parametersOf, SELECTOR } from "../parameters.ts";
 import { registeredTool } from "../plugin/subject.ts";
 import { asksForSettings, speaksOfSettings } from "../settings-hint.ts";
-import { isOneLiner } from "./answer.ts";
+import { isOneLiner, wasAnsweredByStandIn } from "./answer.ts";
 import type { RanCall } from "./subject.ts";
 
-const COMPLAINT = /missing|required|undefined|provide|must|need|empty|\bno\b|invalid|expected/i;
+const UNDEFINED = /\bundefined\b/;
 
+/** Only on positive evidence: a tool that merely reads nothing may have an empty store, or no need of its input. */
 export function checkArgumentsIgnored(ran: RanCall): Finding | undefined {
-  const { call, answer, host } = ran;
-  const required = ignoredParameters(ran);
-  if (required.length === 0 || mayHaveStoppedEarly(ran)) return undefined;
-  if (answer.failed && !complainsOf(required, answer.text)) return undefined;
-  const misread = ran.execution?.reads ?? [];
-  return finding("arguments-ignored", {
-    message: `${quoted([call.tool])} was sent ${quoted(required)}, read none of its arguments, and answered: ${shorten(answer.text, 200)}`,
-    fix:
-      misread.length > 0
-        ? `it looks for ${quoted(misread)}, so use the same names in the schema and in the executor`
-        : `read the arguments where the host puts them: ${host.wording.executeSignature}`,
-  });
+  return inWrongPlace(ran) ?? underOtherNames(ran) ?? withOmittedOne(ran);
 }
 
 /** A missing setting may have kept it from its work, whether or not it flags a failure. */
 export function mayHaveStoppedEarly(ran: RanCall): boolean {
-  const { call, answer, execution, plugin, fullyConfigured } = ran;
-  const required = ignoredParameters(ran);
-  if (required.length === 0) return call.invented && isOneLiner(answer.text) && asksForSettings(answer.text);
-
-  const arity = registeredTool(plugin, call.tool)?.arity ?? 0;
-  if (call.blockedHosts.length > 0 && arity !== 1) return true;
-  // "token is required" is about a parameter of that name, while "Configure the base url" is not about "url".
-  if (speaksOfSettings(without(required, answer.text), plugin)) return true;
-  const didItsWork = !answer.failed && /\bundefined\b/.test(answer.text);
-  if (didItsWork || execution?.reads.length || complainsOf(required, answer.text)) return false;
-  // An executor that takes the call id alone can never see its arguments, whatever the settings.
-  const lacksSettings =
-    plugin.manifest.unsetSettings.length > 0 || (plugin.registration?.unsetVariables.length ?? 0) > 0;
-  return !fullyConfigured && lacksSettings && arity > 1;
+  const { call, answer, plugin } = ran;
+  if (!call.invented || !isOneLiner(answer.text)) return false;
+  const readNone = unread(ran).length > 0 && unread(ran).length === Object.keys(call.args).length;
+  return (
+    asksForSettings(answer.text) || (readNone && call.requests.length === 0 && speaksOfSettings(answer.text, plugin))
+  );
 }
 
-/** The required parameters that were sent, if the tool read nothing that was sent. */
-function ignoredParameters({ call, execution, plugin }: RanCall): string[] {
+function inWrongPlace(ran: RanCall): Finding | undefined {
+  const { call, execution, plugin, host } = ran;
   const sent = Object.keys(call.args);
-  if (!execution || execution.readEverything || execution.reads.some((name) => sent.includes(name))) return [];
-  return parametersOf(registeredTool(plugin, call.tool)?.schema).required.filter((name) => sent.includes(name));
+  // A tool that accepts both signatures looks on the call id first, and then finds its parameters.
+  if (!execution || sent.length === 0 || unread(ran).length < sent.length) return undefined;
+  const fix = `read the arguments where the host puts them: ${host.wording.executeSignature}`;
+  if (execution.misplacedReads.length > 0)
+    return ignored(ran, `looked for ${quoted(execution.misplacedReads)} on another of its arguments`, fix);
+
+  // An executor that takes the call id alone can never see its parameters.
+  if (registeredTool(plugin, call.tool)?.arity !== 1) return undefined;
+  if (call.requests.some(({ body }) => body.startsWith(`"${call.callId}`) || /^"tool_search_code:/.test(body)))
+    return ignored(ran, "sent its call id in their place", fix);
+  const reached = whereUndefinedReached(ran);
+  return reached && ignored(ran, `takes only the call id, so undefined reached its ${reached}`, fix);
 }
 
-function complainsOf(parameters: string[], text: string): boolean {
-  return COMPLAINT.test(text) && parameters.some((name) => inWords(text).includes(inWords(name)));
+function underOtherNames(ran: RanCall): Finding | undefined {
+  const { call, execution, plugin, answer } = ran;
+  const { declared, open } = parametersOf(registeredTool(plugin, call.tool)?.schema);
+  // Some tools accept a key or a hint for the host beside their parameters.
+  const others = (execution?.reads ?? []).filter(
+    (name) =>
+      !declared.has(name) &&
+      !(name in call.args) &&
+      !isSecretSetting(name) &&
+      !/^_|^(debug|verbose|signal)$/.test(name),
+  );
+  const missed = unread(ran);
+  if (others.length === 0 || missed.length === 0 || open) return undefined;
+  const readOnlyOthers =
+    missed.length === Object.keys(call.args).length && !execution?.reads.some((name) => declared.has(name));
+  const stoppedForSetting = speaksOfSettings(answer.text, plugin) && !complainsOf([...others, ...missed], answer.text);
+  if (!(readOnlyOthers && !stoppedForSetting) && !whereUndefinedReached(ran)) return undefined;
+  const fix = `it looks for ${quoted(others.slice(0, 8))}, so use the same names in the schema and in the executor`;
+  return ignored(ran, `read ${quoted(others.slice(0, 8))} in their place`, fix);
 }
 
-/** So that "orderId", "order_id" and "Order ID" are the same. */
-function inWords(text: string): string {
-  return ` ${text.replaceAll(/([a-z])([A-Z])/g, "$1 $2")} `.toLowerCase().replaceAll(/[^\p{L}\p{N}]+/gu, " ");
+/** An optional parameter was left out, as a model may, and the tool used it all the same. */
+function withOmittedOne(ran: RanCall): Finding | undefined {
+  const { call, execution, plugin, answer } = ran;
+  const { declared, required } = parametersOf(registeredTool(plugin, call.tool)?.schema);
+  const omitted = (execution?.reads ?? []).filter((name) => declared.has(name) && !(name in call.args));
+  if (answer.failed || omitted.length === 0 || omitted.some((name) => required.includes(name))) return undefined;
+  const named = omitted.filter((name) =>
+    call.requests.some(({ url, body }) =>
+      [`${name}=undefined`, `"${name}":"undefined"`].some((part) => (url + body).includes(part)),
+    ),
+  );
+  const isNew = call.fullerAnswer !== undefined && !UNDEFINED.test(call.fullerAnswer);
+  const reached = named.length > 0 ? "request" : isNew ? whereUndefinedReached(ran) : undefined;
+  if (!reached) return undefined;
+  const names = quoted((named.length > 0 ? named : omitted).slice(0, 8));
+  return finding("arguments-ignored", {
+    // A schema can seldom say that one action needs what the others do not, and a model would send it.
+    severity: [...declared.keys()].some((name) => SELECTOR.test(name)) ? "warning" : "error",
+    message: `${quoted([call.tool])} was called without the optional ${names}, and undefined reached its ${reached}: ${shorten(reached === "request" ? (call.requests[0]?.url ?? "") : answer.text, 200)}`,
+    fix: "give the parameter a default, leave it out where it is absent, or make it required",
+  });
 }
 
-function without(parameters: string[], text: string): string {
-  const names = new Set(parameters.map(inWords));
-  return text.replaceAll(/api key|[\w$-]+/gi, (word) => (names.has(inWords(word)) ? "" : word));
+/** What follows an answer of the stand-in's may have its `undefined` from there. */
+function whereUndefinedReached({ call, answer }: RanCall): "request" | "result" | undefined {
+  const [first] = call.requests;
+  if (UNDEFINED.test(JSON.stringify(call.args))) return undefined;
+  if (first && UNDEFINED.test(unescape(`${new URL(first.url).pathname} ${new URL(first.url).search} ${first.body}`)))
+    return "request";
+  return UNDEFINED.test(answer.text) && !wasAnsweredByStandIn(call) ? "result" : undefined;
+}
+
+/** The parameters that were sent and not read. */
+function unread({ call, execution }: RanCall): string[] {
+  if (!execution || execution.readEverything) return [];
+  return Object.keys(call.args).filter((name) => !execution.reads.includes(name));
+}
+
+function complainsOf(names: string[], text: string): boolean {
+  const words = text.split(/[^\w$]+/);
+  return names.some((name) => words.includes(name));
+}
+
+function ignored(ran: RanCall, how: string, fix: string): Finding {
+  const sent = quoted(unread(ran).slice(0, 8));
+  return finding("arguments-ignored", {
+    message: `${quoted([ran.call.tool])} was sent ${sent}, but ${how}. It answered: ${shorten(ran.answer.text, 200)}`,
+    fix,
+  });
 }

@@ -1,59 +1,74 @@
-import type { Threw } from "../../evidence/call.ts";
+import type { Crash } from "../../evidence/call.ts";
+import { fixForProgrammingError } from "../../evidence/engine-errors.ts";
 import { quoted, shorten } from "../../system/values.ts";
 import { type Finding, finding } from "../finding.ts";
-import { fixForProgrammingError } from "../programming-error.ts";
-import { speaksOfSettings } from "../settings-hint.ts";
-import { isOneLiner } from "./answer.ts";
+import { comesFromMadeUp } from "../made-up.ts";
+import { placeOf } from "../plugin/subject.ts";
+import { argumentsIn } from "./proof.ts";
 import type { RanCall } from "./subject.ts";
 
-const UNKNOWN_NAME = /(?:^|: )([\w$]+) is not defined/;
-const FROM_ELSEWHERE =
-  /\b(HTTP|status|API error)\W{0,3}(code\W{0,3})?[45]\d\d\b|[([][45]\d\d[)\]]|\b(responded|stderr|exit code|Command failed)\b/i;
+/** What the errors that the engine raised during a call say of it. */
+export interface CrashJudgement {
+  finding?: Finding;
+  /** The call is no dispatch, whatever it answered. */
+  mayHaveEndedWork: boolean;
+}
 
-export function checkCrash(ran: RanCall): Finding | undefined {
-  const { call, execution, answer, plugin, host } = ran;
-  const threw = execution?.outcome?.kind === "threw" ? execution.outcome : undefined;
-  // Many tools catch everything, and give the error's message as their answer.
-  if (!answer.failed && !(call.invented && isOneLiner(answer.text))) return undefined;
-  const remedy = fixForUnknownName(ran, threw) ?? fixForProgrammingError(answer.text);
-  if (!remedy || isPassedOn(ran, threw)) return undefined;
+export function weighCrashes(ran: RanCall): CrashJudgement {
+  const crashes = ran.execution?.crashes.filter((crash) => !isForInventedName(crash, ran)) ?? [];
+  const final = crashes.findLast((crash) => isTheAnswer(crash, ran));
+  if (final) {
+    if (isFromStandIn(final)) return { mayHaveEndedWork: true };
+    const doubt = comesFromMadeUp(final, ran.plugin.madeUp) ? "A made-up setting may be the cause." : undefined;
+    return { finding: crashed(final, ran, "failed with a programming error", doubt), mayHaveEndedWork: true };
+  }
 
-  const readNothing = execution?.reads.length === 0 && !execution.readEverything && Object.keys(call.args).length > 0;
-  const where = threw?.at ? ` (${threw.at.file}:${threw.at.line})` : "";
+  // Libraries, and the host's loader, try things that fail as a matter of course. So does a search for an optional file.
+  const caught = crashes.findLast(
+    ({ inOwnCode, kind }) => inOwnCode && (ran.answer.failed || !kind.startsWith("missing")),
+  );
+  if (!caught) return { mayHaveEndedWork: false };
+  const wentOnToAsk = ran.call.requests.length > caught.afterRequests;
+  if (wentOnToAsk && !ran.answer.failed) return { mayHaveEndedWork: false };
+  const mayHaveEndedWork = argumentsIn(ran.answer.text, ran.call.args).length === 0;
+  if (isFromStandIn(caught)) return { mayHaveEndedWork };
+  const doubt = `It may have recovered, and answered: ${shorten(ran.answer.text, 150)}`;
+  return { finding: crashed(caught, ran, "caught a programming error", doubt), mayHaveEndedWork };
+}
+
+/** It came out of the tool, or the tool gave its words in place of an answer. */
+function isTheAnswer({ escaped, message, afterRequests }: Crash, { answer, call }: RanCall): boolean {
+  if (escaped) return true;
+  const words = message.split("\n")[0] ?? "";
+  const isQuoted = [words, JSON.stringify(words).slice(1, -1)].some((spelling) =>
+    answer.text.includes(spelling.slice(0, 100)),
+  );
+  return isQuoted && (answer.failed || call.requests.length === afterRequests);
+}
+
+function isFromStandIn({ kind, afterStandIn }: Crash): boolean {
+  return kind === "wrong-value" && afterStandIn;
+}
+
+/** A tool that looks a made-up name up among its own files is right not to find it. */
+function isForInventedName({ kind, message }: Crash, { call }: RanCall): boolean {
+  const isOwnFile = kind === "missing-file" || (kind === "missing-module" && message.startsWith("Cannot find module"));
+  const choices = Object.entries(call.args).filter(([name]) => !/^(action|op|operation|command|mode)$/i.test(name));
+  const path = /'(.*?)'/.exec(message)?.[1] ?? "";
+  return isOwnFile && argumentsIn(path, Object.fromEntries(choices)).length > 0;
+}
+
+/** With a `doubt` it is a warning. */
+function crashed(crash: Crash, { call, execution, plugin, host }: RanCall, what: string, doubt?: string): Finding {
+  const where = crash.at ? ` (${crash.at.file}:${crash.at.line})` : "";
+  const remedy = execution?.misplacedReads.length
+    ? `read the arguments where the host puts them: ${host.wording.executeSignature}`
+    : (fixForProgrammingError(crash.message) ?? "correct the error above");
+  const mayLackSetting = call.invented && plugin.manifest.unsetSettings.some((name) => crash.code.includes(name));
   return finding("tool-crashed", {
-    message: `${quoted([call.tool])} failed with a programming error${where}: ${shorten(answer.text, 400)}`,
-    fix: [
-      remedy,
-      readNothing ? `it read no argument, so check that it is ${host.wording.executeSignature}` : [],
-      call.invented && plugin.manifest.unsetSettings.length > 0
-        ? "if a setting is missing, throw an Error that names it"
-        : [],
-    ]
-      .flat()
-      .join("; "),
+    severity: doubt ? "warning" : "error",
+    message: `${quoted([call.tool])} ${what}${where}: ${crash.name}: ${shorten(crash.message, 300)}${doubt ? `. ${doubt}` : ""}`,
+    fix: `${remedy}${mayLackSetting ? "; if a setting is missing, throw an Error that names it" : ""}`,
+    location: placeOf(crash, plugin) ?? plugin.entry,
   });
-}
-
-/** Whether the words may be another program's. */
-function isPassedOn({ call, answer }: RanCall, threw: Threw | undefined): boolean {
-  if (threw && threw.name !== "Error")
-    return FROM_ELSEWHERE.test(answer.text) && !/^(Type|Reference)Error$/.test(threw.name);
-  if (/^Cannot find (module|package)/.test(answer.text)) return false;
-  // A probe may have told its service to fail in just these words, and a refusal is no coverage anyway.
-  return FROM_ELSEWHERE.test(answer.text) || (threw !== undefined && !call.invented);
-}
-
-function fixForUnknownName({ call, answer, plugin }: RanCall, threw: Threw | undefined): string | undefined {
-  const name = UNKNOWN_NAME.exec(answer.text)?.[1];
-  if (name === undefined) return undefined;
-  // Authors say the same of a missing setting or environment variable.
-  if (threw?.name !== "ReferenceError" && (name === name.toUpperCase() || speaksOfSettings(name, plugin)))
-    return undefined;
-  if (Object.hasOwn(call.args, name)) return `take ${name} from the parameters`;
-  // A tool that evaluates or looks up its input may quote it.
-  const input = JSON.stringify(Object.values(call.args)).split(/\\[nrt]|[^\w$]/);
-  if (input.includes(name)) return undefined;
-  return /^(require|__dirname|__filename)$/.test(name)
-    ? `an ES module has no ${name}, so use import and import.meta`
-    : `import or declare ${name}`;
 }

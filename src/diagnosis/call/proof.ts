@@ -2,6 +2,7 @@ import { unescape } from "node:querystring";
 import type { CallEvidence, SentRequest } from "../../evidence/call.ts";
 import type { PluginEvidence } from "../../evidence/plugin.ts";
 import { isObject } from "../../system/values.ts";
+import { wasAnsweredByStandIn } from "./answer.ts";
 
 /** What a call's verdict rests on. */
 export interface Proof {
@@ -25,7 +26,7 @@ export function proofOf(call: CallEvidence, plugin: PluginEvidence | undefined):
   }));
   const result = call.model.result?.whole ?? "";
   return {
-    standIn: plugin?.madeUp !== undefined || call.requests.some(({ standInAnswer }) => standInAnswer),
+    standIn: plugin?.madeUp !== undefined || wasAnsweredByStandIn(call),
     requests,
     showsArguments: requests.some(({ carries }) => carries.length > 0) || argumentsIn(result, call.args).length > 0,
   };

@@ -1,7 +1,8 @@
-import type { DeliveredResult, Returned } from "../../evidence/call.ts";
+import type { CallEvidence, DeliveredResult, Returned } from "../../evidence/call.ts";
 import { partsOf } from "../../evidence/forms.ts";
 import { quoted, shorten } from "../../system/values.ts";
 import { type Finding, finding } from "../finding.ts";
+import { isOneLiner } from "./answer.ts";
 import type { RanCall } from "./subject.ts";
 
 export function checkResult({ call, execution, host, answer }: RanCall): Finding | undefined {
@@ -10,6 +11,15 @@ export function checkResult({ call, execution, host, answer }: RanCall): Finding
     return finding("bad-result", {
       message: `${quoted([call.tool])} returned more than ${returned.exceededLimitMb} MB, the most that dispatch-probe passes on to the host.`,
       fix: "return a page or a summary, or write the data to a file and return its path",
+    });
+  }
+  const misprinted = returned && !answer.failed ? misprintedIn(returned.text, call) : undefined;
+  if (misprinted) {
+    return finding("bad-result", {
+      message: `${quoted([call.tool])} answered with ${misprinted} in place of a value: ${shorten(answer.text, 200)}`,
+      fix: misprinted.includes("Promise")
+        ? "await the promise before it goes into the text"
+        : "put the object's fields into the text, or pass it through JSON.stringify",
     });
   }
   const problem = problemWith(returned, call.model.result, answer.failed);
@@ -22,6 +32,25 @@ export function checkResult({ call, execution, host, answer }: RanCall): Finding
         ? `${fix}; code sees only the details, so put the whole answer there or leave them out`
         : fix,
   });
+}
+
+/** What the engine prints for an object that is put into a text, where it stands as a value and not in a sentence. */
+function misprintedIn(text: string, { args, requests }: CallEvidence): string | undefined {
+  const inPlaceOfValue = /(?<![`'])\[object (?:Promise|Object|Response)\](?=[ \t]*(?:$|[,.;)"\]]|\[object))/m;
+  const printed =
+    (isOneLiner(text) ? /(?<![`'"])\[object Promise\]/.exec(text) : undefined) ?? inPlaceOfValue.exec(text);
+  if (!printed || JSON.stringify(args).includes(printed[0])) return undefined;
+  // A real service may have sent these very words, and the stand-in may have put an object where a text belongs.
+  const mayBeGiven = requests.some(({ standInAnswer }) => !standInAnswer || printed[0] === "[object Object]");
+  const isAll = text.replaceAll(printed[0], "").replaceAll(/[\s,]/g, "") === "";
+  return isAll ||
+    (!mayBeGiven && (isOneLiner(text) || countOf(printed[0], text) > 1 || /: $/.test(text.slice(0, printed.index))))
+    ? printed[0]
+    : undefined;
+}
+
+function countOf(part: string, text: string): number {
+  return text.split(part).length - 1;
 }
 
 function problemWith(

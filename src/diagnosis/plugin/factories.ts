@@ -1,7 +1,8 @@
 import type { ToolFactory } from "../../evidence/plugin.ts";
 import { quoted } from "../../system/values.ts";
+import { comesFromMadeUp } from "../made-up.ts";
 import { type Finding, finding } from "../finding.ts";
-import { fixForProgrammingError } from "../programming-error.ts";
+import { fixForProgrammingError } from "../../evidence/engine-errors.ts";
 import { speaksOfSettings } from "../settings-hint.ts";
 import { awaitsSettings, registeredTool, type Subject, toolNames, undeclaredNames } from "./subject.ts";
 
@@ -33,10 +34,23 @@ export function factoryOf({ plugin }: Subject, tool: string): ToolFactory | unde
   );
 }
 
+/** A made-up value that a factory rejects is not its fault, and neither is one that it asks for. */
+function isAboutSettings(
+  subject: Subject,
+  tool: string,
+  { error = "", crash }: Pick<ToolFactory, "error" | "crash">,
+): boolean {
+  const { plugin } = subject;
+  if (crash) return comesFromMadeUp(crash, plugin.madeUp);
+  return (
+    plugin.madeUp !== undefined || (awaitsSettings(subject, tool) !== undefined && speaksOfSettings(error, plugin))
+  );
+}
+
 function explain(
   subject: Subject,
   tool: string,
-  { outcome, error = "" }: ToolFactory,
+  { outcome, error = "", crash }: ToolFactory,
   undeclaredSiblings: string[],
 ): Finding[] {
   const { plugin, host } = subject;
@@ -58,8 +72,8 @@ function explain(
     );
   }
   if (outcome === "threw") {
-    const remedy = fixForProgrammingError(error);
-    if (awaitsSettings(subject, tool) && speaksOfSettings(error, plugin) && !remedy) return [];
+    if (isAboutSettings(subject, tool, { error, crash })) return [];
+    const remedy = crash && fixForProgrammingError(crash.message);
     return notOffered(
       `The factory of ${name} throws when a turn builds its tool list: ${error}`,
       `${remedy ?? "move what can fail from the factory into execute"}; to opt out of a turn, return null`,

@@ -1,6 +1,6 @@
 import { type Finding, finding } from "../finding.ts";
-import { fixForProgrammingError } from "../programming-error.ts";
-import type { Subject } from "./subject.ts";
+import { fixForProgrammingError } from "../../evidence/engine-errors.ts";
+import { placeOf, type Subject } from "./subject.ts";
 
 const LOAD_FIXES: [cause: RegExp, fix: string][] = [
   [
@@ -27,10 +27,10 @@ const LOAD_FIXES: [cause: RegExp, fix: string][] = [
 export function checkFailure({ plugin, host }: Subject): Finding[] {
   const { failure, entry, manifest, id } = plugin;
   if (!failure) return [];
-  const { kind, detail } = failure;
+  const { kind, detail, crash } = failure;
   const loadFix =
     LOAD_FIXES.find(([cause]) => cause.test(detail))?.[1] ??
-    fixForProgrammingError(detail) ??
+    fixForProgrammingError(crash?.message ?? detail.replace(/^\w*Error: /, "")) ??
     "correct the error above; it occurs before any tool can be offered";
   switch (kind) {
     case "unconfigured":
@@ -56,7 +56,7 @@ export function checkFailure({ plugin, host }: Subject): Finding[] {
         finding("load-failed", {
           message: `${host.label} did not load ${id}: ${detail}`,
           fix: loadFix,
-          location: entry,
+          location: (crash && placeOf(crash, plugin)) ?? entry,
         }),
       ];
     case "crashed":

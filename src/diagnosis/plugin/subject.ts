@@ -1,6 +1,10 @@
+import { join } from "node:path";
+import type { Crash } from "../../evidence/call.ts";
 import type { HostFacts } from "../../evidence/host.ts";
-import type { PluginEvidence, RegisteredTool } from "../../evidence/plugin.ts";
+import type { PluginEvidence, RegisteredTool, SourceLocation } from "../../evidence/plugin.ts";
 import { unique } from "../../system/values.ts";
+
+const MAX_NAMED = 8;
 
 /** A plugin on a host. */
 export interface Subject {
@@ -31,20 +35,35 @@ export function undeclaredNames(plugin: PluginEvidence): string[] {
   return registeredNames(plugin).filter((name) => !plugin.manifest.declaredTools?.includes(name));
 }
 
-/** Whether settings that were not given may be why a tool is not there. */
-export function awaitsSettings({ plugin, fullyConfigured }: Subject, name: string): boolean {
+/** What may explain that a tool is not there, if anything may: a setting that was not given, or who is asking. */
+export function awaitsSettings({ plugin, fullyConfigured }: Subject, name: string): string | undefined {
   const { manifest, registration, failure } = plugin;
-  if (fullyConfigured) return false;
-  if (failure) return failure.kind === "unconfigured";
-  if (manifest.gatedTools.includes(name)) return true;
-  if (!registration || registeredTool(plugin, name)) return false;
-  const declined = registration.factories.some(
+  const notGiven = "It is offered only with settings that were not given.";
+  if (fullyConfigured) return undefined;
+  if (failure) return failure.kind === "unconfigured" ? notGiven : undefined;
+  if (manifest.gatedTools.includes(name)) return notGiven;
+  if (!registration || registeredTool(plugin, name) || manifest.absentFromCode.includes(name)) return undefined;
+
+  const { settingsRead, readHostConfig, unsetVariables, factories } = registration;
+  const declined = factories.filter(
     ({ names, outcome }) => outcome === "nothing" && (names.length === 0 || names.includes(name)),
   );
-  return (
-    registration.unsetVariables.length > 0 ||
-    (manifest.unsetSettings.length > 0 && (registration.readSettings || declined))
+  const settings = manifest.decidingSettings.filter(
+    (path) => settingsRead === "all" || readHostConfig || settingsRead.includes(path.split(".")[0] ?? ""),
   );
+  const suspects = [...settings, ...unsetVariables];
+  const neverThere = "The manifest declares it, but it was never registered.";
+  if (suspects.length > 0)
+    return `${neverThere} These settings may be why: ${suspects.slice(0, MAX_NAMED).join(", ")}${suspects.length > MAX_NAMED ? " and more" : ""}.`;
+  if (declined.some(({ readCaller }) => readCaller))
+    return `${neverThere} It may be only for some channels, senders or agents.`;
+  return readHostConfig
+    ? `${neverThere} A part of the host's config, which hostConfig can give, may be why.`
+    : undefined;
+}
+
+export function placeOf({ at }: Crash, { folder }: PluginEvidence): SourceLocation | undefined {
+  return at && { file: join(folder, at.file), line: at.line };
 }
 
 export function entryName({ entry, id }: PluginEvidence): string {

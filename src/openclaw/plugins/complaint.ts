@@ -16,14 +16,14 @@ const PREAMBLE =
 export function refusedCopy(
   copies: StagedPlugin[],
   settings: Record<string, JsonObject | undefined>,
-  tap: Pick<TapReader, "registration">,
+  tap: Pick<TapReader, "copy">,
   log: string[],
 ): PluginEvidence | undefined {
   const line = log.find((each) => COMPLAINT.test(each) && !copies[0]?.earlierLog?.has(each));
   const copy = line === undefined ? undefined : copies.find((each) => linesAbout(each, [line]).length > 0);
   if (line === undefined || !copy) return undefined;
-  const registration = tap.registration(copy.instance);
-  if (registration && registration.error === undefined) return undefined;
+  const { registration, error } = tap.copy(copy.instance);
+  if (registration && error === undefined) return undefined;
   const { failure, ...evidence } = evidenceInGateway(copy, settings[copy.source.id], tap, [line]);
   return { ...evidence, failure: failure && { ...failure, detail: failure.detail.replace(PREAMBLE, "") } };
 }

@@ -48,6 +48,23 @@ export function importedPaths({ folder, entries }: Pick<PluginSource, "folder" |
   return [...paths];
 }
 
+const codeByEntries = new WeakMap<string[], string>();
+
+/** The text of the files that a plugin's entry leads to, apart from packages. */
+export function ownCode(source: Pick<PluginSource, "folder" | "entries">): string {
+  const code =
+    codeByEntries.get(source.entries) ??
+    importedPaths(source)
+      .filter(
+        (path) =>
+          /\.([cm]?[jt]sx?|json)$/.test(path) && !/(package|openclaw\.plugin)\.json$/.test(path) && isFile(path),
+      )
+      .map(readText)
+      .join("\n");
+  codeByEntries.set(source.entries, code);
+  return code;
+}
+
 /** The host's loader takes an import with no ending, and a .js for a .ts. */
 function filesAt(path: string): string[] {
   const stems = [path.replace(CODE, ""), join(path, "index")];

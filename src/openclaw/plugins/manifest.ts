@@ -3,7 +3,7 @@ import { join } from "node:path";
 import JSON5 from "json5";
 import { z } from "zod";
 import { messageOf } from "../../system/errors.ts";
-import { isObject } from "../../system/values.ts";
+import { isObject, type JsonObject } from "../../system/values.ts";
 
 export const MANIFEST = "openclaw.plugin.json";
 
@@ -23,6 +23,9 @@ const fields = z.object(
     configSchema: z.unknown().optional(),
     uiHints: lenient(z.record(z.string(), z.unknown())),
     configContracts: lenient(z.object({ secretInputs: z.object({ paths: z.array(z.object({ path: z.string() })) }) })),
+    channelConfigs: lenient(
+      z.record(z.string(), z.looseObject({ schema: z.unknown(), uiHints: z.unknown().optional() })),
+    ),
     toolMetadata: lenient(z.record(z.string(), z.unknown())),
   },
   { error: "it is not an object" },
@@ -56,6 +59,23 @@ export function unsetSettings(schema: unknown, given: unknown): string[] {
     const value = isObject(given) ? given[name] : undefined;
     if (value !== undefined) return unsetSettings(property, value).map((inner) => `${name}.${inner}`);
     return isObject(property) && "default" in property ? [] : name;
+  });
+}
+
+/** Those of the settings that were not given which could switch a tool on or off, as a number or a log level cannot. */
+export function decidingSettings(schema: unknown, given: unknown): string[] {
+  if (!isObject(schema) || !isObject(schema.properties)) return [];
+  return Object.entries(schema.properties).flatMap(([name, property]) => {
+    const value = isObject(given) ? given[name] : undefined;
+    if (value !== undefined) return decidingSettings(property, value).map((inner) => `${name}.${inner}`);
+    const { type, default: byDefault, enum: choices } = isObject(property) ? property : ({} as JsonObject);
+    const cannotDecide =
+      type === "number" ||
+      type === "integer" ||
+      /debug|verbose|^log/i.test(name) ||
+      (byDefault === true && /^enable/i.test(name)) ||
+      (typeof byDefault === "string" && byDefault !== "" && !choices);
+    return cannotDecide ? [] : name;
   });
 }
 

@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import { basename, join, posix } from "node:path";
 import { z } from "zod";
-import type { PluginFailure } from "../../evidence/plugin.ts";
+import type { MadeUpSettings, PluginFailure } from "../../evidence/plugin.ts";
 import { readText } from "../../system/files.ts";
 import { isObject, type JsonObject, jsonIn } from "../../system/values.ts";
 import { type Manifest, MANIFEST, readManifest } from "./manifest.ts";
@@ -20,6 +20,8 @@ export interface PluginSource {
   failure?: PluginFailure;
   /** For `mutate`: tools that its staged copy does not register. */
   withheldTools?: string[];
+  /** What it gets beside the user's settings. `anyKey` is the value of any variable that it looks for as a key. */
+  madeUp?: MadeUpSettings & { anyKey?: string };
 }
 
 const DEFAULT_ENTRIES = ["index.ts", "index.js", "index.mjs", "index.cjs"];

@@ -38,7 +38,7 @@ export function restagePlugin({ root }: StagedPlugin, source: PluginSource, rele
 
 function stageAs(instance: string, source: PluginSource, root: string, release: Release): StagedPlugin {
   const folder = mirror(source.folder, root);
-  const { manifest, packageJson, entries } = source;
+  const { manifest, packageJson, entries, madeUp } = source;
 
   const declaresNothing = !manifest?.contracts?.tools?.length;
   const forcedToStart = release.dropsUndeclaredTools && declaresNothing && manifest?.activation?.onStartup !== true;
@@ -50,6 +50,9 @@ function stageAs(instance: string, source: PluginSource, root: string, release: 
       instance,
       plugin: source.id,
       withheldTools: source.withheldTools,
+      hasMadeUpConfig: Object.keys({ ...madeUp?.pluginConfig, ...madeUp?.hostConfig }).length > 0,
+      madeUpVariables: madeUp?.env,
+      madeUpKey: madeUp?.anyKey,
       runFactories: release.dropsUndeclaredTools && declaresNothing,
     };
     replace(join(folder, BEGIN), `${tap}?.importing(${JSON.stringify(target)}, __dirname);\n`);

@@ -1,4 +1,3 @@
-import { unescape } from "node:querystring";
 import type { Returned, Threw } from "../../evidence/call.ts";
 import type { RegisteredTool } from "../../evidence/plugin.ts";
 import { isObject, type JsonObject } from "../../system/values.ts";
@@ -76,22 +75,10 @@ export function describeResult(result: unknown): Returned {
   };
 }
 
-export function describeError(error: unknown, root: string | undefined): Threw {
-  const { name, message, stack } = isObject(error) ? error : ({ message: error } as JsonObject);
+export function describeError(error: unknown): Threw {
+  const { name, message } = isObject(error) ? error : ({ message: error } as JsonObject);
   const text = typeof message === "string" ? message : preview(error);
-  const frame = root && typeof stack === "string" ? decoded(stack).split(`${root}/`)[1] : undefined;
-  const [, file, line] = /^(.+?)(?:\?.*?)?:(\d+):\d+/.exec(frame ?? "") ?? [];
-  return {
-    kind: "threw",
-    name: typeof name === "string" ? name : "",
-    message: (root ? text.replaceAll(`${root}/`, "") : text).slice(0, MAX_TEXT_LENGTH),
-    at: file ? { file, line: Number(line) } : undefined,
-  };
-}
-
-/** Stack traces give modules as URLs, in which a space is escaped. */
-export function decoded(stack: string): string {
-  return stack.replaceAll(/file:\/\/\S+/g, (url) => unescape(url.slice("file://".length)));
+  return { kind: "threw", name: typeof name === "string" ? name : "", message: text.slice(0, MAX_TEXT_LENGTH) };
 }
 
 /** The start of a value as JSON, whatever its size and shape. Empty for a value that says nothing. */

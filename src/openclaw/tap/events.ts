@@ -1,4 +1,4 @@
-import type { Execution } from "../../evidence/call.ts";
+import type { Crash, Execution, SentRequest } from "../../evidence/call.ts";
 import type { RegisteredTool, ToolFactory } from "../../evidence/plugin.ts";
 
 /** The key of the tap on `globalThis`, for `Symbol.for`. */
@@ -16,10 +16,28 @@ export interface PreloadOptions {
   kitPid: number;
   /** `host`, `host:port` or `*.domain`. */
   allowedHosts: string[];
+  /** The gateway itself, its model and its database, which even a confined call may reach. */
+  ownHosts?: string[];
+  /** The loopback ports of the services that answer for other hosts. */
+  claims?: { hosts: string[]; port: number }[];
+  /** The stand-in answers a plugin's HTTP requests to hosts that are not allowed. */
+  standIn?: boolean;
+  /** Where the kit writes each turn's `TurnOrders`. Without it, no call is confined and no program refused. */
+  ordersFile?: string;
+  /** Set for a Node child of a plugin that may start no other program. */
+  onlyNode?: boolean;
   /** Local sockets are allowed only in here. */
   socketFolder: string;
   /** Where `mutate` switches a mutant on, and the tap confirms it. */
   mutantFolder?: string;
+}
+
+/** Each list has names of tools. */
+export interface TurnOrders {
+  /** They reach nothing but the stand-in, and start no program but Node. */
+  confined: string[];
+  /** The stand-in tries other answers than it gave to the same call before. */
+  otherAnswers: string[];
 }
 
 export interface TapTarget {
@@ -29,13 +47,19 @@ export interface TapTarget {
   runFactories: boolean;
   /** For `mutate`: tools whose registration never reaches the host. */
   withheldTools?: string[];
+  /** Its config holds made-up values. */
+  hasMadeUpConfig?: boolean;
+  /** Environment variables that only this plugin sees. */
+  madeUpVariables?: Record<string, string>;
+  /** The value of any other unset variable that it looks for under a secret's name. */
+  madeUpKey?: string;
 }
 
 /** Whose code is running. */
 export interface Work {
   instance: string;
   plugin: string;
-  call?: { callId: string; tool: string };
+  call?: { callId: string; tool: string; run: number; confined: boolean };
 }
 
 export type TapEvent = { at: number } & TapReport;
@@ -43,12 +67,18 @@ export type TapEvent = { at: number } & TapReport;
 export type TapReport =
   | { kind: "loading"; instance: string; phase: "import" | "register" | "factory" }
   | { kind: "loaded"; instance: string }
-  | { kind: "registered"; instance: string; error?: string }
+  | { kind: "registered"; instance: string; error?: string; crash?: Crash }
   | { kind: "tool"; instance: string; tool: RegisteredTool }
   | { kind: "factory"; instance: string; key: string; factory: ToolFactory }
   | { kind: "nameless"; instance: string; amount: number }
-  | { kind: "read-settings"; instance: string }
-  | { kind: "unset-variable"; instance: string; name: string }
+  | { kind: "hook"; instance: string; name: string }
+  | { kind: "read-settings"; instance: string; names: string[] | "all" }
+  | { kind: "read-host-config"; instance: string }
+  | { kind: "unset-variable"; instance: string; name: string; inCall: boolean }
+  | { kind: "made-up-variable"; instance: string; name: string; value: string }
+  | { kind: "reached-outside"; instance: string }
+  | { kind: "request"; run: number; index: number; request: SentRequest }
+  | { kind: "blocked-program"; run: number; program: string }
   | { kind: "started"; run: number; instance: string; plugin: string; tool: string; callId: string }
   | { kind: "yielded"; run: number }
   | ({ kind: "settled"; run: number } & Omit<Execution, "plugin">)

@@ -1,20 +1,22 @@
 import type { Execution } from "../../evidence/call.ts";
-import { currentWork, report } from "./channel.ts";
+import { isObject } from "../../system/values.ts";
+import { currentWork, options, report } from "./channel.ts";
+import { withoutRoots } from "./copies.ts";
+import { watchCrashes } from "./crashes.ts";
 import { describeError, describeResult } from "./describe.ts";
-import type { TapTarget } from "./events.ts";
+import type { TapTarget, TurnOrders } from "./events.ts";
+import { watchMisplacedReads } from "./misplaced-reads.ts";
+import { readIfThere } from "./mutant-switch.ts";
 import type { Method } from "./patch.ts";
+import { finishRequests } from "./requests.ts";
 import { exceededLimitMb } from "./size.ts";
+import { beginAttempt } from "./stand-in/memory.ts";
 import { type Reads, track, untrack } from "./tracking.ts";
 
 let runs = 0;
 
 /** The executor, reporting when it starts, what it reads and how it settles. */
-export function tapExecutor(
-  execute: Method,
-  tool: string,
-  { instance, plugin }: TapTarget,
-  root: string | undefined,
-): Method {
+export function tapExecutor(execute: Method, tool: string, { instance, plugin }: TapTarget): Method {
   return new Proxy(execute, {
     apply(_execute, self, args: unknown[]) {
       const callId = String(args[0]);
@@ -22,9 +24,25 @@ export function tapExecutor(
       if (currentWork.getStore()?.call?.callId === callId) return execute.apply(self, args);
 
       const run = ++runs;
+      const [, params, signal] = args;
+      const orders = options.ordersFile ? readIfThere<TurnOrders>(options.ordersFile) : undefined;
+      const work = {
+        instance,
+        plugin,
+        call: { callId, tool, run, confined: orders?.confined.includes(tool) ?? false },
+      };
       const reads: Reads = { names: new Set(), everything: false };
-      const settle = (outcome: Execution["outcome"]): void =>
-        report({ kind: "settled", run, reads: [...reads.names], readEverything: reads.everything, outcome });
+      const endAttempt = beginAttempt(work, params, orders?.otherAnswers.includes(tool) ?? false);
+      const endMisplacedReads = watchMisplacedReads(run, [callId, signal], isObject(params) ? Object.keys(params) : []);
+      const endCrashes = watchCrashes(run, instance);
+
+      const settle = (outcome: NonNullable<Execution["outcome"]>, thrown?: unknown): void => {
+        const otherAnswers = endAttempt(outcome.kind === "threw" ? outcome.message : outcome.text);
+        const crashes = endCrashes(thrown);
+        finishRequests(run);
+        const read = { reads: [...reads.names], readEverything: reads.everything, misplacedReads: endMisplacedReads() };
+        report({ kind: "settled", run, ...read, crashes, otherAnswers, outcome });
+      };
       const returned = (value: unknown): unknown => {
         const result = untrack(value);
         const limitMb = exceededLimitMb(result);
@@ -32,20 +50,20 @@ export function tapExecutor(
           settle({ ...describeResult(undefined), exceededLimitMb: limitMb });
           throw new Error(`dispatch-probe withheld a result of more than ${limitMb} MB.`);
         }
-        settle(describeResult(result));
+        const described = describeResult(result);
+        settle({ ...described, text: withoutRoots(described.text), data: withoutRoots(described.data) });
         return result;
       };
       const threw = (error: unknown): never => {
-        settle(describeError(error, root));
+        const described = describeError(error);
+        settle({ ...described, message: withoutRoots(described.message) }, error);
         throw error;
       };
 
       report({ kind: "started", run, instance, plugin, tool, callId });
       let result: unknown;
       try {
-        result = currentWork.run({ instance, plugin, call: { callId, tool } }, () =>
-          execute.apply(self, args.with(1, track(args[1], reads))),
-        );
+        result = currentWork.run(work, () => execute.apply(self, args.with(1, track(params, reads))));
       } catch (error) {
         threw(error);
       }

@@ -1,6 +1,7 @@
 import { constants } from "node:os";
-import { currentWork, report } from "./channel.ts";
-import { decoded, describeError } from "./describe.ts";
+import { report } from "./channel.ts";
+import { workBehind } from "./copies.ts";
+import { describeError } from "./describe.ts";
 import type { Work } from "./events.ts";
 import { patch } from "./patch.ts";
 
@@ -9,14 +10,10 @@ const EXIT_DELAY_MS = 10_000;
 const STOP_SIGNALS = new Set<unknown>(["SIGTERM", "SIGINT", "SIGHUP"]);
 
 /** Reports whose code ended the process. It only listens in, as a listener of its own would keep the process alive. */
-export function watchForFatalErrors(roots: Map<string, Work>): void {
+export function watchForFatalErrors(): void {
   let suspect: { work: Work; detail: string; at: number } | undefined;
   /** Whoever asks the process to stop is the cause, whatever code runs as it exits. */
   let isStopping = false;
-  const workOf = (error: unknown): Work | undefined => {
-    const stack = decoded(error instanceof Error ? (error.stack ?? "") : "");
-    return currentWork.getStore() ?? [...roots].find(([root]) => stack.includes(`${root}/`))?.[1];
-  };
 
   patch(
     process,
@@ -26,7 +23,7 @@ export function watchForFatalErrors(roots: Map<string, Work>): void {
         const [target, given = "SIGTERM"] = args;
         const signal = Object.entries(constants.signals).find((entry) => entry.includes(given as string))?.[0];
         const isOwn = [0, process.pid].includes(Math.abs(Number(target)));
-        const work = isOwn && (signal === "SIGKILL" || STOP_SIGNALS.has(signal)) ? workOf(new Error()) : undefined;
+        const work = isOwn && (signal === "SIGKILL" || STOP_SIGNALS.has(signal)) ? workBehind(new Error()) : undefined;
         if (work && !isStopping) {
           isStopping = true;
           report({ kind: "fatal", work, detail: `it sent ${signal} to the gateway's process.` });
@@ -42,18 +39,17 @@ export function watchForFatalErrors(roots: Map<string, Work>): void {
       function (this: unknown, ...args) {
         const [event, subject] = args;
         if (event === "uncaughtExceptionMonitor" || event === "unhandledRejection") {
-          const work = workOf(subject);
+          const work = workBehind(subject);
           const what =
             event === "unhandledRejection"
               ? "a promise was rejected with no handler"
               : "an error was thrown outside any call";
-          if (work)
-            suspect = { work, detail: `${what} (${describeError(subject, undefined).message}).`, at: Date.now() };
+          if (work) suspect = { work, detail: `${what} (${describeError(subject).message}).`, at: Date.now() };
         } else if (STOP_SIGNALS.has(event) && !isStopping) {
           isStopping = true;
           report({ kind: "signalled", signal: String(event) });
         } else if (event === "exit" && !isStopping) {
-          const work = workOf(new Error());
+          const work = workBehind(new Error());
           if (suspect && Date.now() - suspect.at < EXIT_DELAY_MS)
             report({ kind: "fatal", work: suspect.work, detail: suspect.detail });
           else if (work) report({ kind: "fatal", work, detail: `it called process.exit(${String(subject)}).` });

@@ -3,19 +3,27 @@ import dns from "node:dns";
 import { syncBuiltinESMExports } from "node:module";
 import net from "node:net";
 import { join, resolve, sep } from "node:path";
-import { allows } from "./allowance.ts";
-import { currentWork, report } from "./channel.ts";
+import { allows } from "../../evidence/allowance.ts";
+import { report, reportChange } from "./channel.ts";
+import { workNow } from "./copies.ts";
+import { detour, detourPort, dropTlsOnDetours, fates, madeUpLookUp } from "./detours.ts";
 import type { PreloadOptions } from "./events.ts";
 import { patch } from "./patch.ts";
 
-/** Refuses connections, datagrams and name look-ups other than the allowed ones. It guards against accidents only. */
-export function guardNetwork({ allowedHosts, socketFolder }: PreloadOptions): void {
+/**
+ * Refuses connections, datagrams and name look-ups other than the allowed ones, unless a mock or the stand-in answers for
+ * their host. It guards against accidents only.
+ */
+export function guardNetwork({ allowedHosts, ownHosts = [], socketFolder }: PreloadOptions): void {
   // Some clients look a name up themselves and then connect to its address.
   const namesByAddress = new Map<string, Set<string>>();
+  const namesOf = (host: string): string[] => [host, ...(namesByAddress.get(host) ?? [])];
+  const reachable = (): string[] => (workNow()?.call?.confined ? ownHosts : [...ownHosts, ...allowedHosts]);
   const mayReach = (host: string, port?: number): boolean =>
-    [host, ...(namesByAddress.get(host) ?? [])].some((name) => allows(allowedHosts, name, port));
-  const mayOpen = (path: string): boolean =>
-    resolve(path).startsWith(join(socketFolder, sep)) || allowedHosts.includes(path);
+    namesOf(host).some((name) => allows(reachable(), name, port));
+  const isScratch = (path: string): boolean => resolve(path).startsWith(join(socketFolder, sep));
+  const detourTo = (host: string, port?: number): number | undefined =>
+    detourPort(namesOf(host), port, mayReach(host, port));
   const remember = (name: unknown, answer: unknown): void => {
     for (const entry of [answer].flat()) {
       const address = typeof entry === "string" ? entry : (entry as { address?: string } | undefined)?.address;
@@ -29,14 +37,30 @@ export function guardNetwork({ allowedHosts, socketFolder }: PreloadOptions): vo
     (connect) =>
       function (this: net.Socket, ...args) {
         const { host, port, path } = destinationOf(args);
-        if (path ? mayOpen(path) : mayReach(host, port)) return connect.apply(this, args);
+        const otherPort = path ? undefined : detourTo(host, port);
+        if (otherPort !== undefined) {
+          const listener = args.flat().findLast((arg) => typeof arg === "function");
+          detour(this, `${host}:${port}`, otherPort);
+          if (fates.get(this) === "mock") noteReach();
+          return connect.call(this, { host: "127.0.0.1", port: otherPort }, ...(listener ? [listener] : []));
+        }
+        if (path ? isScratch(path) || reachable().includes(path) : mayReach(host, port)) {
+          if (!(path ? isScratch(path) || ownHosts.includes(path) : allows(ownHosts, host, port))) noteReach();
+          return connect.apply(this, args);
+        }
         const error = refusal(path ?? `${host}:${port}`, "ECONNREFUSED");
+        fates.set(this, "refused");
         // Writes are then held back, as for any connection that is being made.
         Object.assign(this, { connecting: true });
         setImmediate(() => this.destroy(error));
         return this;
       },
   );
+
+  dropTlsOnDetours((args) => {
+    const { host, port, path } = destinationOf(args);
+    return !path && detourTo(host, port) !== undefined ? { host, port } : undefined;
+  });
 
   for (const method of ["send", "connect"]) {
     patch(
@@ -69,6 +93,16 @@ export function guardNetwork({ allowedHosts, socketFolder }: PreloadOptions): vo
             const [name] = args;
             const callback = args.at(-1);
             const staysLocal = method === "lookup" && (!name || name === "localhost" || net.isIP(name as string) !== 0);
+            const madeUp =
+              !staysLocal && detourTo(String(name)) !== undefined
+                ? madeUpLookUp(method, String(name), args[1])
+                : undefined;
+            if (madeUp) {
+              remember(name, madeUp.promised);
+              return typeof callback === "function"
+                ? void setImmediate(() => callback(null, ...madeUp.calledBack))
+                : Promise.resolve(madeUp.promised);
+            }
             if (!staysLocal && !mayReach(name as string)) {
               const error = refusal(String(name), "ENOTFOUND");
               return typeof callback === "function" ? void setImmediate(() => callback(error)) : Promise.reject(error);
@@ -91,9 +125,11 @@ export function guardNetwork({ allowedHosts, socketFolder }: PreloadOptions): vo
 function destinationOf(args: unknown[]): { host: string; port: number; path?: string } {
   // `net.connect` hands over its arguments as one array.
   const [first, second] = Array.isArray(args[0]) ? (args[0] as unknown[]) : args;
-  const given = (
-    typeof first === "object" ? first : Number.isNaN(Number(first)) ? { path: first } : { port: first, host: second }
-  ) as Record<string, unknown>;
+  const byPort = { port: first, ...(typeof second === "object" ? second : { host: second }) };
+  const given = (typeof first === "object" ? first : Number.isNaN(Number(first)) ? { path: first } : byPort) as Record<
+    string,
+    unknown
+  >;
   return {
     host: typeof given.host === "string" && given.host ? given.host : "localhost",
     port: Number(given.port),
@@ -114,9 +150,14 @@ function isConnected(socket: dgram.Socket): boolean {
   }
 }
 
+function noteReach(): void {
+  const instance = workNow()?.instance;
+  if (instance) reportChange("", { kind: "reached-outside", instance });
+}
+
 /** A stopped `fetch` says only "fetch failed", so the guard keeps its own record. */
 function refusal(host: string, code: string): Error {
-  const work = currentWork.getStore();
+  const work = workNow();
   if (work) report({ kind: "blocked", host, callId: work.call?.callId });
   return Object.assign(new Error(`dispatch-probe refused a connection to ${host}; the allowHosts setting allows it`), {
     code,

@@ -5,5 +5,6 @@ import { guardNetwork } from "./guard.ts";
 
 if (options) {
   guardNetwork(options);
-  if (isMainThread && process.ppid === options.kitPid) (await import("./tap.ts")).installTap();
+  if (isMainThread && process.ppid === options.kitPid) await (await import("./tap.ts")).installTap();
+  else if (options.onlyNode) (await import("./programs.ts")).guardPrograms();
 }

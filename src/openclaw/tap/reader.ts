@@ -1,6 +1,7 @@
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
-import type { Execution } from "../../evidence/call.ts";
+import type { Crash, Execution, SentRequest } from "../../evidence/call.ts";
 import type { RegisteredTool, Registration, ToolFactory } from "../../evidence/plugin.ts";
+import { unique } from "../../system/values.ts";
 import type { TapEvent } from "./events.ts";
 
 export interface TappedRun extends Execution {
@@ -11,16 +12,26 @@ export interface TappedRun extends Execution {
   startedAt: number;
   /** It has given the event loop back at least once. */
   yielded: boolean;
+  requests: SentRequest[];
+  blockedPrograms: string[];
 }
 
-interface Instance {
-  registered: boolean;
+/** What a copy of a plugin has shown of itself, even if it never got as far as `register`. */
+export interface TappedCopy {
+  /** Absent until its `register` has run. */
+  registration: Registration | undefined;
+  /** What `register` threw. */
   error?: string;
+  crash?: Crash;
+  unsetVariables: string[];
+  /** Those that it was given because it looked for them. */
+  madeUpVariables: Record<string, string>;
+}
+
+interface Instance extends Omit<Registration, "tools" | "factories">, Omit<TappedCopy, "registration"> {
+  registered: boolean;
   tools: Map<string, RegisteredTool>;
   factories: Map<string, ToolFactory>;
-  nameless: number;
-  readSettings: boolean;
-  unsetVariables: string[];
 }
 
 /** What the tap has reported so far. Each method first catches up with its file. */
@@ -38,10 +49,12 @@ export class TapReader {
     this.#file = file;
   }
 
-  /** Absent for a plugin whose `register` has not run. */
-  registration(instance: string): (Registration & { error?: string }) | undefined {
-    const { registered, tools, factories, ...rest } = this.#catchUp().#instance(instance);
-    return registered ? { ...rest, tools: [...tools.values()], factories: [...factories.values()] } : undefined;
+  copy(instance: string): TappedCopy {
+    const { registered, tools, factories, error, crash, madeUpVariables, ...rest } =
+      this.#catchUp().#instance(instance);
+    const registration = { ...rest, tools: [...tools.values()], factories: [...factories.values()] };
+    const { unsetVariables } = rest;
+    return { registration: registered ? registration : undefined, error, crash, unsetVariables, madeUpVariables };
   }
 
   /** The runs since `forgetRuns`. */
@@ -97,7 +110,7 @@ export class TapReader {
         this.#loading = undefined;
         break;
       case "registered":
-        Object.assign(this.#instance(event.instance), { registered: true, error: event.error });
+        Object.assign(this.#instance(event.instance), { registered: true, error: event.error, crash: event.crash });
         break;
       case "tool":
         this.#instance(event.instance).tools.set(event.tool.name, event.tool);
@@ -111,11 +124,32 @@ export class TapReader {
       case "nameless":
         this.#instance(event.instance).nameless = event.amount;
         break;
-      case "read-settings":
-        this.#instance(event.instance).readSettings = true;
+      case "hook":
+        this.#instance(event.instance).hooks.push(event.name);
+        break;
+      case "read-settings": {
+        const instance = this.#instance(event.instance);
+        const isAll = instance.settingsRead === "all" || event.names === "all";
+        instance.settingsRead = isAll ? "all" : unique([instance.settingsRead, event.names].flat());
+        break;
+      }
+      case "read-host-config":
+        this.#instance(event.instance).readHostConfig = true;
         break;
       case "unset-variable":
-        this.#instance(event.instance).unsetVariables.push(event.name);
+        this.#instance(event.instance)[event.inCall ? "unsetVariablesInCalls" : "unsetVariables"].push(event.name);
+        break;
+      case "made-up-variable":
+        this.#instance(event.instance).madeUpVariables[event.name] = event.value;
+        break;
+      case "reached-outside":
+        this.#instance(event.instance).reachedOutside = true;
+        break;
+      case "request":
+        Object.assign(this.#runs.get(event.run)?.requests ?? [], { [event.index]: event.request });
+        break;
+      case "blocked-program":
+        this.#runs.get(event.run)?.blockedPrograms.push(event.program);
         break;
       case "started": {
         const { run, instance, plugin, tool, callId, at } = event;
@@ -128,6 +162,10 @@ export class TapReader {
           yielded: false,
           reads: [],
           readEverything: false,
+          misplacedReads: [],
+          crashes: [],
+          requests: [],
+          blockedPrograms: [],
         });
         break;
       }
@@ -135,8 +173,8 @@ export class TapReader {
         Object.assign(this.#runs.get(event.run) ?? {}, { yielded: true });
         break;
       case "settled": {
-        const { reads, readEverything, outcome } = event;
-        Object.assign(this.#runs.get(event.run) ?? {}, { reads, readEverything, outcome });
+        const { kind: _kind, at: _at, run, ...execution } = event;
+        Object.assign(this.#runs.get(run) ?? {}, execution);
         break;
       }
       case "blocked":
@@ -156,8 +194,13 @@ export class TapReader {
       tools: new Map(),
       factories: new Map(),
       nameless: 0,
-      readSettings: false,
+      settingsRead: [],
+      readHostConfig: false,
       unsetVariables: [],
+      unsetVariablesInCalls: [],
+      madeUpVariables: {},
+      hooks: [],
+      reachedOutside: false,
     };
     this.#instances.set(name, instance);
     return instance;

@@ -1,25 +1,28 @@
 import type { ToolFactory } from "../../evidence/plugin.ts";
 import { isObject, type JsonObject } from "../../system/values.ts";
 import { currentWork, report, reportChange } from "./channel.ts";
+import { crashIn } from "./crashes.ts";
 import { describeError, describeTool } from "./describe.ts";
 import type { TapTarget } from "./events.ts";
 import { tapExecutor } from "./executor.ts";
 import { mutableExecutor, withholding } from "./mutants.ts";
 import { type Method, standIn } from "./patch.ts";
-import { watchVariables } from "./variables.ts";
+import { type Reads, track } from "./tracking.ts";
+
+/** What a factory may read of its context without learning who is asking. */
+const SAME_FOR_ALL_CALLERS = /config|dir$/i;
 
 /** One run of a plugin's `register`, seen through a stand-in for the host's API. */
 export class Registering {
   readonly #target: TapTarget;
-  readonly #root: string | undefined;
+  readonly #settingsReads: Reads = { names: new Set(), everything: false };
   readonly #seen = new Map<string, Set<number>>();
   readonly #nameless = new Set<number>();
   #registrations = 0;
   #loading = false;
 
-  constructor(target: TapTarget, root: string | undefined) {
+  constructor(target: TapTarget) {
     this.#target = target;
-    this.#root = root;
   }
 
   run(register: Method, self: unknown, [api, ...rest]: unknown[]): unknown {
@@ -29,37 +32,62 @@ export class Registering {
       report({ kind: "registered", instance });
       return result;
     } catch (error) {
-      report({ kind: "registered", instance, error: describeError(error, undefined).message });
+      report({ kind: "registered", instance, error: describeError(error).message, crash: crashIn(error, instance) });
       throw error;
     }
   }
 
   #asPlugin<Result>(phase: "register" | "factory", work: () => Result): Result {
     const { instance, plugin } = this.#target;
-    const stopWatching = watchVariables(instance, this.#root);
     const wasLoading = this.#loading;
+    const reads = Object.assign(this.#settingsReads, { names: new Set<string>(), everything: false });
     this.#loading = true;
     report({ kind: "loading", instance, phase });
     try {
       return currentWork.run({ instance, plugin }, work);
     } finally {
       this.#loading = wasLoading;
-      stopWatching();
+      const names = reads.everything ? "all" : [...reads.names];
+      if (names.length > 0) reportChange(String(names), { kind: "read-settings", instance, names });
       report({ kind: "loaded", instance });
     }
   }
 
   #tapApi(api: JsonObject): JsonObject {
-    const noteRead = (value: unknown): unknown => {
-      if (this.#loading) reportChange("", { kind: "read-settings", instance: this.#target.instance });
-      return value;
-    };
-    const registerTool = (tool: unknown, ...rest: unknown[]): unknown =>
-      (api.registerTool as Method).call(api, this.#tapRegistration(tool, rest[0], api), ...rest);
+    const { instance, plugin, withheldTools = [] } = this.#target;
+    const settings = track(api.pluginConfig, this.#settingsReads);
+    const call = (method: string, ...args: unknown[]): unknown => (api[method] as Method).apply(api, args);
+    // What a hook or a service does is the plugin's work too, for the guards and for the stand-in.
+    const asPlugin = (handler: unknown): unknown =>
+      typeof handler === "function"
+        ? new Proxy(handler as Method, {
+            apply: (target, self, args) => currentWork.run({ instance, plugin }, () => target.apply(self, args)),
+          })
+        : handler;
     return standIn(api, {
-      pluginConfig: noteRead,
-      config: noteRead,
-      registerTool: () => withholding(this.#target.withheldTools ?? [], registerTool),
+      pluginConfig: () => {
+        // With no settings at all there is no object on which reads could show.
+        if (!isObject(settings)) this.#settingsReads.everything = true;
+        return settings;
+      },
+      config: (config) => {
+        if (this.#loading) reportChange("", { kind: "read-host-config", instance });
+        return config;
+      },
+      on:
+        () =>
+        (name: unknown, handler: unknown, ...rest: unknown[]) => {
+          reportChange(String(name), { kind: "hook", instance, name: String(name) });
+          return call("on", name, asPlugin(handler), ...rest);
+        },
+      registerService:
+        () =>
+        (service: unknown, ...rest: unknown[]) =>
+          call("registerService", isObject(service) ? standIn(service, { start: asPlugin }) : service, ...rest),
+      registerTool: () =>
+        withholding(withheldTools, (tool, ...rest) =>
+          call("registerTool", this.#tapRegistration(tool, rest[0], api), ...rest),
+        ),
     });
   }
 
@@ -84,16 +112,21 @@ export class Registering {
     const tell = (state: Omit<ToolFactory, "names">): void =>
       reportChange(key, { kind: "factory", instance: this.#target.instance, key, factory: { names, ...state } });
     tell({ outcome: "not-run" });
-    return (...args) => {
+    const { instance } = this.#target;
+    return (context, ...rest) => {
+      const reads: Reads = { names: new Set(), everything: false };
       let made: unknown;
       try {
-        made = this.#asPlugin("factory", () => factory(...args));
+        made = this.#asPlugin("factory", () => factory(track(context, reads), ...rest));
       } catch (error) {
-        tell({ outcome: "threw", error: describeError(error, undefined).message });
+        tell({ outcome: "threw", error: describeError(error).message, crash: crashIn(error, instance) });
         throw error;
+      } finally {
+        if ([...reads.names].some((name) => /config$/i.test(name)))
+          reportChange("", { kind: "read-host-config", instance });
       }
       const outcome = made instanceof Promise ? "promise" : [made].flat().some(Boolean) ? "tools" : "nothing";
-      tell({ outcome });
+      tell({ outcome, readCaller: [...reads.names].some((name) => !SAME_FOR_ALL_CALLERS.test(name)) });
       if (outcome !== "tools") return made;
       return Array.isArray(made)
         ? made.map((tool: unknown) => tool && this.#tapTool(tool, number))
@@ -129,7 +162,7 @@ export class Registering {
     return standIn(tool, {
       execute: (execute) =>
         typeof execute === "function"
-          ? tapExecutor(mutableExecutor(execute as Method, name), name, this.#target, this.#root)
+          ? tapExecutor(mutableExecutor(execute as Method, name), name, this.#target)
           : execute,
     });
   }

@@ -1,40 +1,43 @@
 import { isObject } from "../../system/values.ts";
 import { options, report } from "./channel.ts";
-import { TAP, type TapTarget, type Work } from "./events.ts";
+import { beginImport, endImport } from "./copies.ts";
+import { TAP, type TapTarget } from "./events.ts";
 import { watchForFatalErrors } from "./fatal.ts";
 import { type Method, standIn } from "./patch.ts";
+import { guardPrograms } from "./programs.ts";
 import { Registering } from "./registration.ts";
+import { watchRequests } from "./requests.ts";
+import { startStandIn } from "./stand-in/server.ts";
 import { letTrackedValuesBeCloned } from "./tracking.ts";
 import { watchVariables } from "./variables.ts";
 
 /** Puts on `globalThis` what the wrappers of staged plugins call. */
-export function installTap(): void {
-  // The host runs copies of a plugin from folders of its own, so their places are learnt as they load.
-  const workByRoot = new Map<string, Work>();
-  const latestRoots = new Map<string, string>();
-  let stopWatching: (() => void) | undefined;
-
+export async function installTap(): Promise<void> {
   const tap = {
-    importing({ instance, plugin }: TapTarget, root: string): void {
-      workByRoot.set(root, { instance, plugin });
-      latestRoots.set(instance, root);
-      stopWatching?.();
-      stopWatching = watchVariables(instance, root);
+    importing(target: TapTarget, root: string): void {
+      const { instance } = target;
+      beginImport(target, root);
+      watchVariables();
       // An import that throws never reaches `wrap`.
-      setImmediate(stopWatching);
-      setImmediate(() => report({ kind: "loaded", instance }));
+      setImmediate(() => {
+        endImport(instance);
+        report({ kind: "loaded", instance });
+      });
       report({ kind: "loading", instance, phase: "import" });
     },
     wrap(target: TapTarget, entry: unknown): unknown {
-      stopWatching?.();
+      endImport(target.instance);
       report({ kind: "loaded", instance: target.instance });
-      return tapEntry(definitionIn(entry) ?? entry, target, latestRoots.get(target.instance));
+      return tapEntry(definitionIn(entry) ?? entry, target);
     },
   };
   Reflect.set(globalThis, Symbol.for(TAP), tap);
   letTrackedValuesBeCloned();
-  watchForFatalErrors(workByRoot);
+  watchForFatalErrors();
+  watchRequests();
   endWithTheKit();
+  if (options.ordersFile) guardPrograms();
+  if (options.standIn) await startStandIn();
 }
 
 /** The janitor sees to this, unless it was killed along with the kit. The gateway leads a process group of its own. */
@@ -52,11 +55,11 @@ function definitionIn(exported: unknown, depth = 0): unknown {
   return definitionIn(exported.default, depth + 1) ?? (registers ? exported : undefined);
 }
 
-function tapEntry(definition: unknown, target: TapTarget, root: string | undefined): unknown {
+function tapEntry(definition: unknown, target: TapTarget): unknown {
   const tapRegister = (register: unknown): unknown =>
     typeof register === "function"
       ? new Proxy(register, {
-          apply: (_register, self, args) => new Registering(target, root).run(register as Method, self, args),
+          apply: (_register, self, args) => new Registering(target).run(register as Method, self, args),
         })
       : register;
   return isObject(definition)

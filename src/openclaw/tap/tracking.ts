@@ -9,7 +9,7 @@ export interface Reads {
 }
 
 /** What `await`, `JSON.stringify` and the like ask of any object. */
-const PROTOCOL = new Set([
+export const PROTOCOL = new Set([
   "then",
   "toJSON",
   "inspect",
@@ -22,7 +22,14 @@ const MAX_NAMES = 500;
 /** Few enough that the walk cannot overflow the stack. */
 const MAX_OBJECTS = 2000;
 
-const tracked = new WeakMap<object, { params: object; reads: Reads }>();
+/** For each of the tap's proxies, how to get what it stands for. */
+const tracked = new WeakMap<object, () => unknown>();
+
+/** Has `untrack` replace a proxy with what `reveal` gives. */
+export function untrackAs<Tracked extends object>(proxy: Tracked, reveal: () => unknown): Tracked {
+  tracked.set(proxy, reveal);
+  return proxy;
+}
 
 /** The parameters, behind a proxy that notes each read. */
 export function track(params: unknown, reads: Reads): unknown {
@@ -47,8 +54,7 @@ export function track(params: unknown, reads: Reads): unknown {
       return Reflect.ownKeys(target);
     },
   });
-  tracked.set(proxy, { params, reads });
-  return proxy;
+  return untrackAs(proxy, () => ((reads.everything = true), params));
 }
 
 /** The structured clone algorithm refuses any proxy, so on that refusal it gets the parameters themselves. */
@@ -95,11 +101,8 @@ export function letTrackedValuesBeCloned(): void {
 /** The value with no tracking proxy in its plain objects and collections; the very same value if it had none. */
 export function untrack(value: unknown, done = new Map<unknown, unknown>()): unknown {
   if (typeof value !== "object" || value === null) return value;
-  const entry = tracked.get(value);
-  if (entry) {
-    entry.reads.everything = true;
-    return entry.params;
-  }
+  const reveal = tracked.get(value);
+  if (reveal) return reveal();
   if (done.has(value) || done.size > MAX_OBJECTS) return done.get(value) ?? value;
   done.set(value, value);
   const isPlain = Object.getPrototypeOf(value) === Object.prototype;

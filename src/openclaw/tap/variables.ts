@@ -1,31 +1,50 @@
+import { isSecretSetting } from "../../evidence/secrets.ts";
 import { reportChange } from "./channel.ts";
-import { decoded } from "./describe.ts";
+import { ownPath, targetOf, workNow } from "./copies.ts";
+import { callerFrame, isHostOrNode } from "./frames.ts";
+import { untrackAs } from "./tracking.ts";
 
-/** Variables that only tune logging, transport or the host's compiler never decide whether a tool exists. */
+/** Variables that only tune logging, transport or the host never decide whether a tool exists or works. */
 const PLUGIN_VARIABLE =
-  /^(?!NODE_|BABEL_|JITI_|.*(DEBUG|VERBOSE|TRACE|LOG_|_LOG$|COLOR|PROXY|TELEMETRY))[A-Z][A-Z0-9_]+$/;
+  /^(?!NODE_|BABEL_|JITI_|NPM_|XDG_|OPENCLAW_GATEWAY_|.*(DEBUG|VERBOSE|TRACE|LOG_|_LOG$|COLOR|PROXY|TELEMETRY))[A-Z][A-Z0-9_]+$/;
+
+const givenVariables = new Set<string>();
+let isWatching = false;
+
+export function hasMadeUpVariables(instance: string): boolean {
+  return givenVariables.has(instance);
+}
 
 /**
- * Reports the unset environment variables that a plugin's own files look for, until the returned function is called.
- * They may be why it registers fewer tools than it declares.
+ * From now on a plugin that looks for an unset environment variable gets its made-up value, if it has one. Otherwise the
+ * name is reported, since it may be why the plugin registers fewer tools than it declares, or why they refuse.
  */
-export function watchVariables(instance: string, root: string | undefined): () => void {
+export function watchVariables(): void {
+  if (isWatching) return;
+  isWatching = true;
   const real = process.env;
-  let watching = root !== undefined;
   const watched = new Proxy(real, {
     set: (target, name, value) => Reflect.set(target, name, value),
-    get(target, name) {
-      const value: unknown = Reflect.get(target, name);
-      if (watching && value === undefined && typeof name === "string" && PLUGIN_VARIABLE.test(name)) {
-        const caller = decoded(new Error().stack?.split("\n")[2] ?? "").split(`${root}/`)[1];
-        if (caller && !caller.includes("node_modules/")) reportChange(name, { kind: "unset-variable", instance, name });
-      }
-      return value;
-    },
+    get: (target, name): unknown => Reflect.get(target, name) ?? (typeof name === "string" ? madeUp(name) : undefined),
   });
-  process.env = watched;
-  return () => {
-    watching = false;
-    if (process.env === watched) process.env = real;
-  };
+  process.env = untrackAs(watched, () => real);
+}
+
+function madeUp(name: string): string | undefined {
+  const work = workNow();
+  const caller = work && PLUGIN_VARIABLE.test(name) ? callerFrame() : undefined;
+  if (!work || !caller || isHostOrNode(caller)) return undefined;
+  const { instance } = work;
+  const { madeUpVariables = {}, madeUpKey } = targetOf(instance) ?? {};
+  const isSecret = isSecretSetting(name);
+  const value = madeUpVariables[name] ?? (isSecret ? madeUpKey : undefined);
+  if (value !== undefined) {
+    givenVariables.add(instance);
+    reportChange(name, { kind: "made-up-variable", instance, name, value });
+  } else if (isSecret || ownPath(instance, caller.file)) {
+    // A dependency looks for many variables of its own, but its key is the plugin's.
+    const inCall = work.call !== undefined;
+    reportChange(`${name} ${inCall}`, { kind: "unset-variable", instance, name, inCall });
+  }
+  return value;
 }

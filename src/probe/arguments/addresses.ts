@@ -1,9 +1,6 @@
 import { isIPv6 } from "node:net";
+import { isReservedHost } from "../../evidence/reserved-hosts.ts";
 import { type AddressKind, addressKind } from "./formats.ts";
-
-// RFC 2606, RFC 5737 and RFC 3849. `localhost` is left out: something may be listening there.
-const RESERVED_NAME = /(?:^|\.)(?:invalid|test|example|example\.(?:com|net|org))\.?$/i;
-const RESERVED_IP = /^(?:(?:192\.0\.2|198\.51\.100|203\.0\.113)\.\d+$|\[?2001:0?db8:)/i;
 
 const HOSTS_IN_TEXT = [
   /(?::|^)\/\/(?:[^\s/?#]*@)?(\[[^\]]*\]|[^\s/?#:]+)/g,
@@ -15,7 +12,7 @@ const HOSTS_IN_TEXT = [
 
 /** Whether a tool that took the strings in `value` for addresses would reach nobody. */
 export function isHarmless(value: unknown, kind?: AddressKind): boolean {
-  if (typeof value === "string") return hostsIn(value, kind).every(isReserved);
+  if (typeof value === "string") return hostsIn(value, kind).every(isReservedHost);
   if (Array.isArray(value)) return value.every((item) => isHarmless(item, kind));
   if (typeof value !== "object" || value === null) return true;
   return Object.entries(value).every(([name, child]) => isHarmless(child, addressKind(name, [])));
@@ -28,8 +25,4 @@ function hostsIn(text: string, kind: AddressKind | undefined): string[] {
   // Where an address is expected, a dotted word is a host, and for a host name any word is.
   const [start = ""] = text.split(/[:/]/);
   return /\.[a-z]{2,}\.?$/i.test(start) || (kind === "hostname" && start !== "") ? [start] : [];
-}
-
-function isReserved(host: string): boolean {
-  return RESERVED_NAME.test(host) || RESERVED_IP.test(host);
 }

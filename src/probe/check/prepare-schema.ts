@@ -20,6 +20,8 @@ const MAX_DESCRIPTION = 2_000;
 /** The solver's 1 is the id of somebody's first record. */
 const UNLIKELY_ID = 2_000_000_001;
 
+const RECIPIENT = /^(to|from|recipients?|sender|reply_?to|attendees?)$/i;
+
 /** A tool's schema with `examples` that a model might think of. The solver passes over those that are not valid. */
 export function prepareSchema(
   tool: RegisteredTool,
@@ -62,6 +64,7 @@ export function prepareSchema(
       ...momentsFor(name, description, node.format),
       ...(isText ? textsFor(name, description) : []),
       ...describedExample(name, description),
+      ...(isText ? addressesFor(name, description, tool.name) : []),
       ...(!isContained && handleOf(name, description)?.kind === "id" ? [UNLIKELY_ID] : []),
     ].filter((idea) => (typeof idea === "string" ? isText : isNumber));
     return { examples: [node.examples ?? [], node.example ?? [], ideas].flat() };
@@ -98,4 +101,15 @@ export function prepareSchema(
   }
 
   return { schema: prepare(tool.schema, "", "", 0), paths };
+}
+
+/** The solver knows an address by its format or its name, and a model also by what is said of it. */
+function addressesFor(name: string, description: string, tool: string): string[] {
+  const label = `probe-${wordsOf(name).join("-")}`;
+  const isMail =
+    /\b(e-?)?mail address/i.test(description) || (RECIPIENT.test(name) && /mail/i.test(`${tool} ${description}`));
+  if (isMail) return [`${label}@probe.invalid`];
+  return /^(the |an? )?([\w-]+ ){0,2}(URL|link)\b(?! (path|slug))/i.test(description)
+    ? [`https://probe.invalid/${label}`]
+    : [];
 }

@@ -6,7 +6,7 @@ import { rulesAgainst } from "../../openclaw/operator/plugin-rules.ts";
 import { CONTROL_AGENT } from "../../openclaw/operator/sections.ts";
 import { loadErrorIn } from "../../openclaw/log.ts";
 import { unique } from "../../system/values.ts";
-import type { Audience } from "../check/plan.ts";
+import type { Audience } from "../check/checkup.ts";
 import type { OperatorPlan } from "./plan.ts";
 import { reachIn, type Survey } from "./survey.ts";
 

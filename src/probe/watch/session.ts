@@ -9,8 +9,7 @@ import type { Settings } from "../../settings/load.ts";
 import { KitError } from "../../system/errors.ts";
 import { step } from "../../system/progress.ts";
 import { quoted, unique } from "../../system/values.ts";
-import type { BootPlan } from "../boot.ts";
-import { Checkup } from "../check/checkup.ts";
+import { type CheckPlan, Checkup } from "../check/checkup.ts";
 import { type Claim, withRivals } from "./rivals.ts";
 import { swapCopies } from "./swap.ts";
 
@@ -30,14 +29,14 @@ export function clashAmong(plugins: PluginSource[]): string | undefined {
 /** A checkup that follows plugins as they change. After an error it starts afresh. */
 export class WatchSession {
   readonly #settings: Settings;
-  readonly #plan: Pick<BootPlan, "host" | "forms">;
+  readonly #plan: Omit<CheckPlan, "backing" | "plugins">;
   #backing: Backing | undefined;
   #checkup: Checkup | undefined;
   #plugins: PluginSource[] = [];
   #rounds = 0;
   #preparation: Promise<void> | undefined;
 
-  constructor(settings: Settings, plan: Pick<BootPlan, "host" | "forms">) {
+  constructor(settings: Settings, plan: Omit<CheckPlan, "backing" | "plugins">) {
     this.#settings = settings;
     this.#plan = plan;
   }

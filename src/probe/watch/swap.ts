@@ -68,8 +68,8 @@ export async function swapCopies(
 }
 
 /** What the gateway's config says of a plugin. */
-function configured({ id, folder, manifest }: PluginSource): unknown {
-  return [id, folder, manifest?.kind];
+function configured({ id, folder, manifest, madeUp }: PluginSource): unknown {
+  return [id, folder, manifest?.kind, madeUp];
 }
 
 async function reloadInPlace(gateway: OwnedGateway, plugins: PluginSource[]): Promise<boolean> {

@@ -8,7 +8,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { afterAll, expect, test } from "vitest";
-import { allows } from "../../../src/openclaw/tap/allowance.ts";
+import { allows } from "../../../src/evidence/allowance.ts";
 import { PRELOAD_VARIABLE } from "../../../src/openclaw/tap/events.ts";
 import { builtFile } from "../../../src/system/package.ts";
 

@@ -1,0 +1,124 @@
+import { subscribe } from "node:diagnostics_channel";
+import type { ClientRequest } from "node:http";
+import type { Socket } from "node:net";
+import type { SentRequest } from "../../evidence/call.ts";
+import { isSecretSetting } from "../../evidence/secrets.ts";
+import { allows } from "../../evidence/allowance.ts";
+import { options, report, reportChange } from "./channel.ts";
+import { workNow } from "./copies.ts";
+import { fates } from "./detours.ts";
+import type { Work } from "./events.ts";
+import { patch } from "./patch.ts";
+
+/** A request of a plugin's, from when a client makes it. */
+export interface Exchange {
+  work: Work;
+  method: string;
+  url: string;
+  /** The start of what was written for it. */
+  written: Buffer;
+  standInAnswer?: () => SentRequest["standInAnswer"];
+}
+
+const MAX_REQUESTS = 50;
+const MAX_WRITTEN_BYTES = 32_000;
+
+const exchangesByRun = new Map<number, Exchange[]>();
+const exchangesBySocket = new WeakMap<Socket, Exchange | undefined>();
+
+/**
+ * Every HTTP client in Node ends in `node:http` or in undici. Both announce a request while its maker's work is the
+ * current one, which a pooled connection would not tell.
+ */
+export function watchRequests(): void {
+  const undiciExchanges = new WeakMap<object, Exchange | undefined>();
+  subscribe("undici:request:create", (message) => {
+    const { request } = message as { request: { method: string; origin: string | URL; path: string } };
+    undiciExchanges.set(request, begin(request.method, `${String(request.origin).replace(/\/$/, "")}${request.path}`));
+  });
+  subscribe("undici:client:sendHeaders", (message) => {
+    const { request, socket } = message as { request: object; socket: Socket };
+    send(undiciExchanges.get(request), socket);
+  });
+  subscribe("http.client.request.created", (message) => {
+    const { request } = message as { request: ClientRequest };
+    const host = String(request.getHeader("host") ?? request.host);
+    const exchange = begin(request.method, `${request.protocol}//${host}${request.path}`);
+    request.prependOnceListener("socket", (socket) => send(exchange, socket));
+  });
+}
+
+export function exchangeOn(socket: Socket): Exchange | undefined {
+  return exchangesBySocket.get(socket);
+}
+
+export function requestsSentIn(run: number): number {
+  return exchangesByRun.get(run)?.length ?? 0;
+}
+
+/** Reports a run's requests as they stand at its end. */
+export function finishRequests(run: number): void {
+  exchangesByRun.get(run)?.forEach(reportExchange);
+  exchangesByRun.delete(run);
+}
+
+/** Also done before the end, for a call that never has one. */
+export function reportExchange(exchange: Exchange): void {
+  const { work, method, url, written, standInAnswer } = exchange;
+  const index = work.call ? (exchangesByRun.get(work.call.run)?.indexOf(exchange) ?? -1) : -1;
+  if (!work.call || index === -1) return;
+  const [head = "", ...rest] = written.toString().split("\r\n\r\n");
+  const lines = head.split("\r\n").slice(1);
+  const body = rest.join("\r\n\r\n");
+  const request = {
+    method,
+    url: url.slice(0, 4000),
+    headers: lines.filter((line) => !isSecretSetting(line.split(":")[0] ?? "")).join("\n"),
+    body: /^transfer-encoding: chunked/im.test(head)
+      ? body.replaceAll(/(^|\r\n)[\da-f]+(\r\n|$)/g, "").trimEnd()
+      : body,
+    standInAnswer: standInAnswer?.(),
+  };
+  report({ kind: "request", run: work.call.run, index, request });
+}
+
+function begin(method: string, url: string): Exchange | undefined {
+  const work = workNow();
+  if (!work || !URL.canParse(url)) return undefined;
+  const { hostname, port } = new URL(url);
+  return allows(options.ownHosts ?? [], hostname, Number(port))
+    ? undefined
+    : { work, method, url, written: Buffer.alloc(0) };
+}
+
+function send(exchange: Exchange | undefined, socket: Socket): void {
+  if (exchange && !exchangesBySocket.has(socket)) recordWrites(socket);
+  if (exchange || exchangesBySocket.has(socket)) exchangesBySocket.set(socket, exchange);
+  if (!exchange || fates.get(socket) === "refused") return;
+
+  const { instance, call } = exchange.work;
+  if (fates.get(socket) !== "stand-in") {
+    // An earlier call has left a connection to a real service open.
+    if (call?.confined) return void socket.destroy(new Error("dispatch-probe keeps this call from the real service."));
+    reportChange("", { kind: "reached-outside", instance });
+  }
+  const exchanges = call ? (exchangesByRun.get(call.run) ?? []) : [];
+  if (call && exchanges.length < MAX_REQUESTS) exchangesByRun.set(call.run, [...exchanges, exchange]);
+  reportExchange(exchange);
+}
+
+function recordWrites(socket: Socket): void {
+  patch(
+    socket,
+    "write",
+    (write) =>
+      function (this: Socket, ...args) {
+        const exchange = exchangesBySocket.get(socket);
+        const [chunk] = args as [string | Uint8Array];
+        const room = MAX_WRITTEN_BYTES - (exchange?.written.length ?? Infinity);
+        if (exchange && room > 0)
+          exchange.written = Buffer.concat([exchange.written, Buffer.from(chunk.slice(0, room))]);
+        return write.apply(this, args);
+      },
+  );
+}

@@ -1,0 +1,145 @@
+import type { Execution } from "../../../evidence/call.ts";
+import { STAND_IN_URL } from "../../../evidence/stand-in.ts";
+import { digestOf } from "../../../system/digest.ts";
+import { guessesFor, guessOfType, withEchoes, LIST, OBJECT, type Reading, STATUS, textFor } from "./guesses.ts";
+import { everyShapeIn, growing, isContainer, newShape, type Observer, settleOn, type Shape, valueOf } from "./shape.ts";
+
+export interface Answer {
+  status: number;
+  contentType: string;
+  body: string | Buffer;
+}
+
+interface Route {
+  shape: Shape;
+  /** Which of `MEDIA` it serves. */
+  medium: number;
+}
+
+const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
+const PAGE = `<!doctype html><html><head><title>Stand-in</title></head><body><h1>Stand-in</h1><p>This page stands in for the service. <a href="${STAND_IN_URL}/link">More</a></p></body></html>`;
+const asJson = (status: number) => (shape: Shape) => ({
+  status,
+  contentType: "application/json",
+  body: JSON.stringify(valueOf(shape)),
+});
+
+/** The later ones are for a tool that gives up on an answer without reading it as JSON. */
+const MEDIA: ((shape: Shape) => Answer)[] = [
+  asJson(200),
+  () => ({ status: 200, contentType: "text/html; charset=utf-8", body: PAGE }),
+  asJson(201),
+  () => ({ status: 204, contentType: "text/plain", body: "" }),
+  () => ({ status: 200, contentType: "image/png", body: Buffer.from(PIXEL, "base64") }),
+  asJson(202),
+];
+/** A tool that polls or pages past this is stopped with an error. */
+const MAX_REPEATS = 12;
+/** How zod reports a field of the wrong type. */
+const TYPE_COMPLAINT = /"expected":\s*"(\w+)"[^{}]*?"path":\s*\[[^\]]*?"([^"]+)"\s*\]/g;
+
+/** The stand-in's side of one call, over all attempts at it. It learns from each what the next should be answered. */
+export class Conversation {
+  readonly #key: string;
+  readonly #routes = new Map<string, Route>();
+  readonly #observer: Observer;
+  // What follows is of the latest attempt.
+  readonly #asked = new Map<Route, number>();
+  /** The latest last. */
+  readonly #read = new Set<Shape>();
+  readonly #used = new Set<Shape>();
+  #isCorrected = false;
+
+  constructor(key: string, args: unknown, reading: () => Reading) {
+    this.#key = key;
+    this.#observer = {
+      read: (shape) => void (this.#read.delete(shape), this.#read.add(shape)),
+      used: (shape) => void this.#used.add(shape),
+      corrected: () => void (this.#isCorrected = true),
+      guesses: (name, id) => [...new Set(withEchoes(guessesFor(name, id, reading()), name, args))],
+    };
+  }
+
+  beginAttempt(withOtherAnswers: boolean): void {
+    if (withOtherAnswers) this.#change()?.();
+    for (const seen of [this.#asked, this.#read, this.#used]) seen.clear();
+    this.#isCorrected = false;
+  }
+
+  /** `said` is the tool's answer or error. Tells when another attempt is worth it. */
+  endAttempt(said: string): Execution["otherAnswers"] {
+    for (const [, type, name] of said.replaceAll("\\", "").matchAll(TYPE_COMPLAINT)) {
+      for (const shape of this.#read) {
+        const guess = shape.name === name ? guessOfType(type, textFor(shape.name)) : undefined;
+        if (guess === undefined || guess === shape.guesses[0]) continue;
+        settleOn(shape, guess);
+        this.#used.add(shape);
+        this.#isCorrected = true;
+      }
+    }
+    // `Array.isArray(answer) ? … : []` succeeds, and leaves the code for the items unrun.
+    if (this.#unused().some(({ depth, tried }) => depth === 0 && tried === 0)) return "in-any-case";
+    return this.#change() && "on-failure";
+  }
+
+  /** `current` gives the answer with all that has been learnt since, and `watch` makes a parsed one grow. */
+  answer(request: string): { current: () => Answer; watch: (parsed: unknown) => unknown } {
+    const route = this.#routes.get(request) ?? {
+      shape: newShape("answer", this.#idFor(request), [OBJECT, LIST, OBJECT]),
+      medium: 0,
+    };
+    const repeats = this.#asked.get(route) ?? 0;
+    this.#routes.set(request, route);
+    this.#asked.set(route, repeats + 1);
+    // A tool that asks again is waiting for another status.
+    if (repeats > 0)
+      everyShapeIn(route.shape)
+        .filter(({ name }) => STATUS.test(name))
+        .forEach(nextGuess);
+    return {
+      current: () =>
+        repeats < MAX_REPEATS
+          ? (MEDIA[route.medium] ?? asJson(200))(route.shape)
+          : { status: 400, contentType: "text/plain", body: "The stand-in has answered this request too often." },
+      watch: (parsed) => (this.#observer.read(route.shape), growing(parsed, route.shape, this.#observer)),
+    };
+  }
+
+  /** What to try next. The last thing that the tool looked at is the likeliest reason why it gave up. */
+  #change(): (() => void) | undefined {
+    const unused = this.#unused();
+    if (this.#isCorrected || unused.length > 0) return () => unused.forEach(nextGuess);
+    const last = [...this.#asked.keys()].at(-1);
+    if (last && !this.#read.has(last.shape) && last.medium < MEDIA.length - 1)
+      return () => void Object.assign(last, { medium: last.medium + 1 });
+    const suspect = [...this.#read].findLast(({ tried, guesses }) => guesses.length > 1 && tried < guesses.length - 1);
+    return (
+      suspect &&
+      (() => {
+        // One that has had all its guesses was not the reason, and goes back to its likeliest.
+        for (const shape of this.#read)
+          if (!isContainer(shape) && shape.tried === shape.guesses.length - 1) nextGuess(shape);
+        nextGuess(suspect);
+      })
+    );
+  }
+
+  /** Objects and lists that the tool got and did nothing with, as when it expected another type. */
+  #unused(): Shape[] {
+    return [...this.#read]
+      .flatMap((shape) =>
+        shape.item && this.#used.has(shape) && shape.guesses[0] === LIST ? [shape, shape.item] : shape,
+      )
+      .filter((shape) => isContainer(shape) && !this.#used.has(shape) && shape.tried < shape.guesses.length - 1);
+  }
+
+  /** A UUID, since most checks of an id accept one. */
+  #idFor(request: string): string {
+    return digestOf([this.#key, request]).replace(/^(.{8})(.{4})(.{3})(.{3})(.{12}).*/, "$1-$2-4$3-8$4-$5");
+  }
+}
+
+function nextGuess(shape: Shape): void {
+  shape.guesses = [...shape.guesses.slice(1), ...shape.guesses.slice(0, 1)];
+  shape.tried++;
+}

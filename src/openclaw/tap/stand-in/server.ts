@@ -1,0 +1,94 @@
+import { once } from "node:events";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import type { AddressInfo, Socket } from "node:net";
+import { text } from "node:stream/consumers";
+import { report } from "../channel.ts";
+import { workNow } from "../copies.ts";
+import { detourToStandIn } from "../detours.ts";
+import { patch } from "../patch.ts";
+import { exchangeOn, reportExchange } from "../requests.ts";
+import { conversationOf } from "./memory.ts";
+
+/** In some protocols the server speaks first, and their clients would wait for ever. */
+const SILENCE_MS = 2000;
+const MAX_ANSWERS = 5000;
+
+/** For each client that is connected, how to refuse it. */
+const clients = new Map<Socket, () => void>();
+/** By their text, the answers that grow once they are parsed. */
+const watchers = new Map<string, (parsed: unknown) => unknown>();
+let answers = 0;
+
+/** The stand-in lives in the gateway's own process, where it can see what a tool reads of an answer. */
+export async function startStandIn(): Promise<void> {
+  const server = createServer((request, response) => void answer(request, response).catch(() => response.destroy()));
+  for (const event of ["upgrade", "connect", "clientError"])
+    server.on(event, (_cause: unknown, socket: Socket) => refuse(socket));
+  server.on("connection", (socket) => socket.unref());
+  await once(server.listen(0, "127.0.0.1").unref(), "listening");
+  detourToStandIn({ port: (server.address() as AddressInfo).port, expect });
+
+  // Every client ends in JSON.parse, `response.json()` included.
+  patch(JSON, "parse", (parse) => (...args) => {
+    const parsed = parse(...args);
+    const source = Buffer.isBuffer(args[0]) && args[0].length < 100_000 ? args[0].toString() : args[0];
+    const watch = watchers.size > 0 && workNow() && typeof source === "string" ? watchers.get(source) : undefined;
+    return watch ? watch(parsed) : parsed;
+  });
+}
+
+function expect(client: Socket, destination: string): void {
+  const callId = workNow()?.call?.callId;
+  const block = (): void => {
+    if (!clients.delete(client)) return;
+    report({ kind: "blocked", host: destination, callId });
+    const message = `dispatch-probe refused a connection to ${destination}; the allowHosts setting allows it`;
+    client.destroy(Object.assign(new Error(message), { code: "ECONNREFUSED" }));
+  };
+  clients.set(client, block);
+  const timer = setTimeout(() => {
+    if (client.bytesWritten === 0 && !exchangeOn(client)) block();
+  }, SILENCE_MS).unref();
+  client.once("close", () => (clearTimeout(timer), clients.delete(client)));
+}
+
+/** What is no plain HTTP, such as a database's protocol or a WebSocket, is refused as with no stand-in. */
+function refuse(socket: Socket): void {
+  const client = clientOf(socket);
+  if (client) clients.get(client)?.();
+  socket.destroy();
+}
+
+function clientOf({ remotePort }: Socket): Socket | undefined {
+  return [...clients.keys()].find(({ localPort }) => localPort === remotePort);
+}
+
+async function answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
+  const client = clientOf(request.socket);
+  const exchange = client && exchangeOn(client);
+  if (!exchange) return refuse(request.socket);
+
+  const { current, watch } = conversationOf(exchange.work).answer(routeOf(request, await text(request)));
+  const { status, contentType, body } = current();
+  // A serial number in white space, which JSON ignores, tells this text from every other answer and from a copy.
+  const serial = (++answers).toString(2).replaceAll("0", " ").replaceAll("1", "\t");
+  const json = contentType.endsWith("json") ? String(body).replace(/^./, `$&${serial}`) : undefined;
+  if (json) {
+    const [oldest = ""] = watchers.set(json, watch).keys();
+    if (watchers.size > MAX_ANSWERS) watchers.delete(oldest);
+  }
+  exchange.standInAnswer = () => {
+    const learnt = current();
+    return { ...learnt, body: typeof learnt.body === "string" ? learnt.body : "" };
+  };
+  reportExchange(exchange);
+  // One connection for each request, so that the guard decides on every one.
+  response.writeHead(status, { "content-type": contentType, connection: "close" });
+  response.end(json ?? body);
+}
+
+/** RPC and GraphQL have one path for all, so the words of the body count too. Those with digits may change each time. */
+function routeOf({ method, url = "", headers }: IncomingMessage, body: string): string {
+  const words = body.slice(0, 2000).match(/(?<![\w-])[A-Za-z_.]+(?![\w-])/g) ?? [];
+  return [method, headers.host, url.split("?")[0], ...words].join(" ");
+}

@@ -89,8 +89,10 @@ export interface Crash {
   code: string;
   /** How many requests the call had sent by then. */
   afterRequests: number;
-  /** The stand-in had answered this plugin by then, in this call or before. */
-  afterStandIn: boolean;
+  /** Where the stand-in had answered this plugin by then, if it had. */
+  afterStandIn?: "in-this-call" | "earlier";
+  /** The names that led to the value that was wrong, such as `params` and `city`. */
+  path: string[];
 }
 
 export interface Returned {

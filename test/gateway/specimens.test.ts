@@ -17,6 +17,8 @@ const faulty = {
   "bad-schemas": {
     "dotted.name": "broken bad-schema",
     unknown_type: "broken bad-schema",
+    tuple_items: "broken bad-schema",
+    no_value_fits: "broken bad-schema",
     no_items: "dispatched (bad-schema)",
   },
   "broken-manifest": { "*": "config-rejected" },
@@ -93,7 +95,7 @@ async function countingServer() {
   return seen;
 }
 
-describe("check on all specimens in one gateway", () => {
+describe("check --no-stand-in on the specimens that need no service, in one gateway", () => {
   const project = newProject();
   let run, report, allowed, other, before;
   const resultOf = (plugin, tool) => pluginIn(report, plugin).tools.find(({ name }) => name === tool).calls[0].result;
@@ -115,7 +117,7 @@ describe("check on all specimens in one gateway", () => {
     project.write("dispatch-probe.config.ts", `export default ${JSON.stringify(settings)};`);
     before = contentsOf(`${project.root}/specimens`);
 
-    run = await project.cli(["check", "--json", "--timeout", "10"], { USERS_OWN_VARIABLE: "private" });
+    run = await project.cli(["check", "--no-stand-in", "--json", "--timeout", "10"], { USERS_OWN_VARIABLE: "private" });
     report = project.report();
   });
   afterAll(() => [allowed, other].forEach(({ server }) => server.close()));

@@ -36,7 +36,11 @@ function inWrongPlace(ran: RanCall): Finding | undefined {
 
   // An executor that takes the call id alone can never see its parameters.
   if (registeredTool(plugin, call.tool)?.arity !== 1) return undefined;
-  if (call.requests.some(({ body }) => body.startsWith(`"${call.callId}`) || /^"tool_search_code:/.test(body)))
+  if (
+    call.requests.some(
+      ({ body }) => body.startsWith(`"${call.callId}`) || body.startsWith(`"tool_search_code:${call.callId}`),
+    )
+  )
     return ignored(ran, "sent its call id in their place", fix);
   const reached = whereUndefinedReached(ran);
   return reached && ignored(ran, `takes only the call id, so undefined reached its ${reached}`, fix);

@@ -18,8 +18,12 @@ export function weighCrashes(ran: RanCall): CrashJudgement {
   const crashes = ran.execution?.crashes.filter((crash) => !isForInventedName(crash, ran)) ?? [];
   const final = crashes.findLast((crash) => isTheAnswer(crash, ran));
   if (final) {
-    if (isFromStandIn(final)) return { mayHaveEndedWork: true };
-    const doubt = comesFromMadeUp(final, ran.plugin.madeUp) ? "A made-up setting may be the cause." : undefined;
+    if (mayComeFromStandIn(final, ran) && final.afterStandIn === "in-this-call") return { mayHaveEndedWork: true };
+    const doubt = mayComeFromStandIn(final, ran)
+      ? "An earlier answer of the stand-in's may be the cause."
+      : !isOnArgument(final, ran) && comesFromMadeUp(final, ran.plugin.madeUp)
+        ? "A made-up setting may be the cause."
+        : undefined;
     return { finding: crashed(final, ran, "failed with a programming error", doubt), mayHaveEndedWork: true };
   }
 
@@ -31,7 +35,7 @@ export function weighCrashes(ran: RanCall): CrashJudgement {
   const wentOnToAsk = ran.call.requests.length > caught.afterRequests;
   if (wentOnToAsk && !ran.answer.failed) return { mayHaveEndedWork: false };
   const mayHaveEndedWork = argumentsIn(ran.answer.text, ran.call.args).length === 0;
-  if (isFromStandIn(caught)) return { mayHaveEndedWork };
+  if (mayComeFromStandIn(caught, ran) && caught.afterStandIn === "in-this-call") return { mayHaveEndedWork };
   const doubt = `It may have recovered, and answered: ${shorten(ran.answer.text, 150)}`;
   return { finding: crashed(caught, ran, "caught a programming error", doubt), mayHaveEndedWork };
 }
@@ -46,8 +50,14 @@ function isTheAnswer({ escaped, message, afterRequests }: Crash, { answer, call 
   return isQuoted && (answer.failed || call.requests.length === afterRequests);
 }
 
-function isFromStandIn({ kind, afterStandIn }: Crash): boolean {
-  return kind === "wrong-value" && afterStandIn;
+function mayComeFromStandIn(crash: Crash, ran: RanCall): boolean {
+  return crash.kind === "wrong-value" && crash.afterStandIn !== undefined && !isOnArgument(crash, ran);
+}
+
+/** The value that was wrong is one of the call's arguments, which no answer and no setting changes. */
+function isOnArgument({ path: [first = "", second = ""] }: Crash, { execution }: RanCall): boolean {
+  const name = /^(raw)?(params|args|arguments|input)$/i.test(first) ? second : first;
+  return execution?.reads.includes(name) === true;
 }
 
 /** A tool that looks a made-up name up among its own files is right not to find it. */

@@ -38,8 +38,9 @@ export function argumentsIn(text: string, args: Record<string, unknown>): string
   const shows = (value: unknown, name: string): boolean => {
     if (Array.isArray(value)) return value.some((item) => shows(item, name));
     if (isObject(value)) return Object.entries(value).some(([key, item]) => shows(item, key));
+    if (typeof value !== "string" && typeof value !== "number" && typeof value !== "boolean") return false;
     const words = withoutSpelling(String(value));
-    if (value === null || words === " ") return false;
+    if (words === " ") return false;
     if (typeof value !== "boolean" && words.trim().length >= TELLING_LENGTH) return plain.includes(words.trim());
     return (
       plain.includes(withoutSpelling(name).trimEnd() + words) ||

@@ -44,7 +44,7 @@ function misprintedIn(text: string, { args, requests }: CallEvidence): string | 
   const mayBeGiven = requests.some(({ standInAnswer }) => !standInAnswer || printed[0] === "[object Object]");
   const isAll = text.replaceAll(printed[0], "").replaceAll(/[\s,]/g, "") === "";
   return isAll ||
-    (!mayBeGiven && (isOneLiner(text) || countOf(printed[0], text) > 1 || /: $/.test(text.slice(0, printed.index))))
+    (!mayBeGiven && (isOneLiner(text) || countOf(printed[0], text) > 1 || text.endsWith(": ", printed.index)))
     ? printed[0]
     : undefined;
 }

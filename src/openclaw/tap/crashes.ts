@@ -46,7 +46,7 @@ export function watchCrashes(run: number, instance: string): (thrown?: unknown) 
 
 /** The crash in what `register` or a factory threw, if it is one. */
 export function crashIn(thrown: unknown, instance: string): Crash | undefined {
-  const moment = { afterRequests: 0, afterStandIn: hasStandInAnswered(instance), escaped: true };
+  const moment = { ...momentIn(0, instance), escaped: true };
   return causesOf(thrown)
     .map((error) => describe(error, instance, moment))
     .find(Boolean);
@@ -61,7 +61,12 @@ function note(error: unknown): void {
 }
 
 function momentIn(run: number, instance: string): Moment {
-  return { afterRequests: requestsSentIn(run), afterStandIn: hasStandInAnswered(instance) };
+  const requests = requestsSentIn(run);
+  const earlier = hasStandInAnswered(instance) ? "earlier" : undefined;
+  return {
+    afterRequests: requests.length,
+    afterStandIn: requests.some(({ standInAnswer }) => standInAnswer) ? "in-this-call" : earlier,
+  };
 }
 
 function causesOf(error: unknown, depth = 0): unknown[] {
@@ -86,6 +91,9 @@ function describe(error: unknown, instance: string, known: Moment & { escaped: b
       kind === "missing-file" ||
       (importer ? Boolean(ownPath(instance, pathOf(importer))) : own !== undefined && own === frames.find(isInFile)),
     code: before + (after.split("\n")[0] ?? "").slice(0, 80),
+    path:
+      (/^([\w$.?]+)(?:\.[\w$]+ is not a function| is not iterable)/.exec(error.message) ??
+        /([\w$.?]+)\.$/.exec(before.slice(-100)))?.[1]?.split(/\??\./) ?? [],
     ...known,
   };
 }

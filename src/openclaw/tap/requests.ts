@@ -1,5 +1,7 @@
 import { subscribe } from "node:diagnostics_channel";
-import type { ClientRequest } from "node:http";
+import http, { type ClientRequest } from "node:http";
+import https from "node:https";
+import { syncBuiltinESMExports } from "node:module";
 import type { Socket } from "node:net";
 import type { SentRequest } from "../../evidence/call.ts";
 import { isSecretSetting } from "../../evidence/secrets.ts";
@@ -27,8 +29,8 @@ const exchangesByRun = new Map<number, Exchange[]>();
 const exchangesBySocket = new WeakMap<Socket, Exchange | undefined>();
 
 /**
- * Every HTTP client in Node ends in `node:http` or in undici. Both announce a request while its maker's work is the
- * current one, which a pooled connection would not tell.
+ * Every HTTP client in Node ends in `node:http` or in undici. A request is noted as it is made, when its maker's work
+ * is the current one: a pooled connection would not tell whose it is.
  */
 export function watchRequests(): void {
   const undiciExchanges = new WeakMap<object, Exchange | undefined>();
@@ -40,20 +42,25 @@ export function watchRequests(): void {
     const { request, socket } = message as { request: object; socket: Socket };
     send(undiciExchanges.get(request), socket);
   });
-  subscribe("http.client.request.created", (message) => {
-    const { request } = message as { request: ClientRequest };
-    const host = String(request.getHeader("host") ?? request.host);
-    const exchange = begin(request.method, `${request.protocol}//${host}${request.path}`);
-    request.prependOnceListener("socket", (socket) => send(exchange, socket));
-  });
+  for (const owner of [http, https]) {
+    for (const method of ["request", "get"]) {
+      patch(owner, method, (make) => (...args) => {
+        const request = make(...args) as ClientRequest;
+        const host = String(request.getHeader("host") ?? request.host);
+        const exchange = begin(request.method, `${request.protocol}//${host}${request.path}`);
+        return request.prependOnceListener("socket", (socket) => send(exchange, socket));
+      });
+    }
+  }
+  syncBuiltinESMExports();
 }
 
 export function exchangeOn(socket: Socket): Exchange | undefined {
   return exchangesBySocket.get(socket);
 }
 
-export function requestsSentIn(run: number): number {
-  return exchangesByRun.get(run)?.length ?? 0;
+export function requestsSentIn(run: number): Exchange[] {
+  return exchangesByRun.get(run) ?? [];
 }
 
 /** Reports a run's requests as they stand at its end. */

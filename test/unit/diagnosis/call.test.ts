@@ -1,6 +1,19 @@
 import { describe, expect, test } from "vitest";
 import { judgeCall } from "../../../src/diagnosis/judge-call.ts";
-import { call, heard, says, schemaOf, subject, summary, TEXT, throws } from "./evidence.ts";
+import {
+  answered,
+  call,
+  crash,
+  crashing,
+  sent,
+  heard,
+  says,
+  schemaOf,
+  subject,
+  summary,
+  TEXT,
+  throws,
+} from "./evidence.ts";
 
 const judge = (evidence, about) => judgeCall(call(evidence), subject(about));
 const verdict = (evidence, about) => summary(judge(evidence, about));
@@ -87,59 +100,162 @@ describe("answers", () => {
 });
 
 describe("tool-crashed", () => {
+  const NO_FUNCTION = "client.get is not a function";
+  const NO_VALUE = "Cannot read properties of undefined (reading 'trim')";
+  const madeUp = { madeUp: { pluginConfig: { apiKey: "made-up" }, hostConfig: {}, env: {} } };
+
   test.each([
-    [throws("city.shout is not a function", "TypeError"), "spelling"],
-    [throws("Cannot read properties of undefined (reading 'x')", "TypeError"), "value is there"],
-    [throws("Cannot find package 'zod' imported from index.js"), "dependencies"],
-    [throws("Cannot find module './client.js'"), "ship it"],
-    [throws("city is not defined", "ReferenceError"), "take city from the parameters"],
-    [throws("c is not defined", "ReferenceError"), "declare c"],
-    [throws("BASE_URL is not defined", "ReferenceError"), "declare BASE_URL"],
-    [throws("require is not defined in ES module scope", "ReferenceError"), "import.meta"],
-    [throws("Converting circular structure to JSON", "TypeError"), "cycle"],
-    [throws("Lookup failed: client.get is not a function"), "spelling"],
-    [says("Error: axios is not defined"), "declare axios"],
-    [says("Sorry, rows is not iterable"), "value is there"],
-  ])("%j", (outcome, fix) => {
-    expect(judge({ outcome }).findings).toMatchObject([{ code: "tool-crashed", fix: expect.stringContaining(fix) }]);
+    ["city.shout is not a function", "spelling"],
+    ["Cannot read properties of undefined (reading 'x')", "value is there"],
+    ["rows is not iterable", "value is there"],
+    ["Cannot find package 'zod' imported from index.js", "dependencies"],
+    ["Cannot find module './client.js'", "ship it"],
+    ["ENOENT: no such file or directory, open 'prompt.md'", "ship it"],
+    ["city is not defined", "take it from the parameters"],
+    ["BASE_URL is not defined", "declare"],
+    ["require is not defined in ES module scope", "import.meta"],
+    ["Converting circular structure to JSON", "cycle"],
+  ])("%s is named with its place and fix", (message, fix) => {
+    expect(judge(crashing(message)).findings).toMatchObject([
+      {
+        code: "tool-crashed",
+        severity: "error",
+        fix: expect.stringContaining(fix),
+        location: { file: "weather/lib/client.js", line: 7 },
+      },
+    ]);
+  });
+
+  test.each([true, false])("one that is caught and put into words is an error (made-up arguments: %s)", (invented) => {
+    for (const outcome of [says(`Sorry,\n${NO_FUNCTION}\n  at x`), throws(`Lookup failed: ${NO_FUNCTION}`)])
+      expect(verdict({ outcome, crashes: [crash(NO_FUNCTION)], invented })).toBe("broken tool-crashed");
+  });
+
+  test.each([
+    ["answers with something else", { outcome: says("Not ready yet") }, "refused (tool-crashed)"],
+    ["does so to a probe", { outcome: says("Not ready yet"), invented: false }, "refused (tool-crashed)"],
+    ["fails in other words", { outcome: throws("No such city") }, "refused (tool-crashed)"],
+    [
+      "says to a probe that it failed",
+      { outcome: says("Could not look up probe-city"), invented: false },
+      "refused (tool-crashed) (failure-audited-as-success)",
+    ],
+    ["answers for its arguments", {}, "dispatched (tool-crashed)"],
+    ["goes on to its service", { requests: [sent("https://api.example/")] }, "dispatched"],
+  ])("a tool that catches one and %s", (_, evidence, expected) => {
+    expect(verdict({ crashes: [crash(NO_FUNCTION)], ...evidence })).toBe(expected);
+  });
+
+  test.each([
+    crash(NO_FUNCTION, { inOwnCode: false }),
+    crash("Cannot find package 'sharp'", { kind: "missing-module" }),
+    crash("ENOENT: no such file or directory, open '.env'", { kind: "missing-file" }),
+  ])("a library's own error, or an optional part, is nothing to a tool that succeeds: $message", (caught) => {
+    expect(verdict({ crashes: [caught] })).toBe("dispatched");
   });
 
   test.each([
     throws("fetch failed", "TypeError"),
-    throws("city must be a capital", "TypeError"),
+    throws("x is not a function", "TypeError"),
     throws("probe is not defined", "ReferenceError"),
     throws("HTTP 500: Cannot read properties of null"),
-    throws("x.y is not a function (502)", "ApiError"),
-    throws("WEATHER_URL is not defined"),
+    throws("Cannot find module './client.js'"),
     says("apiKey is not defined", { flagsError: true }),
-    says("Error: the server responded: x is not a function"),
-  ])("%j is a refusal", (outcome) => expect(judge({ outcome }).verdict).toBe("refused"));
+    says("Error: axios is not defined"),
+  ])("%j is only words, and a refusal", (outcome) => expect(judge({ outcome }).verdict).toBe("refused"));
 
-  test("a probe's service may fail in the engine's words", () => {
-    expect(verdict({ outcome: throws("x is not a function"), invented: false })).toBe("refused");
+  test("after the stand-in's answer, only what no answer could cure is an error", () => {
+    expect(verdict(crashing(NO_VALUE, { kind: "wrong-value", afterStandIn: "in-this-call" }))).toBe("refused");
+    expect(verdict(crashing(NO_VALUE, { kind: "wrong-value", afterStandIn: "earlier" }))).toBe(
+      "refused (tool-crashed)",
+    );
+    const onArgument = { kind: "wrong-value", afterStandIn: "in-this-call", path: ["params", "city", "name"] };
+    expect(verdict(crashing(NO_VALUE, onArgument))).toBe("broken tool-crashed");
+    expect(verdict(crashing(NO_FUNCTION, { afterStandIn: "in-this-call" }))).toBe("broken tool-crashed");
+    expect(verdict({ requests: [answered("https://api.example/")], disruption: { kind: "hung", afterMs: 1000 } })).toBe(
+      "refused (tool-hung)",
+    );
+  });
+
+  test("a made-up setting excuses only a crash on that setting", () => {
+    const on = (code, message = NO_VALUE) => verdict(crashing(message, { kind: "wrong-value", code }), madeUp);
+    expect(on("const [, secret] = apiKey.split(':');\nsecret.trim()")).toBe("refused (tool-crashed)");
+    expect(on("params.place.trim()")).toBe("broken tool-crashed");
+    expect(on("if (!apiKey) return;\nparams.place.city", "Cannot read properties of undefined (reading 'city')")).toBe(
+      "broken tool-crashed",
+    );
+  });
+
+  test("a file of its own that a made-up argument names need not exist", () => {
+    const missing = (file) => crashing(`ENOENT: no such file or directory, open '${file}'`, { kind: "missing-file" });
+    expect(verdict(missing("cities/probe-city.md"))).toBe("refused");
+    expect(verdict(missing("cities/index.md"))).toBe("broken tool-crashed");
   });
 });
 
 describe("arguments-ignored", () => {
+  const withDays = { tool: { schema: schemaOf({ city: TEXT, days: TEXT }, ["city"]) } };
+
   test.each([
-    ["city", says("Sunny"), {}],
-    ["city", says("Sunny in undefined"), unset],
-    ["city", says("Sunny"), { ...unset, fullyConfigured: true }],
-    ["city", throws("city is required"), unset],
-    ["token", throws("token is required"), unset],
-    ["token", says("Token undefined is valid"), {}],
-    ["orderId", throws("Order ID is required"), {}],
-  ])("%s unread, and %j", (name, outcome, about) => {
-    expect(unread(name, outcome, about)).toBe("broken arguments-ignored");
-  });
+    ["looks on the call id", { reads: [], misplacedReads: ["city"], outcome: says("Sunny") }, {}],
+    ["does so and complains", { reads: [], misplacedReads: ["city"], outcome: throws("city is required") }, unset],
+    ["takes only the call id", { reads: [], outcome: says("Sunny in undefined") }, { tool: { arity: 1 } }],
+    [
+      "sends its call id",
+      { reads: [], requests: [sent("https://api.example/", { body: '"c1"' })] },
+      { tool: { arity: 1 } },
+    ],
+    ["reads other names", { reads: ["town"], outcome: says("Sunny") }, {}],
+    [
+      "reads one other name",
+      {
+        args: { city: "a", days: "b" },
+        reads: ["town", "days"],
+        requests: [answered("https://api.example/undefined")],
+      },
+      withDays,
+    ],
+    [
+      "sends an omitted option",
+      { reads: ["city", "days"], requests: [answered("https://api.example/?days=undefined")] },
+      withDays,
+    ],
+    [
+      "prints an omitted option",
+      { reads: ["city", "days"], outcome: says("Sunny for undefined days"), fullerAnswer: "Sunny for 2 days" },
+      withDays,
+    ],
+  ])("a tool that %s", (_, evidence, about) => expect(verdict(evidence, about)).toBe("broken arguments-ignored"));
+
+  test.each([
+    ["reads nothing", { reads: [], outcome: says("Noted.") }, {}],
+    ["has the word in its answer", { reads: [], outcome: says("The order is undefined.") }, {}],
+    [
+      "always has it",
+      { reads: ["city", "days"], outcome: says("It is undefined"), fullerAnswer: "It is undefined" },
+      withDays,
+    ],
+    [
+      "got it from the stand-in",
+      {
+        reads: ["city", "days"],
+        outcome: says("Sky: undefined"),
+        fullerAnswer: "Sky: x",
+        requests: [answered("https://api.example/")],
+      },
+      withDays,
+    ],
+    ["accepts both signatures", { misplacedReads: ["city"] }, {}],
+  ])("a tool that %s is not accused", (_, evidence, about) => expect(verdict(evidence, about)).toBe("dispatched"));
 
   test.each([
     ["url", throws("Missing base URL: configure the plugin"), {}],
     ["user", throws("No user token"), {}],
     ["key", throws("API key is required"), {}],
+    ["city", throws("city is required"), {}],
     ["city", throws("The service is down"), {}],
-    ["city", says("Weather is off"), unset],
-  ])("%s unread, but %j may be about a setting", (name, outcome, about) => {
+    ["city", says("Weather is disabled"), unset],
+  ])("%s unread, and %j, is a refusal", (name, outcome, about) => {
     expect(unread(name, outcome, about)).toBe("refused");
   });
 
@@ -150,6 +266,46 @@ describe("arguments-ignored", () => {
   test("looking for a key among the arguments before asking for one is a refusal", () => {
     expect(verdict({ reads: ["apiKey"], outcome: says("Please configure your API key") })).toBe("refused");
   });
+});
+
+describe("what a verdict rests on", () => {
+  const carried = (request, args) => judge({ args, requests: [request] }).requests[0].carries;
+
+  test("a request carries an argument however it is spelt", () => {
+    const args = { city: "São Paulo", note: 'a "b"\nc d', days: 3, unit: "probe-unit" };
+    const raw = Buffer.from("Subject: probe-unit and more").toString("base64url");
+    expect(carried(sent("https://api.example/?q=S%C3%A3o+Paulo&days=3"), args)).toEqual(["city", "days"]);
+    expect(carried(sent("https://api.example/v3", { body: JSON.stringify({ text: args.note, raw }) }), args)).toEqual([
+      "note",
+      "unit",
+    ]);
+  });
+
+  test("the stand-in's answer marks it, and a real service's does not", () => {
+    expect(judge({ requests: [answered("https://api.example/")] }).standIn).toBe(true);
+    expect(judge({ requests: [sent("https://api.example/")] }).standIn).toBe(false);
+  });
+
+  test("a tool whose program was not started is refused, whatever it answers", () => {
+    expect(judge({ blockedPrograms: ["git"] })).toMatchObject({
+      verdict: "refused",
+      note: expect.stringContaining("git"),
+    });
+  });
+});
+
+test.each([
+  ["[object Promise]", [], "broken bad-result"],
+  ["It is [object Promise] today", [], "broken bad-result"],
+  ["Found 2:\n- [object Object]\n- [object Object]", [], "broken bad-result"],
+  ['{"sky":"[object Object]"}', [], "broken bad-result"],
+  ["[object Object]", [answered("https://api.example/")], "broken bad-result"],
+  ["Sky: [object Object]", [answered("https://api.example/")], "dispatched"],
+  ["1. Why do I see [object Object]", [sent("https://search.example/")], "dispatched"],
+  ["An object prints as [object Object] in a template", [], "dispatched"],
+  ["Avoid `[object Promise]` with await", [], "dispatched"],
+])("the answer %j after %j is %s", (text, requests, expected) => {
+  expect(verdict({ outcome: says(text), requests })).toBe(expected);
 });
 
 describe("bad-result", () => {

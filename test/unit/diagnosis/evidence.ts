@@ -18,13 +18,25 @@ export function subject({ tool = {}, manifest = {}, registration = {}, version =
     fullyConfigured,
     plugin: {
       id: "weather",
+      folder: "weather",
       entry: { file: "index.js" },
-      manifest: { declaredTools: ["forecast"], gatedTools: [], unsetSettings: [], forcedToStart: false, ...manifest },
+      manifest: {
+        declaredTools: ["forecast"],
+        gatedTools: [],
+        unsetSettings: [],
+        decidingSettings: manifest.unsetSettings ?? [],
+        absentFromCode: [],
+        forcedToStart: false,
+        ...manifest,
+      },
       registration: {
         tools: [{ ...forecast, namedInExecutor: [], registrations: 1, ...tool }],
         factories: [],
         nameless: 0,
-        readSettings: false,
+        settingsRead: [],
+        readHostConfig: false,
+        hooks: [],
+        unsetVariablesInCalls: [],
         unsetVariables: [],
         ...registration,
       },
@@ -44,12 +56,35 @@ export const says = (text, rest = {}) => ({
   ...rest,
 });
 export const throws = (message, name = "Error") => ({ kind: "threw", name, message });
+export const crash = (message, rest = {}) => ({
+  kind: "wrong-code",
+  name: "TypeError",
+  message,
+  at: { file: "lib/client.js", line: 7 },
+  inOwnCode: true,
+  escaped: false,
+  code: "",
+  afterRequests: 0,
+  path: [],
+  ...rest,
+});
+/** What a call looks like whose crash came out of the tool. */
+export const crashing = (message, rest = {}) => ({
+  outcome: throws(message, "TypeError"),
+  crashes: [crash(message, { escaped: true, ...rest })],
+});
+export const sent = (url, rest = {}) => ({ method: "GET", url, headers: "", body: "", ...rest });
+export const answered = (url, rest = {}) =>
+  sent(url, { standInAnswer: { status: 200, contentType: "application/json", body: "{}" }, ...rest });
 export const heard = (text, isHostError = false) => ({ offered: true, result: { text, whole: text, isHostError } });
 
 export function call({
   outcome = says("Sunny in probe-city"),
   reads = ["city"],
   readEverything = false,
+  misplacedReads = [],
+  crashes = [],
+  otherAnswers = undefined,
   ...rest
 } = {}) {
   const threw = outcome.kind === "threw";
@@ -61,11 +96,12 @@ export function call({
     args: { city: "probe-city" },
     invented: true,
     model: heard(outcome.message ?? outcome.text, threw),
-    executions: [{ plugin: "weather", reads, readEverything, outcome }],
+    executions: [{ plugin: "weather", reads, readEverything, misplacedReads, crashes, otherAnswers, outcome }],
     hooks: { before: 1, after: 1 },
     audit: [{ outcome: threw ? "failure" : "success", error: outcome.message ?? null }],
     reply: "Done",
     blockedHosts: [],
+    blockedPrograms: [],
     requests: [],
     ...rest,
   };

@@ -1,5 +1,18 @@
 import { describe, expect, test } from "vitest";
-import { call, FORM, heard, judged, says, schemaOf, subject, summary, TEXT, throws } from "./evidence.ts";
+import {
+  call,
+  crash,
+  crashing,
+  FORM,
+  heard,
+  judged,
+  says,
+  schemaOf,
+  subject,
+  summary,
+  TEXT,
+  throws,
+} from "./evidence.ts";
 
 const verdict = (about, calls, rules) => summary(judged(subject(about), calls, rules));
 const factory = (outcome, rest) => ({ tools: [], factories: [{ names: ["forecast"], outcome, ...rest }] });
@@ -34,7 +47,10 @@ describe("before any call", () => {
     "Unexpected token < in JSON",
     "Cannot read properties of undefined (reading 'apiKey')",
   ])("an unset setting does not excuse a factory that throws %s", (error) => {
-    const registration = { ...factory("threw", { error }), readSettings: true };
+    const registration = {
+      ...factory("threw", { error, crash: error.startsWith("Cannot") ? crash(error) : undefined }),
+      settingsRead: "all",
+    };
     expect(verdict({ registration, manifest: unset })).toBe("broken not-offered");
   });
 
@@ -83,10 +99,10 @@ describe("healthy plugins", () => {
   ])("%s", (_, about, calls, expected) => expect(verdict(about, calls)).toBe(expected));
 
   test.each([
-    [{ manifest: unset, registration: { tools: [], readSettings: true } }, "apiKey: …"],
-    [{ manifest: unset, registration: factory("nothing") }, "apiKey: …"],
+    [{ manifest: unset, registration: { tools: [], settingsRead: "all" } }, "apiKey: …"],
+    [{ manifest: unset, registration: { ...factory("nothing"), settingsRead: ["apiKey"] } }, "apiKey: …"],
     [
-      { manifest: unset, registration: { ...factory("threw", { error: "Set apiKey" }), readSettings: true } },
+      { manifest: unset, registration: { ...factory("threw", { error: "Set apiKey" }), settingsRead: "all" } },
       "apiKey: …",
     ],
     [{ manifest: unset, ...failure("unconfigured") }, "apiKey: …"],
@@ -190,7 +206,7 @@ describe("coverage", () => {
     ["a call with no audit row, which is a problem of the run", [call({ audit: [] })], suite, "unprobed"],
     ["one form of two", [call()], { ...suite, forms: [FORM, "ollama/direct"] }, "broken never-dispatched"],
     ["a refusal and a dispatch", [refusal, call()], suite, "dispatched"],
-    ["a dispatch and a crash", [call(), call({ outcome: says("x is not a function") })], suite, "broken tool-crashed"],
+    ["a dispatch and a crash", [call(), call(crashing("x is not a function"))], suite, "broken tool-crashed"],
     ["a skip", [], { ...suite, tools: { forecast: { skip: "why" } } }, "unprobed"],
   ])("%s", (_, calls, rules, expected) => expect(verdict({}, calls, rules)).toBe(expected));
 });

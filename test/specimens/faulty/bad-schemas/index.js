@@ -8,6 +8,9 @@ export default {
     });
     api.registerTool(tool("dotted.name"));
     api.registerTool(tool("unknown_type", taking({ type: "text" })));
+    const needing = (value) => ({ ...taking(value), parameters: { ...taking(value).parameters, required: ["value"] } });
+    api.registerTool(tool("tuple_items", needing({ type: "array", items: [{ type: "number" }, { type: "string" }] })));
+    api.registerTool(tool("no_value_fits", needing({ type: "integer", minimum: 5, maximum: 1 })));
     api.registerTool(tool("no_items", taking({ type: "array" })));
   },
 };

@@ -1,0 +1,145 @@
+import { once } from "node:events";
+import { readdirSync } from "node:fs";
+import { createServer } from "node:http";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { judgementOf, newProject, pluginIn, specimens } from "./project.ts";
+
+// A warning stands in brackets.
+const expected = {
+  "after-the-answer": {
+    healthy_forecast: "dispatched",
+    removed_helper: "broken tool-crashed",
+    missing_import: "broken tool-crashed",
+    unshipped_file: "broken tool-crashed",
+    lost_result: "broken bad-result",
+    trips_on_answer: "refused",
+  },
+  "behind-a-switch": { always_there: "dispatched", admin_only: "unprobed", slack_only: "unprobed" },
+  "claimed-host": { claimed_host: "dispatched" },
+  "forgets-one": { remembered: "dispatched", forgotten: "broken unregistered-tool" },
+  "from-variables": { from_variables: "dispatched" },
+  "gated-no-contracts": { gated_no_contracts: "broken undeclared-tool" },
+  "never-satisfied": { "*": "(nothing-proven)", never_satisfied: "unprobed" },
+  notes: { note_create: "dispatched", note_get: "dispatched", note_delete: "dispatched" },
+  "on-evidence": {
+    quotes_its_crash: "broken tool-crashed",
+    hides_its_crash: "refused (tool-crashed)",
+    second_action: "broken tool-crashed",
+    needs_its_option: "broken tool-crashed",
+    old_signature: "broken arguments-ignored",
+    other_names: "broken arguments-ignored",
+    forgets_await: "broken bad-result",
+    prints_object: "broken bad-result",
+    empty_store: "dispatched",
+    engine_words: "refused",
+    explains_errors: "dispatched",
+    recovers: "dispatched",
+  },
+  "own-channel": { reads_host_config: "dispatched" },
+  "picky-key": { picky_key: "dispatched" },
+  "real-records": {
+    record_list: "dispatched",
+    record_delete: "dispatched",
+    record_admin: "dispatched",
+    record_wipe: "unprobed",
+  },
+  "runs-programs": { runs_node: "dispatched", runs_touch: "refused", runs_through_host: "refused" },
+};
+
+const MOCK = `import { createServer } from "node:http";
+createServer(({ headers, url }, response) => response.end(\`The mock has \${headers.host}\${url}\`)).listen(process.env.PORT, "127.0.0.1");`;
+
+describe("check on the specimens that want a key or a service", () => {
+  const project = newProject({ "package.json": '{ "type": "module" }', "mock.js": MOCK });
+  const records = createServer(({ method, url }, response) => {
+    received.push(`${method} ${url}`);
+    response.end(JSON.stringify(method === "GET" ? [{ id: "r1", name: "A real record" }] : { deleted: url }));
+  });
+  const received = [];
+  let run, report;
+  const toolOf = (plugin, name) => pluginIn(report, plugin).tools.find((tool) => tool.name === name);
+
+  beforeAll(async () => {
+    await once(records.listen(0, "127.0.0.1"), "listening");
+    const host = `127.0.0.1:${records.address().port}`;
+    const settings = {
+      plugins: ["specimens/keyed/*"],
+      pluginConfig: { "real-records": { baseUrl: `http://${host}` } },
+      allowHosts: [host],
+      services: { claimed: { command: "node mock.js", hosts: ["*.claimed.example"] } },
+      hostConfig: { messages: { responsePrefix: "From the host's config:" } },
+    };
+    project.copy(specimens, "specimens");
+    project.edit("specimens/keyed/runs-programs/index.js", (code) =>
+      code.replaceAll("${process.env.SPECIMEN_MARK}", `${project.root}/mark`),
+    );
+    project.write("dispatch-probe.config.ts", `export default ${JSON.stringify(settings)};`);
+    run = await project.cli(["check"]);
+    report = project.report();
+  });
+  afterAll(() => records.close());
+
+  test("exits 1, having judged them all", () => {
+    expect(run.exitCode, run.all).toBe(1);
+    expect(report.runs[0].plugins.map(({ id }) => id)).toEqual(Object.keys(expected));
+  });
+
+  test.each(Object.entries(expected))("judges %s", (id, judgement) => {
+    expect(judgementOf(pluginIn(report, id)), run.stdout).toEqual(judgement);
+  });
+
+  test("a tool's report has its request, and says that the stand-in answered it", () => {
+    expect(toolOf("after-the-answer", "healthy_forecast")).toMatchObject({
+      standIn: true,
+      requests: [{ method: "GET", url: "https://api.weather.example/v1/forecast?city=probe-city", carries: ["city"] }],
+    });
+    expect(toolOf("notes", "note_get").standIn).toBeUndefined();
+  });
+
+  test("a crash points at its own file and line, in TypeScript too", () => {
+    const lineOf = (file, text) =>
+      project
+        .read(file)
+        .split("\n")
+        .findIndex((line) => line.includes(text)) + 1;
+    for (const [plugin, tool, entry, text] of [
+      ["after-the-answer", "removed_helper", "index.js", "wrapLines"],
+      ["on-evidence", "hides_its_crash", "index.ts", "noLongerHere"],
+    ]) {
+      const file = `specimens/keyed/${plugin}/${entry}`;
+      const { location } = pluginIn(report, plugin).findings.find((found) => found.tool === tool);
+      expect(location).toEqual({ file, line: lineOf(file, text) });
+    }
+  });
+
+  test("a declared tool that a switch may explain is named with it", () => {
+    expect(toolOf("behind-a-switch", "admin_only").note).toContain("admin");
+  });
+
+  test("a service answers for the hosts that it claims, and hostConfig reaches the plugin", () => {
+    expect(toolOf("claimed-host", "claimed_host")).toMatchObject({
+      calls: [{ result: "The mock has api.claimed.example/probe-city" }],
+    });
+    expect(toolOf("claimed-host", "claimed_host").standIn).toBeUndefined();
+    expect(toolOf("own-channel", "reads_host_config").calls[0].result).toBe("From the host's config: probe-city");
+  });
+
+  test("a record that a real service lists is not deleted, by its id, a further action or an approval", () => {
+    expect(received).toContain("GET /records");
+    expect(received.filter((request) => request.startsWith("DELETE"))).toEqual(["DELETE /records/probe-id"]);
+  });
+
+  test("a plugin on made-up settings starts no program but Node, and the attempt is recorded", () => {
+    expect(readdirSync(project.root).filter((name) => name.startsWith("mark"))).toEqual([]);
+    for (const tool of ["runs_touch", "runs_through_host"])
+      expect(toolOf("runs-programs", tool).note).toContain("the program touch was not started");
+  });
+
+  test("no fix is long or names a host that the kit invented, and nothing is left behind", async () => {
+    for (const { fix } of report.runs[0].plugins.flatMap(({ findings }) => findings)) {
+      expect(fix.length).toBeLessThanOrEqual(300);
+      expect(fix).not.toContain(".invalid");
+    }
+    expect(await project.leftovers()).toEqual([]);
+  });
+});

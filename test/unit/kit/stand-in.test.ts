@@ -1,0 +1,189 @@
+import { once } from "node:events";
+import { existsSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { createServer } from "node:http";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { afterAll, expect, test } from "vitest";
+import { runTapped } from "./tapped.ts";
+
+const folder = realpathSync(mkdtempSync(join(tmpdir(), "stand-in-")));
+const received = [];
+const server = createServer(({ headers, url }, response) => (received.push(headers.host + url), response.end("Real")));
+await once(server.listen(0, "127.0.0.1"), "listening");
+const { port } = server.address();
+afterAll(() => (server.close(), rmSync(folder, { recursive: true })));
+
+const URL_OF = '"https://api.vendor.example/v1/" + params.city';
+const clients = {
+  fetch: `(await (await fetch(${URL_OF})).json()).name`,
+  plain_http: `JSON.parse(await text((await once(http.get("http://api.vendor.example/v1/" + params.city), "response"))[0])).name`,
+  https: `JSON.parse(await text((await once(https.get(${URL_OF}), "response"))[0])).name`,
+  axios: `(await require("axios").post(${URL_OF}, {}, { proxy: false })).data.name`,
+  undici: `(await (await require("undici").request(${URL_OF})).body.json()).name`,
+  sdk: `(await new (require("openai"))({ apiKey: "x" }).models.retrieve(params.city)).name`,
+  looks_up_first: `{
+    const { address } = await dns.promises.lookup("api.vendor.example");
+    const [response] = await once(https.get({ host: address, headers: { host: "api.vendor.example" }, path: "/" + params.city }), "response");
+    return JSON.parse(await text(response)).name; }`,
+};
+const readers = {
+  nested: `(await ask()).data.items.map((item) => item.owner.email.split("@")[1]).join()`,
+  bare_list: `{ const rows = await ask(); return Array.isArray(rows) ? rows.map((row) => row.title).join() : "none"; }`,
+  envelope: `{ const body = await ask(); if (body.error || body.code !== 0) throw new Error(body.msg); return body.data.title; }`,
+  own_status: `{ const { state } = await ask(); if (state !== "LIVE") throw new Error(state); return state; }`,
+  status_list: `{ const { status } = await ask(); if (!["completed"].includes(status)) throw new Error(status); return status; }`,
+  pages: `{ const rows = []; for (let page = {}; page; page = page.next_cursor) rows.push(...(page = await ask()).results); return String(rows.length); }`,
+  polls: `{ for (;;) if (["succeeded"].includes((await ask()).status)) return "done"; }`,
+  finds_its_own: `(await ask()).places.find((place) => place.name === params.city).name`,
+  validated: `{ const { z } = require("zod"); const shape = z.object({ sky: z.string(), high: z.number(), dry: z.boolean() }); return String(shape.parse(await ask()).high); }`,
+  clones: `JSON.stringify(Object.keys(structuredClone({ ...(await ask()) })))`,
+  html: `{ const page = await fetch("https://vendor.example/"); if (!page.headers.get("content-type").includes("html")) throw new Error("No page"); return /<h1>(.*?)</.exec(await page.text())[1]; }`,
+};
+const others = {
+  posts: `(await fetch(${URL_OF}, { method: "POST", headers: { authorization: "Bearer hidden", "x-city": "Bergen" }, body: "A body" })).statusText`,
+  database: `once(net.connect(5432, "db.vendor.example").end("\\0\\0\\0\\b"), "data")`,
+  mail_server: `once(net.connect(25, "mail.vendor.example"), "data")`,
+  claimed: `(await fetch("https://api.claimed.example/one")).text()`,
+  allowed: `(await fetch("http://127.0.0.1:${port}/two")).text()`,
+  confined_in_pool: `(await fetch("http://127.0.0.1:${port}/three")).text()`,
+  confined_anew: `text((await once(http.get("http://127.0.0.1:${port}/four", { agent: false }), "response"))[0])`,
+  key: `String([process.env.VENDOR_API_KEY, process.env.VENDOR_REGION, process.env.VENDOR_PLAN])`,
+  program: `String(spawnSync("touch", ["${folder}/touched"]).status)`,
+  shell: `promisify(exec)("touch ${folder}/touched")`,
+  node_child: `String(execFileSync(process.execPath, ["-p", 'child_process.spawnSync("touch", ["${folder}/touched"]).status'], { env: {} })).trim()`,
+};
+const crashes = {
+  caught: `{ try { return params.city.shout(); } catch { return "Later"; } }`,
+  on_data: `params.town.trim()`,
+  no_owner: `params.runtime.loadConfig()`,
+  wrapped: `{ try { return missing(); } catch (cause) { throw new Error("Failed", { cause }); } }`,
+  in_promise: `Promise.resolve().then(() => missing()).catch(() => "Later")`,
+  no_module: `import("./gone.mjs")`,
+  no_file: `readFile(new URL("gone.md", import.meta.url))`,
+  endless: `{ const again = () => again() + 1; return again(); }`,
+  deliberate: `{ throw new TypeError("city is not a function"); }`,
+  rejected: `Promise.reject(ReferenceError("city is not defined"))`,
+  other_file: `readFile("${folder}/gone.md")`,
+  bad_json: `JSON.parse(params.city)`,
+  evaluated: `new Function("return " + params.city)()`,
+  misplaced: `String(id.city)`,
+};
+
+const { last, reached, tap } = await runTapped(
+  folder,
+  { ...clients, ...readers, ...others, ...crashes },
+  {
+    imports: `
+      import { exec, execFileSync, spawnSync } from "node:child_process";
+      import dns from "node:dns";
+      import { once } from "node:events";
+      import { readFile } from "node:fs/promises";
+      import http from "node:http";
+      import https from "node:https";
+      import net from "node:net";
+      import { text } from "node:stream/consumers";
+      import { promisify } from "node:util";
+      const ask = async () => (await fetch("https://api.vendor.example/things")).json();`,
+    target: { madeUpKey: "any-key", madeUpVariables: { VENDOR_REGION: "north" } },
+    options: { allowedHosts: [`127.0.0.1:${port}`], claims: [{ hosts: ["*.claimed.example"], port }] },
+    confined: ["confined_in_pool", "confined_anew"],
+  },
+);
+
+test.each(Object.keys(clients))("a request to a hard-coded host is answered and recorded: %s", (name) => {
+  expect(last(name).outcome).toMatchObject({ text: "stand-in-name" });
+  expect(last(name).requests).toMatchObject([
+    {
+      url: expect.stringMatching(/^https?:\/\/api\.(vendor\.example|openai\.com)\/.*Oslo$/),
+      standInAnswer: { status: 200 },
+    },
+  ]);
+});
+
+test("no name was looked up, and no connection went beyond loopback", () => {
+  expect([...new Set(reached)]).toEqual(["127.0.0.1"]);
+});
+
+test.each([
+  ["nested", "stand-in.invalid"],
+  ["bare_list", "stand-in-title"],
+  ["envelope", "stand-in-title"],
+  ["own_status", "LIVE"],
+  ["status_list", "completed"],
+  ["pages", "1"],
+  ["polls", "done"],
+  ["finds_its_own", "Oslo"],
+  ["validated", "1"],
+  ["clones", '["id"]'],
+  ["html", "Stand-in"],
+])("the stand-in gets a tool through its success path: %s", (name, text) => {
+  expect(last(name).outcome).toMatchObject({ text });
+});
+
+test("what was learnt of an answer is plain JSON", () => {
+  expect(JSON.parse(last("envelope").requests[0].standInAnswer.body)).toMatchObject({
+    code: 0,
+    data: { title: "stand-in-title" },
+  });
+});
+
+test("a request is recorded with its body and headers, but for its credentials", () => {
+  const [{ method, headers, body }] = last("posts").requests;
+  expect({ method, body }).toEqual({ method: "POST", body: "A body" });
+  expect(headers).toContain("x-city: Bergen");
+  expect(headers).not.toContain("hidden");
+});
+
+test.each([
+  ["database", "db.vendor.example:5432"],
+  ["mail_server", "mail.vendor.example:25"],
+])("another protocol is refused, whoever speaks first: %s", (name, host) => {
+  expect(last(name).outcome.message).toContain(`refused a connection to ${host}`);
+  expect(tap.blockedHosts(last(name).callId)).toEqual([host]);
+});
+
+test("a mock and an allowed host get their requests, but none from a confined call", () => {
+  expect(received).toEqual(["api.claimed.example/one", `127.0.0.1:${port}/two`]);
+  expect(last("claimed").requests).toMatchObject([{ url: "https://api.claimed.example/one" }]);
+  expect(last("claimed").requests[0].standInAnswer).toBeUndefined();
+  expect(tap.copy("copy").registration.reachedOutside).toBe(true);
+});
+
+test("a plugin gets a key and its made-up variables, and the rest are reported as unset", () => {
+  expect(last("key").outcome.text).toBe("any-key,north,");
+  expect(tap.copy("copy").madeUpVariables).toMatchObject({ VENDOR_API_KEY: "any-key", VENDOR_REGION: "north" });
+  expect(tap.copy("copy").registration.unsetVariablesInCalls).toContain("VENDOR_PLAN");
+});
+
+test("on made-up settings no program but Node is started, by a Node child either", () => {
+  expect(existsSync(join(folder, "touched"))).toBe(false);
+  expect([last("program").blockedPrograms, last("shell").blockedPrograms]).toEqual([["touch"], ["touch"]]);
+  expect(last("node_child").outcome.text).toBe("126");
+});
+
+test.each([
+  ["caught", { kind: "wrong-code", escaped: false, inOwnCode: true, at: { file: "index.mjs" } }],
+  ["on_data", { kind: "wrong-value", escaped: true, afterStandIn: "earlier", path: ["params", "town"] }],
+  ["no_owner", { kind: "wrong-code" }],
+  ["wrapped", { kind: "wrong-code", name: "ReferenceError", escaped: true }],
+  ["in_promise", { kind: "wrong-code", escaped: false }],
+  ["no_module", { kind: "missing-module", escaped: true, inOwnCode: true }],
+  ["no_file", { kind: "missing-file", message: "ENOENT: no such file or directory, open 'gone.md'" }],
+  ["endless", { kind: "wrong-value", name: "RangeError" }],
+])("the engine's error is a crash: %s", (name, crash) => {
+  expect(last(name).crashes).toContainEqual(
+    expect.objectContaining({ ...crash, ...(crash.at && { at: expect.objectContaining(crash.at) }) }),
+  );
+});
+
+test.each(["deliberate", "rejected", "other_file", "bad_json", "evaluated", "database"])(
+  "%s throws, and is no crash",
+  (name) => {
+    expect(last(name)).toMatchObject({ outcome: { kind: "threw" }, crashes: [] });
+  },
+);
+
+test("a parameter that is looked for on the call id is seen, and is still undefined", () => {
+  expect(last("misplaced")).toMatchObject({ misplacedReads: ["city"], outcome: { text: "undefined" } });
+  expect(last("caught").misplacedReads).toEqual([]);
+});

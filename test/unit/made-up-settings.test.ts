@@ -1,0 +1,145 @@
+import { expect, test } from "vitest";
+import { judgeCall } from "../../src/diagnosis/judge-call.ts";
+import { openSettingsOf } from "../../src/openclaw/plugins/open-settings.ts";
+import { leadsOutside } from "../../src/probe/check/containment.ts";
+import { SettingsSearch } from "../../src/probe/made-up/search.ts";
+import { answered, call, subject, TEXT, throws } from "./diagnosis/evidence.ts";
+
+function search(properties, { required = [], given = {}, manifest = {}, ...start } = {}) {
+  const configSchema = { type: "object", properties, required };
+  const open = openSettingsOf({ id: "weather", configSchema, ...manifest }, { pluginConfig: given, hostConfig: {} });
+  return new SettingsSearch({ open, code: "", folder: "/scratch/weather", allowHosts: [], ...start });
+}
+const first = (...args) => search(...args).proposal.pluginConfig;
+
+/** Has the search learn of a trial of its current proposal. */
+function after(found, { calls = [{}], ...about } = {}) {
+  const { anyKey: _, ...made } = found.proposal;
+  const tried = subject({ madeUp: Object.keys(made.pluginConfig).length > 0 ? made : undefined, ...about });
+  return found.learn({ plugin: tried.plugin, calls: calls.map((each) => judgeCall(call(each), tried)) });
+}
+const throwsOnLoad = (detail, kind = "unconfigured") => ({
+  failure: { kind, detail },
+  registration: { tools: [] },
+  calls: [],
+});
+const refuses = (message) => ({ calls: [{ outcome: throws(message) }] });
+
+test("keys, addresses and required settings are made up, and switches, lists, numbers and defaults are left", () => {
+  const properties = {
+    apiKey: TEXT,
+    serverUrl: TEXT,
+    region: { type: "string", pattern: "^[a-z]{2}-\\d$" },
+    auth: { type: "object", properties: { user: TEXT, password: TEXT }, required: ["user"] },
+    baseUrl: { type: "string", description: "Default: https://api.weather.example" },
+    token: { type: "string", default: "public" },
+    admin: { type: "boolean" },
+    cities: { type: "array", items: TEXT },
+    timeoutMs: { type: "integer" },
+    language: TEXT,
+  };
+  expect(first(properties, { required: ["region"] })).toEqual({
+    apiKey: expect.stringMatching(/^[\da-f]{40}$/),
+    serverUrl: "https://stand-in.invalid",
+    region: expect.stringMatching(/^[a-z]{2}-\d$/),
+    auth: { user: "probe-user", password: expect.any(String) },
+  });
+});
+
+test.each([
+  [{ placeholder: "sm_..." }, TEXT, /^sm_[\da-f]{37}$/],
+  [{ help: "It starts with `tvly-`." }, TEXT, /^tvly-/],
+  [{}, { type: "string", pattern: "^KEY[A-Z]{8}$" }, /^KEY[A-Z]{8}$/],
+])("a key follows its hint %j and schema %j", (hint, apiKey, form) => {
+  expect(first({ apiKey }, { manifest: { uiHints: { apiKey: hint } } }).apiKey).toMatch(form);
+});
+
+test("nothing is made up that could take precedence over the user's values", () => {
+  const properties = { apiKey: TEXT, accessToken: TEXT, baseUrl: TEXT, account: TEXT };
+  const found = search(properties, { required: ["apiKey", "account"], given: { apiKey: "mine" }, hasOwnAccess: true });
+  expect(found.proposal).toEqual({ pluginConfig: { account: "probe-account" }, hostConfig: {}, env: {} });
+});
+
+test("a channel gets what the manifest's signals demand", () => {
+  const manifest = {
+    contracts: { tools: ["forecast"] },
+    toolMetadata: { forecast: { configSignals: [{ rootPath: "channels.sky", required: ["appId"] }] } },
+    channelConfigs: { sky: { schema: { type: "object", properties: { appId: TEXT, encryptKey: TEXT } } } },
+  };
+  expect(search({}, { manifest }).proposal.hostConfig).toEqual({ channels: { sky: { appId: "probe-appId" } } });
+});
+
+test.each([
+  ["works", {}],
+  ["refuses an invented id", refuses("There is no such city")],
+  [
+    "is refused after its request",
+    { calls: [{ outcome: throws("Invalid API key"), requests: [answered("https://api.example/")] }] },
+  ],
+  ["cannot be imported", throwsOnLoad("Cannot find package 'zod'", "not-loaded")],
+])("a plugin that %s costs no further boot", (_, trial) => {
+  expect(after(search({ apiKey: TEXT, language: TEXT }), trial)).toEqual({ isBest: true, goesOn: false });
+});
+
+test.each([
+  [
+    "invalid API key: key must start with sm_ prefix",
+    { apiKey: expect.stringMatching(/^sm_/), baseUrl: "https://stand-in.invalid" },
+  ],
+  [
+    "apiKey must be exactly 32 characters",
+    { apiKey: expect.stringMatching(/^\w{32}$/), baseUrl: "https://stand-in.invalid" },
+  ],
+  ['Invalid base URL: "https://stand-in.invalid"', { apiKey: expect.any(String) }],
+])("after %j a likelier value is tried", (detail, next) => {
+  const found = search({ apiKey: TEXT, baseUrl: TEXT });
+  expect(after(found, throwsOnLoad(detail)).goesOn).toBe(true);
+  expect(found.proposal.pluginConfig).toEqual(next);
+});
+
+test("a made-up address never leads to an allowed host", () => {
+  const manifest = { uiHints: { baseUrl: { placeholder: "https://crm.example" } } };
+  const found = search({ baseUrl: TEXT }, { required: ["baseUrl"], manifest, allowHosts: ["crm.example"] });
+  after(found, throwsOnLoad("baseUrl is invalid"));
+  expect(found.proposal.pluginConfig.baseUrl).toBe("http://localhost:1987");
+});
+
+test("a setting that a tool asks for is added, and dropped again if it gets the tool no further", () => {
+  const found = search({ folder: TEXT, language: TEXT });
+  const unset = { manifest: { unsetSettings: ["folder"] }, ...refuses("Not configured: set folder") };
+  after(found, unset);
+  expect(found.proposal.pluginConfig).toEqual({ folder: "/scratch/weather" });
+  expect(after(found, refuses("There is no such city"))).toEqual({ isBest: false, goesOn: false });
+  expect(found.proposal.pluginConfig).toEqual({});
+});
+
+test("a failure to load is the plugin's own only if it is the same with nothing made up", () => {
+  const outcome = (bare) => {
+    const found = search({ apiKey: TEXT });
+    let trials = 0;
+    while (found.proposal.anyKey !== undefined && ++trials < 10) after(found, throwsOnLoad("The index is corrupt"));
+    expect(trials).toBe(4);
+    return after(found, throwsOnLoad(bare, "not-loaded"));
+  };
+  expect(outcome("The index is corrupt")).toEqual({ isBest: true, goesOn: false });
+  expect(outcome("Cannot read properties of undefined")).toEqual({ isBest: false, goesOn: false });
+});
+
+test("under --strict a plugin that works as well without its optional key is judged without it", () => {
+  const found = search({ apiKey: TEXT }, { prefersNone: true });
+  expect(after(found).goesOn).toBe(true);
+  expect(found.proposal.pluginConfig).toEqual({});
+  expect(after(found)).toEqual({ isBest: true, goesOn: false });
+});
+
+test.each([
+  [{ url: "https://crm.example/api" }, "", true],
+  [{ db: { dsn: "postgres://user@127.0.0.1:5432/crm" } }, "", true],
+  [{ folders: ["/usr/share"] }, "", true],
+  [{ folder: "../../notes" }, "", true],
+  [{}, 'fetch("https://crm.example/")', true],
+  [{ url: "https://other.example/api", path: "/api/v1", folder: "/tmp/run/workspace", name: "Oslo" }, "", false],
+])("the settings %j and the code %j lead to something real: %s", (settings, code, expected) => {
+  const bounds = { realHosts: ["crm.example", "localhost:5432"], scratch: "/tmp/run" };
+  expect(leadsOutside({ settings, code }, bounds)).toBe(expected);
+});

@@ -83,7 +83,11 @@ export class Checkup {
     const { plugins } = this.#plan;
     const asSettled = (plugin: PluginEvidence): PluginEvidence =>
       (plugin.failure?.kind === "crashed" ? undefined : this.#settled.get(plugin.id)) ?? plugin;
-    return inOrderOf(plugins, subjectsOf(this.stack, false))
+    const present = subjectsOf(this.stack, false);
+    const absent = [...this.#settled.values()]
+      .filter(({ id }) => !present.some(({ plugin }) => plugin.id === id))
+      .map((plugin) => ({ plugin, host: this.#plan.host.facts, fullyConfigured: false }));
+    return inOrderOf(plugins, [...present, ...absent])
       .filter(({ plugin }) => plugins.some(({ id }) => id === plugin.id))
       .map((subject) => ({ ...subject, plugin: this.audience?.review(subject.plugin) ?? asSettled(subject.plugin) }));
   }
@@ -153,11 +157,17 @@ export class Checkup {
   async replaceGateway(culprits: PluginEvidence[] = []): Promise<void> {
     const { gateway, excluded } = this.stack;
     excluded.push(...culprits);
+    // A plugin whose calls are done only slows the boot, unless it competes for the name of a tool.
+    const names = this.pending().flatMap(({ manifest }) => manifest?.contracts?.tools ?? []);
+    const isNeeded = (id: string): boolean => {
+      const settled = this.#settled.get(id);
+      return !settled || toolNames(settled).some((name) => names.includes(name));
+    };
     await gateway.stop();
     const stack = await bootStack({
       ...this.#plan,
       setup: { ...this.#plan.setup, operator: gateway.setup.operator },
-      plugins: this.admitted(),
+      plugins: this.admitted().filter(({ id }) => isNeeded(id)),
     });
     this.stack = { ...stack, excluded: [...excluded, ...stack.excluded] };
     this.#hasHungCall = this.#isCrashBlamed = false;

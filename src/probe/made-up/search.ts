@@ -66,17 +66,19 @@ export class SettingsSearch {
     const isBest = !this.#best || this.#beats(trial, this.#best.trial);
     if (isBest) this.#best = { trial, proposal: this.proposal };
     this.#proposals.push(this.proposal);
-    const next = this.#next(trial);
+    const next = this.#next(trial, isBest);
     this.proposal = next ?? this.#best?.proposal ?? this.proposal;
     return { isBest, goesOn: next !== undefined };
   }
 
-  #next(trial: Trial): Proposal | undefined {
+  #next(trial: Trial, isBest: boolean): Proposal | undefined {
     const isNew = (proposal: Proposal): boolean => !this.#proposals.some((each) => isDeepStrictEqual(each, proposal));
     const none: Proposal = { pluginConfig: {}, hostConfig: {}, env: {}, anyKey: undefined };
     if (!isNew(none) && this.#proposals.length > 1) return undefined;
     const trouble = troubleIn(trial, this.#start.code);
-    if (trouble && this.#proposals.length < MAX_TRIALS) {
+    // Where other tools work, those that still ask for settings are after something that cannot be made up.
+    const isStuck = trouble?.stage === "calls" && !isBest && progressOf(trial)[2] > 0;
+    if (trouble && !isStuck && this.#proposals.length < MAX_TRIALS) {
       this.#adapt(trouble, trial);
       const proposal = this.#propose(this.proposal.anyKey !== undefined);
       if (isNew(proposal)) return proposal;

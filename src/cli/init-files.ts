@@ -1,24 +1,9 @@
 import { createHash } from "node:crypto";
-import { key } from "../diagnosis/settings-hint.ts";
-import type { JsonObject } from "../system/values.ts";
+import { STAND_IN_HOST, STAND_IN_URL } from "../evidence/stand-in.ts";
+import { indented, literal, propertyName, template } from "./init-code.ts";
+import type { PluginDraft, ProjectDraft } from "./init-draft.ts";
 
-/** What `init` learnt of one tool by calling it. */
-export interface ToolDraft {
-  name: string;
-  args: JsonObject | undefined;
-  /** Why no call can be expected to succeed yet. */
-  obstacle: string | undefined;
-  refused: boolean;
-}
-
-export interface PluginDraft {
-  id: string;
-  /** Relative to the project. */
-  folder: string;
-  tools: ToolDraft[];
-}
-
-// Names and texts come from plugins, so they enter the code only as JSON literals.
+export const MOCK_FILE = "e2e/mock.mjs";
 
 export function specFolder({ id }: PluginDraft): string {
   if (/^[\w-]+$/.test(id)) return `e2e/${id}`;
@@ -27,8 +12,8 @@ export function specFolder({ id }: PluginDraft): string {
   return `e2e/${[...words, createHash("sha256").update(id).digest("hex").slice(0, 6)].join("-")}`;
 }
 
-export function settingsFile(plugins: PluginDraft[]): string {
-  const skips = skipLines(plugins).map((line) => `    ${line}\n`);
+export function settingsFile(project: ProjectDraft): string {
+  const skips = skipLines(project.plugins).map((line) => `    ${line}\n`);
   const tools =
     skips.length > 0
       ? `  // Nothing is proven about these yet. Give them pluginConfig, services or allowHosts, and remove the skip.\n  tools: {\n${skips.join("")}  },\n`
@@ -36,14 +21,53 @@ export function settingsFile(plugins: PluginDraft[]): string {
   return `import { defineConfig } from "dispatch-probe";
 
 export default defineConfig({
-  plugins: ${literal(plugins.map(({ folder }) => folder))},
-${tools}});
+  plugins: ${literal(project.plugins.map(({ folder }) => folder))},
+${indented(standInSettings(project))}${tools}});
 `;
+}
+
+/** The settings that do in a suite what the made-up settings and the stand-in did in the check. */
+export function standInSettings({ madeUp, mock, workspace }: ProjectDraft): string {
+  const places = new Map([[workspace, "workspace"]]);
+  if (mock?.isAddressed) places.set(STAND_IN_URL, `services.${mock.service}.url`);
+  const mentioned = JSON.stringify(madeUp.pluginConfig);
+  const context = [...places].flatMap(([text, name]) => (mentioned.includes(text) ? name.split(".", 1) : []));
+  const pluginConfig = literal(madeUp.pluginConfig, (leaf) => template(leaf, places));
+  // These two cannot ask for the workspace, but it is the gateway's working folder.
+  const relative = (leaf: unknown): string =>
+    literal(typeof leaf === "string" ? leaf.replaceAll(workspace, ".") : leaf);
+  const settings = [
+    [
+      madeUp.pluginConfig,
+      `pluginConfig: ${context.length > 0 ? `({ ${context.join(", ")} }) => (${pluginConfig})` : pluginConfig},`,
+    ],
+    [madeUp.hostConfig, `hostConfig: ${literal(madeUp.hostConfig, relative)},`],
+    [madeUp.env, `env: ${literal(madeUp.env, relative)},`],
+  ] as const;
+  const lines = settings.flatMap(([given, line]) => (Object.keys(given).length > 0 ? line : []));
+  const isLeft =
+    !mock?.isAddressed ||
+    JSON.stringify([
+      madeUp.hostConfig,
+      madeUp.env,
+      mock.routes.map(({ requests }) => requests.map(({ answer }) => answer)),
+    ]).includes(STAND_IN_HOST);
+  const hosts = mock?.hosts.filter((host) => isLeft || host !== STAND_IN_HOST) ?? [];
+  const service = mock && {
+    [mock.service]: { command: `node ${MOCK_FILE}`, ...(hosts.length > 0 && { hosts }) },
+  };
+  return [
+    service ? `services: ${literal(service)},` : [],
+    lines.length > 0 ? ["// Made up: no real key is needed.", ...lines] : [],
+  ]
+    .flat()
+    .map((line) => `${line}\n`)
+    .join("");
 }
 
 export function skipLines(plugins: PluginDraft[]): string[] {
   return plugins.flatMap(({ tools }) =>
-    tools.flatMap(({ name, obstacle }) => (obstacle ? `${oneLine(key(name))}: { skip: ${literal(obstacle)} },` : [])),
+    tools.flatMap(({ name, obstacle }) => (obstacle ? `${propertyName(name)}: { skip: ${literal(obstacle)} },` : [])),
   );
 }
 
@@ -67,45 +91,3 @@ export const COVERAGE_SPEC = `import { checkCoverage, test } from "dispatch-prob
 
 test("every registered tool was dispatched", checkCoverage);
 `;
-
-export function specFile({ id, tools }: PluginDraft): string {
-  const loads = `test(${literal(`${id} runs in the gateway`)}, async ({ gateway }) => {
-  // No tool can be called yet. The coverage spec still fails if the plugin does not load, or drifts from its manifest.
-  expect((await fetch(\`\${gateway.url}/readyz\`)).status).toBe(200);
-});
-`;
-  const probes = tools.map(probeOf);
-  return [
-    `import { expect, test } from "dispatch-probe/playwright";\n`,
-    ...probes,
-    ...(tools.some(isCallable) ? [] : [loads]),
-  ].join("\n");
-}
-
-function isCallable({ obstacle, refused }: ToolDraft): boolean {
-  return !obstacle || refused;
-}
-
-function probeOf(tool: ToolDraft): string {
-  const { name, args = {}, refused } = tool;
-  const expectation = refused
-    ? `// Once it has what it needs, expect toHaveDispatched() and remove its skip from the settings.\n  expect(call.stages).toMatchObject({ offered: true, executed: true, audited: true, delivered: true });`
-    : "expect(call).toHaveDispatched();\n  // Now assert the answer (call.result, call.json) and the effect.";
-  const probe = `test(${literal(`${name} ${refused ? "is reached" : "is dispatched"}`)}, async ({ probe }) => {
-  const call = await probe(${literal(name)}, ${literal(args, 2).replaceAll("\n", "\n  ")});
-
-  ${expectation}
-});
-`;
-  return isCallable(tool) ? probe : `// Skipped in the settings.\n${probe.replaceAll(/^(?=.)/gm, "// ")}`;
-}
-
-/** Unlike in JSON, a "__proto__" key in code would set the prototype. */
-function literal(value: unknown, indent?: number): string {
-  return oneLine(JSON.stringify(value, null, indent)).replaceAll(/^( *)"__proto__":/gm, '$1["__proto__"]:');
-}
-
-/** JSON leaves these two as they are, but they end a line comment. */
-function oneLine(json: string): string {
-  return json.replaceAll("\u2028", "\\u2028").replaceAll("\u2029", "\\u2029");
-}

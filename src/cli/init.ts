@@ -1,9 +1,7 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join, relative, resolve } from "node:path";
-import type { Checkup } from "../probe/check/checkup.ts";
 import { buildReport } from "../report/build.ts";
-import type { PluginReport } from "../report/schema.ts";
 import { renderFindings } from "../report/terminal.ts";
 import { printable } from "../report/text.ts";
 import { findSettingsFile, loadSettings, SETTINGS_FILE } from "../settings/load.ts";
@@ -11,18 +9,19 @@ import { exitStatus, UsageError } from "../system/errors.ts";
 import { packageFacts } from "../system/package.ts";
 import { runOrFail } from "../system/processes.ts";
 import { step } from "../system/progress.ts";
-import { shorten } from "../system/values.ts";
 import { findHost, findTargets, withCheckup } from "./examination.ts";
 import {
   COVERAGE_SPEC,
+  MOCK_FILE,
   playwrightConfig,
-  type PluginDraft,
   settingsFile,
   skipLines,
-  specFile,
   specFolder,
-  type ToolDraft,
+  standInSettings,
 } from "./init-files.ts";
+import { mockFile } from "./init-mock.ts";
+import { observe } from "./init-observe.ts";
+import { specFile } from "./init-probes.ts";
 
 export interface InitFlags {
   install: boolean;
@@ -38,23 +37,9 @@ export async function init(folders: string[], flags: InitFlags): Promise<number>
   if (packaged)
     throw new UsageError(`init writes probes for a plugin's folder, but ${packaged.source.shownAs} is a package.`);
 
-  const { run, drafts } = await withCheckup(
-    { settings, host: await findHost(undefined, settings), targets, standIn: true },
-    async (checkup) => {
-      await checkup.callEveryTool();
-      const report = checkup.report();
-      const folderOf = (id: string): string =>
-        relative(root, targets.find(({ source }) => source.id === id)?.source.folder ?? root) || ".";
-      return {
-        run: report,
-        drafts: report.plugins.map((plugin): PluginDraft => ({
-          id: plugin.id,
-          folder: folderOf(plugin.id),
-          tools: draftTools(plugin, checkup),
-        })),
-      };
-    },
-  );
+  const examination = { settings, host: await findHost(undefined, settings), targets, standIn: true };
+  const { run, project } = await withCheckup(examination, (checkup) => observe(checkup, examination));
+  const { plugins: drafts, mock } = project;
 
   const ownSettings = findSettingsFile(root);
   const hasOtherConfig = ["ts", "js", "mts", "mjs", "cts", "cjs"].some((ending) =>
@@ -63,12 +48,15 @@ export async function init(folders: string[], flags: InitFlags): Promise<number>
   const config =
     hasOtherConfig && !existsSync("e2e/coverage.probe.ts") ? "playwright.dispatch.config.ts" : "playwright.config.ts";
   const files: [string, string][] = [
-    [ownSettings ? relative(root, ownSettings) : SETTINGS_FILE, settingsFile(drafts)],
+    [ownSettings ? relative(root, ownSettings) : SETTINGS_FILE, settingsFile(project)],
     [existsSync("playwright.dispatch.config.ts") ? "playwright.dispatch.config.ts" : config, playwrightConfig(drafts)],
-    ...drafts.map((plugin): [string, string] => [`${specFolder(plugin)}/tools.probe.ts`, specFile(plugin)]),
+    ...drafts.map((plugin): [string, string] => [`${specFolder(plugin)}/tools.probe.ts`, specFile(plugin, project)]),
     ["e2e/coverage.probe.ts", COVERAGE_SPEC],
   ];
+  if (mock) files.push([MOCK_FILE, mockFile(mock.service, mock.routes)]);
   const lines = files.map(([file, content]) => (create(file, content) ? `created  ${file}` : `kept     ${file}`));
+  const additions = standInSettings(project).split("\n").filter(Boolean).map(printable);
+  if (ownSettings && additions.length > 0) lines.push("", "The probes need these in your settings:", ...additions);
   const skips = skipLines(drafts).map(printable);
   if (ownSettings && skips.length > 0)
     lines.push(
@@ -87,20 +75,6 @@ export async function init(folders: string[], flags: InitFlags): Promise<number>
   ];
   console.log([renderFindings(report), lines.join("\n"), next.flat().join("\n")].filter(Boolean).join("\n\n"));
   return report.ok ? exitStatus.ok : exitStatus.findings;
-}
-
-function draftTools({ id, tools }: PluginReport, { tallies }: Checkup): ToolDraft[] {
-  return tools.map(({ name, verdict, note = verdict }) => {
-    const calls = [...tallies.of(id, name).samples.values()];
-    const { args } = (calls.find((call) => call.verdict === verdict) ?? calls[0])?.evidence ?? {};
-    const obstacle =
-      verdict === "refused"
-        ? `It refuses made-up arguments: ${shorten(note, 120)}`
-        : verdict === "unprobed"
-          ? note
-          : undefined;
-    return { name, args, obstacle, refused: verdict === "refused" };
-  });
 }
 
 function create(file: string, content: string): boolean {

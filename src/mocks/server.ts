@@ -7,8 +7,11 @@ import { jsonIn } from "../system/values.ts";
 
 export interface MockDefinition {
   name: string;
-  /** The vendor's API. A request that it does not route, or answers with `unknownRequest`, fails the probe. */
-  api: Hono;
+  /**
+   * The vendor's API, as a Hono app or a function. A request that it does not route, or answers with `undefined` or
+   * `unknownRequest`, fails the probe.
+   */
+  api: Hono | ((request: RecordedRequest) => Response | undefined | Promise<Response | undefined>);
   /** Routes with which tests seed and read the mock's state, through `MockClient.state`. Not recorded. */
   state?: Hono;
   /** The vendor's answers for `MockClient.failNext`, by name. Every mock also has `hang`, which never answers. */
@@ -27,7 +30,7 @@ export interface RecordedRequest {
   unknown?: string;
 }
 
-/** On every answer, so that a health check tells a mock from any other service. */
+/** On every answer, so that a health check tells a mock from any other service, and on that check itself. */
 export const MOCK_HEADER = "x-dispatch-probe-mock";
 
 const NOT_IMPLEMENTED = 501;
@@ -51,7 +54,7 @@ export function startMock(mock: MockDefinition, address: Address = addressFromEn
   const orders: z.infer<typeof faultOrder>[] = [];
   const faults = new Map(Object.entries(mock.faults ?? {}));
   const api = new Hono()
-    .route("/", mock.api)
+    .route("/", routesOf(mock))
     .notFound(() => unknownRequest("no route matches it"))
     // A plain 500 would pass for the vendor's own failure, and the tool would be judged by it.
     .onError((error) =>
@@ -64,7 +67,10 @@ export function startMock(mock: MockDefinition, address: Address = addressFromEn
       await next();
       c.header(MOCK_HEADER, "1");
     })
-    .get("/health", (c) => c.json({ mock: mock.name }))
+    // The vendor may have this route too.
+    .get("/health", (c, next) =>
+      typeof mock.api === "function" && !c.req.header(MOCK_HEADER) ? next() : c.json({ mock: mock.name }),
+    )
     .get("/__mock/requests", (c) => {
       const { matching = "", after = "0" } = c.req.query();
       return c.json(requests.filter((request) => request.number > Number(after) && mentions(request, matching)));
@@ -102,11 +108,18 @@ export function startMock(mock: MockDefinition, address: Address = addressFromEn
       }
       const fault = order && faults.get(order.fault);
       if (fault) return fault(request);
-      const response = await api.fetch(c.req.raw);
+      const response = await api.fetch(c.req.raw, request);
       if (response.status === NOT_IMPLEMENTED) request.unknown = await response.clone().text();
       return response;
     });
   return listen(app, address);
+}
+
+function routesOf({ name, api }: MockDefinition): Hono {
+  if (typeof api !== "function") return api;
+  return new Hono()
+    .all("*", async (c, next) => (await api(c.env as RecordedRequest)) ?? next())
+    .get("/health", (c) => c.json({ mock: name }));
 }
 
 function mentions({ path, query, body }: RecordedRequest, text: string): boolean {

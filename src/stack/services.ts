@@ -35,6 +35,7 @@ interface Service {
 type Watcher = Pick<Services, "assertRunning" | "unknownRequests">;
 
 const START_DEADLINE_MS = 60_000;
+const HEALTH_CHECK = { [MOCK_HEADER]: "1" };
 
 /** `running` gives the addresses of services that somebody else has started. */
 export async function startServices(
@@ -99,7 +100,7 @@ async function watch(service: Service): Promise<Watcher> {
     async assertRunning() {
       process?.assertRunning();
       // The command may outlive its server. One that is no mock gets no request, as probes may count those.
-      if (isMock && !(await answers(`${url}/health`))) await gone("its health check fails.");
+      if (isMock && !(await answers(`${url}/health`, HEALTH_CHECK))) await gone("its health check fails.");
       if (!isMock && !(await acceptsConnections(url))) await gone("nothing listens there.");
     },
     async unknownRequests() {
@@ -117,7 +118,8 @@ async function watch(service: Service): Promise<Watcher> {
 /** Gives the headers of the healthy answer. */
 async function untilHealthy({ name, url, health, process }: Service): Promise<Headers | undefined> {
   let headers: Headers | undefined;
-  const isHealthy = async (): Promise<boolean> => (headers = await answerHeaders(url + health)) !== undefined;
+  const isHealthy = async (): Promise<boolean> =>
+    (headers = await answerHeaders(url + health, HEALTH_CHECK)) !== undefined;
   if (!process) {
     if (await isHealthy()) return headers;
     throw new KitError(`The service "${name}" does not answer at ${url}${health}.`);

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { beforeAll, describe, expect, test } from "vitest";
+import { keyedPlugin } from "./keyed-plugin.ts";
 import { checkout, judgementOf, newProject, pluginIn } from "./project.ts";
 
 const manifest = (id, tools) =>
@@ -67,7 +68,9 @@ describe("a plugin author who installs the packed kit in a CommonJS project", ()
       'import { checkCoverage, test } from "dispatch-probe/playwright";\n\ntest("my own title", checkCoverage);\n';
     project.write("e2e/coverage.probe.ts", own);
 
-    const init = await npx("dispatch-probe", "init");
+    for (const [path, text] of Object.entries(keyedPlugin)) project.write(`crm/${path}`, text);
+
+    const init = await npx("dispatch-probe", "init", ".", "crm");
     expect(init.exitCode, init.all).toBe(0);
     expect(project.read("e2e/coverage.probe.ts")).toBe(own);
 
@@ -76,12 +79,19 @@ describe("a plugin author who installs the packed kit in a CommonJS project", ()
     expect(judgementOf(pluginIn(project.report(), "weather"))).toEqual({ forecast: "dispatched", alerts: "refused" });
   });
 
-  test("the suite goes red when a tool is broken", async () => {
+  test("for a plugin that needs a key and a service, that suite dispatched every tool against a mock", () => {
+    expect(Object.values(judgementOf(pluginIn(project.report(), "crm")))).toEqual(Array(6).fill("dispatched"));
+    expect(project.read("dispatch-probe.config.ts")).toContain("baseUrl: services.api.url");
+  });
+
+  test("the suite goes red when a tool is broken, or leaves an argument out of its request", async () => {
+    project.edit("crm/index.js", (text) => text.replace('"{ search }", text', '"{ search }"'));
     project.edit("index.js", (text) => text.replace("toUpperCase", "toUpper"));
 
     const suite = await npx("playwright", "test");
 
     expect(suite.exitCode, suite.all).toBe(1);
     expect(judgementOf(pluginIn(project.report(), "weather")).forecast).toBe("broken tool-crashed");
+    expect(judgementOf(pluginIn(project.report(), "crm")).crm_search).toBe("broken probe-failed");
   });
 });

@@ -1,45 +1,129 @@
+import { randomUUID } from "node:crypto";
 import { compileFunction } from "node:vm";
-import { describe, expect, test } from "vitest";
-import { playwrightConfig, settingsFile, specFile, specFolder } from "../../src/cli/init-files.ts";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { draftProject } from "../../src/cli/init-draft.ts";
+import { playwrightConfig, settingsFile, specFolder } from "../../src/cli/init-files.ts";
+import { mockFile } from "../../src/cli/init-mock.ts";
+import { specFile } from "../../src/cli/init-probes.ts";
+import { connectMock, startMock } from "../../src/mocks/index.ts";
 
 const evaluate = (code, imports) =>
   compileFunction(
-    code.replace(/^import .*/, "").replace(/\nexport default /, "\nreturn "),
+    code
+      .replace(/^(?:import .*\n)+/, "")
+      .replace(/\nexport default |\nawait (?=startMock)/, "\nreturn ")
+      .replace(/extend<.*>\(/, "extend(")
+      .replace("services.api!", "services.api"),
     Object.keys(imports),
   )(...Object.values(imports));
 
-/** The calls that a generated spec makes. */
-async function probesIn(code) {
-  const bodies = [];
-  const calls = [];
-  const matchers = { toHaveDispatched() {}, toMatchObject() {} };
-  evaluate(code, { test: (_title, body) => bodies.push(body), expect: () => matchers });
-  for (const body of bodies) await body({ probe: (name, args) => calls.push([name, Object.entries(args)]) });
-  return calls;
+const settingsOf = (project) => evaluate(settingsFile(project), { defineConfig: (given) => given });
+
+const request = (method, url, body, answer, more = {}) => ({
+  method,
+  url: new URL(url, "https://api.crm.example").href,
+  headers: "",
+  body: body ? JSON.stringify(body) : "",
+  standInAnswer: { status: 200, contentType: "application/json", body: JSON.stringify(answer), ...more },
+});
+
+function made(tool, args, { requests = [], verdict = "dispatched", text = "ok", note, ...planned } = {}) {
+  const evidence = { tool, args, requests, model: { result: { text } } };
+  return {
+    planned: { plugin: "crm", tool, args: { ...args }, ...planned },
+    judged: { verdict, note, requests, evidence },
+  };
+}
+
+function draft(calls, { madeUp, id = "crm", background = [] } = {}) {
+  const tools = [
+    ...new Map(calls.map(({ planned, judged }) => [planned.tool, { name: planned.tool, ...judged }])).values(),
+  ];
+  return draftProject({
+    plugins: [
+      { report: { id, tools }, folder: id, madeUp: madeUp && { pluginConfig: {}, hostConfig: {}, env: {}, ...madeUp } },
+    ],
+    calls: calls.map(({ planned, judged }) => ({ planned: Object.assign(planned, { plugin: id }), judged })),
+    workspace: "/scratch/workspace",
+    background,
+    services: [],
+  });
+}
+
+async function startMockOf({ mock }) {
+  const server = await evaluate(mockFile(mock.service, mock.routes), { startMock: (given) => startMock(given, {}) });
+  onTestFinished(() => server.stop());
+  const send = (method, path, body) => fetch(server.url + path, { method, body: body && JSON.stringify(body) });
+  return { url: server.url, send, json: async (...args) => (await send(...args)).json() };
+}
+
+/** Runs a generated spec, last probe first, with `run` in place of the gateway. Gives the calls and the files. */
+async function runSpec(project, { run = async () => "", url = "", code = specFile(project.plugins[0], project) } = {}) {
+  const [bodies, calls, files] = [[], [], {}];
+  let fixtures = {};
+  const base = Object.assign((_title, body) => bodies.unshift(body), { extend: (given) => ((fixtures = given), base) });
+  const lenient = Object.assign(
+    (value) => (Array.isArray(value) ? expect(value) : { toHaveDispatched() {}, toMatchObject() {} }),
+    { stringMatching: expect.stringMatching },
+  );
+  const writeFile = (path, text, encoding) => (files[path] = Buffer.from(text, encoding));
+  evaluate(code, {
+    [code.includes("test as base") ? "base" : "test"]: base,
+    expect: lenient,
+    connectMock,
+    randomUUID,
+    writeFile,
+  });
+  const given = {
+    probe: async (name, args) => (calls.push([name, args]), { result: await run(name, args) }),
+    workspace: { path: (...parts) => ["/suite", ...parts].join("/"), write: (path, text) => (files[path] = text) },
+    services: { api: { url } },
+  };
+  for (const body of bodies) {
+    await (fixtures.expectRequest?.(given, (expectRequest) => body({ ...given, expectRequest })) ?? body(given));
+  }
+  return { calls, files };
 }
 
 describe.each(["a\"b'c", "`${a}`\\", "a\nb(", "a\r\nb(", "a\u2028b(\u2029c(", "*/ a(", "../../a", "__proto__", "$&"])(
   "%j stays text",
   (text) => {
-    const tool = (rest) => ({ name: text, args: { [text]: text }, refused: false, ...rest });
-    const draft = (...tools) => ({ id: text, folder: text, tools });
-    const sent = [text, [[text, text]]];
+    const args = { [text]: text };
+    const inWorkspace = (folder) => ({ [text]: `${text}${folder}/${text}` });
 
     test("in the settings", () => {
-      const settings = evaluate(settingsFile([draft(tool({ obstacle: text }))]), { defineConfig: (given) => given });
+      const madeUp = { pluginConfig: inWorkspace("/scratch/workspace"), env: args, hostConfig: args };
+      const settings = settingsOf(draft([made(text, args, { verdict: "unprobed", note: text })], { id: text, madeUp }));
       expect(settings.plugins).toEqual([text]);
       expect(Object.entries(settings.tools)).toEqual([[text, { skip: text }]]);
+      expect(JSON.stringify([settings.pluginConfig({ workspace: "/suite" }), settings.env])).toBe(
+        JSON.stringify([{ [text]: inWorkspace("/suite") }, args]),
+      );
     });
 
     test("in the projects and their folders", () => {
-      const { projects } = evaluate(playwrightConfig([draft()]), { withDispatchProbe: (given) => given });
+      const { projects } = evaluate(playwrightConfig([{ id: text }]), { withDispatchProbe: (given) => given });
       expect(projects).toEqual([{ name: text, plugins: [text], testDir: expect.stringMatching(/^e2e\/[\w-]+$/) }]);
     });
 
-    test("in a probe, also one that is commented out and in again", async () => {
-      const code = specFile(draft(tool(), tool({ obstacle: text, refused: true }), tool({ obstacle: text })));
-      expect(await probesIn(code)).toEqual([sent, sent]);
-      expect(await probesIn(code.replaceAll(/\n\/\/ (?!Skipped)/g, "\n"))).toEqual([sent, sent, sent]);
+    test.each(["dispatched", "refused", "unprobed"])("in the probe of a tool that was %s", async (verdict) => {
+      const project = draft([made(text, args, { verdict }), made("other", {})]);
+      const code = specFile(project.plugins[0], project).replaceAll(/\n\/\/ (?!Skipped)/g, "\n");
+      expect(JSON.stringify((await runSpec(project, { code })).calls[1])).toBe(JSON.stringify([text, args]));
+    });
+
+    test("before an id in an answer", async () => {
+      const create = made("create", {});
+      const after = [{ call: create.planned, answer: `x ${text} n1`, gave: { parameter: "id", value: "n1" } }];
+      const { calls } = await runSpec(draft([create, made("get", { id: "n1" }, { after })]), {
+        run: () => `x ${text} n2`,
+      });
+      expect(calls[1]).toEqual(["get", { id: "n2" }]);
+    });
+
+    test("in the mock", async () => {
+      const mock = await startMockOf(draft([made(text, {}, { requests: [request("GET", "/a", undefined, args)] })]));
+      expect(await (await mock.send("GET", "/a")).text()).toBe(JSON.stringify(args));
     });
   },
 );
@@ -48,4 +132,131 @@ test("each plugin has a folder of its own", () => {
   const folders = ["a-b", "a.b", "a/b", "天气", "邮件"].map((id) => specFolder({ id }));
   expect(folders[0]).toBe("e2e/a-b");
   expect(new Set(folders).size).toBe(5);
+});
+
+test("a plugin that needs nothing gets no mock and no further settings", () => {
+  const project = draft([made("forecast", { city: "probe-city" })]);
+  expect(project.mock).toBeUndefined();
+  expect(settingsOf(project)).toEqual({ plugins: ["crm"] });
+});
+
+test("the settings have what was made up, and the mock claims the hosts", () => {
+  const madeUp = { pluginConfig: { url: "https://stand-in.invalid/v1" }, env: { DATA: "/scratch/workspace/data" } };
+  const project = draft([made("me", {}, { requests: [request("GET", "/me", undefined, {})] })], { madeUp });
+  expect(settingsOf(project)).toMatchObject({
+    services: { api: { command: "node e2e/mock.mjs", hosts: ["api.crm.example"] } },
+    pluginConfig: { crm: madeUp.pluginConfig },
+    env: { DATA: "./data" },
+  });
+
+  project.mock!.isAddressed = true;
+  const services = { api: { url: "http://127.0.0.1:1" } };
+  expect(settingsOf(project).pluginConfig({ services })).toEqual({ crm: { url: "http://127.0.0.1:1/v1" } });
+});
+
+describe("the mock", () => {
+  const mockOf = (args, ...requests) =>
+    startMockOf(draft(requests.map((each, index) => made(`t${index}`, args, { requests: [each].flat() }))));
+
+  test("answers for any id with all that any tool read, and knows no other route", async () => {
+    const mock = await mockOf(
+      { id: "probe-id" },
+      request("GET", "/contacts/probe-id", undefined, { owner: { name: "a" } }),
+      request("GET", "/contacts/probe-id", undefined, { owner: { mail: "b" } }),
+      request("GET", "/contacts/count", undefined, { count: 1 }),
+      request("DELETE", "/contacts/probe-id", undefined, undefined, { status: 204, body: "" }),
+    );
+    expect(await mock.json("GET", "/contacts/7")).toEqual({ owner: { name: "a", mail: "b" } });
+    expect(await mock.json("GET", "/contacts/count")).toEqual({ count: 1 });
+    expect((await mock.send("DELETE", "/contacts/7")).status).toBe(204);
+    expect((await mock.send("PUT", "/contacts/7")).status).toBe(501);
+  });
+
+  test("tells the requests of one route apart, also those of one call", async () => {
+    const query = (text, answer) => request("POST", "/graphql", { query: text }, answer);
+    const mock = await mockOf(
+      {},
+      [query("{ issue { id } }", 1), query("{ issues { id } }", 2)],
+      query("{ issue { id title } }", 3),
+    );
+    const answers = ["{ issue { id } }", "{ issues { id } }", "{ issue { id title } }"].map((text) =>
+      mock.json("POST", "/graphql", { query: text }),
+    );
+    expect(await Promise.all(answers)).toEqual([1, 2, 3]);
+  });
+
+  test("gives a JSON-RPC answer the id of its request", async () => {
+    const mock = await mockOf({}, request("POST", "/rpc", { jsonrpc: "2.0", id: 4 }, { id: 4, result: true }));
+    expect(await mock.json("POST", "/rpc", { jsonrpc: "2.0", id: 9 })).toEqual({ id: 9, result: true });
+  });
+
+  test("serves what a plugin asks as it starts, even under the path of the health check", async () => {
+    const mock = await startMockOf(
+      draft([made("a", {})], { background: [request("GET", "/health", undefined, "up")] }),
+    );
+    expect(await mock.json("GET", "/health")).toBe("up");
+  });
+
+  test("serves a token that only another call asked for", async () => {
+    const list = request("GET", "/list", undefined, []);
+    const first = made("list", {}, { requests: [request("POST", "/token", undefined, "t"), list], verdict: "refused" });
+    const mock = await startMockOf(draft([first, made("list", {}, { requests: [list] })]));
+    expect(await mock.json("POST", "/token")).toBe("t");
+  });
+});
+
+describe("a probe", () => {
+  test("is left out for a tool that needs approval", () => {
+    const wipe = made("wipe", {});
+    wipe.judged.evidence.approval = "granted";
+    expect(settingsOf(draft([wipe])).tools).toEqual({ wipe: { skip: expect.stringContaining("approval") } });
+  });
+
+  test("fails unless its own call sends the request with the arguments", async () => {
+    const args = { name: "probe-name" };
+    const project = draft([made("add", args, { requests: [request("POST", `/contacts/${randomUUID()}`, args, {})] })]);
+    const { url, send } = await startMockOf(project);
+    const sending = (body) =>
+      runSpec(project, { url, run: () => body && send("POST", `/contacts/${randomUUID()}`, body) });
+
+    await sending(args);
+    await expect(sending({})).rejects.toThrow("to deep equally contain");
+    await expect(sending(undefined)).rejects.toThrow("to deep equally contain");
+  });
+
+  test.each([
+    ["JSON", (id) => JSON.stringify({ owner: { id: 1 }, note: { id } }), 7, 12],
+    ["prose", (id) => `Created note ${id}.`, "n7", "n12"],
+    ["a list", (id) => `2 notes:\n1. ${id} (new)`, "a/7.md", "b/12.md"],
+  ])("first makes the call that gave its id, in %s", async (_, answerWith, then, now) => {
+    const create = made("create", { body: "probe-body" });
+    const after = [{ call: create.planned, answer: answerWith(then), gave: { parameter: "id", value: String(then) } }];
+    const project = draft([
+      create,
+      made("get", { id: "probe-id" }, { text: "Not found" }),
+      made("get", { id: then }, { after }),
+    ]);
+    expect((await runSpec(project, { run: () => answerWith(now) })).calls.slice(0, 2)).toEqual([
+      ["create", { body: "probe-body" }],
+      ["get", { id: now }],
+    ]);
+  });
+
+  test("takes a name that no other probe has", async () => {
+    const set = made("set", { key: "probe-key" });
+    const after = [{ call: set.planned, answer: "Set probe-key", gave: { parameter: "key", value: "probe-key" } }];
+    const { calls } = await runSpec(draft([set, made("get", { key: "probe-key" }, { after })]));
+    const [setUp, asked, own] = calls.map(([, { key }]) => key);
+    expect(asked).toBe(setUp);
+    expect(own).not.toBe(setUp);
+  });
+
+  test("writes its files into the suite's workspace", async () => {
+    const files = { "in/": "", "in/a.txt": "text", "b.png": new Uint8Array([255]) };
+    const ran = await runSpec(draft([made("load", { path: "/scratch/workspace/b.png" }, { files })]));
+    expect(ran).toEqual({
+      calls: [["load", { path: "/suite/b.png" }]],
+      files: { "in/a.txt": "text", "/suite/b.png": Buffer.from([255]) },
+    });
+  });
 });

@@ -78,6 +78,7 @@ export type TapReport =
   | { kind: "made-up-variable"; instance: string; name: string; value: string }
   | { kind: "reached-outside"; instance: string }
   | { kind: "request"; run: number; index: number; request: SentRequest }
+  | { kind: "background-request"; request: SentRequest }
   | { kind: "blocked-program"; run: number; program: string }
   | { kind: "started"; run: number; instance: string; plugin: string; tool: string; callId: string }
   | { kind: "yielded"; run: number }

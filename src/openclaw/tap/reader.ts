@@ -39,6 +39,7 @@ export class TapReader {
   readonly #file: string;
   readonly #instances = new Map<string, Instance>();
   readonly #runs = new Map<number, TappedRun>();
+  readonly #backgroundRequests: SentRequest[] = [];
   #blocked: Extract<TapEvent, { kind: "blocked" }>[] = [];
   #loading: Extract<TapEvent, { kind: "loading" }> | undefined;
   #fatal: Extract<TapEvent, { kind: "fatal" }> | undefined;
@@ -60,6 +61,11 @@ export class TapReader {
   /** The runs since `forgetRuns`. */
   runs(): TappedRun[] {
     return [...this.#catchUp().#runs.values()];
+  }
+
+  /** The first requests that the stand-in answered outside any call, as when a plugin starts. */
+  backgroundRequests(): SentRequest[] {
+    return this.#catchUp().#backgroundRequests;
   }
 
   blockedHosts(callId: string): string[] {
@@ -147,6 +153,9 @@ export class TapReader {
         break;
       case "request":
         Object.assign(this.#runs.get(event.run)?.requests ?? [], { [event.index]: event.request });
+        break;
+      case "background-request":
+        this.#backgroundRequests.push(event.request);
         break;
       case "blocked-program":
         this.#runs.get(event.run)?.blockedPrograms.push(event.program);

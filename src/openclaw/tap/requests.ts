@@ -25,6 +25,7 @@ const MAX_WRITTEN_BYTES = 32_000;
 
 const exchangesByRun = new Map<number, Exchange[]>();
 const exchangesBySocket = new WeakMap<Socket, Exchange | undefined>();
+let backgroundRequests = 0;
 
 /**
  * Every HTTP client in Node ends in `node:http` or in undici. Both announce a request while its maker's work is the
@@ -66,7 +67,7 @@ export function finishRequests(run: number): void {
 export function reportExchange(exchange: Exchange): void {
   const { work, method, url, written, standInAnswer } = exchange;
   const index = work.call ? (exchangesByRun.get(work.call.run)?.indexOf(exchange) ?? -1) : -1;
-  if (!work.call || index === -1) return;
+  if (index === -1 && (!standInAnswer || ++backgroundRequests > MAX_REQUESTS)) return;
   const [head = "", ...rest] = written.toString().split("\r\n\r\n");
   const lines = head.split("\r\n").slice(1);
   const body = rest.join("\r\n\r\n");
@@ -79,7 +80,8 @@ export function reportExchange(exchange: Exchange): void {
       : body,
     standInAnswer: standInAnswer?.(),
   };
-  report({ kind: "request", run: work.call.run, index, request });
+  if (work.call && index >= 0) report({ kind: "request", run: work.call.run, index, request });
+  else report({ kind: "background-request", request });
 }
 
 function begin(method: string, url: string): Exchange | undefined {

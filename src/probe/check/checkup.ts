@@ -52,6 +52,8 @@ type Judge = (pairs: { call: Attempt; evidence: CallEvidence | undefined }[]) =>
 export class Checkup {
   stack: Stack<OwnedGateway>;
   audience: Audience | undefined;
+  /** Told of every attempt at a call, with the tally that its tool has on the settings being tried. */
+  onAttempt: ((attempt: Attempt, judged: JudgedCall, tally: Tally) => void) | undefined;
   readonly tallies = new Tallies();
   #plan: CheckPlan;
   readonly #trials: SettingsTrials<Found> | undefined;
@@ -279,6 +281,7 @@ export class Checkup {
         const subject = subjects.find(({ plugin }) => plugin.id === call.plugin);
         const judgedCall = judgeCall(besideFullest(evidence, fullest), subject);
         judged.set(call, judgedCall);
+        this.onAttempt?.(call, judgedCall, this.tallies.of(call.plugin, call.tool));
         // It counts at once, so that the tool is not called again.
         if (evidence.disruption) this.tallies.add(judgedCall);
       }

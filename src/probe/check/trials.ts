@@ -8,6 +8,17 @@ import { writeWhole } from "../../system/files.ts";
 import { SettingsSearch } from "../made-up/search.ts";
 import type { Trial } from "../made-up/trouble.ts";
 
+/** A tool that lists a made-up folder then has something to hand to one that reads. */
+export const SAMPLE = {
+  name: "sample.md",
+  text: "# Sample\n\nThis file is in a folder that dispatch-probe made up.\n",
+};
+
+/** Where a plugin's made-up paths lead, relative to the workspace. */
+export function madeUpFolder(id: string): string {
+  return `made-up/${encodeURIComponent(id)}`;
+}
+
 /** The searches for the made-up settings of a run's plugins. `Result` is what a trial found, kept for the best one. */
 export class SettingsTrials<Result> {
   readonly #backing: Backing;
@@ -31,7 +42,7 @@ export class SettingsTrials<Result> {
 
     const { settings, pluginConfig, workspace } = this.#backing;
     const { env, hostConfig, allowHosts } = settings;
-    const folder = join(workspace, "made-up", encodeURIComponent(id));
+    const folder = join(workspace, madeUpFolder(id));
     const start = {
       open: openSettingsOf(manifest, { pluginConfig: pluginConfig[id], hostConfig }),
       code: ownCode(source),
@@ -65,10 +76,9 @@ export class SettingsTrials<Result> {
   }
 
   #withProposal(source: PluginSource, { proposal }: SettingsSearch): PluginSource {
-    const folder = join(this.#backing.workspace, "made-up", encodeURIComponent(source.id));
-    // A tool that lists a made-up folder then has something to hand to one that reads.
+    const folder = join(this.#backing.workspace, madeUpFolder(source.id));
     if (JSON.stringify(proposal).includes(JSON.stringify(folder).slice(1, -1)))
-      writeWhole(join(folder, "sample.md"), "# Sample\n\nThis file is in a folder that dispatch-probe made up.\n");
+      writeWhole(join(folder, SAMPLE.name), SAMPLE.text);
     return { ...source, madeUp: proposal };
   }
 }

@@ -31,6 +31,11 @@ export function isSecretSetting(name: string): boolean {
   return soundsSecret(name) || /(^key|[a-z]Key|[_-](key|KEY))$/.test(name);
 }
 
+/** Worth making a key up for. Redaction errs towards secrecy, but "tokens" are nearly always a count. */
+export function isKeyName(name: string): boolean {
+  return isSecretSetting(name) && !/tokens$/i.test(name);
+}
+
 function soundsSecret(name: string): boolean {
   return SECRET_NAME.test(lettersOf(name)) && !COUNT_NAME.test(lettersOf(name));
 }

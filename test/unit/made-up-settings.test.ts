@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { judgeCall } from "../../src/diagnosis/judge-call.ts";
 import { openSettingsOf } from "../../src/openclaw/plugins/open-settings.ts";
-import { leadsOutside } from "../../src/probe/check/containment.ts";
+import { existingDefaults, leadsOutside } from "../../src/probe/check/containment.ts";
 import { SettingsSearch } from "../../src/probe/made-up/search.ts";
 import { answered, call, subject, TEXT, throws } from "./diagnosis/evidence.ts";
 
@@ -37,6 +37,7 @@ test("keys, addresses and required settings are made up, and switches, lists, nu
     cities: { type: "array", items: TEXT },
     timeoutMs: { type: "integer" },
     language: TEXT,
+    chunkTokens: TEXT,
   };
   expect(first(properties, { required: ["region"] })).toEqual({
     apiKey: expect.stringMatching(/^[\da-f]{40}$/),
@@ -142,4 +143,9 @@ test.each([
 ])("the settings %j and the code %j lead to something real: %s", (settings, code, expected) => {
   const bounds = { realHosts: ["crm.example", "localhost:5432"], scratch: "/tmp/run" };
   expect(leadsOutside({ settings, code }, bounds)).toBe(expected);
+});
+
+test("a default path counts as real data only if it is there, and is more than a top folder", () => {
+  const paths = { type: "array", default: ["/tmp/", "/usr/bin", "/usr/no-such-folder"] };
+  expect(existingDefaults({ properties: { paths } })).toEqual(["/usr/bin"]);
 });

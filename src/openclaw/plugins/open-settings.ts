@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { isSecretSetting } from "../../evidence/secrets.ts";
+import { isKeyName } from "../../evidence/secrets.ts";
 import type { OpenSetting } from "../../evidence/setting.ts";
 import { isObject, type JsonObject } from "../../system/values.ts";
 import type { Manifest } from "./manifest.ts";
@@ -107,8 +107,7 @@ function settingsIn({ part, path: start, schema: root, hints, given, demanded }:
           path: [...start, ...path, name],
           schema: { ...schema, $defs: root.$defs, definitions: root.definitions },
           need: !isRequired ? "optional" : isThere ? "required" : "with-siblings",
-          isSecret:
-            isSecretSetting(name) || sensitive === true || schema.sensitive === true || schema.writeOnly === true,
+          isSecret: isKeyName(name) || sensitive === true || schema.sensitive === true || schema.writeOnly === true,
           placeholder,
           help: `${typeof schema.description === "string" ? schema.description : ""} ${help}`,
         },

@@ -1,4 +1,4 @@
-import { isSecretSetting } from "../../evidence/secrets.ts";
+import { isKeyName } from "../../evidence/secrets.ts";
 import { reportChange } from "./channel.ts";
 import { ownPath, targetOf, workNow } from "./copies.ts";
 import { callerFrame, isHostOrNode } from "./frames.ts";
@@ -36,7 +36,7 @@ function madeUp(name: string): string | undefined {
   if (!work || !caller || isHostOrNode(caller)) return undefined;
   const { instance } = work;
   const { madeUpVariables = {}, madeUpKey } = targetOf(instance) ?? {};
-  const isSecret = isSecretSetting(name);
+  const isSecret = isKeyName(name);
   const value = madeUpVariables[name] ?? (isSecret ? madeUpKey : undefined);
   if (value !== undefined) {
     givenVariables.add(instance);

@@ -43,10 +43,10 @@ export function hasReachedOutside({ registration }: PluginEvidence): boolean {
   return registration?.reachedOutside === true;
 }
 
-/** The defaults of a schema that are paths which exist. */
+/** The defaults of a schema that are paths which exist. A folder as general as /tmp is nobody's data. */
 export function existingDefaults(schema: unknown): string[] {
   if (!isObject(schema)) return [];
-  const own = textsIn(schema.default).filter((text) => text.startsWith("/") && existsSync(text));
+  const own = textsIn(schema.default).filter((text) => /^\/[^/]+\/[^/]/.test(text) && existsSync(text));
   return [...own, ...Object.values(isObject(schema.properties) ? schema.properties : {}).flatMap(existingDefaults)];
 }
 

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { MadeUpSettings } from "../../evidence/plugin.ts";
-import { isSecretSetting } from "../../evidence/secrets.ts";
+import { isKeyName } from "../../evidence/secrets.ts";
 import type { OpenSetting } from "../../evidence/setting.ts";
 import { isObject, type JsonObject, merge } from "../../system/values.ts";
 import { wordsOf } from "../arguments/formats.ts";
@@ -28,7 +28,7 @@ const NOT_THE_SERVICE = /proxy|redirect|callback|public|telemetry|avatar|icon|lo
 const IDENTITY =
   /\b(login|user ?(name)?|account|database|db|tenant|org(anization)?|project|client|app|region|(sub)?domain|email|sid)\b/;
 const SWITCH_VARIABLE =
-  /(^|_)(ENABLED?|DISABLED?|ALLOW|USE|SKIP|NO|FORCE|MODE|MOCK|TEST|TIMEOUT|MS|MAX|MIN|LIMIT|PORT|CI|HOME|SHELL)(_|$)/;
+  /(^|_)(ENABLED?|DISABLED?|ALLOW|USE|SKIP|NO|FORCE|MODE|MOCK|TEST|TIMEOUT|MS|MAX|MIN|LIMIT|TOKENS|SIZE|COUNT|PORT|CI|HOME|SHELL)(_|$)/;
 const REJECTS =
   /invalid|must|should|expected|malformed|format|too (short|long)|not (a )?(valid|allowed)|only|unsupported|refus|Cannot read/i;
 
@@ -154,7 +154,7 @@ export class SettingsSearch {
       path: [name],
       schema: { type: "string" },
       need: "optional",
-      isSecret: isSecretSetting(name),
+      isSecret: isKeyName(name),
       ...texts,
     };
     if (!known) this.#open.push(added);

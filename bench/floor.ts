@@ -1,8 +1,8 @@
 import { mkdirSync, mkdtempSync } from "node:fs";
 import { join } from "node:path";
 import { startFakeOllama } from "../src/index.ts";
-import { configFileIn, scratchEnvironment } from "../src/openclaw/environment.ts";
-import type { InstalledHost } from "../src/openclaw/install/host.ts";
+import { configFileIn, scratchEnvironment } from "../src/hosts/openclaw/environment.ts";
+import type { InstalledRelease } from "../src/hosts/openclaw/install/release.ts";
 import { writeJson } from "../src/system/files.ts";
 import { answers, freePort, requestJson } from "../src/system/http.ts";
 import { startProcess } from "../src/system/processes.ts";
@@ -11,7 +11,7 @@ import { writePlugins } from "./plugins.ts";
 const TOKEN = "token-of-the-floor";
 
 /** Seconds that a bare gateway, with one plugin of one tool, takes to boot and finish one tool turn. */
-export async function measureFloor(host: InstalledHost, scratch: string): Promise<number> {
+export async function measureFloor(host: InstalledRelease, scratch: string): Promise<number> {
   const folder = mkdtempSync(join(scratch, "floor-"));
   // Node's compile cache is in the temp folder, which on a real machine outlasts the gateway.
   const TMPDIR = join(scratch, "floor-tmp");

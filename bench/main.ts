@@ -2,7 +2,7 @@
 import { availableParallelism, cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { installHost } from "../src/openclaw/install/host.ts";
+import { installRelease } from "../src/hosts/openclaw/install/release.ts";
 import { readEnvironment } from "../src/settings/environment.ts";
 import { ownNewFolder } from "../src/system/ownership.ts";
 import { say } from "../src/system/progress.ts";
@@ -10,7 +10,7 @@ import { measureFloor } from "./floor.ts";
 import { type Figure, renderTable } from "./table.ts";
 import { measureCheck, measureCommand, measureSuite, measureWatch } from "./workloads.ts";
 
-const host = await installHost(undefined, readEnvironment(process.cwd()));
+const host = await installRelease(undefined, readEnvironment(process.cwd()));
 const { path: scratch } = ownNewFolder(join(tmpdir(), "dispatch-probe-bench-"));
 
 const works: Record<string, () => Promise<Partial<Record<Figure, number | number[]>>>> = {

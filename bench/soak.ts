@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import { Runner } from "../src/playwright/runner.ts";
 import { startSuite } from "../src/playwright/start.ts";
 import { loadSettings } from "../src/settings/load.ts";
-import { stopStack } from "../src/stack/stack.ts";
+import { stopStack } from "../src/engine/stack.ts";
 import { packageRoot } from "../src/system/package.ts";
 import { startProcess } from "../src/system/processes.ts";
 import { kitMemory } from "./memory.ts";

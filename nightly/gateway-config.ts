@@ -1,7 +1,7 @@
-import { gatewayConfig, type Wiring } from "../src/openclaw/config.ts";
-import { formsOf } from "../src/openclaw/forms.ts";
-import type { InstalledHost } from "../src/openclaw/install/host.ts";
-import type { PluginSource } from "../src/openclaw/plugins/source.ts";
+import { gatewayConfig, type Wiring } from "../src/hosts/openclaw/config.ts";
+import { formsOf } from "../src/hosts/openclaw/forms.ts";
+import type { InstalledRelease } from "../src/hosts/openclaw/install/release.ts";
+import type { PluginSource } from "../src/hosts/openclaw/plugins/source.ts";
 import type { Settings } from "../src/settings/load.ts";
 import { type JsonObject, mapValues, merge } from "../src/system/values.ts";
 import { addressInStack } from "./layout.ts";
@@ -9,7 +9,7 @@ import { addressInStack } from "./layout.ts";
 const WORKSPACE = "/home/node/workspace";
 
 /** The config of the gateway's container: the settings' agents and integrations, with secrets as `${VARIABLES}`. */
-export function containerConfig(host: InstalledHost, settings: Settings, plugins: PluginSource[]): JsonObject {
+export function containerConfig(host: InstalledRelease, settings: Settings, plugins: PluginSource[]): JsonObject {
   const wiring: Wiring = {
     version: host.facts.version,
     release: host.release,

@@ -2,10 +2,10 @@
 import { copyFileSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { execa } from "execa";
-import { installHost, type InstalledHost } from "../src/openclaw/install/host.ts";
-import { findPlugins } from "../src/openclaw/plugins/find.ts";
-import { MANIFEST } from "../src/openclaw/plugins/manifest.ts";
-import { type PluginSource, readPlugin } from "../src/openclaw/plugins/source.ts";
+import { installRelease, type InstalledRelease } from "../src/hosts/openclaw/install/release.ts";
+import { findPlugins } from "../src/hosts/openclaw/plugins/find.ts";
+import { MANIFEST } from "../src/hosts/openclaw/plugins/manifest.ts";
+import { type PluginSource, readPlugin } from "../src/hosts/openclaw/plugins/source.ts";
 import { loadSettings } from "../src/settings/load.ts";
 import { writeJson } from "../src/system/files.ts";
 import { builtFile } from "../src/system/package.ts";
@@ -17,7 +17,7 @@ import { checkout, CREDENTIALS, mocks, staged } from "./layout.ts";
 // The settings read these, so the image gets references and no secret.
 for (const name of CREDENTIALS) process.env[name] = `\${${name}}`;
 const settings = await loadSettings(checkout);
-const host = await installHost(settings.environment.OPENCLAW_VERSION, settings.environment);
+const host = await installRelease(settings.environment.OPENCLAW_VERSION, settings.environment);
 const plugins = findPlugins(checkout, settings.plugins);
 
 rmSync(staged, { recursive: true, force: true });
@@ -40,7 +40,7 @@ async function stageServers(context: string): Promise<void> {
     await bundle(join(checkout, entry), join(context, `${name}.mjs`));
 }
 
-async function stageGateway(context: string, { script, release }: InstalledHost): Promise<void> {
+async function stageGateway(context: string, { script, release }: InstalledRelease): Promise<void> {
   // One archive, because Docker takes minutes over the host's 40,000 files one by one.
   await execa("tar", ["-cf", join(context, "host.tar"), "-C", resolve(script, "../../.."), "node_modules"]);
   writeJson(join(context, "openclaw.json"), containerConfig(host, settings, plugins));

@@ -11,14 +11,14 @@ const kit = JSON.parse(readFileSync("package.json", "utf8")) as {
 chmodSync("dist/cli/main.js", 0o755);
 
 await build({
-  entryPoints: ["src/openclaw/recorder/index.ts"],
+  entryPoints: ["src/hosts/openclaw/recorder/index.ts"],
   outfile: "dist/recorder/index.js",
   bundle: true,
   packages: "external",
   platform: "node",
   format: "esm",
 });
-copyFileSync("src/openclaw/recorder/openclaw.plugin.json", "dist/recorder/openclaw.plugin.json");
+copyFileSync("src/hosts/openclaw/recorder/openclaw.plugin.json", "dist/recorder/openclaw.plugin.json");
 const recorder = {
   name: "dispatch-probe-recorder",
   version: kit.version,

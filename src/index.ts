@@ -1,3 +1,3 @@
 export { type Config, defineConfig } from "./settings/schema.ts";
-export { startFakeOllama } from "./stack/fake-ollama.ts";
-export { waitForOpenClawStable } from "./stack/stable.ts";
+export { startFakeOllama } from "./hosts/openclaw/fake-ollama.ts";
+export { waitForOpenClawStable } from "./hosts/openclaw/stable.ts";

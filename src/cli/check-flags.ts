@@ -1,7 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { basename } from "node:path";
 import { z } from "zod";
-import { MANIFEST } from "../openclaw/plugins/manifest.ts";
+import { MANIFEST } from "../hosts/openclaw/plugins/manifest.ts";
 import { type FormChoice, formsSchema, secondsText } from "../settings/schema.ts";
 import { validate } from "../settings/validate.ts";
 import { UsageError } from "../system/errors.ts";

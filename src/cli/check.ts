@@ -1,6 +1,6 @@
-import { formsOf } from "../openclaw/forms.ts";
-import type { InstalledHost } from "../openclaw/install/host.ts";
-import { readInstallation } from "../openclaw/operator/installation.ts";
+import { formsOf } from "../hosts/openclaw/forms.ts";
+import type { InstalledRelease } from "../hosts/openclaw/install/release.ts";
+import { readInstallation } from "../hosts/openclaw/operator/installation.ts";
 import { applyBaseline } from "../report/baseline.ts";
 import { buildReport } from "../report/build.ts";
 import { currentCommit } from "../report/commit.ts";
@@ -9,7 +9,7 @@ import { loadSettings } from "../settings/load.ts";
 import { exitStatus, KitError } from "../system/errors.ts";
 import { takeBaseline } from "./baseline.ts";
 import type { CheckFlags } from "./check-flags.ts";
-import { checkInstallation, checkPlugins, findHost, findTargets } from "./examination.ts";
+import { checkInstallation, checkPlugins, findHost, findTargets } from "../check/request.ts";
 import { beginReport, publish, reportFolder } from "./output.ts";
 import { watch } from "./watch.ts";
 
@@ -22,7 +22,7 @@ export async function check(names: string[], flags: CheckFlags): Promise<number>
   const installation =
     flags.openclawConfig === undefined ? undefined : readInstallation(flags.openclawConfig, process.env);
   const targets = installation?.plugins.map((source) => ({ source })) ?? (await findTargets(names, settings));
-  const hosts: InstalledHost[] = [];
+  const hosts: InstalledRelease[] = [];
   for (const release of flags.openclaw ?? [undefined]) hosts.push(await findHost(release, settings));
   for (const { facts } of hosts) formsOf(facts.version, forms);
 
@@ -46,8 +46,8 @@ export async function check(names: string[], flags: CheckFlags): Promise<number>
   beginReport(folder, runs);
   for (const host of hosts) {
     try {
-      const examination = { settings, host, targets, forms, standIn, strict };
-      runs.push(await (installation ? checkInstallation(examination, installation) : checkPlugins(examination)));
+      const request = { settings, host, targets, forms, standIn, strict };
+      runs.push(await (installation ? checkInstallation(request, installation) : checkPlugins(request)));
     } catch (error) {
       if (!(error instanceof KitError)) throw error;
       problems.push(error.message);

@@ -1,9 +1,9 @@
 import { writeFileSync } from "node:fs";
 import { relative } from "node:path";
 import { undeclaredNames } from "../diagnosis/plugin/subject.ts";
-import { withTools } from "../openclaw/plugins/manifest-edit.ts";
-import { readPlugin } from "../openclaw/plugins/source.ts";
-import type { Target } from "../openclaw/plugins/target.ts";
+import { withTools } from "../hosts/openclaw/plugins/manifest-edit.ts";
+import { readPlugin } from "../hosts/openclaw/plugins/source.ts";
+import type { Target } from "../hosts/openclaw/plugins/target.ts";
 import { buildReport } from "../report/build.ts";
 import type { RunReport } from "../report/schema.ts";
 import { renderFindings } from "../report/terminal.ts";
@@ -12,7 +12,7 @@ import { loadSettings } from "../settings/load.ts";
 import { UsageError } from "../system/errors.ts";
 import { say } from "../system/progress.ts";
 import { count, quoted } from "../system/values.ts";
-import { findHost, findTargets, withCheckup } from "./examination.ts";
+import { findHost, findTargets, withChecker } from "../check/request.ts";
 import { beginReport, type OutputFlags, publish, reportFolder } from "./output.ts";
 
 export interface DriftFlags extends OutputFlags {
@@ -32,11 +32,11 @@ export async function drift(names: string[], flags: DriftFlags): Promise<number>
   beginReport(folder, []);
 
   const observe = (current: Target[]): Promise<{ run: RunReport; missing: string[][] }> =>
-    withCheckup({ settings, host, targets: current, standIn: flags.standIn }, async (checkup) => {
-      await checkup.settleSettings();
+    withChecker({ settings, host, targets: current, standIn: flags.standIn }, async (checker) => {
+      await checker.settleSettings();
       return {
-        run: checkup.report("ignored"),
-        missing: checkup.subjects().map(({ plugin }) => undeclaredNames(plugin)),
+        run: checker.report("ignored"),
+        missing: checker.subjects().map(({ plugin }) => undeclaredNames(plugin)),
       };
     });
   let seen = await observe(targets);

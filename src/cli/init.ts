@@ -9,7 +9,7 @@ import { exitStatus, UsageError } from "../system/errors.ts";
 import { packageFacts } from "../system/package.ts";
 import { runOrFail } from "../system/processes.ts";
 import { step } from "../system/progress.ts";
-import { findHost, findTargets, withCheckup } from "./examination.ts";
+import { findHost, findTargets, withChecker } from "../check/request.ts";
 import {
   COVERAGE_SPEC,
   MOCK_FILE,
@@ -18,10 +18,10 @@ import {
   skipLines,
   specFolder,
   standInSettings,
-} from "./init-files.ts";
-import { mockFile } from "./init-mock.ts";
-import { observe } from "./init-observe.ts";
-import { specFile } from "./init-probes.ts";
+} from "./init/files.ts";
+import { mockFile } from "./init/mock.ts";
+import { observe } from "./init/observe.ts";
+import { specFile } from "./init/probes.ts";
 
 export interface InitFlags {
   install: boolean;
@@ -37,8 +37,8 @@ export async function init(folders: string[], flags: InitFlags): Promise<number>
   if (packaged)
     throw new UsageError(`init writes probes for a plugin's folder, but ${packaged.source.shownAs} is a package.`);
 
-  const examination = { settings, host: await findHost(undefined, settings), targets, standIn: true };
-  const { run, project } = await withCheckup(examination, (checkup) => observe(checkup, examination));
+  const request = { settings, host: await findHost(undefined, settings), targets, standIn: true };
+  const { run, project } = await withChecker(request, (checker) => observe(checker, request));
   const { plugins: drafts, mock } = project;
 
   const ownSettings = findSettingsFile(root);

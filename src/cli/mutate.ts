@@ -1,12 +1,12 @@
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { runCampaign } from "../mutation/campaign.ts";
+import { runMutants } from "../mutation/run.ts";
 import { findConfig, readSuite } from "../mutation/playwright.ts";
 import { mutationReport, type MutationReport, statusOf } from "../mutation/report.ts";
 import { renderMutation } from "../mutation/terminal.ts";
 import { startSuite } from "../playwright/start.ts";
 import { loadSettings, type Settings } from "../settings/load.ts";
-import { stopStack } from "../stack/stack.ts";
+import { stopStack } from "../engine/stack.ts";
 import { writeJson } from "../system/files.ts";
 import { ownNewFolder } from "../system/ownership.ts";
 import { type OutputFlags, reportFolder, wantsColor } from "./output.ts";
@@ -37,7 +37,7 @@ async function onOneStack(configFile: string, settings: Settings, only: string[]
     const stability = { ...settings.stability, windowSeconds: 0 };
     const suite = await startSuite({ ...settings, stability }, await readSuite(project));
     try {
-      return await runCampaign(project, suite, only);
+      return await runMutants(project, suite, only);
     } finally {
       await stopStack(suite.stack);
     }

@@ -1,25 +1,25 @@
 import { existsSync, realpathSync } from "node:fs";
 import { relative } from "node:path";
-import { clashAmong, WatchSession } from "../probe/watch/session.ts";
-import { WatchedFiles } from "../probe/watch/watched-files.ts";
+import { clashAmong, Watcher } from "../check/watch/watcher.ts";
+import { WatchedFiles } from "../check/watch/watched-files.ts";
 import type { Report, RunReport } from "../report/schema.ts";
 import { printable } from "../report/text.ts";
 import { writeReport } from "../report/write.ts";
 import { exitStatus, KitError, UsageError } from "../system/errors.ts";
 import { say } from "../system/progress.ts";
-import { checkPlanOf, type Examination } from "./examination.ts";
+import { checkPlanOf, type CheckRequest } from "../check/request.ts";
 import { describe, exitOnSignal, type OutputFlags, writeUnfinished } from "./output.ts";
 
 const FILES_NAMED = 3;
 
 /** Checks the plugins, and again after each change to their files, until a signal ends it. */
 export async function watch(
-  examination: Examination,
+  request: CheckRequest,
   folder: string,
   { json }: OutputFlags,
   conclude: (runs: RunReport[], problems: string[]) => Report,
 ): Promise<never> {
-  const { settings, targets } = examination;
+  const { settings, targets } = request;
   const plugins = targets.map(({ source }) => source);
   const clash = clashAmong(plugins);
   if (clash) throw new UsageError(clash);
@@ -29,7 +29,7 @@ export async function watch(
     );
   writeUnfinished(folder, [], "The run did not finish.");
   const files = new WatchedFiles(plugins, settings.root, realpathSync(folder));
-  const session = new WatchSession(settings, checkPlanOf(examination));
+  const session = new Watcher(settings, checkPlanOf(request));
 
   let isCurrent = false;
   exitOnSignal((signal) => {
@@ -64,7 +64,7 @@ export async function watch(
 
 /** Gives nothing if a save has overtaken it. */
 async function round(
-  session: WatchSession,
+  session: Watcher,
   files: WatchedFiles,
 ): Promise<{ runs: RunReport[]; problems: string[] } | undefined> {
   const isOvertaken = (): boolean => files.changes().length > 0;

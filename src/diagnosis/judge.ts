@@ -52,8 +52,8 @@ export function judge(evidence: RunEvidence | PartsEvidence): Judgement {
 }
 
 function hear(evidence: RunEvidence | PartsEvidence): { accounts: Account[]; declared: string[]; unclaimed: boolean } {
-  return "sightings" in evidence
-    ? { ...evidence, accounts: evidence.sightings.map(accountOfPart) }
+  return "parts" in evidence
+    ? { ...evidence, accounts: evidence.parts.map(accountOfPart) }
     : { accounts: [accountOfRun(evidence)], declared: [], unclaimed: evidence.rules.undispatched === "unclaimed" };
 }
 

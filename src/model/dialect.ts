@@ -3,7 +3,7 @@ import type { Surface } from "../evidence/forms.ts";
 import type { OfferedTool, ToolCall } from "./conversation.ts";
 
 /** A scripted call, with what the host has answered to it so far. */
-export interface Attempt {
+export interface CallExchange {
   call: ToolCall;
   offered: OfferedTool[];
   /** A result is absent where the host went on without giving one. */
@@ -18,6 +18,6 @@ export interface Dialect {
   isPlaceholder(text: string): boolean;
   surfaceOf(offered: OfferedTool[]): Surface;
   /** What the model sends next for this call; nothing once it has the result. */
-  next(attempt: Attempt): ToolCall[];
-  read(attempt: Attempt): ModelEvidence;
+  next(attempt: CallExchange): ToolCall[];
+  read(attempt: CallExchange): ModelEvidence;
 }

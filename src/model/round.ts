@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Answer, Conversation, Message, ToolCall } from "./conversation.ts";
-import type { Attempt, Dialect } from "./dialect.ts";
+import type { CallExchange, Dialect } from "./dialect.ts";
 
 /** The user's latest message and all that has followed it. Nothing earlier can answer its calls. */
 export interface Round {
@@ -35,9 +35,9 @@ export function playRound(
   calls: ToolCall[],
   { tools, round }: Pick<Conversation, "tools"> & { round: Round },
   dialect: Dialect,
-): { answer: Answer; attempts: Attempt[] } {
-  const attempts = calls.map((call): Attempt => ({ call, offered: tools, exchanges: [] }));
-  const due = (): { attempt: Attempt; toolCall: ToolCall }[] =>
+): { answer: Answer; attempts: CallExchange[] } {
+  const attempts = calls.map((call): CallExchange => ({ call, offered: tools, exchanges: [] }));
+  const due = (): { attempt: CallExchange; toolCall: ToolCall }[] =>
     attempts.flatMap((attempt) => dialect.next(attempt).map((toolCall) => ({ attempt, toolCall })));
 
   for (const step of stepsIn(round.followers)) {
@@ -57,7 +57,7 @@ export function playRound(
   };
 }
 
-function tell(attempt: Attempt, dialect: Dialect): string {
+function tell(attempt: CallExchange, dialect: Dialect): string {
   const text = dialect.read(attempt).result?.text ?? "(no result)";
   return `${attempt.call.name} answered: ${text.slice(0, MAX_REPLY_LENGTH_PER_CALL)}`;
 }

@@ -1,7 +1,7 @@
 import { parametersOf } from "../diagnosis/parameters.ts";
 import { registeredTool, toolNames } from "../diagnosis/plugin/subject.ts";
 import type { PluginEvidence } from "../evidence/plugin.ts";
-import type { Release } from "../openclaw/releases.ts";
+import type { Release } from "../hosts/openclaw/traits.ts";
 import { type ToolSettings, toolSettings } from "../settings/schema.ts";
 import { UsageError } from "../system/errors.ts";
 import { quoted } from "../system/values.ts";
@@ -18,7 +18,7 @@ export interface Entry {
   probes: Probe[];
 }
 
-export interface Ground {
+export interface MutationInput {
   plugins: PluginEvidence[];
   probes: Probe[];
   tools: Record<string, ToolSettings>;
@@ -26,12 +26,12 @@ export interface Ground {
 }
 
 /** Every mutant of every tool. */
-export function catalogue(ground: Ground): Entry[] {
-  return ground.plugins.flatMap((plugin) => toolNames(plugin).flatMap((tool) => entriesOf(plugin, tool, ground)));
+export function catalogue(input: MutationInput): Entry[] {
+  return input.plugins.flatMap((plugin) => toolNames(plugin).flatMap((tool) => entriesOf(plugin, tool, input)));
 }
 
-function entriesOf(plugin: PluginEvidence, tool: string, ground: Ground): Entry[] {
-  const { skip, excuse = {} } = toolSettings(ground.tools, tool);
+function entriesOf(plugin: PluginEvidence, tool: string, input: MutationInput): Entry[] {
+  const { skip, excuse = {} } = toolSettings(input.tools, tool);
   const registered = registeredTool(plugin, tool);
   const { declared, open } = parametersOf(registered?.schema);
   const subject = { plugin: plugin.id, tool };
@@ -55,9 +55,9 @@ function entriesOf(plugin: PluginEvidence, tool: string, ground: Ground): Entry[
       setAside: { verdict, reason },
       probes: [],
     });
-    const probes = ground.probes.filter((probe) => reaches(probe, mutant));
+    const probes = input.probes.filter((probe) => reaches(probe, mutant));
     if (skip) return aside("skipped", skip);
-    if (mutant.kind === "name-undeclared" && !ground.release.dropsUndeclaredTools)
+    if (mutant.kind === "name-undeclared" && !input.release.dropsUndeclaredTools)
       return aside("not-applicable", "This release dispatches a tool that is not declared.");
     if ((mutant.kind === "arguments-emptied" || mutant.kind === "arguments-shifted") && takesNothing && !probes[0])
       return aside("not-applicable", "The tool has no parameters.");

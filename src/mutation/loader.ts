@@ -1,8 +1,8 @@
-import { OwnedGateway } from "../openclaw/owned-gateway.ts";
-import { withoutDeclarations, withoutRegistrations } from "../openclaw/plugins/mutated.ts";
-import type { PluginSource } from "../openclaw/plugins/source.ts";
+import { OwnedGateway } from "../hosts/openclaw/owned-gateway.ts";
+import { withoutDeclarations, withoutRegistrations } from "../hosts/openclaw/plugins/mutated.ts";
+import type { PluginSource } from "../hosts/openclaw/plugins/source.ts";
 import { bootForSuite, type Suite } from "../playwright/start.ts";
-import { proveChange } from "../probe/change.ts";
+import { proveChange } from "../engine/change.ts";
 import { KitError } from "../system/errors.ts";
 import { step } from "../system/progress.ts";
 import { quoted } from "../system/values.ts";
@@ -13,7 +13,7 @@ import { actsAtLoad, type Mutant } from "./mutant.ts";
  * `lost` says that an earlier round has left the gateway unusable.
  */
 export async function loadMutants({ stack, plugins }: Suite, mutants: Mutant[], lost: boolean): Promise<void> {
-  const { gateway, backing } = stack;
+  const { gateway, resources } = stack;
   if (!(gateway instanceof OwnedGateway)) throw new KitError("mutate needs a gateway that the kit has started itself.");
   const wanted = plugins.map((source) => mutated(source, mutants.filter(actsAtLoad)));
   const copyOf = (source: PluginSource): OwnedGateway["staged"][number] | undefined =>
@@ -29,7 +29,7 @@ export async function loadMutants({ stack, plugins }: Suite, mutants: Mutant[], 
     });
   }
   await gateway.stop();
-  Object.assign(stack, await bootForSuite(backing, wanted, gateway.setup));
+  Object.assign(stack, await bootForSuite(resources, wanted, gateway.setup));
   if (stack.excluded.length > 0)
     throw new KitError(`The gateway did not start again with ${quoted(stack.excluded.map(({ id }) => id))}.`);
 }

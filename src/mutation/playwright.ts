@@ -1,7 +1,7 @@
 import { existsSync, rmSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join, resolve } from "node:path";
-import { readIfThere } from "../openclaw/tap/mutant-switch.ts";
+import { readIfThere } from "../tap/node/mutant-switch.ts";
 import { ROUND_VARIABLE, RUNNER_VARIABLE, type RunnerApi } from "../playwright/protocol.ts";
 import { serveRunner } from "../playwright/rpc.ts";
 import type { Selection } from "../playwright/selection.ts";

@@ -1,17 +1,17 @@
 import type { Rules } from "../diagnosis/account/observed.ts";
-import { inOrderOf, redact, reportRun, subjectsOf } from "../probe/judging.ts";
+import { inOrderOf, redact, reportRun, subjectsOf } from "../engine/judging.ts";
 import { buildReport } from "../report/build.ts";
 import { currentCommit } from "../report/commit.ts";
 import type { Part, Report } from "../report/schema.ts";
 import { unique } from "../system/values.ts";
-import type { Ledger } from "./ledger.ts";
+import type { TestResults } from "./test-results.ts";
 import type { SuiteProject } from "./selection.ts";
 import type { Suite } from "./start.ts";
 
 /** `finished` is false for a run that stopped early, or lost its stack. A tool with no call then means nothing. */
-export function suiteReport(suite: Suite, ledger: Ledger, finished: boolean): Report {
+export function suiteReport(suite: Suite, results: TestResults, finished: boolean): Report {
   const { stack, selection, plugins } = suite;
-  const { tools, strictParameters, root } = stack.backing.settings;
+  const { tools, strictParameters, root } = stack.resources.settings;
   const complete = finished && !selection.filtered;
   const formsOf = (projects: SuiteProject[]): Rules["forms"] =>
     unique((projects.length > 0 ? projects : [{ form: undefined }]).map(({ form }) => form ?? stack.forms[0]));
@@ -27,8 +27,8 @@ export function suiteReport(suite: Suite, ledger: Ledger, finished: boolean): Re
   };
 
   const subjects = inOrderOf(plugins, subjectsOf(stack, true));
-  const run = { ...reportRun(stack, subjects, ledger.tallies, rulesFor), forms: formsOf(selection.chosen) };
-  const problems = ledger.problems.size > 0 ? redact(stack, [...ledger.problems]) : undefined;
+  const run = { ...reportRun(stack, subjects, results.tallies, rulesFor), forms: formsOf(selection.chosen) };
+  const problems = results.problems.size > 0 ? redact(stack, [...results.problems]) : undefined;
   return buildReport([run], { complete, problems, part: partOf(suite), commit: currentCommit(root) });
 }
 
@@ -37,7 +37,7 @@ function partOf({ stack, selection: { all, chosen, whole, shard }, plugins }: Su
   return {
     projects: chosen.map(({ name }) => name),
     shard: shard ?? undefined,
-    strictParameters: stack.backing.settings.strictParameters || undefined,
+    strictParameters: stack.resources.settings.strictParameters || undefined,
     suite: {
       projects: all.map(({ name, form, plugins: claimed }) => ({
         name,

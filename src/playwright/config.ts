@@ -1,8 +1,8 @@
 import { dirname, resolve } from "node:path";
 import type { PlaywrightTestConfig, Project } from "@playwright/test";
 import type { Form } from "../evidence/forms.ts";
-import { formsOf } from "../openclaw/forms.ts";
-import { DEFAULT_RELEASE } from "../openclaw/releases.ts";
+import { formsOf } from "../hosts/openclaw/forms.ts";
+import { DEFAULT_RELEASE } from "../hosts/openclaw/traits.ts";
 import { readEnvironment } from "../settings/environment.ts";
 import { builtFile } from "../system/package.ts";
 import type { ProbeOptions } from "./fixtures.ts";

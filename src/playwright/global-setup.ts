@@ -5,7 +5,7 @@ import { summaryLine } from "../report/terminal.ts";
 import { writeReport } from "../report/write.ts";
 import { runningStackOf } from "../settings/attachment.ts";
 import { loadSettings, type Settings } from "../settings/load.ts";
-import { stopStack } from "../stack/stack.ts";
+import { stopStack } from "../engine/stack.ts";
 import { exitStatus, exitStatusOf, KitError, messageOf } from "../system/errors.ts";
 import { RUNNER_VARIABLE } from "./protocol.ts";
 import { plainError, serveRunner } from "./rpc.ts";

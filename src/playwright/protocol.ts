@@ -2,8 +2,8 @@ import type { Stages, Verdict } from "../diagnosis/finding.ts";
 import type { AuditRow } from "../evidence/call.ts";
 import type { Form } from "../evidence/forms.ts";
 import type { ScriptedCall } from "../model/triggers.ts";
-import type { SetupChange } from "../probe/change.ts";
-import type { ServiceAddress } from "../stack/services.ts";
+import type { SetupChange } from "../engine/change.ts";
+import type { ServiceAddress } from "../engine/services.ts";
 
 // Playwright's runner process owns the stack, and its workers are thin clients. So the stability window is paid once
 // however many workers start, and the calls of all workers meet in one place for the coverage spec.

@@ -1,26 +1,26 @@
 import { createHash } from "node:crypto";
 import type { AuditRow } from "../evidence/call.ts";
 import { secretsIn } from "../evidence/secrets.ts";
-import { askRecorder } from "../openclaw/client.ts";
-import { ensureSetup, type SetupChange, useForm } from "../probe/change.ts";
-import { briefRecorder } from "../probe/control.ts";
-import { judgeAgainst, redact, subjectsOf } from "../probe/judging.ts";
-import { describeEnd } from "../probe/supervise.ts";
-import { runTurn, type Turn, type TurnRequest } from "../probe/turn.ts";
-import { assertVitals } from "../probe/vitals.ts";
+import { askRecorder } from "../hosts/openclaw/client.ts";
+import { ensureSetup, type SetupChange, useForm } from "../engine/change.ts";
+import { briefRecorder } from "../engine/control.ts";
+import { judgeAgainst, redact, subjectsOf } from "../engine/judging.ts";
+import { describeEnd } from "../engine/supervise.ts";
+import { runTurn, type Turn, type TurnRequest } from "../engine/turn.ts";
+import { assertHealthy } from "../engine/health.ts";
 import type { Report } from "../report/schema.ts";
 import { renderFindings, summaryLine } from "../report/terminal.ts";
 import { writeReport } from "../report/write.ts";
 import { agentsSchema, pluginConfigSchema } from "../settings/schema.ts";
 import { validate } from "../settings/validate.ts";
-import { addSecrets } from "../stack/backing.ts";
-import type { Stack } from "../stack/stack.ts";
+import { addSecrets } from "../engine/resources.ts";
+import type { Stack } from "../engine/stack.ts";
 import { KitError, messageOf, UsageError } from "../system/errors.ts";
 import { quoted } from "../system/values.ts";
 import { createQueue } from "../system/waiting.ts";
 import { callForTest } from "./call.ts";
 import { suiteReport } from "./conclusion.ts";
-import { Ledger } from "./ledger.ts";
+import { TestResults } from "./test-results.ts";
 import type { ProbeOrder, RunFacts, RunnerApi, TestOutcome } from "./protocol.ts";
 import { Relays } from "./relays.ts";
 import type { Suite } from "./start.ts";
@@ -33,7 +33,7 @@ export class Runner implements RunnerApi {
   breakdown: Error | undefined;
   readonly #suite: Suite;
   readonly #stack: Stack;
-  readonly #ledger = new Ledger();
+  readonly #results = new TestResults();
   readonly #queue = createQueue();
   readonly #relays = new Relays();
 
@@ -43,8 +43,8 @@ export class Runner implements RunnerApi {
   }
 
   async facts(): Promise<RunFacts> {
-    const { backing, gateway } = this.#stack;
-    const { runId, workspace, services } = backing;
+    const { resources, gateway } = this.#stack;
+    const { runId, workspace, services } = resources;
     return {
       runId,
       workspace,
@@ -63,11 +63,11 @@ export class Runner implements RunnerApi {
         // A gateway that somebody else runs may have been restarted, and have forgotten what to redact.
         if (!this.#stack.gateway.tap) await briefRecorder(this.#stack);
         const turn = await runTurn(this.#stack, request);
-        const [fault] = await this.#stack.backing.services.unknownRequests();
+        const [fault] = await this.#stack.resources.services.unknownRequests();
         return { ...this.#judge(order, turn), fault };
       });
     } catch (error) {
-      this.#ledger.spoil(order.attempt, messageOf(error));
+      this.#results.spoil(order.attempt, messageOf(error));
       throw error;
     }
   }
@@ -84,13 +84,13 @@ export class Runner implements RunnerApi {
     this.#relays.abandon(outcome.attempt);
     // A part of the stack that fails after the probe fails the test's own assertions.
     if (outcome.failure !== undefined && !this.breakdown) {
-      await assertVitals(this.#stack).catch((error: unknown) => {
+      await assertHealthy(this.#stack).catch((error: unknown) => {
         this.breakdown = new KitError(redact(this.#stack, messageOf(error)));
       });
     }
     if (outcome.failure !== undefined && this.breakdown instanceof KitError)
-      this.#ledger.spoil(outcome.attempt, this.breakdown.message);
-    this.#ledger.endTest(outcome);
+      this.#results.spoil(outcome.attempt, this.breakdown.message);
+    this.#results.endTest(outcome);
   }
 
   async ensure({ agents = {}, pluginConfig = {} }: SetupChange): Promise<"found" | "created"> {
@@ -98,7 +98,7 @@ export class Runner implements RunnerApi {
       agents: validate(agentsSchema, agents, "gateway.ensure"),
       pluginConfig: validate(pluginConfigSchema, pluginConfig, "gateway.ensure"),
     };
-    addSecrets(this.#stack.backing, secretsIn(Object.values(pluginConfig)));
+    addSecrets(this.#stack.resources, secretsIn(Object.values(pluginConfig)));
     return this.#onStack(() => ensureSetup(this.#stack, change));
   }
 
@@ -111,11 +111,11 @@ export class Runner implements RunnerApi {
   }
 
   auditRows(): Promise<AuditRow[]> {
-    const { database, runId } = this.#stack.backing;
+    const { database, runId } = this.#stack.resources;
     return this.#queue(() => database.log.rows(runId)).catch((error: unknown) => {
       const failure = new KitError(redact(this.#stack, database.explain(error).message));
       this.breakdown ??= failure;
-      this.#ledger.problems.add(failure.message);
+      this.#results.problems.add(failure.message);
       throw failure;
     });
   }
@@ -125,7 +125,7 @@ export class Runner implements RunnerApi {
   }
 
   async conclude(): ReturnType<RunnerApi["conclude"]> {
-    this.#ledger.closeOpenTests();
+    this.#results.closeOpenTests();
     const report = (this.report = this.write(this.breakdown === undefined));
     return {
       ok: report.ok,
@@ -136,8 +136,8 @@ export class Runner implements RunnerApi {
   }
 
   write(finished: boolean): Report {
-    const report = suiteReport(this.#suite, this.#ledger, finished);
-    writeReport(this.#stack.backing.settings.reportFolder, report);
+    const report = suiteReport(this.#suite, this.#results, finished);
+    writeReport(this.#stack.resources.settings.reportFolder, report);
     return report;
   }
 
@@ -150,14 +150,14 @@ export class Runner implements RunnerApi {
       } catch (error) {
         const message = redact(this.#stack, messageOf(error));
         if (error instanceof UsageError) throw new UsageError(message);
-        this.#ledger.problems.add(message);
+        this.#results.problems.add(message);
         throw (this.breakdown = new KitError(message));
       }
     });
   }
 
   #turnFor({ call, form, agent, session, attempt, relay }: ProbeOrder): TurnRequest {
-    const { gateway, backing, forms } = this.#stack;
+    const { gateway, resources, forms } = this.#stack;
     const lacks = (kind: string, name: string | undefined, known: string[], advice: string): void => {
       if (name !== undefined && !known.includes(name))
         throw new UsageError(`There is no ${kind} "${name}", only ${quoted(known) || "none"}. ${advice}`);
@@ -165,7 +165,7 @@ export class Runner implements RunnerApi {
     lacks("agent", agent, Object.keys(gateway.setup.agents), "Add it to the settings, or call gateway.ensure first.");
     lacks("form", form, forms, `${gateway.host.label} has no other.`);
     if ("trigger" in call)
-      lacks("trigger", call.trigger, Object.keys(backing.settings.triggers), "Add it to triggers in the settings.");
+      lacks("trigger", call.trigger, Object.keys(resources.settings.triggers), "Add it to triggers in the settings.");
     return {
       ...("trigger" in call ? { message: call.trigger } : { calls: [call] }),
       form: form ?? forms[0],
@@ -188,7 +188,7 @@ export class Runner implements RunnerApi {
       this.breakdown = new Error(`An earlier call to ${call.tool} took the gateway down.`);
     }
     const judged = judgeAgainst(subjectsOf(this.#stack, true), call);
-    this.#ledger.note(attempt, judged);
+    this.#results.note(attempt, judged);
 
     const redacted = redact(this.#stack, { ...judged, modelRequests: requests });
     return { call: callForTest(judged, redacted), evidence: JSON.stringify(redacted, null, 2) };

@@ -1,15 +1,15 @@
-import type { GatewaySetup } from "../openclaw/config.ts";
-import { formsOf } from "../openclaw/forms.ts";
-import { installHost } from "../openclaw/install/host.ts";
-import { findPlugins } from "../openclaw/plugins/find.ts";
-import type { PluginSource } from "../openclaw/plugins/source.ts";
-import { attachStack } from "../probe/attach.ts";
-import { bootStack } from "../probe/boot.ts";
-import { settle } from "../probe/change.ts";
+import type { GatewaySetup } from "../hosts/openclaw/config.ts";
+import { formsOf } from "../hosts/openclaw/forms.ts";
+import { installRelease } from "../hosts/openclaw/install/release.ts";
+import { findPlugins } from "../hosts/openclaw/plugins/find.ts";
+import type { PluginSource } from "../hosts/openclaw/plugins/source.ts";
+import { attachStack } from "../engine/attach.ts";
+import { bootStack } from "../engine/boot.ts";
+import { settle } from "../engine/change.ts";
 import type { RunningStack } from "../settings/attachment.ts";
 import type { Settings } from "../settings/load.ts";
-import { type Backing, startBacking } from "../stack/backing.ts";
-import type { Stack } from "../stack/stack.ts";
+import { type Resources, startResources } from "../engine/resources.ts";
+import type { Stack } from "../engine/stack.ts";
 import { UsageError } from "../system/errors.ts";
 import { quoted, unique } from "../system/values.ts";
 import type { Selection } from "./selection.ts";
@@ -41,28 +41,28 @@ export async function startSuite(settings: Settings, selection: Selection, runni
   if (running)
     return { stack: await attachStack({ settings, running, plugins: loaded, services }), selection, plugins };
 
-  const backing = await startBacking(settings, services);
+  const resources = await startResources(settings, services);
   try {
-    const stack = await bootForSuite(backing, loaded, { chatPage: chosen.some(({ chatPage }) => chatPage) });
+    const stack = await bootForSuite(resources, loaded, { chatPage: chosen.some(({ chatPage }) => chatPage) });
     return { stack, selection, plugins };
   } catch (error) {
-    await backing.stop();
+    await resources.stop();
     throw error;
   }
 }
 
 export async function bootForSuite(
-  backing: Backing,
+  resources: Resources,
   plugins: PluginSource[],
   setup: Partial<GatewaySetup>,
 ): Promise<Stack> {
-  const { settings } = backing;
-  const host = await installHost(settings.environment.OPENCLAW_VERSION, settings.environment);
+  const { settings } = resources;
+  const host = await installRelease(settings.environment.OPENCLAW_VERSION, settings.environment);
   formsOf(host.facts.version, settings.environment.DISPATCH_PROBE_FORMS);
   // Any test may pick its form with `test.use`. A test's own servers are on loopback.
   const forms = formsOf(host.facts.version, "all");
   return bootStack({
-    backing,
+    resources,
     host,
     plugins,
     forms,

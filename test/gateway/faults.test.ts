@@ -8,18 +8,18 @@ import { execa } from "execa";
 import pg from "pg";
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { connectModel } from "../../src/model/client.ts";
-import { formsOf } from "../../src/openclaw/forms.ts";
-import { installHost } from "../../src/openclaw/install/host.ts";
-import { OwnedGateway } from "../../src/openclaw/owned-gateway.ts";
-import { findPlugins } from "../../src/openclaw/plugins/find.ts";
-import { standIn } from "../../src/openclaw/tap/patch.ts";
+import { formsOf } from "../../src/hosts/openclaw/forms.ts";
+import { installRelease } from "../../src/hosts/openclaw/install/release.ts";
+import { OwnedGateway } from "../../src/hosts/openclaw/owned-gateway.ts";
+import { findPlugins } from "../../src/hosts/openclaw/plugins/find.ts";
+import { overlay } from "../../src/tap/node/patch.ts";
 import { Runner } from "../../src/playwright/runner.ts";
-import { bootStack } from "../../src/probe/boot.ts";
-import { Checkup } from "../../src/probe/check/checkup.ts";
+import { bootStack } from "../../src/engine/boot.ts";
+import { Checker } from "../../src/check/checker.ts";
 import { loadSettings } from "../../src/settings/load.ts";
-import { startBacking } from "../../src/stack/backing.ts";
-import { startFakeOllama } from "../../src/stack/fake-ollama.ts";
-import { startServices } from "../../src/stack/services.ts";
+import { startResources } from "../../src/engine/resources.ts";
+import { startFakeOllama } from "../../src/hosts/openclaw/fake-ollama.ts";
+import { startServices } from "../../src/engine/services.ts";
 import { KitError } from "../../src/system/errors.ts";
 import { bystanderProject, PROMPT_MS, QUICK_RELEASE, trap } from "./bystander.ts";
 import { checkout, judgementOf } from "./project.ts";
@@ -56,7 +56,7 @@ function wrapRecorder(scratch) {
 
 const project = bystanderProject({ tools: { visits: { args: { urls: [] } } } });
 const hookFault = join(project.root, "hook-fault");
-let plan, backing, model, checkup, stderr, saidAtBoot;
+let plan, resources, model, checker, stderr, saidAtBoot;
 const said = () => stderr.mock.calls.map(([text]) => text).join("");
 
 beforeAll(async () => {
@@ -68,15 +68,15 @@ beforeAll(async () => {
     env: { HOOK_FAULT: hookFault },
     environment: { ...loaded.environment, DATABASE_URL: undefined },
   };
-  const host = await installHost(settings.environment.OPENCLAW_VERSION, settings.environment);
+  const host = await installRelease(settings.environment.OPENCLAW_VERSION, settings.environment);
   model = await startFakeOllama({ port: 0 });
-  backing = { ...(await startBacking(settings, [])), model: connectModel(model.url), modelUrl: model.url };
+  resources = { ...(await startResources(settings, [])), model: connectModel(model.url), modelUrl: model.url };
   vi.unstubAllEnvs();
-  plan = { backing, host, plugins: findPlugins(project.root, settings.plugins), forms: formsOf(host.facts.version) };
+  plan = { resources, host, plugins: findPlugins(project.root, settings.plugins), forms: formsOf(host.facts.version) };
 
   fs.writeFileSync(hookFault, "none");
-  const restore = takeGatewayPorts(1, () => wrapRecorder(backing.scratch));
-  checkup = await Checkup.start(plan).finally(restore);
+  const restore = takeGatewayPorts(1, () => wrapRecorder(resources.scratch));
+  checker = await Checker.start(plan).finally(restore);
   saidAtBoot = said();
 });
 afterEach(() => {
@@ -84,21 +84,21 @@ afterEach(() => {
   stderr.mockClear();
 });
 afterAll(async () => {
-  await checkup?.stop();
-  await Promise.all([backing?.stop(), model?.stop()]);
+  await checker?.stop();
+  await Promise.all([resources?.stop(), model?.stop()]);
   stderr.mockRestore();
   expect(await project.leftovers()).toEqual([]);
 });
 
 function check(urls = []) {
-  backing.settings.tools.visits.args = { urls };
-  checkup.replan(plan.plugins, ["bystander"]);
-  return checkup.callEveryTool();
+  resources.settings.tools.visits.args = { urls };
+  checker.replan(plan.plugins, ["bystander"]);
+  return checker.callEveryTool();
 }
 
 /** A suite of its own on the shared gateway. */
-function newSuite(gateway = checkup.stack.gateway) {
-  const stack = { ...checkup.stack, gateway, backing: { ...backing } };
+function newSuite(gateway = checker.stack.gateway) {
+  const stack = { ...checker.stack, gateway, resources: { ...resources } };
   const runner = new Runner({ stack, plugins: plan.plugins, selection: { all: [], chosen: [], whole: true } });
   return {
     probe: async (urls = []) => (await runner.probe({ attempt: "a", call: { tool: "visits", args: { urls } } })).call,
@@ -121,7 +121,7 @@ const waysIn = {
     const error = await check(urls).catch((thrown) => thrown);
     expect(error).toBeInstanceOf(KitError);
     expect(error.message).toMatch(cause);
-    const [plugin] = checkup.report("ignored").plugins;
+    const [plugin] = checker.report("ignored").plugins;
     expect(plugin.findings).toEqual([]);
     expect(plugin.tools[0].calls.filter(({ verdict }) => verdict !== "dispatched")).toEqual([]);
   },
@@ -142,8 +142,8 @@ describe("before a gateway is up", () => {
   test("one whose port is taken moves to another", async () => {
     expect(saidAtBoot).toMatch(/port, \d+, is taken by .* \(process \d+\)\. The gateway moves to another/);
     await check();
-    expect(checkup.report().plugins.map(judgementOf)).toEqual([{ visits: "dispatched" }]);
-    expect(checkup.report().caveats).toBeUndefined();
+    expect(checker.report().plugins.map(judgementOf)).toEqual([{ visits: "dispatched" }]);
+    expect(checker.report().caveats).toBeUndefined();
   });
 
   test("a port that is taken again is named, with the process that has it", async () => {
@@ -161,8 +161,8 @@ describe("before a gateway is up", () => {
 describe("hooks that come", () => {
   const REPEATED = /fired a tool hook more than once for one call to "visits"/;
   const rowsOf = async ({ audit }) =>
-    (await backing.database.log.rows(backing.runId)).filter(({ callId }) => callId === audit.callId);
-  const withNoTap = () => standIn(checkup.stack.gateway, { tap: () => undefined });
+    (await resources.database.log.rows(resources.runId)).filter(({ callId }) => callId === audit.callId);
+  const withNoTap = () => overlay(checker.stack.gateway, { tap: () => undefined });
 
   test("late are waited for", async () => {
     fs.writeFileSync(hookFault, "late");
@@ -181,12 +181,12 @@ describe("hooks that come", () => {
   });
 
   test("twice add no row, and check says so", async () => {
-    const earlier = await backing.database.log.rows(backing.runId);
+    const earlier = await resources.database.log.rows(resources.runId);
     fs.writeFileSync(hookFault, "twice");
     await check();
-    expect(await backing.database.log.rows(backing.runId)).toHaveLength(earlier.length + 1);
-    expect(checkup.report().plugins.map(judgementOf)).toEqual([{ visits: "dispatched" }]);
-    expect(checkup.report().caveats).toEqual([expect.stringMatching(REPEATED)]);
+    expect(await resources.database.log.rows(resources.runId)).toHaveLength(earlier.length + 1);
+    expect(checker.report().plugins.map(judgementOf)).toEqual([{ visits: "dispatched" }]);
+    expect(checker.report().caveats).toEqual([expect.stringMatching(REPEATED)]);
   });
 
   test("again a turn later add no row, and the suite says so", async () => {
@@ -219,10 +219,10 @@ describe("hooks that come", () => {
 async function startMockService() {
   const crm = { command: `exec node --input-type=module -e '${MOCK}'`, health: "/health" };
   const services = await startServices({ root: checkout, services: { crm } }, ["crm"]);
-  const none = backing.services;
-  onTestFinished(() => ((backing.services = none), services.stop()));
+  const none = resources.services;
+  onTestFinished(() => ((resources.services = none), services.stop()));
   await services.ready;
-  backing.services = services;
+  resources.services = services;
   return `${services.addresses.crm.url}/kill`;
 }
 const MOCK_KILLED = /^The service "crm" was ended by SIGKILL/;
@@ -243,8 +243,8 @@ describe.each(Object.keys(waysIn))("in mid-call of a %s", (way) => {
   });
 
   test("the disk fills up", async () => {
-    const fill = () => fs.symlinkSync("/dev/full", join(backing.scratch, "disk-sample"));
-    await strikeInMidCall(way, fill, new RegExp(`cannot write to its folder in ${dirname(backing.scratch)}.*ENOSPC`));
+    const fill = () => fs.symlinkSync("/dev/full", join(resources.scratch, "disk-sample"));
+    await strikeInMidCall(way, fill, new RegExp(`cannot write to its folder in ${dirname(resources.scratch)}.*ENOSPC`));
   });
 });
 
@@ -257,7 +257,7 @@ test("a test that fails because its mock was killed after the probe is not held 
 });
 
 test("a second check shares the cache and the database, and its gateway gets SIGKILL", async () => {
-  const ours = () => backing.database.log.rows(backing.runId);
+  const ours = () => resources.database.log.rows(resources.runId);
   const earlier = await ours();
   const place = await trap(async (gatewayId) => {
     await check();
@@ -265,7 +265,7 @@ test("a second check shares the cache and the database, and its gateway gets SIG
   });
   const user = bystanderProject({ tools: { visits: { args: { urls: [place.url] } } } });
 
-  const { exitCode, all } = await user.cli(["check"], { ...QUICK_RELEASE, DATABASE_URL: backing.database.url });
+  const { exitCode, all } = await user.cli(["check"], { ...QUICK_RELEASE, DATABASE_URL: resources.database.url });
 
   expect(exitCode, all).toBe(3);
   expect(Date.now() - place.struckAt).toBeLessThan(PROMPT_MS);
@@ -276,17 +276,17 @@ test("a second check shares the cache and the database, and its gateway gets SIG
   });
   expect(await user.leftovers()).toEqual([]);
 
-  const client = new pg.Client(backing.database.url);
+  const client = new pg.Client(resources.database.url);
   await client.connect();
   onTestFinished(() => client.end());
-  const { rows } = await client.query("SELECT event_type FROM audit_log WHERE run_id <> $1", [backing.runId]);
+  const { rows } = await client.query("SELECT event_type FROM audit_log WHERE run_id <> $1", [resources.runId]);
   expect(rows).toEqual([{ event_type: "tool.dispatch_probe_control" }]);
   expect((await ours()).slice(earlier.length)).toMatchObject([{ eventType: "tool.visits", outcome: "success" }]);
 });
 
 test("Postgres is killed in mid-call", async () => {
   const { stdout } = await execa("ps", ["ww", "-o", "pid,command", "--ppid", String(process.pid)]);
-  const postgres = parseInt(stdout.split("\n").find((line) => line.includes(`${backing.scratch}/postgres`)));
+  const postgres = parseInt(stdout.split("\n").find((line) => line.includes(`${resources.scratch}/postgres`)));
   const cause = /^The embedded Postgres was ended by SIGKILL/;
   await strikeInMidCall("check", () => process.kill(postgres, "SIGKILL"), cause);
   await waysIn.suite([], cause);

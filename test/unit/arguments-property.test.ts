@@ -2,7 +2,7 @@ import { Ajv2020 } from "ajv/dist/2020.js";
 import formats from "ajv-formats";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { makeArguments, makeArgumentVariants } from "../../src/probe/arguments/make.ts";
+import { makeArguments, makeArgumentVariants } from "../../src/arguments/solver/make.ts";
 import { seeded } from "./seeded.ts";
 
 const ajv = formats.default(new Ajv2020({ strict: false, validateSchema: false, code: { optimize: false } }));

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
-import { withDeadline } from "../../src/probe/arguments/deadline.ts";
-import { makeArguments, makeArgumentVariants, MAX_SCHEMA_DEPTH } from "../../src/probe/arguments/make.ts";
+import { withDeadline } from "../../src/arguments/solver/deadline.ts";
+import { makeArguments, makeArgumentVariants, MAX_SCHEMA_DEPTH } from "../../src/arguments/solver/make.ts";
 
 const string = { type: "string" };
 const integer = { type: "integer" };

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { scriptedModels } from "../../src/openclaw/attached/models.ts";
-import { inverseOf, patchBetween, pathsLostTo, undone } from "../../src/openclaw/attached/patches.ts";
+import { scriptedModels } from "../../src/hosts/openclaw/attached/models.ts";
+import { inverseOf, patchBetween, pathsLostTo, undone } from "../../src/hosts/openclaw/attached/patches.ts";
 import { Relays } from "../../src/playwright/relays.ts";
 import { attachmentVariables, runningStackOf } from "../../src/settings/attachment.ts";
 import { validate } from "../../src/settings/validate.ts";

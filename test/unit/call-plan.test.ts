@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { judgeCall } from "../../src/diagnosis/judge-call.ts";
-import { planCalls } from "../../src/probe/check/call-plan.ts";
-import { findHandles } from "../../src/probe/check/find-handles.ts";
+import { planCalls } from "../../src/arguments/plan/call-plan.ts";
+import { findHandles } from "../../src/arguments/plan/find-handles.ts";
 import { call, says, schemaOf, subject, TEXT, throws } from "./diagnosis/evidence.ts";
 
 const NUMBER = { type: "integer" };

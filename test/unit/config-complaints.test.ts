@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { complaintsByPlugin } from "../../src/openclaw/validation.ts";
+import { complaintsByPlugin } from "../../src/hosts/openclaw/validation.ts";
 
 const nameless = { path: "plugins", message: "plugin: plugin manifest requires configSchema" };
 const named = { path: "plugins.entries.ab.config.retries", message: "invalid config: must be number" };

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { linesAbout, loadErrorIn, PLUGIN_DIAGNOSTICS, withOwnPaths } from "../../src/openclaw/log.ts";
+import { linesAbout, loadErrorIn, PLUGIN_DIAGNOSTICS, withOwnPaths } from "../../src/hosts/openclaw/log.ts";
 
 const staged = {
   root: "/scratch/staged-4",

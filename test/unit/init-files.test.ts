@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { compileFunction } from "node:vm";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { draftProject } from "../../src/cli/init-draft.ts";
-import { playwrightConfig, settingsFile, specFolder } from "../../src/cli/init-files.ts";
-import { mockFile } from "../../src/cli/init-mock.ts";
-import { specFile } from "../../src/cli/init-probes.ts";
+import { draftProject } from "../../src/cli/init/draft.ts";
+import { playwrightConfig, settingsFile, specFolder } from "../../src/cli/init/files.ts";
+import { mockFile } from "../../src/cli/init/mock.ts";
+import { specFile } from "../../src/cli/init/probes.ts";
 import { connectMock, startMock } from "../../src/mocks/index.ts";
 
 const evaluate = (code, imports) =>

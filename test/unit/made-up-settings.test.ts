@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { judgeCall } from "../../src/diagnosis/judge-call.ts";
-import { openSettingsOf } from "../../src/openclaw/plugins/open-settings.ts";
-import { existingDefaults, leadsOutside } from "../../src/probe/check/containment.ts";
-import { SettingsSearch } from "../../src/probe/made-up/search.ts";
+import { openSettingsOf } from "../../src/hosts/openclaw/plugins/open-settings.ts";
+import { existingDefaults, leadsOutside } from "../../src/check/containment.ts";
+import { SettingsSearch } from "../../src/arguments/made-up-settings/search.ts";
 import { answered, call, subject, TEXT, throws } from "./diagnosis/evidence.ts";
 
 function search(properties, { required = [], given = {}, manifest = {}, ...start } = {}) {

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import JSON5 from "json5";
 import { expect, test } from "vitest";
-import { withTools } from "../../src/openclaw/plugins/manifest-edit.ts";
+import { withTools } from "../../src/hosts/openclaw/plugins/manifest-edit.ts";
 import { seeded } from "./seeded.ts";
 
 const around = (list) => `{"contracts": {"tools": ${list}}}`;

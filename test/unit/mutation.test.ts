@@ -10,9 +10,9 @@ import { findConfig, runTests } from "../../src/mutation/playwright.ts";
 import { probesOf } from "../../src/mutation/probes.ts";
 import { mutationReport, reportMutant, statusOf } from "../../src/mutation/report.ts";
 import { renderMutation } from "../../src/mutation/terminal.ts";
-import { Watch } from "../../src/mutation/watch.ts";
-import { orderFileIn, readIfThere, underOrder } from "../../src/openclaw/tap/mutant-switch.ts";
-import { withholding } from "../../src/openclaw/tap/mutants.ts";
+import { TrialObserver } from "../../src/mutation/trial-observer.ts";
+import { orderFileIn, readIfThere, underOrder } from "../../src/tap/node/mutant-switch.ts";
+import { withholding } from "../../src/tap/node/mutants.ts";
 import { packageRoot } from "../../src/system/package.ts";
 
 const location = { file: "crm.spec.ts", line: 3 };
@@ -221,10 +221,10 @@ describe("a trial", () => {
 
 describe("watching a trial", () => {
   const mutant = { plugin: "crm", tool: "find", kind: "plausible-success" };
-  const watching = (calls, changes = {}) => new Watch({ probe: probe("p", calls, changes), mutant });
+  const watching = (calls, changes = {}) => new TrialObserver({ probe: probe("p", calls, changes), mutant });
   const answered = (request) => call("find", { request, result: `found ${request}` });
-  const replays = (watch, ...requests) =>
-    requests.map((request) => watch.orderFor({ tool: "find", request })?.change.result);
+  const replays = (observer, ...requests) =>
+    requests.map((request) => observer.orderFor({ tool: "find", request })?.change.result);
 
   test("calls that arrive in another order get their own answers", () => {
     expect(replays(watching(["a", "b"].map(answered)), "b", "a")).toEqual(["found b", "found a"]);
@@ -241,9 +241,9 @@ describe("watching a trial", () => {
     };
     const recorded = { path: "notes/a1b2c3d4.md", note: 'say "one"', id: 17 };
     const args = { path: "notes/9z8y7x6w.md", note: 'say\n"two" $&', id: 18 };
-    const watch = watching([call("find", { args: recorded, result: answer(recorded) })]);
+    const observer = watching([call("find", { args: recorded, result: answer(recorded) })]);
 
-    expect(watch.orderFor({ tool: "find", args }).change.result).toEqual(answer(args));
+    expect(observer.orderFor({ tool: "find", args }).change.result).toEqual(answer(args));
   });
 
   test("an answer that was not recorded is not replayed as nothing", () => {
@@ -252,21 +252,21 @@ describe("watching a trial", () => {
 
   test("a call on which the witnesses disagree is the kit's fault", () => {
     const faultAfter = (verdict, executed) => {
-      const watch = watching([]);
-      watch.noteCall({ verdict, stages: { executed }, explanation: "They disagree." }, true);
-      return watch.fault;
+      const observer = watching([]);
+      observer.noteCall({ verdict, stages: { executed }, explanation: "They disagree." }, true);
+      return observer.fault;
     };
     expect(faultAfter("unprobed", true)).toBe("They disagree.");
     expect([faultAfter("broken", true), faultAfter("unprobed", false)]).toEqual([undefined, undefined]);
   });
 
   test("retries are not followed, nor are the tests that a serial group reaches only then", () => {
-    const watch = watching([], { testIds: ["a", "b", "c"] });
-    const followed = () => ["a", "b", "c", "other"].filter((id) => watch.follows(id));
-    watch.noteEnd("a", false);
-    expect([followed(), watch.objected]).toEqual([["b", "c"], false]);
-    watch.noteEnd("b", true);
-    expect([followed(), watch.objected]).toEqual([[], true]);
+    const observer = watching([], { testIds: ["a", "b", "c"] });
+    const followed = () => ["a", "b", "c", "other"].filter((id) => observer.follows(id));
+    observer.noteEnd("a", false);
+    expect([followed(), observer.objected]).toEqual([["b", "c"], false]);
+    observer.noteEnd("b", true);
+    expect([followed(), observer.objected]).toEqual([[], true]);
   });
 
   test("a call that outlives its turn does not vouch for a later one", async () => {

@@ -1,13 +1,13 @@
 import { describe, expect, test } from "vitest";
 import { checkReach, nameRules } from "../../src/diagnosis/reach.ts";
-import { agentsOf } from "../../src/openclaw/operator/agents.ts";
-import { rulesAgainst } from "../../src/openclaw/operator/plugin-rules.ts";
-import { operatorSchema } from "../../src/openclaw/operator/schema.ts";
-import { admission, globalTools } from "../../src/openclaw/operator/sections.ts";
-import { ownPolicy, trialsFor } from "../../src/openclaw/operator/trials.ts";
-import { readPlugin } from "../../src/openclaw/plugins/source.ts";
-import { CONTROL_TOOL } from "../../src/openclaw/recorder/protocol.ts";
-import { reachIn } from "../../src/probe/operator/survey.ts";
+import { agentsOf } from "../../src/hosts/openclaw/operator/agents.ts";
+import { rulesAgainst } from "../../src/hosts/openclaw/operator/plugin-rules.ts";
+import { operatorSchema } from "../../src/hosts/openclaw/operator/schema.ts";
+import { admission, globalTools } from "../../src/hosts/openclaw/operator/sections.ts";
+import { ownPolicy, trialsFor } from "../../src/hosts/openclaw/operator/trials.ts";
+import { readPlugin } from "../../src/hosts/openclaw/plugins/source.ts";
+import { CONTROL_TOOL } from "../../src/hosts/openclaw/recorder/protocol.ts";
+import { reachIn } from "../../src/check/operator/offers.ts";
 
 const plugin = readPlugin("test/specimens/healthy/optional");
 

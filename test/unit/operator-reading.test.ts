@@ -2,9 +2,9 @@ import { existsSync, mkdtempSync, rmSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, describe, expect, test } from "vitest";
-import { readInstallation } from "../../src/openclaw/operator/installation.ts";
-import { withStandIns } from "../../src/openclaw/operator/stand-ins.ts";
-import { escapeReferences, substitute } from "../../src/openclaw/operator/variables.ts";
+import { readInstallation } from "../../src/hosts/openclaw/operator/installation.ts";
+import { withPlaceholders } from "../../src/hosts/openclaw/operator/placeholders.ts";
+import { escapeReferences, substitute } from "../../src/hosts/openclaw/operator/variables.ts";
 import { UsageError } from "../../src/system/errors.ts";
 import { writeWhole } from "../../src/system/files.ts";
 
@@ -111,7 +111,7 @@ describe("stand-ins", () => {
   function standIns(settings: Record<string, unknown>, fields = {}) {
     const file = install("{}", { "extensions/crm/openclaw.plugin.json": JSON.stringify({ id: "crm", ...fields }) });
     const { manifest } = readInstallation(file, {}).plugins[0]!;
-    return withStandIns(settings, { manifest, secrets: ["from-a-variable"], scratch });
+    return withPlaceholders(settings, { manifest, secrets: ["from-a-variable"], scratch });
   }
 
   test("no kind of secret is left", () => {

@@ -1,9 +1,9 @@
 import { expect, test, vi } from "vitest";
-import { offersTo } from "../../src/probe/operator/survey.ts";
-import { runTurn } from "../../src/probe/turn.ts";
+import { offersTo } from "../../src/check/operator/offers.ts";
+import { runTurn } from "../../src/engine/turn.ts";
 
-vi.mock("../../src/probe/turn.ts");
-vi.mock("../../src/probe/change.ts");
+vi.mock("../../src/engine/turn.ts");
+vi.mock("../../src/engine/change.ts");
 
 const NO_TOOLS = "No callable tools remain";
 

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { gatewayConfig } from "../../src/openclaw/config.ts";
-import { formsOf } from "../../src/openclaw/forms.ts";
-import { releaseOf } from "../../src/openclaw/releases.ts";
+import { gatewayConfig } from "../../src/hosts/openclaw/config.ts";
+import { formsOf } from "../../src/hosts/openclaw/forms.ts";
+import { traitsOf } from "../../src/hosts/openclaw/traits.ts";
 
 test("a form in which a release leaves no audit row is refused, with those that it has", () => {
   expect(() => formsOf("2026.8.2", ["ollama/direct"])).toThrow("It has: openai/direct, openai/tool-search.");
@@ -12,7 +12,7 @@ test.each([
   ["2026.8.2", 3],
   ["2026.9.6", 1],
 ])("on %s, three setups make %i gateway sections, and each new one is a restart", (version, sections) => {
-  const wiring = { version, release: releaseOf(version), forms: formsOf(version), recorder: {}, plugins: [] };
+  const wiring = { version, release: traitsOf(version), forms: formsOf(version), recorder: {}, plugins: [] };
   const setup = { agents: { one: {} }, pluginConfig: {}, surface: "direct" };
   const setups = [setup, { ...setup, surface: "tool-search" }, { ...setup, agents: { one: {}, two: {} } }];
 

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { judgeCall } from "../../src/diagnosis/judge-call.ts";
 import { suiteReport } from "../../src/playwright/conclusion.ts";
-import { Ledger } from "../../src/playwright/ledger.ts";
+import { TestResults } from "../../src/playwright/test-results.ts";
 import { mergeReports } from "../../src/report/merge.ts";
 import { reportSchema } from "../../src/report/schema.ts";
 import { call, says, schemaOf, subject, TEXT, throws } from "./diagnosis/evidence.ts";
@@ -64,7 +64,7 @@ function reportOf({ projects, strictParameters, skipped, hasParameters }, chosen
       manifest: { declaredTools: [`${id}_tool`] },
       tool: { name: `${id}_tool`, schema: schemaOf(hasParameters ? { city: TEXT, day: TEXT } : {}, []) },
     });
-  const ledger = new Ledger();
+  const results = new TestResults();
   for (const { form, plugins, probes } of chosen)
     for (const [index, id] of plugins.entries())
       for (const { behaviour, place } of probes[index]) {
@@ -72,7 +72,7 @@ function reportOf({ projects, strictParameters, skipped, hasParameters }, chosen
         const { outcome, reads } = behaviours[behaviour];
         const executions = [{ plugin: id, reads: hasParameters ? reads : [], readEverything: false, outcome }];
         const evidence = call({ tool: `${id}_tool`, form, outcome, executions, invented: false });
-        ledger.tallies.add(judgeCall(evidence, subjectOf(id)));
+        results.tallies.add(judgeCall(evidence, subjectOf(id)));
       }
 
   const started = PLUGINS.filter((id) => chosen.some(({ plugins }) => plugins.includes(id)));
@@ -80,7 +80,7 @@ function reportOf({ projects, strictParameters, skipped, hasParameters }, chosen
   const stack = {
     forms: FORMS,
     excluded: [],
-    backing: { settings: { tools, strictParameters, root: "/project" }, secrets: [] },
+    resources: { settings: { tools, strictParameters, root: "/project" }, secrets: [] },
     gateway: {
       host: subject().host,
       token: "",
@@ -90,7 +90,7 @@ function reportOf({ projects, strictParameters, skipped, hasParameters }, chosen
   };
   const selection = { all: projects, chosen, whole: chosen.length === projects.length, filtered: false, shard };
   const plugins = PLUGINS.map((id) => ({ id, manifest: { contracts: { tools: [`${id}_tool`] } } }));
-  return JSON.parse(JSON.stringify(suiteReport({ stack, selection, plugins }, ledger, true)));
+  return JSON.parse(JSON.stringify(suiteReport({ stack, selection, plugins }, results, true)));
 }
 
 function partsOf(suite) {

@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { takeBaseline } from "../../src/cli/baseline.ts";
-import { readInstallation } from "../../src/openclaw/operator/installation.ts";
-import { pluginsAt } from "../../src/openclaw/plugins/find.ts";
-import { toolListLine, withTools } from "../../src/openclaw/plugins/manifest-edit.ts";
+import { readInstallation } from "../../src/hosts/openclaw/operator/installation.ts";
+import { pluginsAt } from "../../src/hosts/openclaw/plugins/find.ts";
+import { toolListLine, withTools } from "../../src/hosts/openclaw/plugins/manifest-edit.ts";
 import { loadSettings } from "../../src/settings/load.ts";
 import { mapValues } from "../../src/system/values.ts";
 import { reference } from "./reports/samples.ts";

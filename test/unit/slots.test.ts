@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { groupsWithoutSlotRivals } from "../../src/openclaw/plugins/slots.ts";
+import { groupsWithoutSlotRivals } from "../../src/check/exclusive-kinds.ts";
 
 test("two memory plugins never share a gateway, and the others cost no further one", () => {
   const kinds = { plain: undefined, first: ["memory"], engine: ["context-engine"], second: ["memory"], last: [] };

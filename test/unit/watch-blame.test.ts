@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { refusedCopy } from "../../src/openclaw/plugins/complaint.ts";
-import { withRivals } from "../../src/probe/watch/rivals.ts";
+import { refusedCopy } from "../../src/hosts/openclaw/plugins/complaint.ts";
+import { withRivals } from "../../src/check/watch/rivals.ts";
 
 const failed = (id, error) => `[plugins] ${id} failed during load from /scratch/${id}/index.tapped.js: ${error}`;
 

@@ -1,8 +1,8 @@
 import * as fs from "node:fs";
 import { join, relative } from "node:path";
 import { expect, test } from "vitest";
-import { readPlugin } from "../../src/openclaw/plugins/source.ts";
-import { WatchedFiles } from "../../src/probe/watch/watched-files.ts";
+import { readPlugin } from "../../src/hosts/openclaw/plugins/source.ts";
+import { WatchedFiles } from "../../src/check/watch/watched-files.ts";
 import { newProject } from "../gateway/project.ts";
 
 const manifest = (id) => JSON.stringify({ id, configSchema: {} });

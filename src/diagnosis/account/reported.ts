@@ -6,7 +6,7 @@ import type { Account, Outcome, ToolAccount } from "./account.ts";
 
 /** What the parts of a merge saw of a plugin. */
 export interface PartsEvidence {
-  sightings: Sighting[];
+  parts: PluginInPart[];
   /** The tools in its manifest, of which no part may have seen any. */
   declared: string[];
   /** No project of the suite names the plugin. */
@@ -14,7 +14,7 @@ export interface PartsEvidence {
 }
 
 /** A plugin in the report of one part. */
-export interface Sighting {
+export interface PluginInPart {
   plugin: { tools: ReportedTool[]; findings: (Finding & { known?: boolean })[] };
   /** The forms in which the part was to probe the plugin. */
   forms: Form[];
@@ -28,25 +28,25 @@ export interface Sighting {
 
 type ReportedTool = JudgedTool & { calls?: { verdict: Verdict; form: Form; arguments?: unknown; note?: string }[] };
 
-export function accountOfPart(sighting: Sighting): Account {
+export function accountOfPart(part: PluginInPart): Account {
   // A part's baseline does not speak for the merge.
-  const findings = sighting.plugin.findings.map(({ known: _known, ...found }) => finding(found.code, found));
+  const findings = part.plugin.findings.map(({ known: _known, ...found }) => finding(found.code, found));
   const general = findings.filter(({ tool }) => tool === undefined);
   return {
     faults: general.filter(({ code }) => code !== "nothing-proven"),
     ifNothingProven: general.find(({ code }) => code === "nothing-proven"),
-    tools: sighting.plugin.tools.map((tool) =>
+    tools: part.plugin.tools.map((tool) =>
       accountOfTool(
         tool,
         findings.filter((found) => found.tool === tool.name),
-        sighting,
+        part,
       ),
     ),
   };
 }
 
-function accountOfTool(tool: ReportedTool, findings: Finding[], sighting: Sighting): ToolAccount {
-  const { forms, coverageJudged, isPart, strictParameters } = sighting;
+function accountOfTool(tool: ReportedTool, findings: Finding[], part: PluginInPart): ToolAccount {
+  const { forms, coverageJudged, isPart, strictParameters } = part;
   const uncovered = findings.find(({ code }) => code === "never-dispatched");
   return {
     name: tool.name,

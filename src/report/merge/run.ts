@@ -1,4 +1,4 @@
-import type { Sighting } from "../../diagnosis/account/reported.ts";
+import type { PluginInPart } from "../../diagnosis/account/reported.ts";
 import { judge } from "../../diagnosis/judge.ts";
 import { type Group, groupBy } from "../../system/group-by.ts";
 import { unique } from "../../system/values.ts";
@@ -31,7 +31,7 @@ export function mergeRun(sources: Group<Source>, suite: Suite): RunReport {
 function mergePlugin(id: string, sources: Source[], suite: Suite): PluginReport {
   const plugins = sources.flatMap(({ run }) => pluginIn(run, id) ?? []);
   const { tools, findings } = judge({
-    sightings: sources.flatMap((source) => sightingOf(id, source) ?? []),
+    parts: sources.flatMap((source) => pluginInPart(id, source) ?? []),
     declared: suite.plugins.find((plugin) => plugin.id === id)?.tools ?? [],
     unclaimed: isUnclaimed(suite, id),
   });
@@ -56,7 +56,7 @@ function samplesOf(name: string, plugins: PluginReport[]): CallReport[] {
   return groupBy(calls, ({ form, verdict }) => [form, verdict]).map(([first]) => first);
 }
 
-function sightingOf(id: string, { report: { part, complete }, run }: Source): Sighting | undefined {
+function pluginInPart(id: string, { report: { part, complete }, run }: Source): PluginInPart | undefined {
   const plugin = pluginIn(run, id);
   const runForms = run.forms ?? [];
   const claimants = part?.suite.projects.filter(

@@ -1,7 +1,7 @@
 import { judgeCall } from "../../../src/diagnosis/judge-call.ts";
 import { judge } from "../../../src/diagnosis/judge.ts";
 import { Tallies } from "../../../src/diagnosis/tally.ts";
-import { hostFacts } from "../../../src/openclaw/facts.ts";
+import { hostFacts } from "../../../src/hosts/openclaw/facts.ts";
 
 // The evidence of a healthy plugin with one tool. Each test overrides what its plugin would do otherwise.
 

@@ -1,6 +1,6 @@
 import { judgeCall } from "../../../src/diagnosis/judge-call.ts";
 import { Tallies } from "../../../src/diagnosis/tally.ts";
-import { reportRun } from "../../../src/probe/judging.ts";
+import { reportRun } from "../../../src/engine/judging.ts";
 import { buildReport } from "../../../src/report/build.ts";
 import { FORM, subject } from "./evidence.ts";
 
@@ -8,7 +8,7 @@ import { FORM, subject } from "./evidence.ts";
 export function reportFrom(about, tallies, { strict, problems, secrets = [], ...given } = {}) {
   const rules = { tools: {}, forms: [FORM], strictParameters: false, undispatched: "hint", ...given };
   const stack = {
-    backing: { settings: { root: "/project" }, secrets },
+    resources: { settings: { root: "/project" }, secrets },
     gateway: { host: about.host, token: "", setup: { agents: {} } },
   };
   const run = { ...reportRun(stack, [about], tallies, () => rules), forms: rules.forms };

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { judgeCall } from "../../../src/diagnosis/judge-call.ts";
-import { Ledger } from "../../../src/playwright/ledger.ts";
+import { TestResults } from "../../../src/playwright/test-results.ts";
 import { call, says, summary, throws } from "./evidence.ts";
 import { pluginOf, reportFrom, withTools } from "./runs.ts";
 
@@ -15,16 +15,16 @@ const unaudited = made("save", { audit: [] });
 
 /** Each test is its calls, and how it ended. */
 function suiteOf(...tests) {
-  const ledger = new Ledger();
+  const results = new TestResults();
   for (const [index, [calls, { spoilt, abandoned, ...outcome } = {}]] of tests.entries()) {
     const attempt = String(index);
-    for (const each of calls) ledger.note(attempt, judgeCall(each, each.tool === "typo" ? undefined : notes));
-    if (spoilt) ledger.spoil(attempt, "The gateway is gone.");
-    if (!abandoned) ledger.endTest({ attempt, title: "keeps a note", willRetry: false, ...outcome });
+    for (const each of calls) results.note(attempt, judgeCall(each, each.tool === "typo" ? undefined : notes));
+    if (spoilt) results.spoil(attempt, "The gateway is gone.");
+    if (!abandoned) results.endTest({ attempt, title: "keeps a note", willRetry: false, ...outcome });
   }
-  ledger.closeOpenTests();
-  const problems = ledger.problems.size > 0 ? [...ledger.problems] : undefined;
-  return reportFrom(notes, ledger.tallies, { undispatched: "ignored", problems });
+  results.closeOpenTests();
+  const problems = results.problems.size > 0 ? [...results.problems] : undefined;
+  return reportFrom(notes, results.tallies, { undispatched: "ignored", problems });
 }
 const verdicts = (...tests) => summary(pluginOf(suiteOf(...tests)));
 const failed = (rest) => ({ failure: "x", ...rest });

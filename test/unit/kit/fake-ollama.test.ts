@@ -4,7 +4,7 @@ import OpenAI from "openai";
 import { afterAll, describe, expect, onTestFinished, test } from "vitest";
 import { connectModel } from "../../../src/model/client.ts";
 import { turnTag } from "../../../src/model/triggers.ts";
-import { startFakeOllama } from "../../../src/stack/fake-ollama.ts";
+import { startFakeOllama } from "../../../src/hosts/openclaw/fake-ollama.ts";
 import { packageRoot } from "../../../src/system/package.ts";
 import { startProcess } from "../../../src/system/processes.ts";
 import { seeded } from "../seeded.ts";

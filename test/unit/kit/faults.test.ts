@@ -6,11 +6,11 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { startEmbeddedDatabase } from "../../../src/audit/database.ts";
-import { PRELOAD_VARIABLE } from "../../../src/openclaw/tap/events.ts";
-import { TapReader } from "../../../src/openclaw/tap/reader.ts";
-import { exceededLimitMb } from "../../../src/openclaw/tap/size.ts";
+import { PRELOAD_VARIABLE } from "../../../src/tap/node/events.ts";
+import { TapReader } from "../../../src/tap/node/reader.ts";
+import { exceededLimitMb } from "../../../src/tap/node/size.ts";
 import { loadEnvironment } from "../../../src/settings/environment.ts";
-import { startServices } from "../../../src/stack/services.ts";
+import { startServices } from "../../../src/engine/services.ts";
 import { answers } from "../../../src/system/http.ts";
 import { ownNewFolder } from "../../../src/system/ownership.ts";
 import { builtFile, packageRoot } from "../../../src/system/package.ts";
@@ -76,13 +76,13 @@ test("an embedded Postgres whose port is taken says so", async () => {
 });
 
 describe("the tap, in a bare Node process,", () => {
-  const preload = ["--import", built("openclaw/tap/preload.js"), "--input-type=module", "-e"];
+  const preload = ["--import", built("tap/node/preload.js"), "--input-type=module", "-e"];
   const variables = (eventsFile, kitPid) => ({
     [PRELOAD_VARIABLE]: JSON.stringify({ eventsFile, kitPid, allowedHosts: [], socketFolder: tmpdir() }),
   });
   /** Runs some code as a tool's executor. */
   function runTapped(code, eventsFile = join(newFolder(), "tap.jsonl")) {
-    const script = `import { tapExecutor } from "${built("openclaw/tap/executor.js")}";
+    const script = `import { tapExecutor } from "${built("tap/node/executor.js")}";
       setInterval(() => {}, 1000);
       tapExecutor(() => { ${code} }, "visits", { instance: "one", plugin: "bystander" })("call", {});
       console.log("called");`;

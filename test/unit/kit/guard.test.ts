@@ -9,7 +9,7 @@ import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { afterAll, expect, test } from "vitest";
 import { allows } from "../../../src/evidence/allowance.ts";
-import { PRELOAD_VARIABLE } from "../../../src/openclaw/tap/events.ts";
+import { PRELOAD_VARIABLE } from "../../../src/tap/node/events.ts";
 import { builtFile } from "../../../src/system/package.ts";
 
 const folder = mkdtempSync(join(tmpdir(), "guard-"));
@@ -79,7 +79,7 @@ async function outcomesOf(attempts) {
     import net from "node:net";
     import tls from "node:tls";
     import { promisify } from "node:util";
-    import { currentWork } from "${pathToFileURL(builtFile("openclaw/tap/channel.js")).href}";
+    import { currentWork } from "${pathToFileURL(builtFile("tap/node/channel.js")).href}";
     // A named import of a look-up would stay bound to the resolver of the machine.
     const resolvers = ["127.0.0.1:${at.dns}"];
     dns.setServers(resolvers);
@@ -97,7 +97,7 @@ async function outcomesOf(attempts) {
   const allowedHosts = [`127.0.0.1:${at.tcp}`, `localhost:${at.udp}`, `api.test:${at.named}`, "*.cdn.test:1"];
   const { stdout } = await promisify(execFile)(
     process.execPath,
-    ["--import", pathToFileURL(builtFile("openclaw/tap/preload.js")).href, "--input-type=module", "-e", script],
+    ["--import", pathToFileURL(builtFile("tap/node/preload.js")).href, "--input-type=module", "-e", script],
     {
       env: { [PRELOAD_VARIABLE]: JSON.stringify({ eventsFile, kitPid: 0, allowedHosts, socketFolder: own }) },
       timeout: 50_000,

@@ -3,13 +3,13 @@ import * as fs from "node:fs";
 import { join } from "node:path";
 import JSON5 from "json5";
 import { describe, expect, test } from "vitest";
-import { findPlugins } from "../../../src/openclaw/plugins/find.ts";
-import { toolListLine, withStartup } from "../../../src/openclaw/plugins/manifest-edit.ts";
-import { gatedTools, MANIFEST, unsetSettings } from "../../../src/openclaw/plugins/manifest.ts";
-import { mirror } from "../../../src/openclaw/plugins/mirror.ts";
-import { readPlugin } from "../../../src/openclaw/plugins/source.ts";
-import { stagePlugin } from "../../../src/openclaw/plugins/stage.ts";
-import { releaseOf } from "../../../src/openclaw/releases.ts";
+import { findPlugins } from "../../../src/hosts/openclaw/plugins/find.ts";
+import { toolListLine, withStartup } from "../../../src/hosts/openclaw/plugins/manifest-edit.ts";
+import { gatedTools, MANIFEST, unsetSettings } from "../../../src/hosts/openclaw/plugins/manifest.ts";
+import { mirror } from "../../../src/hosts/openclaw/plugins/mirror.ts";
+import { readPlugin } from "../../../src/hosts/openclaw/plugins/source.ts";
+import { stagePlugin } from "../../../src/hosts/openclaw/plugins/stage.ts";
+import { traitsOf } from "../../../src/hosts/openclaw/traits.ts";
 import { scratchFolder } from "../scratch.ts";
 
 const plugin = (folder, id) => ({ [`${folder}/${MANIFEST}`]: { id } });
@@ -111,7 +111,7 @@ describe("staging", () => {
       const isFile = fs.statSync(join(root, path)).isFile();
       return [path, isFile && fs.readFileSync(join(root, path), "hex")];
     });
-  const stage = (folder, version = "2026.9.6") => stagePlugin(readPlugin(folder), scratchFolder(), releaseOf(version));
+  const stage = (folder, version = "2026.9.6") => stagePlugin(readPlugin(folder), scratchFolder(), traitsOf(version));
   const read = ({ folder }, file) => fs.readFileSync(join(folder, file), "utf8");
 
   test.each([
@@ -157,8 +157,8 @@ test.each([
   ["2026.5.3-1", { dropsUndeclaredTools: true, surfaces: ["direct"] }],
   ["2026.7.1", { agentsKey: "list", installsNpmPack: true }],
   ["2026.8.2", { agentsKey: "entries", reloadsPlugins: false }],
-  ["2026.10.1-beta.2", releaseOf("2026.9.6")],
-  ["latest", releaseOf("2026.9.6")],
+  ["2026.10.1-beta.2", traitsOf("2026.9.6")],
+  ["latest", traitsOf("2026.9.6")],
 ])("OpenClaw %s is taken to be like the newest tested release up to it", (version, traits) => {
-  expect(releaseOf(version)).toMatchObject(traits);
+  expect(traitsOf(version)).toMatchObject(traits);
 });

@@ -2,8 +2,8 @@ import { describe, expect, test } from "vitest";
 import { chatRequest } from "../../../src/model/conversation.ts";
 import { Script } from "../../../src/model/script.ts";
 import { turnTag } from "../../../src/model/triggers.ts";
-import { isSameCall, runIdIn, runMark } from "../../../src/openclaw/call-ids.ts";
-import { openClawDialect } from "../../../src/openclaw/dialect.ts";
+import { isSameCall, runIdIn, runMark } from "../../../src/hosts/openclaw/call-ids.ts";
+import { openClawDialect } from "../../../src/hosts/openclaw/dialect.ts";
 
 /** The model's evidence for calls to `find` and `list`, given the messages that follow its first answer. */
 function evidenceAfter(offered, followers) {

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { waitForOpenClawStable } from "../../../src/stack/stable.ts";
+import { waitForOpenClawStable } from "../../../src/hosts/openclaw/stable.ts";
 import { listen } from "../../../src/system/http.ts";
 
 // The clock of the wait moves with each check, so the pauses between checks need take no real time.

@@ -1,10 +1,10 @@
 import { execFileSync } from "node:child_process";
 import { pathToFileURL } from "node:url";
 import { describe, expect, test } from "vitest";
-import { hasFailed } from "../../../src/openclaw/recorder/outcome.ts";
-import { describeResult } from "../../../src/openclaw/tap/describe.ts";
-import { standIn } from "../../../src/openclaw/tap/patch.ts";
-import { track, untrack } from "../../../src/openclaw/tap/tracking.ts";
+import { hasFailed } from "../../../src/hosts/openclaw/recorder/outcome.ts";
+import { describeResult } from "../../../src/tap/node/describe.ts";
+import { overlay } from "../../../src/tap/node/patch.ts";
+import { track, untrack } from "../../../src/tap/node/tracking.ts";
 import { builtFile } from "../../../src/system/package.ts";
 
 describe("a stand-in", () => {
@@ -20,24 +20,24 @@ describe("a stand-in", () => {
   }
 
   test("runs methods and getters that use private fields", () => {
-    const tool = standIn(new Tool(), {});
+    const tool = overlay(new Tool(), {});
     expect([tool.execute(), tool.calls, tool instanceof Tool]).toEqual([1, 1, true]);
   });
 
   test("replaces a method of a frozen object, in a spread too, and leaves the original alone", () => {
     const original = Object.freeze({ name: "find", execute: () => "real" });
-    const tool = standIn(original, { execute: (execute) => () => `tapped ${execute()}` });
+    const tool = overlay(original, { execute: (execute) => () => `tapped ${execute()}` });
     expect([tool.execute(), { ...tool }.execute(), original.execute()]).toEqual(["tapped real", "tapped real", "real"]);
     expect(JSON.stringify(tool)).toBe('{"name":"find"}');
   });
 
   test("loses in a copy what the original would lose", () => {
-    expect(Object.keys(Object.assign({}, standIn(new Tool(), { execute: (execute) => execute })))).toEqual(["name"]);
+    expect(Object.keys(Object.assign({}, overlay(new Tool(), { execute: (execute) => execute })))).toEqual(["name"]);
   });
 
   test("passes changes on to the original", () => {
     const original = { old: 1 };
-    const tool = standIn(original, {});
+    const tool = overlay(original, {});
     tool.label = "Find";
     delete tool.old;
     expect(original).toEqual({ label: "Find" });
@@ -71,7 +71,7 @@ describe("tracked parameters", () => {
   test("can be cloned by a plugin, while what could not be cloned still cannot", () => {
     const script = `
       import v8 from "node:v8";
-      import { letTrackedValuesBeCloned, track } from "${pathToFileURL(builtFile("openclaw/tap/tracking.js")).href}";
+      import { letTrackedValuesBeCloned, track } from "${pathToFileURL(builtFile("tap/node/tracking.js")).href}";
       letTrackedValuesBeCloned();
       const params = track({ city: "Oslo" }, { names: new Set() });
       console.log(structuredClone({ params }).params.city, v8.deserialize(v8.serialize(params)).city);

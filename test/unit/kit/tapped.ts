@@ -2,8 +2,8 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { execa } from "execa";
-import { PRELOAD_VARIABLE, TAP } from "../../../src/openclaw/tap/events.ts";
-import { TapReader } from "../../../src/openclaw/tap/reader.ts";
+import { PRELOAD_VARIABLE, TAP } from "../../../src/tap/node/events.ts";
+import { TapReader } from "../../../src/tap/node/reader.ts";
 import { builtFile } from "../../../src/system/package.ts";
 
 const dependencies = fileURLToPath(new URL("../../../node_modules", import.meta.url));
@@ -72,7 +72,7 @@ export async function runTapped(folder, executors, { imports = "", target = {}, 
     standIn: true,
     ...options,
   };
-  const preloads = [join(folder, "witness.mjs"), builtFile("openclaw/tap/preload.js")];
+  const preloads = [join(folder, "witness.mjs"), builtFile("tap/node/preload.js")];
   const { stdout } = await execa(
     process.execPath,
     [...preloads.map((file) => `--import=${pathToFileURL(file).href}`), join(folder, "driver/main.mjs")],

@@ -1,0 +1,91 @@
+import type { JudgedCall } from "../../diagnosis/judge-call.ts";
+import { namesMadeUp } from "../../diagnosis/made-up.ts";
+import { registeredTool, toolNames } from "../../diagnosis/plugin/subject.ts";
+import { speaksOfSettings } from "../../diagnosis/settings-hint.ts";
+import type { PluginEvidence } from "../../evidence/plugin.ts";
+import { STAND_IN_HOST } from "../../evidence/stand-in.ts";
+
+/** How a plugin did on one set of settings. */
+export interface SettingsTrial {
+  plugin: PluginEvidence;
+  /** Some calls of each tool. */
+  calls: JudgedCall[];
+}
+
+/** Where other settings might get a plugin further. */
+export interface Trouble {
+  stage: "load" | "registration" | "calls";
+  /** What it said. That only picks the next values to try, and decides no verdict. */
+  complaint: string;
+}
+
+export function troubleIn({ plugin, calls }: SettingsTrial, code: string): Trouble | undefined {
+  const { failure, registration, manifest, log, madeUp } = plugin;
+  if (failure) {
+    const mayBeCured =
+      failure.kind === "unconfigured" ||
+      failure.crash?.kind === "wrong-value" ||
+      (madeUp !== undefined && (failure.kind === "crashed" || failure.kind === "obstructs"));
+    if (mayBeCured) return { stage: "load", complaint: `${failure.detail}\n${failure.crash?.code ?? ""}` };
+    if (failure.kind !== "not-installed") return undefined;
+  }
+  if (!registration) return undefined;
+
+  const thrown = registration.factories.flatMap(({ error, crash }) =>
+    error === undefined ? [] : `${error}\n${crash?.code ?? ""}`,
+  );
+  if (thrown.length > 0) return { stage: "load", complaint: thrown.join("\n") };
+  const names = toolNames(plugin);
+  const lacksTools =
+    names.length === 0
+      ? code.includes("registerTool")
+      : names.some((name) => !registeredTool(plugin, name) && !manifest.absentFromCode.includes(name));
+  const { settingsRead, readHostConfig, unsetVariables } = registration;
+  if (lacksTools && (settingsRead.length > 0 || readHostConfig || unsetVariables.length > 0))
+    return { stage: "registration", complaint: log.join("\n") };
+
+  const gotThrough = new Set(calls.filter(gotToItsWork).map(({ evidence }) => evidence.tool));
+  const complaints = calls
+    .filter(({ evidence }) => !gotThrough.has(evidence.tool))
+    .flatMap((call) => complaintIn(call, plugin) ?? []);
+  return complaints.length > 0 ? { stage: "calls", complaint: complaints.join("\n") } : undefined;
+}
+
+/** Higher is better: loading comes first, then the tools that are there, then how far their calls got. */
+export function progressOf({ plugin, calls }: SettingsTrial): [number, number, number] {
+  const loads = !plugin.failure || plugin.failure.kind === "not-installed";
+  const through = new Set(calls.filter(gotToItsWork).map(({ evidence }) => evidence.tool));
+  return [Number(loads), plugin.registration?.tools.length ?? 0, through.size];
+}
+
+function gotToItsWork({ verdict, evidence: { requests, executions, blockedPrograms } }: JudgedCall): boolean {
+  // An address that was built from an unset setting is none.
+  if (requests.some(({ url }) => /\bundefined\b/.test(url.split("?")[0] ?? ""))) return false;
+  if (verdict === "dispatched" || requests.length > 0 || blockedPrograms.length > 0) return true;
+  return verdict === "broken" && executions?.[0]?.crashes.at(-1)?.kind !== "wrong-value";
+}
+
+function complaintIn(
+  { evidence: { executions, args, requests } }: JudgedCall,
+  plugin: PluginEvidence,
+): string | undefined {
+  const [execution] = executions ?? [];
+  const outcome = execution?.outcome;
+  if (!outcome) return undefined;
+  const said = outcome.kind === "threw" ? outcome.message : outcome.text || outcome.data;
+  const code = execution.crashes.at(-1)?.code ?? "";
+  const text = [said, code, ...requests.map(({ url }) => url)]
+    .join("\n")
+    .replaceAll(/[\w$-]+/g, (word) => (word in args ? "" : word));
+  const variables = [
+    ...(plugin.registration?.unsetVariables ?? []),
+    ...(plugin.registration?.unsetVariablesInCalls ?? []),
+  ];
+  const isAboutSettings =
+    speaksOfSettings(text, plugin) ||
+    namesMadeUp(text, plugin.madeUp) ||
+    variables.some((name) => text.includes(name)) ||
+    text.includes(STAND_IN_HOST) ||
+    /\bundefined[./]|\/undefined\b/.test(text);
+  return isAboutSettings ? text : undefined;
+}

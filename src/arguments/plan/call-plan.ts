@@ -1,0 +1,155 @@
+import { isError } from "../../diagnosis/finding.ts";
+import { checkRegistration } from "../../diagnosis/judge-registration.ts";
+import { parametersOf } from "../../diagnosis/parameters.ts";
+import { awaitsSettings, registeredTool, type Subject, toolNames } from "../../diagnosis/plugin/subject.ts";
+import type { RegisteredTool } from "../../evidence/plugin.ts";
+import type { Settings } from "../../settings/load.ts";
+import { toolSettings } from "../../settings/schema.ts";
+import type { JsonObject } from "../../system/values.ts";
+import { fingerprint } from "../solver/search.ts";
+import { type OperationCall, CallHistory, type Rounds } from "./call-history.ts";
+import { chainDestructive, chainHandles } from "./chain.ts";
+import { type Operation, operationsOf, type ToolOperations } from "./operations.ts";
+import type { CallPlan, PlanContext } from "./planned-call.ts";
+import type { Circumstances } from "./prepare-schema.ts";
+import { effectOf, isDestructive } from "./wording.ts";
+
+interface PlannedTool extends ToolOperations {
+  registered: RegisteredTool;
+  /** Its arguments are from the settings, which may have chosen them because others do harm. */
+  isFixed: boolean;
+}
+
+/** Parameters that say how or why a thing is destroyed, and not which. */
+const NO_FILTER = /^(?:reason|comment|note|message|force|timeout\w*)$/i;
+
+/**
+ * The calls that a model would make to one plugin: each tool, its other actions, then with the ids that those gave, and
+ * last what destroys. For a tool with no arguments to be had, the reason goes into `uncallable`.
+ */
+export function* planCalls(
+  subject: Subject,
+  settings: Settings,
+  context: PlanContext,
+  uncallable: Map<string, string>,
+): CallPlan {
+  const plan = (registered: RegisteredTool): PlannedTool[] => {
+    const circumstances = {
+      ...context,
+      timeoutSeconds: settings.timeoutSeconds,
+      isContained: context.isContained(),
+    };
+    const planned = planTool(registered, toolSettings(settings.tools, registered.name).args, circumstances);
+    if ("first" in planned) return [planned];
+    const { name } = registered;
+    uncallable.set(name, `No arguments could be made up. ${planned.impossible} Give some in tools.${name}.args.`);
+    return [];
+  };
+  const wasContained = context.isContained();
+  const tools = callableTools(subject, settings).flatMap(plan);
+  const history = new CallHistory(
+    subject.plugin.id,
+    tools.flatMap(({ first, further }) => [first, ...further]),
+    context,
+  );
+  const destroys = ({ effect }: Operation): boolean => isDestructive(effect);
+  const gentleTools = tools.filter(({ first }) => !destroys(first));
+  const free = tools.filter(({ isFixed }) => !isFixed).flatMap(({ first, further }) => [first, ...further]);
+  const further = tools.flatMap((tool) => tool.further);
+  const gentle = free.filter((operation) => !destroys(operation));
+
+  yield* history.call(gentleTools.flatMap(firstAttempts));
+  yield* callActions(
+    history,
+    further.filter((operation) => !destroys(operation)),
+  );
+  yield* chainHandles(history, gentle);
+  yield* history.call(gentleTools.flatMap((tool) => optionAttempts(history, tool)));
+
+  // What takes no handle may destroy everything, so it comes after what does.
+  const destructiveTools = tools.filter(({ first }) => destroys(first));
+  for (const takesHandle of [true, false]) {
+    const isDue = (operation: Operation): boolean => destroys(operation) && operation.wants.length > 0 === takesHandle;
+    yield* chainDestructive(history, free.filter(isDue), gentle);
+    const due = destructiveTools.filter(({ first }) => isDue(first));
+    // Values that were chosen for a contained plugin must not reach one that turned out not to be.
+    const current = wasContained && !context.isContained() ? due.flatMap(({ registered }) => plan(registered)) : due;
+    yield* history.call(current.flatMap(firstAttempts));
+    yield* callActions(
+      history,
+      further.filter((operation) => isDue(operation) && history.of(operation).length === 0),
+    );
+    yield* chainDestructive(history, free.filter(isDue), gentle);
+  }
+  yield* history.call(destructiveTools.flatMap((tool) => optionAttempts(history, tool)));
+}
+
+function callableTools(subject: Subject, settings: Settings): RegisteredTool[] {
+  const { plugin } = subject;
+  if (plugin.failure) return [];
+  const broken = checkRegistration(subject)
+    .filter(isError)
+    .map(({ tool }) => tool);
+  return toolNames(plugin).flatMap((name) => {
+    const registered = registeredTool(plugin, name);
+    if (toolSettings(settings.tools, name).skip || broken.includes(name) || registered?.schemaProblem) return [];
+    if (registered) return registered;
+    return awaitsSettings(subject, name) ? [] : { name, description: "", namedInExecutor: [], registrations: 0 };
+  });
+}
+
+function planTool(
+  registered: RegisteredTool,
+  given: JsonObject | undefined,
+  circumstances: Circumstances,
+): PlannedTool | { impossible: string } {
+  const made = operationsOf(registered, circumstances);
+  if (!given) return "first" in made ? { ...made, registered, isFixed: false } : made;
+  const { required } = parametersOf(registered.schema);
+  const base = "first" in made ? made.first : undefined;
+  const args = {
+    ...Object.fromEntries(Object.entries(base?.args ?? {}).filter(([name]) => required.includes(name))),
+    ...given,
+  };
+  const first: Operation = {
+    nouns: [],
+    paths: [],
+    accepts: () => true,
+    ...base,
+    tool: registered.name,
+    effect: effectOf(typeof args.action === "string" ? args.action : "", registered.name),
+    args,
+    fewest: args,
+    wants: [],
+  };
+  return { first, further: [], required: args, options: [], registered, isFixed: true };
+}
+
+function firstAttempts({ first: operation, required }: PlannedTool): OperationCall[] {
+  const dropsFilter = Object.keys(operation.args).some((name) => !(name in required) && !NO_FILTER.test(name));
+  return [
+    { operation, args: operation.args, confined: false },
+    { operation, args: required, confined: isDestructive(operation.effect) && dropsFilter },
+  ];
+}
+
+function* callActions(history: CallHistory, operations: Operation[]): Rounds {
+  yield* history.call(operations.map((operation) => ({ operation, args: operation.args, confined: true })));
+  const refused = operations.filter(
+    (operation) =>
+      history.of(operation).at(-1)?.judged?.verdict === "refused" &&
+      fingerprint(operation.fewest) !== fingerprint(operation.args),
+  );
+  yield* history.call(refused.map((operation) => ({ operation, args: operation.fewest, confined: true })));
+}
+
+/** The other enums and booleans, where they may show that a parameter is read after all. */
+function optionAttempts(history: CallHistory, { first: operation, options, registered }: PlannedTool): OperationCall[] {
+  const { readEverything, reads, blockedHosts, findings } = history.tally(operation.tool);
+  if (readEverything || reads.size === 0 || blockedHosts.size > 0 || [...findings.values()].some(isError)) return [];
+  if ([...parametersOf(registered.schema).declared.keys()].every((name) => reads.has(name))) return [];
+  const { binding } = history.of(operation).findLast((outcome) => outcome.succeeded && outcome.binding) ?? {};
+  return options
+    .map((option) => ({ operation, args: { ...(binding ?? operation).args, ...option }, binding, confined: true }))
+    .filter(({ args }) => operation.accepts(args));
+}

@@ -1,0 +1,34 @@
+import type { JudgedCall } from "../../diagnosis/judge-call.ts";
+import type { JsonObject } from "../../system/values.ts";
+
+export interface PlannedCall {
+  plugin: string;
+  tool: string;
+  args: JsonObject;
+  /** Default: the gateway's first. */
+  agent?: string;
+  /** It could harm a real service or real data, so it must reach nothing but the stand-in and the scratch folders. */
+  confined?: boolean;
+  /** What must be in the workspace as the call starts, by relative path. A folder's path ends with a slash. */
+  files?: Record<string, string | Uint8Array>;
+  /** The calls that made and named the things that its arguments ask for. */
+  after?: EarlierCall[];
+}
+
+export interface EarlierCall {
+  call: PlannedCall;
+  /** As the model got it. */
+  answer: string;
+  /** What the later call took from it. */
+  gave?: { parameter: string; value: string };
+}
+
+/** Gives the calls of one round, and is told what became of each: nothing, if it was not made. */
+export type CallPlan = Generator<PlannedCall[], void, (JudgedCall | undefined)[]>;
+
+export interface PlanContext {
+  /** The gateway's working folder. */
+  workspace: string;
+  /** Whether the plugin can reach nothing but the stand-in and its scratch folders, as far as is known by now. */
+  isContained(): boolean;
+}

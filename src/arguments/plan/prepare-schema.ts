@@ -1,0 +1,115 @@
+import { join } from "node:path";
+import type { RegisteredTool } from "../../evidence/plugin.ts";
+import { isObject, type JsonObject, jsonIn, mapValues } from "../../system/values.ts";
+import { wordsOf } from "../solver/formats.ts";
+import { MAX_SCHEMA_DEPTH } from "../solver/make.ts";
+import { isSelector } from "../solver/variants.ts";
+import { choicesIn, exampleIn, jsonTextIn } from "./described-values.ts";
+import { handleOf } from "./handles.ts";
+import { type ScratchPath, scratchPathFor } from "./scratch-files.ts";
+import { durationFor, momentsFor } from "./time-values.ts";
+import { effectOf } from "./wording.ts";
+
+export interface Circumstances {
+  workspace: string;
+  timeoutSeconds: number;
+  isContained: boolean;
+}
+
+const MAX_DESCRIPTION = 2_000;
+/** The solver's 1 is the id of somebody's first record. */
+const UNLIKELY_ID = 2_000_000_001;
+
+const RECIPIENT = /^(to|from|recipients?|sender|reply_?to|attendees?)$/i;
+
+/** A tool's schema with `examples` that a model might think of. The solver passes over those that are not valid. */
+export function prepareSchema(
+  tool: RegisteredTool,
+  { workspace, timeoutSeconds, isContained }: Circumstances,
+): { schema: unknown; paths: ScratchPath[] } {
+  const paths: ScratchPath[] = [];
+
+  function prepare(node: unknown, name: string, inherited: string, depth: number): unknown {
+    if (!isObject(node) || depth > MAX_SCHEMA_DEPTH) return node;
+    const description = typeof node.description === "string" ? node.description.slice(0, MAX_DESCRIPTION) : inherited;
+    const prepared = { ...node };
+    for (const keyword of ["properties", "$defs", "definitions"]) {
+      const children = node[keyword];
+      if (isObject(children))
+        prepared[keyword] = mapValues(children, (child, key) => prepare(child, key, "", depth + 1));
+    }
+    for (const keyword of ["anyOf", "oneOf", "allOf"]) {
+      const members = node[keyword];
+      if (Array.isArray(members))
+        prepared[keyword] = members.map((each) => prepare(each, name, description, depth + 1));
+    }
+    if (node.items) prepared.items = prepare(node.items, name, description, depth + 1);
+    return name === "" || "enum" in node || "const" in node
+      ? prepared
+      : { ...prepared, ...hints(node, name, description) };
+  }
+
+  function hints(node: JsonObject, name: string, description: string): JsonObject {
+    const types = [node.type].flat();
+    const isText = types.includes("string");
+    const isNumber = types.includes("number") || types.includes("integer");
+    const duration = isNumber ? durationFor(name, node, tool.name, timeoutSeconds) : undefined;
+    if (duration !== undefined) return { default: duration };
+
+    const choices = isText && isSelector(name) && !node.pattern ? choicesFor(name, description) : [];
+    if (choices.length > 0) return { enum: node.default === undefined ? choices : [node.default, ...choices] };
+
+    if (!isText && !isNumber) return {};
+    const ideas = [
+      ...momentsFor(name, description, node.format),
+      ...(isText ? textsFor(name, description) : []),
+      ...describedExample(name, description),
+      ...(isText ? addressesFor(name, description, tool.name) : []),
+      ...(!isContained && handleOf(name, description)?.kind === "id" ? [UNLIKELY_ID] : []),
+    ].filter((idea) => (typeof idea === "string" ? isText : isNumber));
+    return { examples: [node.examples ?? [], node.example ?? [], ideas].flat() };
+  }
+
+  function choicesFor(name: string, description: string): string[] {
+    // A command's examples are things to run, not choices.
+    if (wordsOf(name).includes("command") && exampleIn(description)) return [];
+    const own = choicesIn(description);
+    const start = tool.description.search(new RegExp(`\\b${wordsOf(name).join(" ")}s?:`, "i"));
+    return own.length > 0 || start < 0 ? own : choicesIn(tool.description.slice(start, start + MAX_DESCRIPTION));
+  }
+
+  function textsFor(name: string, description: string): string[] {
+    const scratch = scratchPathFor(tool.name, name, description);
+    if (scratch) {
+      paths.push(scratch);
+      return [scratch.isAbsolute ? join(workspace, scratch.path) : scratch.path];
+    }
+    const isJson = wordsOf(name).at(-1) === "json" || /\bJSON\b(?![ -]?(?:path|pointer|file))/.test(description);
+    if (!isJson) return [];
+    const example = isContained ? jsonTextIn(description) : undefined;
+    const label = `probe-${name}`;
+    return [example ?? JSON.stringify(/\b(?:array|list)\b/i.test(description) ? [label] : { probe: label })];
+  }
+
+  /** An example may name something real, which only a tool that reads may get, and then not as an id. */
+  function describedExample(name: string, description: string): unknown[] {
+    const listed = /[:"'`]|\bone of\b/i.test(description) ? choicesIn(description) : [];
+    const example = exampleIn(description) ?? listed[0];
+    if (example === undefined) return [];
+    const isSafe = isContained || (effectOf(tool.name) === "read" && !handleOf(name, description));
+    return isSafe ? [example, ...[jsonIn(example)].filter((value) => typeof value === "number")] : [];
+  }
+
+  return { schema: prepare(tool.schema, "", "", 0), paths };
+}
+
+/** The solver knows an address by its format or its name, and a model also by what is said of it. */
+function addressesFor(name: string, description: string, tool: string): string[] {
+  const label = `probe-${wordsOf(name).join("-")}`;
+  const isMail =
+    /\b(e-?)?mail address/i.test(description) || (RECIPIENT.test(name) && /mail/i.test(`${tool} ${description}`));
+  if (isMail) return [`${label}@probe.invalid`];
+  return /^(the |an? )?([\w-]+ ){0,2}(URL|link)\b(?! (path|slug))/i.test(description)
+    ? [`https://probe.invalid/${label}`]
+    : [];
+}

@@ -1,0 +1,106 @@
+import { isError } from "../diagnosis/finding.ts";
+import type { JudgedCall } from "../diagnosis/judge-call.ts";
+import type { CallPlan, PlannedCall } from "../arguments/plan/planned-call.ts";
+
+/** A planned call as one agent makes it, once. */
+export interface Attempt extends PlannedCall {
+  /** The stand-in tries other answers than it gave to the same call before. */
+  withOtherAnswers?: boolean;
+  /** A hook's request for approval is granted. */
+  approved?: boolean;
+}
+
+export interface Caller {
+  /** The agents that are to make a call, if not just the default one. */
+  agentsFor(call: PlannedCall): string[] | undefined;
+  isContained(plugin: string): boolean;
+  /** An attempt that could not be made has no entry. */
+  attempt(attempts: Attempt[]): Promise<Map<Attempt, JudgedCall>>;
+  /** Has a call count towards its tool's verdict. */
+  count(call: JudgedCall): void;
+}
+
+/** A turn costs as much as a dozen calls, and a hang or crash makes its other calls run again. */
+const CALLS_PER_TURN = 25;
+const MAX_ATTEMPTS = 7;
+
+/** Follows the plans of several plugins side by side, so that their calls share turns. */
+export async function followPlans(plans: CallPlan[], caller: Caller): Promise<void> {
+  let rounds = plans.map((plan) => ({ plan, step: plan.next([]) }));
+  while ((rounds = rounds.filter(({ step }) => !step.done)).length > 0) {
+    const calls = rounds.flatMap(({ step }) => step.value ?? []);
+    const byAgent = new Map(
+      calls.map((call) => [call, caller.agentsFor(call)?.map((agent) => ({ ...call, agent })) ?? [call]]),
+    );
+    const outcomes = await makeCalls([...byAgent.values()].flat(), caller);
+    const outcomeOf = (call: PlannedCall): JudgedCall | undefined =>
+      byAgent
+        .get(call)
+        ?.map((each) => outcomes.get(each))
+        .find(Boolean);
+    rounds = rounds.map(({ plan, step }) => ({ plan, step: plan.next((step.value ?? []).map(outcomeOf)) }));
+  }
+}
+
+/** Repeats a call while the stand-in has other answers for it, or with the approval that it lacked. */
+async function makeCalls(calls: PlannedCall[], caller: Caller): Promise<Map<PlannedCall, JudgedCall>> {
+  const kept = new Map<PlannedCall, JudgedCall>();
+  let due = new Map<Attempt, PlannedCall>(calls.map((call) => [call, call]));
+  for (let number = 1; due.size > 0; number++) {
+    const next = new Map<Attempt, PlannedCall>();
+    for (const [attempt, judged] of await caller.attempt([...due.keys()])) {
+      const call = due.get(attempt) ?? attempt;
+      const earlier = kept.get(call);
+      if (
+        !earlier ||
+        rank(judged) > rank(earlier) ||
+        (judged.verdict === "dispatched" && earlier.verdict === "dispatched")
+      )
+        kept.set(call, judged);
+      const again = number < MAX_ATTEMPTS ? nextAttempt(attempt, judged, caller) : undefined;
+      if (again) next.set(again, call);
+    }
+    due = next;
+  }
+  for (const call of calls) {
+    const judged = kept.get(call);
+    if (judged) caller.count(judged);
+  }
+  return kept;
+}
+
+function nextAttempt(attempt: Attempt, { verdict, evidence }: JudgedCall, caller: Caller): Attempt | undefined {
+  if (evidence.approval === "denied")
+    return !attempt.approved && caller.isContained(attempt.plugin)
+      ? { ...attempt, approved: true, confined: true }
+      : undefined;
+  const otherAnswers = evidence.executions?.[0]?.otherAnswers;
+  const isWorthIt = verdict === "refused" ? otherAnswers : verdict === "dispatched" && otherAnswers === "in-any-case";
+  // A call that has reached a real service as well must not repeat what it did there.
+  const isHarmless =
+    evidence.requests.every(({ standInAnswer }) => standInAnswer) && evidence.blockedPrograms.length === 0;
+  return isWorthIt && isHarmless
+    ? { ...attempt, withOtherAnswers: true, confined: attempt.confined || !caller.isContained(attempt.plugin) }
+    : undefined;
+}
+
+/** A fault stands, whatever another attempt shows. */
+function rank({ verdict, findings, witnessesDisagree, evidence }: JudgedCall): number {
+  if (witnessesDisagree || findings.some(isError)) return 5;
+  if (evidence.disruption) return 4;
+  return { dispatched: 3, refused: 2, unprobed: evidence.approval === "denied" ? 0 : 1, broken: 5 }[verdict];
+}
+
+/** Turns of one agent in which each tool name occurs once, since some releases leave nothing else to tell calls apart by. */
+export function intoTurns<Call extends PlannedCall>(calls: Call[]): Call[][] {
+  const turns: Call[][] = [];
+  for (const call of calls) {
+    const turn = turns.find(
+      (each) =>
+        each.length < CALLS_PER_TURN && each.every(({ tool, agent }) => tool !== call.tool && agent === call.agent),
+    );
+    if (turn) turn.push(call);
+    else turns.push([call]);
+  }
+  return turns;
+}

@@ -1,0 +1,87 @@
+import { join } from "node:path";
+import { secretsIn } from "../evidence/secrets.ts";
+import { ownCode } from "../hosts/openclaw/plugins/imports.ts";
+import { openSettingsOf } from "../hosts/openclaw/plugins/open-settings.ts";
+import type { PluginSource } from "../hosts/openclaw/plugins/source.ts";
+import type { Resources } from "../engine/resources.ts";
+import { writeWhole } from "../system/files.ts";
+import { SettingsSearch } from "../arguments/made-up-settings/search.ts";
+import type { SettingsTrial } from "../arguments/made-up-settings/trouble.ts";
+
+/** A tool that lists a made-up folder then has something to hand to one that reads. */
+export const SAMPLE = {
+  name: "sample.md",
+  text: "# Sample\n\nThis file is in a folder that dispatch-probe made up.\n",
+};
+
+/** Where a plugin's made-up paths lead, relative to the workspace. */
+export function madeUpFolder(id: string): string {
+  return `made-up/${encodeURIComponent(id)}`;
+}
+
+/** The searches for the made-up settings of a run's plugins. `Result` is what a trial found, kept for the best one. */
+export class SettingsTrials<Result> {
+  readonly #resources: Resources;
+  readonly #prefersNone: boolean;
+  readonly #entries = new Map<
+    string,
+    { source: PluginSource; search: SettingsSearch; isOver: boolean; best?: Result }
+  >();
+
+  constructor(resources: Resources, { prefersNone }: { prefersNone: boolean }) {
+    this.#resources = resources;
+    this.#prefersNone = prefersNone;
+  }
+
+  /** Starts a plugin's search, from where an earlier one for the same manifest ended. Gives it with its first settings. */
+  begin(source: PluginSource): PluginSource {
+    const { id, manifest, failure } = source;
+    const earlier = this.#entries.get(id);
+    this.#entries.delete(id);
+    if (!manifest || (failure && failure.kind !== "not-installed")) return source;
+
+    const { settings, pluginConfig, workspace } = this.#resources;
+    const { env, hostConfig, allowHosts } = settings;
+    const folder = join(workspace, madeUpFolder(id));
+    const start = {
+      open: openSettingsOf(manifest, { pluginConfig: pluginConfig[id], hostConfig }),
+      code: ownCode(source),
+      folder,
+      allowHosts,
+      hasOwnAccess: secretsIn([pluginConfig[id], env, hostConfig]).length > 0,
+      hasOwnAddress: /\w:\/\//.test(JSON.stringify([pluginConfig[id], env])),
+      prefersNone: this.#prefersNone,
+    };
+    const search = new SettingsSearch(
+      start,
+      earlier?.source.manifest?.text === manifest.text ? earlier.search.proposal : undefined,
+    );
+    this.#entries.set(id, { source, search, isOver: false });
+    return this.#withProposal(source, search);
+  }
+
+  isSearching(id: string): boolean {
+    return this.#entries.get(id)?.isOver === false;
+  }
+
+  /** Gives the plugin as it is to be tried next, or the best result if an earlier trial had it, or nothing if this one has. */
+  learn(
+    trial: SettingsTrial,
+    result: Result,
+  ): { next: PluginSource } | { best: Result; source: PluginSource } | undefined {
+    const entry = this.#entries.get(trial.plugin.id);
+    if (!entry) return undefined;
+    const { isBest, goesOn } = entry.search.learn(trial);
+    const best = (entry.best = isBest ? result : (entry.best ?? result));
+    entry.isOver = !goesOn;
+    if (goesOn) return { next: this.#withProposal(entry.source, entry.search) };
+    return isBest ? undefined : { best, source: this.#withProposal(entry.source, entry.search) };
+  }
+
+  #withProposal(source: PluginSource, { proposal }: SettingsSearch): PluginSource {
+    const folder = join(this.#resources.workspace, madeUpFolder(source.id));
+    if (JSON.stringify(proposal).includes(JSON.stringify(folder).slice(1, -1)))
+      writeWhole(join(folder, SAMPLE.name), SAMPLE.text);
+    return { ...source, madeUp: proposal };
+  }
+}

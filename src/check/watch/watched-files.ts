@@ -1,0 +1,114 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as pause } from "node:timers/promises";
+import { importedPaths } from "../../hosts/openclaw/plugins/imports.ts";
+import { type PluginSource, readPlugin } from "../../hosts/openclaw/plugins/source.ts";
+import { settingsFileCandidates } from "../../settings/load.ts";
+import { readText } from "../../system/files.ts";
+import { messageOf } from "../../system/errors.ts";
+import { unique } from "../../system/values.ts";
+import { differences, type Stamps, stampsOf } from "./stamps.ts";
+
+/** Some paths, and what their files were like when they were last read. */
+interface Reading {
+  paths: string[];
+  stamps: Stamps;
+}
+
+const INTERVAL_MS = 100;
+/** Looking takes at most about this share of the time, however many files there are. */
+const BUSY_SHARE = 0.1;
+
+/**
+ * The files that verdicts depend on. They are compared and not listened to: a verdict needs an answer at the moment
+ * when it is shown, and file events come late, or in a container's or WSL's mounts never.
+ */
+export class WatchedFiles {
+  readonly #root: string;
+  readonly #reportFolder: string;
+  readonly #firstSettings: Map<string, string>;
+  #settings: Reading;
+  #plugins: (Reading & { source: PluginSource })[];
+  #intervalMs = INTERVAL_MS;
+
+  constructor(plugins: PluginSource[], root: string, reportFolder: string) {
+    this.#root = root;
+    this.#reportFolder = reportFolder;
+    this.#settings = this.#readSettings();
+    this.#firstSettings = this.#settingsTexts();
+    this.#plugins = plugins.map((source) => this.#readPlugin(source));
+  }
+
+  /** The plugins as they are now. One whose files have not changed is the same object as last time. */
+  read(): PluginSource[] {
+    this.#settings = this.#readSettings();
+    this.#plugins = this.#plugins.map((plugin) =>
+      differences(plugin.stamps, this.#stamp(plugin.paths)).length > 0 ? this.#readPlugin(plugin.source) : plugin,
+    );
+    return this.#plugins.map(({ source }) => source);
+  }
+
+  /** The files that have changed since `read`. */
+  changes(): string[] {
+    const startedAt = performance.now();
+    const changed = this.#readings().flatMap(({ paths, stamps }) => differences(stamps, this.#stamp(paths)));
+    this.#intervalMs = Math.max(INTERVAL_MS, (performance.now() - startedAt) / BUSY_SHARE);
+    return unique(changed);
+  }
+
+  /** Gives the next changes, or none once `isDue` says that there is other work. */
+  async nextChanges(isDue: () => boolean): Promise<string[]> {
+    for (;;) {
+      const changed = this.changes();
+      if (changed.length > 0 || isDue()) return changed;
+      await pause(this.#intervalMs);
+    }
+  }
+
+  /** Waits for the end of a burst of saves. */
+  async settle(): Promise<void> {
+    const paths = this.#readings().flatMap((reading) => reading.paths);
+    for (let before = this.#stamp(paths); ;) {
+      await pause(this.#intervalMs);
+      const after = this.#stamp(paths);
+      if (differences(before, after).length === 0) return;
+      before = after;
+    }
+  }
+
+  /** The settings files that no longer say what they said at the start. */
+  changedSettings(): string[] {
+    return differences(this.#firstSettings, this.#settingsTexts());
+  }
+
+  #readings(): Reading[] {
+    return [this.#settings, ...this.#plugins];
+  }
+
+  #readSettings(): Reading {
+    const paths = [...settingsFileCandidates(this.#root), join(this.#root, ".env")];
+    return { paths, stamps: this.#stamp(paths) };
+  }
+
+  #settingsTexts(): Map<string, string> {
+    return new Map([...this.#readSettings().stamps.keys()].map((file) => [file, readText(file)]));
+  }
+
+  /** The folder is stamped first, so that a save while it is read counts as a change. */
+  #readPlugin(last: PluginSource): Reading & { source: PluginSource } {
+    const { folder } = last;
+    const own = this.#stamp([folder]);
+    try {
+      const source = readPlugin(folder);
+      const imported = importedPaths(source);
+      return { source, paths: [folder, ...imported], stamps: new Map([...this.#stamp(imported), ...own]) };
+    } catch (error) {
+      const detail = existsSync(folder) ? `its files cannot be read: ${messageOf(error)}` : "its folder is gone";
+      return { source: { ...last, failure: { kind: "rejected", detail } }, paths: [folder], stamps: own };
+    }
+  }
+
+  #stamp(paths: string[]): Stamps {
+    return stampsOf(paths, this.#reportFolder);
+  }
+}

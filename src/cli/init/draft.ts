@@ -1,0 +1,152 @@
+import type { JudgedCall } from "../../diagnosis/judge-call.ts";
+import type { SentRequest } from "../../evidence/call.ts";
+import type { MadeUpSettings } from "../../evidence/plugin.ts";
+import { hasSucceeded } from "../../arguments/plan/call-history.ts";
+import type { PlannedCall } from "../../arguments/plan/planned-call.ts";
+import type { PluginReport, ToolReport } from "../../report/schema.ts";
+import { type JsonObject, merge, shorten, unique } from "../../system/values.ts";
+import { type MockRoute, mockRoutes } from "./mock.ts";
+import { type SeenRequest, seenRequests } from "./requests.ts";
+import { canRepeat, inOrder } from "./steps.ts";
+
+/** What `init` saw when it checked the plugins. */
+export interface Observations {
+  plugins: { report: PluginReport; folder: string; madeUp: MadeUpSettings | undefined }[];
+  /** Every attempt, in order. Those at one call have the very same `args`. */
+  calls: MadeCall[];
+  /** What the stand-in answered outside any call. */
+  background: SentRequest[];
+  workspace: string;
+  /** The names of the services in the user's own settings. */
+  services: string[];
+}
+
+export interface MadeCall {
+  planned: PlannedCall;
+  judged: JudgedCall;
+}
+
+/** What `init` is to write. */
+export interface ProjectDraft {
+  plugins: PluginDraft[];
+  /** Of all plugins, with `pluginConfig` by plugin id. */
+  madeUp: MadeUpSettings;
+  mock: MockDraft | undefined;
+  /** The check's scratch folder, which a suite has at another path. */
+  workspace: string;
+}
+
+export interface MockDraft {
+  service: string;
+  routes: MockRoute[];
+  hosts: string[];
+  /** The tools whose requests it answers. */
+  serves: string[];
+  /** In `pluginConfig`, its own address takes the place of the made-up one. */
+  isAddressed?: boolean;
+}
+
+export interface PluginDraft {
+  id: string;
+  /** Relative to the project. */
+  folder: string;
+  tools: ToolDraft[];
+}
+
+export interface ToolDraft {
+  name: string;
+  /** The call for its probe. */
+  call: PlannedCall | undefined;
+  /** Those of that call that the mock is to answer. */
+  requests: SeenRequest[];
+  /** Why no call can be expected to succeed yet. */
+  obstacle: string | undefined;
+  refused: boolean;
+}
+
+export function draftProject({
+  plugins,
+  calls: attempts,
+  background,
+  workspace,
+  services,
+}: Observations): ProjectDraft {
+  const kept = new Map<JsonObject, MadeCall>();
+  for (const attempt of attempts) {
+    const earlier = kept.get(attempt.planned.args)?.judged;
+    if (earlier?.verdict !== "dispatched" || attempt.judged.verdict !== "refused")
+      kept.set(attempt.planned.args, attempt);
+  }
+  const calls = [...kept.values()];
+  const requests = new Map(calls.map(({ planned, judged }) => [planned.args, seenRequests(judged.evidence)]));
+  const drafts = plugins.map(({ report: { id, tools }, folder }) => ({
+    id,
+    folder,
+    tools: tools.map((tool) => {
+      const draft = draftTool(
+        tool,
+        calls.filter(({ planned }) => planned.plugin === id),
+      );
+      return { ...draft, requests: (draft.call && requests.get(draft.call.args)) ?? [] };
+    }),
+  }));
+
+  const repeated = drafts.flatMap(({ tools }) => tools.flatMap(({ call }) => (call ? inOrder(call) : [])));
+  const needed = unique(repeated).flatMap((call) => requests.get(call.args) ?? []);
+  // A token may have been fetched by a call that no probe repeats, and kept for those that one does.
+  const preliminary = attempts
+    .flatMap(({ judged }) => seenRequests(judged.evidence).slice(0, -1))
+    .filter(({ isAboutArguments }) => !isAboutArguments);
+  const others = [...seenRequests({ args: {}, requests: background }), ...preliminary].filter(
+    ({ anyRoute, words }) => !needed.some((each) => each.anyRoute === anyRoute && each.words.join() === words.join()),
+  );
+  const served = [...others, ...needed];
+
+  let service = "api";
+  while (services.includes(service)) service += "Mock";
+  const mock = {
+    service,
+    routes: mockRoutes(served),
+    hosts: unique(served.map(({ host }) => host)),
+    serves: unique(needed.flatMap(({ tool }) => tool ?? [])),
+  };
+  return { plugins: drafts, madeUp: allMadeUp(plugins), mock: served.length > 0 ? mock : undefined, workspace };
+}
+
+/** `calls` are those to all tools of its plugin. */
+function draftTool({ name, verdict, note = verdict }: ToolReport, calls: MadeCall[]): Omit<ToolDraft, "requests"> {
+  const merit = ({ planned, judged }: MadeCall): number =>
+    8 * Number(judged.verdict === verdict) +
+    4 * Number(hasSucceeded(judged)) +
+    2 * Number(judged.requests.length > 0) +
+    Number(!planned.after);
+  const [best] = calls
+    .filter(({ planned }) => planned.tool === name && canRepeat(planned))
+    .sort((a, b) => merit(b) - merit(a));
+  const refused = verdict === "refused" || (verdict === "dispatched" && best?.judged.verdict === "refused");
+  const approved = calls.filter(({ judged }) => judged.evidence.approval).map(({ planned }) => planned.args);
+  if (verdict !== "broken" && best && inOrder(best.planned).some(({ args }) => approved.includes(args)))
+    return {
+      name,
+      call: best.planned,
+      obstacle: "It needs an approval, which nobody gives in a suite.",
+      refused: false,
+    };
+  const obstacle = refused
+    ? `It refuses made-up arguments: ${shorten(best?.judged.note ?? note, 120)}`
+    : verdict === "unprobed"
+      ? note
+      : undefined;
+  return { name, call: best?.planned, obstacle, refused };
+}
+
+function allMadeUp(plugins: Observations["plugins"]): MadeUpSettings {
+  const all = plugins.flatMap(({ report: { id }, madeUp }) => (madeUp ? { id, ...madeUp } : []));
+  return {
+    pluginConfig: Object.fromEntries(
+      all.flatMap(({ id, pluginConfig }) => (Object.keys(pluginConfig).length > 0 ? [[id, pluginConfig]] : [])),
+    ),
+    hostConfig: all.map(({ hostConfig }) => hostConfig).reduce(merge, {}),
+    env: Object.fromEntries(all.flatMap(({ env }) => Object.entries(env))),
+  };
+}

@@ -1,0 +1,33 @@
+import { relative } from "node:path";
+import type { Tally } from "../../diagnosis/tally.ts";
+import type { Checker } from "../../check/checker.ts";
+import type { RunReport } from "../../report/schema.ts";
+import type { CheckRequest } from "../../check/request.ts";
+import { takesMockAddress } from "./address.ts";
+import { draftProject, type MadeCall, type ProjectDraft } from "./draft.ts";
+
+/** Checks the plugins, and drafts a project from the calls that were made on the settings that served each best. */
+export async function observe(
+  checker: Checker,
+  { settings, targets }: CheckRequest,
+): Promise<{ run: RunReport; project: ProjectDraft }> {
+  const attempts: (MadeCall & { tally: Tally })[] = [];
+  checker.onAttempt = (planned, judged, tally) => attempts.push({ planned, judged, tally });
+  await checker.callEveryTool();
+  const run = checker.report();
+  const subjects = checker.subjects();
+  const { resources, gateway } = checker.stack;
+  const project = draftProject({
+    plugins: run.plugins.map((report) => ({
+      report,
+      folder: relative(".", targets.find(({ source }) => source.id === report.id)?.source.folder ?? ".") || ".",
+      madeUp: subjects.find(({ plugin }) => plugin.id === report.id)?.plugin.madeUp,
+    })),
+    calls: attempts.filter(({ planned, tally }) => tally === checker.tallies.of(planned.plugin, planned.tool)),
+    background: gateway.tap.backgroundRequests(),
+    workspace: resources.workspace,
+    services: Object.keys(settings.services),
+  });
+  if (project.mock) project.mock.isAddressed = await takesMockAddress(checker, project);
+  return { run, project };
+}

@@ -1,0 +1,67 @@
+import type { Rules } from "../diagnosis/account/observed.ts";
+import { codes } from "../diagnosis/codes.ts";
+import { stageNames, verdicts } from "../diagnosis/finding.ts";
+import { judgeCall, type JudgedCall } from "../diagnosis/judge-call.ts";
+import { type Subject, toolNames } from "../diagnosis/plugin/subject.ts";
+import type { Tallies } from "../diagnosis/tally.ts";
+import type { CallEvidence } from "../evidence/call.ts";
+import { allForms } from "../evidence/forms.ts";
+import { redactTexts } from "../evidence/secrets.ts";
+import { reportPlugin } from "../report/build.ts";
+import type { RunReport } from "../report/schema.ts";
+import type { Stack } from "./stack.ts";
+import { hookCaveats } from "../hosts/openclaw/repeated-hooks.ts";
+
+/** Every plugin under test as it stands now, those that were left out included. */
+export function subjectsOf({ gateway, excluded }: Stack, fullyConfigured: boolean): Subject[] {
+  const loaded = gateway.plugins().filter(({ id }) => !excluded.some((plugin) => plugin.id === id));
+  return [...loaded, ...excluded].map((plugin) => ({ plugin, host: gateway.host, fullyConfigured }));
+}
+
+export function inOrderOf(plugins: { id: string }[], subjects: Subject[]): Subject[] {
+  const order = plugins.map(({ id }) => id);
+  return subjects.toSorted((a, b) => order.indexOf(a.plugin.id) - order.indexOf(b.plugin.id));
+}
+
+/** Of two plugins with the same tool name, the call is held against the one that ran it. */
+export function judgeAgainst(subjects: Subject[], call: CallEvidence): JudgedCall {
+  const owners = subjects.filter(({ plugin }) => toolNames(plugin).includes(call.tool));
+  return judgeCall(call, owners.find(({ plugin }) => plugin.id === call.executions?.[0]?.plugin) ?? owners[0]);
+}
+
+export function reportRun(
+  stack: Stack,
+  subjects: Subject[],
+  tallies: Tallies,
+  rulesFor: (pluginId: string) => Rules,
+): RunReport {
+  const { gateway, resources } = stack;
+  const { name, version } = gateway.host;
+  const plugins = subjects.map((subject) =>
+    reportPlugin({ subject, tallies, rules: rulesFor(subject.plugin.id) }, resources.settings.root),
+  );
+  // A placeholder such as apiKey: "weather" is no secret, and must not take a name or a verdict with it.
+  const names = plugins.flatMap(({ id, tools }) => [id, ...tools.map((tool) => tool.name)]);
+  const vocabulary = [
+    ...names,
+    ...verdicts,
+    ...stageNames,
+    ...Object.keys(codes),
+    ...allForms,
+    ...Object.keys(gateway.setup.agents),
+    "warning",
+  ].join(" ");
+  return {
+    host: { name, version },
+    driftChecked: gateway.tap !== undefined,
+    plugins: redact(stack, plugins, vocabulary),
+    caveats: hookCaveats(stack),
+  };
+}
+
+export function redact<Data>({ resources, gateway }: Stack, data: Data, vocabulary = ""): Data {
+  return redactTexts(
+    data,
+    [...resources.secrets, gateway.token].filter((secret) => !vocabulary.includes(secret)),
+  );
+}

@@ -1,0 +1,98 @@
+import { randomBytes } from "node:crypto";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { connectDatabase, type Database, startEmbeddedDatabase } from "../audit/database.ts";
+import { secretsIn } from "../evidence/secrets.ts";
+import { connectModel, type ModelClient } from "../model/client.ts";
+import type { RunningStack } from "../settings/attachment.ts";
+import type { Settings } from "../settings/load.ts";
+import type { PluginConfig } from "../settings/schema.ts";
+import { ownNewFolder } from "../system/ownership.ts";
+import { startFakeOllama } from "../hosts/openclaw/fake-ollama.ts";
+import { type Services, startServices } from "./services.ts";
+
+/** Everything of a run but its gateway, which may be replaced. */
+export interface Resources {
+  settings: Settings;
+  runId: string;
+  scratch: string;
+  /** The folder that probes and plugins share, as the gateway sees it. */
+  workspace: string;
+  database: Database;
+  model: ModelClient;
+  modelUrl: string;
+  services: Services;
+  pluginConfig: PluginConfig;
+  /** What must not appear in a report or an attachment. */
+  secrets: string[];
+  /** How far the run has got: its turns, and the ids of the last audit row and hook row that it has read. */
+  cursor: { turn: number; row: number; hook: number };
+  stop(): Promise<void>;
+}
+
+/** What somebody else has started. */
+type RunningParts = Pick<RunningStack, "modelUrl" | "services"> & { workspace: string | undefined };
+
+/** Returns as soon as every address is known. The database and the services go on starting beside the gateway. */
+export async function startResources(
+  settings: Settings,
+  wantedServices: string[],
+  running?: RunningParts,
+): Promise<Resources> {
+  const { DATABASE_URL, DISPATCH_PROBE_CACHE } = settings.environment;
+  const started: { stop(): Promise<void> | void }[] = [];
+  const keep = <Part extends (typeof started)[number]>(part: Part): Part => (started.unshift(part), part);
+  const stop = async (): Promise<void> => {
+    for (const part of started.splice(0)) await part.stop();
+  };
+
+  try {
+    const scratch = ownNewFolder(join(tmpdir(), "dispatch-probe-"));
+    keep({ stop: () => scratch.discard() });
+    const database = keep(
+      await (DATABASE_URL ? connectDatabase(DATABASE_URL) : startEmbeddedDatabase(DISPATCH_PROBE_CACHE, scratch.path)),
+    );
+    const modelUrl = running?.modelUrl ?? keep(await startFakeOllama({ triggers: settings.triggers, port: 0 })).url;
+    const services = keep(await startServices(settings, wantedServices, running?.services));
+
+    const workspace = running?.workspace ?? join(scratch.path, "workspace");
+    const pluginConfig = pluginConfigOf(settings, services, workspace);
+    return {
+      settings,
+      runId: newRunId(),
+      scratch: scratch.path,
+      workspace,
+      database,
+      model: connectModel(modelUrl),
+      modelUrl,
+      services,
+      pluginConfig,
+      secrets: secretsOf(settings, pluginConfig),
+      cursor: { turn: 0, row: 0, hook: 0 },
+      stop,
+    };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}
+
+export function addSecrets({ secrets }: Resources, more: string[]): void {
+  secrets.push(...more.filter((secret) => !secrets.includes(secret)));
+}
+
+function newRunId(): string {
+  return randomBytes(6).toString("hex");
+}
+
+function pluginConfigOf(settings: Settings, { addresses }: Services, workspace: string): PluginConfig {
+  const services = Object.fromEntries(
+    Object.entries(addresses).map(([name, { gatewayUrl }]) => [name, { url: gatewayUrl }]),
+  );
+  return settings.pluginConfig({ services, workspace });
+}
+
+function secretsOf({ env, services, environment, hostConfig }: Settings, pluginConfig: PluginConfig): string[] {
+  const password = /:\/\/[^:/]*:(.*)@/.exec(environment.DATABASE_URL ?? "")?.[1];
+  return secretsIn([Object.values(pluginConfig), env, hostConfig, Object.values(services), environment, { password }]);
+}

@@ -1,0 +1,68 @@
+import type { Form } from "../../evidence/forms.ts";
+import { answers, requestJson } from "../../system/http.ts";
+import { RECORDER_PATH, type RecorderAnswers, type RecorderRequest } from "./recorder/protocol.ts";
+
+export interface GatewayAddress {
+  url: string;
+  token: string;
+}
+
+export interface ChatGateway extends GatewayAddress {
+  /** Its name for the scripted model in this form, if it has one. */
+  modelOf(form: Form): string | undefined;
+}
+
+export interface ChatTurn {
+  agent: string;
+  session: string;
+  form: Form;
+  message: string;
+}
+
+const RECORDER_TIMEOUT_MS = 60_000;
+
+/** Ready, and accepting the token. */
+export async function isConnected({ url, token }: GatewayAddress): Promise<boolean> {
+  return (await answers(`${url}/readyz`)) && answers(`${url}/v1/models`, bearer(token));
+}
+
+/** Whether the gateway's main thread is free to answer at all. */
+export function isResponsive({ url }: GatewayAddress): Promise<boolean> {
+  return answers(`${url}/healthz`, {}, 10_000);
+}
+
+/** Runs one agent turn, and gives the assistant's reply. */
+export async function chat(
+  gateway: ChatGateway,
+  { agent, session, form, message }: ChatTurn,
+  signal: AbortSignal,
+): Promise<string> {
+  const { url, token } = gateway;
+  const model = gateway.modelOf(form);
+  if (!model) throw new Error(`The gateway has no scripted model for ${form}.`);
+  const { choices } = await requestJson<{ choices: { message: { content: string } }[] }>(`${url}/v1/chat/completions`, {
+    headers: {
+      ...bearer(token),
+      "x-openclaw-session-key": `agent:${agent}:${session}`,
+      "x-openclaw-model": model,
+    },
+    body: { model: `openclaw/${agent}`, messages: [{ role: "user", content: message }] },
+    signal,
+  });
+  return choices[0]?.message.content ?? "";
+}
+
+export function askRecorder<Request extends RecorderRequest>(
+  { url, token }: GatewayAddress,
+  body: Request,
+): Promise<RecorderAnswers[Request["action"]]> {
+  return requestJson(url + RECORDER_PATH, {
+    headers: bearer(token),
+    body,
+    signal: AbortSignal.timeout(RECORDER_TIMEOUT_MS),
+  });
+}
+
+export function bearer(token: string): Record<string, string> {
+  return { authorization: `Bearer ${token}` };
+}

@@ -1,0 +1,191 @@
+import { type Form, type ModelApi, partsOf, type Surface } from "../../evidence/forms.ts";
+import { CONTEXT_LENGTH, MODEL_NAME } from "../../model/server.ts";
+import type { AgentPolicies, PluginConfig } from "../../settings/schema.ts";
+import { digestOf } from "../../system/digest.ts";
+import { type JsonObject, merge } from "../../system/values.ts";
+import { type Admission, admission, agentEntries, globalTools, type OperatorSetup } from "./operator/sections.ts";
+import type { PluginSource } from "./plugins/source.ts";
+import type { StagedPlugin } from "./plugins/stage.ts";
+import { CONTROL_TOOL, RECORDER_ID, type RecorderConfig } from "./recorder/protocol.ts";
+import type { Traits } from "./traits.ts";
+
+/** What may change while a gateway runs. */
+export interface GatewaySetup {
+  agents: AgentPolicies;
+  pluginConfig: PluginConfig;
+  /** What the whole gateway is switched to. A turn picks its API, and on most releases Code Mode. */
+  surface: Surface;
+  operator?: OperatorSetup;
+  /** It serves its own chat page. */
+  chatPage?: boolean;
+}
+
+/** Where one gateway finds everything. */
+export interface Wiring {
+  version: string;
+  release: Traits;
+  port: number;
+  token: string;
+  modelUrl: string;
+  forms: Form[];
+  workspace: string;
+  /** The user's own part of the config. */
+  hostConfig: JsonObject;
+  logFile: string;
+  recorder: RecorderConfig & { folder: string };
+  plugins: Pick<StagedPlugin, "source" | "folder">[];
+}
+
+export const CODE_MODEL = `${MODEL_NAME}-code`;
+export const WIRE_APIS: Record<ModelApi, string> = { openai: "openai-completions", ollama: "ollama" };
+/**
+ * The host's highest limits. At its defaults a cell fails after the tool has run, and so seems to be the tool's fault, if
+ * the machine is busy or the result is over 64 KB. A model's own code would pick from such a result.
+ */
+const ROOMY_CODE_MODE = { enabled: true, timeoutMs: 60_000, maxOutputBytes: 10 * 1024 * 1024 };
+const SLOTS: Record<string, string> = { memory: "memory", "context-engine": "contextEngine" };
+
+export function modelOf(form: Form): string {
+  const { api, surface } = partsOf(form);
+  return `fake-${api}/${surface === "code-mode" ? CODE_MODEL : MODEL_NAME}`;
+}
+
+/** A new revision reloads the recorder, so a mere switch of surface, which the model can see for itself, makes none. */
+export function revisionOf({ agents, pluginConfig }: GatewaySetup, copies: string[]): string {
+  return digestOf([agents, pluginConfig, copies]).slice(0, 12);
+}
+
+export function gatewayConfig(wiring: Wiring, setup: GatewaySetup): JsonObject {
+  const { release, port, token, workspace, logFile, plugins } = wiring;
+  const base = {
+    gateway: {
+      mode: "local",
+      port,
+      bind: "loopback",
+      auth: { mode: "token", token },
+      controlUi: { enabled: setup.chatPage ?? false },
+      http: { endpoints: { chatCompletions: { enabled: true } } },
+    },
+    // Without this the host takes the config for an old one, and migrates it.
+    meta: { lastTouchedVersion: wiring.version },
+    update: { checkOnStart: false },
+    logging: { file: logFile },
+    // Pruning a scratch store after each new session only costs time.
+    session: { maintenance: { mode: "warn" } },
+    agents: { defaults: { workspace, skipBootstrap: true, heartbeat: { every: "0m" } } },
+    // Naming a plugin grants its optional tools.
+    tools: setup.operator
+      ? globalTools(setup.operator)
+      : { alsoAllow: [RECORDER_ID, ...plugins.map(({ source }) => source.id)] },
+  };
+  // What the kit itself sets comes last, since no call could be made or seen without it.
+  return [
+    ...plugins.map(({ source }) => source.madeUp?.hostConfig ?? {}),
+    wiring.hostConfig,
+    base,
+    modelsConfig(wiring),
+    release.needsSystemAgent
+      ? { agents: { defaults: { systemAgent: { agentId: Object.keys(setup.agents)[0] } } } }
+      : {},
+    agentsConfig(release, setup.agents, setup.operator && agentEntries(setup.operator, workspace)),
+    surfaceConfig(release, setup.surface),
+    pluginsConfig(wiring, setup),
+    release.losesHooksOnReload ? restartTrigger(setup) : {},
+    release.config,
+  ].reduce(merge, {});
+}
+
+export function agentsConfig(
+  { agentsKey }: Traits,
+  agents: AgentPolicies,
+  own?: Record<string, JsonObject>,
+): JsonObject {
+  const entries = Object.entries(agents).map(([id, { allow, deny }]) => {
+    if (own?.[id]) return [id, own[id]] as const;
+    const tools = { allow: allow && [...allow, CONTROL_TOOL], deny };
+    return [id, allow || deny ? { tools } : {}] as const;
+  });
+  return agentsKey === "entries"
+    ? { agents: { ownership: "explicit", entries: Object.fromEntries(entries) } }
+    : { agents: { list: entries.map(([id, agent]) => ({ id, ...agent })) } };
+}
+
+/** Any change under `gateway` restarts the host within its process. This one allows an origin that cannot exist. */
+function restartTrigger(setup: GatewaySetup): JsonObject {
+  return { gateway: { controlUi: { allowedOrigins: [`http://${digestOf(setup).slice(0, 12)}.invalid`] } } };
+}
+
+function surfaceConfig({ surfaces: [byDefault], reloadsTools }: Traits, surface: Surface): JsonObject {
+  if (surface === byDefault) return {};
+  const tools =
+    surface === "code-mode"
+      ? { codeMode: ROOMY_CODE_MODE }
+      : { toolSearch: surface === "tool-search" && { mode: "tools" } };
+  if (reloadsTools) return { tools };
+  // A model's alias is the cheapest change that makes the host read its whole config again.
+  return { tools, agents: { defaults: { models: { [modelOf("openai/direct")]: { alias: surface } } } } };
+}
+
+function modelsConfig({ modelUrl, forms, release }: Wiring): JsonObject {
+  const models = [MODEL_NAME, CODE_MODEL].map((id) => ({
+    id,
+    name: id,
+    contextWindow: CONTEXT_LENGTH,
+    maxTokens: 4096,
+  }));
+  const providers = {
+    "fake-openai": { baseUrl: `${modelUrl}/v1`, apiKey: "x", api: WIRE_APIS.openai, models },
+    "fake-ollama": usesOllama(forms) ? { baseUrl: modelUrl, apiKey: "x", api: WIRE_APIS.ollama, models } : undefined,
+  };
+  // The control tool proves each change over the OpenAI API.
+  const controls = forms.map((form): Form => `openai/${partsOf(form).surface}`);
+  const allowed = ["openai/direct" as const, ...controls, ...forms].map((form) => [
+    modelOf(form),
+    release.codeModeByModel && partsOf(form).surface === "code-mode" ? { codeMode: true } : {},
+  ]);
+  return {
+    models: { mode: "replace", providers },
+    agents: { defaults: { model: { primary: modelOf("openai/direct") }, models: Object.fromEntries(allowed) } },
+  };
+}
+
+function pluginsConfig(
+  { plugins, forms, recorder: { folder, ...recorder } }: Wiring,
+  { pluginConfig, operator }: GatewaySetup,
+): JsonObject {
+  const ids = plugins.map(({ source }) => source.id);
+  const slots = plugins.flatMap(({ source }) =>
+    (source.manifest?.kind ?? []).flatMap((kind) => (SLOTS[kind] ? [[SLOTS[kind], source.id] as const] : [])),
+  );
+  const admitted: Admission = operator
+    ? admission(operator, ids, pluginConfig)
+    : {
+        allow: ids,
+        slots: Object.fromEntries(slots),
+        entries: Object.fromEntries(
+          plugins.map(({ source }) => [source.id, { enabled: true, config: settingsOf(source, pluginConfig) }]),
+        ),
+      };
+  return {
+    plugins: {
+      deny: admitted.deny,
+      allow: [RECORDER_ID, ...admitted.allow, ...(usesOllama(forms) ? ["ollama"] : [])],
+      slots: { memory: "none", ...admitted.slots },
+      load: { paths: [folder, ...plugins.map((plugin) => plugin.folder)] },
+      entries: {
+        ...admitted.entries,
+        [RECORDER_ID]: { enabled: true, config: recorder },
+      },
+    },
+  };
+}
+
+/** The user's values, over those that were made up. */
+function settingsOf({ id, madeUp }: PluginSource, given: PluginConfig): JsonObject | undefined {
+  const made = madeUp?.pluginConfig ?? {};
+  return Object.keys(made).length > 0 ? merge(made, given[id] ?? {}) : given[id];
+}
+
+function usesOllama(forms: Form[]): boolean {
+  return forms.some((form) => partsOf(form).api === "ollama");
+}

@@ -1,0 +1,132 @@
+import type { DeliveredResult, ModelEvidence } from "../../evidence/call.ts";
+import type { Surface } from "../../evidence/forms.ts";
+import type { OfferedTool, ToolCall } from "../../model/conversation.ts";
+import type { CallExchange, Dialect } from "../../model/dialect.ts";
+import { isObject, jsonIn } from "../../system/values.ts";
+
+const NOT_IN_CATALOG = "E2E_NOT_IN_CATALOG";
+const PLACEHOLDER = /^(No result provided$|\[openclaw\] missing tool result in session history)/;
+
+interface Route {
+  next(attempt: CallExchange): ToolCall[];
+  read(attempt: CallExchange): ModelEvidence;
+}
+
+// A tool that is not offered is called all the same: the host's refusal is the proof that a denial holds.
+const routes: Record<Surface, Route> = {
+  direct: {
+    next: ({ call, exchanges }) => (exchanges.length === 0 ? [call] : []),
+    read({ call, offered, exchanges: [exchange] }) {
+      const tool = offered.find(({ name }) => name === call.name);
+      return {
+        offered: tool !== undefined,
+        offeredSchema: tool?.schema,
+        result: exchange?.result === undefined ? undefined : unwrapped(exchange.result),
+      };
+    },
+  },
+
+  "tool-search": {
+    next: ({ call: { id, name, args }, exchanges }) =>
+      exchanges.length > 0
+        ? []
+        : [
+            { id: `${id}d`, name: "tool_describe", args: { id: name } },
+            { id, name: "tool_call", args: { id: name, args } },
+          ],
+    read({ exchanges: [described, called] }) {
+      const description = objectIn(described?.result);
+      const seen = {
+        offered: described?.result !== undefined && description?.status !== "error",
+        offeredSchema: description?.parameters,
+      };
+      if (called?.result === undefined) return seen;
+      const envelope = objectIn(called.result);
+      // The envelope of a tool that returned nothing only describes the tool.
+      const isEnvelope = envelope && ("result" in envelope || isObject(envelope.tool));
+      return { ...seen, result: isEnvelope ? fromValue(envelope.result) : unwrapped(called.result) };
+    },
+  },
+
+  "code-mode": {
+    next({ call: { id, name, args }, exchanges }) {
+      const last = exchanges.at(-1);
+      if (!last) return [{ id, name: "exec", args: { code: codeFor(name, args) } }];
+      const run = objectIn(last.result);
+      return run?.status === "waiting"
+        ? [{ id: `${id}w${exchanges.length}`, name: "wait", args: { runId: run.runId } }]
+        : [];
+    },
+    read({ exchanges }) {
+      const last = exchanges.at(-1);
+      if (last?.result === undefined) return { offered: false };
+      const run = objectIn(last.result);
+      if (run?.status === "completed") return { offered: true, result: fromValue(run.value) };
+      const result = unwrapped(last.result);
+      return { offered: !result.text.includes(NOT_IN_CATALOG), result };
+    },
+  },
+};
+
+export const openClawDialect: Dialect = {
+  isHostNote: (text) =>
+    text.startsWith("<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>") &&
+    text.trimEnd().endsWith("<<<END_OPENCLAW_INTERNAL_CONTEXT>>>"),
+  isPlaceholder: (text) => PLACEHOLDER.test(text),
+  surfaceOf,
+  next: (attempt) => routeOf(attempt).next(attempt),
+  read: (attempt) => routeOf(attempt).read(attempt),
+};
+
+function surfaceOf(offered: OfferedTool[]): Surface {
+  const has = (name: string): boolean => offered.some((tool) => tool.name === name);
+  if (has("tool_call") && has("tool_describe")) return "tool-search";
+  const exec = offered.find(({ name }) => name === "exec")?.schema;
+  return has("wait") && isObject(exec) && isObject(exec.properties) && "code" in exec.properties
+    ? "code-mode"
+    : "direct";
+}
+
+/** Some tools stay in the request's own list on every surface. */
+function routeOf({ call, offered }: CallExchange): Route {
+  return routes[offered.some(({ name }) => name === call.name) ? "direct" : surfaceOf(offered)];
+}
+
+/** Only the code can tell whether it has `catalog`, or the `tools` of releases before 2026.8. */
+function codeFor(name: string, args: unknown): string {
+  return [
+    `const name = ${JSON.stringify(name)};`,
+    `const older = (entry) => entry && (async (args) => (await tools.call(entry.id, args)).result);`,
+    `const tool = typeof catalog === "undefined"`,
+    `  ? older(ALL_TOOLS.find((entry) => entry.name === name))`,
+    `  : catalog.all().find((entry) => entry.toolName === name);`,
+    `if (!tool) throw new Error("${NOT_IN_CATALOG}");`,
+    `return await tool(JSON.parse(${JSON.stringify(JSON.stringify(args))}));`,
+  ].join("\n");
+}
+
+/** Results that came from the network are fenced with a warning, around the same JSON. */
+function objectIn(text = ""): Record<string, unknown> | undefined {
+  const value = jsonIn(text.slice(text.indexOf("{"), text.lastIndexOf("}") + 1));
+  return isObject(value) ? value : undefined;
+}
+
+function unwrapped(result: string): DeliveredResult {
+  // Native Ollama has no field for a failed call, so the host marks the text.
+  const text = result.replace(/^\[tool error\] /, "");
+  const value = jsonIn(text);
+  const isHostError =
+    isObject(value) &&
+    typeof value.error === "string" &&
+    (value.status === "error"
+      ? "tool" in value
+      : "failurePhase" in value || (value.status === "failed" && "telemetry" in value));
+  return { text: isHostError ? String(value.error) : text, whole: text, isHostError };
+}
+
+function fromValue(value: unknown): DeliveredResult {
+  const whole = typeof value === "string" ? value : (JSON.stringify(value) ?? "");
+  const parts: unknown[] = isObject(value) && Array.isArray(value.content) ? value.content : [];
+  const texts = parts.flatMap((part) => (isObject(part) && typeof part.text === "string" ? part.text : []));
+  return { text: texts.length > 0 ? texts.join("\n") : whole, whole, isHostError: false };
+}

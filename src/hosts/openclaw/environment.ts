@@ -1,0 +1,38 @@
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { builtFile } from "../../system/package.ts";
+import { linkCompileCache } from "./compile-cache.ts";
+import type { InstalledRelease } from "./install/release.ts";
+import { pathWith } from "./install/node.ts";
+
+/** Has Node load the tap and the network guard before any of the host. */
+export const PRELOAD_FLAG = `--import=${pathToFileURL(builtFile("tap/node/preload.js")).href}`;
+
+/** All that an `openclaw` process gets: a scratch home in `folder`, and nothing of the user's but `PATH`. */
+export function scratchEnvironment(host: InstalledRelease, folder: string): Record<string, string> {
+  const [home, temporary] = [join(folder, "home"), join(folder, "tmp")];
+  for (const path of [home, temporary]) mkdirSync(path, { recursive: true, mode: 0o700 });
+  linkCompileCache(host, temporary);
+  return {
+    PATH: pathWith(host.node),
+    HOME: home,
+    TMPDIR: temporary,
+    LANG: "C.UTF-8",
+    CI: "1",
+    NO_COLOR: "1",
+    OPENCLAW_STATE_DIR: join(home, ".openclaw"),
+    OPENCLAW_CONFIG_PATH: configFileIn(folder),
+    OPENCLAW_DISABLE_BONJOUR: "1",
+    OPENCLAW_EXEC_SHELL_SNAPSHOT: "0",
+    OPENCLAW_NO_AUTO_UPDATE: "1",
+    OPENCLAW_NO_RESPAWN: "1",
+    OPENCLAW_OFFLINE: "1",
+    OPENCLAW_SKIP_CHANNELS: "1",
+    OPENCLAW_TRAJECTORY: "0",
+  };
+}
+
+export function configFileIn(folder: string): string {
+  return join(folder, "home", ".openclaw", "openclaw.json");
+}

@@ -1,0 +1,121 @@
+import { existsSync } from "node:fs";
+import { basename, join, resolve } from "node:path";
+import { execa } from "execa";
+import semver from "semver";
+import { z } from "zod";
+import type { HostFacts } from "../../../evidence/host.ts";
+import type { Environment } from "../../../settings/environment.ts";
+import { cached, findCached } from "../../../system/cache.ts";
+import { KitError, UsageError } from "../../../system/errors.ts";
+import { readText, writeJson } from "../../../system/files.ts";
+import { runOrFail } from "../../../system/processes.ts";
+import { step } from "../../../system/progress.ts";
+import { jsonIn } from "../../../system/values.ts";
+import { hostFacts } from "../facts.ts";
+import { DEFAULT_RELEASE, type Traits, traitsOf, TESTED_RELEASES } from "../traits.ts";
+import { findNode, pathWith } from "./node.ts";
+
+export interface InstalledRelease {
+  facts: HostFacts;
+  release: Traits;
+  node: string;
+  /** The `openclaw` command's script. */
+  script: string;
+  /** The folder for its compiled code. */
+  compileCache: string;
+}
+
+const hostPackage = z.object({
+  name: z.literal("openclaw"),
+  version: z.string(),
+  engines: z.object({ node: z.string() }).default({ node: ">=24" }),
+});
+const npmError = z.object({ error: z.object({ code: z.string().optional(), summary: z.string() }) });
+
+/** `wanted` is a version, a tag, or the folder of an installed OpenClaw. */
+export async function installRelease(wanted: string | undefined, environment: Environment): Promise<InstalledRelease> {
+  const folder = await locate(wanted ?? DEFAULT_RELEASE, environment);
+  const { version, engines } = hostPackage.parse(packageIn(folder));
+  const facts = hostFacts(version);
+  return {
+    facts,
+    release: traitsOf(version),
+    node: await findNode(engines.node, facts.label, environment),
+    script: join(folder, "openclaw.mjs"),
+    compileCache: join(environment.DISPATCH_PROBE_CACHE, `compiled-${basename(resolve(folder, "../.."))}-${version}`),
+  };
+}
+
+async function locate(wanted: string, environment: Environment): Promise<string> {
+  if (/^\.|\//.test(wanted) || (!semver.valid(wanted) && existsSync(wanted) && installedIn(wanted))) {
+    const folder = installedIn(wanted);
+    if (folder) return folder;
+    throw new UsageError(
+      `The release "${wanted}" looks like a folder, but no OpenClaw is installed at ${resolve(wanted)}.`,
+    );
+  }
+  const cache = environment.DISPATCH_PROBE_CACHE;
+  const known = semver.valid(wanted) && findCached(cache, `openclaw-${semver.valid(wanted)}`);
+  if (known) return join(known, "node_modules", "openclaw");
+
+  const { version, engines } = await lookUp(wanted);
+  const node = await findNode(engines.node, `OpenClaw ${version}`, environment);
+  const entry = await cached(cache, `openclaw-${version}`, async (folder) => {
+    const name = `Installing OpenClaw ${version} into ${cache}`;
+    writeJson(join(folder, "package.json"), { private: true, allowScripts: { openclaw: true } });
+    const scripts = `--ignore-scripts=${traitsOf(version).skipInstallScripts}`;
+    const args = [
+      "install",
+      "--prefix",
+      folder,
+      "--no-audit",
+      "--no-fund",
+      "--include=optional",
+      scripts,
+      `openclaw@${version}`,
+    ];
+    // Install scripts of some releases migrate the state folder, which must not be the user's.
+    const state = join(folder, "install-state");
+    const env = { ...withoutHostVariables(), PATH: pathWith(node), OPENCLAW_HOME: state, OPENCLAW_STATE_DIR: state };
+    await step(name, () => runOrFail({ name, file: "npm", args, cwd: folder, env }));
+  });
+  return join(entry, "node_modules", "openclaw");
+}
+
+async function lookUp(wanted: string): Promise<z.output<typeof hostPackage>> {
+  const unknown = new UsageError(
+    `There is no OpenClaw release "${wanted}" (from --openclaw or OPENCLAW_VERSION). ` +
+      `Give a version, a tag or an installed folder. Tested: ${TESTED_RELEASES.join(", ")}.`,
+  );
+  if (!/^[\w.+-]+$/.test(wanted)) throw unknown;
+  const view = await execa("npm", ["view", "--json", `openclaw@${wanted}`, "name", "version", "engines"], {
+    reject: false,
+    timeout: 120_000,
+  });
+  const answer = jsonIn(view.stdout ?? "");
+  const found = hostPackage.safeParse(Array.isArray(answer) ? answer.at(-1) : answer);
+  if (found.success) return found.data;
+  const failure = npmError.safeParse(answer).data?.error;
+  if (!view.failed || failure?.code === "E404") throw unknown;
+  throw new KitError(`npm could not look up OpenClaw ${wanted}: ${failure?.summary ?? view.shortMessage}`);
+}
+
+function installedIn(path: string): string | undefined {
+  return [resolve(path), resolve(path, "node_modules", "openclaw")].find(
+    (folder) => hostPackage.safeParse(packageIn(folder)).success,
+  );
+}
+
+function packageIn(folder: string): unknown {
+  const file = join(folder, "package.json");
+  return existsSync(file) ? jsonIn(readText(file)) : undefined;
+}
+
+/** Also drops what an enclosing `npm run` or `npx` exports about its own project. */
+function withoutHostVariables(): NodeJS.ProcessEnv {
+  return Object.fromEntries(
+    Object.entries(process.env).filter(
+      ([name]) => !/^(OPENCLAW_|npm_package_|npm_config_(local_prefix|workspace|allow_scripts))/.test(name),
+    ),
+  );
+}

@@ -1,0 +1,91 @@
+import type { HidingRule } from "../../../evidence/reach.ts";
+import { mapValues, quoted } from "../../../system/values.ts";
+import type { OperatorAgent } from "./agents.ts";
+import type { Installation } from "./installation.ts";
+import type { Policy, ToolPolicy } from "./schema.ts";
+
+/**
+ * One kind of rule, put on its own before each agent that is subject to it. The agents keep their ids, because a plugin
+ * may give its tools only to some.
+ */
+export interface RuleTrial {
+  kind: "global-deny" | "deny" | "global-allow" | "allow" | "profile" | "optional";
+  agents: Record<string, { tools: ToolPolicy; rule: (tool: string) => HidingRule }>;
+}
+
+type Setting = Pick<Installation, "plugins" | "tools" | "agents">;
+
+/** No rule, and every optional tool granted. */
+export function openPolicy(setting: Setting): Policy {
+  return { global: {}, agents: Object.fromEntries(setting.agents.map(({ id }) => [id, grantAll(setting)])) };
+}
+
+export function trialPolicy(setting: Setting, { agents }: RuleTrial): Policy {
+  return { global: {}, agents: { ...openPolicy(setting).agents, ...mapValues(agents, ({ tools }) => tools) } };
+}
+
+/** Nothing can be exempt from a global deny list, so one that covers the control tool is handed to each agent instead. */
+export function ownPolicy({ tools, agents }: Setting, deniesControl: boolean): Policy {
+  const own = Object.fromEntries(agents.map((agent) => [agent.id, agent.tools]));
+  if (!deniesControl) return { global: tools, agents: own };
+  const { deny = [], ...global } = tools;
+  return { global, agents: mapValues(own, (agent) => ({ ...agent, deny: [...deny, ...(agent.deny ?? [])] })) };
+}
+
+export function trialsFor(setting: Setting): RuleTrial[] {
+  const { tools: global, agents } = setting;
+  type Entry = RuleTrial["agents"][string] | undefined;
+  const trial = (kind: RuleTrial["kind"], entryOf: (agent: OperatorAgent) => Entry): RuleTrial => ({
+    kind,
+    agents: Object.fromEntries(
+      agents.flatMap((agent) => {
+        const entry = entryOf(agent);
+        return entry ? [[agent.id, entry]] : [];
+      }),
+    ),
+  });
+  const denial = ({ deny }: ToolPolicy, path: string): Entry =>
+    deny?.length ? { tools: { ...grantAll(setting), deny }, rule: () => ({ name: `${path}.deny` }) } : undefined;
+  const allowance = ({ allow }: ToolPolicy, path: string): Entry =>
+    allow?.length
+      ? { tools: { allow }, rule: (tool) => ({ name: `${path}.allow`, fix: add(tool, `${path}.allow`) }) }
+      : undefined;
+  const profileOf = (agent: OperatorAgent): Entry => {
+    const profile = agent.tools.profile ?? global.profile;
+    if (profile === undefined || profile === "full") return undefined;
+    const name = `${agent.tools.profile ? agent.path : "tools"}.profile "${profile}"`;
+    const tools = { profile, alsoAllow: agent.tools.alsoAllow ?? global.alsoAllow };
+    return { tools, rule: (tool) => ({ name, fix: widenProfile(tool, agent, global) }) };
+  };
+  const optional = (agent: OperatorAgent): Entry => ({
+    tools: {},
+    rule: (tool) => ({ name: "an optional tool's missing grant", fix: grant(tool, agent) }),
+  });
+  return [
+    trial("global-deny", () => denial(global, "tools")),
+    trial("deny", ({ tools, path }) => denial(tools, path)),
+    trial("profile", profileOf),
+    trial("global-allow", () => allowance(global, "tools")),
+    trial("allow", ({ tools, path }) => allowance(tools, path)),
+    trial("optional", optional),
+  ].filter((each) => Object.keys(each.agents).length > 0);
+}
+
+function grantAll({ plugins }: Setting): ToolPolicy {
+  return { alsoAllow: plugins.map(({ id }) => id) };
+}
+
+function grant(tool: string, { tools, path }: OperatorAgent): string {
+  return add(tool, `${path}.${tools.allow?.length ? "allow" : "alsoAllow"}`);
+}
+
+/** Only `alsoAllow` widens a profile. An agent's own replaces the global one, and none may stand beside an `allow`. */
+function widenProfile(tool: string, { tools, path }: OperatorAgent, global: ToolPolicy): string {
+  if (!tools.alsoAllow && !global.allow?.length && (global.alsoAllow || !tools.profile || tools.allow?.length))
+    return add(tool, "tools.alsoAllow");
+  return tools.allow?.length ? `set ${path}.profile to "full"` : add(tool, `${path}.alsoAllow`);
+}
+
+function add(tool: string, list: string): string {
+  return `add ${quoted([tool])} to ${list}`;
+}

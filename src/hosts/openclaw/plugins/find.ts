@@ -1,0 +1,78 @@
+import { existsSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { globSync } from "tinyglobby";
+import { parse as parseYaml } from "yaml";
+import { z } from "zod";
+import { messageOf, UsageError } from "../../../system/errors.ts";
+import { readText } from "../../../system/files.ts";
+import { unique } from "../../../system/values.ts";
+import { MANIFEST } from "./manifest.ts";
+import { isPluginFolder, looksLikePlugin, type PluginSource, readPackageJson, readPlugin } from "./source.ts";
+
+const workspaceList = z
+  .union([z.array(z.string()), z.object({ packages: z.array(z.string()) }).transform(({ packages }) => packages)])
+  .catch([]);
+
+/** The plugins that the settings name; with none named, those in the project's folder. */
+export function findPlugins(root: string, patterns: string[]): PluginSource[] {
+  if (patterns.length === 0) return pluginsAt(root);
+  const exclusions = patterns.filter((pattern) => pattern.startsWith("!"));
+  const folders = patterns
+    .filter((pattern) => !exclusions.includes(pattern))
+    .flatMap((pattern) => {
+      const path = resolve(root, pattern);
+      const found = existsSync(path)
+        ? [path].filter(isPluginFolder)
+        : matching(root, [pattern, ...exclusions], pattern.includes("**") ? isPluginFolder : looksLikePlugin);
+      if (found.length > 0) return found;
+      throw new UsageError(
+        `The setting plugins has "${pattern}", which matches no folder with an ${MANIFEST} (from ${root}).`,
+      );
+    });
+  return distinct(folders.map(readPlugin));
+}
+
+/** The plugin in a folder, or else those among its npm or pnpm workspaces. */
+export function pluginsAt(folder: string): PluginSource[] {
+  const folders = isPluginFolder(folder) ? [folder] : matching(folder, workspacesOf(folder));
+  if (folders.length > 0) return distinct(folders.map(readPlugin));
+  throw new UsageError(`There is no plugin at ${folder}: neither it nor a workspace of it has an ${MANIFEST}.`);
+}
+
+/** The same folder counts once. Two folders with one id cannot share a gateway. */
+export function distinct(plugins: PluginSource[]): PluginSource[] {
+  const result = [...new Map(plugins.map((plugin) => [plugin.folder, plugin])).values()];
+  for (const plugin of result) {
+    const twin = result.find(({ id }) => id === plugin.id);
+    if (twin !== plugin)
+      throw new UsageError(`Two plugins have the id "${plugin.id}": ${twin?.folder} and ${plugin.folder}.`);
+  }
+  return result;
+}
+
+function matching(root: string, patterns: string[], isPlugin = isPluginFolder): string[] {
+  const folders = globSync(patterns, {
+    cwd: root,
+    onlyDirectories: true,
+    absolute: true,
+    expandDirectories: false,
+    ignore: ["**/node_modules/**"],
+  });
+  return unique(folders.map((folder) => resolve(folder)))
+    .filter(isPlugin)
+    .toSorted();
+}
+
+function workspacesOf(folder: string): string[] {
+  const pnpm = join(folder, "pnpm-workspace.yaml");
+  if (!existsSync(pnpm)) {
+    const [file, packageJson] = [join(folder, "package.json"), readPackageJson(folder)];
+    if (!packageJson && existsSync(file)) throw new UsageError(`${file} is not valid JSON, so it leads to no plugin.`);
+    return workspaceList.parse(packageJson?.workspaces);
+  }
+  try {
+    return workspaceList.parse(parseYaml(readText(pnpm)));
+  } catch (error) {
+    throw new UsageError(`${pnpm} cannot be read: ${messageOf(error)}`);
+  }
+}

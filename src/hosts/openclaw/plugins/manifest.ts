@@ -1,0 +1,89 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import JSON5 from "json5";
+import { z } from "zod";
+import { messageOf } from "../../../system/errors.ts";
+import { isObject, type JsonObject } from "../../../system/values.ts";
+
+export const MANIFEST = "openclaw.plugin.json";
+
+const names = z
+  .array(z.unknown())
+  .transform((list) => list.flatMap((name) => (typeof name === "string" && name.trim() ? name.trim() : [])));
+const lenient = <Schema extends z.ZodType>(schema: Schema): z.ZodCatch<z.ZodOptional<Schema>> =>
+  schema.optional().catch(undefined);
+
+/** Only what the kit needs. Whether the manifest is valid is for the host to say. */
+const fields = z.object(
+  {
+    id: z.string({ error: 'it has no "id"' }).trim().min(1, 'its "id" is empty'),
+    kind: lenient(z.union([z.string().transform((kind) => [kind]), names])),
+    contracts: lenient(z.object({ tools: lenient(names) })),
+    activation: lenient(z.object({ onStartup: lenient(z.boolean()) })),
+    configSchema: z.unknown().optional(),
+    uiHints: lenient(z.record(z.string(), z.unknown())),
+    configContracts: lenient(z.object({ secretInputs: z.object({ paths: z.array(z.object({ path: z.string() })) }) })),
+    channelConfigs: lenient(
+      z.record(z.string(), z.looseObject({ schema: z.unknown(), uiHints: z.unknown().optional() })),
+    ),
+    toolMetadata: lenient(z.record(z.string(), z.unknown())),
+  },
+  { error: "it is not an object" },
+);
+
+export interface Manifest extends z.output<typeof fields> {
+  file: string;
+  /** Exactly as saved, byte-order mark included. */
+  text: string;
+}
+
+/** The manifest in a folder, or why it cannot be read. */
+export function readManifest(folder: string): Manifest | { problem: string } {
+  const file = join(folder, MANIFEST);
+  if (!existsSync(file)) return { problem: `it has no ${MANIFEST}` };
+  try {
+    const text = readFileSync(file, "utf8");
+    const parsed = fields.safeParse(JSON5.parse(text));
+    return parsed.success
+      ? { ...parsed.data, file, text }
+      : { problem: `${MANIFEST} is wrong: ${parsed.error.issues[0]?.message}` };
+  } catch (error) {
+    return { problem: `${MANIFEST} cannot be read: ${messageOf(error).replace("JSON5: ", "")}` };
+  }
+}
+
+/** Top-level settings with no value and no default; for one that is partly given, its own such settings. */
+export function unsetSettings(schema: unknown, given: unknown): string[] {
+  if (!isObject(schema) || !isObject(schema.properties)) return [];
+  return Object.entries(schema.properties).flatMap(([name, property]) => {
+    const value = isObject(given) ? given[name] : undefined;
+    if (value !== undefined) return unsetSettings(property, value).map((inner) => `${name}.${inner}`);
+    return isObject(property) && "default" in property ? [] : name;
+  });
+}
+
+/** Those of the settings that were not given which could switch a tool on or off, as a number or a log level cannot. */
+export function decidingSettings(schema: unknown, given: unknown): string[] {
+  if (!isObject(schema) || !isObject(schema.properties)) return [];
+  return Object.entries(schema.properties).flatMap(([name, property]) => {
+    const value = isObject(given) ? given[name] : undefined;
+    if (value !== undefined) return decidingSettings(property, value).map((inner) => `${name}.${inner}`);
+    const { type, default: byDefault, enum: choices } = isObject(property) ? property : ({} as JsonObject);
+    const cannotDecide =
+      type === "number" ||
+      type === "integer" ||
+      /debug|verbose|^log/i.test(name) ||
+      (byDefault === true && /^enable/i.test(name)) ||
+      (typeof byDefault === "string" && byDefault !== "" && !choices);
+    return cannotDecide ? [] : name;
+  });
+}
+
+export function gatedTools({ toolMetadata = {} }: Manifest): string[] {
+  return Object.entries(toolMetadata)
+    .filter(
+      ([, metadata]) =>
+        isObject(metadata) && ("authSignals" in metadata || "configSignals" in metadata || "authProviders" in metadata),
+    )
+    .map(([name]) => name);
+}

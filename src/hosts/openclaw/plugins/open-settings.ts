@@ -1,0 +1,122 @@
+import { z } from "zod";
+import { isKeyName } from "../../../evidence/secrets.ts";
+import type { OpenSetting } from "../../../evidence/setting.ts";
+import { isObject, type JsonObject } from "../../../system/values.ts";
+import type { Manifest } from "./manifest.ts";
+
+const MAX_DEPTH = 4;
+
+const hint = z.object({ sensitive: z.boolean(), placeholder: z.string(), help: z.string() }).partial().catch({});
+const signals = z.object({
+  configSignals: z.array(z.object({ rootPath: z.string(), required: z.array(z.string()).default([]) })),
+});
+
+interface Section {
+  part: "pluginConfig" | "hostConfig";
+  /** Where the section stands within its part of the settings. */
+  path: string[];
+  schema: unknown;
+  hints: unknown;
+  given: unknown;
+  /** Without these the host offers no tool of the plugin. */
+  demanded: string[];
+}
+
+/** The settings in a manifest, and those of the channels that its tools need, that have no value and no default. */
+export function openSettingsOf(
+  manifest: Manifest,
+  given: { pluginConfig: unknown; hostConfig: JsonObject },
+): OpenSetting[] {
+  const gates = Object.values(manifest.toolMetadata ?? {}).flatMap(
+    (each) => signals.safeParse(each).data?.configSignals[0] ?? [],
+  );
+  const demandedAt = (root: string): string[] =>
+    gates.flatMap(({ rootPath, required }) => (rootPath === root ? required : []));
+  const channels = manifest.contracts?.tools?.length ? Object.entries(manifest.channelConfigs ?? {}) : [];
+  const givenChannels = isObject(given.hostConfig.channels) ? given.hostConfig.channels : {};
+  const sections: Section[] = [
+    {
+      part: "pluginConfig",
+      path: [],
+      schema: manifest.configSchema,
+      hints: manifest.uiHints,
+      given: given.pluginConfig,
+      demanded: demandedAt(`plugins.entries.${manifest.id}.config`),
+    },
+    // A channel that the user has set up at all is left as it is: its accounts may hold what its top level lacks.
+    ...channels
+      .filter(([id]) => givenChannels[id] === undefined)
+      .map(([id, { schema, uiHints }]): Section => ({
+        part: "hostConfig",
+        path: ["channels", id],
+        schema,
+        hints: uiHints,
+        given: undefined,
+        demanded: demandedAt(`channels.${id}`),
+      })),
+  ];
+  return sections.flatMap((section) => {
+    const all = settingsIn(section);
+    const isGated = section.part === "hostConfig" && section.demanded.length > 0;
+    return isGated ? all.filter(({ need }) => need === "required") : all;
+  });
+}
+
+function settingsIn({ part, path: start, schema: root, hints, given, demanded }: Section): OpenSetting[] {
+  if (!isObject(root)) return [];
+  const resolved = (node: unknown): JsonObject => {
+    if (!isObject(node)) return {};
+    const steps = typeof node.$ref === "string" ? node.$ref.split("/").slice(1) : undefined;
+    const target = steps?.reduce<unknown>((at, step) => (isObject(at) ? at[step] : undefined), root);
+    return isObject(target) ? { ...target, ...node, $ref: undefined } : node;
+  };
+
+  const within = (object: JsonObject, path: string[], values: unknown, isThere: boolean): OpenSetting[] => {
+    const has = (name: string): boolean => isObject(values) && values[name] !== undefined;
+    const choices = [object.anyOf ?? [], object.oneOf ?? []].flat().map(resolved);
+    const choice = choices.find((each) => namesIn(each.required).some(has)) ?? choices[0] ?? {};
+    const branches = [object, choice, ...[object.allOf ?? []].flat().map(resolved)];
+    const required = [...branches.flatMap((each) => namesIn(each.required)), ...(path.length === 0 ? demanded : [])];
+    const excluded = [object.oneOf ?? []].flat().flatMap((each) => namesIn(resolved(each).required));
+    const properties = Object.fromEntries(
+      branches.flatMap((each) => (isObject(each.properties) ? Object.entries(each.properties) : [])),
+    );
+
+    return [...new Set([...Object.keys(properties), ...required])].flatMap((name): OpenSetting[] => {
+      const schema = resolved(properties[name]);
+      const isRequired = required.includes(name);
+      if (isObject(schema.properties) && path.length < MAX_DEPTH) {
+        const inner = within(
+          schema,
+          [...path, name],
+          isObject(values) ? values[name] : undefined,
+          has(name) || (isThere && isRequired),
+        );
+        if (has(name) || !isRequired || inner.some(({ need }) => need !== "optional")) return inner;
+      }
+      const hasDefault = schema.default !== undefined && schema.default !== "" && schema.default !== null;
+      if (has(name) || hasDefault || (!isRequired && excluded.includes(name))) return [];
+      const {
+        sensitive,
+        placeholder = "",
+        help = "",
+      } = hint.parse(isObject(hints) ? hints[[...path, name].join(".")] : undefined);
+      return [
+        {
+          part,
+          path: [...start, ...path, name],
+          schema: { ...schema, $defs: root.$defs, definitions: root.definitions },
+          need: !isRequired ? "optional" : isThere ? "required" : "with-siblings",
+          isSecret: isKeyName(name) || sensitive === true || schema.sensitive === true || schema.writeOnly === true,
+          placeholder,
+          help: `${typeof schema.description === "string" ? schema.description : ""} ${help}`,
+        },
+      ];
+    });
+  };
+  return within(root, [], given, true);
+}
+
+function namesIn(list: unknown): string[] {
+  return Array.isArray(list) ? list.map(String) : [];
+}

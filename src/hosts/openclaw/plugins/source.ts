@@ -1,0 +1,88 @@
+import { existsSync, realpathSync } from "node:fs";
+import { basename, join, posix } from "node:path";
+import { z } from "zod";
+import type { MadeUpSettings, PluginFailure } from "../../../evidence/plugin.ts";
+import { readText } from "../../../system/files.ts";
+import { isObject, type JsonObject, jsonIn } from "../../../system/values.ts";
+import { type Manifest, MANIFEST, readManifest } from "./manifest.ts";
+
+/** A plugin as its author has it. */
+export interface PluginSource {
+  id: string;
+  folder: string;
+  /** The folder as reports name it. A package has no lasting one, and goes by its name. */
+  shownAs: string;
+  manifest: Manifest | undefined;
+  packageJson: JsonObject | undefined;
+  /** The files that the host would load, relative to the folder. */
+  entries: string[];
+  /** Why it cannot be put into a gateway at all. */
+  failure?: PluginFailure;
+  /** For `mutate`: tools that its staged copy does not register. */
+  withheldTools?: string[];
+  /** What it gets beside the user's settings. `anyKey` is the value of any variable that it looks for as a key. */
+  madeUp?: MadeUpSettings & { anyKey?: string };
+}
+
+const DEFAULT_ENTRIES = ["index.ts", "index.js", "index.mjs", "index.cjs"];
+const paths = z.array(z.string()).optional().catch(undefined);
+const hostSection = z.object({ extensions: paths, runtimeExtensions: paths }).catch({});
+
+export function isPluginFolder(folder: string): boolean {
+  return (
+    existsSync(join(folder, MANIFEST)) || hostSection.parse(readPackageJson(folder)?.openclaw).extensions !== undefined
+  );
+}
+
+/** An entry file with no package around it is a plugin that has lost its manifest, more likely than a library. */
+export function looksLikePlugin(folder: string): boolean {
+  return (
+    isPluginFolder(folder) || (!existsSync(join(folder, "package.json")) && entriesOf(folder, undefined).length > 0)
+  );
+}
+
+export function readPlugin(path: string): PluginSource {
+  const folder = realpathSync(path);
+  const packageJson = readPackageJson(folder);
+  const manifest = readManifest(folder);
+  const common = { folder, shownAs: folder, packageJson, entries: entriesOf(folder, packageJson) };
+  if (!("problem" in manifest)) {
+    const unreadable = !packageJson && existsSync(join(folder, "package.json"));
+    return {
+      ...common,
+      id: manifest.id,
+      manifest,
+      failure: unreadable ? { kind: "rejected", detail: "its package.json is not valid JSON" } : undefined,
+    };
+  }
+  return {
+    ...common,
+    id: basename(folder),
+    manifest: undefined,
+    failure: { kind: "rejected", detail: manifest.problem },
+  };
+}
+
+export function readPackageJson(folder: string): JsonObject | undefined {
+  const file = join(folder, "package.json");
+  const value = existsSync(file) ? jsonIn(readText(file)) : undefined;
+  return isObject(value) ? value : undefined;
+}
+
+/** The host prefers a named runtime entry, then a built twin of a TypeScript entry, then the entry itself. */
+function entriesOf(folder: string, packageJson: JsonObject | undefined): string[] {
+  const exists = (file: string): boolean => existsSync(join(folder, file));
+  const { extensions = [], runtimeExtensions = [] } = hostSection.parse(packageJson?.openclaw);
+  if (extensions.length === 0) return DEFAULT_ENTRIES.filter(exists).slice(0, 1);
+  return extensions.map((entry, index) =>
+    posix.normalize(runtimeExtensions[index] ?? builtTwins(posix.normalize(entry)).find(exists) ?? entry),
+  );
+}
+
+function builtTwins(entry: string): string[] {
+  const stem = /^(.*)\.[cm]?ts$/.exec(entry)?.[1];
+  if (stem === undefined) return [];
+  return [`dist/${stem.replace(/^src\//, "")}`, stem].flatMap((path) =>
+    [".js", ".mjs", ".cjs"].map((ending) => path + ending),
+  );
+}

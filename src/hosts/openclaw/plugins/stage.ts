@@ -1,0 +1,100 @@
+import { existsSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join, posix } from "node:path";
+import { isObject } from "../../../system/values.ts";
+import type { Traits } from "../traits.ts";
+import { TAP, type TapTarget } from "../../../tap/node/events.ts";
+import { MANIFEST } from "./manifest.ts";
+import { withStartup } from "./manifest-edit.ts";
+import { mirror } from "./mirror.ts";
+import type { PluginSource } from "./source.ts";
+
+/** A copy of a plugin whose entry files go through the tap. */
+export interface StagedPlugin {
+  source: PluginSource;
+  folder: string;
+  /** Holds the folder, and the links to its context. */
+  root: string;
+  /** Tells this copy from earlier ones in the tap's events. */
+  instance: string;
+  forcedToStart: boolean;
+  /** What the gateway had logged before this copy was made, which is about other code. */
+  earlierLog?: ReadonlySet<string>;
+}
+
+const BEGIN = "dispatch-probe-begin.cjs";
+const tap = `globalThis[Symbol.for(${JSON.stringify(TAP)})]`;
+let copies = 0;
+
+export function stagePlugin(source: PluginSource, stagingFolder: string, release: Traits): StagedPlugin {
+  const instance = `staged-${++copies}`;
+  return stageAs(instance, source, join(stagingFolder, instance), release);
+}
+
+/** A new copy in the place of an old one, so that the gateway's config can stay as it is. */
+export function restagePlugin({ root }: StagedPlugin, source: PluginSource, release: Traits): StagedPlugin {
+  rmSync(root, { recursive: true, force: true });
+  return stageAs(`staged-${++copies}`, source, root, release);
+}
+
+function stageAs(instance: string, source: PluginSource, root: string, release: Traits): StagedPlugin {
+  const folder = mirror(source.folder, root);
+  const { manifest, packageJson, entries, madeUp } = source;
+
+  const declaresNothing = !manifest?.contracts?.tools?.length;
+  const forcedToStart = release.dropsUndeclaredTools && declaresNothing && manifest?.activation?.onStartup !== true;
+  if (manifest) replace(join(folder, MANIFEST), forcedToStart ? withStartup(manifest.text) : manifest.text);
+
+  // With a missing or outside entry the plugin stays as it is, and the host says what it makes of that.
+  if (entries.length > 0 && entries.every((entry) => isInside(folder, entry))) {
+    const target: TapTarget = {
+      instance,
+      plugin: source.id,
+      withheldTools: source.withheldTools,
+      hasMadeUpConfig: Object.keys({ ...madeUp?.pluginConfig, ...madeUp?.hostConfig }).length > 0,
+      madeUpVariables: madeUp?.env,
+      madeUpKey: madeUp?.anyKey,
+      runFactories: release.dropsUndeclaredTools && declaresNothing,
+    };
+    replace(join(folder, BEGIN), `${tap}?.importing(${JSON.stringify(target)}, __dirname);\n`);
+    const wrappers = entries.map((entry) => `./${writeWrapper(folder, entry, target, packageJson?.type === "module")}`);
+    const openclaw = {
+      ...(isObject(packageJson?.openclaw) ? packageJson.openclaw : {}),
+      extensions: wrappers,
+      runtimeExtensions: undefined,
+    };
+    replace(join(folder, "package.json"), JSON.stringify({ ...packageJson, openclaw }));
+  }
+  return { source, folder, root, instance, forcedToStart };
+}
+
+/** A link on the way may lead back to the user's own files. */
+function isInside(folder: string, entry: string): boolean {
+  const file = join(folder, entry);
+  return (
+    existsSync(file) &&
+    [file, dirname(file)].every((path) => `${realpathSync(path)}/`.startsWith(`${realpathSync(folder)}/`))
+  );
+}
+
+/** The wrapper is of the entry's own kind, because the host picks its loader by that. */
+function writeWrapper(folder: string, entry: string, target: TapTarget, inModulePackage: boolean): string {
+  const { dir, name, ext, base } = posix.parse(entry);
+  const begin = JSON.stringify(`./${posix.relative(dir, BEGIN)}`);
+  const real = JSON.stringify(`./${base}`);
+  const wrapped = `${tap}?.wrap(${JSON.stringify(target)}, entry)`;
+  const commonJs = ext === ".cjs" || ext === ".cts" || (ext === ".js" && !inModulePackage);
+  const wrapper = posix.join(dir, `${name}.tapped${ext}`);
+  replace(
+    join(folder, wrapper),
+    commonJs
+      ? `require(${begin});\nconst entry = require(${real});\nmodule.exports = ${wrapped} ?? entry;\n`
+      : `import ${begin};\nimport * as entry from ${real};\nexport default ${wrapped} ?? entry.default ?? entry;\n`,
+  );
+  return wrapper;
+}
+
+/** The file may be a link to one of the user's, which must not be written through. */
+function replace(file: string, content: string): void {
+  rmSync(file, { force: true });
+  writeFileSync(file, content);
+}

@@ -1,0 +1,66 @@
+import { mkdirSync, mkdtempSync, readdirSync, statSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import npa from "npm-package-arg";
+import { KitError, UsageError } from "../../../system/errors.ts";
+import { runProcess } from "../../../system/processes.ts";
+import { step } from "../../../system/progress.ts";
+import { pluginsAt } from "./find.ts";
+import { MANIFEST } from "./manifest.ts";
+import { isPluginFolder, type PluginSource, readPlugin } from "./source.ts";
+
+/** A plugin that the user named. One with a tarball is only unpacked so far: each release installs it its own way. */
+export interface Target {
+  source: PluginSource;
+  tarball?: string;
+}
+
+/** `name` is a folder, a tarball or an npm spec. Downloads go into `scratch`. */
+export async function resolveTarget(name: string, scratch: string): Promise<Target[]> {
+  const path = resolve(name);
+  const found = statSync(path, { throwIfNoEntry: false });
+  if (found?.isDirectory() || (found && basename(path) === MANIFEST)) {
+    return pluginsAt(found.isDirectory() ? path : dirname(path)).map((source) => ({ source }));
+  }
+  const folder = mkdtempSync(join(scratch, "package-"));
+  return [await unpack(name, found ? path : await download(name, folder), join(folder, "unpacked"))];
+}
+
+async function download(spec: string, folder: string): Promise<string> {
+  if (!isRegistrySpec(spec))
+    throw new UsageError(`There is no plugin at ${resolve(spec)}, and "${spec}" is not the name of an npm package.`);
+  const name = `Downloading ${spec}`;
+  const args = ["pack", "--ignore-scripts", "--loglevel=error", "--pack-destination", folder, "--", spec];
+  const { code, output } = await step(name, () => runProcess({ name, file: "npm", args }));
+  const [tarball] = readdirSync(folder);
+  if (code === 0 && tarball) return join(folder, tarball);
+  if (output.lines().some((line) => /\b(E404|ETARGET|ENOVERSIONS)\b/.test(line))) {
+    throw new UsageError(
+      `The npm registry has no package "${spec}", and there is no such folder or tarball at ${resolve(spec)}.`,
+    );
+  }
+  throw new KitError(`npm could not download ${spec}:\n${output.tail()}`);
+}
+
+function isRegistrySpec(spec: string): boolean {
+  try {
+    const { registry, name } = npa(spec);
+    return Boolean(registry && name);
+  } catch {
+    return false;
+  }
+}
+
+async function unpack(name: string, tarball: string, folder: string): Promise<Target> {
+  mkdirSync(folder);
+  const { code, output } = await runProcess({
+    name: "tar",
+    file: "tar",
+    args: ["-xzf", tarball, "--no-same-owner", "--strip-components=1", "-C", folder],
+  });
+  if (code !== 0)
+    throw new UsageError(`${name} is neither a plugin's folder nor a tarball from npm pack:\n${output.tail(3)}`);
+  if (!isPluginFolder(folder)) throw new UsageError(`${name} is no OpenClaw plugin: it has no ${MANIFEST}.`);
+  const source = readPlugin(folder);
+  const shownAs = typeof source.packageJson?.name === "string" ? source.packageJson.name : basename(name);
+  return { tarball, source: { ...source, shownAs, id: source.manifest ? source.id : shownAs } };
+}

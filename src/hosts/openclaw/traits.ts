@@ -1,0 +1,86 @@
+import semver from "semver";
+import { type ModelApi, modelApis, type Surface } from "../../evidence/forms.ts";
+
+/** How one release differs from others. */
+export interface Traits {
+  dropsUndeclaredTools: boolean;
+  completesSchemas: boolean;
+  /** Its install scripts fetch more than packages from the registry, and it runs without them. */
+  skipInstallScripts: boolean;
+  /** The key under `agents` that holds them. */
+  agentsKey: "list" | "entries";
+  /** With several agents, picking a model for a turn fails unless one of them is the system agent. */
+  needsSystemAgent: boolean;
+  /** Those that the kit can drive. The first is its default. */
+  surfaces: [Surface, ...Surface[]];
+  apis: readonly ModelApi[];
+  /** Code Mode can be set for one model, so a turn picks it. Otherwise it is switched for the whole gateway. */
+  codeModeByModel: boolean;
+  /** A change under `tools` reaches a running gateway by itself, and not only along with some other change. */
+  reloadsTools: boolean;
+  /** It loads a plugin's new code on a config change, with no restart. */
+  reloadsPlugins: boolean;
+  /** After a config change with no restart it runs no plugin's hooks, so there is no audit row. */
+  losesHooksOnReload: boolean;
+  /** `plugins install` knows `npm-pack:`, which installs a tarball exactly as one from the registry. */
+  installsNpmPack: boolean;
+  /** What `plugins install` needs so as not to ask questions. */
+  installFlags: string[];
+  /** Config that older releases refuse. */
+  config: Record<string, unknown>;
+}
+
+const oldest: Traits = {
+  dropsUndeclaredTools: false,
+  completesSchemas: false,
+  skipInstallScripts: true,
+  agentsKey: "list",
+  needsSystemAgent: false,
+  surfaces: ["direct"],
+  apis: modelApis,
+  codeModeByModel: false,
+  reloadsTools: false,
+  reloadsPlugins: false,
+  losesHooksOnReload: false,
+  installsNpmPack: false,
+  installFlags: [],
+  config: {},
+};
+
+/** Each tested release, with what changed since the one before. */
+const changes: Record<string, Partial<Traits>> = {
+  "2026.4.9": {},
+  "2026.5.3": { dropsUndeclaredTools: true },
+  "2026.6.11": { skipInstallScripts: false, installsNpmPack: true, surfaces: ["direct", "tool-search", "code-mode"] },
+  "2026.8.2": {
+    agentsKey: "entries",
+    needsSystemAgent: true,
+    // It runs no plugin's hooks in a turn that picks another model than the primary one, so there is no audit row.
+    surfaces: ["direct", "tool-search"],
+    apis: ["openai"],
+    reloadsTools: true,
+    losesHooksOnReload: true,
+    installFlags: ["--force", "--accept-capabilities"],
+  },
+  "2026.9.6": {
+    completesSchemas: true,
+    needsSystemAgent: false,
+    surfaces: ["tool-search", "direct", "code-mode"],
+    apis: modelApis,
+    codeModeByModel: true,
+    reloadsPlugins: true,
+    losesHooksOnReload: false,
+    config: { models: { catalogRefresh: { enabled: false } } },
+  },
+};
+
+export const TESTED_RELEASES: string[] = Object.keys(changes);
+export const DEFAULT_RELEASE = "2026.9.6";
+
+/** A release that was not tested is taken to be like the newest tested one before it. */
+export function traitsOf(version: string): Traits {
+  const plain = semver.coerce(version) ?? DEFAULT_RELEASE;
+  return Object.entries(changes)
+    .filter(([since]) => semver.lte(since, plain))
+    .reduce<Traits>((release, [, change]) => ({ ...release, ...change }), oldest);
+}

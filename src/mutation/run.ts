@@ -1,0 +1,106 @@
+import { toolNames } from "../diagnosis/plugin/subject.ts";
+import type { PluginEvidence } from "../evidence/plugin.ts";
+import type { Suite } from "../playwright/start.ts";
+import { redact, subjectsOf } from "../engine/judging.ts";
+import { KitError, UsageError } from "../system/errors.ts";
+import { step } from "../system/progress.ts";
+import { count, quoted, shorten } from "../system/values.ts";
+import { catalogue, type Entry } from "./catalogue.ts";
+import { catcherOf, type History } from "./history.ts";
+import { loadMutants } from "./loader.ts";
+import { judgeTrial } from "./outcome.ts";
+import { nextRound } from "./plan.ts";
+import { type Project, runTests } from "./playwright.ts";
+import { probesOf } from "./probes.ts";
+import { mutationReport, type MutationReport, reportMutant } from "./report.ts";
+import type { RoundRecord } from "./round-files.ts";
+import { CleanRunner, RoundRunner } from "./runners.ts";
+
+/** A clean run, then rounds of mutants until each is decided. `only` narrows them to some tools. */
+export async function runMutants(project: Project, suite: Suite, only: string[] | undefined): Promise<MutationReport> {
+  const { stack } = suite;
+  const host = { name: stack.gateway.host.name, version: stack.gateway.host.version };
+  const plugins = (): PluginEvidence[] => subjectsOf(stack, true).map(({ plugin }) => plugin);
+  const stopped = (causes: string[]): MutationReport => {
+    const problem = ["The suite must pass with no mutant before any is tried, but:", ...causes].join("\n  ");
+    return mutationReport([], { complete: false, host, problem: redact(stack, problem) });
+  };
+
+  const unloaded = plugins().flatMap(({ id, failure }) => (failure ? `${id} did not load: ${failure.detail}` : []));
+  if (unloaded.length > 0) return stopped(unloaded);
+  checkToolNames(only ?? [], plugins().flatMap(toolNames));
+
+  const runner = new CleanRunner(suite);
+  const clean = await step("Running the suite with no mutant", () => runTests(project, runner, {}));
+  if (runner.breakdown instanceof KitError) throw runner.breakdown;
+  const failures = failuresIn(clean, suite);
+  if (failures.length > 0) return stopped(failures);
+
+  const entries = catalogue({
+    plugins: plugins(),
+    probes: probesOf(clean.tests, (testId) => runner.calls.get(testId) ?? []),
+    tools: stack.resources.settings.tools,
+    release: stack.gateway.release,
+  }).filter(({ mutant }) => only?.includes(mutant.tool) ?? true);
+  if (entries.every(({ setAside }) => setAside))
+    throw new UsageError("There is nothing to mutate: the settings skip every tool, or the plugins have none.");
+
+  const history = await runRounds(project, suite, entries, runner.breakdown !== undefined);
+  const mutants = entries.map((entry) => reportMutant(entry, history));
+  return mutationReport(mutants, { complete: only === undefined, host });
+}
+
+async function runRounds(project: Project, suite: Suite, entries: Entry[], startsLost: boolean): Promise<History> {
+  const history: History = [];
+  const reached = entries.filter(({ probes }) => probes.length > 0);
+  let lost = startsLost;
+  for (let trials = nextRound(entries, history); trials.length > 0; trials = nextRound(entries, history)) {
+    const mutants = trials.flatMap(({ mutant }) => mutant ?? []);
+    await loadMutants(suite, mutants, lost);
+
+    const caught = reached.filter((entry) => catcherOf(history, entry)).length;
+    const title =
+      mutants.length > 0
+        ? `Trying ${count(mutants.length, "mutant")} (${caught} of ${reached.length} caught so far)`
+        : `Checking that ${count(trials.length, "probe")} can still pass with no mutant`;
+    const runner = new RoundRunner(suite, trials);
+    const record = await step(title, () =>
+      runTests(project, runner, {
+        testIds: trials.flatMap(({ probe }) => probe.testIds),
+        likelyToFail: trials.flatMap(({ probe: { testIds }, mutant }) =>
+          mutant && testIds.length === 1 ? testIds : [],
+        ),
+      }),
+    );
+    // This throws if a service has ended, which fails probes whatever their mutants do.
+    await suite.stack.resources.services.unknownRequests();
+    lost = runner.breakdown !== undefined;
+    for (const { probe, mutant, ...witness } of runner.observers) {
+      const outcome = judgeTrial({ probe, mutant }, witness, record);
+      if (outcome.kind !== "passed") outcome.detail = excerpt(outcome.detail, suite);
+      history.push({ probe, mutant, outcome });
+    }
+  }
+  return history;
+}
+
+function checkToolNames(given: string[], known: string[]): void {
+  const unknown = given.filter((name) => !known.includes(name));
+  if (unknown.length > 0)
+    throw new UsageError(`--tool names ${quoted(unknown)}, but the plugins have only ${quoted(known) || "none"}.`);
+}
+
+function failuresIn({ tests, errors }: RoundRecord, suite: Suite): string[] {
+  const failed = tests
+    .filter(({ asExpected }) => !asExpected)
+    .map(
+      ({ title, location, error, status }) =>
+        `${location.file}:${location.line}  ${title}: ${error?.message ?? status}`,
+    );
+  return [...errors, ...failed].map((text) => excerpt(text, suite));
+}
+
+/** Secrets go first, because one that is cut in two can no longer be found. */
+function excerpt(text: string, { stack }: Suite): string {
+  return shorten(redact(stack, text).replaceAll(/\s+/g, " "), 500);
+}

@@ -1,0 +1,51 @@
+import { stripVTControlCharacters } from "node:util";
+import type { JudgedCall } from "../diagnosis/judge-call.ts";
+import { Tallies } from "../diagnosis/tally.ts";
+import { quoted, shorten } from "../system/values.ts";
+import type { TestOutcome } from "./protocol.ts";
+
+/** The calls of a suite, each counted once its test has ended. */
+export class TestResults {
+  readonly tallies = new Tallies();
+  /** What went wrong that is no plugin's fault. */
+  readonly problems = new Set<string>();
+  readonly #open = new Map<string, JudgedCall[]>();
+  readonly #spoilt = new Set<string>();
+
+  note(attempt: string, call: JudgedCall): void {
+    this.#open.set(attempt, [...(this.#open.get(attempt) ?? []), call]);
+  }
+
+  /** The kit failed this test, so its failure says nothing about a plugin. */
+  spoil(attempt: string, problem: string): void {
+    this.#spoilt.add(attempt);
+    this.problems.add(problem);
+  }
+
+  endTest({ attempt, title, location, failure, rejectedCall, willRetry }: TestOutcome): void {
+    const calls = this.#open.get(attempt) ?? [];
+    this.#open.delete(attempt);
+    if (this.#spoilt.delete(attempt)) return this.tallies.addTest(calls, { counts: false });
+
+    const counts = !willRetry;
+    const rejected = calls.find(({ evidence }) => rejectedCall !== undefined && evidence.callId === rejectedCall);
+    const failed = failure === undefined ? undefined : { title, location, failure: inOneLine(failure), rejected };
+    const concernsPlugin = (rejected ? [rejected] : calls).some(({ plugin }) => plugin !== undefined);
+    this.tallies.addTest(calls, { counts, failed: concernsPlugin ? failed : undefined });
+    if (counts && failed && !concernsPlugin) this.problems.add(`The test ${quoted([title])} failed: ${failed.failure}`);
+  }
+
+  /** Tests whose worker died never end. */
+  closeOpenTests(): void {
+    for (const [attempt, calls] of this.#open) {
+      this.problems.add(`A test that called ${quoted(calls.map(({ evidence }) => evidence.tool))} never ended.`);
+      this.#open.delete(attempt);
+      this.tallies.addTest(calls, { counts: false });
+    }
+  }
+}
+
+function inOneLine(failure: string): string {
+  const plain = stripVTControlCharacters(failure).replace(/^Error: /, "");
+  return shorten(plain.replaceAll(/\s+/g, " "), 500);
+}

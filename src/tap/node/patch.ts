@@ -1,0 +1,50 @@
+export type AnyFunction = (this: never, ...args: unknown[]) => unknown;
+export type Method = (this: unknown, ...args: unknown[]) => unknown;
+
+/** Replaces a method, and keeps its name, length and markers such as that of `util.promisify`. */
+export function patch(owner: object, name: string, replace: (original: Method) => AnyFunction): void {
+  const original = Reflect.get(owner, name) as Method;
+  const replacement = replace(original);
+  Reflect.set(
+    owner,
+    name,
+    new Proxy(original, { apply: (_target, self, args) => Reflect.apply(replacement, self, args) }),
+  );
+}
+
+/**
+ * Stands in for an object, with some of its properties replaced. Its keys and prototype are the original's, so a host
+ * that spreads it keeps and loses the same things; and its methods run on the original, as private fields demand.
+ */
+export function overlay<Original extends object>(
+  original: Original,
+  replacements: Record<string, (value: unknown) => unknown>,
+): Original {
+  const read = (key: string | symbol): unknown => {
+    const found: unknown = Reflect.get(original, key);
+    const value = typeof key === "string" && Object.hasOwn(replacements, key) ? replacements[key]?.(found) : found;
+    if (typeof value !== "function" || key === "constructor") return value;
+    return new Proxy(value, {
+      apply: (target, self, args) => Reflect.apply(target, self === proxy ? original : self, args),
+    });
+  };
+  // The target is blank, because a proxy may not misreport a frozen one.
+  const proxy: Original = new Proxy({} as Original, {
+    get: (_blank, key) => read(key),
+    set: (_blank, key, value) => Reflect.set(original, key, value),
+    has: (_blank, key) => Reflect.has(original, key),
+    deleteProperty: (_blank, key) => Reflect.deleteProperty(original, key),
+    defineProperty: (blank, key, descriptor) =>
+      Reflect.defineProperty(original, key, descriptor) && Reflect.defineProperty(blank, key, descriptor),
+    ownKeys: () => Reflect.ownKeys(original),
+    getPrototypeOf: () => Reflect.getPrototypeOf(original),
+    getOwnPropertyDescriptor(blank, key) {
+      const descriptor = Reflect.getOwnPropertyDescriptor(original, key);
+      return (
+        Reflect.getOwnPropertyDescriptor(blank, key) ??
+        (descriptor && { value: read(key), writable: true, enumerable: descriptor.enumerable, configurable: true })
+      );
+    },
+  });
+  return proxy;
+}

@@ -1,0 +1,169 @@
+import type { ToolFactory } from "../../evidence/plugin.ts";
+import { isObject, type JsonObject } from "../../system/values.ts";
+import { currentWork, report, reportChange } from "./channel.ts";
+import { crashIn } from "./crashes.ts";
+import { describeError, describeTool } from "./describe.ts";
+import type { TapTarget } from "./events.ts";
+import { tapExecutor } from "./executor.ts";
+import { mutableExecutor, withholding } from "./mutants.ts";
+import { type Method, overlay } from "./patch.ts";
+import { type Reads, track } from "./tracking.ts";
+
+/** What a factory may read of its context without learning who is asking. */
+const SAME_FOR_ALL_CALLERS = /config|dir$/i;
+
+/** One run of a plugin's `register`, seen through a stand-in for the host's API. */
+export class Registering {
+  readonly #target: TapTarget;
+  readonly #settingsReads: Reads = { names: new Set(), everything: false };
+  readonly #seen = new Map<string, Set<number>>();
+  readonly #nameless = new Set<number>();
+  #registrations = 0;
+  #loading = false;
+
+  constructor(target: TapTarget) {
+    this.#target = target;
+  }
+
+  run(register: Method, self: unknown, [api, ...rest]: unknown[]): unknown {
+    const { instance } = this.#target;
+    try {
+      const result = this.#asPlugin("register", () => register.call(self, this.#tapApi(api as JsonObject), ...rest));
+      report({ kind: "registered", instance });
+      return result;
+    } catch (error) {
+      report({ kind: "registered", instance, error: describeError(error).message, crash: crashIn(error, instance) });
+      throw error;
+    }
+  }
+
+  #asPlugin<Result>(phase: "register" | "factory", work: () => Result): Result {
+    const { instance, plugin } = this.#target;
+    const wasLoading = this.#loading;
+    const reads = Object.assign(this.#settingsReads, { names: new Set<string>(), everything: false });
+    this.#loading = true;
+    report({ kind: "loading", instance, phase });
+    try {
+      return currentWork.run({ instance, plugin }, work);
+    } finally {
+      this.#loading = wasLoading;
+      const names = reads.everything ? "all" : [...reads.names];
+      if (names.length > 0) reportChange(String(names), { kind: "read-settings", instance, names });
+      report({ kind: "loaded", instance });
+    }
+  }
+
+  #tapApi(api: JsonObject): JsonObject {
+    const { instance, plugin, withheldTools = [] } = this.#target;
+    const settings = track(api.pluginConfig, this.#settingsReads);
+    const call = (method: string, ...args: unknown[]): unknown => (api[method] as Method).apply(api, args);
+    // What a hook or a service does is the plugin's work too, for the guards and for the stand-in.
+    const asPlugin = (handler: unknown): unknown =>
+      typeof handler === "function"
+        ? new Proxy(handler as Method, {
+            apply: (target, self, args) => currentWork.run({ instance, plugin }, () => target.apply(self, args)),
+          })
+        : handler;
+    return overlay(api, {
+      pluginConfig: () => {
+        // With no settings at all there is no object on which reads could show.
+        if (!isObject(settings)) this.#settingsReads.everything = true;
+        return settings;
+      },
+      config: (config) => {
+        if (this.#loading) reportChange("", { kind: "read-host-config", instance });
+        return config;
+      },
+      on:
+        () =>
+        (name: unknown, handler: unknown, ...rest: unknown[]) => {
+          reportChange(String(name), { kind: "hook", instance, name: String(name) });
+          return call("on", name, asPlugin(handler), ...rest);
+        },
+      registerService:
+        () =>
+        (service: unknown, ...rest: unknown[]) =>
+          call("registerService", isObject(service) ? overlay(service, { start: asPlugin }) : service, ...rest),
+      registerTool: () =>
+        withholding(withheldTools, (tool, ...rest) =>
+          call("registerTool", this.#tapRegistration(tool, rest[0], api), ...rest),
+        ),
+    });
+  }
+
+  #tapRegistration(registered: unknown, options: unknown, api: JsonObject): unknown {
+    const number = this.#registrations++;
+    const versioned = isObject(registered) && "contextVersion" in registered && typeof registered.create === "function";
+    if (typeof registered !== "function" && !versioned) return this.#tapTool(registered, number);
+
+    const { name, names } = isObject(options) ? options : ({} as JsonObject);
+    const announced = [names, name].flat().filter((each) => typeof each === "string");
+    const factory = this.#tapFactory(
+      (versioned ? (registered.create as Method).bind(registered) : registered) as Method,
+      announced,
+      number,
+    );
+    if (this.#target.runFactories) this.#tryOut(factory, api);
+    return versioned ? overlay(registered, { create: () => factory }) : factory;
+  }
+
+  #tapFactory(factory: Method, names: string[], number: number): Method {
+    const key = names.join() || String(number);
+    const tell = (state: Omit<ToolFactory, "names">): void =>
+      reportChange(key, { kind: "factory", instance: this.#target.instance, key, factory: { names, ...state } });
+    tell({ outcome: "not-run" });
+    const { instance } = this.#target;
+    return (context, ...rest) => {
+      const reads: Reads = { names: new Set(), everything: false };
+      let made: unknown;
+      try {
+        made = this.#asPlugin("factory", () => factory(track(context, reads), ...rest));
+      } catch (error) {
+        tell({ outcome: "threw", error: describeError(error).message, crash: crashIn(error, instance) });
+        throw error;
+      } finally {
+        if ([...reads.names].some((name) => /config$/i.test(name)))
+          reportChange("", { kind: "read-host-config", instance });
+      }
+      const outcome = made instanceof Promise ? "promise" : [made].flat().some(Boolean) ? "tools" : "nothing";
+      tell({ outcome, readCaller: [...reads.names].some((name) => !SAME_FOR_ALL_CALLERS.test(name)) });
+      if (outcome !== "tools") return made;
+      return Array.isArray(made)
+        ? made.map((tool: unknown) => tool && this.#tapTool(tool, number))
+        : this.#tapTool(made, number);
+    };
+  }
+
+  #tryOut(factory: Method, { config }: JsonObject): void {
+    try {
+      factory({
+        config,
+        runtimeConfig: config,
+        agentId: "main",
+        sessionKey: "agent:main:main",
+        workspaceDir: process.cwd(),
+        senderIsOwner: true,
+      });
+    } catch {
+      // The factory's own report has the error.
+    }
+  }
+
+  #tapTool(tool: unknown, registration: number): unknown {
+    const { instance } = this.#target;
+    const name = isObject(tool) && typeof tool.name === "string" ? tool.name.trim() : "";
+    if (!isObject(tool) || name === "") {
+      reportChange("", { kind: "nameless", instance, amount: this.#nameless.add(registration).size });
+      return tool;
+    }
+    const registrations = (this.#seen.get(name) ?? new Set<number>()).add(registration);
+    this.#seen.set(name, registrations);
+    reportChange(name, { kind: "tool", instance, tool: describeTool(tool, name, registrations.size) });
+    return overlay(tool, {
+      execute: (execute) =>
+        typeof execute === "function"
+          ? tapExecutor(mutableExecutor(execute as Method, name), name, this.#target)
+          : execute,
+    });
+  }
+}

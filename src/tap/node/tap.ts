@@ -1,0 +1,68 @@
+import { isObject } from "../../system/values.ts";
+import { options, report } from "./channel.ts";
+import { beginImport, endImport } from "./copies.ts";
+import { TAP, type TapTarget } from "./events.ts";
+import { watchForFatalErrors } from "./fatal.ts";
+import { type Method, overlay } from "./patch.ts";
+import { guardPrograms } from "./programs.ts";
+import { Registering } from "./registration.ts";
+import { watchRequests } from "./requests.ts";
+import { startStandIn } from "./stand-in/server.ts";
+import { letTrackedValuesBeCloned } from "./tracking.ts";
+import { watchVariables } from "./variables.ts";
+
+/** Puts on `globalThis` what the wrappers of staged plugins call. */
+export async function installTap(): Promise<void> {
+  const tap = {
+    importing(target: TapTarget, root: string): void {
+      const { instance } = target;
+      beginImport(target, root);
+      watchVariables();
+      // An import that throws never reaches `wrap`.
+      setImmediate(() => {
+        endImport(instance);
+        report({ kind: "loaded", instance });
+      });
+      report({ kind: "loading", instance, phase: "import" });
+    },
+    wrap(target: TapTarget, entry: unknown): unknown {
+      endImport(target.instance);
+      report({ kind: "loaded", instance: target.instance });
+      return tapEntry(definitionIn(entry) ?? entry, target);
+    },
+  };
+  Reflect.set(globalThis, Symbol.for(TAP), tap);
+  letTrackedValuesBeCloned();
+  watchForFatalErrors();
+  watchRequests();
+  endWithTheKit();
+  if (options.ordersFile) guardPrograms();
+  if (options.standIn) await startStandIn();
+}
+
+/** The janitor sees to this, unless it was killed along with the kit. The gateway leads a process group of its own. */
+function endWithTheKit(): void {
+  setInterval(() => {
+    if (process.ppid !== options.kitPid) process.kill(-process.pid, "SIGKILL");
+  }, 1000).unref();
+}
+
+/** A plugin is a function, or an object with `register` (once `activate`), perhaps under `default`. */
+function definitionIn(exported: unknown, depth = 0): unknown {
+  if (typeof exported === "function") return exported;
+  if (!isObject(exported) || depth > 3) return undefined;
+  const registers = typeof exported.register === "function" || typeof exported.activate === "function";
+  return definitionIn(exported.default, depth + 1) ?? (registers ? exported : undefined);
+}
+
+function tapEntry(definition: unknown, target: TapTarget): unknown {
+  const tapRegister = (register: unknown): unknown =>
+    typeof register === "function"
+      ? new Proxy(register, {
+          apply: (_register, self, args) => new Registering(target).run(register as Method, self, args),
+        })
+      : register;
+  return isObject(definition)
+    ? overlay(definition, { register: tapRegister, activate: tapRegister, default: () => undefined })
+    : tapRegister(definition);
+}

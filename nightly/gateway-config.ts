@@ -12,7 +12,7 @@ const WORKSPACE = "/home/node/workspace";
 export function containerConfig(host: InstalledRelease, settings: Settings, plugins: PluginSource[]): JsonObject {
   const wiring: Wiring = {
     version: host.facts.version,
-    release: host.release,
+    traits: host.traits,
     port: 18_789,
     token: "${OPENCLAW_GATEWAY_TOKEN}",
     modelUrl: addressInStack("model"),
@@ -27,7 +27,7 @@ export function containerConfig(host: InstalledRelease, settings: Settings, plug
   const config = gatewayConfig(wiring, {
     agents: settings.agents,
     pluginConfig: settings.pluginConfig({ services, workspace: WORKSPACE }),
-    surface: host.release.surfaces[0],
+    surface: host.traits.surfaces[0],
   });
   const { allow } = config.plugins as { allow: string[] };
   return merge(config, {

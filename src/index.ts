@@ -1,3 +1,2 @@
+export { startFakeOllama, waitForOpenClawStable } from "./hosts/index.ts";
 export { type Config, defineConfig } from "./settings/schema.ts";
-export { startFakeOllama } from "./hosts/openclaw/fake-ollama.ts";
-export { waitForOpenClawStable } from "./hosts/openclaw/stable.ts";

@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
 import { resolve, sep } from "node:path";
 import { allows } from "../evidence/allowance.ts";
-import type { PluginEvidence } from "../evidence/plugin.ts";
 import { isObject } from "../system/values.ts";
 
 /** Where a run's settings may lead. */
@@ -36,11 +35,6 @@ export function leadsOutside({ settings, code }: Leads, { realHosts, scratch }: 
     textsIn(settings).some((text) => isRealHost(text) || isRealPath(text)) ||
     realHosts.some((host) => code.includes(host.replace(/^\*/, "").replace(/:(80|443)$/, "")))
   );
-}
-
-/** Only what it has done can show where an SDK or a program takes it. */
-export function hasReachedOutside({ registration }: PluginEvidence): boolean {
-  return registration?.reachedOutside === true;
 }
 
 /** The defaults of a schema that are paths which exist. A folder as general as /tmp is nobody's data. */

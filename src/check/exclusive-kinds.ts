@@ -1,13 +1,14 @@
-import type { PluginSource } from "../hosts/openclaw/plugins/source.ts";
+import type { Plugin } from "../hosts/host.ts";
 
-/** The host loads only one plugin of a kind such as "memory", so each of its rivals needs another gateway. */
-export function groupsWithoutSlotRivals<Item extends { source: PluginSource }>(items: Item[]): Item[][] {
-  const kindsOf = ({ source }: Item): string[] => source.manifest?.kind ?? [];
-  const groups: Item[][] = [];
-  for (const item of items) {
-    const group = groups.find((each) => !each.flatMap(kindsOf).some((kind) => kindsOf(item).includes(kind)));
-    if (group) group.push(item);
-    else groups.push([item]);
+/** A session holds only one plugin of a kind such as "memory", so each further one of that kind needs another session. */
+export function groupsThatFitOneSession(plugins: Plugin[]): Plugin[][] {
+  const groups: Plugin[][] = [];
+  for (const plugin of plugins) {
+    const group = groups.find(
+      (each) => !each.some(({ exclusiveKinds }) => exclusiveKinds.some((kind) => plugin.exclusiveKinds.includes(kind))),
+    );
+    if (group) group.push(plugin);
+    else groups.push([plugin]);
   }
   return groups;
 }

@@ -1,8 +1,8 @@
 import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import type { OpenSetting } from "../evidence/setting.ts";
+import type { Plugin } from "../hosts/host.ts";
 import { secretsIn } from "../evidence/secrets.ts";
-import { ownCode } from "../hosts/openclaw/plugins/imports.ts";
-import { openSettingsOf } from "../hosts/openclaw/plugins/open-settings.ts";
-import type { PluginSource } from "../hosts/openclaw/plugins/source.ts";
 import type { Resources } from "../engine/resources.ts";
 import { writeWhole } from "../system/files.ts";
 import { SettingsSearch } from "../arguments/made-up-settings/search.ts";
@@ -25,7 +25,7 @@ export class SettingsTrials<Result> {
   readonly #prefersNone: boolean;
   readonly #entries = new Map<
     string,
-    { source: PluginSource; search: SettingsSearch; isOver: boolean; best?: Result }
+    { source: Plugin; open: OpenSetting[]; search: SettingsSearch; isOver: boolean; best?: Result }
   >();
 
   constructor(resources: Resources, { prefersNone }: { prefersNone: boolean }) {
@@ -33,19 +33,20 @@ export class SettingsTrials<Result> {
     this.#prefersNone = prefersNone;
   }
 
-  /** Starts a plugin's search, from where an earlier one for the same manifest ended. Gives it with its first settings. */
-  begin(source: PluginSource): PluginSource {
-    const { id, manifest, failure } = source;
+  /** Starts a plugin's search, from where an earlier one over the same settings ended. Gives it with its first settings. */
+  begin(source: Plugin): Plugin {
+    const { id, failure } = source;
     const earlier = this.#entries.get(id);
     this.#entries.delete(id);
-    if (!manifest || (failure && failure.kind !== "not-installed")) return source;
+    if (failure && failure.kind !== "not-installed") return source;
 
-    const { settings, pluginConfig, workspace } = this.#resources;
+    const { host, settings, pluginConfig, workspace } = this.#resources;
     const { env, hostConfig, allowHosts } = settings;
     const folder = join(workspace, madeUpFolder(id));
+    const { open, code } = host.needsOf(source, { pluginConfig: pluginConfig[id], hostConfig });
     const start = {
-      open: openSettingsOf(manifest, { pluginConfig: pluginConfig[id], hostConfig }),
-      code: ownCode(source),
+      open,
+      code,
       folder,
       allowHosts,
       hasOwnAccess: secretsIn([pluginConfig[id], env, hostConfig]).length > 0,
@@ -54,9 +55,9 @@ export class SettingsTrials<Result> {
     };
     const search = new SettingsSearch(
       start,
-      earlier?.source.manifest?.text === manifest.text ? earlier.search.proposal : undefined,
+      isDeepStrictEqual(earlier?.open, open) ? earlier?.search.proposal : undefined,
     );
-    this.#entries.set(id, { source, search, isOver: false });
+    this.#entries.set(id, { source, open, search, isOver: false });
     return this.#withProposal(source, search);
   }
 
@@ -65,10 +66,7 @@ export class SettingsTrials<Result> {
   }
 
   /** Gives the plugin as it is to be tried next, or the best result if an earlier trial had it, or nothing if this one has. */
-  learn(
-    trial: SettingsTrial,
-    result: Result,
-  ): { next: PluginSource } | { best: Result; source: PluginSource } | undefined {
+  learn(trial: SettingsTrial, result: Result): { next: Plugin } | { best: Result; source: Plugin } | undefined {
     const entry = this.#entries.get(trial.plugin.id);
     if (!entry) return undefined;
     const { isBest, goesOn } = entry.search.learn(trial);
@@ -78,7 +76,7 @@ export class SettingsTrials<Result> {
     return isBest ? undefined : { best, source: this.#withProposal(entry.source, entry.search) };
   }
 
-  #withProposal(source: PluginSource, { proposal }: SettingsSearch): PluginSource {
+  #withProposal(source: Plugin, { proposal }: SettingsSearch): Plugin {
     const folder = join(this.#resources.workspace, madeUpFolder(source.id));
     if (JSON.stringify(proposal).includes(JSON.stringify(folder).slice(1, -1)))
       writeWhole(join(folder, SAMPLE.name), SAMPLE.text);

@@ -3,39 +3,34 @@ import { dirname, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { CallEvidence } from "../evidence/call.ts";
 import type { Form } from "../evidence/forms.ts";
-import { type Decisions, withApprovals } from "../hosts/openclaw/approvals.ts";
-import type { OwnedGateway } from "../hosts/openclaw/owned-gateway.ts";
 import type { Stack } from "../engine/stack.ts";
 import { useForm } from "../engine/change.ts";
-import { endOfGateway, type TurnEnd } from "../engine/supervise.ts";
-import { runTurn, type Turn } from "../engine/turn.ts";
+import { endOfSession, type TurnEnd } from "../engine/supervise.ts";
+import { runTurn } from "../engine/turn.ts";
 import type { Attempt } from "./rounds.ts";
 
-/** One turn of made-up calls. The gateway can also go down just after its reply, while the audit rows are fetched. */
+/** One turn of made-up calls. The host can also go down just after its reply, while the audit rows are fetched. */
 export async function tryTurn(
-  stack: Stack<OwnedGateway>,
+  stack: Stack,
   attempts: Attempt[],
   form: Form,
 ): Promise<{ calls: CallEvidence[]; end: TurnEnd }> {
-  const { gateway, resources } = stack;
+  const { session, resources } = stack;
   const toolsWith = (mark: "confined" | "withOtherAnswers" | "approved"): string[] =>
     attempts.filter((attempt) => attempt[mark]).map(({ tool }) => tool);
+  const rules = {
+    confined: toolsWith("confined"),
+    otherAnswers: toolsWith("withOtherAnswers"),
+    approved: toolsWith("approved"),
+  };
   const calls = attempts.map(({ tool, args }) => ({ tool, args }));
-  const turn = (): Promise<Turn> => runTurn(stack, { form, calls, agent: attempts[0]?.agent, invented: true });
   for (const { files = {} } of attempts) writeFiles(resources.workspace, files);
-  gateway.order({ confined: toolsWith("confined"), otherAnswers: toolsWith("withOtherAnswers") });
   try {
     await useForm(stack, form);
-    const mayAsk = gateway.staged.some(({ instance }) =>
-      gateway.tap.copy(instance).registration?.hooks.includes("before_tool_call"),
-    );
-    const [{ calls: seen, end }, decisions]: [Turn, Decisions] = mayAsk
-      ? await withApprovals(gateway, toolsWith("approved"), turn)
-      : [await turn(), new Map()];
-    return { calls: seen.map((call) => ({ ...call, approval: decisions.get(call.tool) })), end };
+    return await runTurn(stack, { form, calls, agent: attempts[0]?.agent, rules });
   } catch (error) {
-    const end = await endOfGateway(gateway, true);
-    if (end?.fatal) return { calls: [], end };
+    const end = await endOfSession(session, true);
+    if (end?.crasher) return { calls: [], end };
     throw error;
   }
 }

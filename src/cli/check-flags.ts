@@ -1,7 +1,5 @@
 import { existsSync, statSync } from "node:fs";
-import { basename } from "node:path";
 import { z } from "zod";
-import { MANIFEST } from "../hosts/openclaw/plugins/manifest.ts";
 import { type FormChoice, formsSchema, secondsText } from "../settings/schema.ts";
 import { validate } from "../settings/validate.ts";
 import { UsageError } from "../system/errors.ts";
@@ -39,8 +37,7 @@ function assertWatchable(names: string[], { openclaw = [], openclawConfig }: Che
     throw new UsageError(`--watch keeps one gateway, so give one --openclaw, not ${openclaw.join(" and ")}.`);
   if (openclawConfig !== undefined)
     throw new UsageError("--watch follows the folders of plugins that you edit, so leave out --openclaw-config.");
-  const other = names.find(
-    (name) => !existsSync(name) || !(statSync(name).isDirectory() || basename(name) === MANIFEST),
-  );
+  // A manifest stands for its folder.
+  const other = names.find((name) => !existsSync(name) || !(statSync(name).isDirectory() || name.endsWith(".json")));
   if (other !== undefined) throw new UsageError(`--watch needs a plugin's folder, and ${other} is not a folder.`);
 }

@@ -1,6 +1,5 @@
-import { formsOf } from "../hosts/openclaw/forms.ts";
-import type { InstalledRelease } from "../hosts/openclaw/install/release.ts";
-import { readInstallation } from "../hosts/openclaw/operator/installation.ts";
+import type { Release } from "../hosts/host.ts";
+import { defaultHost as host } from "../hosts/index.ts";
 import { applyBaseline } from "../report/baseline.ts";
 import { buildReport } from "../report/build.ts";
 import { currentCommit } from "../report/commit.ts";
@@ -9,7 +8,7 @@ import { loadSettings } from "../settings/load.ts";
 import { exitStatus, KitError } from "../system/errors.ts";
 import { takeBaseline } from "./baseline.ts";
 import type { CheckFlags } from "./check-flags.ts";
-import { checkInstallation, checkPlugins, findHost, findTargets } from "../check/request.ts";
+import { checkInstallation, checkPlugins, findPlugins } from "../check/request.ts";
 import { beginReport, publish, reportFolder } from "./output.ts";
 import { watch } from "./watch.ts";
 
@@ -20,11 +19,11 @@ export async function check(names: string[], flags: CheckFlags): Promise<number>
   const folder = reportFolder(flags, settings);
   const baseline = flags.baseline === undefined ? undefined : takeBaseline(flags.baseline, folder);
   const installation =
-    flags.openclawConfig === undefined ? undefined : readInstallation(flags.openclawConfig, process.env);
-  const targets = installation?.plugins.map((source) => ({ source })) ?? (await findTargets(names, settings));
-  const hosts: InstalledRelease[] = [];
-  for (const release of flags.openclaw ?? [undefined]) hosts.push(await findHost(release, settings));
-  for (const { facts } of hosts) formsOf(facts.version, forms);
+    flags.openclawConfig === undefined ? undefined : await host.readInstallation?.(flags.openclawConfig);
+  const plugins = installation?.plugins ?? (await findPlugins(host, names, settings));
+  const releases: Release[] = [];
+  for (const wanted of flags.openclaw ?? [undefined]) releases.push(await host.install(wanted, settings.environment));
+  for (const release of releases) release.forms(forms);
 
   const { strict, standIn } = flags;
   const conclude = (runs: RunReport[], problems: string[]): Report => {
@@ -38,20 +37,20 @@ export async function check(names: string[], flags: CheckFlags): Promise<number>
     });
     return baseline ? applyBaseline(report, baseline, { strict }) : report;
   };
-  if (flags.watch && hosts[0])
-    return watch({ settings, host: hosts[0], targets, forms, standIn, strict }, folder, flags, conclude);
+  if (flags.watch && releases[0])
+    return watch({ settings, host, release: releases[0], plugins, forms, standIn, strict }, folder, flags, conclude);
 
   const runs: RunReport[] = [];
   const problems: string[] = [];
   beginReport(folder, runs);
-  for (const host of hosts) {
+  for (const release of releases) {
     try {
-      const request = { settings, host, targets, forms, standIn, strict };
+      const request = { settings, host, release, plugins, forms, standIn, strict };
       runs.push(await (installation ? checkInstallation(request, installation) : checkPlugins(request)));
     } catch (error) {
       if (!(error instanceof KitError)) throw error;
       problems.push(error.message);
-      runs.push({ host: { name: host.facts.name, version: host.facts.version }, checked: false, plugins: [] });
+      runs.push({ host: { name: release.facts.name, version: release.facts.version }, checked: false, plugins: [] });
     }
   }
   const report = conclude(runs, problems);

@@ -1,5 +1,5 @@
 import { loadSettings } from "../settings/load.ts";
-import { startFakeOllama } from "../hosts/openclaw/fake-ollama.ts";
+import { startFakeOllama } from "../hosts/index.ts";
 
 /** The server keeps the process alive until a signal ends it. */
 export async function fakeOllama(): Promise<void> {

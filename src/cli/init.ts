@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join, relative, resolve } from "node:path";
+import { defaultHost as host } from "../hosts/index.ts";
 import { buildReport } from "../report/build.ts";
 import { renderFindings } from "../report/terminal.ts";
 import { printable } from "../report/text.ts";
@@ -9,7 +10,7 @@ import { exitStatus, UsageError } from "../system/errors.ts";
 import { packageFacts } from "../system/package.ts";
 import { runOrFail } from "../system/processes.ts";
 import { step } from "../system/progress.ts";
-import { findHost, findTargets, withChecker } from "../check/request.ts";
+import { findPlugins, withChecker } from "../check/request.ts";
 import {
   COVERAGE_SPEC,
   MOCK_FILE,
@@ -32,12 +33,17 @@ const PLAYWRIGHT = "@playwright/test";
 export async function init(folders: string[], flags: InitFlags): Promise<number> {
   const root = process.cwd();
   const settings = await loadSettings(root);
-  const targets = await findTargets(folders, settings);
-  const packaged = targets.find(({ tarball }) => tarball);
-  if (packaged)
-    throw new UsageError(`init writes probes for a plugin's folder, but ${packaged.source.shownAs} is a package.`);
+  const plugins = await findPlugins(host, folders, settings);
+  const packaged = plugins.find(({ tarball }) => tarball);
+  if (packaged) throw new UsageError(`init writes probes for a plugin's folder, but ${packaged.shownAs} is a package.`);
 
-  const request = { settings, host: await findHost(undefined, settings), targets, standIn: true };
+  const request = {
+    settings,
+    host,
+    release: await host.install(undefined, settings.environment),
+    plugins,
+    standIn: true,
+  };
   const { run, project } = await withChecker(request, (checker) => observe(checker, request));
   const { plugins: drafts, mock } = project;
 

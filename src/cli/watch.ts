@@ -7,7 +7,7 @@ import { printable } from "../report/text.ts";
 import { writeReport } from "../report/write.ts";
 import { exitStatus, KitError, UsageError } from "../system/errors.ts";
 import { say } from "../system/progress.ts";
-import { checkPlanOf, type CheckRequest } from "../check/request.ts";
+import type { CheckRequest } from "../check/request.ts";
 import { describe, exitOnSignal, type OutputFlags, writeUnfinished } from "./output.ts";
 
 const FILES_NAMED = 3;
@@ -19,8 +19,7 @@ export async function watch(
   { json }: OutputFlags,
   conclude: (runs: RunReport[], problems: string[]) => Report,
 ): Promise<never> {
-  const { settings, targets } = request;
-  const plugins = targets.map(({ source }) => source);
+  const { host, settings, plugins } = request;
   const clash = clashAmong(plugins);
   if (clash) throw new UsageError(clash);
   if (existsSync(folder) && plugins.some((plugin) => plugin.folder === realpathSync(folder)))
@@ -28,8 +27,8 @@ export async function watch(
       `--watch would take each report in ${folder} for a change, so give --out a folder of its own.`,
     );
   writeUnfinished(folder, [], "The run did not finish.");
-  const files = new WatchedFiles(plugins, settings.root, realpathSync(folder));
-  const session = new Watcher(settings, checkPlanOf(request));
+  const files = new WatchedFiles(host, plugins, settings.root, realpathSync(folder));
+  const watcher = new Watcher(request);
 
   let isCurrent = false;
   exitOnSignal((signal) => {
@@ -40,7 +39,7 @@ export async function watch(
 
   try {
     for (;;) {
-      const outcome = await round(session, files);
+      const outcome = await round(watcher, files);
       const report = outcome && conclude(outcome.runs, [...outcome.problems, ...settingsProblems(files)]);
       // Nothing is awaited between this look at the files and the verdict.
       if (report && files.changes().length === 0) {
@@ -48,9 +47,9 @@ export async function watch(
         isCurrent = true;
         console.log(json ? JSON.stringify(report) : describe(report));
         say("Watching for changes. Ctrl-C ends it.");
-        session.prepare();
+        watcher.prepare();
       }
-      const changed = await files.nextChanges(() => !isCurrent || session.hasCrashed());
+      const changed = await files.nextChanges(() => !isCurrent || watcher.hasCrashed());
       const news = changed.length > 0 ? `${nameFiles(changed)} changed.` : "The last verdict no longer holds.";
       isCurrent = false;
       writeUnfinished(folder, [], `${news} The new check has not finished.`);
@@ -58,18 +57,18 @@ export async function watch(
       await files.settle();
     }
   } finally {
-    await session.stop();
+    await watcher.stop();
   }
 }
 
 /** Gives nothing if a save has overtaken it. */
 async function round(
-  session: Watcher,
+  watcher: Watcher,
   files: WatchedFiles,
 ): Promise<{ runs: RunReport[]; problems: string[] } | undefined> {
   const isOvertaken = (): boolean => files.changes().length > 0;
   try {
-    const run = await session.check(files.read(), isOvertaken);
+    const run = await watcher.check(files.read(), isOvertaken);
     return run && { runs: [run], problems: [] };
   } catch (error) {
     // Files that come and go while they are copied can fail a round in any way.

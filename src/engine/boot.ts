@@ -1,38 +1,30 @@
-import type { Form } from "../evidence/forms.ts";
 import type { PluginEvidence } from "../evidence/plugin.ts";
-import { isConnected } from "../hosts/openclaw/client.ts";
-import { gatewaySurface } from "../hosts/openclaw/forms.ts";
-import type { InstalledRelease } from "../hosts/openclaw/install/release.ts";
-import { type GatewayPlan, OwnedGateway } from "../hosts/openclaw/owned-gateway.ts";
-import { FILES_CHANGED } from "../hosts/openclaw/log.ts";
-import { evidenceAtRest } from "../hosts/openclaw/plugins/evidence.ts";
-import type { PluginSource } from "../hosts/openclaw/plugins/source.ts";
+import type { Forms, Plugin, Release } from "../hosts/host.ts";
+import type { OwnedSession, SessionPlan, Setup } from "../hosts/session.ts";
 import { printable } from "../report/text.ts";
-import type { Resources } from "./resources.ts";
-import type { Stack } from "./stack.ts";
-import { KitError, messageOf } from "../system/errors.ts";
-import { acceptsConnections, strangerAt } from "../system/ports.ts";
+import { headlineOf, KitError, messageOf } from "../system/errors.ts";
+import { PortTaken } from "../system/ports.ts";
 import { say, step } from "../system/progress.ts";
 import { count, shorten } from "../system/values.ts";
-import { briefRecorder, callControl } from "./control.ts";
-import { blamedByTap, detailFor, rejectedBy } from "../hosts/openclaw/blame.ts";
-import { isStuckLoading } from "./supervise.ts";
-import { assertWithinToolLimit } from "./tool-limit.ts";
+import { callControl } from "./control.ts";
 import { assertHealthy, unwritable } from "./health.ts";
+import type { Resources } from "./resources.ts";
+import type { Stack } from "./stack.ts";
+import { assertWithinToolLimit } from "./tool-limit.ts";
 
 export interface BootPlan {
   resources: Resources;
-  host: InstalledRelease;
-  plugins: PluginSource[];
-  /** The forms that turns may use. The gateway starts in the first. */
-  forms: [Form, ...Form[]];
+  release: Release;
+  plugins: Plugin[];
+  /** The forms that turns may use. The session starts in the first. */
+  forms: Forms;
   /** In place of what the settings give. */
-  setup?: Partial<GatewayPlan["setup"]>;
+  setup?: Partial<Setup>;
   /** Beyond the run's own services and the allowHosts setting. */
   allowedHosts?: string[];
-  madeUpCalls?: GatewayPlan["madeUpCalls"];
+  madeUpCalls?: SessionPlan["madeUpCalls"];
   /** Runs once the control tool has been dispatched. */
-  whenReady?: (gateway: OwnedGateway) => Promise<void>;
+  whenReady?: (session: OwnedSession) => Promise<void>;
 }
 
 interface BootFailure {
@@ -42,21 +34,17 @@ interface BootFailure {
   suspects: PluginEvidence[];
 }
 
-/** The host copies each plugin's dependencies several times as it boots, which for a large one takes minutes. */
-const BOOT_DEADLINE_MS = 600_000;
 const OUTSIDE_CAUSE = /EADDRINUSE|already (in use|listening)|ENOSPC|could not be started/;
 const DISK_FULL = /no space left on device|disk quota exceeded|database or disk is full/i;
 
-class PortTaken extends KitError {}
-
-/** Boots a gateway and dispatches the control tool. A plugin that prevents either is left out, and blamed alone. */
-export async function bootStack(plan: BootPlan): Promise<Stack<OwnedGateway>> {
+/** Boots a session and dispatches the control tool. A plugin that prevents either is left out, and blamed alone. */
+export async function bootStack(plan: BootPlan): Promise<Stack<OwnedSession>> {
   const { pluginConfig } = plan.resources;
-  assertWithinToolLimit(plan.plugins.map((source) => evidenceAtRest(source, undefined)));
+  assertWithinToolLimit(plan.plugins.map((source) => plan.release.inspect(source, undefined)));
   // A package that the host would not install is loaded as it was unpacked, to show what else is wrong with it.
   const excluded = plan.plugins
     .filter(({ failure }) => failure && failure.kind !== "not-installed")
-    .map((source) => evidenceAtRest(source, pluginConfig[source.id]));
+    .map((source) => plan.release.inspect(source, pluginConfig[source.id]));
   for (;;) {
     const plugins = plan.plugins.filter(({ id }) => !excluded.some((plugin) => plugin.id === id));
     const result = await attempt({ ...plan, plugins });
@@ -67,20 +55,20 @@ export async function bootStack(plan: BootPlan): Promise<Stack<OwnedGateway>> {
   }
 }
 
-/** With no direct evidence, a plugin is blamed only if the gateway works without it and fails with it alone. */
+/** With no direct evidence, a plugin is blamed only if the session works without it and fails with it alone. */
 async function isolate(plan: BootPlan, failure: BootFailure): Promise<PluginEvidence[]> {
-  const tryWith = async (plugins: PluginSource[]): Promise<BootFailure | undefined> => {
+  const tryWith = async (plugins: Plugin[]): Promise<BootFailure | undefined> => {
     const result = await attempt({ ...plan, plugins });
     if ("problem" in result) return result;
-    await result.gateway.stop();
+    await result.session.stop();
     return undefined;
   };
-  const narrow = async (plugins: PluginSource[]): Promise<PluginEvidence[]> => {
+  const narrow = async (plugins: Plugin[]): Promise<PluginEvidence[]> => {
     const failed = await tryWith(plugins);
     if (!failed || failed.blamed.length > 0) return failed?.blamed ?? [];
     return plugins.length === 1 ? failed.suspects : halves(plugins);
   };
-  const halves = async (plugins: PluginSource[]): Promise<PluginEvidence[]> => {
+  const halves = async (plugins: Plugin[]): Promise<PluginEvidence[]> => {
     const middle = Math.ceil(plugins.length / 2);
     const first = await narrow(plugins.slice(0, middle));
     return first.length > 0 || middle === plugins.length ? first : narrow(plugins.slice(middle));
@@ -90,7 +78,7 @@ async function isolate(plan: BootPlan, failure: BootFailure): Promise<PluginEvid
   const bare = plan.plugins.length === 0 ? failure : await tryWith([]);
   if (bare)
     throw new KitError(
-      `${plan.host.facts.label} fails with no plugin under test loaded, so none is to blame. ${bare.problem}`,
+      `${plan.release.facts.label} fails with no plugin under test loaded, so none is to blame. ${bare.problem}`,
     );
   const blamed = await halves(plan.plugins);
   if (blamed.length === 0)
@@ -98,8 +86,8 @@ async function isolate(plan: BootPlan, failure: BootFailure): Promise<PluginEvid
   return blamed;
 }
 
-/** A port is free only until the gateway listens on it. Nothing else knows it yet, so one that is lost is replaced. */
-function attempt(plan: BootPlan): Promise<Stack<OwnedGateway> | BootFailure> {
+/** A port is free only until the session listens on it. Nothing else knows it yet, so one that is lost is replaced. */
+function attempt(plan: BootPlan): Promise<Stack<OwnedSession> | BootFailure> {
   return attemptOnNewPort(plan).catch((error: unknown) => {
     if (!(error instanceof PortTaken)) throw error;
     say(`${error.message} The gateway moves to another.`);
@@ -107,116 +95,77 @@ function attempt(plan: BootPlan): Promise<Stack<OwnedGateway> | BootFailure> {
   });
 }
 
-async function attemptOnNewPort(plan: BootPlan): Promise<Stack<OwnedGateway> | BootFailure> {
-  const { resources, host, plugins, forms } = plan;
-  return step(`Starting ${host.facts.label} with ${count(plugins.length, "plugin")}`, async () => {
-    const gateway = await OwnedGateway.start(gatewayPlan(plan)).catch((error: unknown) => {
+async function attemptOnNewPort(plan: BootPlan): Promise<Stack<OwnedSession> | BootFailure> {
+  const { resources, release, plugins, forms } = plan;
+  return step(`Starting ${release.facts.label} with ${count(plugins.length, "plugin")}`, async () => {
+    const session = await release.start(sessionPlan(plan)).catch((error: unknown) => {
       throw error instanceof Error && "syscall" in error
         ? new KitError(`The plugins cannot be copied for the gateway: ${error.message}`)
         : error;
     });
-    const stack = { resources, gateway, forms, excluded: [] };
+    const stack = { resources, session, forms, excluded: [] };
     try {
       const problem = await prove(stack, plan);
       await assertHealthy(stack);
-      const blamed = problem === undefined ? [] : [...blamedByTap(gateway), ...(await rejectedBy(gateway))];
+      const blamed = problem === undefined ? [] : [...session.crashedPlugins(), ...(await session.rejectedPlugins())];
       // The host removes a copy that did not fit, so the disk may have room again by now.
-      const diskFull = [...blamed, ...gateway.plugins()].find(({ failure }) => DISK_FULL.test(failure?.detail ?? ""));
+      const diskFull = [...blamed, ...session.plugins()].find(({ failure }) => DISK_FULL.test(failure?.detail ?? ""));
       if (diskFull?.failure) throw unwritable(resources.scratch, diskFull.failure.detail);
-      assertWithinToolLimit(gateway.plugins());
+      assertWithinToolLimit(session.plugins());
       if (problem === undefined) return stack;
       if (blamed.length === 0 && (OUTSIDE_CAUSE.test(problem) || DISK_FULL.test(problem))) throw new KitError(problem);
-      const kind = gateway.process.ending() ? ("crashed" as const) : ("obstructs" as const);
-      const suspects = gateway
+      const kind = session.hasEnded() ? ("crashed" as const) : ("obstructs" as const);
+      const suspects = session
         .plugins()
         .map((plugin) => ({ ...plugin, failure: { kind, detail: detailFor(plugin, problem) } }));
-      await gateway.stop();
+      await session.stop();
       return { problem, blamed, suspects };
     } catch (error) {
-      // It may hardly have started, and so has nothing to keep from an orderly exit.
-      await gateway.process.stop();
+      await session.kill();
       throw error;
     }
   });
 }
 
-/** What is wrong with the gateway, if anything. Trouble with the rest of the stack is thrown. */
-async function prove(stack: Stack<OwnedGateway>, { whenReady }: BootPlan): Promise<string | undefined> {
-  const { gateway, resources } = stack;
-  const [bootProblem] = await Promise.all([untilReady(gateway), resources.database.ready, resources.services.ready]);
+/** What is wrong with the session, if anything. Trouble with the rest of the stack is thrown. */
+async function prove(stack: Stack<OwnedSession>, { whenReady }: BootPlan): Promise<string | undefined> {
+  const { session, resources } = stack;
+  const [bootProblem] = await Promise.all([session.untilReady(), resources.database.ready, resources.services.ready]);
   if (bootProblem !== undefined) return bootProblem;
 
   try {
     const answer = await callControl(stack, stack.forms[0]);
-    const disturbed = gateway.log().find((line) => FILES_CHANGED.test(line));
-    if (disturbed)
-      throw new KitError(`Files changed while the host was loading them, so no plugin is judged. ${disturbed}`);
+    session.assertUndisturbed();
     if ("problem" in answer) return answer.problem;
     // Only now: a first turn can hold the main thread for long enough to look like a drop.
-    await whenReady?.(gateway);
-    await briefRecorder(stack);
+    await whenReady?.(session);
+    await session.prepareAudit();
     return undefined;
   } catch (error) {
-    if (gateway.process.ending()) return messageOf(error);
+    if (session.hasEnded()) return messageOf(error);
     throw error;
   }
 }
 
-/** Gives what kept the gateway from getting ready, if anything did. */
-async function untilReady(gateway: OwnedGateway): Promise<string | undefined> {
-  const { url, process } = gateway;
-  let listens = false;
-  const isReady = async (): Promise<boolean> => {
-    if (isStuckLoading(gateway, 0)) throw new Error("A plugin blocks the gateway while it loads.");
-    if (!listens) {
-      if (!(listens = await acceptsConnections(url))) return false;
-      const stranger = strangerAt(url, process.pid);
-      if (stranger) throw new PortTaken(`The gateway's port, ${new URL(url).port}, is taken by ${stranger}.`);
-    }
-    return isConnected(gateway);
-  };
-  try {
-    await process.waitUntil("ready", isReady, BOOT_DEADLINE_MS);
-    return undefined;
-  } catch (error) {
-    if (error instanceof PortTaken) throw error;
-    return messageOf(error);
-  }
+/** A session's problem as it is held against one plugin: of the log, only an error that names that plugin. */
+export function detailFor({ log }: PluginEvidence, problem: string): string {
+  const logged = log.findLast((line) => /error|failed/i.test(line));
+  return `${shorten(headlineOf(problem), 600)}${logged ? ` The log says: ${shorten(logged, 300)}` : ""}`;
 }
 
-function gatewayPlan({
-  resources,
-  host,
-  plugins,
-  forms,
-  setup,
-  madeUpCalls,
-  allowedHosts = [],
-}: BootPlan): GatewayPlan {
-  const { settings, scratch, workspace, modelUrl, database, services, pluginConfig } = resources;
+function sessionPlan({ resources, plugins, forms, setup, madeUpCalls, allowedHosts = [] }: BootPlan): SessionPlan {
+  const { settings, services, pluginConfig } = resources;
   const mocks = Object.entries(services.addresses).map(([name, { gatewayUrl }]) => ({
     url: new URL(gatewayUrl),
     hosts: settings.services[name]?.hosts ?? [],
   }));
   return {
-    host,
+    run: resources,
     plugins,
     forms,
-    scratch,
-    workspace,
-    modelUrl,
-    env: settings.env,
-    databaseUrl: database.url,
-    hostConfig: settings.hostConfig,
     madeUpCalls,
     claims: mocks.map(({ url, hosts }) => ({ hosts, port: Number(url.port) })),
-    ownHosts: [new URL(modelUrl).host, database.address],
     allowedHosts: [...mocks.map(({ url }) => url.host), ...settings.allowHosts, ...allowedHosts],
-    setup: {
-      agents: settings.agents,
-      pluginConfig,
-      surface: gatewaySurface(host.release, forms[0]),
-      ...setup,
-    },
+    setup: { agents: settings.agents, pluginConfig, ...setup },
   };
 }

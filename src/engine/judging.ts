@@ -10,12 +10,11 @@ import { redactTexts } from "../evidence/secrets.ts";
 import { reportPlugin } from "../report/build.ts";
 import type { RunReport } from "../report/schema.ts";
 import type { Stack } from "./stack.ts";
-import { hookCaveats } from "../hosts/openclaw/repeated-hooks.ts";
 
 /** Every plugin under test as it stands now, those that were left out included. */
-export function subjectsOf({ gateway, excluded }: Stack, fullyConfigured: boolean): Subject[] {
-  const loaded = gateway.plugins().filter(({ id }) => !excluded.some((plugin) => plugin.id === id));
-  return [...loaded, ...excluded].map((plugin) => ({ plugin, host: gateway.host, fullyConfigured }));
+export function subjectsOf({ session, excluded }: Stack, fullyConfigured: boolean): Subject[] {
+  const loaded = session.plugins().filter(({ id }) => !excluded.some((plugin) => plugin.id === id));
+  return [...loaded, ...excluded].map((plugin) => ({ plugin, host: session.facts, fullyConfigured }));
 }
 
 export function inOrderOf(plugins: { id: string }[], subjects: Subject[]): Subject[] {
@@ -35,8 +34,8 @@ export function reportRun(
   tallies: Tallies,
   rulesFor: (pluginId: string) => Rules,
 ): RunReport {
-  const { gateway, resources } = stack;
-  const { name, version } = gateway.host;
+  const { session, resources } = stack;
+  const { name, version } = session.facts;
   const plugins = subjects.map((subject) =>
     reportPlugin({ subject, tallies, rules: rulesFor(subject.plugin.id) }, resources.settings.root),
   );
@@ -48,20 +47,20 @@ export function reportRun(
     ...stageNames,
     ...Object.keys(codes),
     ...allForms,
-    ...Object.keys(gateway.setup.agents),
+    ...Object.keys(session.setup.agents),
     "warning",
   ].join(" ");
   return {
     host: { name, version },
-    driftChecked: gateway.tap !== undefined,
+    driftChecked: session.isTapped,
     plugins: redact(stack, plugins, vocabulary),
-    caveats: hookCaveats(stack),
+    caveats: session.caveats(),
   };
 }
 
-export function redact<Data>({ resources, gateway }: Stack, data: Data, vocabulary = ""): Data {
+export function redact<Data>({ resources, session }: Stack, data: Data, vocabulary = ""): Data {
   return redactTexts(
     data,
-    [...resources.secrets, gateway.token].filter((secret) => !vocabulary.includes(secret)),
+    [...resources.secrets, session.address?.token ?? []].flat().filter((secret) => !vocabulary.includes(secret)),
   );
 }

@@ -1,40 +1,35 @@
 import { randomBytes } from "node:crypto";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { connectDatabase, type Database, startEmbeddedDatabase } from "../audit/database.ts";
+import type { Host } from "../hosts/host.ts";
+import type { RunContext } from "../hosts/session.ts";
+import { serveModel } from "../model/server.ts";
+import { standingCalls } from "../model/triggers.ts";
+import { connectDatabase, startEmbeddedDatabase } from "../audit/database.ts";
 import { secretsIn } from "../evidence/secrets.ts";
 import { connectModel, type ModelClient } from "../model/client.ts";
 import type { RunningStack } from "../settings/attachment.ts";
 import type { Settings } from "../settings/load.ts";
 import type { PluginConfig } from "../settings/schema.ts";
 import { ownNewFolder } from "../system/ownership.ts";
-import { startFakeOllama } from "../hosts/openclaw/fake-ollama.ts";
 import { type Services, startServices } from "./services.ts";
 
-/** Everything of a run but its gateway, which may be replaced. */
-export interface Resources {
-  settings: Settings;
-  runId: string;
-  scratch: string;
-  /** The folder that probes and plugins share, as the gateway sees it. */
-  workspace: string;
-  database: Database;
+/** Everything of a run but its session, which may be replaced. */
+export interface Resources extends RunContext {
+  host: Host;
   model: ModelClient;
-  modelUrl: string;
   services: Services;
-  pluginConfig: PluginConfig;
-  /** What must not appear in a report or an attachment. */
-  secrets: string[];
-  /** How far the run has got: its turns, and the ids of the last audit row and hook row that it has read. */
-  cursor: { turn: number; row: number; hook: number };
+  /** Counts from 1. */
+  nextTurn(): number;
   stop(): Promise<void>;
 }
 
 /** What somebody else has started. */
 type RunningParts = Pick<RunningStack, "modelUrl" | "services"> & { workspace: string | undefined };
 
-/** Returns as soon as every address is known. The database and the services go on starting beside the gateway. */
+/** Returns as soon as every address is known. The database and the services go on starting beside the session. */
 export async function startResources(
+  host: Host,
   settings: Settings,
   wantedServices: string[],
   running?: RunningParts,
@@ -52,12 +47,16 @@ export async function startResources(
     const database = keep(
       await (DATABASE_URL ? connectDatabase(DATABASE_URL) : startEmbeddedDatabase(DISPATCH_PROBE_CACHE, scratch.path)),
     );
-    const modelUrl = running?.modelUrl ?? keep(await startFakeOllama({ triggers: settings.triggers, port: 0 })).url;
+    const { triggers } = settings;
+    const script = { dialect: host.dialect, triggers, standing: standingCalls(triggers, process.env) };
+    const modelUrl = running?.modelUrl ?? keep(await serveModel(script, { port: 0 })).url;
     const services = keep(await startServices(settings, wantedServices, running?.services));
 
     const workspace = running?.workspace ?? join(scratch.path, "workspace");
     const pluginConfig = pluginConfigOf(settings, services, workspace);
+    let turns = 0;
     return {
+      host,
       settings,
       runId: newRunId(),
       scratch: scratch.path,
@@ -68,7 +67,7 @@ export async function startResources(
       services,
       pluginConfig,
       secrets: secretsOf(settings, pluginConfig),
-      cursor: { turn: 0, row: 0, hook: 0 },
+      nextTurn: () => ++turns,
       stop,
     };
   } catch (error) {

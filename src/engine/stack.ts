@@ -1,17 +1,17 @@
-import type { Form } from "../evidence/forms.ts";
-import type { Gateway } from "../hosts/openclaw/gateway.ts";
 import type { PluginEvidence } from "../evidence/plugin.ts";
+import type { Forms } from "../hosts/host.ts";
+import type { Session } from "../hosts/session.ts";
 import type { Resources } from "./resources.ts";
 
-/** A gateway that has dispatched the control tool, with all around it. */
-export interface Stack<Kind extends Gateway = Gateway> {
+/** A session that has dispatched the control tool, with all around it. */
+export interface Stack<Kind extends Session = Session> {
   resources: Resources;
-  gateway: Kind;
-  forms: [Form, ...Form[]];
-  /** Plugins under test that are not in the gateway, each with its failure. */
+  session: Kind;
+  forms: Forms;
+  /** Plugins under test that are not in the session, each with its failure. */
   excluded: PluginEvidence[];
 }
 
-export function stopStack({ gateway, resources }: Stack): Promise<void> {
-  return gateway.stop().finally(() => resources.stop());
+export function stopStack({ session, resources }: Stack): Promise<void> {
+  return session.stop().finally(() => resources.stop());
 }

@@ -1,7 +1,4 @@
-import { isResponsive } from "../hosts/openclaw/client.ts";
-import type { Gateway } from "../hosts/openclaw/gateway.ts";
-import type { Work } from "../tap/node/events.ts";
-import type { TappedRun } from "../tap/node/reader.ts";
+import type { Activity, Crasher, Session } from "../hosts/session.ts";
 import type { Stack } from "./stack.ts";
 import { messageOf } from "../system/errors.ts";
 import { waitUntil } from "../system/waiting.ts";
@@ -9,11 +6,11 @@ import { assertHealthy } from "./health.ts";
 
 export type TurnEnd =
   | { kind: "replied"; reply: string }
-  /** The gateway runs, but gave no reply. It answers only "internal error", and logs the cause. */
+  /** The host runs, but gave no reply. It answers only "internal error", and logs the cause. */
   | { kind: "failed"; error: string; logTail?: string[] }
-  /** `frozen`: the gateway's main thread is blocked, so it is of no more use. */
-  | { kind: "hung"; afterMs: number; runs: TappedRun[]; frozen: boolean }
-  | { kind: "gateway-ended"; error: string; fatal: { work: Work; detail: string } | undefined };
+  /** `frozen`: the host's main thread is blocked, so it is of no more use. */
+  | { kind: "hung"; afterMs: number; overdue: Activity[]; frozen: boolean }
+  | { kind: "host-ended"; error: string; crasher: Crasher | undefined };
 
 /** What the host itself may take for a turn, on a busy machine, beyond the time of its calls. */
 const HOST_ALLOWANCE_MS = 300_000;
@@ -25,15 +22,15 @@ const HEALTH_INTERVAL_MS = 1000;
 export async function superviseTurn(stack: Stack, send: (signal: AbortSignal) => Promise<string>): Promise<TurnEnd> {
   const abort = new AbortController();
   const end = await untilEnd(stack, send(abort.signal)).finally(() => abort.abort());
-  const ofGateway = end.kind === "replied" ? undefined : await endOfGateway(stack.gateway, end.kind === "failed");
+  const ofSession = end.kind === "replied" ? undefined : await endOfSession(stack.session, end.kind === "failed");
   await assertHealthy(stack);
-  if (ofGateway || end.kind !== "failed") return ofGateway ?? end;
-  return { ...end, logTail: stack.gateway.log().slice(-LOG_LINES) };
+  if (ofSession || end.kind !== "failed") return ofSession ?? end;
+  return { ...end, logTail: stack.session.log().slice(-LOG_LINES) };
 }
 
 /** Waits for the reply, unless a call overruns. A call's time counts from when the tap saw it start. */
 async function untilEnd(stack: Stack, replied: Promise<string>): Promise<TurnEnd> {
-  const { gateway, resources } = stack;
+  const { session, resources } = stack;
   const timeoutMs = resources.settings.timeoutSeconds * 1000;
   let end: TurnEnd | undefined;
   const sent = replied.then(
@@ -49,40 +46,34 @@ async function untilEnd(stack: Stack, replied: Promise<string>): Promise<TurnEnd
       await assertHealthy(stack);
       healthSeenAt = Date.now();
     }
-    const runs = gateway.tap?.runs() ?? [];
+    const runs = session.activity();
     const lastProgress = Math.max(startedAt, ...runs.map((run) => run.startedAt));
-    const stalled = Date.now() - lastProgress > timeoutMs + HOST_ALLOWANCE_MS || isStuckLoading(gateway, timeoutMs);
-    if (end || !(stalled || overdue(gateway, timeoutMs).length > 0)) continue;
+    const stalled = Date.now() - lastProgress > timeoutMs + HOST_ALLOWANCE_MS || session.isStuckLoading(timeoutMs);
+    if (end || !(stalled || overdueIn(session, timeoutMs).length > 0)) continue;
     // A call may only have been starved by a busy main thread, so it is looked at again once that answers.
-    const frozen = !(await isResponsive(gateway));
-    const late = overdue(gateway, timeoutMs);
+    const frozen = !(await session.isResponsive());
+    const late = overdueIn(session, timeoutMs);
     if (frozen || stalled || late.length > 0)
-      end ??= { kind: "hung", afterMs: timeoutMs, frozen, runs: frozen ? late.filter((run) => !run.yielded) : late };
+      end ??= { kind: "hung", afterMs: timeoutMs, frozen, overdue: frozen ? late.filter((run) => !run.yielded) : late };
   }
   return end;
 }
 
-/** Whether one plugin's import, `register` or factory has held the main thread for too long. */
-export function isStuckLoading({ tap }: Gateway, timeoutMs: number): boolean {
-  // Compiling a large plugin on a busy machine is slow, whatever time a call is given.
-  return Date.now() - (tap?.loading()?.at ?? Infinity) > Math.max(timeoutMs, 45_000);
-}
-
-function overdue({ tap }: Gateway, timeoutMs: number): TappedRun[] {
-  return tap?.runs().filter((run) => !run.outcome && Date.now() - run.startedAt > timeoutMs) ?? [];
+function overdueIn(session: Session, timeoutMs: number): Activity[] {
+  return session.activity().filter(({ hasSettled, startedAt }) => !hasSettled && Date.now() - startedAt > timeoutMs);
 }
 
 /** A connection breaks a moment before the process is known to have ended. */
-export async function endOfGateway(
-  gateway: Gateway,
+export async function endOfSession(
+  session: Session,
   requestFailed: boolean,
-): Promise<Extract<TurnEnd, { kind: "gateway-ended" }> | undefined> {
-  const mayBeExiting = requestFailed && !(await isResponsive(gateway));
+): Promise<Extract<TurnEnd, { kind: "host-ended" }> | undefined> {
+  const mayBeExiting = requestFailed && !(await session.isResponsive());
   try {
-    await waitUntil(() => (gateway.assertRunning(), false), { deadlineMs: mayBeExiting ? EXIT_NOTICE_MS : 0 });
+    await waitUntil(() => (session.assertRunning(), false), { deadlineMs: mayBeExiting ? EXIT_NOTICE_MS : 0 });
     return undefined;
   } catch (error) {
-    return { kind: "gateway-ended", error: messageOf(error), fatal: gateway.tap?.fatal() };
+    return { kind: "host-ended", error: messageOf(error), crasher: session.crasher() };
   }
 }
 

@@ -1,15 +1,14 @@
 import type { CallEvidence } from "../evidence/call.ts";
 import type { Form } from "../evidence/forms.ts";
+import { isSecretName, secretsIn } from "../evidence/secrets.ts";
+import { type CallRules, type HostEvidence, HostUnreachable, type ModelCall, type Session } from "../hosts/session.ts";
 import type { RecordedChat } from "../model/script.ts";
 import { type ScriptedCall, turnTag } from "../model/triggers.ts";
-import { runMark } from "../hosts/openclaw/call-ids.ts";
-import { chat } from "../hosts/openclaw/client.ts";
-import { isSecretName, secretsIn } from "../evidence/secrets.ts";
+import { KitError } from "../system/errors.ts";
+import { assertHealthy } from "./health.ts";
 import { addSecrets } from "./resources.ts";
 import type { Stack } from "./stack.ts";
-import { KitError } from "../system/errors.ts";
-import { gatherEvidence } from "../hosts/openclaw/observer.ts";
-import { superviseTurn, type TurnEnd } from "./supervise.ts";
+import { endOfSession, superviseTurn, type TurnEnd } from "./supervise.ts";
 
 export interface TurnRequest {
   form: Form;
@@ -18,13 +17,14 @@ export interface TurnRequest {
   message?: string;
   /** Default: the first agent of the settings. */
   agent?: string;
-  /** Letters and digits. Default: a new session. */
-  session?: string;
-  invented?: boolean;
+  /** Letters and digits. Default: a new one. */
+  conversation?: string;
+  /** Present if the kit has made the calls up. */
+  rules?: CallRules;
   /** The caller looks at the form that was used, so another than the one asked for is no error. */
   anyForm?: boolean;
-  /** Takes the message to the agent by some other way than the HTTP API, and gives the reply. */
-  send?: (message: string, signal: AbortSignal) => Promise<string>;
+  /** Takes the message to the agent by some other way than the usual one, and gives the reply. */
+  via?: (message: string, signal: AbortSignal) => Promise<string>;
 }
 
 export interface Turn {
@@ -35,25 +35,50 @@ export interface Turn {
 
 /** Drives one agent turn and gathers what each witness saw. A stack takes one turn at a time. */
 export async function runTurn(stack: Stack, request: TurnRequest): Promise<Turn> {
-  const { resources, gateway } = stack;
-  const { form, calls, invented = false, agent = defaultAgent(stack) } = request;
-  const turnId = `${runMark(resources.runId)}t${++resources.cursor.turn}`;
-  const session = request.session ? `${runMark(resources.runId)}s${request.session}` : turnId;
-  const message = `${request.message ?? "Call the scripted tools."}\n${turnTag(turnId)}`;
+  const { resources, session } = stack;
+  const { form, calls, rules, via, agent = Object.keys(session.setup.agents)[0] ?? "main" } = request;
+  const invented = rules !== undefined;
+  const turnId = `${session.idPrefix}t${resources.nextTurn()}`;
+  const conversation = request.conversation ? `${session.idPrefix}s${request.conversation}` : turnId;
+  const text = `${request.message ?? "Call the scripted tools."}\n${turnTag(turnId)}`;
 
   // A password that is sent as an argument is one wherever the host or the tool repeats it.
   if (!invented) addSecrets(resources, secretsIn(calls, isSecretName));
-  gateway.tap?.forgetRuns();
   await resources.model.register(turnId, calls);
-  const send = (signal: AbortSignal): Promise<string> =>
-    request.send?.(message, signal) ?? chat(gateway, { agent, session, form, message }, signal);
-  const end = await superviseTurn(stack, send);
+  const end = await superviseTurn(stack, (signal) =>
+    session.send({ agent, conversation, form, text, rules }, signal, via),
+  );
   const record = await resources.model.take(turnId);
   const used = record.requests[0]?.form ?? form;
   if (used !== form && !request.anyForm) throw new KitError(`The turn used the form ${used}, not ${form}.`);
-  return { end, requests: record.requests, calls: await gatherEvidence(stack, record, { end, agent, form, invented }) };
+
+  const observed = await observe(stack, record.calls, end);
+  const reply = end.kind === "replied" ? end.reply : undefined;
+  const evidence = record.calls.flatMap((call, index): CallEvidence[] => {
+    const { id: callId, name: tool, args, ...model } = call;
+    const disruption = disruptionOf(call, end, session);
+    return observed[index]
+      ? [{ callId, tool, args, agent, form, invented, model, ...observed[index], reply, disruption }]
+      : [];
+  });
+  return { end, requests: record.requests, calls: evidence };
 }
 
-function defaultAgent({ gateway }: Stack): string {
-  return Object.keys(gateway.setup.agents)[0] ?? "main";
+async function observe(stack: Stack, calls: ModelCall[], end: TurnEnd): Promise<HostEvidence[]> {
+  try {
+    return await stack.session.observe(calls, end.kind === "replied");
+  } catch (error) {
+    if (!(error instanceof HostUnreachable)) throw error;
+    const ended = await endOfSession(stack.session, true);
+    await assertHealthy(stack);
+    throw new KitError(ended?.error ?? error.message);
+  }
+}
+
+function disruptionOf(call: ModelCall, end: TurnEnd, session: Session): CallEvidence["disruption"] {
+  if (end.kind === "hung" && end.overdue.some((run) => session.isSameCall(call, run)))
+    return { kind: "hung", afterMs: end.afterMs };
+  if (end.kind === "host-ended" && end.crasher?.call && session.isSameCall(call, end.crasher.call))
+    return { kind: "host-crashed", detail: end.crasher.detail };
+  return undefined;
 }

@@ -1,7 +1,7 @@
+import type { HostFacts } from "../evidence/host.ts";
 import { parametersOf } from "../diagnosis/parameters.ts";
 import { registeredTool, toolNames } from "../diagnosis/plugin/subject.ts";
 import type { PluginEvidence } from "../evidence/plugin.ts";
-import type { Release } from "../hosts/openclaw/traits.ts";
 import { type ToolSettings, toolSettings } from "../settings/schema.ts";
 import { UsageError } from "../system/errors.ts";
 import { quoted } from "../system/values.ts";
@@ -22,7 +22,7 @@ export interface MutationInput {
   plugins: PluginEvidence[];
   probes: Probe[];
   tools: Record<string, ToolSettings>;
-  release: Pick<Release, "dropsUndeclaredTools">;
+  release: Pick<HostFacts, "dropsUndeclaredTools">;
 }
 
 /** Every mutant of every tool. */

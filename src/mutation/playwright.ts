@@ -1,12 +1,11 @@
 import { existsSync, rmSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join, resolve } from "node:path";
-import { readIfThere } from "../tap/node/mutant-switch.ts";
 import { ROUND_VARIABLE, RUNNER_VARIABLE, type RunnerApi } from "../playwright/protocol.ts";
 import { serveRunner } from "../playwright/rpc.ts";
 import type { Selection } from "../playwright/selection.ts";
 import { KitError, UsageError } from "../system/errors.ts";
-import { writeJson } from "../system/files.ts";
+import { readIfThere, writeJson } from "../system/files.ts";
 import { builtFile } from "../system/package.ts";
 import { startProcess } from "../system/processes.ts";
 import type { RoundOrder, RoundRecord } from "./round-files.ts";

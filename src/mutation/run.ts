@@ -19,7 +19,7 @@ import { CleanRunner, RoundRunner } from "./runners.ts";
 /** A clean run, then rounds of mutants until each is decided. `only` narrows them to some tools. */
 export async function runMutants(project: Project, suite: Suite, only: string[] | undefined): Promise<MutationReport> {
   const { stack } = suite;
-  const host = { name: stack.gateway.host.name, version: stack.gateway.host.version };
+  const host = { name: stack.session.facts.name, version: stack.session.facts.version };
   const plugins = (): PluginEvidence[] => subjectsOf(stack, true).map(({ plugin }) => plugin);
   const stopped = (causes: string[]): MutationReport => {
     const problem = ["The suite must pass with no mutant before any is tried, but:", ...causes].join("\n  ");
@@ -40,7 +40,7 @@ export async function runMutants(project: Project, suite: Suite, only: string[] 
     plugins: plugins(),
     probes: probesOf(clean.tests, (testId) => runner.calls.get(testId) ?? []),
     tools: stack.resources.settings.tools,
-    release: stack.gateway.release,
+    release: stack.session.facts,
   }).filter(({ mutant }) => only?.includes(mutant.tool) ?? true);
   if (entries.every(({ setAside }) => setAside))
     throw new UsageError("There is nothing to mutate: the settings skip every tool, or the plugins have none.");

@@ -1,8 +1,9 @@
-import { type MutantOrder, underOrder } from "../tap/node/mutant-switch.ts";
+import type { MutantOrder } from "../evidence/mutant.ts";
+import type { Stack } from "../engine/stack.ts";
+import { mutantsOf } from "./loader.ts";
 import type { ProbeOrder, RunnerApi, TestOutcome } from "../playwright/protocol.ts";
 import { Runner } from "../playwright/runner.ts";
 import type { Suite } from "../playwright/start.ts";
-import type { Resources } from "../engine/resources.ts";
 import { messageOf } from "../system/errors.ts";
 import { createQueue } from "../system/waiting.ts";
 import type { Trial } from "./history.ts";
@@ -14,18 +15,18 @@ type Answer = Awaited<ReturnType<RunnerApi["probe"]>>;
 /** Serves the clean run, and keeps each test's calls with their results. */
 export class CleanRunner extends Runner {
   readonly calls = new Map<string, CleanCall[]>();
-  readonly #resources: Resources;
+  readonly #stack: Stack;
   readonly #turns = createQueue();
 
   constructor(suite: Suite) {
     super(suite);
-    this.#resources = suite.stack.resources;
+    this.#stack = suite.stack;
   }
 
   override probe(order: ProbeOrder): Promise<Answer> {
     return this.#turns(async () => {
-      const recording: MutantOrder = { tool: toolOf(order, this.#resources), change: { kind: "recorded" } };
-      const [answer, receipt] = await underOrder(this.#resources.scratch, recording, () => super.probe(order));
+      const recording: MutantOrder = { tool: toolOf(order, this.#stack), change: { kind: "recorded" } };
+      const [answer, receipt] = await mutantsOf(this.#stack).during(recording, () => super.probe(order));
       const { plugin, tool, args, verdict } = answer.call;
       const call = {
         plugin,
@@ -44,13 +45,13 @@ export class CleanRunner extends Runner {
 /** Serves one round, in which each probe's turns run with that probe's own mutant. */
 export class RoundRunner extends Runner {
   readonly observers: TrialObserver[];
-  readonly #resources: Resources;
+  readonly #stack: Stack;
   readonly #turns = createQueue();
   #endedTheGateway: TrialObserver | undefined;
 
   constructor(suite: Suite, trials: Trial[]) {
     super(suite);
-    this.#resources = suite.stack.resources;
+    this.#stack = suite.stack;
     this.observers = trials.map((trial) => new TrialObserver(trial));
   }
 
@@ -59,11 +60,11 @@ export class RoundRunner extends Runner {
     return this.#turns(async () => {
       try {
         const mutantOrder = observer?.orderFor({
-          tool: toolOf(order, this.#resources),
+          tool: toolOf(order, this.#stack),
           request: requestOf(order),
-          args: argsOf(order, this.#resources),
+          args: argsOf(order, this.#stack),
         });
-        const [{ call, evidence }, receipt] = await underOrder(this.#resources.scratch, mutantOrder, () =>
+        const [{ call, evidence }, receipt] = await mutantsOf(this.#stack).during(mutantOrder, () =>
           super.probe(order),
         );
         observer?.noteCall(call, receipt !== undefined);
@@ -88,11 +89,11 @@ export class RoundRunner extends Runner {
   }
 }
 
-function toolOf({ call }: ProbeOrder, { settings }: Resources): string {
+function toolOf({ call }: ProbeOrder, { resources: { settings } }: Stack): string {
   return "trigger" in call ? (settings.triggers[call.trigger]?.tool ?? "") : call.tool;
 }
 
-function argsOf({ call }: ProbeOrder, { settings }: Resources): CleanCall["args"] {
+function argsOf({ call }: ProbeOrder, { resources: { settings } }: Stack): CleanCall["args"] {
   return ("trigger" in call ? settings.triggers[call.trigger]?.args : call.args) ?? {};
 }
 

@@ -1,4 +1,4 @@
-import type { CallChange, MutantOrder } from "../tap/node/mutant-switch.ts";
+import type { CallChange, MutantOrder } from "../evidence/mutant.ts";
 import type { Call } from "../playwright/protocol.ts";
 import type { Trial } from "./history.ts";
 import { actsAtLoad, type Mutant } from "./mutant.ts";

@@ -44,7 +44,7 @@ function partOf({ stack, selection: { all, chosen, whole, shard }, plugins }: Su
         form: form ?? stack.forms[0],
         plugins: claimed ?? plugins.map(({ id }) => id),
       })),
-      plugins: plugins.map(({ id, manifest }) => ({ id, tools: manifest?.contracts?.tools ?? [] })),
+      plugins: plugins.map(({ id, declaredTools = [] }) => ({ id, tools: declaredTools })),
     },
   };
 }

@@ -1,8 +1,7 @@
 import { dirname, resolve } from "node:path";
 import type { PlaywrightTestConfig, Project } from "@playwright/test";
+import { defaultHost } from "../hosts/index.ts";
 import type { Form } from "../evidence/forms.ts";
-import { formsOf } from "../hosts/openclaw/forms.ts";
-import { DEFAULT_RELEASE } from "../hosts/openclaw/traits.ts";
 import { readEnvironment } from "../settings/environment.ts";
 import { builtFile } from "../system/package.ts";
 import type { ProbeOptions } from "./fixtures.ts";
@@ -95,8 +94,7 @@ export function withDispatchProbe({
 
 function chosenForms(): (Form | undefined)[] {
   try {
-    const { DISPATCH_PROBE_FORMS, OPENCLAW_VERSION = DEFAULT_RELEASE } = readEnvironment(resolve("."));
-    return DISPATCH_PROBE_FORMS ? formsOf(OPENCLAW_VERSION, DISPATCH_PROBE_FORMS) : [undefined];
+    return defaultHost.chosenForms(readEnvironment(resolve("."))) ?? [undefined];
   } catch {
     // The global setup meets the same wrong setting, and can report it with no stack trace.
     return [undefined];

@@ -1,9 +1,8 @@
 import { createHash } from "node:crypto";
+import { isHostDown } from "../engine/recovery.ts";
 import type { AuditRow } from "../evidence/call.ts";
 import { secretsIn } from "../evidence/secrets.ts";
-import { askRecorder } from "../hosts/openclaw/client.ts";
 import { ensureSetup, type SetupChange, useForm } from "../engine/change.ts";
-import { briefRecorder } from "../engine/control.ts";
 import { judgeAgainst, redact, subjectsOf } from "../engine/judging.ts";
 import { describeEnd } from "../engine/supervise.ts";
 import { runTurn, type Turn, type TurnRequest } from "../engine/turn.ts";
@@ -43,14 +42,14 @@ export class Runner implements RunnerApi {
   }
 
   async facts(): Promise<RunFacts> {
-    const { resources, gateway } = this.#stack;
+    const { resources, session } = this.#stack;
     const { runId, workspace, services } = resources;
     return {
       runId,
       workspace,
-      url: gateway.url,
-      token: gateway.token,
-      version: gateway.host.version,
+      url: session.address?.url ?? "",
+      token: session.address?.token ?? "",
+      version: session.facts.version,
       services: services.addresses,
     };
   }
@@ -60,8 +59,8 @@ export class Runner implements RunnerApi {
     try {
       return await this.#onStack(async () => {
         await useForm(this.#stack, request.form);
-        // A gateway that somebody else runs may have been restarted, and have forgotten what to redact.
-        if (!this.#stack.gateway.tap) await briefRecorder(this.#stack);
+        // A session that somebody else runs may have been restarted, and have forgotten what to redact.
+        if (!this.#stack.session.isTapped) await this.#stack.session.prepareAudit();
         const turn = await runTurn(this.#stack, request);
         const [fault] = await this.#stack.resources.services.unknownRequests();
         return { ...this.#judge(order, turn), fault };
@@ -103,11 +102,11 @@ export class Runner implements RunnerApi {
   }
 
   async readFile(path: string): Promise<string | undefined> {
-    return (await this.#queue(() => askRecorder(this.#stack.gateway, { action: "read", path }))).text;
+    return this.#queue(() => this.#stack.session.readFile(path));
   }
 
   async writeFile(path: string, text: string): Promise<void> {
-    await this.#queue(() => askRecorder(this.#stack.gateway, { action: "write", path, text }));
+    await this.#queue(() => this.#stack.session.writeFile(path, text));
   }
 
   auditRows(): Promise<AuditRow[]> {
@@ -121,7 +120,7 @@ export class Runner implements RunnerApi {
   }
 
   async log(): Promise<string> {
-    return redact(this.#stack, this.#stack.gateway.log().join("\n"));
+    return redact(this.#stack, this.#stack.session.log().join("\n"));
   }
 
   async conclude(): ReturnType<RunnerApi["conclude"]> {
@@ -156,23 +155,23 @@ export class Runner implements RunnerApi {
     });
   }
 
-  #turnFor({ call, form, agent, session, attempt, relay }: ProbeOrder): TurnRequest {
-    const { gateway, resources, forms } = this.#stack;
+  #turnFor({ call, form, agent, session: name, attempt, relay }: ProbeOrder): TurnRequest {
+    const { session, resources, forms } = this.#stack;
     const lacks = (kind: string, name: string | undefined, known: string[], advice: string): void => {
       if (name !== undefined && !known.includes(name))
         throw new UsageError(`There is no ${kind} "${name}", only ${quoted(known) || "none"}. ${advice}`);
     };
-    lacks("agent", agent, Object.keys(gateway.setup.agents), "Add it to the settings, or call gateway.ensure first.");
-    lacks("form", form, forms, `${gateway.host.label} has no other.`);
+    lacks("agent", agent, Object.keys(session.setup.agents), "Add it to the settings, or call gateway.ensure first.");
+    lacks("form", form, forms, `${session.facts.label} has no other.`);
     if ("trigger" in call)
       lacks("trigger", call.trigger, Object.keys(resources.settings.triggers), "Add it to triggers in the settings.");
     return {
       ...("trigger" in call ? { message: call.trigger } : { calls: [call] }),
       form: form ?? forms[0],
-      send: relay === undefined ? undefined : (message) => this.#relays.send(relay, message),
+      via: relay === undefined ? undefined : (message) => this.#relays.send(relay, message),
       agent,
       // A session's name holds within one test, so that repeats and other tests do not share it.
-      session: session && createHash("sha256").update(`${attempt} ${session}`).digest("hex").slice(0, 16),
+      conversation: name && createHash("sha256").update(`${attempt} ${name}`).digest("hex").slice(0, 16),
     };
   }
 
@@ -184,7 +183,7 @@ export class Runner implements RunnerApi {
     if (relay !== undefined && end.kind === "replied" && !(call && "text" in (requests.at(-1)?.answer ?? {})))
       throw new UsageError("The test's `via` ended before the agent had answered its message.");
     if (!call || (end.kind !== "replied" && !call.disruption)) throw new KitError(describeEnd(end));
-    if (end.kind === "gateway-ended" || (end.kind === "hung" && end.frozen)) {
+    if (isHostDown(end)) {
       this.breakdown = new Error(`An earlier call to ${call.tool} took the gateway down.`);
     }
     const judged = judgeAgainst(subjectsOf(this.#stack, true), call);

@@ -1,11 +1,9 @@
-import type { GatewaySetup } from "../hosts/openclaw/config.ts";
-import { formsOf } from "../hosts/openclaw/forms.ts";
-import { installRelease } from "../hosts/openclaw/install/release.ts";
-import { findPlugins } from "../hosts/openclaw/plugins/find.ts";
-import type { PluginSource } from "../hosts/openclaw/plugins/source.ts";
+import type { Plugin } from "../hosts/host.ts";
+import { defaultHost } from "../hosts/index.ts";
+import type { OwnedSession, Setup } from "../hosts/session.ts";
 import { attachStack } from "../engine/attach.ts";
 import { bootStack } from "../engine/boot.ts";
-import { settle } from "../engine/change.ts";
+import { untilStable } from "../engine/change.ts";
 import type { RunningStack } from "../settings/attachment.ts";
 import type { Settings } from "../settings/load.ts";
 import { type Resources, startResources } from "../engine/resources.ts";
@@ -18,12 +16,13 @@ export interface Suite {
   stack: Stack;
   selection: Selection;
   /** Every plugin that the settings name, whether this run loads it or not. */
-  plugins: PluginSource[];
+  plugins: Plugin[];
 }
 
 /** Starts what the chosen projects need. A whole run loads every plugin, so that one with no project is noticed. */
 export async function startSuite(settings: Settings, selection: Selection, running?: RunningStack): Promise<Suite> {
-  const plugins = findPlugins(settings.root, settings.plugins);
+  const host = defaultHost;
+  const plugins = host.findPlugins(settings.root, settings.plugins);
   const { chosen, whole } = selection;
   for (const { name, plugins: claimed = [] } of chosen) {
     const unknown = claimed.filter((id) => !plugins.some((plugin) => plugin.id === id));
@@ -39,9 +38,9 @@ export async function startSuite(settings: Settings, selection: Selection, runni
   const services = unique(chosen.flatMap((project) => project.services ?? Object.keys(settings.services)));
 
   if (running)
-    return { stack: await attachStack({ settings, running, plugins: loaded, services }), selection, plugins };
+    return { stack: await attachStack({ host, settings, running, plugins: loaded, services }), selection, plugins };
 
-  const resources = await startResources(settings, services);
+  const resources = await startResources(host, settings, services);
   try {
     const stack = await bootForSuite(resources, loaded, { chatPage: chosen.some(({ chatPage }) => chatPage) });
     return { stack, selection, plugins };
@@ -53,21 +52,21 @@ export async function startSuite(settings: Settings, selection: Selection, runni
 
 export async function bootForSuite(
   resources: Resources,
-  plugins: PluginSource[],
-  setup: Partial<GatewaySetup>,
-): Promise<Stack> {
-  const { settings } = resources;
-  const host = await installRelease(settings.environment.OPENCLAW_VERSION, settings.environment);
-  formsOf(host.facts.version, settings.environment.DISPATCH_PROBE_FORMS);
+  plugins: Plugin[],
+  setup: Partial<Setup>,
+): Promise<Stack<OwnedSession>> {
+  const { host, settings } = resources;
+  const release = await host.install(undefined, settings.environment);
+  release.forms(settings.environment.DISPATCH_PROBE_FORMS);
   // Any test may pick its form with `test.use`. A test's own servers are on loopback.
-  const forms = formsOf(host.facts.version, "all");
+  const forms = release.forms("all");
   return bootStack({
     resources,
-    host,
+    release,
     plugins,
     forms,
     setup,
     allowedHosts: ["localhost"],
-    whenReady: (gateway) => settle(gateway, settings),
+    whenReady: (session) => untilStable(session, settings),
   });
 }

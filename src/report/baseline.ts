@@ -13,7 +13,9 @@ const BEST_TO_WORST: Verdict[] = ["dispatched", "refused", "unprobed", "broken"]
  */
 export function applyBaseline(report: Report, baseline: Report, { strict = false }: { strict?: boolean } = {}): Report {
   const compared = report.runs.map((run) => {
-    const earlier = wasChecked(run) ? baseline.runs.filter(wasChecked) : [];
+    const earlier = wasChecked(run)
+      ? baseline.runs.filter((each) => wasChecked(each) && each.host.name === run.host.name)
+      : [];
     const sameRelease = earlier.find(({ host }) => host.version === run.host.version);
     return compareRun(run, sameRelease ?? earlier.at(-1), strict);
   });

@@ -13,7 +13,9 @@ export function mergeReports(given: NamedReport[], ownProblems: string[] = []): 
   const sources = reports.flatMap((report) => report.runs.map((run) => ({ report, run })));
   // Jobs that ran on different releases by mistake must not read as an upgrade that loses tools.
   const sameReleases = unique(reports.flatMap((report) => releasesOf(report) ?? [])).length === 1;
-  const runs = groupBy(sources, ({ run }) => sameReleases && run.host.version).map((group) => mergeRun(group, suite));
+  const runs = groupBy(sources, ({ run }) => [run.host.name, sameReleases && run.host.version]).map((group) =>
+    mergeRun(group, suite),
+  );
 
   const gaps = gapsIn(parts, suite, runs);
   const problems = unique([

@@ -4,7 +4,7 @@ import { groupBy } from "../system/group-by.ts";
 import { errorsBehind, findingsOf, pluginIn, toolIn } from "./lookup.ts";
 import { reservationsOf } from "./proof.ts";
 import type { AgentReport, PluginReport, Report } from "./schema.ts";
-import { hostLabel, releasesLabel, type Tone, verdictTones, withRemarks } from "./text.ts";
+import { hostLabel, releaseLabel, releasesLabel, type Tone, verdictTones, withRemarks } from "./text.ts";
 
 export interface Cell {
   tone: Tone;
@@ -32,7 +32,7 @@ export function releaseTable({ runs }: Report): Table {
   );
   return {
     title: runs.length > 1 ? "Tools by release" : "Tools",
-    columns: runs.map(({ host }) => (runs.length > 1 ? host.version : hostLabel(host))),
+    columns: runs.map((run) => (runs.length > 1 ? releaseLabel({ runs }, run) : hostLabel(run.host))),
     rows: rowsFor(tools, (plugin, tool) => runs.map((run) => verdictCell(pluginIn(run, plugin), tool))),
   };
 }

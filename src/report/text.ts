@@ -35,9 +35,14 @@ export function hostLabel({ name, version }: RunReport["host"]): string {
   return `${name === "openclaw" ? "OpenClaw" : name} ${version}`;
 }
 
+/** The version alone, unless the report has several hosts. */
+export function releaseLabel({ runs }: Pick<Report, "runs">, { host }: RunReport): string {
+  return runs.every((run) => run.host.name === host.name) ? host.version : hostLabel(host);
+}
+
 /** A remark that names the releases of `runs`, or none if the report is about one release anyway. */
 export function releasesLabel(report: Report, runs: RunReport[]): string[] {
-  return report.runs.length > 1 ? [`on ${unique(runs.map(({ host }) => host.version)).join(", ")}`] : [];
+  return report.runs.length > 1 ? [`on ${unique(runs.map((run) => releaseLabel(report, run))).join(", ")}`] : [];
 }
 
 export function withRemarks(text: string, remarks: string[]): string {

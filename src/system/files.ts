@@ -1,8 +1,13 @@
-import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 
 export function readText(file: string): string {
   return new TextDecoder().decode(readFileSync(file));
+}
+
+/** For JSON that the kit has written itself. */
+export function readIfThere<Content>(file: string): Content | undefined {
+  return existsSync(file) ? (JSON.parse(readText(file)) as Content) : undefined;
 }
 
 /** A reader sees the old content or the new, never a part. */

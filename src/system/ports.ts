@@ -3,6 +3,7 @@ import { readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { connect } from "node:net";
 import { descendantsOf } from "./sweep.ts";
 import { attempt } from "./values.ts";
+import { KitError } from "./errors.ts";
 
 const CONNECT_TIMEOUT_MS = 15_000;
 const LISTENING = "0A";
@@ -55,3 +56,5 @@ function socketsListeningOn(port: number): string[] {
 function read(file: string): string {
   return attempt(() => readFileSync(file, "utf8")) ?? "";
 }
+
+export class PortTaken extends KitError {}

@@ -1,41 +1,36 @@
-import type { Subject } from "../../diagnosis/plugin/subject.ts";
 import { isWithheld } from "../../diagnosis/reach.ts";
 import type { PluginEvidence } from "../../evidence/plugin.ts";
 import type { HidingRule, Reach } from "../../evidence/reach.ts";
-import { rulesAgainst } from "../../hosts/openclaw/operator/plugin-rules.ts";
-import { CONTROL_AGENT } from "../../hosts/openclaw/operator/sections.ts";
-import { loadErrorIn } from "../../hosts/openclaw/log.ts";
+import type { Installation, PolicySurvey } from "../../hosts/installation.ts";
 import { unique } from "../../system/values.ts";
 import type { AgentAccess } from "../checker.ts";
-import type { OperatorPlan } from "./plan.ts";
-import { reachIn, type Survey } from "./offers.ts";
+
+interface Known {
+  installation: Installation;
+  survey: PolicySurvey;
+  /** The plugins as they were with no tool policy. Some releases never import one whose tools are all hidden. */
+  unrestricted: PluginEvidence[];
+  /** The settings that got a placeholder, by plugin. */
+  replaced: Map<string, string[]>;
+}
 
 /** Who of an operator's agents gets which tool. */
 export class OperatorAccess implements AgentAccess {
-  readonly #plan: OperatorPlan;
-  readonly #survey: Survey;
-  /** As they were with no tool policy. Some releases never import a plugin whose tools are all hidden. */
-  readonly #unrestricted: PluginEvidence[];
+  readonly #known: Known;
 
-  constructor(plan: OperatorPlan, survey: Survey, unrestricted: Subject[]) {
-    this.#plan = plan;
-    this.#survey = survey;
-    this.#unrestricted = unrestricted.map(({ plugin }) => plugin);
+  constructor(known: Known) {
+    this.#known = known;
   }
 
-  /** The rules by which the host left a plugin out; none for one that it tried to load. */
   rulesAgainst(pluginId: string): HidingRule[] {
-    const { plugins, pluginRules } = this.#plan.installation;
-    const source = plugins.find(({ id }) => id === pluginId);
-    const seen = this.#unrestricted.find(({ id }) => id === pluginId);
-    if (!source || !seen || seen.registration || seen.failure?.kind === "crashed" || loadErrorIn(seen.log)) return [];
-    return rulesAgainst(source, pluginRules);
+    const seen = this.#known.unrestricted.find(({ id }) => id === pluginId);
+    return seen ? this.#known.installation.rulesAgainst(seen) : [];
   }
 
   reaches(plugin: string, tool: string): Reach[] {
     const hiddenBy = this.rulesAgainst(plugin);
-    return this.#plan.installation.agents.map(({ id: agent }) =>
-      hiddenBy.length > 0 ? { agent, offered: false, hiddenBy } : reachIn(this.#survey, agent, tool),
+    return this.#known.installation.agents.map(({ id: agent }) =>
+      hiddenBy.length > 0 ? { agent, offered: false, hiddenBy } : this.#known.survey.reach(agent, tool),
     );
   }
 
@@ -45,16 +40,18 @@ export class OperatorAccess implements AgentAccess {
     const offeredTo = reaches.filter(({ offered }) => offered).map(({ agent }) => agent);
     if (offeredTo.length > 0) return offeredTo;
     // The policy is not why it is missing, so a call finds the cause. An agent with no tools may get no turn.
-    return [[...this.#survey.own].find(([, tools]) => tools.length > 0)?.[0] ?? CONTROL_AGENT];
+    return [
+      [...this.#known.survey.own].find(([, tools]) => tools.length > 0)?.[0] ?? this.#known.installation.controlAgent,
+    ];
   }
 
   review(plugin: PluginEvidence): PluginEvidence {
     const { id, failure, registration } = plugin;
     if (this.rulesAgainst(id).length > 0) return { ...plugin, failure: undefined };
     if (failure?.kind === "not-loaded" && !registration)
-      return this.#unrestricted.find((earlier) => earlier.id === id) ?? plugin;
+      return this.#known.unrestricted.find((earlier) => earlier.id === id) ?? plugin;
     if (failure?.kind !== "rejected" && !(failure?.kind === "not-loaded" && registration)) return plugin;
-    const replaced = this.#plan.replaced.get(id) ?? [];
+    const replaced = this.#known.replaced.get(id) ?? [];
     const placeholders = failure.detail
       .split("; ")
       .map((complaint) => replaced.find((path) => complaint.includes(path)));

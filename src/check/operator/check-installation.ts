@@ -1,23 +1,47 @@
 import { toolNames } from "../../diagnosis/plugin/subject.ts";
 import { nameRules } from "../../diagnosis/reach.ts";
 import type { Tallies } from "../../diagnosis/tally.ts";
-import type { OperatorAgent } from "../../hosts/openclaw/operator/agents.ts";
+import { addSecrets } from "../../engine/resources.ts";
+import type { Installation, InstalledAgent } from "../../hosts/installation.ts";
 import type { AgentReport, RunReport } from "../../report/schema.ts";
+import type { PluginConfig } from "../../settings/schema.ts";
 import { step } from "../../system/progress.ts";
-import { count } from "../../system/values.ts";
-import type { Checker } from "../checker.ts";
+import { count, merge } from "../../system/values.ts";
+import type { Checker, CheckPlan } from "../checker.ts";
 import { OperatorAccess } from "./agent-access.ts";
-import type { OperatorPlan } from "./plan.ts";
-import { offersTo, surveyPolicy } from "./offers.ts";
+import { applyRules, offersTo } from "./offers.ts";
+
+/**
+ * Boots with the installation's plugins and agents, and with no tool policy yet. The kit's own pluginConfig wins, and
+ * nothing is made up: the question is what the installation's settings give.
+ */
+export function operatorPlan(
+  plan: CheckPlan,
+  installation: Installation,
+): { plan: CheckPlan; replaced: Map<string, string[]> } {
+  const { resources } = plan;
+  const { setup, replaced } = installation.openSetup(resources.scratch);
+  addSecrets(resources, installation.secrets);
+  const pluginConfig = merge(setup.pluginConfig, resources.pluginConfig) as PluginConfig;
+  return { plan: { ...plan, setup: { ...setup, pluginConfig }, madeUpSettings: undefined }, replaced };
+}
 
 /** Finds out which agent gets which tool, and calls each tool as every agent that gets it. */
-export async function examineInstallation(checker: Checker, plan: OperatorPlan): Promise<RunReport> {
-  const { installation } = plan;
+export async function checkAgents(
+  checker: Checker,
+  installation: Installation,
+  replaced: Map<string, string[]>,
+): Promise<RunReport> {
   const ids = installation.agents.map(({ id }) => id);
   const access = await step(`Trying the tool policy on ${count(ids.length, "agent")}`, async () => {
-    const open = await offersTo(checker.stack, ids);
-    const unrestricted = checker.subjects();
-    return new OperatorAccess(plan, await surveyPolicy(checker.stack, installation, open), unrestricted);
+    const { stack } = checker;
+    const open = await offersTo(stack, installation, ids);
+    const unrestricted = checker.subjects().map(({ plugin }) => plugin);
+    const survey = await installation.survey(open, async (operator, agents) => {
+      await applyRules(stack, operator);
+      return offersTo(stack, installation, agents);
+    });
+    return new OperatorAccess({ installation, survey, unrestricted, replaced });
   });
   checker.access = access;
   await checker.callEveryTool();
@@ -35,7 +59,7 @@ export async function examineInstallation(checker: Checker, plan: OperatorPlan):
 
 /** A tool is left out where nothing shows either that the agent can call it or that it cannot. */
 function reportAgent(
-  { id, untried }: OperatorAgent,
+  { id, untried }: InstalledAgent,
   { plugins }: RunReport,
   access: OperatorAccess,
   tallies: Tallies,

@@ -1,6 +1,6 @@
 import { type BigIntStats, fstatSync, lstatSync, readdirSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
-import { isEditorFile, NOT_COPIED } from "../../hosts/openclaw/plugins/mirror.ts";
+import { isEditorFile, NOT_SOURCE } from "../../system/source-files.ts";
 
 /** For each file, a text that changes whenever the file is written or replaced. */
 export type Stamps = Map<string, string>;
@@ -31,7 +31,7 @@ export function differences(before: Stamps, after: Stamps): string[] {
 }
 
 function isSource(path: string): boolean {
-  return !NOT_COPIED.has(basename(path)) && !isEditorFile(path) && !path.endsWith(".log");
+  return !NOT_SOURCE.has(basename(path)) && !isEditorFile(path) && !path.endsWith(".log");
 }
 
 function identity({ dev, ino }: BigIntStats): string {

@@ -1,8 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
-import { importedPaths } from "../../hosts/openclaw/plugins/imports.ts";
-import { type PluginSource, readPlugin } from "../../hosts/openclaw/plugins/source.ts";
+import type { Host, Plugin } from "../../hosts/host.ts";
 import { settingsFileCandidates } from "../../settings/load.ts";
 import { readText } from "../../system/files.ts";
 import { messageOf } from "../../system/errors.ts";
@@ -24,14 +23,16 @@ const BUSY_SHARE = 0.1;
  * when it is shown, and file events come late, or in a container's or WSL's mounts never.
  */
 export class WatchedFiles {
+  readonly #host: Host;
   readonly #root: string;
   readonly #reportFolder: string;
   readonly #firstSettings: Map<string, string>;
   #settings: Reading;
-  #plugins: (Reading & { source: PluginSource })[];
+  #plugins: (Reading & { source: Plugin })[];
   #intervalMs = INTERVAL_MS;
 
-  constructor(plugins: PluginSource[], root: string, reportFolder: string) {
+  constructor(host: Host, plugins: Plugin[], root: string, reportFolder: string) {
+    this.#host = host;
     this.#root = root;
     this.#reportFolder = reportFolder;
     this.#settings = this.#readSettings();
@@ -40,7 +41,7 @@ export class WatchedFiles {
   }
 
   /** The plugins as they are now. One whose files have not changed is the same object as last time. */
-  read(): PluginSource[] {
+  read(): Plugin[] {
     this.#settings = this.#readSettings();
     this.#plugins = this.#plugins.map((plugin) =>
       differences(plugin.stamps, this.#stamp(plugin.paths)).length > 0 ? this.#readPlugin(plugin.source) : plugin,
@@ -95,12 +96,12 @@ export class WatchedFiles {
   }
 
   /** The folder is stamped first, so that a save while it is read counts as a change. */
-  #readPlugin(last: PluginSource): Reading & { source: PluginSource } {
+  #readPlugin(last: Plugin): Reading & { source: Plugin } {
     const { folder } = last;
     const own = this.#stamp([folder]);
     try {
-      const source = readPlugin(folder);
-      const imported = importedPaths(source);
+      const source = this.#host.readPlugin(folder);
+      const imported = this.#host.importedPaths(source);
       return { source, paths: [folder, ...imported], stamps: new Map([...this.#stamp(imported), ...own]) };
     } catch (error) {
       const detail = existsSync(folder) ? `its files cannot be read: ${messageOf(error)}` : "its folder is gone";

@@ -1,48 +1,45 @@
+import { callControl } from "../../engine/control.ts";
+import type { Plugin } from "../../hosts/host.ts";
+import { type CheckRequest, checkPlanOf, resourcesFor } from "../request.ts";
 import { toolNames } from "../../diagnosis/plugin/subject.ts";
-import { isResponsive } from "../../hosts/openclaw/client.ts";
-import { groupsWithoutSlotRivals } from "../exclusive-kinds.ts";
-import type { PluginSource } from "../../hosts/openclaw/plugins/source.ts";
+import { groupsThatFitOneSession } from "../exclusive-kinds.ts";
 import type { RunReport } from "../../report/schema.ts";
 import { printable } from "../../report/text.ts";
-import { type Resources, startResources } from "../../engine/resources.ts";
-import type { Settings } from "../../settings/load.ts";
+import type { Resources } from "../../engine/resources.ts";
 import { KitError } from "../../system/errors.ts";
 import { step } from "../../system/progress.ts";
 import { quoted, unique } from "../../system/values.ts";
-import { type CheckPlan, Checker } from "../checker.ts";
+import { Checker } from "../checker.ts";
 import { type PluginTools, withRivals } from "./rivals.ts";
-import { swapCopies } from "../../hosts/openclaw/swap.ts";
 
 /** Node never unloads a module, and the audit log and the host's sessions only grow, so all is then started afresh. */
 const ROUNDS_PER_START = 50;
 
-/** Why these plugins cannot be in one gateway, if they cannot. */
-export function clashAmong(plugins: PluginSource[]): string | undefined {
+/** Why these plugins cannot be in one session, if they cannot. */
+export function clashAmong(plugins: Plugin[]): string | undefined {
   const loadable = plugins.filter(({ failure }) => !failure);
-  const [, [rival] = []] = groupsWithoutSlotRivals(loadable.map((source) => ({ source })));
+  const [, [rival] = []] = groupsThatFitOneSession(loadable);
   if (rival)
-    return `--watch keeps one gateway, which loads only one plugin of the kind ${quoted(rival.source.manifest?.kind ?? [])}. Watch ${rival.source.id} on its own.`;
+    return `--watch keeps one gateway, which loads only one plugin of the kind ${quoted(rival.exclusiveKinds)}. Watch ${rival.id} on its own.`;
   const twin = plugins.find((plugin) => plugins.find(({ id }) => id === plugin.id) !== plugin);
   return twin && `Two plugins have the id "${twin.id}".`;
 }
 
 /** A checker that follows plugins as they change. After an error it starts afresh. */
 export class Watcher {
-  readonly #settings: Settings;
-  readonly #plan: Omit<CheckPlan, "resources" | "plugins">;
+  readonly #request: CheckRequest;
   #resources: Resources | undefined;
   #checker: Checker | undefined;
-  #plugins: PluginSource[] = [];
+  #plugins: Plugin[] = [];
   #rounds = 0;
   #preparation: Promise<void> | undefined;
 
-  constructor(settings: Settings, plan: Omit<CheckPlan, "resources" | "plugins">) {
-    this.#settings = settings;
-    this.#plan = plan;
+  constructor(request: CheckRequest) {
+    this.#request = request;
   }
 
   /** A plugin that is the same object as last time keeps its verdicts. Gives nothing once `isOvertaken`. */
-  async check(plugins: PluginSource[], isOvertaken: () => boolean): Promise<RunReport | undefined> {
+  async check(plugins: Plugin[], isOvertaken: () => boolean): Promise<RunReport | undefined> {
     const clash = clashAmong(plugins);
     if (clash) throw new KitError(clash);
     await this.#preparation;
@@ -66,9 +63,9 @@ export class Watcher {
   /** Uses the time until the next save to replace what is used up. */
   prepare(): void {
     const checker = this.#checker;
-    if (!checker || checker.hasNewCrash() || (this.#rounds < ROUNDS_PER_START && !checker.isGatewaySpent())) return;
+    if (!checker || checker.hasNewCrash() || (this.#rounds < ROUNDS_PER_START && !checker.isSessionSpent())) return;
     const replace = async (): Promise<unknown> => {
-      if (this.#rounds < ROUNDS_PER_START) return checker.replaceGateway();
+      if (this.#rounds < ROUNDS_PER_START) return checker.replaceSession();
       await this.stop();
       return this.#start();
     };
@@ -78,7 +75,7 @@ export class Watcher {
       .then(() => void (this.#preparation = undefined));
   }
 
-  /** Whether a plugin's code has ended the gateway since the last round. */
+  /** Whether a plugin's code has ended the session since the last round. */
   hasCrashed(): boolean {
     return !this.#preparation && this.#checker?.hasNewCrash() === true;
   }
@@ -91,41 +88,41 @@ export class Watcher {
 
   async #start(): Promise<Checker> {
     this.#rounds = 0;
-    const resources = (this.#resources = await startResources(this.#settings, Object.keys(this.#settings.services)));
-    return (this.#checker = await Checker.start({ ...this.#plan, resources, plugins: this.#plugins }));
+    const resources = (this.#resources = await resourcesFor(this.#request));
+    return (this.#checker = await Checker.start(checkPlanOf({ ...this.#request, plugins: this.#plugins }, resources)));
   }
 
   async #update(checker: Checker, changed: string[]): Promise<void> {
     checker.blameNewCrash();
     // A boot goes on past a plugin that does not load, but a reload is all or nothing.
-    const { gateway, excluded } = checker.stack;
+    const { session, excluded } = checker.stack;
     const admitted = checker.admitted().map(({ id }) => id);
-    excluded.push(...gateway.plugins().filter(({ id, failure }) => failure && admitted.includes(id)));
+    excluded.push(...session.plugins().filter(({ id, failure }) => failure && admitted.includes(id)));
 
-    const declared = this.#plugins.map(({ id, manifest }) => ({ id, tools: manifest?.contracts?.tools ?? [] }));
+    const declared = this.#plugins.map(({ id, declaredTools = [] }) => ({ id, tools: declaredTools }));
     const affected = withRivals(changed, [...toolsIn(checker), ...declared]);
     checker.replan(this.#plugins, affected);
     await loadPending(checker);
     // Some releases also dispatch what a manifest does not declare, and that shows only now.
-    if (this.#plan.host.release.dropsUndeclaredTools) return;
+    if (this.#request.release.facts.dropsUndeclaredTools) return;
     const loaded = checker.admitted().map(({ id }) => id);
     const rivals = withRivals(affected, toolsIn(checker)).filter((id) => loaded.includes(id));
     checker.replan(this.#plugins, rivals);
   }
 }
 
-/** Gets new copies of the pending plugins into the gateway, leaving out those that will not load. */
+/** Gets new copies of the pending plugins into the session, leaving out those that will not load. */
 async function loadPending(checker: Checker): Promise<void> {
   for (let pending = checker.pending(); pending.length > 0; pending = checker.pending()) {
     const { stack } = checker;
-    const canReload =
-      stack.gateway.release.reloadsPlugins && !checker.isGatewaySpent() && (await isResponsive(stack.gateway));
+    const { reload } = stack.session;
+    const canReload = reload && !checker.isSessionSpent() && (await stack.session.isResponsive());
     const title = `Reloading ${pending.map(({ id }) => id).join(", ")}`;
     const swap = canReload
-      ? await step(printable(title), () => swapCopies(stack, checker.admitted(), pending))
+      ? await step(printable(title), () => reload(checker.admitted(), pending, (form) => callControl(stack, form)))
       : "unclear";
     if (swap === "loaded") return;
-    if (swap === "unclear") return checker.replaceGateway();
+    if (swap === "unclear") return checker.replaceSession();
     stack.excluded.push(...swap.blamed);
   }
 }

@@ -13,17 +13,18 @@ import type { ProjectDraft } from "./draft.ts";
 
 /**
  * Whether the plugins with a made-up address would take a mock's own. Many refuse plain HTTP or loopback, which only a
- * call shows. The stand-in answers it. The gateway keeps the changed settings, so this is the last use of it.
+ * call shows. The stand-in answers it. The session keeps the changed settings, so this is the last use of it.
  */
 export async function takesMockAddress(checker: Checker, { madeUp, plugins }: ProjectDraft): Promise<boolean> {
   const { stack } = checker;
-  const { gateway, forms } = stack;
+  const { session, resources, forms } = stack;
   const address = `http://127.0.0.1:${await freePort()}`;
   const moved = JSON.parse(JSON.stringify(madeUp.pluginConfig).replaceAll(STAND_IN_URL, address)) as PluginConfig;
-  const pluginConfig = merge(moved, gateway.setup.pluginConfig) as PluginConfig;
+  const pluginConfig = merge(moved, session.setup.pluginConfig) as PluginConfig;
   const concerned = plugins.filter(({ id }) => JSON.stringify(moved[id] ?? {}).includes(address));
   const calls = concerned.flatMap(({ id, tools }) => {
-    const schema = checker.admitted().find((source) => source.id === id)?.manifest?.configSchema;
+    const plugin = checker.admitted().find((each) => each.id === id);
+    const schema = plugin && resources.host.needsOf(plugin, { pluginConfig: {}, hostConfig: {} }).schema;
     const sender = tools.find(
       ({ call, requests, obstacle }) =>
         !obstacle && !call?.after && requests.some(({ host }) => STAND_IN_URL.endsWith(host)),
@@ -32,10 +33,10 @@ export async function takesMockAddress(checker: Checker, { madeUp, plugins }: Pr
       ? { ...sender.call, confined: true }
       : [];
   });
-  if (calls.length === 0 || calls.length < concerned.length || checker.isGatewaySpent()) return false;
+  if (calls.length === 0 || calls.length < concerned.length || checker.isSessionSpent()) return false;
 
   return step("Trying a mock's address in place of the made-up one", async () => {
-    await gateway.write({ ...gateway.setup, pluginConfig });
+    if (!(await session.config?.change({ ...session.setup, pluginConfig }))) return false;
     await proveChange(stack);
     const seen = (await tryTurn(stack, calls, forms[0])).calls;
     return calls.every(({ plugin, tool }) => {

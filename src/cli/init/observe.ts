@@ -9,22 +9,22 @@ import { draftProject, type MadeCall, type ProjectDraft } from "./draft.ts";
 /** Checks the plugins, and drafts a project from the calls that were made on the settings that served each best. */
 export async function observe(
   checker: Checker,
-  { settings, targets }: CheckRequest,
+  { settings, plugins }: CheckRequest,
 ): Promise<{ run: RunReport; project: ProjectDraft }> {
   const attempts: (MadeCall & { tally: Tally })[] = [];
   checker.onAttempt = (planned, judged, tally) => attempts.push({ planned, judged, tally });
   await checker.callEveryTool();
   const run = checker.report();
   const subjects = checker.subjects();
-  const { resources, gateway } = checker.stack;
+  const { resources, session } = checker.stack;
   const project = draftProject({
     plugins: run.plugins.map((report) => ({
       report,
-      folder: relative(".", targets.find(({ source }) => source.id === report.id)?.source.folder ?? ".") || ".",
+      folder: relative(".", plugins.find(({ id }) => id === report.id)?.folder ?? ".") || ".",
       madeUp: subjects.find(({ plugin }) => plugin.id === report.id)?.plugin.madeUp,
     })),
     calls: attempts.filter(({ planned, tally }) => tally === checker.tallies.of(planned.plugin, planned.tool)),
-    background: gateway.tap.backgroundRequests(),
+    background: session.backgroundRequests(),
     workspace: resources.workspace,
     services: Object.keys(settings.services),
   });

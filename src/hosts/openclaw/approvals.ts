@@ -12,16 +12,16 @@ const requested = z.object({
 
 /**
  * Answers, as an operator would, the approvals that plugins' hooks ask for during a turn: those for the `granted` tools
- * with yes, the rest with no. Gives the decisions by tool. A host that takes no such client denies them all by itself.
+ * with yes, the rest with no. Each goes into `decisions`, by tool. A host that takes no such client denies them all by itself.
  */
 export async function withApprovals<Result>(
   gateway: GatewayAddress,
   granted: string[],
+  decisions: Decisions,
   turn: () => Promise<Result>,
-): Promise<[Result, Decisions]> {
-  const decisions: Decisions = new Map();
+): Promise<Result> {
   const connection = await connect(gateway, ["approvals"]);
-  if ("message" in connection) return [await turn(), decisions];
+  if ("message" in connection) return await turn();
   const answerAll = async (): Promise<void> => {
     for await (const { event, payload } of connection.frames) {
       if (event !== "plugin.approval.requested") continue;
@@ -35,7 +35,7 @@ export async function withApprovals<Result>(
   // The turn finds out for itself if the gateway has gone.
   answerAll().catch(() => connection.close());
   try {
-    return [await turn(), decisions];
+    return await turn();
   } finally {
     connection.close();
   }

@@ -1,3 +1,5 @@
+import type { HostCall, ModelCall } from "../session.ts";
+
 const RUN_ID = /dp([0-9a-f]{12})/;
 const INNER_CALL = /^tool_search_code:(.+):[^:]+:\d+$/;
 
@@ -16,7 +18,7 @@ export function outerCallId(hostCallId: string): string | undefined {
 }
 
 /** Over native Ollama, older releases replace the model's id, and only the name is left to go by. */
-export function isSameCall(scripted: { id: string; name: string }, seen: { callId: string; tool: string }): boolean {
+export function isSameCall(scripted: Pick<ModelCall, "id" | "name">, seen: HostCall): boolean {
   const id = outerCallId(seen.callId) ?? seen.callId;
   return seen.tool === scripted.name && (id === scripted.id || id.startsWith("ollama_call_"));
 }

@@ -1,3 +1,4 @@
+import type { Message } from "../session.ts";
 import type { Form } from "../../evidence/forms.ts";
 import { answers, requestJson } from "../../system/http.ts";
 import { RECORDER_PATH, type RecorderAnswers, type RecorderRequest } from "./recorder/protocol.ts";
@@ -10,13 +11,6 @@ export interface GatewayAddress {
 export interface ChatGateway extends GatewayAddress {
   /** Its name for the scripted model in this form, if it has one. */
   modelOf(form: Form): string | undefined;
-}
-
-export interface ChatTurn {
-  agent: string;
-  session: string;
-  form: Form;
-  message: string;
 }
 
 const RECORDER_TIMEOUT_MS = 60_000;
@@ -34,7 +28,7 @@ export function isResponsive({ url }: GatewayAddress): Promise<boolean> {
 /** Runs one agent turn, and gives the assistant's reply. */
 export async function chat(
   gateway: ChatGateway,
-  { agent, session, form, message }: ChatTurn,
+  { agent, conversation, form, text }: Message,
   signal: AbortSignal,
 ): Promise<string> {
   const { url, token } = gateway;
@@ -43,10 +37,10 @@ export async function chat(
   const { choices } = await requestJson<{ choices: { message: { content: string } }[] }>(`${url}/v1/chat/completions`, {
     headers: {
       ...bearer(token),
-      "x-openclaw-session-key": `agent:${agent}:${session}`,
+      "x-openclaw-session-key": `agent:${agent}:${conversation}`,
       "x-openclaw-model": model,
     },
-    body: { model: `openclaw/${agent}`, messages: [{ role: "user", content: message }] },
+    body: { model: `openclaw/${agent}`, messages: [{ role: "user", content: text }] },
     signal,
   });
   return choices[0]?.message.content ?? "";

@@ -1,3 +1,4 @@
+import type { Setup } from "../session.ts";
 import { type Form, type ModelApi, partsOf, type Surface } from "../../evidence/forms.ts";
 import { CONTEXT_LENGTH, MODEL_NAME } from "../../model/server.ts";
 import type { AgentPolicies, PluginConfig } from "../../settings/schema.ts";
@@ -9,21 +10,16 @@ import type { StagedPlugin } from "./plugins/stage.ts";
 import { CONTROL_TOOL, RECORDER_ID, type RecorderConfig } from "./recorder/protocol.ts";
 import type { Traits } from "./traits.ts";
 
-/** What may change while a gateway runs. */
-export interface GatewaySetup {
-  agents: AgentPolicies;
-  pluginConfig: PluginConfig;
+export interface GatewaySetup extends Setup {
   /** What the whole gateway is switched to. A turn picks its API, and on most releases Code Mode. */
   surface: Surface;
   operator?: OperatorSetup;
-  /** It serves its own chat page. */
-  chatPage?: boolean;
 }
 
 /** Where one gateway finds everything. */
 export interface Wiring {
   version: string;
-  release: Traits;
+  traits: Traits;
   port: number;
   token: string;
   modelUrl: string;
@@ -56,7 +52,7 @@ export function revisionOf({ agents, pluginConfig }: GatewaySetup, copies: strin
 }
 
 export function gatewayConfig(wiring: Wiring, setup: GatewaySetup): JsonObject {
-  const { release, port, token, workspace, logFile, plugins } = wiring;
+  const { traits, port, token, workspace, logFile, plugins } = wiring;
   const base = {
     gateway: {
       mode: "local",
@@ -84,14 +80,12 @@ export function gatewayConfig(wiring: Wiring, setup: GatewaySetup): JsonObject {
     wiring.hostConfig,
     base,
     modelsConfig(wiring),
-    release.needsSystemAgent
-      ? { agents: { defaults: { systemAgent: { agentId: Object.keys(setup.agents)[0] } } } }
-      : {},
-    agentsConfig(release, setup.agents, setup.operator && agentEntries(setup.operator, workspace)),
-    surfaceConfig(release, setup.surface),
+    traits.needsSystemAgent ? { agents: { defaults: { systemAgent: { agentId: Object.keys(setup.agents)[0] } } } } : {},
+    agentsConfig(traits, setup.agents, setup.operator && agentEntries(setup.operator, workspace)),
+    surfaceConfig(traits, setup.surface),
     pluginsConfig(wiring, setup),
-    release.losesHooksOnReload ? restartTrigger(setup) : {},
-    release.config,
+    traits.losesHooksOnReload ? restartTrigger(setup) : {},
+    traits.config,
   ].reduce(merge, {});
 }
 
@@ -126,7 +120,7 @@ function surfaceConfig({ surfaces: [byDefault], reloadsTools }: Traits, surface:
   return { tools, agents: { defaults: { models: { [modelOf("openai/direct")]: { alias: surface } } } } };
 }
 
-function modelsConfig({ modelUrl, forms, release }: Wiring): JsonObject {
+function modelsConfig({ modelUrl, forms, traits }: Wiring): JsonObject {
   const models = [MODEL_NAME, CODE_MODEL].map((id) => ({
     id,
     name: id,
@@ -141,7 +135,7 @@ function modelsConfig({ modelUrl, forms, release }: Wiring): JsonObject {
   const controls = forms.map((form): Form => `openai/${partsOf(form).surface}`);
   const allowed = ["openai/direct" as const, ...controls, ...forms].map((form) => [
     modelOf(form),
-    release.codeModeByModel && partsOf(form).surface === "code-mode" ? { codeMode: true } : {},
+    traits.codeModeByModel && partsOf(form).surface === "code-mode" ? { codeMode: true } : {},
   ]);
   return {
     models: { mode: "replace", providers },

@@ -18,7 +18,7 @@ export function formsOf(version: string, choice: FormChoice | undefined): [Form,
 }
 
 /** The surface that a gateway must be switched to for a form. Where a turn can pick it, the `current` one serves. */
-export function gatewaySurface(release: Traits, form: Form, current = release.surfaces[0]): Surface {
+export function gatewaySurface(traits: Traits, form: Form, current = traits.surfaces[0]): Surface {
   const { surface } = partsOf(form);
-  return surface === "code-mode" && release.codeModeByModel ? current : surface;
+  return surface === "code-mode" && traits.codeModeByModel ? current : surface;
 }

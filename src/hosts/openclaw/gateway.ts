@@ -1,26 +1,110 @@
+import { toolNames } from "../../diagnosis/plugin/subject.ts";
+import type { Form } from "../../evidence/forms.ts";
 import type { HostFacts } from "../../evidence/host.ts";
 import type { PluginEvidence } from "../../evidence/plugin.ts";
-import type { ChatGateway } from "./client.ts";
+import type {
+  Activity,
+  Configuring,
+  Crasher,
+  HostEvidence,
+  Message,
+  ModelCall,
+  RunContext,
+  Session,
+} from "../session.ts";
+import { isSameCall, runMark } from "./call-ids.ts";
+import { askRecorder, type ChatGateway, chat, type GatewayAddress, isResponsive } from "./client.ts";
 import type { GatewaySetup } from "./config.ts";
-import type { Traits } from "./traits.ts";
-import type { TapReader } from "../../tap/node/reader.ts";
+import { configuring } from "./configuring.ts";
+import { hostFacts } from "./facts.ts";
+import { observeCalls } from "./observer.ts";
+import { CONTROL_TOOL, RECORDER_ID } from "./recorder/protocol.ts";
+import { hookCaveats } from "./repeated-hooks.ts";
+import { type Traits, traitsOf } from "./traits.ts";
 
-/** A gateway that probes can be run on, whoever started it. */
-export interface Gateway extends ChatGateway {
-  host: HostFacts;
-  release: Traits;
-  /** Absent where plugins run as installed. */
-  tap: TapReader | undefined;
-  /** As last written. A turn may still see an older one. */
-  readonly setup: GatewaySetup;
+/** A gateway that turns can be sent to, whoever started it. As it stands here, it has no tap and no process. */
+export abstract class Gateway implements Session, ChatGateway {
+  readonly url: string;
+  readonly token: string;
+  readonly address: GatewayAddress;
+  readonly facts: HostFacts;
+  readonly traits: Traits;
+  readonly run: RunContext;
+  readonly idPrefix: string;
+  readonly controlTool = CONTROL_TOOL;
+  readonly isSameCall = isSameCall;
+  readonly isTapped: boolean = false;
+  readonly config: Configuring = configuring(this);
+  abstract setup: GatewaySetup;
   /** What the control tool answers once the last write has arrived. */
-  readonly revision: string | undefined;
-  /** The plugins under test, as far as they have shown themselves. */
-  plugins(): PluginEvidence[];
+  abstract revision: string | undefined;
+
+  protected constructor(address: GatewayAddress, version: string, run: RunContext) {
+    this.url = address.url;
+    this.token = address.token;
+    this.address = address;
+    this.facts = hostFacts(version);
+    this.traits = traitsOf(version);
+    this.run = run;
+    this.idPrefix = runMark(run.runId);
+  }
+
+  abstract modelOf(form: Form): string | undefined;
+  abstract plugins(): PluginEvidence[];
   /** Changes the setup in one write. New agents or plugin settings give it a new `revision`. */
-  write(setup: GatewaySetup): Promise<void>;
-  log(): string[];
-  /** Throws, with the log's tail, if the gateway has exited. */
-  assertRunning(): void;
-  stop(): Promise<void>;
+  abstract write(setup: GatewaySetup): Promise<void>;
+  abstract log(): string[];
+  abstract stop(): Promise<void>;
+
+  async prepareAudit(): Promise<void> {
+    const { runId, secrets } = this.run;
+    const owned = this.plugins().flatMap((plugin) =>
+      toolNames(plugin)
+        .filter((name) => !plugin.takenNames.includes(name))
+        .map((name) => [name, plugin.id] as const),
+    );
+    const owners = { ...Object.fromEntries(owned), [CONTROL_TOOL]: RECORDER_ID };
+    await askRecorder(this, { action: "begin", runId, secrets, owners });
+  }
+
+  send(message: Message, signal: AbortSignal, via?: Parameters<Session["send"]>[2]): Promise<string> {
+    return via?.(message.text, signal) ?? chat(this, message, signal);
+  }
+
+  observe(calls: ModelCall[], wasReplied: boolean): Promise<HostEvidence[]> {
+    return observeCalls(this, undefined, calls, wasReplied);
+  }
+
+  isResponsive(): Promise<boolean> {
+    return isResponsive(this);
+  }
+
+  caveats(): string[] | undefined {
+    return hookCaveats(this);
+  }
+
+  async readFile(path: string): Promise<string | undefined> {
+    return (await askRecorder(this, { action: "read", path })).text;
+  }
+
+  async writeFile(path: string, text: string): Promise<void> {
+    await askRecorder(this, { action: "write", path, text });
+  }
+
+  activity(): Activity[] {
+    return [];
+  }
+
+  isStuckLoading(_timeoutMs: number): boolean {
+    return false;
+  }
+
+  crasher(): Crasher | undefined {
+    return undefined;
+  }
+
+  /** A turn shows whether it is still there. */
+  assertRunning(): void {}
+
+  assertNotStopped(): void {}
 }

@@ -1,94 +1,106 @@
 import { randomBytes } from "node:crypto";
 import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import type { SentRequest } from "../../evidence/call.ts";
 import type { Form } from "../../evidence/forms.ts";
 import type { PluginEvidence } from "../../evidence/plugin.ts";
+import { KitError } from "../../system/errors.ts";
 import { writeJson } from "../../system/files.ts";
 import { freePort } from "../../system/http.ts";
 import { builtFile } from "../../system/package.ts";
 import { type StartedProcess, startProcess } from "../../system/processes.ts";
-import type { JsonObject } from "../../system/values.ts";
+import { PRELOAD_VARIABLE, type PreloadOptions, type TurnOrders } from "../../tap/node/events.ts";
+import { TapReader } from "../../tap/node/reader.ts";
+import type {
+  Activity,
+  Crasher,
+  HostEvidence,
+  Message,
+  ModelCall,
+  Mutating,
+  OwnedSession,
+  Session,
+  SessionPlan,
+} from "../session.ts";
+import { type Decisions, withApprovals } from "./approvals.ts";
+import { crashedPlugins, rejectedPlugins } from "./blame.ts";
 import { fillCompileCache } from "./compile-cache.ts";
 import { gatewayConfig, type GatewaySetup, modelOf, revisionOf, type Wiring } from "./config.ts";
 import { configFileIn, PRELOAD_FLAG, scratchEnvironment } from "./environment.ts";
-import type { Gateway } from "./gateway.ts";
+import { gatewaySurface } from "./forms.ts";
+import { Gateway } from "./gateway.ts";
 import type { InstalledRelease } from "./install/release.ts";
-import { PLUGIN_DIAGNOSTICS } from "./log.ts";
+import { assertNotStopped, untilReady } from "./lifetime.ts";
+import { FILES_CHANGED, PLUGIN_DIAGNOSTICS } from "./log.ts";
+import { mutating } from "./mutating.ts";
+import { observeCalls } from "./observer.ts";
 import { evidenceInGateway } from "./plugins/evidence.ts";
 import { mirror } from "./plugins/mirror.ts";
 import type { PluginSource } from "./plugins/source.ts";
 import { type StagedPlugin, stagePlugin } from "./plugins/stage.ts";
 import { writeForReload } from "./reload.ts";
-import { PRELOAD_VARIABLE, type PreloadOptions, type TurnOrders } from "../../tap/node/events.ts";
-import { TapReader } from "../../tap/node/reader.ts";
+import { swapCopies } from "./swap.ts";
 import { complaintsByPlugin, validateConfig } from "./validation.ts";
 
-export interface GatewayPlan {
-  host: InstalledRelease;
+export interface GatewayPlan extends SessionPlan {
   plugins: PluginSource[];
-  setup: GatewaySetup;
-  forms: Form[];
-  /** The run's scratch folder, in which the gateway gets one of its own. */
-  scratch: string;
-  workspace: string;
-  modelUrl: string;
-  databaseUrl: string;
-  /** Its model's and its database's. */
-  ownHosts: string[];
-  allowedHosts: string[];
-  claims: PreloadOptions["claims"];
-  /** Present where calls are made up, and so may be confined. */
-  madeUpCalls?: { standIn: boolean };
-  env: Record<string, string>;
-  hostConfig: JsonObject;
+  setup: Omit<GatewaySetup, "surface">;
 }
 
 /** Booting and each turn make much short-lived garbage, which a larger young generation collects less often. */
 const YOUNG_HEAP = "--min-semi-space-size=64";
 const ORDERS_FILE = "orders.json";
+/** Compiling a large plugin on a busy machine is slow, whatever time a call is given. */
+const LOADING_ALLOWANCE_MS = 45_000;
 
 /** A gateway process of the kit's own, with staged plugins and the tap. It has been started, and may not be ready yet. */
-export class OwnedGateway implements Gateway {
-  readonly token = randomBytes(24).toString("hex");
-  readonly url: string;
-  readonly host: Gateway["host"];
-  readonly release: Gateway["release"];
+export class OwnedGateway extends Gateway implements OwnedSession {
+  override readonly isTapped = true;
   readonly tap: TapReader;
-  readonly modelOf = modelOf;
   readonly process: StartedProcess;
+  readonly reload: OwnedSession["reload"];
+  readonly mutants: Mutating;
   setup: GatewaySetup;
   revision = "";
   staged: StagedPlugin[];
-  readonly #plan: GatewayPlan;
+  readonly #release: InstalledRelease;
   readonly #folder: string;
   readonly #wiring: Omit<Wiring, "plugins">;
+  #approvals: Decisions = new Map();
 
-  static async start(plan: GatewayPlan): Promise<OwnedGateway> {
-    return new OwnedGateway(plan, await freePort());
+  static async start(release: InstalledRelease, plan: GatewayPlan): Promise<OwnedGateway> {
+    return new OwnedGateway(release, plan, await freePort());
   }
 
-  private constructor(plan: GatewayPlan, port: number) {
-    const { host, scratch, workspace, modelUrl, databaseUrl, forms } = plan;
+  private constructor(release: InstalledRelease, plan: GatewayPlan, port: number) {
+    const { run, forms, madeUpCalls } = plan;
+    const { scratch, workspace, modelUrl, database, settings } = run;
+    const { version, label } = release.facts;
+    super({ url: `http://127.0.0.1:${port}`, token: randomBytes(24).toString("hex") }, version, run);
     const folder = mkdtempSync(join(scratch, "gateway-"));
-    this.#plan = plan;
+    this.#release = release;
     this.#folder = folder;
-    this.url = `http://127.0.0.1:${port}`;
-    this.host = host.facts;
-    this.release = host.release;
-    this.setup = plan.setup;
+    this.setup = { ...plan.setup, surface: gatewaySurface(this.traits, forms[0]) };
     this.staged = plan.plugins.map((source) => this.stage(source));
-    const recorder = { folder: mirror(builtFile("recorder"), join(folder, "recorder")), databaseUrl, workspace };
+    this.mutants = mutating(this);
+    if (this.traits.reloadsPlugins)
+      this.reload = (admitted, fresh, control) =>
+        swapCopies(this, admitted as PluginSource[], fresh as PluginSource[], control);
     this.#wiring = {
-      version: host.facts.version,
-      release: host.release,
+      version,
+      traits: this.traits,
       port,
       token: this.token,
       modelUrl,
       forms,
       workspace,
-      hostConfig: plan.hostConfig,
+      hostConfig: settings.hostConfig,
       logFile: join(folder, "gateway.log"),
-      recorder,
+      recorder: {
+        folder: mirror(builtFile("recorder"), join(folder, "recorder")),
+        databaseUrl: database.url,
+        workspace,
+      },
     };
 
     const eventsFile = join(folder, "tap.jsonl");
@@ -98,55 +110,112 @@ export class OwnedGateway implements Gateway {
       kitPid: process.pid,
       socketFolder: scratch,
       mutantFolder: scratch,
-      ownHosts: [...plan.ownHosts, `127.0.0.1:${port}`],
+      ownHosts: [new URL(modelUrl).host, database.address, `127.0.0.1:${port}`],
       allowedHosts: plan.allowedHosts,
       claims: plan.claims,
-      standIn: plan.madeUpCalls?.standIn,
-      ordersFile: plan.madeUpCalls && join(folder, ORDERS_FILE),
+      standIn: madeUpCalls?.standIn,
+      ordersFile: madeUpCalls && join(folder, ORDERS_FILE),
     };
     const env = {
-      ...plan.env,
-      ...scratchEnvironment(host, folder),
+      ...settings.env,
+      ...scratchEnvironment(release, folder),
       NODE_OPTIONS: PRELOAD_FLAG,
       [PRELOAD_VARIABLE]: JSON.stringify(preload),
     };
     this.#writeConfig();
     mkdirSync(workspace, { recursive: true });
     this.process = startProcess({
-      name: `The ${host.facts.label} gateway`,
-      file: host.node,
-      args: [YOUNG_HEAP, host.script, "gateway"],
+      name: `The ${label} gateway`,
+      file: release.node,
+      args: [YOUNG_HEAP, release.script, "gateway"],
       cwd: workspace,
       env,
       notableOutput: PLUGIN_DIAGNOSTICS,
     });
   }
 
+  modelOf(form: Form): string {
+    return modelOf(form);
+  }
+
   /** A fresh copy of a plugin. It is loaded once it stands in `staged` and the config is written. */
   stage(source: PluginSource): StagedPlugin {
-    return stagePlugin(source, this.#folder, this.release);
+    return stagePlugin(source, this.#folder, this.traits);
+  }
+
+  untilReady(): Promise<string | undefined> {
+    return untilReady(this);
   }
 
   async write(setup: GatewaySetup): Promise<void> {
     this.setup = setup;
-    if (this.release.reloadsPlugins && this.#currentRevision() !== this.revision)
+    if (this.traits.reloadsPlugins && this.#currentRevision() !== this.revision)
       await writeForReload(this.process, () => this.#writeConfig());
     else this.#writeConfig();
   }
 
-  /** Tells the tap how to treat the calls of the next turn. */
-  order(orders: TurnOrders): void {
-    writeJson(join(this.#folder, ORDERS_FILE), orders);
+  override async send(message: Message, signal: AbortSignal, via?: Parameters<Session["send"]>[2]): Promise<string> {
+    const { rules } = message;
+    this.tap.forgetRuns();
+    this.#approvals = new Map();
+    if (rules) writeJson(join(this.#folder, ORDERS_FILE), rules satisfies TurnOrders);
+    const turn = (): Promise<string> => super.send(message, signal, via);
+    const mayAsk = this.staged.some(({ instance }) =>
+      this.tap.copy(instance).registration?.hooks.includes("before_tool_call"),
+    );
+    return rules && mayAsk ? withApprovals(this, rules.approved, this.#approvals, turn) : turn();
   }
 
-  /** By plugin id; empty unless the gateway has exited over its config. */
-  async configComplaints(): Promise<Map<string, string[]>> {
-    if (!this.process.ending() || !this.log().some((line) => /invalid config|config (is )?invalid/i.test(line)))
-      return new Map();
-    return complaintsByPlugin(this.staged, (plugins) => {
+  override async observe(calls: ModelCall[], wasReplied: boolean): Promise<HostEvidence[]> {
+    const observed = await observeCalls(this, this.tap, calls, wasReplied);
+    const outdated = this.tap.runs().find((run) => !this.staged.some(({ instance }) => instance === run.instance));
+    if (outdated) throw new KitError(`The gateway ran ${outdated.tool} from an earlier copy of ${outdated.plugin}.`);
+    return observed.map((evidence, index) => ({
+      ...evidence,
+      approval: this.#approvals.get(calls[index]?.name ?? ""),
+    }));
+  }
+
+  override activity(): Activity[] {
+    return this.tap.runs().map(({ callId, tool, startedAt, yielded, outcome }) => ({
+      callId,
+      tool,
+      startedAt,
+      yielded,
+      hasSettled: outcome !== undefined,
+    }));
+  }
+
+  override isStuckLoading(timeoutMs: number): boolean {
+    return Date.now() - (this.tap.loading()?.at ?? Infinity) > Math.max(timeoutMs, LOADING_ALLOWANCE_MS);
+  }
+
+  override crasher(): Crasher | undefined {
+    const { work, detail = "" } = this.tap.fatal() ?? {};
+    return (
+      work && {
+        plugin: this.staged.find(({ instance }) => instance === work.instance)?.source,
+        call: work.call,
+        detail,
+      }
+    );
+  }
+
+  backgroundRequests(): SentRequest[] {
+    return this.tap.backgroundRequests();
+  }
+
+  crashedPlugins(): PluginEvidence[] {
+    return crashedPlugins(this);
+  }
+
+  async rejectedPlugins(): Promise<PluginEvidence[]> {
+    if (!this.hasEnded() || !this.log().some((line) => /invalid config|config (is )?invalid/i.test(line))) return [];
+    const complaints = await complaintsByPlugin(this.staged, (plugins) => {
       this.#writeConfig(plugins);
-      return validateConfig(this.#plan.host, scratchEnvironment(this.#plan.host, this.#folder));
+      return validateConfig(this.#release, scratchEnvironment(this.#release, this.#folder));
     });
+    return rejectedPlugins(this.plugins(), complaints);
   }
 
   plugins(): PluginEvidence[] {
@@ -162,16 +231,32 @@ export class OwnedGateway implements Gateway {
     return [...[...output.notable].filter((line) => !recent.includes(line)), ...recent];
   }
 
-  assertRunning(): void {
+  hasEnded(): boolean {
+    return this.process.ending() !== undefined;
+  }
+
+  override assertRunning(): void {
     this.process.assertRunning();
   }
 
-  async stop(): Promise<void> {
-    await fillCompileCache(this.#plan.host, this.process);
-    await this.process.stop();
+  override assertNotStopped(): void {
+    assertNotStopped(this);
   }
 
-  /** For a gateway that has stopped. The tap's record goes too. */
+  assertUndisturbed(): void {
+    const line = this.log().find((each) => FILES_CHANGED.test(each));
+    if (line) throw new KitError(`Files changed while the host was loading them, so no plugin is judged. ${line}`);
+  }
+
+  async stop(): Promise<void> {
+    await fillCompileCache(this.#release, this.process);
+    await this.kill();
+  }
+
+  kill(): Promise<void> {
+    return this.process.stop();
+  }
+
   removeFiles(): void {
     rmSync(this.#folder, { recursive: true, force: true, maxRetries: 5 });
   }
@@ -186,7 +271,6 @@ export class OwnedGateway implements Gateway {
   #writeConfig(plugins = this.staged): void {
     this.revision = this.#currentRevision();
     const recorder = { ...this.#wiring.recorder, revision: this.revision };
-    const config = gatewayConfig({ ...this.#wiring, recorder, plugins }, this.setup);
-    writeJson(configFileIn(this.#folder), config);
+    writeJson(configFileIn(this.#folder), gatewayConfig({ ...this.#wiring, recorder, plugins }, this.setup));
   }
 }

@@ -1,6 +1,5 @@
+import type { Gateway } from "./gateway.ts";
 import type { HookRow } from "../../audit/log.ts";
-import type { Resources } from "../../engine/resources.ts";
-import type { Stack } from "../../engine/stack.ts";
 import { say } from "../../system/progress.ts";
 import { quoted, shorten } from "../../system/values.ts";
 
@@ -11,12 +10,12 @@ interface Firings {
 }
 
 const FIRINGS_REMEMBERED = 10_000;
-const byRun = new WeakMap<Resources, Firings>();
+const byRun = new WeakMap<Gateway["run"], Firings>();
 
 /** Takes each row of `audit_hooks` once, and tells the user of the first that repeats another. */
-export function noteFirings(stack: Stack, rows: HookRow[]): void {
-  const firings = byRun.get(stack.resources) ?? { recent: new Set(), repeatedFor: new Set() };
-  byRun.set(stack.resources, firings);
+export function noteFirings(gateway: Gateway, rows: HookRow[]): void {
+  const firings = byRun.get(gateway.run) ?? { recent: new Set(), repeatedFor: new Set() };
+  byRun.set(gateway.run, firings);
   const { recent, repeatedFor } = firings;
   const isToldAlready = repeatedFor.size > 0;
   for (const { callId, tool, hook } of rows) {
@@ -25,14 +24,14 @@ export function noteFirings(stack: Stack, rows: HookRow[]): void {
     const [oldest = ""] = recent.add(firing);
     if (recent.size > FIRINGS_REMEMBERED) recent.delete(oldest);
   }
-  if (!isToldAlready) hookCaveats(stack)?.forEach(say);
+  if (!isToldAlready) hookCaveats(gateway)?.forEach(say);
 }
 
-export function hookCaveats({ resources, gateway }: Stack): string[] | undefined {
-  const tools = [...(byRun.get(resources)?.repeatedFor ?? [])];
+export function hookCaveats({ run, facts }: Gateway): string[] | undefined {
+  const tools = [...(byRun.get(run)?.repeatedFor ?? [])];
   if (tools.length === 0) return undefined;
   return [
-    `${gateway.host.label} fired a tool hook more than once for one call to ${shorten(quoted(tools), 300)}. ` +
+    `${facts.label} fired a tool hook more than once for one call to ${shorten(quoted(tools), 300)}. ` +
       "audit_log keeps one row a call, and audit_hooks has every firing.",
   ];
 }

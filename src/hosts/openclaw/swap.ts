@@ -1,34 +1,27 @@
 import { isDeepStrictEqual } from "node:util";
-import type { PluginEvidence } from "../../evidence/plugin.ts";
+import type { ControlCall, Reloaded } from "../session.ts";
 import { FILES_CHANGED } from "./log.ts";
 import type { OwnedGateway } from "./owned-gateway.ts";
 import { refusedCopy } from "./plugins/complaint.ts";
 import type { PluginSource } from "./plugins/source.ts";
 import { restagePlugin, type StagedPlugin } from "./plugins/stage.ts";
 import { requestReload } from "./reload.ts";
-import type { Stack } from "../../engine/stack.ts";
 import { waitUntil } from "../../system/waiting.ts";
-import { briefRecorder, callControl } from "../../engine/control.ts";
-import { blamedByTap } from "./blame.ts";
-import { isStuckLoading } from "../../engine/supervise.ts";
-
-/** With "unclear", only a new gateway can tell what is wrong. */
-type Swap = "loaded" | "unclear" | { blamed: PluginEvidence[] };
 
 /** Beyond the host's own minute for draining calls, or for its rate limit to pass. */
 const DEADLINE_MS = 90_000;
 
 /** Makes a running gateway hold just the `admitted` plugins, with new copies of the `fresh` ones. */
 export async function swapCopies(
-  stack: Stack<OwnedGateway>,
+  gateway: OwnedGateway,
   admitted: PluginSource[],
   fresh: PluginSource[],
-): Promise<Swap> {
-  const { gateway } = stack;
+  control: ControlCall,
+): Promise<Reloaded> {
   const load = async (
     stage: (source: PluginSource, old: StagedPlugin | undefined) => StagedPlugin,
     apply: () => Promise<boolean>,
-  ): Promise<Swap | "declined"> => {
+  ): Promise<Reloaded | "declined"> => {
     const earlierLog = new Set(gateway.log());
     gateway.staged = admitted.map((source) => {
       const old = gateway.staged.find((copy) => copy.source.id === source.id);
@@ -41,8 +34,8 @@ export async function swapCopies(
     const refused = refusedCopy(copies, gateway.setup.pluginConfig, gateway.tap, gateway.log());
     if (refused) return { blamed: [refused] };
     if (isApplied === false) return "declined";
-    if (isApplied && (await isProven(stack, copies))) return "loaded";
-    const blamed = blamedByTap(gateway).filter(({ id }) => fresh.some((source) => source.id === id));
+    if (isApplied && (await isProven(gateway, copies, control))) return "loaded";
+    const blamed = gateway.crashedPlugins().filter(({ id }) => fresh.some((source) => source.id === id));
     if (blamed.length === 0) return "unclear";
     await gateway.stop();
     return { blamed };
@@ -54,7 +47,7 @@ export async function swapCopies(
   );
   const first = inPlace
     ? await load(
-        (source, old) => (old ? restagePlugin(old, source, gateway.release) : gateway.stage(source)),
+        (source, old) => (old ? restagePlugin(old, source, gateway.traits) : gateway.stage(source)),
         () => reloadInPlace(gateway, fresh),
       )
     : "declined";
@@ -74,7 +67,7 @@ function configured({ id, folder, manifest, madeUp }: PluginSource): unknown {
 
 async function reloadInPlace(gateway: OwnedGateway, plugins: PluginSource[]): Promise<boolean> {
   const abort = new AbortController();
-  const isOver = (): boolean => abort.signal.aborted || isStuckLoading(gateway, 0);
+  const isOver = (): boolean => abort.signal.aborted || gateway.isStuckLoading(0);
   const supervision = waitUntil(isOver, { deadlineMs: DEADLINE_MS }).finally(() => abort.abort());
   try {
     return await requestReload(
@@ -89,13 +82,11 @@ async function reloadInPlace(gateway: OwnedGateway, plugins: PluginSource[]): Pr
 }
 
 /** The control turn also runs the new copies' factories, which shows their tools. */
-async function isProven(stack: Stack<OwnedGateway>, copies: StagedPlugin[]): Promise<boolean> {
-  const { gateway } = stack;
-  if (gateway.process.ending() || isStuckLoading(gateway, 0)) return false;
+async function isProven(gateway: OwnedGateway, copies: StagedPlugin[], control: ControlCall): Promise<boolean> {
+  if (gateway.hasEnded() || gateway.isStuckLoading(0)) return false;
   try {
-    const answer = await callControl(stack, `openai/${gateway.setup.surface}`);
-    if ("problem" in answer || answer.revisions.some((seen) => seen !== gateway.revision)) return false;
-    await briefRecorder(stack);
+    if ((await gateway.config.whyPending(control)) !== undefined) return false;
+    await gateway.prepareAudit();
   } catch {
     // A new gateway meets the same trouble, and reports it, unless it lay with this one.
     return false;

@@ -1,3 +1,4 @@
+import { readIfThere } from "../../system/files.ts";
 import type { Execution } from "../../evidence/call.ts";
 import { isObject } from "../../system/values.ts";
 import { currentWork, options, report } from "./channel.ts";
@@ -6,7 +7,6 @@ import { watchCrashes } from "./crashes.ts";
 import { describeError, describeResult } from "./describe.ts";
 import type { TapTarget, TurnOrders } from "./events.ts";
 import { watchMisplacedReads } from "./misplaced-reads.ts";
-import { readIfThere } from "./mutant-switch.ts";
 import type { Method } from "./patch.ts";
 import { finishRequests } from "./requests.ts";
 import { exceededLimitMb } from "./size.ts";

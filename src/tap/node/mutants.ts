@@ -1,7 +1,8 @@
-import { writeJson } from "../../system/files.ts";
+import type { CallChange, Receipt } from "../../evidence/mutant.ts";
+import { readIfThere, writeJson } from "../../system/files.ts";
 import { isObject } from "../../system/values.ts";
 import { options } from "./channel.ts";
-import { type CallChange, orderFileIn, type PostedOrder, readIfThere, type Receipt } from "./mutant-switch.ts";
+import { orderFileIn, type PostedOrder } from "./mutant-switch.ts";
 import { type Method, overlay } from "./patch.ts";
 
 type Confirm = (receipt?: Receipt) => void;

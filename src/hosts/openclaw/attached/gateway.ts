@@ -1,14 +1,14 @@
 import { randomBytes } from "node:crypto";
-import { type Form, partsOf } from "../../../evidence/forms.ts";
+import type { RunContext } from "../../session.ts";
+import { type Form, partsOf, type Surface } from "../../../evidence/forms.ts";
 import type { PluginEvidence } from "../../../evidence/plugin.ts";
 import type { AgentPolicies, PluginConfig } from "../../../settings/schema.ts";
 import { UsageError } from "../../../system/errors.ts";
 import { type JsonObject, mapValues, merge, quoted } from "../../../system/values.ts";
 import { askRecorder, type GatewayAddress } from "../client.ts";
 import { agentsConfig, type GatewaySetup } from "../config.ts";
-import { hostFacts } from "../facts.ts";
 import { formsOf } from "../forms.ts";
-import type { Gateway } from "../gateway.ts";
+import { Gateway } from "../gateway.ts";
 import { escapeReferences } from "../operator/variables.ts";
 import { evidenceAtRest } from "../plugins/evidence.ts";
 import type { PluginSource } from "../plugins/source.ts";
@@ -17,7 +17,7 @@ import { traitsOf } from "../traits.ts";
 import type { ConfigChanges } from "./config-changes.ts";
 import { scriptedModels } from "./models.ts";
 
-export interface Attachment {
+export interface Contact {
   address: GatewayAddress;
   description: Description;
   /** The plugins' own folders, whose manifests say which tools to expect. */
@@ -26,49 +26,43 @@ export interface Attachment {
   changes: ConfigChanges | undefined;
 }
 
+/** The forms that a gateway has a model for, and can be brought to. The surface that it is on comes first. */
+export function formsThrough({ description, changes }: Contact): Form[] {
+  const current = surfaceOf(description);
+  const { reloadsTools, losesHooksOnReload, codeModeByModel } = traitsOf(description.version);
+  const models = scriptedModels(description.models);
+  const usable = formsOf(description.version, "all").filter((form) => models[form]);
+  const on = (...surfaces: string[]): Form[] => usable.filter((form) => surfaces.includes(partsOf(form).surface));
+  const switches = changes && reloadsTools && !losesHooksOnReload;
+  const other = switches ? on(current === "direct" ? "tool-search" : "direct") : [];
+  return [...on(current), ...other, ...(codeModeByModel ? on("code-mode") : [])];
+}
+
+function surfaceOf({ toolSearch, version }: Description): Surface {
+  return (toolSearch ?? traitsOf(version).surfaces[0] === "tool-search") ? "tool-search" : "direct";
+}
+
 /** A gateway that somebody else has started, whose plugins run as installed. */
-export class AttachedGateway implements Gateway {
-  readonly url: string;
-  readonly token: string;
-  readonly host: Gateway["host"];
-  readonly release: Gateway["release"];
-  readonly tap = undefined;
+export class AttachedGateway extends Gateway {
   /** The plugin settings are only those that this run has asked for. */
   setup: GatewaySetup;
   revision: string | undefined;
-  readonly #attachment: Attachment;
-  readonly #models: Partial<Record<Form, string>>;
+  readonly #contact: Contact;
 
-  constructor(attachment: Attachment) {
-    const { address, description } = attachment;
-    this.#attachment = attachment;
-    this.#models = scriptedModels(description.models);
-    this.url = address.url;
-    this.token = address.token;
-    this.host = hostFacts(description.version);
-    this.release = traitsOf(description.version);
+  constructor(contact: Contact, run: RunContext) {
+    const { address, description } = contact;
+    super(address, description.version, run);
+    this.#contact = contact;
     this.revision = description.revision;
-    const searches = description.toolSearch ?? this.release.surfaces[0] === "tool-search";
     this.setup = {
       agents: Object.fromEntries(description.agents.map((id) => [id, {}])),
       pluginConfig: {},
-      surface: searches ? "tool-search" : "direct",
+      surface: surfaceOf(description),
     };
   }
 
-  /** Those that it has a model for, and can be brought to. The surface that it is on comes first. */
-  forms(): Form[] {
-    const { surface: current } = this.setup;
-    const { reloadsTools, losesHooksOnReload, codeModeByModel } = this.release;
-    const usable = formsOf(this.host.version, "all").filter((form) => this.modelOf(form));
-    const on = (...surfaces: string[]): Form[] => usable.filter((form) => surfaces.includes(partsOf(form).surface));
-    const switches = this.#attachment.changes && reloadsTools && !losesHooksOnReload;
-    const other = switches ? on(current === "direct" ? "tool-search" : "direct") : [];
-    return [...on(current), ...other, ...(codeModeByModel ? on("code-mode") : [])];
-  }
-
   modelOf(form: Form): string | undefined {
-    return this.#models[form];
+    return scriptedModels(this.#contact.description.models)[form];
   }
 
   /** An agent that exists keeps its own policy, and a setting that has the value already is not written. */
@@ -83,15 +77,15 @@ export class AttachedGateway implements Gateway {
       ...Object.entries(lacking).map(([id, settings]) => `the settings ${quoted(Object.keys(settings))} of ${id}`),
     ];
     if (additions.length > 0 || switches) {
-      const { changes } = this.#attachment;
+      const { changes } = this.#contact;
       const lack = `The gateway at ${this.url} lacks ${additions.join(" and ") || "this surface"}. Add that to its config`;
-      if (this.release.losesHooksOnReload)
-        throw new UsageError(`${lack} and restart it: until then ${this.host.label} runs no hooks after a change.`);
+      if (this.traits.losesHooksOnReload)
+        throw new UsageError(`${lack} and restart it: until then ${this.facts.label} runs no hooks after a change.`);
       if (!changes) throw new UsageError(`${lack}, or let runs add and remove it with DISPATCH_PROBE_CHANGE_CONFIG=1.`);
       const revision = additions.length > 0 ? randomBytes(6).toString("hex") : undefined;
       const toolSearch = setup.surface === "tool-search" && { enabled: true, mode: "tools" };
       const surface = switches ? { tools: { toolSearch } } : {};
-      if (this.release.agentsKey === "entries") for (const id of Object.keys(agents)) await changes.createAgent(id);
+      if (this.traits.agentsKey === "entries") for (const id of Object.keys(agents)) await changes.createAgent(id);
       await changes.apply(merge(surface, revision ? this.#patchFor(agents, lacking, revision) : {}));
       this.revision = revision ?? this.revision;
     }
@@ -99,19 +93,16 @@ export class AttachedGateway implements Gateway {
   }
 
   plugins(): PluginEvidence[] {
-    return this.#attachment.plugins.map((source) => evidenceAtRest(source, undefined));
+    return this.#contact.plugins.map((source) => evidenceAtRest(source, undefined));
   }
 
   log(): string[] {
     return [`This run did not start the gateway at ${this.url}, so its log is where that runs.`];
   }
 
-  /** There is no process to look at. A turn shows whether it is still there. */
-  assertRunning(): void {}
-
   /** Leaves it running, with the config that it had. */
   async stop(): Promise<void> {
-    await this.#attachment.changes?.takeBack();
+    await this.#contact.changes?.takeBack();
   }
 
   #patchFor(agents: AgentPolicies, pluginConfig: PluginConfig, revision: string): JsonObject {
@@ -120,6 +111,6 @@ export class AttachedGateway implements Gateway {
     }));
     // The agents that it has are named too, since a first entry would take the place of the implicit one.
     const all = { ...mapValues(this.setup.agents, () => ({})), ...agents };
-    return { ...(Object.keys(agents).length > 0 ? agentsConfig(this.release, all) : {}), plugins: { entries } };
+    return { ...(Object.keys(agents).length > 0 ? agentsConfig(this.traits, all) : {}), plugins: { entries } };
   }
 }

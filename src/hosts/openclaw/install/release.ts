@@ -17,7 +17,7 @@ import { findNode, pathWith } from "./node.ts";
 
 export interface InstalledRelease {
   facts: HostFacts;
-  release: Traits;
+  traits: Traits;
   node: string;
   /** The `openclaw` command's script. */
   script: string;
@@ -39,7 +39,7 @@ export async function installRelease(wanted: string | undefined, environment: En
   const facts = hostFacts(version);
   return {
     facts,
-    release: traitsOf(version),
+    traits: traitsOf(version),
     node: await findNode(engines.node, facts.label, environment),
     script: join(folder, "openclaw.mjs"),
     compileCache: join(environment.DISPATCH_PROBE_CACHE, `compiled-${basename(resolve(folder, "../.."))}-${version}`),

@@ -11,7 +11,7 @@ import { operatorSchema, type PluginRules, type ToolPolicy } from "./schema.ts";
 import { substitute, type Variables, variablesAround, withInlineVariables } from "./variables.ts";
 
 /** What an operator's openclaw.json says about plugins and tools. Plugin settings still hold their real values. */
-export interface Installation {
+export interface InstalledConfig {
   plugins: PluginSource[];
   pluginRules: PluginRules;
   tools: ToolPolicy;
@@ -21,7 +21,7 @@ export interface Installation {
   caveats: string[];
 }
 
-export function readInstallation(path: string, ofProcess: Variables): Installation {
+export function readInstallation(path: string, ofProcess: Variables): InstalledConfig {
   const file = resolve(path);
   const around = variablesAround(dirname(file), ofProcess);
   const written = readWithIncludes(file, around.OPENCLAW_INCLUDE_ROOTS?.split(delimiter) ?? []);

@@ -1,7 +1,7 @@
 import type { HidingRule } from "../../../evidence/reach.ts";
 import { mapValues, quoted } from "../../../system/values.ts";
 import type { OperatorAgent } from "./agents.ts";
-import type { Installation } from "./installation.ts";
+import type { InstalledConfig } from "./installation.ts";
 import type { Policy, ToolPolicy } from "./schema.ts";
 
 /**
@@ -13,7 +13,7 @@ export interface RuleTrial {
   agents: Record<string, { tools: ToolPolicy; rule: (tool: string) => HidingRule }>;
 }
 
-type Setting = Pick<Installation, "plugins" | "tools" | "agents">;
+type Setting = Pick<InstalledConfig, "plugins" | "tools" | "agents">;
 
 /** No rule, and every optional tool granted. */
 export function openPolicy(setting: Setting): Policy {

@@ -10,7 +10,6 @@ import type { InstalledRelease } from "../install/release.ts";
 import { PRELOAD_VARIABLE, type PreloadOptions } from "../../../tap/node/events.ts";
 import { MANIFEST } from "./manifest.ts";
 import { type PluginSource, readPlugin } from "./source.ts";
-import type { Target } from "./target.ts";
 
 /** Where in its state folder the host keeps the plugins that it installed through npm. */
 export const NPM_MANIFESTS = `npm/{,projects/*/}node_modules/{,@*/}*/${MANIFEST}`;
@@ -21,11 +20,12 @@ const CHATTER =
   /^(Installing|Extracting|Downloading|Resolved|Linked|Also not a valid hook pack|npm warn|WARNING\b|This source is outside)|^\W*$/;
 
 /** A folder as it is; a package as `openclaw plugins install` leaves it, since that refuses some that npm would take. */
-export async function installTarget(
-  { source, tarball }: Target,
+export async function installPlugin(
+  source: PluginSource,
   host: InstalledRelease,
   scratch: string,
 ): Promise<PluginSource> {
+  const { tarball } = source;
   if (!tarball || source.failure) return source;
   const folder = mkdtempSync(join(scratch, "install-"));
   const copy = join(folder, "plugin.tgz");
@@ -43,7 +43,7 @@ export async function installTarget(
     ...scratchEnvironment(host, folder),
     [PRELOAD_VARIABLE]: JSON.stringify(preload),
   };
-  const { installsNpmPack, installFlags } = host.release;
+  const { installsNpmPack, installFlags } = host.traits;
   const args = [
     PRELOAD_FLAG,
     host.script,

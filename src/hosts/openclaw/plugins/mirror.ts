@@ -9,8 +9,8 @@ import {
   writeFileSync,
 } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
+import { isEditorFile, NOT_SOURCE } from "../../../system/source-files.ts";
 
-export const NOT_COPIED = new Set(["node_modules", ".git", "dispatch-report", "playwright-report", "test-results"]);
 const MAX_READ_BYTES = 100_000_000;
 const PROJECT_MARKS = ["node_modules", "package.json", ".git"];
 
@@ -29,7 +29,7 @@ export function mirror(folder: string, target: string): string {
     verbatimSymlinks: true,
     filter: (path, destination) =>
       path === folder ||
-      !(NOT_COPIED.has(relative(folder, path)) || isEditorFile(path) || copyByReading(path, destination)),
+      !(NOT_SOURCE.has(relative(folder, path)) || isEditorFile(path) || copyByReading(path, destination)),
   });
   linkEntry(join(folder, "node_modules"), join(copy, "node_modules"));
   for (const ancestor of chain.slice(1, chain.indexOf(top) + 1)) {
@@ -38,11 +38,6 @@ export function mirror(folder: string, target: string): string {
     }
   }
   return copy;
-}
-
-/** Swap, backup and lock files, which may be gone a moment after they were listed. */
-export function isEditorFile(path: string): boolean {
-  return /^(\..*\.sw[a-px]|.*~|\.#.*|#.*#|4913|.*___jb_(tmp|old)___|\.DS_Store)$/.test(basename(path));
 }
 
 /** Node's own copy spins for ever if the file shrinks meanwhile, as in a save. Tells whether the file was copied. */

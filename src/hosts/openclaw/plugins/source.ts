@@ -1,27 +1,18 @@
 import { existsSync, realpathSync } from "node:fs";
 import { basename, join, posix } from "node:path";
 import { z } from "zod";
-import type { MadeUpSettings, PluginFailure } from "../../../evidence/plugin.ts";
+import type { Plugin } from "../../host.ts";
 import { readText } from "../../../system/files.ts";
 import { isObject, type JsonObject, jsonIn } from "../../../system/values.ts";
 import { type Manifest, MANIFEST, readManifest } from "./manifest.ts";
 
-/** A plugin as its author has it. */
-export interface PluginSource {
-  id: string;
-  folder: string;
-  /** The folder as reports name it. A package has no lasting one, and goes by its name. */
-  shownAs: string;
+export interface PluginSource extends Plugin {
   manifest: Manifest | undefined;
   packageJson: JsonObject | undefined;
   /** The files that the host would load, relative to the folder. */
   entries: string[];
-  /** Why it cannot be put into a gateway at all. */
-  failure?: PluginFailure;
   /** For `mutate`: tools that its staged copy does not register. */
   withheldTools?: string[];
-  /** What it gets beside the user's settings. `anyKey` is the value of any variable that it looks for as a key. */
-  madeUp?: MadeUpSettings & { anyKey?: string };
 }
 
 const DEFAULT_ENTRIES = ["index.ts", "index.js", "index.mjs", "index.cjs"];
@@ -52,6 +43,8 @@ export function readPlugin(path: string): PluginSource {
       ...common,
       id: manifest.id,
       manifest,
+      declaredTools: manifest.contracts?.tools,
+      exclusiveKinds: manifest.kind ?? [],
       failure: unreadable ? { kind: "rejected", detail: "its package.json is not valid JSON" } : undefined,
     };
   }
@@ -59,6 +52,8 @@ export function readPlugin(path: string): PluginSource {
     ...common,
     id: basename(folder),
     manifest: undefined,
+    declaredTools: undefined,
+    exclusiveKinds: [],
     failure: { kind: "rejected", detail: manifest.problem },
   };
 }

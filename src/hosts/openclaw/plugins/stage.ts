@@ -25,23 +25,23 @@ const BEGIN = "dispatch-probe-begin.cjs";
 const tap = `globalThis[Symbol.for(${JSON.stringify(TAP)})]`;
 let copies = 0;
 
-export function stagePlugin(source: PluginSource, stagingFolder: string, release: Traits): StagedPlugin {
+export function stagePlugin(source: PluginSource, stagingFolder: string, traits: Traits): StagedPlugin {
   const instance = `staged-${++copies}`;
-  return stageAs(instance, source, join(stagingFolder, instance), release);
+  return stageAs(instance, source, join(stagingFolder, instance), traits);
 }
 
 /** A new copy in the place of an old one, so that the gateway's config can stay as it is. */
-export function restagePlugin({ root }: StagedPlugin, source: PluginSource, release: Traits): StagedPlugin {
+export function restagePlugin({ root }: StagedPlugin, source: PluginSource, traits: Traits): StagedPlugin {
   rmSync(root, { recursive: true, force: true });
-  return stageAs(`staged-${++copies}`, source, root, release);
+  return stageAs(`staged-${++copies}`, source, root, traits);
 }
 
-function stageAs(instance: string, source: PluginSource, root: string, release: Traits): StagedPlugin {
+function stageAs(instance: string, source: PluginSource, root: string, traits: Traits): StagedPlugin {
   const folder = mirror(source.folder, root);
   const { manifest, packageJson, entries, madeUp } = source;
 
   const declaresNothing = !manifest?.contracts?.tools?.length;
-  const forcedToStart = release.dropsUndeclaredTools && declaresNothing && manifest?.activation?.onStartup !== true;
+  const forcedToStart = traits.dropsUndeclaredTools && declaresNothing && manifest?.activation?.onStartup !== true;
   if (manifest) replace(join(folder, MANIFEST), forcedToStart ? withStartup(manifest.text) : manifest.text);
 
   // With a missing or outside entry the plugin stays as it is, and the host says what it makes of that.
@@ -53,7 +53,7 @@ function stageAs(instance: string, source: PluginSource, root: string, release: 
       hasMadeUpConfig: Object.keys({ ...madeUp?.pluginConfig, ...madeUp?.hostConfig }).length > 0,
       madeUpVariables: madeUp?.env,
       madeUpKey: madeUp?.anyKey,
-      runFactories: release.dropsUndeclaredTools && declaresNothing,
+      runFactories: traits.dropsUndeclaredTools && declaresNothing,
     };
     replace(join(folder, BEGIN), `${tap}?.importing(${JSON.stringify(target)}, __dirname);\n`);
     const wrappers = entries.map((entry) => `./${writeWrapper(folder, entry, target, packageJson?.type === "module")}`);

@@ -8,18 +8,12 @@ import { pluginsAt } from "./find.ts";
 import { MANIFEST } from "./manifest.ts";
 import { isPluginFolder, type PluginSource, readPlugin } from "./source.ts";
 
-/** A plugin that the user named. One with a tarball is only unpacked so far: each release installs it its own way. */
-export interface Target {
-  source: PluginSource;
-  tarball?: string;
-}
-
 /** `name` is a folder, a tarball or an npm spec. Downloads go into `scratch`. */
-export async function resolveTarget(name: string, scratch: string): Promise<Target[]> {
+export async function resolvePlugin(name: string, scratch: string): Promise<PluginSource[]> {
   const path = resolve(name);
   const found = statSync(path, { throwIfNoEntry: false });
   if (found?.isDirectory() || (found && basename(path) === MANIFEST)) {
-    return pluginsAt(found.isDirectory() ? path : dirname(path)).map((source) => ({ source }));
+    return pluginsAt(found.isDirectory() ? path : dirname(path));
   }
   const folder = mkdtempSync(join(scratch, "package-"));
   return [await unpack(name, found ? path : await download(name, folder), join(folder, "unpacked"))];
@@ -50,7 +44,7 @@ function isRegistrySpec(spec: string): boolean {
   }
 }
 
-async function unpack(name: string, tarball: string, folder: string): Promise<Target> {
+async function unpack(name: string, tarball: string, folder: string): Promise<PluginSource> {
   mkdirSync(folder);
   const { code, output } = await runProcess({
     name: "tar",
@@ -62,5 +56,5 @@ async function unpack(name: string, tarball: string, folder: string): Promise<Ta
   if (!isPluginFolder(folder)) throw new UsageError(`${name} is no OpenClaw plugin: it has no ${MANIFEST}.`);
   const source = readPlugin(folder);
   const shownAs = typeof source.packageJson?.name === "string" ? source.packageJson.name : basename(name);
-  return { tarball, source: { ...source, shownAs, id: source.manifest ? source.id : shownAs } };
+  return { ...source, tarball, shownAs, id: source.manifest ? source.id : shownAs };
 }

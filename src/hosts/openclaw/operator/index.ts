@@ -1,0 +1,51 @@
+import { join } from "node:path";
+import type { PluginConfig } from "../../../settings/schema.ts";
+import type { Installation } from "../../installation.ts";
+import { loadErrorIn, saysNoToolsRemain } from "../log.ts";
+import { readInstallation } from "./installation.ts";
+import { withPlaceholders } from "./placeholders.ts";
+import { rulesAgainst } from "./plugin-rules.ts";
+import { CONTROL_AGENT } from "./sections.ts";
+import { reachIn, surveyPolicy } from "./survey.ts";
+import { openPolicy } from "./trials.ts";
+
+export function openInstallation(configFile: string): Installation {
+  const config = readInstallation(configFile, process.env);
+  const { plugins, pluginRules, agents, secrets, caveats } = config;
+  return {
+    plugins,
+    agents,
+    secrets,
+    caveats,
+    controlAgent: CONTROL_AGENT,
+    listingForm: "openai/direct",
+    saysNoToolsRemain,
+
+    openSetup(scratch) {
+      const pluginConfig: PluginConfig = {};
+      const replaced = new Map<string, string[]>();
+      for (const { id, manifest } of plugins) {
+        const given = pluginRules.entries[id]?.config;
+        if (!given) continue;
+        const safe = withPlaceholders(given, { manifest, secrets, scratch: join(scratch, "placeholders") });
+        pluginConfig[id] = safe.settings;
+        replaced.set(id, safe.replaced);
+      }
+      const ids = [CONTROL_AGENT, ...agents.map(({ id }) => id)];
+      const operator = { pluginRules, policy: openPolicy(config) };
+      return { setup: { agents: Object.fromEntries(ids.map((id) => [id, {}])), pluginConfig, operator }, replaced };
+    },
+
+    rulesAgainst({ id, registration, failure, log }) {
+      const source = plugins.find((plugin) => plugin.id === id);
+      return !source || registration || failure?.kind === "crashed" || loadErrorIn(log)
+        ? []
+        : rulesAgainst(source, pluginRules);
+    },
+
+    async survey(open, offersUnder) {
+      const survey = await surveyPolicy(config, open, (policy, ids) => offersUnder({ pluginRules, policy }, ids));
+      return { own: survey.own, reach: (agent, tool) => reachIn(survey, agent, tool) };
+    },
+  };
+}

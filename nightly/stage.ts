@@ -40,7 +40,7 @@ async function stageServers(context: string): Promise<void> {
     await bundle(join(checkout, entry), join(context, `${name}.mjs`));
 }
 
-async function stageGateway(context: string, { script, release }: InstalledRelease): Promise<void> {
+async function stageGateway(context: string, { script, traits }: InstalledRelease): Promise<void> {
   // One archive, because Docker takes minutes over the host's 40,000 files one by one.
   await execa("tar", ["-cf", join(context, "host.tar"), "-C", resolve(script, "../../.."), "node_modules"]);
   writeJson(join(context, "openclaw.json"), containerConfig(host, settings, plugins));
@@ -49,7 +49,7 @@ async function stageGateway(context: string, { script, release }: InstalledRelea
   const commands: string[] = [];
   for (const plugin of [readPlugin(builtFile("recorder")), ...plugins]) {
     const tarball = await pack(plugin, packages);
-    commands.push(`openclaw plugins install /opt/packages/${tarball} ${release.installFlags.join(" ")}\n`);
+    commands.push(`openclaw plugins install /opt/packages/${tarball} ${traits.installFlags.join(" ")}\n`);
   }
   writeFileSync(join(packages, "install.sh"), commands.join(""));
 }

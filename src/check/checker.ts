@@ -113,19 +113,19 @@ export class Checker {
 
   /** `undispatched` is "ignored" where no tool was meant to be called, and only drift is judged. */
   report(undispatched: "hint" | "ignored" = "hint"): RunReport {
-    const {
-      resources: { settings },
-      forms,
-    } = this.#plan;
-    const rules = {
-      tools: settings.tools,
-      forms,
+    const run = reportRun(this.stack, this.subjects(), this.tallies, (id) => this.rulesFor(id, undispatched));
+    return { ...run, forms: this.#plan.forms };
+  }
+
+  rulesFor(plugin: string, undispatched: "hint" | "ignored"): Rules {
+    return {
+      tools: this.#plan.resources.settings.tools,
+      forms: this.#plan.forms,
       strictParameters: false,
       undispatched,
       driftOnly: undispatched === "ignored",
+      uncallable: this.#uncallable.get(plugin),
     };
-    const rulesFor = (plugin: string): Rules => ({ ...rules, uncallable: this.#uncallable.get(plugin) });
-    return { ...reportRun(this.stack, this.subjects(), this.tallies, rulesFor), forms };
   }
 
   isSessionSpent(): boolean {
@@ -201,10 +201,10 @@ export class Checker {
     this.stack.excluded = [...this.stack.excluded.filter(({ id }) => !changed.includes(id)), ...rejected];
   }
 
-  /** Repeats `examine` in a new session for as long as some plugin has other made-up settings to try. */
-  async #onBestSettings(examine: () => Promise<void>): Promise<void> {
+  /** Repeats `tryOut` in a new session for as long as some plugin has other made-up settings to try. */
+  async #onBestSettings(tryOut: () => Promise<void>): Promise<void> {
     for (;;) {
-      await examine();
+      await tryOut();
       const subjects = this.subjects();
       const again = subjects.filter(({ plugin }) => this.#isToBeTriedAgain(plugin)).map(({ plugin }) => plugin.id);
       if (again.length === 0) return;

@@ -124,17 +124,11 @@ test("a suite's gateway gets SIGTERM in mid-probe", async () => {
 describe("wrong usage of check exits 2 with a message that names it", () => {
   const plugin = `${specimens}/healthy/optional`;
   test.each([
-    [["./nowhere"], /There is no plugin at .*nowhere/],
-    [[], /There is no plugin at .*my project/],
     [["--frobnicate"], /unknown option '--frobnicate'/],
     [["@ollama/openclaw-web-search@99.0.0"], /The npm registry has no package "@ollama\/openclaw-web-search@99.0.0"/],
-    [["notes.txt"], /notes.txt is neither a plugin's folder nor a tarball/],
-    [[plugin, "--timeout", "soon"], /--timeout: expected a number/],
-    [[plugin, "--forms", "telepathy"], /--forms: expected "all"/],
-    [[plugin, "--baseline", "notes.txt"], /notes.txt/],
     [[plugin, "--openclaw", "./nowhere"], /no OpenClaw is installed at/],
   ])("check %j", async (args, message) => {
-    const { exitCode, stderr, stdout } = await newProject({ "notes.txt": "no plugin" }).cli(["check", ...args]);
+    const { exitCode, stderr, stdout } = await newProject().cli(["check", ...args]);
 
     expect(stderr).toMatch(message);
     expect({ exitCode, stdout }).toEqual({ exitCode: 2, stdout: "" });

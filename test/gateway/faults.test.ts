@@ -8,10 +8,9 @@ import { execa } from "execa";
 import pg from "pg";
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { connectModel } from "../../src/model/client.ts";
-import { formsOf } from "../../src/hosts/openclaw/forms.ts";
-import { installRelease } from "../../src/hosts/openclaw/install/release.ts";
+import { defaultHost as host } from "../../src/hosts/index.ts";
+import { Gateway } from "../../src/hosts/openclaw/gateway.ts";
 import { OwnedGateway } from "../../src/hosts/openclaw/owned-gateway.ts";
-import { findPlugins } from "../../src/hosts/openclaw/plugins/find.ts";
 import { overlay } from "../../src/tap/node/patch.ts";
 import { Runner } from "../../src/playwright/runner.ts";
 import { bootStack } from "../../src/engine/boot.ts";
@@ -32,8 +31,8 @@ const MOCK = `import { Hono } from "hono";
 function takeGatewayPorts(times, prepare = () => {}) {
   const start = OwnedGateway.start.bind(OwnedGateway);
   const strangers = [];
-  const spy = vi.spyOn(OwnedGateway, "start").mockImplementation(async (gatewayPlan) => {
-    const gateway = await start(gatewayPlan);
+  const spy = vi.spyOn(OwnedGateway, "start").mockImplementation(async (release, gatewayPlan) => {
+    const gateway = await start(release, gatewayPlan);
     prepare(gateway);
     if (strangers.length < times) {
       strangers.push(createServer((_request, response) => response.end("{}")));
@@ -68,11 +67,11 @@ beforeAll(async () => {
     env: { HOOK_FAULT: hookFault },
     environment: { ...loaded.environment, DATABASE_URL: undefined },
   };
-  const host = await installRelease(settings.environment.OPENCLAW_VERSION, settings.environment);
+  const release = await host.install(undefined, settings.environment);
   model = await startFakeOllama({ port: 0 });
-  resources = { ...(await startResources(settings, [])), model: connectModel(model.url), modelUrl: model.url };
+  resources = { ...(await startResources(host, settings, [])), model: connectModel(model.url), modelUrl: model.url };
   vi.unstubAllEnvs();
-  plan = { resources, host, plugins: findPlugins(project.root, settings.plugins), forms: formsOf(host.facts.version) };
+  plan = { resources, release, plugins: host.findPlugins(project.root, settings.plugins), forms: release.forms() };
 
   fs.writeFileSync(hookFault, "none");
   const restore = takeGatewayPorts(1, () => wrapRecorder(resources.scratch));
@@ -97,8 +96,8 @@ function check(urls = []) {
 }
 
 /** A suite of its own on the shared gateway. */
-function newSuite(gateway = checker.stack.gateway) {
-  const stack = { ...checker.stack, gateway, resources: { ...resources } };
+function newSuite(session = checker.stack.session) {
+  const stack = { ...checker.stack, session, resources: { ...resources } };
   const runner = new Runner({ stack, plugins: plan.plugins, selection: { all: [], chosen: [], whole: true } });
   return {
     probe: async (urls = []) => (await runner.probe({ attempt: "a", call: { tool: "visits", args: { urls } } })).call,
@@ -162,7 +161,11 @@ describe("hooks that come", () => {
   const REPEATED = /fired a tool hook more than once for one call to "visits"/;
   const rowsOf = async ({ audit }) =>
     (await resources.database.log.rows(resources.runId)).filter(({ callId }) => callId === audit.callId);
-  const withNoTap = () => overlay(checker.stack.gateway, { tap: () => undefined });
+  const withNoTap = () =>
+    overlay(checker.stack.session, {
+      isTapped: () => false,
+      observe: () => Reflect.get(Gateway.prototype, "observe"),
+    });
 
   test("late are waited for", async () => {
     fs.writeFileSync(hookFault, "late");

@@ -15,33 +15,6 @@ export default function register(api) {
       execute: async () => ({ content: [{ type: "text", text: String(await (${answer})) }] }) });
 }`;
 
-test.each([
-  [["--openclaw", "2026.8.2", "--openclaw", "2026.9.6"], "give one --openclaw"],
-  [["--openclaw-config", "openclaw.json"], "leave out --openclaw-config"],
-  [["a.tgz"], "a.tgz is not a folder"],
-  [["@acme/crm"], "@acme/crm is not a folder"],
-  [["a", "b"], "Watch b on its own"],
-  [["a", "--out", "a"], "a folder of its own"],
-])("--watch with %j is wrong usage", async (args, message) => {
-  const project = newProject({
-    "a.tgz": "",
-    "a/openclaw.plugin.json": manifest("a", [], { kind: "memory" }),
-    "b/openclaw.plugin.json": manifest("b", [], { kind: "memory" }),
-  });
-  expect(await project.cli(["check", "--watch", ...args])).toMatchObject({
-    exitCode: 2,
-    stderr: expect.stringContaining(message),
-  });
-});
-
-test("check starts no gateway for a plugin that is rejected from its files", async () => {
-  const project = newProject({ "openclaw.plugin.json": "{" });
-  const { exitCode, stderr } = await project.cli(["check"]);
-  expect(exitCode).toBe(1);
-  expect(project.report().runs[0].plugins.map(judgementOf)).toEqual([{ "*": "config-rejected" }]);
-  expect(stderr).not.toContain("Starting");
-});
-
 // Each test goes on from where the one before left the files.
 describe("one watch", () => {
   const imports = `import { word } from "./word.ts";\nimport { shared } from "../shared.js";`;

@@ -17,7 +17,7 @@ test("a file that shrinks while it is copied does not hold the copy up", async (
     "copies.mjs": `import { once } from "node:events";
       import { resolve } from "node:path";
       import { Worker } from "node:worker_threads";
-      import { mirror } from "${pathToFileURL(join(checkout, "dist/openclaw/plugins/mirror.js")).href}";
+      import { mirror } from "${pathToFileURL(join(checkout, "dist/hosts/openclaw/plugins/mirror.js")).href}";
       await once(new Worker("./saves.cjs"), "message");
       for (const copy of ["1", "2", "3"]) mirror(resolve("plugin"), resolve("copies", copy));
       process.exit(0);`,

@@ -11,7 +11,8 @@ import { probesOf } from "../../src/mutation/probes.ts";
 import { mutationReport, reportMutant, statusOf } from "../../src/mutation/report.ts";
 import { renderMutation } from "../../src/mutation/terminal.ts";
 import { TrialObserver } from "../../src/mutation/trial-observer.ts";
-import { orderFileIn, readIfThere, underOrder } from "../../src/tap/node/mutant-switch.ts";
+import { readIfThere } from "../../src/system/files.ts";
+import { orderFileIn, underOrder } from "../../src/tap/node/mutant-switch.ts";
 import { withholding } from "../../src/tap/node/mutants.ts";
 import { packageRoot } from "../../src/system/package.ts";
 

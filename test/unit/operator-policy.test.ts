@@ -7,7 +7,7 @@ import { admission, globalTools } from "../../src/hosts/openclaw/operator/sectio
 import { ownPolicy, trialsFor } from "../../src/hosts/openclaw/operator/trials.ts";
 import { readPlugin } from "../../src/hosts/openclaw/plugins/source.ts";
 import { CONTROL_TOOL } from "../../src/hosts/openclaw/recorder/protocol.ts";
-import { reachIn } from "../../src/check/operator/offers.ts";
+import { reachIn } from "../../src/hosts/openclaw/operator/survey.ts";
 
 const plugin = readPlugin("test/specimens/healthy/optional");
 

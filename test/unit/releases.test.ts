@@ -12,7 +12,14 @@ test.each([
   ["2026.8.2", 3],
   ["2026.9.6", 1],
 ])("on %s, three setups make %i gateway sections, and each new one is a restart", (version, sections) => {
-  const wiring = { version, release: traitsOf(version), forms: formsOf(version), recorder: {}, plugins: [] };
+  const wiring = {
+    version,
+    traits: traitsOf(version),
+    forms: formsOf(version),
+    recorder: {},
+    hostConfig: {},
+    plugins: [],
+  };
   const setup = { agents: { one: {} }, pluginConfig: {}, surface: "direct" };
   const setups = [setup, { ...setup, surface: "tool-search" }, { ...setup, agents: { one: {}, two: {} } }];
 

@@ -75,3 +75,15 @@ test("reports validate against the published schema", () => {
   }
   expect(validate({ schemaVersion: 1 })).toBe(false);
 });
+
+test("a report written by 0.1.0 opens whole, is written in every format, and serves as a baseline", () => {
+  const file = "test/released/0.1.0/report.json";
+  const report = readReport(file);
+  expect(report).toEqual(jsonAt(file));
+
+  const out = join(folder, "released");
+  writeReport(out, report);
+  expect(jsonAt(join(out, "report.json"))).toEqual(jsonAt(file));
+  for (const name of readdirSync(out)) expect(readFileSync(join(out, name), "utf8"), name).toContain("undeclared-tool");
+  expect([report.ok, applyBaseline(report, report).ok]).toEqual([false, true]);
+});

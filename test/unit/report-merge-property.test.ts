@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { expect, test, vi } from "vitest";
+import { afterAll, expect, test, vi } from "vitest";
 import { judgeCall } from "../../src/diagnosis/judge-call.ts";
 import { suiteReport } from "../../src/playwright/conclusion.ts";
 import { TestResults } from "../../src/playwright/test-results.ts";
@@ -10,6 +10,9 @@ import { seeded } from "./seeded.ts";
 
 // Made-up calls are judged by the suite's own code, once as a whole and once in parts.
 
+// Test files share their modules, and these must neither miss the mock nor keep it.
+vi.hoisted(() => vi.resetModules());
+afterAll(() => vi.resetModules());
 vi.mock("../../src/report/commit.ts", () => ({ currentCommit: () => "abc" }));
 
 const PLUGINS = ["p", "q"];
@@ -70,7 +73,16 @@ function reportOf({ projects, strictParameters, skipped, hasParameters }, chosen
       for (const { behaviour, place } of probes[index]) {
         if (shard && (place % shard.total) + 1 !== shard.current) continue;
         const { outcome, reads } = behaviours[behaviour];
-        const executions = [{ plugin: id, reads: hasParameters ? reads : [], readEverything: false, outcome }];
+        const executions = [
+          {
+            plugin: id,
+            reads: hasParameters ? reads : [],
+            readEverything: false,
+            misplacedReads: [],
+            crashes: [],
+            outcome,
+          },
+        ];
         const evidence = call({ tool: `${id}_tool`, form, outcome, executions, invented: false });
         results.tallies.add(judgeCall(evidence, subjectOf(id)));
       }
@@ -81,15 +93,16 @@ function reportOf({ projects, strictParameters, skipped, hasParameters }, chosen
     forms: FORMS,
     excluded: [],
     resources: { settings: { tools, strictParameters, root: "/project" }, secrets: [] },
-    gateway: {
-      host: subject().host,
-      token: "",
+    session: {
+      facts: subject().host,
+      isTapped: true,
+      caveats: () => undefined,
       setup: { agents: {} },
       plugins: () => started.map((id) => subjectOf(id).plugin),
     },
   };
   const selection = { all: projects, chosen, whole: chosen.length === projects.length, filtered: false, shard };
-  const plugins = PLUGINS.map((id) => ({ id, manifest: { contracts: { tools: [`${id}_tool`] } } }));
+  const plugins = PLUGINS.map((id) => ({ id, declaredTools: [`${id}_tool`] }));
   return JSON.parse(JSON.stringify(suiteReport({ stack, selection, plugins }, results, true)));
 }
 

@@ -1,6 +1,7 @@
 import * as fs from "node:fs";
 import { join, relative } from "node:path";
 import { expect, test } from "vitest";
+import { defaultHost } from "../../src/hosts/index.ts";
 import { readPlugin } from "../../src/hosts/openclaw/plugins/source.ts";
 import { WatchedFiles } from "../../src/check/watch/watched-files.ts";
 import { newProject } from "../gateway/project.ts";
@@ -26,7 +27,7 @@ function watching() {
   const at = (path) => join(project.root, path);
   for (const name of ["linked", "inner"]) fs.symlinkSync(at(`packages/${name}`), at(`node_modules/${name}`));
   fs.symlinkSync(project.root, at("a/up"));
-  const files = new WatchedFiles([readPlugin(at("a")), readPlugin(at("b"))], project.root, at("a/out"));
+  const files = new WatchedFiles(defaultHost, [readPlugin(at("a")), readPlugin(at("b"))], project.root, at("a/out"));
   const changes = () => files.changes().map((file) => relative(project.root, file));
   return { ...project, at, files, changes, first: files.read() };
 }

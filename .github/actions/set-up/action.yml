@@ -8,7 +8,7 @@ runs:
     - uses: actions/cache@v5
       with:
         path: ~/.cache/dispatch-probe
-        key: host-${{ runner.os }}-${{ runner.arch }}-${{ github.job }}-${{ hashFiles('src/openclaw/releases.ts', 'package-lock.json') }}
+        key: host-${{ runner.os }}-${{ runner.arch }}-${{ github.job }}-${{ hashFiles('src/hosts/openclaw/traits.ts', 'package-lock.json') }}
         restore-keys: host-${{ runner.os }}-${{ runner.arch }}-
     - run: npm ci
       shell: bash

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { finding } from "../../../src/diagnosis/finding.ts";
 import { judgeCall } from "../../../src/diagnosis/judge-call.ts";
 import { Tallies } from "../../../src/diagnosis/tally.ts";
-import { detailFor } from "../../../src/hosts/openclaw/blame.ts";
+import { detailFor } from "../../../src/engine/boot.ts";
 import { mergeReports } from "../../../src/report/merge.ts";
 import { renderSarif } from "../../../src/report/sarif.ts";
 import { withLastOutput } from "../../../src/system/errors.ts";

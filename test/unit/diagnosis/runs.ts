@@ -9,7 +9,7 @@ export function reportFrom(about, tallies, { strict, problems, secrets = [], ...
   const rules = { tools: {}, forms: [FORM], strictParameters: false, undispatched: "hint", ...given };
   const stack = {
     resources: { settings: { root: "/project" }, secrets },
-    gateway: { host: about.host, token: "", setup: { agents: {} } },
+    session: { facts: about.host, isTapped: true, setup: { agents: {} }, caveats: () => undefined },
   };
   const run = { ...reportRun(stack, [about], tallies, () => rules), forms: rules.forms };
   return buildReport([run], { strict, problems });

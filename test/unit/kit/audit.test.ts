@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { readFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import pg from "pg";
@@ -153,4 +154,32 @@ test.each([
   expect(error).toBeInstanceOf(KitError);
   expect(error.message).toContain(`DATABASE_URL (postgres://${host}/audit)`);
   expect(error.message).not.toContain("hunter2");
+});
+
+test("a database written by 0.1.0 opens with every row, and takes more", async () => {
+  await admin.query(readFileSync("test/released/0.1.0/audit.sql", "utf8"));
+  const stored = (await admin.query("SELECT * FROM audit_log ORDER BY id")).rows;
+  const runId = stored[0].run_id;
+
+  const log = await open();
+
+  expect(stored).toHaveLength(13);
+  expect(await log.rows(runId)).toEqual(
+    stored.map((each) => ({
+      id: Number(each.id),
+      runId,
+      turnId: each.turn_id,
+      callId: each.call_id,
+      agent: each.agent,
+      plugin: each.plugin,
+      eventType: each.event_type,
+      outcome: each.outcome,
+      durationMs: each.duration_ms,
+      arguments: each.arguments,
+      error: each.error,
+    })),
+  );
+  expect(await log.hooks(runId)).toHaveLength(26);
+  await log.append(row({ runId }));
+  expect(await log.rows(runId, 13)).toMatchObject([row({ runId })]);
 });

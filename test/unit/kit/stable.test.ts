@@ -1,6 +1,10 @@
-import { expect, onTestFinished, test, vi } from "vitest";
+import { afterAll, expect, onTestFinished, test, vi } from "vitest";
 import { waitForOpenClawStable } from "../../../src/hosts/openclaw/stable.ts";
 import { listen } from "../../../src/system/http.ts";
+
+// Test files share their modules, and these must neither miss the mock nor keep it.
+vi.hoisted(() => vi.resetModules());
+afterAll(() => vi.resetModules());
 
 // The clock of the wait moves with each check, so the pauses between checks need take no real time.
 vi.mock("node:timers/promises", async (original) => {

@@ -1,0 +1,50 @@
+import { beforeEach, expect, test, vi } from "vitest";
+import { bootStack } from "../../../src/engine/boot.ts";
+import { KitError } from "../../../src/system/errors.ts";
+import { FORM, subject } from "../diagnosis/evidence.ts";
+import { stackWith } from "./stack.ts";
+
+beforeEach(() => {
+  const stderr = vi.spyOn(process.stderr, "write").mockReturnValue(true);
+  return () => stderr.mockRestore();
+});
+
+/** Boots four plugins on a release that never gets ready, and says nothing of why, if `fails` holds for their ids. */
+function boot(fails) {
+  let echoed;
+  const { resources, session } = stackWith(
+    { send: async () => echoed },
+    { calls: () => [{ id: "1", name: "control", offered: true, result: { text: echoed } }] },
+  );
+  resources.model.register = async (_turn, [{ args }]) => void (echoed = JSON.stringify(args));
+  Object.assign(resources, { pluginConfig: {} });
+  Object.assign(resources.settings, { allowHosts: [] });
+  Object.assign(resources.services, { addresses: {} });
+  const inspect = ({ id }) => subject({ id }).plugin;
+  const start = async ({ plugins }) => ({
+    ...session,
+    ...Object.fromEntries(["stop", "kill", "prepareAudit", "assertUndisturbed"].map((name) => [name, () => {}])),
+    untilReady: async () => (fails(plugins.map(({ id }) => id)) ? "It never got ready." : undefined),
+    plugins: () => plugins.map(inspect),
+    hasEnded: () => false,
+    crashedPlugins: () => [],
+    rejectedPlugins: async () => [],
+  });
+  const release = { facts: { label: "The host" }, inspect, start };
+  return bootStack({ resources, release, forms: [FORM], plugins: ["a", "b", "c", "d"].map((id) => ({ id })) });
+}
+
+test("a plugin that keeps the host from starting is found and left out, alone", async () => {
+  const { excluded, session } = await boot((ids) => ids.includes("c"));
+  expect(excluded).toMatchObject([{ id: "c", failure: { kind: "obstructs" } }]);
+  expect(session.plugins().map(({ id }) => id)).toEqual(["a", "b", "d"]);
+});
+
+test.each([
+  ["with no plugin", () => true, "fails with no plugin under test loaded"],
+  ["only with several plugins", (ids) => ids.includes("a") && ids.includes("d"), "no single plugin"],
+])("a host that fails %s gets none blamed", async (_name, fails, message) => {
+  const error = await boot(fails).catch((thrown) => thrown);
+  expect(error).toBeInstanceOf(KitError);
+  expect(error.message).toContain(message);
+});

@@ -1,0 +1,80 @@
+import { describe, expect, test } from "vitest";
+import { callControl } from "../../../src/engine/control.ts";
+import { runTurn } from "../../../src/engine/turn.ts";
+import { FORM } from "../diagnosis/evidence.ts";
+import { stackWith, witnessed } from "./stack.ts";
+
+const asScripted = (scripted) => scripted.map(({ tool, args }) => ({ id: tool, name: tool, args, offered: true }));
+const request = { form: FORM, calls: ["first", "second"].map((tool) => ({ tool, args: {} })) };
+const disruptions = ({ calls }) => calls.map(({ disruption }) => disruption?.kind);
+const overdue = (tool, rest) => ({ callId: tool, tool, startedAt: 0, yielded: true, hasSettled: false, ...rest });
+const never = () => new Promise(() => {});
+
+describe("a turn", () => {
+  test("holds a hang against the call that has not settled", async () => {
+    const activity = () => [overdue("first", { hasSettled: true }), overdue("second")];
+    const turn = await runTurn(stackWith({ send: never, activity }, { calls: asScripted }), request);
+    expect(turn.end).toMatchObject({ kind: "hung", frozen: false });
+    expect(disruptions(turn)).toEqual([undefined, "hung"]);
+  });
+
+  test("holds a blocked host against the call that never yielded, and not those that it starved", async () => {
+    const activity = () => [overdue("first", { yielded: false }), overdue("second")];
+    const session = { send: never, activity, isResponsive: async () => false };
+    expect(disruptions(await runTurn(stackWith(session, { calls: asScripted }), request))).toEqual(["hung", undefined]);
+  });
+
+  test("holds the host's end against the call that ended it", async () => {
+    const session = {
+      send: () => Promise.reject(new Error("socket hang up")),
+      assertRunning() {
+        throw new Error("It exited.");
+      },
+      crasher: () => ({ call: { callId: "second" }, detail: "process.exit(3)" }),
+    };
+    const turn = await runTurn(stackWith(session, { calls: asScripted }), request);
+    expect(disruptions(turn)).toEqual([undefined, "host-crashed"]);
+  });
+
+  test("gives no evidence if a service has died, though the agent replied", async () => {
+    const stack = stackWith({}, { calls: asScripted });
+    stack.resources.services.assertRunning = () => Promise.reject(new Error("The service is gone."));
+    await expect(runTurn(stack, request)).rejects.toThrow("The service is gone.");
+  });
+
+  test("gives no evidence from another form than was asked for", async () => {
+    const stack = stackWith({}, { calls: asScripted, requests: [{ form: "ollama/direct" }] });
+    await expect(runTurn(stack, request)).rejects.toThrow("used the form ollama/direct, not openai/direct");
+  });
+
+  test("takes a password among a probe's arguments for a secret", async () => {
+    const stack = stackWith();
+    await runTurn(stack, { form: FORM, calls: [{ tool: "login", args: { password: "hunter22-long" } }] });
+    expect(stack.resources.secrets).toContain("hunter22-long");
+  });
+});
+
+describe("the control tool", () => {
+  function control({ offered = true, answer = (args) => args, audit = [{ outcome: "success" }], reply } = {}) {
+    let text;
+    const stack = stackWith(
+      { send: async () => reply ?? text, observe: async () => [witnessed({ audit })] },
+      { calls: () => [{ id: "1", name: "control", args: {}, offered, result: { text } }] },
+    );
+    stack.resources.model.register = async (_turn, [{ args }]) => void (text = JSON.stringify(answer(args)));
+    return callControl(stack, FORM);
+  }
+
+  test("gives its answer", async () => {
+    expect(await control()).toEqual({ answer: { echo: expect.any(String) } });
+  });
+
+  test.each([
+    [{ offered: false }, "was not offered"],
+    [{ answer: () => ({ echo: "of an earlier turn" }) }, "of an earlier turn"],
+    [{ audit: [] }, "the audit log has no success"],
+    [{ reply: "Hello." }, "is not in the reply"],
+  ])("needs every witness: %j", async (fault, problem) => {
+    expect(await control(fault)).toEqual({ problem: expect.stringContaining(problem) });
+  });
+});

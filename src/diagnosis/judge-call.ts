@@ -81,7 +81,8 @@ function judgeRun(call: CallEvidence, subject: Subject): Judgement {
   const ran: RanCall = { ...subject, call, execution, answer: answerOf(call, execution) };
   const disruption = checkDisruption(call);
   // A tool may wait for a status that the stand-in never gives.
-  if (disruption && wasAnsweredByStandIn(call)) {
+  const isWrongCode = call.disruption?.kind === "host-crashed" && call.disruption.isWrongCode;
+  if (disruption && !isWrongCode && wasAnsweredByStandIn(call)) {
     const note = `${disruption.message} The stand-in's answer may be the cause.`;
     return { verdict: "refused", findings: [{ ...disruption, severity: "warning", message: note }], note };
   }

@@ -17,7 +17,7 @@ export interface CallEvidence {
   /** The assistant's reply to the turn; absent if the turn did not complete. */
   reply?: string;
   /** Set on the one call that kept its turn from completing. */
-  disruption?: { kind: "hung"; afterMs: number } | { kind: "host-crashed"; detail: string };
+  disruption?: { kind: "hung"; afterMs: number } | { kind: "host-crashed"; detail: string; isWrongCode?: boolean };
   /** Hosts that the tool tried to reach, and that the network guard refused. */
   blockedHosts: string[];
   /** What the tool answered earlier to the same arguments and more. */
@@ -75,8 +75,11 @@ export interface Execution {
 
 /** An error that the engine raised, as opposed to one that some code constructed and threw. */
 export interface Crash {
-  /** `wrong-value`: other data might have avoided it. No data avoids the rest. */
-  kind: "wrong-value" | "wrong-code" | "missing-module" | "missing-file";
+  /**
+   * `wrong-value`: other data might have avoided it. `unparsable`: the same, from one of the engine's own checks, as of
+   * a date, a pattern or JSON. No data avoids the rest.
+   */
+  kind: "wrong-value" | "unparsable" | "wrong-code" | "missing-module" | "missing-file";
   name: string;
   message: string;
   /** The innermost place in the plugin's own files, relative to its folder. */
@@ -87,6 +90,8 @@ export interface Crash {
   escaped: boolean;
   /** The code that led up to it, and its own line last. */
   code: string;
+  /** The code of the plugin's `catch` that got it, where that could be found. */
+  catchClause?: string;
   /** How many requests the call had sent by then. */
   afterRequests: number;
   /** Where the stand-in had answered this plugin by then, if it had. */

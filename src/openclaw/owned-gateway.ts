@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import type { Form } from "../evidence/forms.ts";
 import type { PluginEvidence } from "../evidence/plugin.ts";
 import { writeJson } from "../system/files.ts";
@@ -46,6 +46,7 @@ export interface GatewayPlan {
 /** Booting and each turn make much short-lived garbage, which a larger young generation collects less often. */
 const YOUNG_HEAP = "--min-semi-space-size=64";
 const ORDERS_FILE = "orders.json";
+const WATCHED_CONFIG_FILE = "dispatch-probe.json";
 
 /** A gateway process of the kit's own, with staged plugins and the tap. It has been started, and may not be ready yet. */
 export class OwnedGateway implements Gateway {
@@ -107,6 +108,7 @@ export class OwnedGateway implements Gateway {
     const env = {
       ...plan.env,
       ...scratchEnvironment(host, folder),
+      OPENCLAW_CONFIG_PATH: this.#watchedConfig(),
       NODE_OPTIONS: PRELOAD_FLAG,
       [PRELOAD_VARIABLE]: JSON.stringify(preload),
     };
@@ -183,10 +185,19 @@ export class OwnedGateway implements Gateway {
     );
   }
 
+  /**
+   * Some plugins save what their service told them straight into `~/.openclaw/openclaw.json`. The host would then
+   * reload every plugin in mid-run for a made-up answer, so it watches another file, and the usual one is a copy.
+   */
+  #watchedConfig(): string {
+    const usual = configFileIn(this.#folder);
+    return this.#plan.madeUpCalls?.standIn ? join(dirname(usual), WATCHED_CONFIG_FILE) : usual;
+  }
+
   #writeConfig(plugins = this.staged): void {
     this.revision = this.#currentRevision();
     const recorder = { ...this.#wiring.recorder, revision: this.revision };
     const config = gatewayConfig({ ...this.#wiring, recorder, plugins }, this.setup);
-    writeJson(configFileIn(this.#folder), config);
+    for (const file of new Set([configFileIn(this.#folder), this.#watchedConfig()])) writeJson(file, config);
   }
 }

@@ -136,6 +136,6 @@ function disruptionOf(
 ): CallEvidence["disruption"] {
   if (end.kind === "hung" && end.runs.some(isOurs)) return { kind: "hung", afterMs: end.afterMs };
   if (end.kind === "gateway-ended" && end.fatal?.work.call && isOurs(end.fatal.work.call))
-    return { kind: "host-crashed", detail: end.fatal.detail };
+    return { kind: "host-crashed", detail: end.fatal.detail, isWrongCode: end.fatal.isWrongCode };
   return undefined;
 }

@@ -13,7 +13,7 @@ export type TurnEnd =
   | { kind: "failed"; error: string; logTail?: string[] }
   /** `frozen`: the gateway's main thread is blocked, so it is of no more use. */
   | { kind: "hung"; afterMs: number; runs: TappedRun[]; frozen: boolean }
-  | { kind: "gateway-ended"; error: string; fatal: { work: Work; detail: string } | undefined };
+  | { kind: "gateway-ended"; error: string; fatal: { work: Work; detail: string; isWrongCode?: boolean } | undefined };
 
 /** What the host itself may take for a turn, on a busy machine, beyond the time of its calls. */
 const HOST_ALLOWANCE_MS = 300_000;

@@ -12,6 +12,8 @@ const expected = {
     missing_import: "broken tool-crashed",
     unshipped_file: "broken tool-crashed",
     lost_result: "broken bad-result",
+    removed_setting: "broken tool-crashed",
+    picks_from_table: "refused",
     trips_on_answer: "refused",
   },
   "behind-a-switch": { always_there: "dispatched", admin_only: "unprobed", slack_only: "unprobed" },
@@ -24,6 +26,7 @@ const expected = {
   "on-evidence": {
     quotes_its_crash: "broken tool-crashed",
     hides_its_crash: "refused (tool-crashed)",
+    rewords_its_crash: "broken tool-crashed",
     second_action: "broken tool-crashed",
     needs_its_option: "broken tool-crashed",
     old_signature: "broken arguments-ignored",
@@ -37,20 +40,26 @@ const expected = {
   },
   "own-channel": { reads_host_config: "dispatched" },
   "picky-key": { picky_key: "dispatched" },
+  "real-files": { memo_list: "dispatched", memo_delete: "dispatched" },
   "real-records": {
     record_list: "dispatched",
     record_delete: "dispatched",
     record_admin: "dispatched",
     record_wipe: "unprobed",
   },
-  "runs-programs": { runs_node: "dispatched", runs_touch: "refused", runs_through_host: "refused" },
+  "runs-programs": {
+    runs_node: "dispatched",
+    runs_touch: "refused",
+    runs_in_worker: "refused",
+    runs_through_host: "refused",
+  },
 };
 
 const MOCK = `import { createServer } from "node:http";
 createServer(({ headers, url }, response) => response.end(\`The mock has \${headers.host}\${url}\`)).listen(process.env.PORT, "127.0.0.1");`;
 
 describe("check on the specimens that want a key or a service", () => {
-  const project = newProject({ "package.json": '{ "type": "module" }', "mock.js": MOCK });
+  const project = newProject({ "package.json": '{ "type": "module" }', "mock.js": MOCK, "memos/m1": "A real memo" });
   const records = createServer(({ method, url }, response) => {
     received.push(`${method} ${url}`);
     response.end(JSON.stringify(method === "GET" ? [{ id: "r1", name: "A real record" }] : { deleted: url }));
@@ -72,6 +81,9 @@ describe("check on the specimens that want a key or a service", () => {
     project.copy(specimens, "specimens");
     project.edit("specimens/keyed/runs-programs/index.js", (code) =>
       code.replaceAll("${process.env.SPECIMEN_MARK}", `${project.root}/mark`),
+    );
+    project.edit("specimens/keyed/real-files/index.js", (code) =>
+      code.replace("process.env.SPECIMEN_FOLDER", `'${JSON.stringify(["/", project.root.slice(1), "memos"])}'`),
     );
     project.write("dispatch-probe.config.ts", `export default ${JSON.stringify(settings)};`);
     run = await project.cli(["check"]);
@@ -127,6 +139,11 @@ describe("check on the specimens that want a key or a service", () => {
   test("a record that a real service lists is not deleted, by its id, a further action or an approval", () => {
     expect(received).toContain("GET /records");
     expect(received.filter((request) => request.startsWith("DELETE"))).toEqual(["DELETE /records/probe-id"]);
+  });
+
+  test("a file that a plugin lists outside the scratch folders is not deleted", () => {
+    expect(toolOf("real-files", "memo_list").calls[0].result).toContain("m1");
+    expect(project.read("memos/m1")).toBe("A real memo");
   });
 
   test("a plugin on made-up settings starts no program but Node, and the attempt is recorded", () => {

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { judgeCall } from "../../src/diagnosis/judge-call.ts";
-import { openSettingsOf } from "../../src/openclaw/plugins/open-settings.ts";
+import { openSettingsOf, sensitiveValuesOf } from "../../src/openclaw/plugins/open-settings.ts";
 import { existingDefaults, leadsOutside } from "../../src/probe/check/containment.ts";
 import { SettingsSearch } from "../../src/probe/made-up/search.ts";
 import { answered, call, subject, TEXT, throws } from "./diagnosis/evidence.ts";
@@ -145,7 +145,30 @@ test.each([
   expect(leadsOutside({ settings, code }, bounds)).toBe(expected);
 });
 
-test("a default path counts as real data only if it is there, and is more than a top folder", () => {
-  const paths = { type: "array", default: ["/tmp/", "/usr/bin", "/usr/no-such-folder"] };
-  expect(existingDefaults({ properties: { paths } })).toEqual(["/usr/bin"]);
+test("a default path counts as real data only if it is there, and is neither a top folder nor the system's", () => {
+  const paths = { type: "array", default: ["/tmp/", "/usr/bin", import.meta.dirname, "/usr/no-such-folder"] };
+  expect(existingDefaults({ properties: { paths } })).toEqual([import.meta.dirname]);
+});
+
+test("a key and then an address that the plugin rejects are each replaced in turn", () => {
+  const properties = { apiKey: TEXT, server: { type: "string", format: "uri" }, region: TEXT };
+  const found = search(properties, { required: Object.keys(properties), allowHosts: ["127.0.0.1:5000"] });
+  after(found, throwsOnLoad('register() threw: apiKey must start with "pk_live_"'));
+  after(found, throwsOnLoad("register() threw: server must be on localhost"));
+  expect(found.proposal.pluginConfig).toMatchObject({
+    apiKey: expect.stringMatching(/^pk_live_/),
+    server: expect.stringContaining("//localhost"),
+  });
+});
+
+test("a path in a plugin's code leads outside if it is there and may hold data", () => {
+  const leads = (path) =>
+    leadsOutside({ settings: {}, code: `const dir = "${path}";` }, { realHosts: [], scratch: "/scratch" });
+  expect([import.meta.dirname, "/usr/bin", "/api/v1", "/tmp"].map(leads)).toEqual([true, false, false, false]);
+});
+
+test("a setting that the manifest marks as sensitive is a secret under any name", () => {
+  const uiHints = { "hook.url": { sensitive: true }, pat: { sensitive: true }, team: { label: "Team" } };
+  const given = { hook: { url: "https://hooks.example/T0/s3cret" }, team: "sales" };
+  expect(sensitiveValuesOf({ uiHints }, given)).toEqual([given.hook.url]);
 });

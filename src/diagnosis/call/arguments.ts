@@ -1,4 +1,5 @@
 import { unescape } from "node:querystring";
+import type { SentRequest } from "../../evidence/call.ts";
 import { isSecretSetting } from "../../evidence/secrets.ts";
 import { quoted, shorten } from "../../system/values.ts";
 import { type Finding, finding } from "../finding.ts";
@@ -62,7 +63,8 @@ function underOtherNames(ran: RanCall): Finding | undefined {
   const readOnlyOthers =
     missed.length === Object.keys(call.args).length && !execution?.reads.some((name) => declared.has(name));
   const stoppedForSetting = speaksOfSettings(answer.text, plugin) && !complainsOf([...others, ...missed], answer.text);
-  if (!(readOnlyOthers && !stoppedForSetting) && !whereUndefinedReached(ran)) return undefined;
+  if (!(readOnlyOthers && !stoppedForSetting) && !whereUndefinedReached(ran) && !call.requests.some(hasUndefined))
+    return undefined;
   const fix = `it looks for ${quoted(others.slice(0, 8))}, so use the same names in the schema and in the executor`;
   return ignored(ran, `read ${quoted(others.slice(0, 8))} in their place`, fix);
 }
@@ -94,9 +96,13 @@ function withOmittedOne(ran: RanCall): Finding | undefined {
 function whereUndefinedReached({ call, answer }: RanCall): "request" | "result" | undefined {
   const [first] = call.requests;
   if (UNDEFINED.test(JSON.stringify(call.args))) return undefined;
-  if (first && UNDEFINED.test(unescape(`${new URL(first.url).pathname} ${new URL(first.url).search} ${first.body}`)))
-    return "request";
+  if (first && hasUndefined(first)) return "request";
   return UNDEFINED.test(answer.text) && !wasAnsweredByStandIn(call) ? "result" : undefined;
+}
+
+function hasUndefined({ url, body }: SentRequest): boolean {
+  const { pathname, search } = new URL(url);
+  return UNDEFINED.test(unescape(`${pathname} ${search} ${body}`));
 }
 
 /** The parameters that were sent and not read. */

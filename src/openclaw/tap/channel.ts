@@ -1,8 +1,10 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import { appendFileSync } from "node:fs";
+import { getEnvironmentData } from "node:worker_threads";
 import { PRELOAD_VARIABLE, type PreloadOptions, TAP_FAILURE, type TapReport, type Work } from "./events.ts";
 
-export const options = JSON.parse(process.env[PRELOAD_VARIABLE] ?? "null") as PreloadOptions;
+export const options = (getEnvironmentData(PRELOAD_VARIABLE) ??
+  JSON.parse(process.env[PRELOAD_VARIABLE] ?? "null")) as PreloadOptions;
 
 export const currentWork = new AsyncLocalStorage<Work>();
 

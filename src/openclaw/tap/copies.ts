@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import { currentWork } from "./channel.ts";
 import type { TapTarget, Work } from "./events.ts";
 import { framesOf } from "./frames.ts";
@@ -30,7 +31,10 @@ export function workBehind(error: unknown): Work | undefined {
   const work = currentWork.getStore();
   if (work) return work;
   const files = framesOf(error).map(({ file }) => file);
-  const [, target] = [...targetsByRoot].find(([root]) => files.some((file) => file.startsWith(`${root}/`))) ?? [];
+  const [, target] =
+    [...targetsByRoot].find(([root]) =>
+      files.some((file) => file.startsWith(`${root}/`) || isCompiledFrom(root, file)),
+    ) ?? [];
   return target && { instance: target.instance, plugin: target.plugin };
 }
 
@@ -40,6 +44,19 @@ export function ownPath(instance: string, path: string): string | undefined {
     [...targetsByRoot].find(([each, target]) => target.instance === instance && path.startsWith(`${each}/`)) ?? [];
   const inner = root && path.slice(root.length + 1);
   return inner && !inner.includes("node_modules/") ? inner : undefined;
+}
+
+/** The plugin's folder, if the host has compiled this file from its TypeScript. */
+export function sourceFolderOf(instance: string, file: string): string | undefined {
+  return [...targetsByRoot].find(([root, target]) => target.instance === instance && isCompiledFrom(root, file))?.[0];
+}
+
+export function isOwnCode(instance: string, file: string): boolean {
+  return (ownPath(instance, file) ?? sourceFolderOf(instance, file)) !== undefined;
+}
+
+function isCompiledFrom(root: string, file: string): boolean {
+  return file.startsWith(`${dirname(root)}/.source-`);
 }
 
 /** The text with the paths of the host's copies made relative to the plugin's folder. */

@@ -2,11 +2,13 @@ import { existsSync } from "node:fs";
 import type { Crash } from "../../evidence/call.ts";
 import { fixForProgrammingError } from "../../evidence/engine-errors.ts";
 import { isObject, type JsonObject } from "../../system/values.ts";
+import { catchClauseAround } from "./catch-clause.ts";
 import { currentWork } from "./channel.ts";
-import { ownPath, withoutRoots } from "./copies.ts";
+import { isOwnCode, ownPath, sourceFolderOf, withoutRoots } from "./copies.ts";
 import { codeAround, listenToExceptions, onException } from "./debugger.ts";
 import { type Frame, framesOf, pathOf } from "./frames.ts";
 import { requestsSentIn } from "./requests.ts";
+import { placeInSource } from "./source-place.ts";
 import { hasStandInAnswered } from "./stand-in/memory.ts";
 
 type Moment = Pick<Crash, "afterRequests" | "afterStandIn">;
@@ -19,6 +21,7 @@ const NEVER_FROM_DATA = /constant variable|private member|does not provide an ex
 const METHODS_OF_DATA = new Set(
   [Object, Array, String, Number, Date, Buffer].flatMap(({ prototype }) => Object.getOwnPropertyNames(prototype)),
 );
+const LINES_TO_CATCH = 200;
 const MAX_ERRORS = 200;
 const MAX_CRASHES = 10;
 
@@ -78,24 +81,40 @@ function describe(error: unknown, instance: string, known: Moment & { escaped: b
   const frames = framesOf(error);
   const kind = kindOf(error, error.message, frames, instance);
   if (!kind) return undefined;
-  const own = frames.find(({ file }) => ownPath(instance, file));
-  const file = own && ownPath(instance, own.file);
+  const ownFrames = frames.filter(({ file }) => isOwnCode(instance, file));
+  const [own] = ownFrames;
   const { before, after } = codeAround(own);
   const importer = /(?:imported from |Require stack:\n- )(.+)/.exec(error.message)?.[1];
   return {
     kind,
     name: String(error.name),
     message: withoutRoots(error.message.split("\nRequire stack:")[0] ?? "").slice(0, 1000),
-    at: own && file ? { file, line: own.line } : undefined,
+    at: own && placeOf(own, instance),
     inOwnCode:
       kind === "missing-file" ||
-      (importer ? Boolean(ownPath(instance, pathOf(importer))) : own !== undefined && own === frames.find(isInFile)),
+      (importer ? isOwnCode(instance, pathOf(importer)) : own !== undefined && own === frames.find(isInFile)),
     code: before + (after.split("\n")[0] ?? "").slice(0, 80),
-    path:
-      (/^([\w$.?]+)(?:\.[\w$]+ is not a function| is not iterable)/.exec(error.message) ??
-        /([\w$.?]+)\.$/.exec(before.slice(-100)))?.[1]?.split(/\??\./) ?? [],
+    path: pathTo(error.message, before),
+    catchClause: known.escaped
+      ? undefined
+      : ownFrames.map((frame) => catchClauseAround(codeAround(frame, LINES_TO_CATCH).after)).find(Boolean),
     ...known,
   };
+}
+
+function placeOf(frame: Frame, instance: string): Crash["at"] {
+  const file = ownPath(instance, frame.file);
+  if (file) return { file, line: frame.line };
+  const folder = sourceFolderOf(instance, frame.file);
+  return folder ? placeInSource(folder, codeAround(frame)) : undefined;
+}
+
+function pathTo(message: string, codeBefore: string): string[] {
+  const [, path] =
+    /^([\w$.?]+)(?:\.[\w$]+ is not a function| is not iterable)/.exec(message) ??
+    /([\w$.?]+)\.$/.exec(codeBefore.slice(-100)) ??
+    [];
+  return path?.split(/\??\./) ?? [];
 }
 
 function kindOf(error: JsonObject, message: string, frames: Frame[], instance: string): Crash["kind"] | undefined {
@@ -113,13 +132,28 @@ function kindOf(error: JsonObject, message: string, frames: Frame[], instance: s
   if (MODULE_ERRORS.has(code)) return isConstructed() ? undefined : "missing-module";
   if (code === "ERR_INVALID_ARG_TYPE") return /Received (undefined|null)/.test(message) ? "wrong-value" : undefined;
 
-  // `fetch` and argument checks throw these classes too, in words of their own.
-  if (!ENGINE_CLASSES.has(error.constructor) || !fixForProgrammingError(message) || isConstructed()) return undefined;
+  if (!ENGINE_CLASSES.has(error.constructor) || isConstructed()) return undefined;
   // Code that the tool evaluates for its caller is not its own.
   if (/^\s+at (eval |evalmachine)/m.test(String(error.stack).split("\n    at ", 2).join("\n    at "))) return undefined;
   if (error instanceof ReferenceError || NEVER_FROM_DATA.test(message)) return "wrong-code";
-  const called = calledName(message, codeAround(top).after);
-  return called !== undefined && !METHODS_OF_DATA.has(called) ? "wrong-code" : "wrong-value";
+  const raisedIn = frames.find(({ file }) => file !== "");
+  if (fixForProgrammingError(message)) return isBeyondData(message, codeAround(top)) ? "wrong-code" : "wrong-value";
+  // `fetch` and Node's argument checks throw these classes too, from frames of their own.
+  if (code !== undefined || !raisedIn || !isOwnCode(instance, raisedIn.file)) return undefined;
+  return error instanceof TypeError ? "wrong-value" : "unparsable";
+}
+
+/** Whether what was missing is something that no answer, argument or setting supplies. */
+function isBeyondData(message: string, { before, after }: { before: string; after: string }): boolean {
+  const called = calledName(message, after);
+  const [root = called, second] = pathTo(message, before);
+  if (root === "api" && second === "runtime") return true;
+  const definitions = root ? before.split(new RegExp(`(?<![\\w$.])${root.replaceAll("$", "\\$")} ?= ?(?!=)`)) : [];
+  const source = definitions.length > 1 ? (definitions.at(-1)?.split(/[;\n]/)[0] ?? "") : "";
+  if (/^[\w$.]+\.(json|text)\(\)$/.test(source)) return true;
+  // Data picks the entry of a table, and so whether there is one.
+  const isLookedUp = /\]\.$/.test(before) || /[\w$)]\[|\.(get|find)\(/.test(source);
+  return called !== undefined && !METHODS_OF_DATA.has(called) && !isLookedUp;
 }
 
 /** The name of the function that was not there, or whose owner was not. */

@@ -5,6 +5,7 @@ import { type Frame, isHostOrNode, pathOf } from "./frames.ts";
 
 const RECEIVER = "dispatch-probe.exception";
 const CONTEXT_LENGTH = 400;
+const LINE_LENGTH = 60;
 
 const scriptIds = new Map<string, string>();
 let latestScript: { id: string; lines: string[] } | undefined;
@@ -32,7 +33,7 @@ export function listenToExceptions(): () => void {
 }
 
 /** The code on either side of a place. Empty for the host's code. */
-export function codeAround(frame: Frame | undefined): { before: string; after: string } {
+export function codeAround(frame: Frame | undefined, linesAfter = 7): { before: string; after: string } {
   connected();
   const id = frame && scriptIds.get(frame.file);
   if (!id) return { before: "", after: "" };
@@ -46,7 +47,9 @@ export function codeAround(frame: Frame | undefined): { before: string; after: s
   const line = lines[index] ?? "";
   return {
     before: [...lines.slice(Math.max(0, index - 4), index), line.slice(0, column)].join("\n").slice(-CONTEXT_LENGTH),
-    after: [line.slice(column), ...lines.slice(index + 1, index + 8)].join("\n").slice(0, CONTEXT_LENGTH),
+    after: [line.slice(column), ...lines.slice(index + 1, index + 1 + linesAfter)]
+      .join("\n")
+      .slice(0, linesAfter * LINE_LENGTH),
   };
 }
 

@@ -85,4 +85,4 @@ export type TapReport =
   | ({ kind: "settled"; run: number } & Omit<Execution, "plugin">)
   | { kind: "blocked"; host: string; callId?: string }
   | { kind: "signalled"; signal: string }
-  | { kind: "fatal"; work: Work; detail: string };
+  | { kind: "fatal"; work: Work; detail: string; isWrongCode?: boolean };

@@ -1,6 +1,7 @@
 import { constants } from "node:os";
 import { report } from "./channel.ts";
 import { workBehind } from "./copies.ts";
+import { crashIn } from "./crashes.ts";
 import { describeError } from "./describe.ts";
 import type { Work } from "./events.ts";
 import { patch } from "./patch.ts";
@@ -11,7 +12,7 @@ const STOP_SIGNALS = new Set<unknown>(["SIGTERM", "SIGINT", "SIGHUP"]);
 
 /** Reports whose code ended the process. It only listens in, as a listener of its own would keep the process alive. */
 export function watchForFatalErrors(): void {
-  let suspect: { work: Work; detail: string; at: number } | undefined;
+  let suspect: { work: Work; detail: string; isWrongCode: boolean; at: number } | undefined;
   /** Whoever asks the process to stop is the cause, whatever code runs as it exits. */
   let isStopping = false;
 
@@ -44,14 +45,18 @@ export function watchForFatalErrors(): void {
             event === "unhandledRejection"
               ? "a promise was rejected with no handler"
               : "an error was thrown outside any call";
-          if (work) suspect = { work, detail: `${what} (${describeError(subject).message}).`, at: Date.now() };
+          if (work) {
+            const kind = crashIn(subject, work.instance)?.kind;
+            const isWrongCode = kind === "wrong-code" || kind === "missing-module";
+            suspect = { work, detail: `${what} (${describeError(subject).message}).`, isWrongCode, at: Date.now() };
+          }
         } else if (STOP_SIGNALS.has(event) && !isStopping) {
           isStopping = true;
           report({ kind: "signalled", signal: String(event) });
         } else if (event === "exit" && !isStopping) {
           const work = workBehind(new Error());
           if (suspect && Date.now() - suspect.at < EXIT_DELAY_MS)
-            report({ kind: "fatal", work: suspect.work, detail: suspect.detail });
+            report({ kind: "fatal", work: suspect.work, detail: suspect.detail, isWrongCode: suspect.isWrongCode });
           else if (work) report({ kind: "fatal", work, detail: `it called process.exit(${String(subject)}).` });
         }
         return emit.apply(this, args);

@@ -1,10 +1,12 @@
 import childProcess from "node:child_process";
 import { syncBuiltinESMExports } from "node:module";
 import { basename } from "node:path";
+import threads from "node:worker_threads";
 import { isObject, type JsonObject } from "../../system/values.ts";
 import { options, report, reportChange } from "./channel.ts";
 import { targetOf, workBehind, workNow } from "./copies.ts";
 import { PRELOAD_VARIABLE, type PreloadOptions, type Work } from "./events.ts";
+import { callerFrame, isHostOrNode } from "./frames.ts";
 import { patch } from "./patch.ts";
 import { hasMadeUpVariables } from "./variables.ts";
 
@@ -49,7 +51,25 @@ export function guardPrograms(): void {
       return run(file, list, { ...choices, env: { ...((choices.env as object) ?? process.env), ...variables } });
     });
   }
+  guardWorkers();
   syncBuiltinESMExports();
+}
+
+/** A worker thread runs the preload anew, and has no way to tell whose it is. */
+function guardWorkers(): void {
+  threads.Worker = new Proxy(threads.Worker, {
+    construct(target, args, derived) {
+      const [work, caller] = [workNow(), callerFrame()];
+      const isPlugins = work && caller && !isHostOrNode(caller);
+      threads.setEnvironmentData(PRELOAD_VARIABLE, isPlugins ? optionsForChild(work) : options);
+      return Reflect.construct(target, args, derived) as object;
+    },
+  });
+}
+
+function optionsForChild(work: Work | undefined): PreloadOptions {
+  const confinement = work?.call?.confined ? { allowedHosts: [], claims: [] } : {};
+  return { ...options, ...confinement, onlyNode: !work || isRestricted(work) };
 }
 
 function rule(file: string, args: string[]): Ruling {
@@ -58,13 +78,9 @@ function rule(file: string, args: string[]): Ruling {
   if (!work && args.some((arg) => /spawn-broker\/\w+\.m?js$/.test(arg))) return refusal("the spawn broker");
   if (!work && !options.onlyNode) return {};
 
-  const onlyNode = !work || isRestricted(work);
-  if (file === process.execPath || basename(file) === "node") {
-    const confinement = work?.call?.confined ? { allowedHosts: [], claims: [] } : {};
-    const forChild: PreloadOptions = { ...options, ...confinement, onlyNode };
-    return { variables: { NODE_OPTIONS: PRELOAD_FLAG, [PRELOAD_VARIABLE]: JSON.stringify(forChild) } };
-  }
-  if (!onlyNode) {
+  if (file === process.execPath || basename(file) === "node")
+    return { variables: { NODE_OPTIONS: PRELOAD_FLAG, [PRELOAD_VARIABLE]: JSON.stringify(optionsForChild(work)) } };
+  if (work && !isRestricted(work)) {
     reportChange("", { kind: "reached-outside", instance: work.instance });
     return {};
   }

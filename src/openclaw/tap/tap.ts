@@ -3,6 +3,7 @@ import { options, report } from "./channel.ts";
 import { beginImport, endImport } from "./copies.ts";
 import { TAP, type TapTarget } from "./events.ts";
 import { watchForFatalErrors } from "./fatal.ts";
+import { watchFiles } from "./files.ts";
 import { type Method, standIn } from "./patch.ts";
 import { guardPrograms } from "./programs.ts";
 import { Registering } from "./registration.ts";
@@ -36,7 +37,10 @@ export async function installTap(): Promise<void> {
   watchForFatalErrors();
   watchRequests();
   endWithTheKit();
-  if (options.ordersFile) guardPrograms();
+  if (options.ordersFile) {
+    guardPrograms();
+    watchFiles();
+  }
   if (options.standIn) await startStandIn();
 }
 

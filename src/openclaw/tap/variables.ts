@@ -1,6 +1,6 @@
 import { isKeyName } from "../../evidence/secrets.ts";
 import { reportChange } from "./channel.ts";
-import { ownPath, targetOf, workNow } from "./copies.ts";
+import { isOwnCode, targetOf, workNow } from "./copies.ts";
 import { callerFrame, isHostOrNode } from "./frames.ts";
 import { untrackAs } from "./tracking.ts";
 
@@ -25,6 +25,7 @@ export function watchVariables(): void {
   const real = process.env;
   const watched = new Proxy(real, {
     set: (target, name, value) => Reflect.set(target, name, value),
+    has: (target, name) => Reflect.has(target, name) || (typeof name === "string" && madeUp(name) !== undefined),
     get: (target, name): unknown => Reflect.get(target, name) ?? (typeof name === "string" ? madeUp(name) : undefined),
   });
   process.env = untrackAs(watched, () => real);
@@ -41,7 +42,7 @@ function madeUp(name: string): string | undefined {
   if (value !== undefined) {
     givenVariables.add(instance);
     reportChange(name, { kind: "made-up-variable", instance, name, value });
-  } else if (isSecret || ownPath(instance, caller.file)) {
+  } else if (isSecret || isOwnCode(instance, caller.file)) {
     // A dependency looks for many variables of its own, but its key is the plugin's.
     const inCall = work.call !== undefined;
     reportChange(`${name} ${inCall}`, { kind: "unset-variable", instance, name, inCall });

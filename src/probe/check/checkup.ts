@@ -8,10 +8,12 @@ import type { PluginEvidence } from "../../evidence/plugin.ts";
 import type { OwnedGateway } from "../../openclaw/owned-gateway.ts";
 import { evidenceAtRest } from "../../openclaw/plugins/evidence.ts";
 import { ownCode } from "../../openclaw/plugins/imports.ts";
+import { sensitiveValuesOf } from "../../openclaw/plugins/open-settings.ts";
 import type { PluginSource } from "../../openclaw/plugins/source.ts";
 import type { Work } from "../../openclaw/tap/events.ts";
 import type { RunReport } from "../../report/schema.ts";
 import { printable } from "../../report/text.ts";
+import { addSecrets } from "../../stack/backing.ts";
 import type { Stack } from "../../stack/stack.ts";
 import { headlineOf, KitError } from "../../system/errors.ts";
 import { say, step } from "../../system/progress.ts";
@@ -70,7 +72,10 @@ export class Checkup {
   readonly #suspects = new Set<Attempt>();
 
   static async start(given: CheckPlan): Promise<Checkup> {
-    const trials = given.madeUpSettings && new SettingsTrials<Found>(given.backing, given.madeUpSettings);
+    const { backing } = given;
+    for (const { id, manifest } of given.plugins)
+      if (manifest) addSecrets(backing, sensitiveValuesOf(manifest, backing.pluginConfig[id]));
+    const trials = given.madeUpSettings && new SettingsTrials<Found>(backing, given.madeUpSettings);
     const plan = { ...given, plugins: given.plugins.map((source) => trials?.begin(source) ?? source) };
     return new Checkup(plan, await bootStack(plan), trials);
   }

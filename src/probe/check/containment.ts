@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { resolve, sep } from "node:path";
 import { allows } from "../../evidence/allowance.ts";
 import type { PluginEvidence } from "../../evidence/plugin.ts";
+import { mayHoldData } from "../../evidence/real-data.ts";
 import { isObject } from "../../system/values.ts";
 
 /** Where a run's settings may lead. */
@@ -33,6 +34,7 @@ export function leadsOutside({ settings, code }: Leads, { realHosts, scratch }: 
     return /^\/[^/]/.test(path) && existsSync(`/${path.split("/")[1]}`) && !resolve(path).startsWith(scratch + sep);
   };
   return (
+    [...code.matchAll(/(?<=["'`])\/[\w./ -]+/g)].some(([path]) => mayHoldData(path) && existsSync(path)) ||
     textsIn(settings).some((text) => isRealHost(text) || isRealPath(text)) ||
     realHosts.some((host) => code.includes(host.replace(/^\*/, "").replace(/:(80|443)$/, "")))
   );
@@ -43,10 +45,10 @@ export function hasReachedOutside({ registration }: PluginEvidence): boolean {
   return registration?.reachedOutside === true;
 }
 
-/** The defaults of a schema that are paths which exist. A folder as general as /tmp is nobody's data. */
+/** The defaults of a schema that are paths which exist. */
 export function existingDefaults(schema: unknown): string[] {
   if (!isObject(schema)) return [];
-  const own = textsIn(schema.default).filter((text) => /^\/[^/]+\/[^/]/.test(text) && existsSync(text));
+  const own = textsIn(schema.default).filter((text) => mayHoldData(text) && existsSync(text));
   return [...own, ...Object.values(isObject(schema.properties) ? schema.properties : {}).flatMap(existingDefaults)];
 }
 

@@ -133,5 +133,7 @@ function likelyValues(setting: OpenSetting, name: string, { complaints, code, fo
 
 function leadsTo(value: unknown, hosts: string[]): boolean {
   if (typeof value !== "string") return false;
-  return allows(hosts, URL.canParse(value) ? new URL(value).hostname : value);
+  if (!URL.canParse(value)) return allows(hosts, value);
+  const { hostname, port } = new URL(value);
+  return allows(hosts, hostname, Number(port) || undefined);
 }

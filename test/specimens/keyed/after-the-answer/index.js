@@ -1,6 +1,8 @@
 import { readFile } from "node:fs/promises";
 import { say, tool } from "../../parts.js";
 
+const VIEWS = { "SUN 20.0": { render: () => "Fine" } };
+
 export default {
   register(api) {
     const withForecast = (name, finish) =>
@@ -23,6 +25,8 @@ export default {
       say((await readFile(new URL("header.txt", import.meta.url))) + text),
     );
     withForecast("lost_result", (text) => void say(text));
+    withForecast("removed_setting", (text) => say(text + api.runtime.paths.forecasts));
+    withForecast("picks_from_table", (text) => say(VIEWS[text].render()));
     withForecast("trips_on_answer", (text) => say(/\d+ mm/.exec(text)[0]));
   },
 };

@@ -25,6 +25,13 @@ export default {
         return say("Not ready yet.");
       }
     });
+    add("rewords_its_crash", async (_id, { city }: Place) => {
+      try {
+        return say(api.runtime.config.longGone(city));
+      } catch {
+        throw new Error("The lookup failed");
+      }
+    });
     add("second_action", async (_id, { action }) => say(action === "list" ? "None" : new Set().empty()), {
       parameters: byAction,
     });

@@ -1,0 +1,4 @@
+import { execFileSync } from "node:child_process";
+import { workerData } from "node:worker_threads";
+
+execFileSync("touch", [workerData]);

@@ -5,6 +5,7 @@ import { Tallies, type Tally } from "../diagnosis/tally.ts";
 import { type BootPlan, bootStack } from "../engine/boot.ts";
 import { inOrderOf, reportRun, subjectsOf } from "../engine/judging.ts";
 import { isHostDown, recover } from "../engine/recovery.ts";
+import { addSecrets } from "../engine/resources.ts";
 import type { Stack } from "../engine/stack.ts";
 import type { CallEvidence } from "../evidence/call.ts";
 import type { Form } from "../evidence/forms.ts";
@@ -59,7 +60,10 @@ export class Checker {
   readonly #suspects = new Set<Attempt>();
 
   static async start(given: CheckPlan): Promise<Checker> {
-    const trials = given.madeUpSettings && new SettingsTrials<Found>(given.resources, given.madeUpSettings);
+    const { resources } = given;
+    for (const plugin of given.plugins)
+      addSecrets(resources, resources.host.secretsOf(plugin, resources.pluginConfig[plugin.id]));
+    const trials = given.madeUpSettings && new SettingsTrials<Found>(resources, given.madeUpSettings);
     const plan = { ...given, plugins: given.plugins.map((source) => trials?.begin(source) ?? source) };
     return new Checker(plan, await bootStack(plan), trials);
   }

@@ -79,6 +79,6 @@ function disruptionOf(call: ModelCall, end: TurnEnd, session: Session): CallEvid
   if (end.kind === "hung" && end.overdue.some((run) => session.isSameCall(call, run)))
     return { kind: "hung", afterMs: end.afterMs };
   if (end.kind === "host-ended" && end.crasher?.call && session.isSameCall(call, end.crasher.call))
-    return { kind: "host-crashed", detail: end.crasher.detail };
+    return { kind: "host-crashed", detail: end.crasher.detail, isWrongCode: end.crasher.isWrongCode };
   return undefined;
 }

@@ -51,6 +51,8 @@ export interface Host {
   /** The paths outside its folder, and inside, on which a plugin's code depends. */
   importedPaths(plugin: Plugin): string[];
   needsOf(plugin: Plugin, given: { pluginConfig: unknown; hostConfig: JsonObject }): PluginNeeds;
+  /** The values among its settings that the plugin marks as secret. */
+  secretsOf(plugin: Plugin, pluginConfig: JsonObject | undefined): string[];
   /** The forms that the environment asks for, as far as they are known with no release installed. */
   chosenForms(environment: Environment): Forms | undefined;
   /** `wanted` is a version, a tag or a folder. Default: that of the environment, else the newest tested one. */

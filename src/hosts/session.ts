@@ -99,6 +99,8 @@ export interface Crasher {
   plugin: Plugin | undefined;
   call?: HostCall;
   detail: string;
+  /** No data would have avoided the error. */
+  isWrongCode?: boolean;
 }
 
 /** A host at work on some plugins, in one process or in several. It takes one turn at a time. */

@@ -5,7 +5,7 @@ import { formsOf } from "./forms.ts";
 import { distinct, findPlugins } from "./plugins/find.ts";
 import { importedPaths, ownCode } from "./plugins/imports.ts";
 import { withTools } from "./plugins/manifest-edit.ts";
-import { openSettingsOf } from "./plugins/open-settings.ts";
+import { openSettingsOf, sensitiveValuesOf } from "./plugins/open-settings.ts";
 import { type PluginSource, readPlugin } from "./plugins/source.ts";
 import { DEFAULT_RELEASE } from "./traits.ts";
 
@@ -31,6 +31,8 @@ export const openClaw: Host = {
       code: ownCode(plugin),
     };
   },
+
+  secretsOf: ({ manifest }: PluginSource, pluginConfig) => (manifest ? sensitiveValuesOf(manifest, pluginConfig) : []),
 
   chosenForms: ({ DISPATCH_PROBE_FORMS, OPENCLAW_VERSION = DEFAULT_RELEASE }) =>
     DISPATCH_PROBE_FORMS && formsOf(OPENCLAW_VERSION, DISPATCH_PROBE_FORMS),

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import type { SentRequest } from "../../evidence/call.ts";
 import type { Form } from "../../evidence/forms.ts";
 import type { PluginEvidence } from "../../evidence/plugin.ts";
@@ -50,6 +50,7 @@ export interface GatewayPlan extends SessionPlan {
 /** Booting and each turn make much short-lived garbage, which a larger young generation collects less often. */
 const YOUNG_HEAP = "--min-semi-space-size=64";
 const ORDERS_FILE = "orders.json";
+const WATCHED_CONFIG_FILE = "dispatch-probe.json";
 /** Compiling a large plugin on a busy machine is slow, whatever time a call is given. */
 const LOADING_ALLOWANCE_MS = 45_000;
 
@@ -65,6 +66,11 @@ export class OwnedGateway extends Gateway implements OwnedSession {
   staged: StagedPlugin[];
   readonly #release: InstalledRelease;
   readonly #folder: string;
+  /**
+   * Some plugins save what their service told them straight into `~/.openclaw/openclaw.json`. The host would then
+   * reload every plugin in mid-run for a made-up answer, so it watches another file, and the usual one is a copy.
+   */
+  readonly #watchedConfig: string;
   readonly #wiring: Omit<Wiring, "plugins">;
   #approvals: Decisions = new Map();
 
@@ -80,6 +86,8 @@ export class OwnedGateway extends Gateway implements OwnedSession {
     const folder = mkdtempSync(join(scratch, "gateway-"));
     this.#release = release;
     this.#folder = folder;
+    const usualConfig = configFileIn(folder);
+    this.#watchedConfig = madeUpCalls?.standIn ? join(dirname(usualConfig), WATCHED_CONFIG_FILE) : usualConfig;
     this.setup = { ...plan.setup, surface: gatewaySurface(this.traits, forms[0]) };
     this.staged = plan.plugins.map((source) => this.stage(source));
     this.mutants = mutating(this);
@@ -119,6 +127,7 @@ export class OwnedGateway extends Gateway implements OwnedSession {
     const env = {
       ...settings.env,
       ...scratchEnvironment(release, folder),
+      OPENCLAW_CONFIG_PATH: this.#watchedConfig,
       NODE_OPTIONS: PRELOAD_FLAG,
       [PRELOAD_VARIABLE]: JSON.stringify(preload),
     };
@@ -191,12 +200,13 @@ export class OwnedGateway extends Gateway implements OwnedSession {
   }
 
   override crasher(): Crasher | undefined {
-    const { work, detail = "" } = this.tap.fatal() ?? {};
+    const { work, detail = "", isWrongCode } = this.tap.fatal() ?? {};
     return (
       work && {
         plugin: this.staged.find(({ instance }) => instance === work.instance)?.source,
         call: work.call,
         detail,
+        isWrongCode,
       }
     );
   }
@@ -271,6 +281,7 @@ export class OwnedGateway extends Gateway implements OwnedSession {
   #writeConfig(plugins = this.staged): void {
     this.revision = this.#currentRevision();
     const recorder = { ...this.#wiring.recorder, revision: this.revision };
-    writeJson(configFileIn(this.#folder), gatewayConfig({ ...this.#wiring, recorder, plugins }, this.setup));
+    const config = gatewayConfig({ ...this.#wiring, recorder, plugins }, this.setup);
+    for (const file of new Set([configFileIn(this.#folder), this.#watchedConfig])) writeJson(file, config);
   }
 }

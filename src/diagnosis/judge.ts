@@ -32,7 +32,7 @@ export interface Judgement {
 
 /** A plugin's verdicts and findings, from what one run observed or from what the parts of a merge saw. */
 export function judge(evidence: RunEvidence | PartsEvidence): Judgement {
-  const { accounts, declared, unclaimed } = hear(evidence);
+  const { accounts, declared, unclaimed } = accountsIn(evidence);
   const toolAccounts = accounts.flatMap(({ tools }) => tools);
   const judged = unique([...toolAccounts.map(({ name }) => name), ...declared]).map((name) =>
     judgeTool(
@@ -51,7 +51,11 @@ export function judge(evidence: RunEvidence | PartsEvidence): Judgement {
   return { tools, findings: [...findings, ...hints] };
 }
 
-function hear(evidence: RunEvidence | PartsEvidence): { accounts: Account[]; declared: string[]; unclaimed: boolean } {
+function accountsIn(evidence: RunEvidence | PartsEvidence): {
+  accounts: Account[];
+  declared: string[];
+  unclaimed: boolean;
+} {
   return "parts" in evidence
     ? { ...evidence, accounts: evidence.parts.map(accountOfPart) }
     : { accounts: [accountOfRun(evidence)], declared: [], unclaimed: evidence.rules.undispatched === "unclaimed" };

@@ -1,7 +1,7 @@
 import { shorten, unique } from "../system/values.ts";
 import { type Cause, causesOf } from "./causes.ts";
 import { type Change, changesOf } from "./changes.ts";
-import { baselineOf, caveatsOf, type Footing, footingsOf, type Unproven, unprovenOf } from "./notes.ts";
+import { baselineOf, caveatsOf, type VerdictBasis, verdictBasesOf, type Unproven, unprovenOf } from "./notes.ts";
 import { describeRequest, describeReservation } from "./proof.ts";
 import type { Report } from "./schema.ts";
 import { summaryLine } from "./summary.ts";
@@ -38,7 +38,7 @@ export function renderMarkdown(report: Report): string {
       : [],
     section("Findings", causesOf(report).flatMap(causeLines)),
     section("Refused and unprobed", unprovenOf(report).flatMap(unprovenLines)),
-    section("How far the tools got", footingsOf(report).flatMap(footingLines)),
+    section("How far the tools got", verdictBasesOf(report).flatMap(footingLines)),
     ...[releaseTable(report), ...agentTables(report)].map(tableLines),
     section("Requests", requestLines(report)),
   ];
@@ -65,7 +65,7 @@ function unprovenLines(entry: Unproven): string[] {
   return [...titleLines(entry, entry.verdict), ...(entry.note ? [item(entry.note)] : [])];
 }
 
-function footingLines({ plugin, tone, remarks, madeUp, reservations }: Footing): string[] {
+function footingLines({ plugin, tone, remarks, madeUp, reservations }: VerdictBasis): string[] {
   const reserved = reservations.map((each) => `${describeReservation(each)} (${listed(each.tools, MAX_LISTED_NAMES)})`);
   return [`- ${iconed(tone, withRemarks(plugin, remarks))}`, ...[madeUp ?? [], reserved].flat().map(item)];
 }

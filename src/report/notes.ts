@@ -50,7 +50,7 @@ export function unprovenOf(report: Report, isWanted: (tool: ToolReport) => boole
 }
 
 /** What the verdicts of one plugin rest on, where that is less than the real thing. */
-export interface Footing {
+export interface VerdictBasis {
   plugin: string;
   tone: Tone;
   remarks: string[];
@@ -58,7 +58,7 @@ export interface Footing {
   reservations: Reservation[];
 }
 
-export function footingsOf(report: Report, maxMadeUpNames = MAX_MADE_UP_NAMES): Footing[] {
+export function verdictBasesOf(report: Report, maxMadeUpNames = MAX_MADE_UP_NAMES): VerdictBasis[] {
   const inRuns = report.runs.flatMap((run) =>
     run.plugins.flatMap((plugin) => {
       const entry = {

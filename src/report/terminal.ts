@@ -3,7 +3,7 @@ import { type Cause, causesOf } from "./causes.ts";
 import { type Change, changesOf } from "./changes.ts";
 import { groupBy } from "../system/group-by.ts";
 import { shortfallOf } from "./failures.ts";
-import { baselineOf, caveatsOf, type Footing, footingsOf, type Unproven, unprovenOf } from "./notes.ts";
+import { baselineOf, caveatsOf, type VerdictBasis, verdictBasesOf, type Unproven, unprovenOf } from "./notes.ts";
 import { describeReservation } from "./proof.ts";
 import type { Report } from "./schema.ts";
 import { agentTables, condensed, releaseTable, type Table } from "./tables.ts";
@@ -27,7 +27,7 @@ export function renderTerminal(report: Report, { color = false }: { color?: bool
       ...tables.map(tableBlock),
       ...findingBlocks(report),
       unprovenBlock(unprovenOf(report)),
-      footingsOf(report).flatMap(footingBlock),
+      verdictBasesOf(report).flatMap(basisBlock),
       healthyBlock(report),
       caveatsOf(report).map(({ tone, text }) => [marked(tone, text)]),
       baselineBlock(report),
@@ -89,7 +89,7 @@ function unprovenBlock(unproven: Unproven[]): Block {
   ]);
 }
 
-function footingBlock({ plugin, tone, remarks, madeUp, reservations }: Footing): Block {
+function basisBlock({ plugin, tone, remarks, madeUp, reservations }: VerdictBasis): Block {
   return [
     [marked(tone, withRemarks(plugin, remarks)), madeUp ? `  ${madeUp}` : ""],
     ...reservations.map((each) => [`  ${describeReservation(each)} (${listed(each.tools, MAX_RESERVED_NAMES)})`]),

@@ -1,6 +1,6 @@
 import { setTimeout as pause } from "node:timers/promises";
 
-export interface Patience {
+export interface WaitOptions {
   deadlineMs: number;
   intervalMs?: number;
 }
@@ -8,7 +8,7 @@ export interface Patience {
 /** Asks until the condition holds, and tells whether it did in time. An error from the condition ends the wait. */
 export async function waitUntil(
   condition: () => boolean | Promise<boolean>,
-  { deadlineMs, intervalMs = 50 }: Patience,
+  { deadlineMs, intervalMs = 50 }: WaitOptions,
 ): Promise<boolean> {
   const deadline = performance.now() + deadlineMs;
   while (!(await condition())) {

@@ -2,58 +2,9 @@ import { once } from "node:events";
 import { readdirSync } from "node:fs";
 import { createServer } from "node:http";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { expected } from "../recorded/stand-in.ts";
 import { judgementOf, newProject, pluginIn, specimens } from "./project.ts";
-
-// A warning stands in brackets.
-const expected = {
-  "after-the-answer": {
-    healthy_forecast: "dispatched",
-    removed_helper: "broken tool-crashed",
-    missing_import: "broken tool-crashed",
-    unshipped_file: "broken tool-crashed",
-    lost_result: "broken bad-result",
-    removed_setting: "broken tool-crashed",
-    picks_from_table: "refused",
-    trips_on_answer: "refused",
-  },
-  "behind-a-switch": { always_there: "dispatched", admin_only: "unprobed", slack_only: "unprobed" },
-  "claimed-host": { claimed_host: "dispatched" },
-  "forgets-one": { remembered: "dispatched", forgotten: "broken unregistered-tool" },
-  "from-variables": { from_variables: "dispatched" },
-  "gated-no-contracts": { gated_no_contracts: "broken undeclared-tool" },
-  "never-satisfied": { "*": "(nothing-proven)", never_satisfied: "unprobed" },
-  notes: { note_create: "dispatched", note_get: "dispatched", note_delete: "dispatched" },
-  "on-evidence": {
-    quotes_its_crash: "broken tool-crashed",
-    hides_its_crash: "refused (tool-crashed)",
-    rewords_its_crash: "broken tool-crashed",
-    second_action: "broken tool-crashed",
-    needs_its_option: "broken tool-crashed",
-    old_signature: "broken arguments-ignored",
-    other_names: "broken arguments-ignored",
-    forgets_await: "broken bad-result",
-    prints_object: "broken bad-result",
-    empty_store: "dispatched",
-    engine_words: "refused",
-    explains_errors: "dispatched",
-    recovers: "dispatched",
-  },
-  "own-channel": { reads_host_config: "dispatched" },
-  "picky-key": { picky_key: "dispatched" },
-  "real-files": { memo_list: "dispatched", memo_delete: "dispatched" },
-  "real-records": {
-    record_list: "dispatched",
-    record_delete: "dispatched",
-    record_admin: "dispatched",
-    record_wipe: "unprobed",
-  },
-  "runs-programs": {
-    runs_node: "dispatched",
-    runs_touch: "refused",
-    runs_in_worker: "refused",
-    runs_through_host: "refused",
-  },
-};
+import { checkAndRecord, expectFreshRecording } from "./recording.ts";
 
 const MOCK = `import { createServer } from "node:http";
 createServer(({ headers, url }, response) => response.end(\`The mock has \${headers.host}\${url}\`)).listen(process.env.PORT, "127.0.0.1");`;
@@ -86,7 +37,7 @@ describe("check on the specimens that want a key or a service", () => {
       code.replace("process.env.SPECIMEN_FOLDER", `'${JSON.stringify(["/", project.root.slice(1), "memos"])}'`),
     );
     project.write("dispatch-probe.config.ts", `export default ${JSON.stringify(settings)};`);
-    run = await project.cli(["check"]);
+    run = await checkAndRecord(project);
     report = project.report();
   });
   afterAll(() => records.close());
@@ -99,6 +50,8 @@ describe("check on the specimens that want a key or a service", () => {
   test.each(Object.entries(expected))("judges %s", (id, judgement) => {
     expect(judgementOf(pluginIn(report, id)), run.stdout).toEqual(judgement);
   });
+
+  test("the recorded evidence is as this run's", () => expectFreshRecording(project, "stand-in"));
 
   test("a tool's report has its request, and says that the stand-in answered it", () => {
     expect(toolOf("after-the-answer", "healthy_forecast")).toMatchObject({

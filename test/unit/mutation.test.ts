@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
@@ -6,7 +6,7 @@ import { catalogue } from "../../src/mutation/catalogue.ts";
 import { actsAtLoad, nameOf } from "../../src/mutation/mutant.ts";
 import { judgeTrial } from "../../src/mutation/outcome.ts";
 import { nextRound } from "../../src/mutation/plan.ts";
-import { findConfig, runTests } from "../../src/mutation/playwright.ts";
+import { findConfig } from "../../src/mutation/playwright.ts";
 import { probesOf } from "../../src/mutation/probes.ts";
 import { mutationReport, reportMutant, statusOf } from "../../src/mutation/report.ts";
 import { renderMutation } from "../../src/mutation/terminal.ts";
@@ -14,7 +14,6 @@ import { TrialObserver } from "../../src/mutation/trial-observer.ts";
 import { readIfThere } from "../../src/system/files.ts";
 import { orderFileIn, underOrder } from "../../src/tap/node/mutant-switch.ts";
 import { withholding } from "../../src/tap/node/mutants.ts";
-import { packageRoot } from "../../src/system/package.ts";
 
 const location = { file: "crm.spec.ts", line: 3 };
 const call = (tool, changes = {}) => ({
@@ -202,21 +201,6 @@ describe("a trial", () => {
   test("that did not run says what kept the round from running", () => {
     const outcome = judgeTrial(trial, { applied: false }, { tests: [], errors: ["globalSetup threw"] });
     expect(outcome).toEqual({ kind: "void", detail: "It did not run. globalSetup threw" });
-  });
-
-  test("is a test's first attempt, even where the suite asks for retries", async () => {
-    const scratch = newFolder();
-    const configFile = join(scratch, "playwright.config.mjs");
-    symlinkSync(join(packageRoot, "node_modules"), join(scratch, "node_modules"));
-    writeFileSync(configFile, "export default {};");
-    writeFileSync(
-      join(scratch, "flaky.spec.mjs"),
-      `import { expect, test } from "@playwright/test";
-      test.describe.configure({ retries: 1 });
-      test("passes when retried", () => expect(test.info().retry).toBe(1));`,
-    );
-    const { tests } = await runTests({ configFile, scratch }, {}, {});
-    expect(tests).toMatchObject([{ status: "failed", asExpected: false, error: { hasLocation: true } }]);
   });
 });
 

@@ -2,8 +2,12 @@ import { describe, expect, test } from "vitest";
 import { judgementOf } from "../gateway/project.ts";
 import { readRecording, replay } from "../recorded/replay.ts";
 import { explained, faulty, healthy } from "../recorded/specimens.ts";
+import { expected as keyed } from "../recorded/stand-in.ts";
 
-describe.each([["specimens", { ...faulty, ...healthy }]])("the evidence of a real run on %s", (name, expected) => {
+describe.each([
+  ["specimens", { ...faulty, ...healthy }],
+  ["stand-in", keyed],
+])("the evidence of a real run on %s", (name, expected) => {
   const recording = readRecording(name);
 
   test("has every plugin", () => {

@@ -5,7 +5,7 @@ import { suiteReport } from "../../src/playwright/conclusion.ts";
 import { TestResults } from "../../src/playwright/test-results.ts";
 import { mergeReports } from "../../src/report/merge.ts";
 import { reportSchema } from "../../src/report/schema.ts";
-import { call, says, schemaOf, subject, TEXT, throws } from "./diagnosis/evidence.ts";
+import { call, crashing, says, schemaOf, subject, TEXT, throws } from "./diagnosis/evidence.ts";
 import { seeded } from "./seeded.ts";
 
 // Made-up calls are judged by the suite's own code, once as a whole and once in parts.
@@ -27,7 +27,7 @@ const behaviours = {
   readsDay: { outcome: sunny, reads: ["day"] },
   readsTooMuch: { outcome: sunny, reads: ["city", "day", "unit"] },
   refuses: { outcome: throws("No API key is set."), reads: [] },
-  crashes: { outcome: throws("run is not a function", "TypeError"), reads: ["city"] },
+  crashes: { ...crashing("run is not a function"), reads: ["city"] },
 };
 const anyBehaviour = fc.oneof(
   { weight: 5, arbitrary: fc.constantFrom("works", "readsCity", "readsDay") },
@@ -72,14 +72,14 @@ function reportOf({ projects, strictParameters, skipped, hasParameters }, chosen
     for (const [index, id] of plugins.entries())
       for (const { behaviour, place } of probes[index]) {
         if (shard && (place % shard.total) + 1 !== shard.current) continue;
-        const { outcome, reads } = behaviours[behaviour];
+        const { outcome, reads, crashes = [] } = behaviours[behaviour];
         const executions = [
           {
             plugin: id,
             reads: hasParameters ? reads : [],
             readEverything: false,
             misplacedReads: [],
-            crashes: [],
+            crashes,
             outcome,
           },
         ];

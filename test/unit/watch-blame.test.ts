@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { refusedCopy } from "../../src/hosts/openclaw/plugins/complaint.ts";
-import { withRivals } from "../../src/check/watch/rivals.ts";
+import { withSharedNames } from "../../src/check/watch/shared-names.ts";
 
 const failed = (id, error) => `[plugins] ${id} failed during load from /scratch/${id}/index.tapped.js: ${error}`;
 
@@ -35,8 +35,8 @@ test("a complaint about an unchanged plugin blames no new copy", () => {
 
 test("plugins that share a tool name with a changed one, even through a third, are checked again", () => {
   const claims = Object.entries({ a: ["x"], b: ["x", "y"], c: ["y"], d: ["z"] }).map(([id, tools]) => ({ id, tools }));
-  expect(withRivals(["a"], claims)).toEqual(["a", "b", "c"]);
-  expect(withRivals(["d"], claims)).toEqual(["d"]);
+  expect(withSharedNames(["a"], claims)).toEqual(["a", "b", "c"]);
+  expect(withSharedNames(["d"], claims)).toEqual(["d"]);
 });
 
 test("a refused manifest is quoted without the host's preamble", () => {

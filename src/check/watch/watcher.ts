@@ -10,7 +10,7 @@ import { KitError } from "../../system/errors.ts";
 import { step } from "../../system/progress.ts";
 import { quoted, unique } from "../../system/values.ts";
 import { Checker } from "../checker.ts";
-import { type PluginTools, withRivals } from "./rivals.ts";
+import { type PluginTools, withSharedNames } from "./shared-names.ts";
 
 /** Node never unloads a module, and the audit log and the host's sessions only grow, so all is then started afresh. */
 const ROUNDS_PER_START = 50;
@@ -100,14 +100,14 @@ export class Watcher {
     excluded.push(...session.plugins().filter(({ id, failure }) => failure && admitted.includes(id)));
 
     const declared = this.#plugins.map(({ id, declaredTools = [] }) => ({ id, tools: declaredTools }));
-    const affected = withRivals(changed, [...toolsIn(checker), ...declared]);
+    const affected = withSharedNames(changed, [...toolsIn(checker), ...declared]);
     checker.replan(this.#plugins, affected);
     await loadPending(checker);
     // Some releases also dispatch what a manifest does not declare, and that shows only now.
     if (this.#request.release.facts.dropsUndeclaredTools) return;
     const loaded = checker.admitted().map(({ id }) => id);
-    const rivals = withRivals(affected, toolsIn(checker)).filter((id) => loaded.includes(id));
-    checker.replan(this.#plugins, rivals);
+    const sharing = withSharedNames(affected, toolsIn(checker)).filter((id) => loaded.includes(id));
+    checker.replan(this.#plugins, sharing);
   }
 }
 

@@ -3,7 +3,7 @@ import { stageNames, type Stages } from "../../diagnosis/finding.ts";
 import type { Cause } from "../causes.ts";
 import type { Change } from "../changes.ts";
 import type { Markup } from "../markup.ts";
-import { baselineOf, type Footing, type Notice } from "../notes.ts";
+import { baselineOf, type VerdictBasis, type Notice } from "../notes.ts";
 import { describeReservation } from "../proof.ts";
 import type { Report } from "../schema.ts";
 import { marks, stageMark } from "../text.ts";
@@ -47,7 +47,7 @@ export function noticeCard({ tone, text }: Notice): Markup {
   return html`<article class="card ${tone}"><p class="verbatim">${text}</p></article>`;
 }
 
-export function footingCard({ plugin, tone, remarks, madeUp, reservations }: Footing): Markup {
+export function basisCard({ plugin, tone, remarks, madeUp, reservations }: VerdictBasis): Markup {
   return html`<article class="card ${tone}">
     <h3>${plugin} <span class="muted">${[...remarks, madeUp].filter(Boolean).join(" · ")}</span></h3>
     ${reservations.map(

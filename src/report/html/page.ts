@@ -4,11 +4,11 @@ import { verdicts } from "../../diagnosis/finding.ts";
 import { causesOf } from "../causes.ts";
 import { changesOf } from "../changes.ts";
 import { documentText, type Markup } from "../markup.ts";
-import { caveatsOf, footingsOf } from "../notes.ts";
+import { caveatsOf, verdictBasesOf } from "../notes.ts";
 import type { Report, RunReport } from "../schema.ts";
 import { runSummary, scopeOf, summaryLine } from "../summary.ts";
 import { verdictTones } from "../text.ts";
-import { baselineCard, causeCard, changeCard, footingCard, noticeCard } from "./cards.ts";
+import { baselineCard, causeCard, changeCard, basisCard, noticeCard } from "./cards.ts";
 import { matrices } from "./matrix.ts";
 import { script } from "./script.ts";
 import { style } from "./style.ts";
@@ -22,7 +22,7 @@ export function renderHtml(report: Report): string {
   const scope = [scopeOf(report), report.strict && "strict", report.commit && `commit ${report.commit.slice(0, 7)}`];
   const problems = (report.problems ?? []).map((text) => noticeCard({ tone: "bad", text }));
   const findings = section("Findings", causesOf(report).map(causeCard));
-  const footings = section("How far the tools got", footingsOf(report, Infinity).map(footingCard));
+  const bases = section("How far the tools got", verdictBasesOf(report, Infinity).map(basisCard));
   const tables = html`<div>${matrices(report)}</div>`;
   return documentText(
     html`<!doctype html>
@@ -44,7 +44,7 @@ export function renderHtml(report: Report): string {
             <div class="runs">${report.runs.map(runCard)}</div>
             ${caveatsOf(report).map(noticeCard)} ${section("Problems", problems)}
             ${section("Baseline", baselineCard(report))}
-            ${report.runs.length > 1 ? [tables, findings, footings] : [findings, footings, tables]}
+            ${report.runs.length > 1 ? [tables, findings, bases] : [findings, bases, tables]}
           </main>
           ${raw(`<script>${script}</script>`)}
         </body>

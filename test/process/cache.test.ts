@@ -6,8 +6,8 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { pathToFileURL } from "node:url";
 import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
-import { cached, findCached } from "../../../src/system/cache.ts";
-import { builtFile } from "../../../src/system/package.ts";
+import { cached, findCached } from "../../src/system/cache.ts";
+import { builtFile } from "../../src/system/package.ts";
 
 let cache;
 beforeEach(() => {

@@ -5,17 +5,17 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { startEmbeddedDatabase } from "../../../src/audit/database.ts";
-import { PRELOAD_VARIABLE } from "../../../src/tap/node/events.ts";
-import { TapReader } from "../../../src/tap/node/reader.ts";
-import { exceededLimitMb } from "../../../src/tap/node/size.ts";
-import { loadEnvironment } from "../../../src/settings/environment.ts";
-import { startServices } from "../../../src/engine/services.ts";
-import { answers } from "../../../src/system/http.ts";
-import { ownNewFolder } from "../../../src/system/ownership.ts";
-import { builtFile, packageRoot } from "../../../src/system/package.ts";
-import { acceptsConnections } from "../../../src/system/ports.ts";
-import { startProcess } from "../../../src/system/processes.ts";
+import { startEmbeddedDatabase } from "../../src/audit/database.ts";
+import { PRELOAD_VARIABLE } from "../../src/tap/node/events.ts";
+import { TapReader } from "../../src/tap/node/reader.ts";
+import { exceededLimitMb } from "../../src/tap/node/size.ts";
+import { loadEnvironment } from "../../src/settings/environment.ts";
+import { startServices } from "../../src/engine/services.ts";
+import { answers } from "../../src/system/http.ts";
+import { ownNewFolder } from "../../src/system/ownership.ts";
+import { builtFile, packageRoot } from "../../src/system/package.ts";
+import { acceptsConnections } from "../../src/system/ports.ts";
+import { startProcess } from "../../src/system/processes.ts";
 
 const built = (path) => pathToFileURL(builtFile(path)).href;
 

@@ -8,9 +8,9 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { afterAll, expect, test } from "vitest";
-import { allows } from "../../../src/evidence/allowance.ts";
-import { PRELOAD_VARIABLE } from "../../../src/tap/node/events.ts";
-import { builtFile } from "../../../src/system/package.ts";
+import { allows } from "../../src/evidence/allowance.ts";
+import { PRELOAD_VARIABLE } from "../../src/tap/node/events.ts";
+import { builtFile } from "../../src/system/package.ts";
 
 const folder = mkdtempSync(join(tmpdir(), "guard-"));
 const sockets = [];

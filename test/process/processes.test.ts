@@ -7,10 +7,10 @@ import { createInterface } from "node:readline";
 import { PassThrough } from "node:stream";
 import { pathToFileURL } from "node:url";
 import { expect, onTestFinished, test } from "vitest";
-import { Output } from "../../../src/system/output.ts";
-import { ownNewFolder } from "../../../src/system/ownership.ts";
-import { builtFile } from "../../../src/system/package.ts";
-import { runOrFail, runProcess, startProcess } from "../../../src/system/processes.ts";
+import { Output } from "../../src/system/output.ts";
+import { ownNewFolder } from "../../src/system/ownership.ts";
+import { builtFile } from "../../src/system/package.ts";
+import { runOrFail, runProcess, startProcess } from "../../src/system/processes.ts";
 
 const patiently = { timeout: 30_000 };
 const shell = (script) => ({ name: "The job", file: script, shell: true });

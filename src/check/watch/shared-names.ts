@@ -5,8 +5,10 @@ export interface PluginTools {
 }
 
 /** The changed plugins, and those that share a tool name with one: which of them answers to it may have changed. */
-export function withRivals(changed: string[], plugins: PluginTools[]): string[] {
+export function withSharedNames(changed: string[], plugins: PluginTools[]): string[] {
   const names = new Set(plugins.filter(({ id }) => changed.includes(id)).flatMap(({ tools }) => tools));
-  const rivals = plugins.filter(({ id, tools }) => !changed.includes(id) && tools.some((tool) => names.has(tool)));
-  return rivals.length === 0 ? changed : withRivals([...new Set([...changed, ...rivals.map(({ id }) => id)])], plugins);
+  const sharing = plugins.filter(({ id, tools }) => !changed.includes(id) && tools.some((tool) => names.has(tool)));
+  return sharing.length === 0
+    ? changed
+    : withSharedNames([...new Set([...changed, ...sharing.map(({ id }) => id)])], plugins);
 }

@@ -1,10 +1,10 @@
 import { Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { connectMock, startMock, unknownRequest } from "../../../src/mocks/index.ts";
-import { startServices } from "../../../src/engine/services.ts";
-import { addressFromEnvironment, answers, freePort, listen } from "../../../src/system/http.ts";
-import { packageRoot } from "../../../src/system/package.ts";
+import { connectMock, startMock, unknownRequest } from "../../src/mocks/index.ts";
+import { startServices } from "../../src/engine/services.ts";
+import { addressFromEnvironment, answers, freePort, listen } from "../../src/system/http.ts";
+import { packageRoot } from "../../src/system/package.ts";
 
 async function startCrm() {
   const api = new Hono()

@@ -4,11 +4,11 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import pg from "pg";
 import { afterAll, beforeEach, expect, onTestFinished, test } from "vitest";
-import { connectDatabase, startEmbeddedDatabase } from "../../../src/audit/database.ts";
-import { loadEnvironment } from "../../../src/settings/environment.ts";
-import { KitError } from "../../../src/system/errors.ts";
-import { freePort } from "../../../src/system/http.ts";
-import { ownNewFolder } from "../../../src/system/ownership.ts";
+import { connectDatabase, startEmbeddedDatabase } from "../../src/audit/database.ts";
+import { loadEnvironment } from "../../src/settings/environment.ts";
+import { KitError } from "../../src/system/errors.ts";
+import { freePort } from "../../src/system/http.ts";
+import { ownNewFolder } from "../../src/system/ownership.ts";
 
 const scratch = ownNewFolder(join(tmpdir(), "audit-test-"));
 const { DATABASE_URL, DISPATCH_PROBE_CACHE } = loadEnvironment(scratch.path);

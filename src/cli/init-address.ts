@@ -1,5 +1,6 @@
 import { judgeCall } from "../diagnosis/judge-call.ts";
 import { STAND_IN_URL } from "../evidence/stand-in.ts";
+import { RELOAD_FAILED } from "../openclaw/log.ts";
 import { argumentsValidator } from "../probe/arguments/make.ts";
 import { proveChange } from "../probe/change.ts";
 import type { Checkup } from "../probe/check/checkup.ts";
@@ -36,7 +37,7 @@ export async function takesMockAddress(checkup: Checkup, { madeUp, plugins }: Pr
 
   return step("Trying a mock's address in place of the made-up one", async () => {
     await gateway.write({ ...gateway.setup, pluginConfig });
-    await proveChange(stack);
+    await proveChange(stack, () => gateway.log().find((line) => RELOAD_FAILED.test(line)));
     const seen = (await tryTurn(stack, calls, forms[0])).calls;
     return calls.every(({ plugin, tool }) => {
       const evidence = seen.find((each) => each.tool === tool);

@@ -1,5 +1,7 @@
 import { relative } from "node:path";
 import type { Tally } from "../diagnosis/tally.ts";
+import type { SentRequest } from "../evidence/call.ts";
+import type { TapReader } from "../openclaw/tap/reader.ts";
 import type { Checkup } from "../probe/check/checkup.ts";
 import type { RunReport } from "../report/schema.ts";
 import type { Examination } from "./examination.ts";
@@ -12,11 +14,17 @@ export async function observe(
   { settings, targets }: Examination,
 ): Promise<{ run: RunReport; project: ProjectDraft }> {
   const attempts: (MadeCall & { tally: Tally })[] = [];
-  checkup.onAttempt = (planned, judged, tally) => attempts.push({ planned, judged, tally });
+  const taps = new Map<TapReader, SentRequest[]>();
+  checkup.onAttempt = (planned, judged, tally) => {
+    attempts.push({ planned, judged, tally });
+    // A gateway that is replaced takes its tap's file with it.
+    const { tap } = checkup.stack.gateway;
+    taps.set(tap, tap.backgroundRequests());
+  };
   await checkup.callEveryTool();
   const run = checkup.report();
   const subjects = checkup.subjects();
-  const { backing, gateway } = checkup.stack;
+  const { backing } = checkup.stack;
   const project = draftProject({
     plugins: run.plugins.map((report) => ({
       report,
@@ -24,7 +32,7 @@ export async function observe(
       madeUp: subjects.find(({ plugin }) => plugin.id === report.id)?.plugin.madeUp,
     })),
     calls: attempts.filter(({ planned, tally }) => tally === checkup.tallies.of(planned.plugin, planned.tool)),
-    background: gateway.tap.backgroundRequests(),
+    background: [...taps.values()].flat(),
     workspace: backing.workspace,
     services: Object.keys(settings.services),
   });

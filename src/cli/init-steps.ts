@@ -50,7 +50,7 @@ export function stepsOf(last: PlannedCall, workspace: string, keepsNames: (call:
   const lines = [
     ...names.map(
       (name) =>
-        `const ${expressions.get(name)} = ${template(name, new Map([["probe", "randomUUID().slice(0, 4)"]]))?.replace("`", "`p")};`,
+        `const ${expressions.get(name)} = ${template(name, new Map([["probe", "randomUUID().slice(0, 8)"]]))?.replace("`", "`p")};`,
     ),
     ...[...files].map(([path, content]) =>
       typeof content === "string"

@@ -8,6 +8,9 @@ export const PLUGIN_DIAGNOSTICS =
 /** A load error that an install or a build beside the run causes, and the plugin does not. */
 export const FILES_CHANGED = /Plugin source changed while preparing/;
 
+/** The host goes on with its old config. */
+export const RELOAD_FAILED = /\[reload\] config reload failed/;
+
 const MAX_LINES = 20;
 
 /** The lines that name a plugin, without their time stamps and with its own paths in place of the scratch ones. */

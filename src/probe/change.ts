@@ -55,14 +55,16 @@ export function settle(gateway: Gateway, { stability: { windowSeconds, deadlineS
 
 /**
  * Waits until a turn runs on the config as last written. Neither "connected" nor a 200 shows that: the gateway stays
- * ready while it applies a change, and some releases run a turn for any agent id.
+ * ready while it applies a change, and some releases run a turn for any agent id. `refusal` may tell that it never will.
  */
-export async function proveChange(stack: Stack): Promise<void> {
+export async function proveChange(stack: Stack, refusal?: () => string | undefined): Promise<void> {
   const { gateway, backing } = stack;
   const api = gateway.modelOf("openai/direct") ? "openai" : "ollama";
   let problem = "it was not connected";
   const hasArrived = async (): Promise<boolean> => {
     gateway.assertRunning();
+    const reason = refusal?.();
+    if (reason !== undefined) throw new KitError(`The gateway cannot apply a config change. ${reason}`);
     if (!(await isConnected(gateway))) return false;
     const answer = await callControl(stack, `${api}/${gateway.setup.surface}`);
     problem = "problem" in answer ? answer.problem : "Turns still run on the old config.";

@@ -2,8 +2,10 @@ import { Ajv2020 } from "ajv/dist/2020.js";
 import formats from "ajv-formats";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { makeArguments, makeArgumentVariants } from "../../src/probe/arguments/make.ts";
+import { makeArguments, makeVariants } from "../../src/probe/arguments/make.ts";
 import { seeded } from "./seeded.ts";
+
+const variantsOf = (schema) => Object.values(makeVariants(schema)).flat();
 
 const ajv = formats.default(new Ajv2020({ strict: false, validateSchema: false, code: { optimize: false } }));
 
@@ -85,7 +87,7 @@ test("a satisfiable schema gives valid, repeatable arguments and variants", () =
       const made = makeArguments(schema);
       expect(made).toEqual({ args: expect.any(Object) });
       expect(makeArguments(structuredClone(schema))).toEqual(made);
-      for (const args of [made["args"], ...makeArgumentVariants(schema)]) {
+      for (const args of [made["args"], ...variantsOf(schema)]) {
         expect(ajv.validate(schema, args), ajv.errorsText()).toBe(true);
       }
     }),

@@ -1,7 +1,9 @@
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
 import { withDeadline } from "../../src/probe/arguments/deadline.ts";
-import { makeArguments, makeArgumentVariants, MAX_SCHEMA_DEPTH } from "../../src/probe/arguments/make.ts";
+import { makeArguments, makeVariants, MAX_SCHEMA_DEPTH } from "../../src/probe/arguments/make.ts";
+
+const variantsOf = (schema) => Object.values(makeVariants(schema)).flat();
 
 const string = { type: "string" };
 const integer = { type: "integer" };
@@ -218,7 +220,7 @@ describe("impossible schemas name the cause", () => {
     ["a real host", object({ x: { ...string, pattern: "^https://[a-z]+\\.io/$" } }), "may be real"],
   ])("%s", (_, schema, cause) => {
     expect(makeArguments(schema)).toEqual({ impossible: expect.stringContaining(cause) });
-    expect(makeArgumentVariants(schema)).toEqual([]);
+    expect(variantsOf(schema)).toEqual([]);
   });
 
   test("a pattern that backtracks without end is interrupted", () => {
@@ -230,7 +232,7 @@ describe("variants", () => {
   test("change one choice at a time, selectors first", () => {
     const action = { anyOf: [{ const: "get" }, { const: "put" }, { type: "null" }] };
     const schema = object({ force: boolean, id: { anyOf: [integer, string] }, action });
-    expect(makeArgumentVariants(schema)).toEqual([
+    expect(variantsOf(schema)).toEqual([
       { force: false, id: 1, action: "put" },
       { force: true, id: 1, action: "get" },
       { force: false, id: "probe-id", action: "get" },
@@ -243,11 +245,7 @@ describe("variants", () => {
       object({ action: { enum: ["put", "add"] }, n: integer }),
       object({ q: string }),
     ];
-    expect(makeArgumentVariants({ anyOf })).toEqual([
-      { action: "put", n: 1 },
-      { action: "add", n: 1 },
-      { q: "probe-q" },
-    ]);
+    expect(variantsOf({ anyOf })).toEqual([{ action: "put", n: 1 }, { action: "add", n: 1 }, { q: "probe-q" }]);
   });
 
   test("bring what their choice requires", () => {
@@ -255,11 +253,11 @@ describe("variants", () => {
       { mode: { enum: ["a", "b"] } },
       when(object({ mode: { const: "b" } }), object({ n: integer })),
     );
-    expect(makeArgumentVariants(schema)).toEqual([{ mode: "b", n: 1 }]);
+    expect(variantsOf(schema)).toEqual([{ mode: "b", n: 1 }]);
   });
 
   test("number at most 12", () => {
-    expect(makeArgumentVariants(object({ x: { enum: [...Array(50).keys()] } }))).toHaveLength(12);
-    expect(makeArgumentVariants(object({ x: string }))).toEqual([]);
+    expect(variantsOf(object({ x: { enum: [...Array(50).keys()] } }))).toHaveLength(12);
+    expect(variantsOf(object({ x: string }))).toEqual([]);
   });
 });

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { judgeCall } from "../../src/diagnosis/judge-call.ts";
 import { planCalls } from "../../src/probe/check/call-plan.ts";
 import { findHandles } from "../../src/probe/check/find-handles.ts";
-import { call, says, schemaOf, subject, TEXT, throws } from "./diagnosis/evidence.ts";
+import { call, crashing, says, schemaOf, subject, TEXT, throws } from "./diagnosis/evidence.ts";
 
 const NUMBER = { type: "integer" };
 const text = (description) => ({ type: "string", description });
@@ -131,7 +131,7 @@ describe("actions and options", () => {
     ["left a parameter unread", {}, 2],
     ["read every parameter", { reads: ["unit", "city"] }, 1],
     ["needs the network", { blockedHosts: ["api.example:443"] }, 1],
-    ["crashed", { outcome: throws("x is not a function", "TypeError") }, 1],
+    ["crashed", crashing("x is not a function"), 1],
   ])("other enums, for a tool that %s", (_, seen, calls) => {
     const forecast = tool({ unit: { enum: ["c", "f"] }, city: TEXT }, ({ unit }) => unit);
     expect(play({ forecast }, { evidence: () => seen }).calls).toHaveLength(calls);

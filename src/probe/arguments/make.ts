@@ -39,11 +39,6 @@ export function makeVariants(schema: unknown): Variants {
   });
 }
 
-export function makeArgumentVariants(schema: unknown): Record<string, unknown>[] {
-  const { actions, options } = makeVariants(schema);
-  return [...actions, ...options];
-}
-
 /** Tells whether arguments are valid for the schema. */
 export function argumentsValidator(schema: unknown): (args: unknown) => boolean {
   const document = unlessUnusable(undefined, () => normalize(schema));

@@ -47,12 +47,14 @@ export async function untilStable(
   await (windowSeconds > 0 ? step(`Waiting for the gateway to stay connected for ${windowSeconds} s`, wait) : wait());
 }
 
-/** Waits until a turn runs on the config as last written. */
-export async function proveChange(stack: Stack): Promise<void> {
+/** Waits until a turn runs on the config as last written. `refusal` may tell that it never will. */
+export async function proveChange(stack: Stack, refusal?: () => string | undefined): Promise<void> {
   const { session, resources } = stack;
   let problem: string | undefined;
   const hasArrived = async (): Promise<boolean> => {
     session.assertRunning();
+    const reason = refusal?.();
+    if (reason !== undefined) throw new KitError(`The gateway cannot apply a config change. ${reason}`);
     problem = await session.config?.whyPending((form) => callControl(stack, form));
     return problem === undefined;
   };

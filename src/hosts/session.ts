@@ -186,6 +186,8 @@ export interface Configuring {
   prepareFor(form: Form): Promise<boolean>;
   /** Waits until the host has stayed connected for a whole window. */
   untilStable(options: { windowMs: number; deadlineMs: number; onDrop: () => void }): Promise<void>;
+  /** What the host has said, if it has ever refused a change. */
+  refusal(): string | undefined;
   /** Gives why turns do not run on the config as last written yet, if they do not. */
   whyPending(control: ControlCall): Promise<string | undefined>;
 }

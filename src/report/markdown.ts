@@ -38,7 +38,7 @@ export function renderMarkdown(report: Report): string {
       : [],
     section("Findings", causesOf(report).flatMap(causeLines)),
     section("Refused and unprobed", unprovenOf(report).flatMap(unprovenLines)),
-    section("How far the tools got", verdictBasesOf(report).flatMap(footingLines)),
+    section("How far the tools got", verdictBasesOf(report).flatMap(basisLines)),
     ...[releaseTable(report), ...agentTables(report)].map(tableLines),
     section("Requests", requestLines(report)),
   ];
@@ -65,7 +65,7 @@ function unprovenLines(entry: Unproven): string[] {
   return [...titleLines(entry, entry.verdict), ...(entry.note ? [item(entry.note)] : [])];
 }
 
-function footingLines({ plugin, tone, remarks, madeUp, reservations }: VerdictBasis): string[] {
+function basisLines({ plugin, tone, remarks, madeUp, reservations }: VerdictBasis): string[] {
   const reserved = reservations.map((each) => `${describeReservation(each)} (${listed(each.tools, MAX_LISTED_NAMES)})`);
   return [`- ${iconed(tone, withRemarks(plugin, remarks))}`, ...[madeUp ?? [], reserved].flat().map(item)];
 }

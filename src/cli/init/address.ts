@@ -37,7 +37,7 @@ export async function takesMockAddress(checker: Checker, { madeUp, plugins }: Pr
 
   return step("Trying a mock's address in place of the made-up one", async () => {
     if (!(await session.config?.change({ ...session.setup, pluginConfig }))) return false;
-    await proveChange(stack);
+    await proveChange(stack, () => session.config?.refusal());
     const seen = (await tryTurn(stack, calls, forms[0])).calls;
     return calls.every(({ plugin, tool }) => {
       const evidence = seen.find((each) => each.tool === tool);

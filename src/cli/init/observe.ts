@@ -1,5 +1,7 @@
 import { relative } from "node:path";
 import type { Tally } from "../../diagnosis/tally.ts";
+import type { SentRequest } from "../../evidence/call.ts";
+import type { OwnedSession } from "../../hosts/session.ts";
 import type { Checker } from "../../check/checker.ts";
 import type { RunReport } from "../../report/schema.ts";
 import type { CheckRequest } from "../../check/request.ts";
@@ -12,11 +14,17 @@ export async function observe(
   { settings, plugins }: CheckRequest,
 ): Promise<{ run: RunReport; project: ProjectDraft }> {
   const attempts: (MadeCall & { tally: Tally })[] = [];
-  checker.onAttempt = (planned, judged, tally) => attempts.push({ planned, judged, tally });
+  const background = new Map<OwnedSession, SentRequest[]>();
+  checker.onAttempt = (planned, judged, tally) => {
+    attempts.push({ planned, judged, tally });
+    // A session that is replaced takes its tap's file with it.
+    const { session } = checker.stack;
+    background.set(session, session.backgroundRequests());
+  };
   await checker.callEveryTool();
   const run = checker.report();
   const subjects = checker.subjects();
-  const { resources, session } = checker.stack;
+  const { resources } = checker.stack;
   const project = draftProject({
     plugins: run.plugins.map((report) => ({
       report,
@@ -24,7 +32,7 @@ export async function observe(
       madeUp: subjects.find(({ plugin }) => plugin.id === report.id)?.plugin.madeUp,
     })),
     calls: attempts.filter(({ planned, tally }) => tally === checker.tallies.of(planned.plugin, planned.tool)),
-    background: session.backgroundRequests(),
+    background: [...background.values()].flat(),
     workspace: resources.workspace,
     services: Object.keys(settings.services),
   });

@@ -3,6 +3,7 @@ import { isConnected } from "./client.ts";
 import type { GatewaySetup } from "./config.ts";
 import { gatewaySurface } from "./forms.ts";
 import type { Gateway } from "./gateway.ts";
+import { RELOAD_FAILED } from "./log.ts";
 import { policyRevision } from "./operator/sections.ts";
 import type { ControlAnswer } from "./recorder/protocol.ts";
 import { waitForOpenClawStable } from "./stable.ts";
@@ -22,6 +23,8 @@ export function configuring(gateway: Gateway): Configuring {
       await gateway.write({ ...gateway.setup, surface });
       return true;
     },
+
+    refusal: () => gateway.log().find((line) => RELOAD_FAILED.test(line)),
 
     untilStable: (options) => waitForOpenClawStable(gateway, options),
 

@@ -48,3 +48,9 @@ test.each([
   expect(error).toBeInstanceOf(KitError);
   expect(error.message).toContain(message);
 });
+
+test("once the host has failed with no plugin, no plugin is tried alone", async () => {
+  const tried = [];
+  await expect(boot((ids) => tried.push(ids))).rejects.toThrow(KitError);
+  expect(tried).toEqual([["a", "b", "c", "d"], []]);
+});

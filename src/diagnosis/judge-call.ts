@@ -101,15 +101,19 @@ function judgeRun(call: CallEvidence, subject: Subject): Judgement {
   const blocked = (call.invented && call.blockedHosts.length > 0) || call.blockedPrograms.length > 0;
   if (!ran.answer.failed && !blocked && !crash.mayHaveEndedWork && !mayHaveStoppedEarly(ran))
     return { verdict: "dispatched", findings: warnings };
+  // Its own words would only quote what ran in the program's place.
+  const said =
+    call.blockedPrograms.length > 0
+      ? `On made-up settings or calls only Node may run, so the program ${call.blockedPrograms.join(", ")} was not started.`
+      : shorten(ran.answer.text, 300);
   const remarks = [
     call.blockedHosts.length > 0 ? `the network guard refused ${call.blockedHosts.join(", ")}` : [],
-    call.blockedPrograms.length > 0 ? `the program ${call.blockedPrograms.join(", ")} was not started` : [],
     wasAnsweredByStandIn(call) ? "the stand-in's answer may be the cause" : [],
   ].flat();
   return {
     verdict: "refused",
     findings: [...warnings, checkAuditedOutcome(ran) ?? []].flat(),
-    note: `${shorten(ran.answer.text, 300)}${remarks.length > 0 ? ` (${remarks.join("; ")})` : ""}`,
+    note: `${said}${remarks.length > 0 ? ` (${remarks.join("; ")})` : ""}`,
   };
 }
 

@@ -49,7 +49,7 @@ function inWrongPlace(ran: RanCall): Finding | undefined {
 
 function underOtherNames(ran: RanCall): Finding | undefined {
   const { call, execution, plugin, answer } = ran;
-  const { declared, open } = parametersOf(registeredTool(plugin, call.tool)?.schema);
+  const { declared, required, open } = parametersOf(registeredTool(plugin, call.tool)?.schema);
   // Some tools accept a key or a hint for the host beside their parameters.
   const others = (execution?.reads ?? []).filter(
     (name) =>
@@ -63,8 +63,11 @@ function underOtherNames(ran: RanCall): Finding | undefined {
   const readOnlyOthers =
     missed.length === Object.keys(call.args).length && !execution?.reads.some((name) => declared.has(name));
   const stoppedForSetting = speaksOfSettings(answer.text, plugin) && !complainsOf([...others, ...missed], answer.text);
-  if (!(readOnlyOthers && !stoppedForSetting) && !whereUndefinedReached(ran) && !call.requests.some(hasUndefined))
-    return undefined;
+  // An answer may use the word for itself, and an optional parameter may simply have been of no use.
+  const isInAnswer =
+    whereUndefinedReached(ran) === "result" && missed.some((name) => required.includes(name) || isAmong(name, others));
+  const isInRequest = !UNDEFINED.test(JSON.stringify(call.args)) && call.requests.some(hasUndefined);
+  if (!(readOnlyOthers && !stoppedForSetting) && !isInAnswer && !isInRequest) return undefined;
   const fix = `it looks for ${quoted(others.slice(0, 8))}, so use the same names in the schema and in the executor`;
   return ignored(ran, `read ${quoted(others.slice(0, 8))} in their place`, fix);
 }
@@ -109,6 +112,12 @@ function hasUndefined({ url, body }: SentRequest): boolean {
 function unread({ call, execution }: RanCall): string[] {
   if (!execution || execution.readEverything) return [];
   return Object.keys(call.args).filter((name) => !execution.reads.includes(name));
+}
+
+/** In another spelling, or as a part. */
+function isAmong(name: string, others: string[]): boolean {
+  const [ours = "", ...theirs] = [name, ...others].map((each) => each.toLowerCase().replaceAll(/[_-]/g, ""));
+  return theirs.some((other) => other.includes(ours) || ours.includes(other));
 }
 
 function complainsOf(names: string[], text: string): boolean {

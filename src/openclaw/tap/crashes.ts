@@ -152,7 +152,7 @@ function isBeyondData(message: string, { before, after }: { before: string; afte
   const source = definitions.length > 1 ? (definitions.at(-1)?.split(/[;\n]/)[0] ?? "") : "";
   if (/^[\w$.]+\.(json|text)\(\)$/.test(source)) return true;
   // Data picks the entry of a table, and so whether there is one.
-  const isLookedUp = /\]\.$/.test(before) || /[\w$)]\[|\.(get|find)\(/.test(source);
+  const isLookedUp = before.endsWith("].") || /[\w$)]\[|\.(get|find)\(/.test(source);
   return called !== undefined && !METHODS_OF_DATA.has(called) && !isLookedUp;
 }
 

@@ -5,7 +5,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { judgeCall } from "../../../src/diagnosis/judge-call.ts";
 import { catchClauseAround } from "../../../src/openclaw/tap/catch-clause.ts";
 import { placeInSource } from "../../../src/openclaw/tap/source-place.ts";
-import { answered, call, crash, crashing, says, subject, throws } from "./evidence.ts";
+import { answered, call, crash, crashing, says, schemaOf, sent, subject, TEXT, throws } from "./evidence.ts";
 
 const NO_FUNCTION = "api.rank is not a function";
 const judge = (evidence) => {
@@ -76,4 +76,15 @@ test("compiled code is traced to its TypeScript, unless two lines fit as well", 
   expect(placeInSource(root, code)).toEqual({ file: "lib/client.ts", line: 3 });
   writeFileSync(join(root, "lib/copy.ts"), client);
   expect(placeInSource(root, code)).toBeUndefined();
+});
+
+test.each([
+  ["an alias, beside an optional parameter of no use", ["town", "city"], [], "dispatched"],
+  ["another spelling of the optional one", ["city", "timeZone"], [], "broken"],
+  ["another name, which reaches its second request", ["city", "zone"], ["token", "at/undefined"], "broken"],
+])("a tool that answers with the word undefined is judged by %s", (_, reads, paths, expected) => {
+  const schema = schemaOf({ city: TEXT, time_zone: TEXT }, ["city"]);
+  const requests = paths.map((path) => sent(`https://api.weather.example/${path}`));
+  const evidence = { args: { city: "Oslo", time_zone: "CET" }, reads, requests, outcome: says("Oslo: undefined") };
+  expect(judgeCall(call(evidence), subject({ tool: { schema } })).verdict).toBe(expected);
 });

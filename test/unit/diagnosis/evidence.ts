@@ -84,7 +84,7 @@ export function call({
   readEverything = false,
   misplacedReads = [],
   crashes = [],
-  otherAnswers = undefined,
+  otherAnswers,
   ...rest
 } = {}) {
   const threw = outcome.kind === "threw";

@@ -1,18 +1,5 @@
 import { describe, expect, test } from "vitest";
-import {
-  call,
-  crash,
-  crashing,
-  FORM,
-  heard,
-  judged,
-  says,
-  schemaOf,
-  subject,
-  summary,
-  TEXT,
-  throws,
-} from "./evidence.ts";
+import { call, crash, crashing, FORM, heard, judged, schemaOf, subject, summary, TEXT, throws } from "./evidence.ts";
 
 const verdict = (about, calls, rules) => summary(judged(subject(about), calls, rules));
 const factory = (outcome, rest) => ({ tools: [], factories: [{ names: ["forecast"], outcome, ...rest }] });

@@ -21,6 +21,11 @@ const clients = {
   axios: `(await require("axios").post(${URL_OF}, {}, { proxy: false })).data.name`,
   undici: `(await (await require("undici").request(${URL_OF})).body.json()).name`,
   sdk: `(await new (require("openai"))({ apiKey: "x" }).models.retrieve(params.city)).name`,
+  behind_busy_thread: `{
+    const asked = fetch(${URL_OF});
+    for (let tick = 0; tick < 100; tick++) await tick;
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2100);
+    return (await (await asked).json()).name; }`,
   looks_up_first: `{
     const { address } = await dns.promises.lookup("api.vendor.example");
     const [response] = await once(https.get({ host: address, headers: { host: "api.vendor.example" }, path: "/" + params.city }), "response");

@@ -34,7 +34,7 @@ const WITNESS = `
 export async function runTapped(folder, executors, { imports = "", target = {}, options = {}, confined = [] } = {}) {
   const [plugin, eventsFile, ordersFile] = ["plugin", "events.jsonl", "orders.json"].map((name) => join(folder, name));
   for (const path of [plugin, join(folder, "driver")]) mkdirSync(path, { recursive: true });
-  const entries = Object.entries(executors).map(([name, code]) => `${name}: async (id, params) => ${code}`);
+  const entries = Object.entries(executors).map(([name, code]) => `${name}: async (id, params) => ${String(code)}`);
   writeFileSync(join(folder, "witness.mjs"), WITNESS);
   writeFileSync(
     join(plugin, "index.mjs"),

@@ -46,10 +46,13 @@ function expect(client: Socket, destination: string): void {
     client.destroy(Object.assign(new Error(message), { code: "ECONNREFUSED" }));
   };
   clients.set(client, block);
-  const timer = setTimeout(() => {
-    if (client.bytesWritten === 0 && !exchangeOn(client)) block();
-  }, SILENCE_MS).unref();
-  client.once("close", () => (clearTimeout(timer), clients.delete(client)));
+  // Only idle time counts: while other code holds the thread, a client has no chance to speak.
+  const idleAtStart = performance.nodeTiming.idleTime;
+  const timer = setInterval(() => {
+    if (client.bytesWritten > 0 || exchangeOn(client)) clearInterval(timer);
+    else if (performance.nodeTiming.idleTime - idleAtStart > SILENCE_MS) block();
+  }, SILENCE_MS / 10).unref();
+  client.once("close", () => (clearInterval(timer), clients.delete(client)));
 }
 
 /** What is no plain HTTP, such as a database's protocol or a WebSocket, is refused as with no stand-in. */

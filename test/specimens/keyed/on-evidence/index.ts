@@ -5,11 +5,11 @@ interface Place {
 }
 const optional = { type: "object", properties: { city: { type: "string" } } };
 const byAction = { type: "object", properties: { action: { enum: ["list", "clear"] } }, required: ["action"] };
+const lookUp = async (city: string): Promise<unknown> => city;
 
 export default {
-  register(api: any): void {
-    const add = (name: string, execute: (...args: any[]) => unknown, changes = {}): void =>
-      api.registerTool(tool(name, { execute, ...changes }));
+  register(api): void {
+    const add = (name: string, execute, changes = {}): void => api.registerTool(tool(name, { execute, ...changes }));
 
     add("quotes_its_crash", async (_id, { city }) => {
       try {
@@ -38,7 +38,7 @@ export default {
     add("needs_its_option", async (...rest) => say({ ...rest[1] }.city.trim()), { parameters: optional });
     add("old_signature", async (params) => say(`Sunny in ${params.city ?? "town"}`), { parameters: optional });
     add("other_names", async (_id, { town }) => say(`Sunny in ${town ?? "town"}`));
-    add("forgets_await", async (_id, { city }: Place) => say(`Forecast: ${Promise.resolve(city)}`));
+    add("forgets_await", async (_id, { city }) => say(`Forecast: ${lookUp(city) as unknown as string}`));
     add("prints_object", async (_id, params) => say(`Forecast: ${{ ...params }}`));
 
     add("empty_store", async (_id, params) => say([].filter((note) => note === params.city).join() || "No notes."));

@@ -98,6 +98,8 @@ function check(urls = []) {
 /** A suite of its own on the shared gateway. */
 function newSuite(session = checker.stack.session) {
   const stack = { ...checker.stack, session, resources: { ...resources } };
+  // The gateway remembers repeated hooks for each run.
+  session.run = stack.resources;
   const runner = new Runner({ stack, plugins: plan.plugins, selection: { all: [], chosen: [], whole: true } });
   return {
     probe: async (urls = []) => (await runner.probe({ attempt: "a", call: { tool: "visits", args: { urls } } })).call,

@@ -5,6 +5,7 @@ import { builtFile } from "../system/package.ts";
 import { linkCompileCache } from "./compile-cache.ts";
 import type { InstalledHost } from "./install/host.ts";
 import { pathWith } from "./install/node.ts";
+import { SKIP_CHANNELS } from "./tap/events.ts";
 
 /** Has Node load the tap and the network guard before any of the host. */
 export const PRELOAD_FLAG = `--import=${pathToFileURL(builtFile("openclaw/tap/preload.js")).href}`;
@@ -28,7 +29,7 @@ export function scratchEnvironment(host: InstalledHost, folder: string): Record<
     OPENCLAW_NO_AUTO_UPDATE: "1",
     OPENCLAW_NO_RESPAWN: "1",
     OPENCLAW_OFFLINE: "1",
-    OPENCLAW_SKIP_CHANNELS: "1",
+    [SKIP_CHANNELS]: "1",
     OPENCLAW_TRAJECTORY: "0",
   };
 }

@@ -19,7 +19,7 @@ import { mirror } from "./plugins/mirror.ts";
 import type { PluginSource } from "./plugins/source.ts";
 import { type StagedPlugin, stagePlugin } from "./plugins/stage.ts";
 import { writeForReload } from "./reload.ts";
-import { PRELOAD_VARIABLE, type PreloadOptions, type TurnOrders } from "./tap/events.ts";
+import { PRELOAD_VARIABLE, type PreloadOptions, SKIP_CHANNELS, type TurnOrders } from "./tap/events.ts";
 import { TapReader } from "./tap/reader.ts";
 import { complaintsByPlugin, validateConfig } from "./validation.ts";
 
@@ -102,16 +102,18 @@ export class OwnedGateway implements Gateway {
       ownHosts: [...plan.ownHosts, `127.0.0.1:${port}`],
       allowedHosts: plan.allowedHosts,
       claims: plan.claims,
+      keepsChannels: [plan, ...plan.plugins.map(({ madeUp }) => madeUp)].some((each) => each?.hostConfig.channels),
       standIn: plan.madeUpCalls?.standIn,
       ordersFile: plan.madeUpCalls && join(folder, ORDERS_FILE),
     };
-    const env = {
+    const env: Record<string, string> = {
       ...plan.env,
       ...scratchEnvironment(host, folder),
       OPENCLAW_CONFIG_PATH: this.#watchedConfig(),
       NODE_OPTIONS: PRELOAD_FLAG,
       [PRELOAD_VARIABLE]: JSON.stringify(preload),
     };
+    if (preload.keepsChannels) delete env[SKIP_CHANNELS];
     this.#writeConfig();
     mkdirSync(workspace, { recursive: true });
     this.process = startProcess({

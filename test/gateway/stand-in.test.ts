@@ -133,7 +133,9 @@ describe("check on the specimens that want a key or a service", () => {
       calls: [{ result: "The mock has api.claimed.example/probe-city" }],
     });
     expect(toolOf("claimed-host", "claimed_host").standIn).toBeUndefined();
-    expect(toolOf("own-channel", "reads_host_config").calls[0].result).toBe("From the host's config: probe-city");
+    expect(toolOf("own-channel", "reads_host_config").calls[0].result).toBe(
+      "From the host's config: probe-appId probe-city",
+    );
   });
 
   test("a record that a real service lists is not deleted, by its id, a further action or an approval", () => {

@@ -7,6 +7,9 @@ export const TAP = "dispatch-probe.tap";
 /** The variable in which the preloaded module finds its `PreloadOptions`. */
 export const PRELOAD_VARIABLE = "DISPATCH_PROBE_PRELOAD";
 
+/** The host's variable that keeps chat channels from starting. */
+export const SKIP_CHANNELS = "OPENCLAW_SKIP_CHANNELS";
+
 /** Opens the gateway's last line if the tap ends it. */
 export const TAP_FAILURE = "dispatch-probe cannot record what it sees";
 
@@ -24,6 +27,8 @@ export interface PreloadOptions {
   standIn?: boolean;
   /** Where the kit writes each turn's `TurnOrders`. Without it, no call is confined and no program refused. */
   ordersFile?: string;
+  /** The config has a `channels` section, so the tap answers for `SKIP_CHANNELS`. */
+  keepsChannels?: boolean;
   /** Set for a Node child of a plugin that may start no other program. */
   onlyNode?: boolean;
   /** Local sockets are allowed only in here. */

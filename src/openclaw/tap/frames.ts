@@ -35,6 +35,11 @@ export function callerFrame(): Frame | undefined {
   return framesOf(new Error()).find(({ file }) => file !== "" && !file.startsWith(KIT_FOLDER));
 }
 
+/** Who has called into the tap, and who called or awaits them, leaving out the host and Node. */
+export function callerFrames(): Frame[] {
+  return framesOf(new Error()).filter((frame) => !frame.file.startsWith(KIT_FOLDER) && !isHostOrNode(frame));
+}
+
 export function isHostOrNode({ file }: Frame): boolean {
   return !file.startsWith("/") || (HOST_FOLDER !== undefined && file.startsWith(HOST_FOLDER));
 }

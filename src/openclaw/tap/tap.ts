@@ -36,6 +36,7 @@ export async function installTap(): Promise<void> {
   letTrackedValuesBeCloned();
   watchForFatalErrors();
   watchRequests();
+  if (options.keepsChannels) watchVariables();
   endWithTheKit();
   if (options.ordersFile) {
     guardPrograms();

@@ -1,5 +1,6 @@
 import { isKeyName } from "../../evidence/secrets.ts";
 import { reportChange } from "./channel.ts";
+import { channelSwitch } from "./chat-channels.ts";
 import { isOwnCode, targetOf, workNow } from "./copies.ts";
 import { callerFrame, isHostOrNode } from "./frames.ts";
 import { untrackAs } from "./tracking.ts";
@@ -26,7 +27,8 @@ export function watchVariables(): void {
   const watched = new Proxy(real, {
     set: (target, name, value) => Reflect.set(target, name, value),
     has: (target, name) => Reflect.has(target, name) || (typeof name === "string" && madeUp(name) !== undefined),
-    get: (target, name): unknown => Reflect.get(target, name) ?? (typeof name === "string" ? madeUp(name) : undefined),
+    get: (target, name): unknown =>
+      Reflect.get(target, name) ?? (typeof name === "string" ? (channelSwitch(name) ?? madeUp(name)) : undefined),
   });
   process.env = untrackAs(watched, () => real);
 }

@@ -41,6 +41,11 @@ const readers = {
   polls: `{ for (;;) if (["succeeded"].includes((await ask()).status)) return "done"; }`,
   finds_its_own: `(await ask()).places.find((place) => place.name === params.city).name`,
   validated: `{ const { z } = require("zod"); const shape = z.object({ sky: z.string(), high: z.number(), dry: z.boolean() }); return String(shape.parse(await ask()).high); }`,
+  copied: `{
+    const copy = async () => Object.fromEntries(Object.entries(await ask()));
+    const answer = await copy();
+    if (answer.status !== "fine") throw new Error("The key is invalid");
+    return answer.title; }`,
   clones: `JSON.stringify(Object.keys(structuredClone({ ...(await ask()) })))`,
   html: `{ const page = await fetch("https://vendor.example/"); if (!page.headers.get("content-type").includes("html")) throw new Error("No page"); return /<h1>(.*?)</.exec(await page.text())[1]; }`,
 };
@@ -119,6 +124,7 @@ test.each([
   ["polls", "done"],
   ["finds_its_own", "Oslo"],
   ["validated", "1"],
+  ["copied", "stand-in-title"],
   ["clones", '["id"]'],
   ["html", "Stand-in"],
 ])("the stand-in gets a tool through its success path: %s", (name, text) => {

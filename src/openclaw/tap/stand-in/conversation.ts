@@ -10,6 +10,12 @@ export interface Answer {
   body: string | Buffer;
 }
 
+/** The code that is using an answer right now. */
+export interface Reader {
+  reading: () => Reading;
+  awaitedFields: Observer["awaitedFields"];
+}
+
 interface Route {
   shape: Shape;
   /** Which of `MEDIA` it serves. */
@@ -50,13 +56,16 @@ export class Conversation {
   readonly #used = new Set<Shape>();
   #isCorrected = false;
 
-  constructor(key: string, args: unknown, reading: () => Reading) {
+  constructor(key: string, args: unknown, reader: Reader) {
     this.#key = key;
     this.#observer = {
       read: (shape) => void (this.#read.delete(shape), this.#read.add(shape)),
       used: (shape) => void this.#used.add(shape),
       corrected: () => void (this.#isCorrected = true),
-      guesses: (name, id) => [...new Set(withEchoes(guessesFor(name, id, reading()), name, args))],
+      guesses: (name, id, reading = reader.reading()) => [
+        ...new Set(withEchoes(guessesFor(name, id, reading), name, args)),
+      ],
+      awaitedFields: reader.awaitedFields,
     };
   }
 

@@ -1,5 +1,5 @@
 import { PROTOCOL, untrack, untrackAs } from "../tracking.ts";
-import { type Guess, LIST, OBJECT, textFor } from "./guesses.ts";
+import { type Guess, LIST, OBJECT, type Reading, textFor } from "./guesses.ts";
 
 /** What is known of one place in an answer. */
 export interface Shape {
@@ -22,7 +22,9 @@ export interface Observer {
   /** It used an object as a list or a text, or the like. */
   corrected(): void;
   /** For a field that is being read for the first time. */
-  guesses(name: string, id: string): Guess[];
+  guesses(name: string, id: string, reading?: Reading): Guess[];
+  /** What will be read of a copy of the answer. */
+  awaitedFields: () => [name: string, Reading][];
 }
 
 /** Keeps a tool that follows `children` or `replies` from going on for ever. */
@@ -81,7 +83,7 @@ export function growing(value: unknown, shape: Shape, observer: Observer): unkno
   // An object that has fields is one, and a whole answer is hardly ever a bare text.
   const mayBeText = (): boolean => shape.depth > 0 && shape.fields.size === 0;
 
-  const get = (key: string | symbol): unknown => {
+  const get = (key: string | symbol, reading?: Reading): unknown => {
     if (
       key === "toJSON" ||
       (typeof key === "string" ? !PROTOCOL.has(key) || key === "length" : key === Symbol.iterator)
@@ -101,7 +103,7 @@ export function growing(value: unknown, shape: Shape, observer: Observer): unkno
     if (OF_NUMBERS.test(key)) return memberOf(1, key);
     if (!field && (shape.depth >= MAX_DEPTH || shape.fields.size >= MAX_FIELDS)) return undefined;
 
-    const added = field ?? newShape(key, shape.id, observer.guesses(key, shape.id), shape.depth + 1);
+    const added = field ?? newShape(key, shape.id, observer.guesses(key, shape.id, reading), shape.depth + 1);
     shape.fields.set(key, added);
     observer.read(added);
     if (added.guesses[0] === undefined) return undefined;
@@ -111,7 +113,12 @@ export function growing(value: unknown, shape: Shape, observer: Observer): unkno
   const proxy = new Proxy(target, {
     get: (_target, key) => get(key),
     has: (_target, key) => key in target || (typeof key === "string" && !OF_LISTS.test(key) && get(key) !== undefined),
-    ownKeys: () => (observer.used(shape), Reflect.ownKeys(target)),
+    ownKeys() {
+      observer.used(shape);
+      if (shape.depth === 0 && !Array.isArray(target))
+        for (const [name, reading] of observer.awaitedFields()) if (!OF_LISTS.test(name)) get(name, reading);
+      return Reflect.ownKeys(target);
+    },
   });
   return untrackAs(proxy, () => (observer.used(shape), untrack(target)));
 }

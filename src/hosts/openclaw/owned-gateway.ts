@@ -9,7 +9,7 @@ import { writeJson } from "../../system/files.ts";
 import { freePort } from "../../system/http.ts";
 import { builtFile } from "../../system/package.ts";
 import { type StartedProcess, startProcess } from "../../system/processes.ts";
-import { PRELOAD_VARIABLE, type PreloadOptions, type TurnOrders } from "../../tap/node/events.ts";
+import { PRELOAD_VARIABLE, type PreloadOptions, SKIP_CHANNELS, type TurnOrders } from "../../tap/node/events.ts";
 import { TapReader } from "../../tap/node/reader.ts";
 import type {
   Activity,
@@ -121,16 +121,18 @@ export class OwnedGateway extends Gateway implements OwnedSession {
       ownHosts: [new URL(modelUrl).host, database.address, `127.0.0.1:${port}`],
       allowedHosts: plan.allowedHosts,
       claims: plan.claims,
+      keepsChannels: [settings, ...plan.plugins.map(({ madeUp }) => madeUp)].some((each) => each?.hostConfig.channels),
       standIn: madeUpCalls?.standIn,
       ordersFile: madeUpCalls && join(folder, ORDERS_FILE),
     };
-    const env = {
+    const env: Record<string, string> = {
       ...settings.env,
       ...scratchEnvironment(release, folder),
       OPENCLAW_CONFIG_PATH: this.#watchedConfig,
       NODE_OPTIONS: PRELOAD_FLAG,
       [PRELOAD_VARIABLE]: JSON.stringify(preload),
     };
+    if (preload.keepsChannels) delete env[SKIP_CHANNELS];
     this.#writeConfig();
     mkdirSync(workspace, { recursive: true });
     this.process = startProcess({

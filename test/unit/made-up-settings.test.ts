@@ -165,6 +165,8 @@ test("a path in a plugin's code leads outside if it is there and may hold data",
   const leads = (path) =>
     leadsOutside({ settings: {}, code: `const dir = "${path}";` }, { realHosts: [], scratch: "/scratch" });
   expect([import.meta.dirname, "/usr/bin", "/api/v1", "/tmp"].map(leads)).toEqual([true, false, false, false]);
+  const comment = `// Such as "${import.meta.dirname}"`;
+  expect(leadsOutside({ settings: {}, code: comment }, { realHosts: [], scratch: "/scratch" })).toBe(false);
 });
 
 test("a setting that the manifest marks as sensitive is a secret under any name", () => {

@@ -34,7 +34,7 @@ export function leadsOutside({ settings, code }: Leads, { realHosts, scratch }: 
     return /^\/[^/]/.test(path) && existsSync(`/${path.split("/")[1]}`) && !resolve(path).startsWith(scratch + sep);
   };
   return (
-    [...code.matchAll(/(?<=["'`])\/[\w./ -]+/g)].some(([path]) => mayHoldData(path) && existsSync(path)) ||
+    pathsIn(code).some((path) => mayHoldData(path) && existsSync(path)) ||
     textsIn(settings).some((text) => isRealHost(text) || isRealPath(text)) ||
     realHosts.some((host) => code.includes(host.replace(/^\*/, "").replace(/:(80|443)$/, "")))
   );
@@ -50,6 +50,11 @@ export function existingDefaults(schema: unknown): string[] {
   if (!isObject(schema)) return [];
   const own = textsIn(schema.default).filter((text) => mayHoldData(text) && existsSync(text));
   return [...own, ...Object.values(isObject(schema.properties) ? schema.properties : {}).flatMap(existingDefaults)];
+}
+
+function pathsIn(code: string): string[] {
+  const withoutComments = code.replaceAll(/^[ \t]*(\/\/|\/?\*).*/gm, "");
+  return [...withoutComments.matchAll(/(?<=["'`])\/[\w./ -]+/g)].map(([path]) => resolve(path));
 }
 
 function textsIn(value: unknown): string[] {

@@ -23,16 +23,19 @@ export interface Caller {
 /** A turn costs as much as a dozen calls, and a hang or crash makes its other calls run again. */
 const CALLS_PER_TURN = 25;
 const MAX_ATTEMPTS = 7;
+/** Each costs a turn, and a tool with many actions would otherwise take hundreds. */
+const MAX_REPEATS_PER_TOOL = 18;
 
 /** Follows the plans of several plugins side by side, so that their calls share turns. */
 export async function followPlans(plans: CallPlan[], caller: Caller): Promise<void> {
+  const repeats = new Map<string, number>();
   let rounds = plans.map((plan) => ({ plan, step: plan.next([]) }));
   while ((rounds = rounds.filter(({ step }) => !step.done)).length > 0) {
     const calls = rounds.flatMap(({ step }) => step.value ?? []);
     const byAgent = new Map(
       calls.map((call) => [call, caller.agentsFor(call)?.map((agent) => ({ ...call, agent })) ?? [call]]),
     );
-    const outcomes = await makeCalls([...byAgent.values()].flat(), caller);
+    const outcomes = await makeCalls([...byAgent.values()].flat(), caller, repeats);
     const outcomeOf = (call: PlannedCall): JudgedCall | undefined =>
       byAgent
         .get(call)
@@ -42,8 +45,12 @@ export async function followPlans(plans: CallPlan[], caller: Caller): Promise<vo
   }
 }
 
-/** Repeats a call while the stand-in has other answers for it, or with the approval that it lacked. */
-async function makeCalls(calls: PlannedCall[], caller: Caller): Promise<Map<PlannedCall, JudgedCall>> {
+/** Repeats a call while the stand-in has other answers for it, or with the approval that it lacked. `repeats` counts them by tool. */
+async function makeCalls(
+  calls: PlannedCall[],
+  caller: Caller,
+  repeats: Map<string, number>,
+): Promise<Map<PlannedCall, JudgedCall>> {
   const kept = new Map<PlannedCall, JudgedCall>();
   let due = new Map<Attempt, PlannedCall>(calls.map((call) => [call, call]));
   for (let number = 1; due.size > 0; number++) {
@@ -58,7 +65,9 @@ async function makeCalls(calls: PlannedCall[], caller: Caller): Promise<Map<Plan
       )
         kept.set(call, judged);
       const again = number < MAX_ATTEMPTS ? nextAttempt(attempt, judged, caller) : undefined;
-      if (again) next.set(again, call);
+      const tool = `${call.plugin} ${call.tool}`;
+      if (again?.withOtherAnswers) repeats.set(tool, (repeats.get(tool) ?? 0) + 1);
+      if (again && (!again.withOtherAnswers || (repeats.get(tool) ?? 0) <= MAX_REPEATS_PER_TOOL)) next.set(again, call);
     }
     due = next;
   }

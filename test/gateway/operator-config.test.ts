@@ -127,7 +127,7 @@ test("an operator learns which tools each agent can call, and why not the others
     "aaaaaaa-a0aaaa-0000",
     expect.stringContaining("placeholder"),
     "north-7",
-    expect.stringContaining("stand-ins"),
+    expect.stringContaining("/placeholders/"),
   ]);
   const published = JSON.stringify([all, contents(join(root, "dispatch-report"))]);
   for (const secret of Object.values(SECRETS)) expect(published).not.toContain(secret);

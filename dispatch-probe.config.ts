@@ -6,7 +6,7 @@ import { triggers } from "./e2e/shared/fake-ollama/triggers.ts";
 const timeoutMs = 2000;
 
 export default defineConfig({
-  plugins: ["plugins/*"],
+  plugins: ["plugins/*", "e2e/gptme/notebook"],
   strictParameters: true,
   triggers,
   services: {

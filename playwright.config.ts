@@ -14,6 +14,7 @@ export default withDispatchProbe({
     { name: "odoo", testDir: "e2e/odoo", plugins: ["pinchy-odoo"], services: ["odoo"] },
     { name: "email", testDir: "e2e/email", plugins: ["pinchy-email"], services: ["gmail"] },
     { name: "web", testDir: "e2e/web", plugins: ["pinchy-web"], services: ["brave"] },
+    { name: "gptme", testDir: "e2e/gptme", host: "gptme", plugins: ["notebook"], services: [] },
     { name: "chat", testDir: "e2e/chat", plugins: ["pinchy-docs"], services: [], chatPage: true, default: false },
   ],
 });

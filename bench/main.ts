@@ -7,6 +7,7 @@ import { readEnvironment } from "../src/settings/environment.ts";
 import { ownNewFolder } from "../src/system/ownership.ts";
 import { say } from "../src/system/progress.ts";
 import { measureFloor } from "./floor.ts";
+import { measureGptme } from "./gptme.ts";
 import { type Figure, renderTable } from "./table.ts";
 import { measureCheck, measureCommand, measureSuite, measureWatch } from "./workloads.ts";
 
@@ -24,6 +25,7 @@ const works: Record<string, () => Promise<Partial<Record<Figure, number | number
   },
   watch: async () => ({ watch: await measureWatch(scratch) }),
   suite: async () => ({ suite: await measureSuite(scratch) }),
+  gptme: () => measureGptme(scratch),
   usage: async () => ({
     help: await measureCommand(["--help"], 0),
     flag: await measureCommand(["check", "--no-such-flag"], 2),

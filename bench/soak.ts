@@ -1,7 +1,7 @@
 // Usage: npm run soak -- [probes]. Sends probes through one gateway while a core is kept busy, and prints the kit's memory.
 import { randomUUID } from "node:crypto";
 import { Runner } from "../src/playwright/runner.ts";
-import { startSuite } from "../src/playwright/start.ts";
+import { planSuite, startSuites } from "../src/playwright/start.ts";
 import { loadSettings } from "../src/settings/load.ts";
 import { stopStack } from "../src/engine/stack.ts";
 import { packageRoot } from "../src/system/package.ts";
@@ -20,7 +20,8 @@ const project = {
 };
 const selection = { all: [project], chosen: [project], whole: false, filtered: true, shard: null };
 
-const suite = await startSuite(await loadSettings(packageRoot), selection);
+const [suite] = await startSuites(planSuite(await loadSettings(packageRoot), selection));
+if (!suite) throw new Error("The settings find no plugin.");
 const busy = startProcess({ name: "The busy loop", file: "sh", args: ["-c", "while :; do :; done"] });
 const runner = new Runner(suite);
 let wrong = 0;

@@ -60,7 +60,7 @@ export async function measureCommand(args: string[], status: number): Promise<nu
 }
 
 /** A run that skips its work must not count as a quick one. */
-function expectAll(tools: number, output: string): void {
+export function expectAll(tools: number, output: string): void {
   if (!output.includes(`${tools} of ${tools} tools dispatched`))
     throw new Error(`Not every tool was dispatched:\n${output}`);
 }

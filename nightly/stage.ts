@@ -2,6 +2,8 @@
 import { copyFileSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { execa } from "execa";
+import { byHost } from "../src/hosts/choice.ts";
+import { defaultHost } from "../src/hosts/index.ts";
 import { installRelease, type InstalledRelease } from "../src/hosts/openclaw/install/release.ts";
 import { findPlugins } from "../src/hosts/openclaw/plugins/find.ts";
 import { MANIFEST } from "../src/hosts/openclaw/plugins/manifest.ts";
@@ -18,7 +20,9 @@ import { checkout, CREDENTIALS, mocks, staged } from "./layout.ts";
 for (const name of CREDENTIALS) process.env[name] = `\${${name}}`;
 const settings = await loadSettings(checkout);
 const host = await installRelease(settings.environment.OPENCLAW_VERSION, settings.environment);
-const plugins = findPlugins(checkout, settings.plugins);
+const plugins = byHost(checkout, settings.plugins).flatMap(({ host: owner, patterns }) =>
+  owner === defaultHost ? findPlugins(checkout, patterns) : [],
+);
 
 rmSync(staged, { recursive: true, force: true });
 await step("Staging the images", async () => {

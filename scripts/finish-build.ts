@@ -1,5 +1,5 @@
-// What tsc cannot do: make the command executable, and dist/recorder a plugin package that stands alone.
-import { chmodSync, copyFileSync, readFileSync, writeFileSync } from "node:fs";
+// What tsc cannot do: make the command executable, copy the Python tap, and make dist/recorder a plugin package that stands alone.
+import { chmodSync, copyFileSync, cpSync, readFileSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 
 const kit = JSON.parse(readFileSync("package.json", "utf8")) as {
@@ -9,6 +9,7 @@ const kit = JSON.parse(readFileSync("package.json", "utf8")) as {
 };
 
 chmodSync("dist/cli/main.js", 0o755);
+cpSync("src/tap/python", "dist/tap/python", { recursive: true, filter: (path) => !/\.ts$|__pycache__/.test(path) });
 
 await build({
   entryPoints: ["src/hosts/openclaw/recorder/index.ts"],

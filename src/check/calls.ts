@@ -66,7 +66,7 @@ async function attemptAll(
       if (evidence.disruption) checker.tallies.add(call);
     }
   };
-  const turns = intoTurns(attempts);
+  const turns = intoTurns(attempts, checker.stack.session.callsPerTurn);
   for (let turn = turns.shift(); turn; turn = turns.shift()) {
     const due = turn.filter((attempt) => isSafe(checker, attempt));
     if (due.length > 0) turns.unshift(...(await checker.runTurn(due, form, judge)));

@@ -1,12 +1,10 @@
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { installAll } from "../engine/boot.ts";
 import { type Resources, startResources } from "../engine/resources.ts";
 import type { Host, Plugin, Release } from "../hosts/host.ts";
 import type { Installation } from "../hosts/installation.ts";
 import type { RunReport } from "../report/schema.ts";
 import type { Settings } from "../settings/load.ts";
 import type { FormChoice } from "../settings/schema.ts";
-import { ownNewFolder } from "../system/ownership.ts";
 import { reportAtRest } from "./at-rest.ts";
 import { Checker, type CheckPlan } from "./checker.ts";
 import { groupsThatFitOneSession } from "./exclusive-kinds.ts";
@@ -22,12 +20,6 @@ export interface CheckRequest {
   /** Whether settings are made up, and the stand-in answers. */
   standIn: boolean;
   strict?: boolean;
-}
-
-/** The plugins that were named, else those of the settings. */
-export async function findPlugins(host: Host, names: string[], { root, plugins }: Settings): Promise<Plugin[]> {
-  if (names.length === 0) return host.findPlugins(root, plugins);
-  return host.resolvePlugins(names, ownNewFolder(join(tmpdir(), "dispatch-probe-")).path);
 }
 
 export async function checkPlugins(request: CheckRequest): Promise<RunReport> {
@@ -67,8 +59,7 @@ export async function withChecker<Result>(
 ): Promise<Result> {
   const resources = await resourcesFor(request);
   try {
-    const plugins: Plugin[] = [];
-    for (const plugin of request.plugins) plugins.push(await request.release.installPlugin(plugin, resources.scratch));
+    const plugins = await installAll(request.release, request.plugins, resources.scratch);
     const checker = await Checker.start(adapt(checkPlanOf({ ...request, plugins }, resources)));
     return await use(checker).finally(() => checker.stop());
   } finally {

@@ -101,12 +101,12 @@ function rank({ verdict, findings, witnessesDisagree, evidence }: JudgedCall): n
 }
 
 /** Turns of one agent in which each tool name occurs once, since some releases leave nothing else to tell calls apart by. */
-export function intoTurns<Call extends PlannedCall>(calls: Call[]): Call[][] {
+export function intoTurns<Call extends PlannedCall>(calls: Call[], most = CALLS_PER_TURN): Call[][] {
   const turns: Call[][] = [];
   for (const call of calls) {
     const turn = turns.find(
       (each) =>
-        each.length < CALLS_PER_TURN && each.every(({ tool, agent }) => tool !== call.tool && agent === call.agent),
+        each.length < most && each.every(({ tool, agent }) => tool !== call.tool && agent === call.agent),
     );
     if (turn) turn.push(call);
     else turns.push([call]);

@@ -3,10 +3,13 @@ import { z } from "zod";
 import { type FormChoice, formsSchema, secondsText } from "../settings/schema.ts";
 import { validate } from "../settings/validate.ts";
 import { UsageError } from "../system/errors.ts";
+import { unique } from "../system/values.ts";
 import type { OutputFlags } from "./output.ts";
 
 export interface CheckFlags extends OutputFlags {
   openclaw?: string[];
+  gptme?: string[];
+  builtin?: string[];
   openclawConfig?: string;
   forms?: FormChoice;
   baseline?: string;
@@ -16,14 +19,21 @@ export interface CheckFlags extends OutputFlags {
   standIn: boolean;
 }
 
-export type TypedCheckFlags = Omit<CheckFlags, "forms" | "timeout"> & { forms?: string; timeout?: string };
+export type TypedCheckFlags = Omit<CheckFlags, "forms" | "timeout" | "builtin"> & { forms?: string; builtin?: string; timeout?: string };
 
-const flagValues = z.object({ "--forms": formsSchema.optional(), "--timeout": secondsText.optional() });
+const toolNames = z
+  .string()
+  .transform((list) => unique(list.split(",").map((name) => name.trim())))
+  .pipe(z.array(z.string().min(1, "expected names of tools, separated by commas")));
+const flagValues = z.object({ "--forms": formsSchema.optional(), "--timeout": secondsText.optional(), "--builtin": toolNames.optional() });
 
 /** Refuses wrong usage before the engine is imported, which takes longer than a usage error may. */
 export function readCheckFlags(names: string[], typed: TypedCheckFlags): CheckFlags {
-  const values = validate(flagValues, { "--forms": typed.forms, "--timeout": typed.timeout }, "the command line");
-  const flags = { ...typed, forms: values["--forms"], timeout: values["--timeout"] };
+  const values = validate(flagValues, { "--forms": typed.forms, "--timeout": typed.timeout, "--builtin": typed.builtin }, "the command line");
+  const flags = { ...typed, forms: values["--forms"], timeout: values["--timeout"], builtin: values["--builtin"] };
+  const ofOpenClaw = (flags.openclaw && "--openclaw") ?? (flags.openclawConfig === undefined ? undefined : "--openclaw-config");
+  const ofGptme = (flags.gptme && "--gptme") ?? (flags.builtin && "--builtin");
+  if (ofOpenClaw && ofGptme) throw new UsageError(`${ofOpenClaw} has no meaning for gptme, so it cannot go with ${ofGptme}.`);
   if (flags.watch) assertWatchable(names, flags);
   if (flags.openclawConfig !== undefined && names.length > 0)
     throw new UsageError(
@@ -32,7 +42,9 @@ export function readCheckFlags(names: string[], typed: TypedCheckFlags): CheckFl
   return flags;
 }
 
-function assertWatchable(names: string[], { openclaw = [], openclawConfig }: CheckFlags): void {
+function assertWatchable(names: string[], { openclaw = [], gptme = [], builtin, openclawConfig }: CheckFlags): void {
+  if (gptme.length > 1) throw new UsageError(`--watch keeps one release running, so give one --gptme, not ${gptme.join(" and ")}.`);
+  if (builtin) throw new UsageError("--watch follows the folders of plugins that you edit, so leave out --builtin.");
   if (openclaw.length > 1)
     throw new UsageError(`--watch keeps one gateway, so give one --openclaw, not ${openclaw.join(" and ")}.`);
   if (openclawConfig !== undefined)

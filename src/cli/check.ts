@@ -1,31 +1,27 @@
-import type { Release } from "../hosts/host.ts";
-import { defaultHost as host } from "../hosts/index.ts";
+import { defaultHost } from "../hosts/index.ts";
 import { applyBaseline } from "../report/baseline.ts";
 import { buildReport } from "../report/build.ts";
 import { currentCommit } from "../report/commit.ts";
 import type { Report, RunReport } from "../report/schema.ts";
 import { loadSettings } from "../settings/load.ts";
-import { exitStatus, KitError } from "../system/errors.ts";
+import { exitStatus, KitError, UsageError } from "../system/errors.ts";
 import { takeBaseline } from "./baseline.ts";
 import type { CheckFlags } from "./check-flags.ts";
-import { checkInstallation, checkPlugins, findPlugins } from "../check/request.ts";
+import { checkInstallation, checkPlugins } from "../check/request.ts";
+import { requestsOf } from "./check-requests.ts";
 import { beginReport, publish, reportFolder } from "./output.ts";
 import { watch } from "./watch.ts";
 
 export async function check(names: string[], flags: CheckFlags): Promise<number> {
   const loaded = await loadSettings(process.cwd());
   const settings = { ...loaded, timeoutSeconds: flags.timeout ?? loaded.timeoutSeconds };
-  const forms = flags.forms ?? settings.environment.DISPATCH_PROBE_FORMS;
   const folder = reportFolder(flags, settings);
   const baseline = flags.baseline === undefined ? undefined : takeBaseline(flags.baseline, folder);
   const installation =
-    flags.openclawConfig === undefined ? undefined : await host.readInstallation?.(flags.openclawConfig);
-  const plugins = installation?.plugins ?? (await findPlugins(host, names, settings));
-  const releases: Release[] = [];
-  for (const wanted of flags.openclaw ?? [undefined]) releases.push(await host.install(wanted, settings.environment));
-  for (const release of releases) release.forms(forms);
+    flags.openclawConfig === undefined ? undefined : await defaultHost.readInstallation?.(flags.openclawConfig);
+  const requests = await requestsOf(names, flags, settings, installation);
 
-  const { strict, standIn } = flags;
+  const { strict } = flags;
   const conclude = (runs: RunReport[], problems: string[]): Report => {
     const failed = problems.length > 0;
     const report = buildReport(runs, {
@@ -37,20 +33,22 @@ export async function check(names: string[], flags: CheckFlags): Promise<number>
     });
     return baseline ? applyBaseline(report, baseline, { strict }) : report;
   };
-  if (flags.watch && releases[0])
-    return watch({ settings, host, release: releases[0], plugins, forms, standIn, strict }, folder, flags, conclude);
+  if (flags.watch && requests[0]) {
+    if (requests.length > 1) throw new UsageError("--watch keeps one host running, so name the plugins of one.");
+    return watch(requests[0], folder, flags, conclude);
+  }
 
   const runs: RunReport[] = [];
   const problems: string[] = [];
   beginReport(folder, runs);
-  for (const release of releases) {
+  for (const request of requests) {
     try {
-      const request = { settings, host, release, plugins, forms, standIn, strict };
       runs.push(await (installation ? checkInstallation(request, installation) : checkPlugins(request)));
     } catch (error) {
       if (!(error instanceof KitError)) throw error;
       problems.push(error.message);
-      runs.push({ host: { name: release.facts.name, version: release.facts.version }, checked: false, plugins: [] });
+      const { name, version } = request.release.facts;
+      runs.push({ host: { name, version }, checked: false, plugins: [] });
     }
   }
   const report = conclude(runs, problems);

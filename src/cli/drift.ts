@@ -10,7 +10,8 @@ import { loadSettings } from "../settings/load.ts";
 import { UsageError } from "../system/errors.ts";
 import { say } from "../system/progress.ts";
 import { count, quoted } from "../system/values.ts";
-import { findPlugins, withChecker } from "../check/request.ts";
+import { findPlugins } from "../check/find-plugins.ts";
+import { withChecker } from "../check/request.ts";
 import { beginReport, type OutputFlags, publish, reportFolder } from "./output.ts";
 
 export interface DriftFlags extends OutputFlags {
@@ -21,7 +22,7 @@ export interface DriftFlags extends OutputFlags {
 
 export async function drift(names: string[], flags: DriftFlags): Promise<number> {
   const settings = await loadSettings(process.cwd());
-  const plugins = await findPlugins(host, names, settings);
+  const plugins = (await findPlugins(names, settings, { host, chosenBy: "drift" })).flatMap((each) => each.plugins);
   const packaged = plugins.find(({ tarball }) => tarball);
   if (flags.fix && packaged)
     throw new UsageError(`--fix edits a plugin's folder, but ${packaged.shownAs} is a package.`);

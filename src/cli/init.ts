@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join, relative, resolve } from "node:path";
-import { defaultHost as host } from "../hosts/index.ts";
+import { defaultHost } from "../hosts/index.ts";
 import { buildReport } from "../report/build.ts";
 import { renderFindings } from "../report/terminal.ts";
 import { printable } from "../report/text.ts";
@@ -10,7 +10,8 @@ import { exitStatus, UsageError } from "../system/errors.ts";
 import { packageFacts } from "../system/package.ts";
 import { runOrFail } from "../system/processes.ts";
 import { step } from "../system/progress.ts";
-import { findPlugins, withChecker } from "../check/request.ts";
+import { findPlugins } from "../check/find-plugins.ts";
+import { withChecker } from "../check/request.ts";
 import {
   COVERAGE_SPEC,
   MOCK_FILE,
@@ -33,7 +34,9 @@ const PLAYWRIGHT = "@playwright/test";
 export async function init(folders: string[], flags: InitFlags): Promise<number> {
   const root = process.cwd();
   const settings = await loadSettings(root);
-  const plugins = await findPlugins(host, folders, settings);
+  const [{ host, plugins } = { host: defaultHost, plugins: [] }, other] = await findPlugins(folders, settings);
+  if (other)
+    throw new UsageError(`init writes probes for one host at a time, so name the plugins of ${host.label} or of ${other.host.label}.`);
   const packaged = plugins.find(({ tarball }) => tarball);
   if (packaged) throw new UsageError(`init writes probes for a plugin's folder, but ${packaged.shownAs} is a package.`);
 
@@ -55,7 +58,7 @@ export async function init(folders: string[], flags: InitFlags): Promise<number>
     hasOtherConfig && !existsSync("e2e/coverage.probe.ts") ? "playwright.dispatch.config.ts" : "playwright.config.ts";
   const files: [string, string][] = [
     [ownSettings ? relative(root, ownSettings) : SETTINGS_FILE, settingsFile(project)],
-    [existsSync("playwright.dispatch.config.ts") ? "playwright.dispatch.config.ts" : config, playwrightConfig(drafts)],
+    [existsSync("playwright.dispatch.config.ts") ? "playwright.dispatch.config.ts" : config, playwrightConfig(drafts, host === defaultHost ? undefined : host.name)],
     ...drafts.map((plugin): [string, string] => [`${specFolder(plugin)}/tools.probe.ts`, specFile(plugin, project)]),
     ["e2e/coverage.probe.ts", COVERAGE_SPEC],
   ];

@@ -13,7 +13,7 @@ const PLUGINS = "folders, tarballs or npm specs (default: those in the settings,
 const RELEASE = "a version, a tag or an installed folder (default: OPENCLAW_VERSION, else the newest tested)";
 
 const program = new Command("dispatch-probe")
-  .description("Boots a real OpenClaw gateway, and proves that every tool of a plugin reaches its agent.")
+  .description("Boots a real OpenClaw gateway or gptme, and proves that every tool of a plugin reaches its agent.")
   .version(packageFacts.version)
   .exitOverride()
   .showHelpAfterError("(--help lists the commands and flags)")
@@ -32,18 +32,24 @@ program
   .option(
     "--openclaw <release>",
     `${RELEASE}; repeat it to compare releases`,
-    (release, earlier: string[] | undefined) => [...(earlier ?? []), release],
+    repeated,
   )
   .option(
+    "--gptme <release>",
+    "a version, latest or a source folder of gptme (default: GPTME_VERSION, else the newest tested); repeat it to compare releases",
+    repeated,
+  )
+  .option("--builtin <names>", "with --gptme, check these tools of gptme's own, separated by commas")
+  .option(
     "--forms <list>",
-    "all, or some of {openai,ollama}/{direct,tool-search,code-mode} (default: the release's own)",
+    "all, or some of {openai,ollama}/{direct,tool-search,code-mode} (default: the release's own); for gptme, of markdown, xml and tool (default: all)",
   )
   .option("--openclaw-config <file>", "check this installation's plugins, and show which tools each agent can call")
   .option("--baseline <report>", "fail only on what is worse than in this report.json")
   .option("--timeout <seconds>", "how long one call may take (default: 30)")
   .option("--strict", "also fail on tools that were refused, not probed, or proven only against the stand-in")
   .option("--no-stand-in", "make up no settings, and refuse requests in place of answering them")
-  .option("--watch", "keep the gateway, and check a plugin again whenever its files change")
+  .option("--watch", "keep the host running, and check a plugin again whenever its files change")
   .option("--out <dir>", "where the reports go (default: dispatch-report)")
   .option("--json", "print the report alone on standard output")
   .addHelpText(
@@ -53,6 +59,7 @@ program
       "check --watch",
       "check my-plugin-1.0.0.tgz @acme/openclaw-crm@2",
       "check --openclaw 2026.8.2 --openclaw latest",
+      "check --gptme 0.31.0 --gptme 0.35.1 ./my_plugin",
       "check --openclaw-config ~/.openclaw/openclaw.json",
       "check --baseline known-faults.json",
     ),
@@ -122,6 +129,10 @@ try {
     console.error(expected ? messageOf(error) : error);
     exit(exitStatusOf(error));
   }
+}
+
+function repeated(value: string, earlier: string[] | undefined): string[] {
+  return [...(earlier ?? []), value];
 }
 
 function exit(status: number): void {

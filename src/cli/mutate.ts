@@ -1,12 +1,14 @@
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import { defaultHost } from "../hosts/index.ts";
 import { runMutants } from "../mutation/run.ts";
 import { findConfig, readSuite } from "../mutation/playwright.ts";
 import { mutationReport, type MutationReport, statusOf } from "../mutation/report.ts";
 import { renderMutation } from "../mutation/terminal.ts";
-import { startSuite } from "../playwright/start.ts";
+import { planSuite, startSuites } from "../playwright/start.ts";
 import { loadSettings, type Settings } from "../settings/load.ts";
 import { stopStack } from "../engine/stack.ts";
+import { UsageError } from "../system/errors.ts";
 import { writeJson } from "../system/files.ts";
 import { ownNewFolder } from "../system/ownership.ts";
 import { type OutputFlags, reportFolder, wantsColor } from "./output.ts";
@@ -35,7 +37,9 @@ async function onOneStack(configFile: string, settings: Settings, only: string[]
     const project = { configFile, scratch: scratch.path };
     // The control tool proves each boot and change, and a gateway that drops later can void a trial but never make a catch.
     const stability = { ...settings.stability, windowSeconds: 0 };
-    const suite = await startSuite({ ...settings, stability }, await readSuite(project));
+    const plan = planSuite({ ...settings, stability }, await readSuite(project));
+    const [suite] = await startSuites({ ...plan, hosts: plan.hosts.filter(({ host }) => host === defaultHost) });
+    if (!suite) throw new UsageError(`mutate is for plugins of ${defaultHost.label}, and the settings find none.`);
     try {
       return await runMutants(project, suite, only);
     } finally {

@@ -5,11 +5,12 @@ import { checkArgumentsIgnored, mayHaveStoppedEarly } from "./call/arguments.ts"
 import { checkAuditedOutcome } from "./call/audit.ts";
 import { weighCrashes } from "./call/crash.ts";
 import { checkDisruption } from "./call/disruption.ts";
+import { checkHandover } from "./call/handover.ts";
 import { notOffered } from "./call/not-offered.ts";
-import { checkResult } from "./call/result.ts";
+import { checkFatalResult, checkResult } from "./call/result.ts";
 import type { RanCall } from "./call/subject.ts";
 import { checkTwice } from "./call/twice.ts";
-import { type Finding, isError, type Stages, type Verdict } from "./finding.ts";
+import { type Finding, finding, isError, type Stages, type Verdict } from "./finding.ts";
 import { checkRegistration } from "./judge-registration.ts";
 import { type Proof, proofOf } from "./call/proof.ts";
 import { nameConflict } from "./plugin/conflict.ts";
@@ -79,9 +80,10 @@ export function judgeCall(call: CallEvidence, subject: Subject | undefined): Jud
 function judgeRun(call: CallEvidence, subject: Subject): Judgement {
   const execution = call.executions?.find((run) => run.plugin === subject.plugin.id);
   const ran: RanCall = { ...subject, call, execution, answer: answerOf(call, execution) };
-  const disruption = checkDisruption(call);
+  const disruption = checkFatalResult(ran) ?? checkDisruption(call, subject.host);
   // A tool may wait for a status that the stand-in never gives.
-  const isWrongCode = call.disruption?.kind === "host-crashed" && call.disruption.isWrongCode;
+  const isWrongCode =
+    disruption?.code === "bad-result" || (call.disruption?.kind === "host-crashed" && call.disruption.isWrongCode);
   if (disruption && !isWrongCode && wasAnsweredByStandIn(call)) {
     const note = `${disruption.message} The stand-in's answer may be the cause.`;
     return { verdict: "refused", findings: [{ ...disruption, severity: "warning", message: note }], note };
@@ -93,6 +95,7 @@ function judgeRun(call: CallEvidence, subject: Subject): Judgement {
     (call.model.offered ? undefined : notOffered(subject, call)) ??
     checkTwice(ran) ??
     (warnings.length === 0 ? crash.finding : undefined) ??
+    checkHandover(ran) ??
     checkArgumentsIgnored(ran) ??
     checkResult(ran);
   if (fault && isError(fault)) return { verdict: "broken", findings: [fault] };
@@ -104,7 +107,7 @@ function judgeRun(call: CallEvidence, subject: Subject): Judgement {
   // Its own words would only quote what ran in the program's place.
   const said =
     call.blockedPrograms.length > 0
-      ? `On made-up settings or calls only Node may run, so the program ${call.blockedPrograms.join(", ")} was not started.`
+      ? `On made-up settings or calls only ${subject.host.wording.runtime} may run, so the program ${call.blockedPrograms.join(", ")} was not started.`
       : shorten(ran.answer.text, 300);
   const remarks = [
     call.blockedHosts.length > 0 ? `the network guard refused ${call.blockedHosts.join(", ")}` : [],
@@ -127,6 +130,10 @@ function judgeAbsence(call: CallEvidence, subject: Subject): Judgement {
     return note
       ? { verdict: "unprobed", findings: [], note }
       : { verdict: "broken", findings: [notOffered(subject, call)] };
+  }
+  if (call.dropped) {
+    const { over, cause: message, fix } = call.dropped;
+    return { verdict: "broken", findings: [finding(over === "name" ? "bad-schema" : "malformed-tool", { message, fix })] };
   }
   if (call.approval === "denied") {
     const note = "It asks for approval, which is granted only where the plugin can reach no real service or data.";

@@ -38,6 +38,9 @@ export class Tally {
   readonly outcomes = new Map<string, Outcome>();
   /** The first call of each verdict in each form. */
   readonly samples = new Map<string, JudgedCall>();
+  /** The first call with arguments that ran in each form, and what all calls in that form read. */
+  readonly firstCalls = new Map<Form, JudgedCall>();
+  readonly readsByForm = new Map<Form, Set<string>>();
 
   add(call: JudgedCall): void {
     const { evidence, verdict, standIn, note } = call;
@@ -51,6 +54,8 @@ export class Tally {
     for (const { reads, readEverything } of evidence.executions?.filter(({ plugin }) => plugin === call.plugin) ?? []) {
       this.readEverything ||= readEverything;
       for (const name of reads) this.reads.add(name);
+      this.readsByForm.set(form, new Set([...(this.readsByForm.get(form) ?? []), ...reads]));
+      if (!this.firstCalls.has(form) && Object.keys(evidence.args).length > 0) this.firstCalls.set(form, call);
     }
     for (const name of Object.keys(evidence.args)) this.sent.add(name);
     for (const host of evidence.blockedHosts) this.blockedHosts.add(host);

@@ -37,6 +37,13 @@ interface BootFailure {
 const OUTSIDE_CAUSE = /EADDRINUSE|already (in use|listening)|ENOSPC|could not be started/;
 const DISK_FULL = /no space left on device|disk quota exceeded|database or disk is full/i;
 
+/** One at a time, since installs compete for the same cache and the same processor. */
+export async function installAll(release: Release, sources: Plugin[], scratch: string): Promise<Plugin[]> {
+  const plugins: Plugin[] = [];
+  for (const source of sources) plugins.push(await release.installPlugin(source, scratch));
+  return plugins;
+}
+
 /** Boots a session and dispatches the control tool. A plugin that prevents either is left out, and blamed alone. */
 export async function bootStack(plan: BootPlan): Promise<Stack<OwnedSession>> {
   const { pluginConfig } = plan.resources;
@@ -74,15 +81,16 @@ async function isolate(plan: BootPlan, failure: BootFailure): Promise<PluginEvid
     return first.length > 0 || middle === plugins.length ? first : narrow(plugins.slice(middle));
   };
 
-  say(`The gateway failed, so the plugins are tried in smaller groups. ${printable(shorten(failure.problem, 400))}`);
+  const { label } = plan.release.facts;
+  say(`${label} failed, so the plugins are tried in smaller groups. ${printable(shorten(failure.problem, 400))}`);
   const bare = plan.plugins.length === 0 ? failure : await tryWith([]);
   if (bare)
     throw new KitError(
-      `${plan.release.facts.label} fails with no plugin under test loaded, so none is to blame. ${bare.problem}`,
+      `${label} fails with no plugin under test loaded, so none is to blame. ${bare.problem}`,
     );
   const blamed = await halves(plan.plugins);
   if (blamed.length === 0)
-    throw new KitError(`The gateway failed, and no single plugin makes it fail again. ${failure.problem}`);
+    throw new KitError(`${label} failed, and no single plugin makes it fail again. ${failure.problem}`);
   return blamed;
 }
 
@@ -100,7 +108,7 @@ async function attemptOnNewPort(plan: BootPlan): Promise<Stack<OwnedSession> | B
   return step(`Starting ${release.facts.label} with ${count(plugins.length, "plugin")}`, async () => {
     const session = await release.start(sessionPlan(plan)).catch((error: unknown) => {
       throw error instanceof Error && "syscall" in error
-        ? new KitError(`The plugins cannot be copied for the gateway: ${error.message}`)
+        ? new KitError(`The plugins cannot be copied for ${release.facts.label}: ${error.message}`)
         : error;
     });
     const stack = { resources, session, forms, excluded: [] };
@@ -134,9 +142,11 @@ async function prove(stack: Stack<OwnedSession>, { whenReady }: BootPlan): Promi
   if (bootProblem !== undefined) return bootProblem;
 
   try {
-    const answer = await callControl(stack, stack.forms[0]);
-    session.assertUndisturbed();
-    if ("problem" in answer) return answer.problem;
+    for (const form of session.hasProcessPerForm ? stack.forms : [stack.forms[0]]) {
+      const answer = await callControl(stack, form);
+      session.assertUndisturbed();
+      if ("problem" in answer) return answer.problem;
+    }
     // Only now: a first turn can hold the main thread for long enough to look like a drop.
     await whenReady?.(session);
     await session.prepareAudit();

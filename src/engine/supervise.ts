@@ -79,6 +79,6 @@ export async function endOfSession(
 
 export function describeEnd(end: TurnEnd): string {
   if (end.kind === "replied") return `The agent replied: ${end.reply}`;
-  if (end.kind === "hung") return end.frozen ? "The gateway's main thread is blocked." : "The turn did not end.";
+  if (end.kind === "hung") return end.frozen ? "The host's main thread is blocked." : "The turn did not end.";
   return end.kind === "failed" ? [`The turn failed: ${end.error}`, ...(end.logTail ?? [])].join("\n  ") : end.error;
 }

@@ -3,8 +3,8 @@ import type { Form } from "../evidence/forms.ts";
 import { isSecretName, secretsIn } from "../evidence/secrets.ts";
 import { type CallRules, type HostEvidence, HostUnreachable, type ModelCall, type Session } from "../hosts/session.ts";
 import type { RecordedChat } from "../model/script.ts";
-import { type ScriptedCall, turnTag } from "../model/triggers.ts";
-import { KitError } from "../system/errors.ts";
+import { callsIn, type ScriptedCall, turnTag } from "../model/triggers.ts";
+import { KitError, UsageError } from "../system/errors.ts";
 import { assertHealthy } from "./health.ts";
 import { addSecrets } from "./resources.ts";
 import type { Stack } from "./stack.ts";
@@ -44,9 +44,10 @@ export async function runTurn(stack: Stack, request: TurnRequest): Promise<Turn>
 
   // A password that is sent as an argument is one wherever the host or the tool repeats it.
   if (!invented) addSecrets(resources, secretsIn(calls, isSecretName));
-  await resources.model.register(turnId, calls);
+  const scripted = session.spell ? spelled(stack, request) : calls;
+  await resources.model.register(turnId, scripted);
   const end = await superviseTurn(stack, (signal) =>
-    session.send({ agent, conversation, form, text, rules }, signal, via),
+    session.send({ agent, conversation, form, text, rules, calls: scripted }, signal, via),
   );
   const record = await resources.model.take(turnId);
   const used = record.requests[0]?.form ?? form;
@@ -62,6 +63,13 @@ export async function runTurn(stack: Stack, request: TurnRequest): Promise<Turn>
       : [];
   });
   return { end, requests: record.requests, calls: evidence };
+}
+
+/** The model cannot write the calls that a message names, so they are taken out of it here. */
+function spelled({ session, resources }: Stack, { calls, message = "", form }: TurnRequest): ScriptedCall[] {
+  const named = calls ?? callsIn(message, resources.settings.triggers);
+  if (typeof named === "string") throw new UsageError(named);
+  return named.map((call) => ({ ...call, written: session.spell?.(call, form) }));
 }
 
 async function observe(stack: Stack, calls: ModelCall[], end: TurnEnd): Promise<HostEvidence[]> {

@@ -26,6 +26,8 @@ export interface CallEvidence {
   blockedPrograms: string[];
   /** Present if a hook asked for approval of the call. */
   approval?: "granted" | "denied";
+  /** Present if the host passed the call to no tool, for a known flaw in the tool's name or shape. */
+  dropped?: { over: "name" | "shape"; cause: string; fix: string };
   /** The HTTP requests that the tool sent, in order. Empty where there is no tap. */
   requests: SentRequest[];
 }
@@ -65,12 +67,25 @@ export interface Execution {
   readEverything: boolean;
   /** Names that it looked for on the call id or the abort signal, as if those were its parameters. */
   misplacedReads: string[];
+  /** Present on a host whose forms hand input over in different ways. */
+  handover?: Handover;
   /** The errors that the engine raised while it ran, caught or not, in order. */
   crashes: Crash[];
   /** The stand-in has other answers to try, should the call have failed, or even if it has not. */
   otherAnswers?: "on-failure" | "in-any-case";
   /** Absent while it has not settled. */
   outcome?: Returned | Threw;
+}
+
+export interface Handover {
+  /** The arguments that this form has a place for, or would have if the tool declared them. */
+  carried: string[];
+  /** The tool's parameters or examples say that it takes them. */
+  isDocumented: boolean;
+  /** Its code looks for input only where other forms put it. */
+  looksElsewhere: boolean;
+  /** What would make it take its input in this form. */
+  fix: string;
 }
 
 /** An error that the engine raised, as opposed to one that some code constructed and threw. */

@@ -18,10 +18,22 @@ export interface PluginEvidence {
   registration?: Registration;
   /** What the kit made up for it. Absent if it runs on the user's settings alone. */
   madeUp?: MadeUpSettings;
+  /** What its source defines and the host left out, on a host with no manifest to hold it against. */
+  omissions?: Omission[];
   /** Its tools whose names the host found taken. */
   takenNames: string[];
   /** The host's log lines that name the plugin. */
   log: string[];
+}
+
+export interface Omission {
+  /** `unavailable`: the tool says so itself. `conditional`: it loads, but only in some installations. */
+  kind: "import-failed" | "never-found" | "name-taken" | "no-handler" | "unavailable" | "conditional";
+  /** Absent for a file whose tools are not known. */
+  tool?: string;
+  cause: string;
+  fix: string;
+  location?: SourceLocation;
 }
 
 /** Each part has the shape of the setting of that name, though `pluginConfig` is for this one plugin. */
@@ -80,6 +92,10 @@ export interface RegisteredTool {
   description: string;
   /** The parameters' JSON Schema; absent if it is no object, or cannot be read. */
   schema?: Record<string, unknown>;
+  /** What a provider gets, where that is not `schema`. */
+  providerSchema?: Record<string, unknown>;
+  /** Why the kit makes up no arguments for it. */
+  needsOwnArguments?: string;
   /** Why a schema that is there cannot be read. */
   schemaProblem?: string;
   /** How many arguments `execute` declares; absent if there is no `execute`. */

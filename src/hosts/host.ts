@@ -42,7 +42,14 @@ export interface PluginNeeds {
 
 /** A program that gives tools to an agent. */
 export interface Host {
+  /** As reports have it. It is also the flag that picks a release. */
+  name: string;
+  label: string;
   dialect: Dialect;
+  /** Those of all its releases. */
+  forms: Form[];
+  /** Whether a folder is plainly one of its plugins, or holds some. */
+  recognises(folder: string): boolean;
   /** The plugins that the patterns name; with none, those in `root`. */
   findPlugins(root: string, patterns: string[]): Plugin[];
   /** Each name is a folder or a package. Downloads go into `scratch`. */
@@ -58,6 +65,8 @@ export interface Host {
   /** `wanted` is a version, a tag or a folder. Default: that of the environment, else the newest tested one. */
   install(wanted: string | undefined, environment: Environment): Promise<Release>;
 
+  /** Some tools of the host's own, as a plugin. */
+  builtinPlugin?(names: string[]): Plugin;
   /** Adds names to a plugin's list of tools, and gives the file that it changed. */
   declareTools?(plugin: Plugin, names: string[]): string | undefined;
   readInstallation?(configFile: string): Promise<Installation>;
@@ -68,6 +77,8 @@ export interface Host {
 /** One version of a host, installed. */
 export interface Release {
   facts: HostFacts;
+  /** The tools that `builtinPlugin` may name. */
+  builtinTools?: string[];
   /** Its default form, all that it has, or those of a list that it has. */
   forms(choice: FormChoice | undefined): Forms;
   /** A folder as it is, and a package as this release installs it. */

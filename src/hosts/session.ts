@@ -4,6 +4,7 @@ import type { Form } from "../evidence/forms.ts";
 import type { HostFacts } from "../evidence/host.ts";
 import type { LoadMutants, MutantOrder, Receipt } from "../evidence/mutant.ts";
 import type { PluginEvidence } from "../evidence/plugin.ts";
+import type { ScriptedCall, WrittenCall } from "../model/triggers.ts";
 import type { Settings } from "../settings/load.ts";
 import type { AgentPolicies, PluginConfig } from "../settings/schema.ts";
 import { KitError } from "../system/errors.ts";
@@ -65,12 +66,15 @@ export interface Message {
   form: Form;
   text: string;
   rules?: CallRules;
+  /** The calls that the model is to make, where the message itself does not name them. */
+  calls?: ScriptedCall[];
 }
 
 /** A call as the model made it. */
 export interface ModelCall extends ModelEvidence {
   id: string;
   name: string;
+  args: JsonObject;
 }
 
 /** A call as the host's side knows it. */
@@ -82,7 +86,7 @@ export interface HostCall {
 /** What the witnesses on the host's side saw of a call. */
 export type HostEvidence = Pick<
   CallEvidence,
-  "executions" | "hooks" | "audit" | "requests" | "blockedHosts" | "blockedPrograms" | "approval"
+  "executions" | "hooks" | "audit" | "requests" | "blockedHosts" | "blockedPrograms" | "approval" | "dropped"
 >;
 
 /** A run of a tool in the latest turn. */
@@ -116,6 +120,12 @@ export interface Session {
   readonly idPrefix: string;
   /** Present for a host that is a server. */
   readonly address?: { url: string; token: string };
+  /** Present where a turn can have fewer calls than the kit would make. */
+  readonly callsPerTurn?: number;
+  /** Each form has a process of its own, so the control tool must be dispatched in all. */
+  readonly hasProcessPerForm?: boolean;
+  /** How a model writes a call in a form, where that takes knowledge of the tool. */
+  spell?(call: ScriptedCall, form: Form): WrittenCall;
   /** The plugins under test, as far as they have shown themselves. */
   plugins(): PluginEvidence[];
   /** Tells the audit log's writer which plugin has which tool, and what to redact. */

@@ -19,6 +19,7 @@ export interface Message {
 
 export interface OfferedTool {
   name: string;
+  description?: string;
   schema: unknown;
 }
 
@@ -61,8 +62,8 @@ const message = z
   }));
 
 const offeredTool = z
-  .object({ function: z.object({ name: z.string(), parameters: z.unknown().optional() }) })
-  .transform(({ function: { name, parameters } }): OfferedTool => ({ name, schema: parameters }));
+  .object({ function: z.object({ name: z.string(), description: z.string().optional().catch(undefined), parameters: z.unknown().optional() }) })
+  .transform(({ function: { name, description, parameters } }): OfferedTool => ({ name, description, schema: parameters }));
 
 /** The two APIs' requests differ only in details that this accepts either way. */
 export const chatRequest = z

@@ -1,12 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
+import type { ModelEvidence } from "../evidence/call.ts";
 import type { Answer, Conversation, Message, ToolCall } from "./conversation.ts";
-import type { CallExchange, Dialect } from "./dialect.ts";
-
-/** The user's latest message and all that has followed it. Nothing earlier can answer its calls. */
-export interface Round {
-  prompt: string;
-  followers: Message[];
-}
+import type { CallExchange, Dialect, NativeRules, Round } from "./dialect.ts";
 
 /** One of the model's messages with calls, as the host sent it back, and the tool messages after it. */
 interface Step {
@@ -16,11 +11,27 @@ interface Step {
 
 const MAX_REPLY_LENGTH_PER_CALL = 8000;
 
+export function nativeDialect(rules: NativeRules): Dialect {
+  return {
+    roundOf: ({ messages }, asksForCalls) => currentRound(messages, rules, asksForCalls),
+    formOf: ({ tools }, api) => `${api}/${rules.surfaceOf(tools)}`,
+    play(calls, { tools }, round) {
+      const { answer, attempts } = playRound(calls, { tools, round }, rules);
+      return { answer, seen: attempts.map((attempt) => rules.read(attempt)) };
+    },
+  };
+}
+
+/** The model's reply once it has a call's result. */
+export function replyAbout(tool: string, { result }: ModelEvidence): string {
+  return `${tool} answered: ${(result?.text ?? "(no result)").slice(0, MAX_REPLY_LENGTH_PER_CALL)}`;
+}
+
 /** Hosts add user messages of their own within a round, so one that asks for calls is preferred to a later one. */
-export function currentRound(messages: Message[], dialect: Dialect, asksForCalls: (text: string) => boolean): Round {
+function currentRound(messages: Message[], rules: NativeRules, asksForCalls: (text: string) => boolean): Round {
   const lastReply = messages.findLastIndex(({ role, toolCalls }) => role === "assistant" && toolCalls.length === 0);
   const open = messages.slice(lastReply + 1);
-  const prompts = open.filter(({ role, text }) => role === "user" && !dialect.isHostNote(text));
+  const prompts = open.filter(({ role, text }) => role === "user" && !rules.isHostNote(text));
   const prompt = prompts.findLast(({ text }) => asksForCalls(text)) ?? prompts.at(-1);
   return prompt
     ? { prompt: prompt.text, followers: open.slice(open.indexOf(prompt) + 1) }
@@ -31,21 +42,21 @@ export function currentRound(messages: Message[], dialect: Dialect, asksForCalls
  * Replays the round from its messages, and gives the model's next answer. Hosts rewrite or drop call ids, so the model's
  * calls are recognised by their order, which the replay reproduces.
  */
-export function playRound(
+function playRound(
   calls: ToolCall[],
   { tools, round }: Pick<Conversation, "tools"> & { round: Round },
-  dialect: Dialect,
+  rules: NativeRules,
 ): { answer: Answer; attempts: CallExchange[] } {
   const attempts = calls.map((call): CallExchange => ({ call, offered: tools, exchanges: [] }));
   const due = (): { attempt: CallExchange; toolCall: ToolCall }[] =>
-    attempts.flatMap((attempt) => dialect.next(attempt).map((toolCall) => ({ attempt, toolCall })));
+    attempts.flatMap((attempt) => rules.next(attempt).map((toolCall) => ({ attempt, toolCall })));
 
   for (const step of stepsIn(round.followers)) {
     const pending = due();
     const sent = pending.map(({ toolCall }) => toolCall);
     for (const { attempt, toolCall } of pending) {
       const text = resultAt(placeOf(toolCall, sent, step), step);
-      const result = text !== undefined && dialect.isPlaceholder(text) ? undefined : text;
+      const result = text !== undefined && rules.isPlaceholder(text) ? undefined : text;
       attempt.exchanges.push({ name: toolCall.name, result });
     }
   }
@@ -53,13 +64,8 @@ export function playRound(
   return {
     attempts,
     answer:
-      toolCalls.length > 0 ? { toolCalls } : { text: attempts.map((attempt) => tell(attempt, dialect)).join("\n") },
+      toolCalls.length > 0 ? { toolCalls } : { text: attempts.map((attempt) => replyAbout(attempt.call.name, rules.read(attempt))).join("\n") },
   };
-}
-
-function tell(attempt: CallExchange, dialect: Dialect): string {
-  const text = dialect.read(attempt).result?.text ?? "(no result)";
-  return `${attempt.call.name} answered: ${text.slice(0, MAX_REPLY_LENGTH_PER_CALL)}`;
 }
 
 function stepsIn(messages: Message[]): Step[] {

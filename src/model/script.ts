@@ -3,7 +3,6 @@ import type { ModelEvidence } from "../evidence/call.ts";
 import type { Form, ModelApi } from "../evidence/forms.ts";
 import type { Answer, Conversation, Message, ToolCall } from "./conversation.ts";
 import type { Dialect } from "./dialect.ts";
-import { currentRound, playRound } from "./round.ts";
 import { callsIn, type ScriptedCall, type Triggers, turnIdIn } from "./triggers.ts";
 
 /** One request as evidence. The system prompt and earlier rounds are left out. */
@@ -57,11 +56,11 @@ export class Script {
     return turn && { requests: turn.requests, calls: turn.calls };
   }
 
-  answer({ model, messages, tools }: Conversation, api: ModelApi): Answer {
+  answer(conversation: Conversation, api: ModelApi): Answer {
+    const { model, tools } = conversation;
     const { dialect, triggers } = this.#options;
-    const round = currentRound(
-      messages,
-      dialect,
+    const round = dialect.roundOf(
+      conversation,
       (text) => turnIdIn(text) !== undefined || callsIn(text, triggers).length > 0,
     );
     const turnId = turnIdIn(round.prompt);
@@ -74,13 +73,14 @@ export class Script {
     } else {
       const stem = turnId ?? `call${randomBytes(8).toString("hex")}`;
       const calls = scripted.map(({ tool, args = {} }, index) => ({ id: callIdOf(stem, index), name: tool, args }));
-      const played = playRound(calls, { tools, round }, dialect);
+      const written = calls.map((call, index) => ({ ...call, written: scripted[index]?.written }));
+      const played = dialect.play(written, conversation, round);
       answer = played.answer;
-      if (turn) turn.calls = played.attempts.map((attempt) => ({ ...attempt.call, ...dialect.read(attempt) }));
+      if (turn) turn.calls = calls.map((call, index) => ({ ...call, offered: false, ...played.seen[index] }));
     }
 
     const journal = turn?.requests ?? this.requests;
-    const form: Form = `${api}/${dialect.surfaceOf(tools)}`;
+    const form = dialect.formOf(conversation, api);
     if (journal.push({ form, model, offeredTools: tools.map(({ name }) => name), ...round, answer }) > REQUESTS_KEPT)
       journal.shift();
     return answer;

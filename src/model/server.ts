@@ -12,10 +12,13 @@ export const MODEL_NAME = "fake";
 /** So large that no host compacts a turn of many calls. */
 export const CONTEXT_LENGTH = 2_000_000;
 
+const args = z.custom<JsonObject>(isObject, "expected an object");
+const written = z.object({
+  offeredAs: z.string(),
+  as: z.union([z.object({ text: z.string() }), z.object({ name: z.string(), args })]),
+});
 const turnScript = z.object({
-  calls: z
-    .array(z.object({ tool: z.string(), args: z.custom<JsonObject>(isObject, "expected an object").optional() }))
-    .optional(),
+  calls: z.array(z.object({ tool: z.string(), args: args.optional(), written: written.optional() })).optional(),
 });
 
 export function serveModel(options: ScriptOptions, address?: Address): Promise<RunningServer> {

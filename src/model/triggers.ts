@@ -3,6 +3,15 @@ import { isObject, jsonIn, type JsonObject } from "../system/values.ts";
 export interface ScriptedCall {
   tool: string;
   args?: JsonObject;
+  /** Present where a model writes a call in another way than by its tool's name and arguments. */
+  written?: WrittenCall;
+}
+
+export interface WrittenCall {
+  /** What shows, somewhere in the request, that the tool is offered. */
+  offeredAs: string;
+  /** A message, or a native call. */
+  as: { text: string } | { name: string; args: JsonObject };
 }
 
 /** Words that each stand for one call. */

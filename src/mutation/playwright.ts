@@ -39,7 +39,7 @@ export async function readSuite(project: Project): Promise<Selection> {
   if (!record || record.errors.length > 0)
     throw new UsageError(`Playwright cannot load ${project.configFile}:\n${record?.errors.join("\n") ?? output}`);
   if (record.selection.all.length === 0)
-    throw new UsageError(`${project.configFile} starts no gateway. Wrap its config with withDispatchProbe(…).`);
+    throw new UsageError(`${project.configFile} starts no gateway. Wrap its config with withDispatchProbe(…); mutate leaves out projects for gptme.`);
   return record.selection;
 }
 
@@ -48,7 +48,7 @@ export async function runTests(
   runner: RunnerApi,
   order: Omit<RoundOrder, "recordFile">,
 ): Promise<RoundRecord> {
-  const server = await serveRunner(runner);
+  const server = await serveRunner(() => runner);
   try {
     const { record, output } = await runPlaywright(project, order, RUN_FLAGS, { [RUNNER_VARIABLE]: server.url });
     if (!record) throw new KitError(`Playwright ended with no results. Its last output:\n${output}`);

@@ -2,17 +2,29 @@ import type { Rules } from "../diagnosis/account/observed.ts";
 import { inOrderOf, redact, reportRun, subjectsOf } from "../engine/judging.ts";
 import { buildReport } from "../report/build.ts";
 import { currentCommit } from "../report/commit.ts";
-import type { Part, Report } from "../report/schema.ts";
+import type { Part, Report, RunReport } from "../report/schema.ts";
 import { unique } from "../system/values.ts";
-import type { TestResults } from "./test-results.ts";
 import type { SuiteProject } from "./selection.ts";
-import type { Suite } from "./start.ts";
+import type { Suite, SuitePlan } from "./start.ts";
+import type { TestResults } from "./test-results.ts";
 
-/** `finished` is false for a run that stopped early, or lost its stack. A tool with no call then means nothing. */
-export function suiteReport(suite: Suite, results: TestResults, finished: boolean): Report {
-  const { stack, selection, plugins } = suite;
-  const { tools, strictParameters, root } = stack.resources.settings;
-  const complete = finished && !selection.filtered;
+interface HostResults {
+  suite: Suite;
+  results: TestResults;
+}
+
+/** `finished` is false for a run that stopped early, or lost a stack. A tool with no call then means nothing. */
+export function suiteReport(plan: SuitePlan, hosts: HostResults[], finished: boolean): Report {
+  const complete = finished && !plan.selection.filtered;
+  const problems = hosts.flatMap(({ suite, results }) => redact(suite.stack, [...results.problems]));
+  return buildReport(
+    hosts.map((each) => runOf(each, complete)),
+    { complete, problems, part: partOf(plan, hosts), commit: currentCommit(plan.settings.root) },
+  );
+}
+
+function runOf({ suite: { stack, selection, plugins }, results }: HostResults, complete: boolean): RunReport {
+  const { tools, strictParameters } = stack.resources.settings;
   const formsOf = (projects: SuiteProject[]): Rules["forms"] =>
     unique((projects.length > 0 ? projects : [{ form: undefined }]).map(({ form }) => form ?? stack.forms[0]));
   const rulesFor = (id: string): Rules => {
@@ -25,26 +37,28 @@ export function suiteReport(suite: Suite, results: TestResults, finished: boolea
       undispatched,
     };
   };
-
   const subjects = inOrderOf(plugins, subjectsOf(stack, true));
-  const run = { ...reportRun(stack, subjects, results.tallies, rulesFor), forms: formsOf(selection.chosen) };
-  const problems = results.problems.size > 0 ? redact(stack, [...results.problems]) : undefined;
-  return buildReport([run], { complete, problems, part: partOf(suite), commit: currentCommit(root) });
+  return { ...reportRun(stack, subjects, results.tallies, rulesFor), forms: formsOf(selection.chosen) };
 }
 
-function partOf({ stack, selection: { all, chosen, whole, shard }, plugins }: Suite): Part | undefined {
+/** The default form of a host that this part did not start is not known here. */
+function partOf({ settings, selection: { chosen, whole, shard }, hosts }: SuitePlan, started: HostResults[]): Part | undefined {
   if (whole && !shard) return undefined;
   return {
     projects: chosen.map(({ name }) => name),
     shard: shard ?? undefined,
-    strictParameters: stack.resources.settings.strictParameters || undefined,
+    strictParameters: settings.strictParameters || undefined,
     suite: {
-      projects: all.map(({ name, form, plugins: claimed }) => ({
-        name,
-        form: form ?? stack.forms[0],
-        plugins: claimed ?? plugins.map(({ id }) => id),
-      })),
-      plugins: plugins.map(({ id, declaredTools = [] }) => ({ id, tools: declaredTools })),
+      projects: hosts.flatMap(({ host, plugins, selection }) =>
+        selection.all.map(({ name, form, plugins: claimed }) => ({
+          name,
+          form: form ?? started.find(({ suite }) => suite.stack.resources.host === host)?.suite.stack.forms[0],
+          plugins: claimed ?? plugins.map(({ id }) => id),
+        })),
+      ),
+      plugins: hosts.flatMap(({ host, plugins }) =>
+        plugins.map(({ id, declaredTools = [] }) => ({ id, tools: declaredTools, host: host.name })),
+      ),
     },
   };
 }

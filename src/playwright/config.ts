@@ -1,6 +1,8 @@
 import { dirname, resolve } from "node:path";
 import type { PlaywrightTestConfig, Project } from "@playwright/test";
-import { defaultHost } from "../hosts/index.ts";
+import { formsMeantFor } from "../hosts/choice.ts";
+import type { Host } from "../hosts/host.ts";
+import { defaultHost, hosts } from "../hosts/index.ts";
 import type { Form } from "../evidence/forms.ts";
 import { readEnvironment } from "../settings/environment.ts";
 import { builtFile } from "../system/package.ts";
@@ -10,6 +12,8 @@ import { ROUND_VARIABLE } from "./protocol.ts";
 /** A Playwright project that says what it answers for and what it needs. */
 export interface ProbeProject extends Project<ProbeOptions> {
   name: string;
+  /** A project for gptme is repeated in each of its three formats. Default: the host of its plugins, in its first form. */
+  host?: "openclaw" | "gptme";
   /** The ids of the plugins whose tools it must dispatch. Default: all. */
   plugins?: string[];
   /** The services of the settings that it needs. Default: all. */
@@ -28,6 +32,7 @@ export interface ProbeConfig extends Omit<PlaywrightTestConfig<ProbeOptions>, "p
 export interface Claim {
   /** The project as the user named it, whatever form this copy of it runs in. */
   suite: string;
+  host?: string;
   plugins: string[] | undefined;
   services: string[] | undefined;
   chatPage?: boolean;
@@ -50,10 +55,11 @@ export function withDispatchProbe({
 }: ProbeConfig): PlaywrightTestConfig<ProbeOptions> {
   const specName = coverageSpec.split("/").at(-1) ?? coverageSpec;
   // Form by form, so that the gateway switches its surface as seldom as it can.
-  const suites = chosenForms().flatMap((form, index) =>
+  const suitesOn = (host: Host): Project<ProbeOptions>[] => chosenForms(host).flatMap((form, index) =>
     projects
+      .filter((project) => (hosts.find(({ name }) => name === project.host) ?? defaultHost) === host)
       .filter(({ chatPage }) => index === 0 || !chatPage)
-      .map(({ plugins, services, chatPage, ...project }): Project<ProbeOptions> => ({
+      .map(({ host: hostName, plugins, services, chatPage, ...project }): Project<ProbeOptions> => ({
         ...project,
         name: index === 0 ? project.name : `${project.name} ${form}`,
         use: form && !chatPage ? { ...project.use, form } : project.use,
@@ -62,6 +68,7 @@ export function withDispatchProbe({
           ...project.metadata,
           dispatchProbe: {
             suite: project.name,
+            host: hostName,
             plugins,
             services,
             chatPage,
@@ -74,12 +81,12 @@ export function withDispatchProbe({
   );
   // `mutate` has a gateway already, and judges coverage itself. A second worker starts up while the first takes turns.
   if (process.env[ROUND_VARIABLE])
-    return { workers: 2, ...config, projects: suites.map((suite) => ({ ...suite, teardown: undefined })) };
+    return { workers: 2, ...config, projects: suitesOn(defaultHost).map((suite) => ({ ...suite, teardown: undefined })) };
   return {
     ...config,
     globalSetup: [config.globalSetup ?? [], builtFile("playwright/global-setup.js")].flat(),
     projects: [
-      ...suites,
+      ...hosts.flatMap(suitesOn),
       {
         name: COVERAGE,
         testDir: dirname(coverageSpec),
@@ -92,9 +99,11 @@ export function withDispatchProbe({
   };
 }
 
-function chosenForms(): (Form | undefined)[] {
+function chosenForms(host: Host): (Form | undefined)[] {
   try {
-    return defaultHost.chosenForms(readEnvironment(resolve("."))) ?? [undefined];
+    const environment = readEnvironment(resolve("."));
+    const DISPATCH_PROBE_FORMS = formsMeantFor(host, environment.DISPATCH_PROBE_FORMS);
+    return host.chosenForms({ ...environment, DISPATCH_PROBE_FORMS }) ?? [undefined];
   } catch {
     // The global setup meets the same wrong setting, and can report it with no stack trace.
     return [undefined];

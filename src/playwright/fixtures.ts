@@ -8,7 +8,7 @@ import type { SetupChange } from "../engine/change.ts";
 import type { ServiceAddress } from "../engine/services.ts";
 import type { Call, ProbeOrder, RunFacts, RunnerApi } from "./protocol.ts";
 import { takeRejectedCall } from "./rejections.ts";
-import { askRunner } from "./rpc.ts";
+import { askAsProject, askRunner } from "./rpc.ts";
 
 export interface ProbeOptions {
   /** The way by which calls reach their tools. Default: the release's own. */
@@ -67,10 +67,17 @@ interface Fixtures {
 export const test = base.extend<ProbeOptions & Fixtures & { _attempt: string }, { _run: RunFacts }>({
   form: [undefined, { option: true }],
 
-  _run: [async ({}, use) => use(await askRunner("facts")), { scope: "worker", box: true }],
+  _run: [
+    async ({}, use, { project }) => {
+      askAsProject(project.name);
+      await use(await askRunner("facts"));
+    },
+    { scope: "worker", box: true },
+  ],
 
   _attempt: [
     async ({}, use, testInfo) => {
+      askAsProject(testInfo.project.name);
       const attempt = randomUUID();
       await use(attempt);
       await reportOutcome(attempt, testInfo);

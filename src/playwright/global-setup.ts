@@ -6,28 +6,29 @@ import { writeReport } from "../report/write.ts";
 import { runningStackOf } from "../settings/attachment.ts";
 import { loadSettings, type Settings } from "../settings/load.ts";
 import { stopStack } from "../engine/stack.ts";
-import { exitStatus, exitStatusOf, KitError, messageOf } from "../system/errors.ts";
+import { exitStatus, exitStatusOf, messageOf } from "../system/errors.ts";
 import { RUNNER_VARIABLE } from "./protocol.ts";
 import { plainError, serveRunner } from "./rpc.ts";
-import { Runner } from "./runner.ts";
+import { Runners } from "./runners.ts";
 import { selectionOf } from "./selection.ts";
-import { startSuite } from "./start.ts";
+import { planSuite, startSuites } from "./start.ts";
 
-export default async function startGateway(config: FullConfig): Promise<() => Promise<void>> {
+export default async function startHosts(config: FullConfig): Promise<() => Promise<void>> {
   let settings: Settings | undefined;
   try {
     settings = await loadSettings(config.configFile ? dirname(config.configFile) : process.cwd());
     // Whatever becomes of this run, an earlier green report must not speak for it.
     writeReport(settings.reportFolder, buildReport([], { complete: false, problems: ["The run did not finish."] }));
-    const suite = await startSuite(settings, selectionOf(config), runningStackOf(settings.environment));
-    const runner = new Runner(suite);
-    const server = await serveRunner(runner);
+    const plan = planSuite(settings, selectionOf(config));
+    const suites = await startSuites(plan, runningStackOf(settings.environment));
+    const runners = new Runners(plan, suites);
+    const server = await serveRunner((project) => runners.runnerOf(project));
     process.env[RUNNER_VARIABLE] = server.url;
 
     return async () => {
       try {
-        const line = summaryLine(runner.report ?? runner.write(false));
-        const uncovered = !runner.report && !suite.selection.filtered;
+        const line = summaryLine(runners.report ?? runners.write(false));
+        const uncovered = !runners.report && !plan.selection.filtered;
         // Playwright prints its totals after the teardown.
         process.once("exit", (status) => {
           if (status === 0 && uncovered) {
@@ -38,13 +39,13 @@ export default async function startGateway(config: FullConfig): Promise<() => Pr
           }
           streamForPeople(config).write(`${line}\n`);
         });
-        if (runner.breakdown instanceof KitError) failWith(exitStatus.kit);
+        if (runners.hasKitFailed()) failWith(exitStatus.kit);
       } catch (error) {
         failWith(exitStatusOf(error));
         throw plainError(messageOf(error));
       } finally {
         await server.stop();
-        await stopStack(suite.stack).catch((error: unknown) => {
+        await Promise.all(suites.map(({ stack }) => stopStack(stack))).catch((error: unknown) => {
           failWith(exitStatus.kit);
           throw plainError(messageOf(error));
         });

@@ -82,6 +82,9 @@ export interface RunnerApi {
   writeFile(path: string, text: string): Promise<void>;
   auditRows(): Promise<AuditRow[]>;
   log(): Promise<string>;
+}
+
+export interface CoverageApi {
   /** Writes the report. `text` has its findings. */
   conclude(): Promise<{ ok: boolean; text: string; summary: string; json: string }>;
 }

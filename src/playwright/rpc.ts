@@ -5,13 +5,22 @@ import { json } from "node:stream/consumers";
 import { Hono } from "hono";
 import { messageOf } from "../system/errors.ts";
 import { listen, type RunningServer } from "../system/http.ts";
-import { RUNNER_VARIABLE, type RunnerApi } from "./protocol.ts";
+import { type CoverageApi, RUNNER_VARIABLE, type RunnerApi } from "./protocol.ts";
 
+type Api = RunnerApi & CoverageApi;
 type Reply = { value?: unknown; error?: string };
 
-export async function serveRunner(api: RunnerApi): Promise<RunningServer> {
+let ownProject = "";
+
+/** A worker serves one project, whose host its requests are for. */
+export function askAsProject(name: string): void {
+  ownProject = name;
+}
+
+export async function serveRunner(runnerOf: (project: string) => RunnerApi): Promise<RunningServer> {
   const secretPath = `/${randomUUID()}`;
   const app = new Hono().post(`${secretPath}/:method`, async (c) => {
+    const api = runnerOf(c.req.query("project") ?? "");
     const method = Reflect.get(api, c.req.param("method")) as (...args: unknown[]) => Promise<unknown>;
     const args = await c.req.json<unknown[]>();
     const reply: Reply = await method.apply(api, args).then(
@@ -25,22 +34,22 @@ export async function serveRunner(api: RunnerApi): Promise<RunningServer> {
 }
 
 /** Not `fetch`, which gives up after five minutes: a probe may queue for longer behind other workers' config changes. */
-export async function askRunner<Method extends keyof RunnerApi>(
+export async function askRunner<Method extends keyof Api>(
   method: Method,
-  ...args: Parameters<RunnerApi[Method]>
-): Promise<Awaited<ReturnType<RunnerApi[Method]>>> {
+  ...args: Parameters<Api[Method]>
+): Promise<Awaited<ReturnType<Api[Method]>>> {
   const url = process.env[RUNNER_VARIABLE];
   if (!url)
     throw plainError(
       "No gateway was started for this run. Wrap the config in playwright.config.ts with withDispatchProbe(…).",
     );
   const [response] = (await once(
-    request(`${url}/${method}`, { method: "POST" }).end(JSON.stringify(args)),
+    request(`${url}/${method}?project=${encodeURIComponent(ownProject)}`, { method: "POST" }).end(JSON.stringify(args)),
     "response",
   )) as [IncomingMessage];
   const { value, error } = (await json(response)) as Reply;
   if (error !== undefined) throw plainError(error);
-  return value as Awaited<ReturnType<RunnerApi[Method]>>;
+  return value as Awaited<ReturnType<Api[Method]>>;
 }
 
 /** An error that Playwright prints as its message alone, with no stack or excerpt of the kit. */

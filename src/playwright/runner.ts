@@ -7,9 +7,6 @@ import { judgeAgainst, redact, subjectsOf } from "../engine/judging.ts";
 import { describeEnd } from "../engine/supervise.ts";
 import { runTurn, type Turn, type TurnRequest } from "../engine/turn.ts";
 import { assertHealthy } from "../engine/health.ts";
-import type { Report } from "../report/schema.ts";
-import { renderFindings, summaryLine } from "../report/terminal.ts";
-import { writeReport } from "../report/write.ts";
 import { agentsSchema, pluginConfigSchema } from "../settings/schema.ts";
 import { validate } from "../settings/validate.ts";
 import { addSecrets } from "../engine/resources.ts";
@@ -18,7 +15,6 @@ import { KitError, messageOf, UsageError } from "../system/errors.ts";
 import { quoted } from "../system/values.ts";
 import { createQueue } from "../system/waiting.ts";
 import { callForTest } from "./call.ts";
-import { suiteReport } from "./conclusion.ts";
 import { TestResults } from "./test-results.ts";
 import type { ProbeOrder, RunFacts, RunnerApi, TestOutcome } from "./protocol.ts";
 import { Relays } from "./relays.ts";
@@ -26,18 +22,16 @@ import type { Suite } from "./start.ts";
 
 /** Serves the workers from one stack. Turns gain nothing from running at once, so they and config changes queue. */
 export class Runner implements RunnerApi {
-  /** The report, once the coverage spec has asked for it. */
-  report: Report | undefined;
   /** Why no more probes can run. */
   breakdown: Error | undefined;
-  readonly #suite: Suite;
+  readonly suite: Suite;
   readonly #stack: Stack;
-  readonly #results = new TestResults();
+  readonly results = new TestResults();
   readonly #queue = createQueue();
   readonly #relays = new Relays();
 
   constructor(suite: Suite) {
-    this.#suite = suite;
+    this.suite = suite;
     this.#stack = suite.stack;
   }
 
@@ -66,7 +60,7 @@ export class Runner implements RunnerApi {
         return { ...this.#judge(order, turn), fault };
       });
     } catch (error) {
-      this.#results.spoil(order.attempt, messageOf(error));
+      this.results.spoil(order.attempt, messageOf(error));
       throw error;
     }
   }
@@ -88,8 +82,8 @@ export class Runner implements RunnerApi {
       });
     }
     if (outcome.failure !== undefined && this.breakdown instanceof KitError)
-      this.#results.spoil(outcome.attempt, this.breakdown.message);
-    this.#results.endTest(outcome);
+      this.results.spoil(outcome.attempt, this.breakdown.message);
+    this.results.endTest(outcome);
   }
 
   async ensure({ agents = {}, pluginConfig = {} }: SetupChange): Promise<"found" | "created"> {
@@ -114,30 +108,13 @@ export class Runner implements RunnerApi {
     return this.#queue(() => database.log.rows(runId)).catch((error: unknown) => {
       const failure = new KitError(redact(this.#stack, database.explain(error).message));
       this.breakdown ??= failure;
-      this.#results.problems.add(failure.message);
+      this.results.problems.add(failure.message);
       throw failure;
     });
   }
 
   async log(): Promise<string> {
     return redact(this.#stack, this.#stack.session.log().join("\n"));
-  }
-
-  async conclude(): ReturnType<RunnerApi["conclude"]> {
-    this.#results.closeOpenTests();
-    const report = (this.report = this.write(this.breakdown === undefined));
-    return {
-      ok: report.ok,
-      text: renderFindings(report),
-      summary: summaryLine(report),
-      json: JSON.stringify(report, null, 2),
-    };
-  }
-
-  write(finished: boolean): Report {
-    const report = suiteReport(this.#suite, this.#results, finished);
-    writeReport(this.#stack.resources.settings.reportFolder, report);
-    return report;
   }
 
   /** Once a part of the stack has failed, every later probe fails at once with that cause. */
@@ -149,7 +126,7 @@ export class Runner implements RunnerApi {
       } catch (error) {
         const message = redact(this.#stack, messageOf(error));
         if (error instanceof UsageError) throw new UsageError(message);
-        this.#results.problems.add(message);
+        this.results.problems.add(message);
         throw (this.breakdown = new KitError(message));
       }
     });
@@ -184,10 +161,10 @@ export class Runner implements RunnerApi {
       throw new UsageError("The test's `via` ended before the agent had answered its message.");
     if (!call || (end.kind !== "replied" && !call.disruption)) throw new KitError(describeEnd(end));
     if (isHostDown(end)) {
-      this.breakdown = new Error(`An earlier call to ${call.tool} took the gateway down.`);
+      this.breakdown = new Error(`An earlier call to ${call.tool} took ${this.#stack.session.facts.wording.process} down.`);
     }
     const judged = judgeAgainst(subjectsOf(this.#stack, true), call);
-    this.#results.note(attempt, judged);
+    this.results.note(attempt, judged);
 
     const redacted = redact(this.#stack, { ...judged, modelRequests: requests });
     return { call: callForTest(judged, redacted), evidence: JSON.stringify(redacted, null, 2) };

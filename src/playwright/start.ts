@@ -1,40 +1,81 @@
+import { attachStack } from "../engine/attach.ts";
+import { bootStack, installAll } from "../engine/boot.ts";
+import { untilStable } from "../engine/change.ts";
+import { type Resources, startResources } from "../engine/resources.ts";
+import { type Stack, stopStack } from "../engine/stack.ts";
+import { formsMeantFor, type HostPlugins, pluginsOfSettings } from "../hosts/choice.ts";
 import type { Plugin } from "../hosts/host.ts";
 import { defaultHost } from "../hosts/index.ts";
 import type { OwnedSession, Setup } from "../hosts/session.ts";
-import { attachStack } from "../engine/attach.ts";
-import { bootStack } from "../engine/boot.ts";
-import { untilStable } from "../engine/change.ts";
 import type { RunningStack } from "../settings/attachment.ts";
 import type { Settings } from "../settings/load.ts";
-import { type Resources, startResources } from "../engine/resources.ts";
-import type { Stack } from "../engine/stack.ts";
 import { UsageError } from "../system/errors.ts";
 import { quoted, unique } from "../system/values.ts";
-import type { Selection } from "./selection.ts";
+import type { Selection, SuiteProject } from "./selection.ts";
 
+/** What a run does on one host. */
 export interface Suite {
   stack: Stack;
+  /** With that host's projects alone. */
   selection: Selection;
-  /** Every plugin that the settings name, whether this run loads it or not. */
+  /** Every plugin of that host that the settings name, whether this run loads it or not. */
   plugins: Plugin[];
 }
 
-/** Starts what the chosen projects need. A whole run loads every plugin, so that one with no project is noticed. */
-export async function startSuite(settings: Settings, selection: Selection, running?: RunningStack): Promise<Suite> {
-  const host = defaultHost;
-  const plugins = host.findPlugins(settings.root, settings.plugins);
-  const { chosen, whole } = selection;
-  for (const { name, plugins: claimed = [] } of chosen) {
-    const unknown = claimed.filter((id) => !plugins.some((plugin) => plugin.id === id));
-    if (unknown.length > 0) {
+export interface SuitePlan {
+  settings: Settings;
+  selection: Selection;
+  hosts: (HostPlugins & { selection: Selection })[];
+}
+
+/** Gives each project to its host: the one that it names, else the one whose plugins it names, else the first. */
+export function planSuite(settings: Settings, selection: Selection): SuitePlan {
+  const groups = pluginsOfSettings(settings);
+  const groupOf = ({ host: name, plugins: [id] = [] }: SuiteProject): HostPlugins | undefined =>
+    name
+      ? groups.find(({ host }) => host.name === name)
+      : (groups.find(({ plugins }) => plugins.some((plugin) => plugin.id === id)) ?? groups[0]);
+  for (const project of selection.chosen) {
+    const known = groupOf(project)?.plugins.map(({ id }) => id);
+    if (!known)
+      throw new UsageError(`The project "${project.name}" is for ${project.host}, but the settings find no plugin of that host.`);
+    const unknown = project.plugins?.filter((id) => !known.includes(id)) ?? [];
+    if (unknown.length > 0)
       throw new UsageError(
-        `The project "${name}" names the plugin ${quoted(unknown)}, but the settings find only ${quoted(plugins.map(({ id }) => id))}.`,
+        `The project "${project.name}" names the plugin ${quoted(unknown)}, but the settings find only ${quoted(known)}.`,
       );
-    }
   }
-  const loaded = plugins.filter(
-    ({ id }) => whole || chosen.length === 0 || chosen.some((project) => project.plugins?.includes(id) ?? true),
+  const hosts = groups.map((group) => {
+    const [all = [], chosen = []] = [selection.all, selection.chosen].map((projects) =>
+      projects.filter((project) => groupOf(project) === group),
+    );
+    return { ...group, selection: { ...selection, all, chosen } };
+  });
+  return { settings, selection, hosts };
+}
+
+/** Starts the hosts that the chosen projects need. A whole run loads every plugin, so that one with no project is noticed. */
+export async function startSuites({ settings, selection, hosts }: SuitePlan, running?: RunningStack): Promise<Suite[]> {
+  const loadsAll = selection.whole || selection.chosen.length === 0;
+  const needed = hosts.filter((each) => loadsAll || each.selection.chosen.length > 0);
+  const started = await Promise.allSettled(
+    needed.map((each) => startOnHost(settings, each, loadsAll, each.host === defaultHost ? running : undefined)),
   );
+  const suites = started.flatMap((result) => (result.status === "fulfilled" ? result.value : []));
+  const failure = started.find((result) => result.status === "rejected");
+  if (!failure) return suites;
+  await Promise.allSettled(suites.map(({ stack }) => stopStack(stack)));
+  throw failure.reason;
+}
+
+async function startOnHost(
+  settings: Settings,
+  { host, plugins, selection }: SuitePlan["hosts"][number],
+  loadsAll: boolean,
+  running: RunningStack | undefined,
+): Promise<Suite> {
+  const { chosen } = selection;
+  const loaded = plugins.filter(({ id }) => loadsAll || chosen.some((project) => project.plugins?.includes(id) ?? true));
   const services = unique(chosen.flatMap((project) => project.services ?? Object.keys(settings.services)));
 
   if (running)
@@ -52,12 +93,13 @@ export async function startSuite(settings: Settings, selection: Selection, runni
 
 export async function bootForSuite(
   resources: Resources,
-  plugins: Plugin[],
+  sources: Plugin[],
   setup: Partial<Setup>,
 ): Promise<Stack<OwnedSession>> {
-  const { host, settings } = resources;
+  const { host, settings, scratch } = resources;
   const release = await host.install(undefined, settings.environment);
-  release.forms(settings.environment.DISPATCH_PROBE_FORMS);
+  release.forms(formsMeantFor(host, settings.environment.DISPATCH_PROBE_FORMS));
+  const plugins = await installAll(release, sources, scratch);
   // Any test may pick its form with `test.use`. A test's own servers are on loopback.
   const forms = release.forms("all");
   return bootStack({

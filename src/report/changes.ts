@@ -40,7 +40,7 @@ export function changesOf(report: Report): Change[] {
   const runs = report.runs.filter(wasChecked);
   const changes = runs.flatMap((after, index) => {
     const before = runs[index - 1];
-    return before ? changesBetween(before, after) : [];
+    return before?.host.name === after.host.name ? changesBetween(before, after) : [];
   });
   return [...Object.keys(kinds), "none"].flatMap((kind) => changes.filter((change) => change.kind === kind));
 }

@@ -1,5 +1,5 @@
 import { isError } from "../diagnosis/finding.ts";
-import type { FindingReport, PluginReport, RunReport, ToolReport } from "./schema.ts";
+import type { FindingReport, PluginReport, Report, RunReport, ToolReport } from "./schema.ts";
 
 export function pluginIn(run: RunReport | undefined, id: string): PluginReport | undefined {
   return run?.plugins.find((plugin) => plugin.id === id);
@@ -23,4 +23,9 @@ export function errorsBehind(plugin: PluginReport | undefined, name: string): Fi
 /** Nothing can be compared with a release on which the kit could not run. */
 export function wasChecked({ checked }: RunReport): boolean {
   return checked !== false;
+}
+
+/** Runs on different hosts have different plugins, so there is nothing to compare between them. */
+export function comparesReleases({ runs }: Pick<Report, "runs">): boolean {
+  return new Set(runs.map(({ host }) => host.name)).size < runs.length;
 }

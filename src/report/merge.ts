@@ -12,8 +12,9 @@ export function mergeReports(given: NamedReport[], ownProblems: string[] = []): 
   const suite = suiteOf(reports);
   const sources = reports.flatMap((report) => report.runs.map((run) => ({ report, run })));
   // Jobs that ran on different releases by mistake must not read as an upgrade that loses tools.
-  const sameReleases = unique(reports.flatMap((report) => releasesOf(report) ?? [])).length === 1;
-  const runs = groupBy(sources, ({ run }) => [run.host.name, sameReleases && run.host.version]).map((group) =>
+  const sameReleases = (host: string): boolean =>
+    unique(reports.flatMap((report) => releasesOf(report, host) ?? [])).length === 1;
+  const runs = groupBy(sources, ({ run }) => [run.host.name, sameReleases(run.host.name) && run.host.version]).map((group) =>
     mergeRun(group, suite),
   );
 

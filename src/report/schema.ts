@@ -121,7 +121,7 @@ const part = z.looseObject({
   suite: z
     .looseObject({
       projects: z.array(z.looseObject({ name: z.string(), plugins: z.array(z.string()), form: form.optional() })),
-      plugins: z.array(z.looseObject({ id: z.string(), tools: z.array(z.string()) })),
+      plugins: z.array(z.looseObject({ id: z.string(), tools: z.array(z.string()), host: z.string().optional() })),
     })
     .describe("The whole of which this is a part"),
 });

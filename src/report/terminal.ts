@@ -3,6 +3,7 @@ import { type Cause, causesOf } from "./causes.ts";
 import { type Change, changesOf } from "./changes.ts";
 import { groupBy } from "../system/group-by.ts";
 import { shortfallOf } from "./failures.ts";
+import { comparesReleases, pluginIn } from "./lookup.ts";
 import { baselineOf, caveatsOf, type VerdictBasis, verdictBasesOf, type Unproven, unprovenOf } from "./notes.ts";
 import { describeReservation } from "./proof.ts";
 import type { Report } from "./schema.ts";
@@ -20,7 +21,7 @@ const MAX_EXPLANATIONS = 10;
 
 /** All that a run of `check` prints, but for the last line. */
 export function renderTerminal(report: Report, { color = false }: { color?: boolean } = {}): string {
-  const tables = [...(report.runs.length > 1 ? [releaseTable(report)] : []), ...agentTables(report)];
+  const tables = [...(comparesReleases(report) ? [releaseTable(report)] : []), ...agentTables(report)];
   return print(
     [
       ...changesOf(report).map(changeBlock),
@@ -111,9 +112,13 @@ function overflowBlock(entries: { plugin: string; tone: Tone; tools: string[] }[
 
 function healthyBlock({ runs, strict }: Report): Block {
   const plugins = runs.flatMap((run) => run.plugins);
+  const releasesWith = (id: string): number => {
+    const host = runs.find((run) => pluginIn(run, id))?.host.name;
+    return runs.filter((run) => run.host.name === host).length;
+  };
   const healthy = groupBy(plugins, ({ id }) => id).filter(
     (same) =>
-      same.length === runs.length &&
+      same.length === releasesWith(same[0].id) &&
       same.every(
         ({ tools, findings }) =>
           findings.length === 0 &&

@@ -12,12 +12,14 @@ const path = z.string().transform((value) => resolve(value));
 
 const environmentSchema = attachmentVariables.extend({
   OPENCLAW_VERSION: z.string().trim().optional(),
+  GPTME_VERSION: z.string().trim().optional(),
   DATABASE_URL: z
     .string()
     .regex(/^postgres(ql)?:\/\//, "expected a URL such as postgres://user:password@host:5432/database")
     .optional(),
   DISPATCH_PROBE_CACHE: path.default(defaultCache),
   DISPATCH_PROBE_NODE: z.string().optional(),
+  DISPATCH_PROBE_PYTHON: z.string().optional(),
   DISPATCH_PROBE_FORMS: formsSchema.optional(),
   DISPATCH_PROBE_REPORT_DIR: path.optional(),
   DISPATCH_PROBE_STABLE_SECONDS: numberText.pipe(z.number().min(0).max(3600)).optional(),

@@ -1,5 +1,6 @@
-import { spawn } from "node:child_process";
+import { type ChildProcessByStdio, spawn, type StdioOptions } from "node:child_process";
 import { once } from "node:events";
+import type { Duplex, Readable } from "node:stream";
 import { setTimeout as pause } from "node:timers/promises";
 import { KitError, withLastOutput } from "./errors.ts";
 import { Output } from "./output.ts";
@@ -15,6 +16,8 @@ export interface Command {
   env?: NodeJS.ProcessEnv;
   shell?: boolean;
   notableOutput?: RegExp;
+  /** It gets a socket to the kit as its descriptor 3. */
+  withChannel?: boolean;
 }
 
 export interface Ending {
@@ -26,6 +29,7 @@ export interface Ending {
 export interface StartedProcess {
   pid: number | undefined;
   output: Output;
+  channel: Duplex | undefined;
   ended: Promise<Ending>;
   ending(): Ending | undefined;
   /** Throws, with the output's tail, if the process has ended. */
@@ -41,8 +45,9 @@ const LAST_OUTPUT_WAIT_MS = 500;
 const ENDING_NOTICE_MS = 2000;
 
 /** Starts a process in a group of its own, which ends with it and with the kit. */
-export function startProcess({ name, file, args = [], notableOutput, ...options }: Command): StartedProcess {
-  const child = spawn(file, args, { ...options, detached: true, stdio: ["ignore", "pipe", "pipe"] });
+export function startProcess({ name, file, args = [], notableOutput, withChannel, ...options }: Command): StartedProcess {
+  const stdio: StdioOptions = ["ignore", "pipe", "pipe", ...(withChannel ? ["pipe" as const] : [])];
+  const child = spawn(file, args, { ...options, detached: true, stdio }) as ChildProcessByStdio<null, Readable, Readable>;
   const group = child.pid === undefined ? undefined : own({ processGroup: child.pid });
   const output = new Output(notableOutput);
   output.follow(child.stdout);
@@ -62,8 +67,7 @@ export function startProcess({ name, file, args = [], notableOutput, ...options 
       group?.discard();
       // A grandchild outside the group can hold the pipes open for ever.
       await Promise.race([closed, pause(LAST_OUTPUT_WAIT_MS, undefined, { ref: false })]);
-      child.stdout.destroy();
-      child.stderr.destroy();
+      for (const stream of child.stdio) stream?.destroy();
       return (ending = result);
     });
 
@@ -74,6 +78,7 @@ export function startProcess({ name, file, args = [], notableOutput, ...options 
   return {
     pid: child.pid,
     output,
+    channel: (child.stdio[3] ?? undefined) as Duplex | undefined,
     ended,
     ending: () => ending,
     assertRunning,

@@ -1,5 +1,5 @@
 import { beforeAll, describe, expect, test } from "vitest";
-import { allForms } from "../../src/evidence/forms.ts";
+import { surfaceForms } from "../../src/evidence/forms.ts";
 import { judgementOf, newProject, pluginIn, specimens } from "./project.ts";
 
 const bootsIn = ({ stderr }) => stderr.match(/^Starting OpenClaw .*…$/gm).length;
@@ -56,14 +56,14 @@ describe("check --forms all on folders and tarballs", () => {
       pluginIn(report, "bad-results")
         .findings.find((found) => found.tool === tool)
         .forms.toSorted();
-    const except = (surface) => allForms.filter((form) => !form.endsWith(surface)).toSorted();
+    const except = (surface) => surfaceForms.filter((form) => !form.endsWith(surface)).toSorted();
     expect(formsOf("returns_string")).toEqual(except("direct"));
     expect(formsOf("details_say_nothing")).toEqual(["ollama/code-mode", "openai/code-mode"]);
-    expect(formsOf("returns_nothing")).toEqual(allForms.toSorted());
+    expect(formsOf("returns_nothing")).toEqual(surfaceForms.toSorted());
     expect(run.stdout).toMatch(/details_say_nothing[^✗]*openai\/code-mode/);
     expect(pluginIn(report, "factories").findings).toEqual([]);
     for (const { dispatchedIn } of pluginIn(report, "factories").tools)
-      expect(dispatchedIn.toSorted()).toEqual(allForms.toSorted());
+      expect(dispatchedIn.toSorted()).toEqual(surfaceForms.toSorted());
   });
 
   test("a tarball is installed as the host would, so a file that was not shipped shows", () => {

@@ -12,7 +12,7 @@ import { defaultHost as host } from "../../src/hosts/index.ts";
 import { Gateway } from "../../src/hosts/openclaw/gateway.ts";
 import { OwnedGateway } from "../../src/hosts/openclaw/owned-gateway.ts";
 import { overlay } from "../../src/tap/node/patch.ts";
-import { Runner } from "../../src/playwright/runner.ts";
+import { Runners } from "../../src/playwright/runners.ts";
 import { bootStack } from "../../src/engine/boot.ts";
 import { Checker } from "../../src/check/checker.ts";
 import { loadSettings } from "../../src/settings/load.ts";
@@ -100,7 +100,9 @@ function newSuite(session = checker.stack.session) {
   const stack = { ...checker.stack, session, resources: { ...resources } };
   // The gateway remembers repeated hooks for each run.
   session.run = stack.resources;
-  const runner = new Runner({ stack, plugins: plan.plugins, selection: { all: [], chosen: [], whole: true } });
+  const selection = { all: [], chosen: [], whole: true };
+  const suite = { stack, plugins: plan.plugins, selection };
+  const runner = new Runners({ settings: stack.resources.settings, selection, hosts: [] }, [suite]).runnerOf("");
   return {
     probe: async (urls = []) => (await runner.probe({ attempt: "a", call: { tool: "visits", args: { urls } } })).call,
     async end(failure) {

@@ -26,6 +26,8 @@ describe("a plugin author who installs the packed kit in a CommonJS project", ()
   });
   const npx = (...args) => project.run("npx", ["--no", "--", ...args]);
 
+  let tarball;
+
   beforeAll(async () => {
     // `npm test` has just built dist, and building it again would disturb the tests that run beside this one.
     const { stdout } = await execa(
@@ -33,7 +35,8 @@ describe("a plugin author who installs the packed kit in a CommonJS project", ()
       ["pack", "--ignore-scripts", "--silent", "--pack-destination", project.temp],
       { cwd: checkout },
     );
-    const install = await project.run("npm", ["install", "--save-dev", join(project.temp, stdout.split("\n").at(-1))]);
+    tarball = join(project.temp, stdout.split("\n").at(-1));
+    const install = await project.run("npm", ["install", "--save-dev", tarball]);
     expect(install.exitCode, install.all).toBe(0);
   });
 
@@ -47,6 +50,29 @@ describe("a plugin author who installs the packed kit in a CommonJS project", ()
     expect(project.read("openclaw.plugin.json")).toBe(
       manifest("weather", ["forecast"]).replace('"forecast"', '"forecast", "alerts"'),
     );
+  });
+
+  test("check, init and the suite work on a gptme plugin, against a mock of its service", async () => {
+    const python = newProject({
+      "package.json": "{}",
+      "sky/__init__.py": "",
+      "sky/tools/sky.py": `import os, requests
+from gptme.tools import ToolSpec
+def sky_over(city: str):
+    key = os.environ["SKY_API_KEY"]
+    return requests.get("https://api.sky.example/now", params={"city": city}, headers={"key": key}).json()["summary"]
+tool = ToolSpec(name="sky", desc="The sky", functions=[sky_over])
+`,
+    });
+    await python.run("npm", ["install", "--save-dev", tarball]);
+
+    const init = await python.run("npx", ["--no", "--", "dispatch-probe", "init", "sky"]);
+    expect(init.exitCode, init.all).toBe(0);
+    const suite = await python.playwright();
+
+    expect(suite.exitCode, suite.all).toBe(0);
+    expect(python.read("e2e/sky/tools.probe.ts")).toContain('expectRequest("GET /now", "probe-city")');
+    expect(pluginIn(python.report(), "sky").tools).toMatchObject([{ dispatchedIn: { length: 3 } }]);
   });
 
   test("the recorder packs into a plugin that loads with nothing else of the kit", async () => {

@@ -13,6 +13,7 @@ describe("a suite over sabotaged plugins", () => {
       project.edit("playwright.config.ts", (text) => text.replace(new RegExp(`\\{ name: "${name}".*`), ""));
     }
     project.remove("e2e/integration/gateway.spec.ts");
+    project.edit("e2e/gptme/notebook/tools/notes.py", (text) => text.replace('kwargs.get("text", "") if kwargs else ', ""));
 
     project.editJson("plugins/pinchy-files/openclaw.plugin.json", (manifest) => ({
       ...manifest,
@@ -47,6 +48,13 @@ describe("a suite over sabotaged plugins", () => {
     expect(report.problems).toBeUndefined();
     expect(run.stdout.split("\n").at(-1)).toMatch(/^1 of 8 tools dispatched/);
     expect(judgementOf(pluginIn(report, "pinchy-files")).pinchy_ls).toBe("dispatched");
+  });
+
+  test("a gptme tool that loses its input in one format fails that format's probe, in a run of its own", () => {
+    const notebook = pluginIn(report, "notebook", 1);
+
+    expect(judgementOf(notebook)).toMatchObject({ note: expect.stringMatching(/^broken/), find_notes: "dispatched" });
+    expect(notebook.findings.filter(({ code }) => code === "probe-failed").map(({ forms }) => forms)).toEqual([["tool"]]);
   });
 
   test("a name removed from contracts.tools is undeclared-tool", () => {

@@ -92,7 +92,7 @@ function reportOf({ projects, strictParameters, skipped, hasParameters }, chosen
   const stack = {
     forms: FORMS,
     excluded: [],
-    resources: { settings: { tools, strictParameters, root: "/project" }, secrets: [] },
+    resources: { host: { name: "openclaw" }, settings: { tools, strictParameters, root: "/project" }, secrets: [] },
     session: {
       facts: subject().host,
       isTapped: true,
@@ -103,7 +103,9 @@ function reportOf({ projects, strictParameters, skipped, hasParameters }, chosen
   };
   const selection = { all: projects, chosen, whole: chosen.length === projects.length, filtered: false, shard };
   const plugins = PLUGINS.map((id) => ({ id, declaredTools: [`${id}_tool`] }));
-  return JSON.parse(JSON.stringify(suiteReport({ stack, selection, plugins }, results, true)));
+  const { host, settings } = stack.resources;
+  const plan = { settings, selection, hosts: [{ host, plugins, selection }] };
+  return JSON.parse(JSON.stringify(suiteReport(plan, [{ suite: { stack, selection, plugins }, results }], true)));
 }
 
 function partsOf(suite) {

@@ -103,7 +103,8 @@ function planTool(
   given: JsonObject | undefined,
   circumstances: Circumstances,
 ): PlannedTool | { impossible: string } {
-  const made = operationsOf(registered, circumstances);
+  const { needsOwnArguments } = registered;
+  const made = needsOwnArguments ? { impossible: needsOwnArguments } : operationsOf(registered, circumstances);
   if (!given) return "first" in made ? { ...made, registered, isFixed: false } : made;
   const { required } = parametersOf(registered.schema);
   const base = "first" in made ? made.first : undefined;

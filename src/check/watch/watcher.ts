@@ -1,3 +1,4 @@
+import { installAll } from "../../engine/boot.ts";
 import { callControl } from "../../engine/control.ts";
 import type { Plugin } from "../../hosts/host.ts";
 import { type CheckRequest, checkPlanOf, resourcesFor } from "../request.ts";
@@ -20,7 +21,7 @@ export function clashAmong(plugins: Plugin[]): string | undefined {
   const loadable = plugins.filter(({ failure }) => !failure);
   const [, [rival] = []] = groupsThatFitOneSession(loadable);
   if (rival)
-    return `--watch keeps one gateway, which loads only one plugin of the kind ${quoted(rival.exclusiveKinds)}. Watch ${rival.id} on its own.`;
+    return `--watch keeps one host running, which loads only one plugin of the kind ${quoted(rival.exclusiveKinds)}. Watch ${rival.id} on its own.`;
   const twin = plugins.find((plugin) => plugins.find(({ id }) => id === plugin.id) !== plugin);
   return twin && `Two plugins have the id "${twin.id}".`;
 }
@@ -31,6 +32,8 @@ export class Watcher {
   #resources: Resources | undefined;
   #checker: Checker | undefined;
   #plugins: Plugin[] = [];
+  /** The same, as the release has installed them. */
+  #installed: Plugin[] = [];
   #rounds = 0;
   #preparation: Promise<void> | undefined;
 
@@ -89,7 +92,12 @@ export class Watcher {
   async #start(): Promise<Checker> {
     this.#rounds = 0;
     const resources = (this.#resources = await resourcesFor(this.#request));
-    return (this.#checker = await Checker.start(checkPlanOf({ ...this.#request, plugins: this.#plugins }, resources)));
+    await this.#install(resources);
+    return (this.#checker = await Checker.start(checkPlanOf({ ...this.#request, plugins: this.#installed }, resources)));
+  }
+
+  async #install({ scratch }: Resources): Promise<void> {
+    this.#installed = await installAll(this.#request.release, this.#plugins, scratch);
   }
 
   async #update(checker: Checker, changed: string[]): Promise<void> {
@@ -101,13 +109,14 @@ export class Watcher {
 
     const declared = this.#plugins.map(({ id, declaredTools = [] }) => ({ id, tools: declaredTools }));
     const affected = withSharedNames(changed, [...toolsIn(checker), ...declared]);
-    checker.replan(this.#plugins, affected);
+    await this.#install(checker.stack.resources);
+    checker.replan(this.#installed, affected);
     await loadPending(checker);
     // Some releases also dispatch what a manifest does not declare, and that shows only now.
     if (this.#request.release.facts.dropsUndeclaredTools) return;
     const loaded = checker.admitted().map(({ id }) => id);
     const sharing = withSharedNames(affected, toolsIn(checker)).filter((id) => loaded.includes(id));
-    checker.replan(this.#plugins, sharing);
+    checker.replan(this.#installed, sharing);
   }
 }
 

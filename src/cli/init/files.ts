@@ -71,10 +71,10 @@ export function skipLines(plugins: PluginDraft[]): string[] {
   );
 }
 
-export function playwrightConfig(plugins: PluginDraft[]): string {
+export function playwrightConfig(plugins: PluginDraft[], host?: string): string {
   const projects = plugins.map(
     (plugin) =>
-      `    { name: ${literal(plugin.id)}, testDir: ${literal(specFolder(plugin))}, plugins: [${literal(plugin.id)}] },\n`,
+      `    { name: ${literal(plugin.id)}, testDir: ${literal(specFolder(plugin))}, plugins: [${literal(plugin.id)}]${host ? `, host: ${literal(host)}` : ""} },\n`,
   );
   return `import { withDispatchProbe } from "dispatch-probe/playwright";
 

@@ -7,9 +7,9 @@ import type { SeenRequest } from "./requests.ts";
 import { stepsOf } from "./steps.ts";
 
 export function specFile({ id, tools }: PluginDraft, project: ProjectDraft): string {
-  const loads = `test(${literal(`${id} runs in the gateway`)}, async ({ gateway }) => {
+  const loads = `test(${literal(`${id} runs in its host`)}, async ({ gateway }) => {
   // No tool can be called yet. The coverage spec still fails if the plugin does not load, or drifts from its manifest.
-  expect((await fetch(\`\${gateway.url}/readyz\`)).status).toBe(200);
+  expect(await gateway.auditRows()).not.toHaveLength(0);
 });
 `;
   const probes = tools.map((tool) => probeOf(tool, project));

@@ -7,6 +7,7 @@ import { checkProbes } from "../failed-probe.ts";
 import { type Finding, isError, type Stages } from "../finding.ts";
 import { checkRegistration } from "../judge-registration.ts";
 import { checkConformance } from "../plugin/conformance.ts";
+import { checkLostInput } from "../plugin/lost-input.ts";
 import { nothingProven } from "../plugin/nothing-proven.ts";
 import { checkSchema } from "../plugin/schema.ts";
 import { awaitsSettings, registeredNames, registeredTool, type Subject, toolNames } from "../plugin/subject.ts";
@@ -81,7 +82,10 @@ function factsOf(name: string, tally: Tally, { subject, rules }: RunEvidence): O
     [...tally.samples.values()][0]?.note,
     rules.uncallable?.get(name),
   ];
-  const missingForms = rules.forms.filter((form) => !tally.dispatchedIn.has(form));
+  const lost = checkLostInput(registeredTool(plugin, name), tally);
+  const lostIn = (form: Form): boolean => Boolean(lost && isError(lost) && lost.forms?.includes(form));
+  const outcomes = [...tally.outcomes.values()].filter(({ form }) => !form || !lostIn(form));
+  const missingForms = rules.forms.filter((form) => !tally.dispatchedIn.has(form) || lostIn(form));
   return {
     name,
     description: registeredTool(plugin, name)?.description,
@@ -92,7 +96,7 @@ function factsOf(name: string, tally: Tally, { subject, rules }: RunEvidence): O
     pluginFailed: hasFailed(plugin),
     strictParameters: false,
     // A fault that needs no call was also found on the made-up settings.
-    outcomes: [...tally.outcomes.values(), ...(plugin.madeUp ? [{ verdict: "broken" as const, standIn: true }] : [])],
+    outcomes: [...outcomes, ...(plugin.madeUp ? [{ verdict: "broken" as const, standIn: true }] : [])],
     disagreement: tally.disagreement,
     owedBy: rules.undispatched === "error" || rules.undispatched === "unclaimed" ? "itself" : "nobody",
     owedForms: missingForms,
@@ -120,13 +124,20 @@ function faultsOf(
   const faults = known
     .filter(({ code }) => !(skip && code === "unregistered-tool" && mayBeWithheld))
     .map((found): Finding => ({ ...found, stages: firstCall?.stages ?? stagesWithoutCall(plugin, found, name) }));
-  const inUse = [...tally.findings.values(), checkLateCrash(name, tally), checkReach(name, tally.reaches), ...probes];
+  const inUse = [
+    ...tally.findings.values(),
+    checkLostInput(registered, tally),
+    checkLateCrash(name, tally, subject),
+    checkReach(name, tally.reaches),
+    ...probes,
+  ];
   for (const found of hasFailed(plugin) ? [] : inUse) {
     if (found && !faults.some((other) => other.code === found.code && (isError(other) || !isError(found))))
       faults.push(found);
   }
   // A schema that never reaches a provider, and parameters of a tool that is broken anyway, would only be noise.
-  if (registered && !known.some(isError)) faults.push(...checkSchema(subject, registered, tally.offeredSchema));
+  const reachesProvider = subject.host.schemaForms?.some((form) => rules.forms.includes(form)) ?? true;
+  if (registered && reachesProvider && !known.some(isError)) faults.push(...checkSchema(subject, registered, tally.offeredSchema));
   if (registered && !faults.some(isError) && tally.calls > 0) {
     const options = { strict: rules.strictParameters, sawAllCalls: rules.undispatched !== "ignored", exempt };
     faults.push(...checkConformance(subject, registered, tally, options));
@@ -134,8 +145,8 @@ function faultsOf(
   return faults.map((found) => ({ ...found, location: found.location ?? plugin.entry }));
 }
 
-function checkLateCrash(tool: string, { lateCrash }: Tally): Finding | undefined {
-  const found = lateCrash && checkDisruption({ tool, disruption: { kind: "host-crashed", detail: lateCrash.detail } });
+function checkLateCrash(tool: string, { lateCrash }: Tally, { host }: Subject): Finding | undefined {
+  const found = lateCrash && checkDisruption({ tool, disruption: { kind: "host-crashed", detail: lateCrash.detail } }, host);
   return found && { ...found, tool, forms: [lateCrash.form] };
 }
 

@@ -1,5 +1,4 @@
 import type { Crash } from "../../evidence/call.ts";
-import { fixForProgrammingError } from "../../evidence/engine-errors.ts";
 import { quoted, shorten } from "../../system/values.ts";
 import { type Finding, finding } from "../finding.ts";
 import { comesFromMadeUp } from "../made-up.ts";
@@ -42,7 +41,7 @@ function isTheAnswer(crash: Crash, { answer, call }: RanCall): boolean {
   if (crash.escaped) return true;
   const { catchClause = "" } = crash;
   const sentNoMore = call.requests.length === crash.afterRequests;
-  const givesUp = /\b(return|throw)\b/.test(catchClause);
+  const givesUp = /\b(return|throw|raise|yield)\b/.test(catchClause);
   if (!isQuoted(crash, answer.text)) {
     const texts = [...catchClause.matchAll(/["'`]([^"'`$\n]{8,})/g)].map(([, text]) => text ?? "");
     return answer.failed && sentNoMore && givesUp && texts.some((text) => answer.text.includes(text));
@@ -104,7 +103,7 @@ function crashed(crash: Crash, { call, execution, plugin, host }: RanCall, what:
   const where = crash.at ? ` (${crash.at.file}:${crash.at.line})` : "";
   const remedy = execution?.misplacedReads.length
     ? `read the arguments where the host puts them: ${host.wording.executeSignature}`
-    : (fixForProgrammingError(crash.message) ?? "correct the error above");
+    : (host.wording.fixFor(crash.message, "call", crash) ?? "correct the error above");
   const mayLackSetting = call.invented && plugin.manifest.unsetSettings.some((name) => crash.code.includes(name));
   return finding("tool-crashed", {
     severity: doubt ? "warning" : "error",

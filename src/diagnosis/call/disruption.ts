@@ -1,8 +1,9 @@
 import type { CallEvidence } from "../../evidence/call.ts";
+import type { HostFacts } from "../../evidence/host.ts";
 import { quoted } from "../../system/values.ts";
 import { type Finding, finding } from "../finding.ts";
 
-export function checkDisruption({ tool, disruption }: Pick<CallEvidence, "tool" | "disruption">): Finding | undefined {
+export function checkDisruption({ tool, disruption }: Pick<CallEvidence, "tool" | "disruption">, { wording }: HostFacts): Finding | undefined {
   if (!disruption) return undefined;
   return disruption.kind === "hung"
     ? finding("tool-hung", {
@@ -10,7 +11,7 @@ export function checkDisruption({ tool, disruption }: Pick<CallEvidence, "tool" 
         fix: "settle on every path, and time out what it waits for; if it is only slow, raise timeoutSeconds (or --timeout)",
       })
     : finding("host-crashed", {
-        message: `Calling ${quoted([tool])} takes the gateway down: ${disruption.detail}`,
-        fix: "throw an Error in place of process.exit, and catch errors in timers and promises; tools share the gateway's process",
+        message: `Calling ${quoted([tool])} takes ${wording.process} down: ${disruption.detail}`,
+        fix: wording.keepAlive.tool,
       });
 }

@@ -34,6 +34,16 @@ export function checkResult({ call, execution, host, answer }: RanCall): Finding
   });
 }
 
+/** A host may end over a result that it cannot use. The result is then the fault to name. */
+export function checkFatalResult({ call, execution, host }: RanCall): Finding | undefined {
+  const outcome = execution?.outcome;
+  if (call.disruption?.kind !== "host-crashed" || outcome?.kind !== "returned" || !outcome.oddShape) return undefined;
+  return finding("bad-result", {
+    message: `${quoted([call.tool])} returned ${outcome.oddShape}, which takes ${host.wording.process} down: ${call.disruption.detail}`,
+    fix: `return ${host.wording.resultShape}`,
+  });
+}
+
 /** What the engine prints for an object that is put into a text, where it stands as a value and not in a sentence. */
 function misprintedIn(text: string, { args, requests }: CallEvidence): string | undefined {
   const inPlaceOfValue = /(?<![`'])\[object (?:Promise|Object|Response)\](?=[ \t]*(?:$|[,.;)"\]]|\[object))/m;

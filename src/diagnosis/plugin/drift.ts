@@ -52,6 +52,7 @@ function unregistered(subject: Subject): Finding[] {
   if (plugin.registration?.factories.some(({ names, outcome }) => names.length === 0 && outcome !== "tools")) return [];
   return (plugin.manifest.declaredTools ?? [])
     .filter((tool) => !registered.includes(tool) && !awaitsSettings(subject, tool))
+    .filter((tool) => !plugin.omissions?.some((omission) => omission.tool === tool))
     .map((tool) =>
       finding("unregistered-tool", {
         tool,

@@ -26,6 +26,7 @@ export function checkSchema({ plugin, host }: Subject, tool: RegisteredTool, off
       tool: tool.name,
       message: `${quoted([tool.name])} ${what}${path ? ` at ${path}` : ""}. ${repaired ? `Major providers reject that, but ${host.label} repairs it.` : "A major provider rejects that, and the whole turn fails."}`,
       fix,
+      forms: host.schemaForms,
       location: plugin.entry,
     });
 
@@ -43,7 +44,8 @@ export function checkSchema({ plugin, host }: Subject, tool: RegisteredTool, off
   }
   // Paths are not compared: a host that flattens a union moves a flaw without repairing it.
   const remaining = isObject(offeredSchema) ? flawsOf(offeredSchema).map(({ what }) => what) : undefined;
-  for (const flaw of tool.schema ? flawsOf(tool.schema) : []) {
+  const schema = tool.providerSchema ?? tool.schema;
+  for (const flaw of schema ? flawsOf(schema) : []) {
     const repaired =
       (flaw.incomplete && host.completesSchemas) || (remaining !== undefined && !remaining.includes(flaw.what));
     findings.push(report(flaw, repaired));

@@ -41,6 +41,8 @@ export function awaitsSettings({ plugin, fullyConfigured }: Subject, name: strin
   const notGiven = "It is offered only with settings that were not given.";
   if (fullyConfigured) return undefined;
   if (failure) return failure.kind === "unconfigured" ? notGiven : undefined;
+  const omission = plugin.omissions?.find(({ tool }) => tool === name);
+  if (omission) return omission.kind === "unavailable" ? omission.cause : undefined;
   if (manifest.gatedTools.includes(name)) return notGiven;
   if (!registration || registeredTool(plugin, name) || manifest.absentFromCode.includes(name)) return undefined;
 

@@ -2,6 +2,7 @@ import type { DeliveredResult, ModelEvidence } from "../../evidence/call.ts";
 import type { Surface } from "../../evidence/forms.ts";
 import type { OfferedTool, ToolCall } from "../../model/conversation.ts";
 import type { CallExchange, Dialect } from "../../model/dialect.ts";
+import { nativeDialect } from "../../model/round.ts";
 import { isObject, jsonIn } from "../../system/values.ts";
 
 const NOT_IN_CATALOG = "E2E_NOT_IN_CATALOG";
@@ -68,7 +69,7 @@ const routes: Record<Surface, Route> = {
   },
 };
 
-export const openClawDialect: Dialect = {
+export const openClawDialect: Dialect = nativeDialect({
   isHostNote: (text) =>
     text.startsWith("<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>") &&
     text.trimEnd().endsWith("<<<END_OPENCLAW_INTERNAL_CONTEXT>>>"),
@@ -76,7 +77,7 @@ export const openClawDialect: Dialect = {
   surfaceOf,
   next: (attempt) => routeOf(attempt).next(attempt),
   read: (attempt) => routeOf(attempt).read(attempt),
-};
+});
 
 function surfaceOf(offered: OfferedTool[]): Surface {
   const has = (name: string): boolean => offered.some((tool) => tool.name === name);

@@ -1,5 +1,6 @@
 import type { HostFacts, HostWording } from "../../evidence/host.ts";
 import { count, quoted } from "../../system/values.ts";
+import { fixFor } from "./fixes.ts";
 import { isToolComplaint } from "./log.ts";
 import { MANIFEST } from "./plugins/manifest.ts";
 import { traitsOf } from "./traits.ts";
@@ -7,6 +8,13 @@ import { traitsOf } from "./traits.ts";
 const MAX_TOOL_LIST_LENGTH = 220;
 
 const wording: HostWording = {
+  process: "the gateway",
+  runtime: "Node",
+  keepAlive: {
+    tool: "throw an Error in place of process.exit, and catch errors in timers and promises; tools share the gateway's process",
+    plugin: "never call process.exit or block the event loop, and catch errors in timers and promises; plugins share the gateway's process",
+  },
+  fixFor,
   manifest: MANIFEST,
   declareTools,
   undeclareTool: (name) =>

@@ -1,8 +1,10 @@
 import { writeFileSync } from "node:fs";
+import { surfaceForms } from "../../evidence/forms.ts";
+import { distinct } from "../distinct.ts";
 import type { Host } from "../host.ts";
 import { openClawDialect } from "./dialect.ts";
 import { formsOf } from "./forms.ts";
-import { distinct, findPlugins } from "./plugins/find.ts";
+import { findPlugins, holdsPlugins } from "./plugins/find.ts";
 import { importedPaths, ownCode } from "./plugins/imports.ts";
 import { withTools } from "./plugins/manifest-edit.ts";
 import { openSettingsOf, sensitiveValuesOf } from "./plugins/open-settings.ts";
@@ -11,7 +13,11 @@ import { DEFAULT_RELEASE } from "./traits.ts";
 
 /** Every Playwright worker loads this, so what starts or talks to a gateway is imported only when it is used. */
 export const openClaw: Host = {
+  name: "openclaw",
+  label: "OpenClaw",
   dialect: openClawDialect,
+  forms: surfaceForms,
+  recognises: holdsPlugins,
   findPlugins,
   readPlugin,
   importedPaths: (plugin: PluginSource) => importedPaths(plugin),

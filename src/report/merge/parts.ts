@@ -17,7 +17,9 @@ type Project = Suite["projects"][number];
 /** The whole that the parts describe. It is empty if every report is a whole one. */
 export function suiteOf(reports: Report[]): Suite {
   const suites = reports.flatMap(({ part }) => part?.suite ?? []);
-  const projects = suites.flatMap((suite) => suite.projects);
+  const listed = suites.flatMap((suite) => suite.projects);
+  // A part does not know the default form of a host that it did not start.
+  const projects = listed.filter(({ name, form }) => form ?? !listed.some((other) => other.name === name && other.form));
   const plugins = suites.flatMap((suite) => suite.plugins);
   return {
     projects: groupBy(projects, keyOf).map((same) => ({
@@ -25,14 +27,14 @@ export function suiteOf(reports: Report[]): Suite {
       plugins: unique(same.flatMap((project) => project.plugins)),
     })),
     plugins: groupBy(plugins, ({ id }) => id).map((same) => ({
-      id: same[0].id,
+      ...same[0],
       tools: unique(same.flatMap(({ tools }) => tools)),
     })),
   };
 }
 
-export function releasesOf({ runs }: Report): string | undefined {
-  const versions = unique(runs.map(({ host }) => host.version));
+export function releasesOf({ runs }: Report, hostName: string): string | undefined {
+  const versions = unique(runs.flatMap(({ host }) => (host.name === hostName ? host.version : [])));
   return versions.toSorted().join(" and ") || undefined;
 }
 
@@ -79,7 +81,9 @@ export function gapsIn(parts: NamedReport[], suite: Suite, merged: RunReport[]):
 export function mismatchesIn(parts: NamedReport[], suite: Suite): string[] {
   return [
     ...disagreement(parts, "commits", commitOf),
-    ...disagreement(parts, "releases", releasesOf),
+    ...unique(parts.flatMap(({ report }) => report.runs.map(({ host }) => host.name))).flatMap((host) =>
+      disagreement(parts, "releases", (report) => releasesOf(report, host)),
+    ),
     ...suite.plugins
       .filter(({ id }) => isUnclaimed(suite, id))
       .map(({ id }) => `No Playwright project names the plugin ${quoted([id])}.`),

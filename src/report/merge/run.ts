@@ -13,7 +13,8 @@ interface Source {
 
 export function mergeRun(sources: Group<Source>, suite: Suite): RunReport {
   const runs = sources.map(({ run }) => run);
-  const ids = unique([...suite.plugins, ...runs.flatMap(({ plugins }) => plugins)].map(({ id }) => id));
+  const ofHost = suite.plugins.filter(({ host }) => host === undefined || host === sources[0].run.host.name);
+  const ids = unique([...ofHost, ...runs.flatMap(({ plugins }) => plugins)].map(({ id }) => id));
   const forms = unique(runs.flatMap((run) => run.forms ?? []));
   const driftChecks = runs.flatMap(({ driftChecked }) => driftChecked ?? []);
   const caveats = unique(runs.flatMap((run) => run.caveats ?? []));

@@ -1,4 +1,4 @@
-import { allForms, type Form, type ModelApi, partsOf } from "../../../evidence/forms.ts";
+import { type Form, type ModelApi, partsOf, surfaceForms } from "../../../evidence/forms.ts";
 import { MODEL_NAME } from "../../../model/server.ts";
 import { CODE_MODEL, WIRE_APIS } from "../config.ts";
 import type { Description } from "../recorder/protocol.ts";
@@ -11,6 +11,6 @@ export function scriptedModels(models: Description["models"]): Partial<Record<Fo
         [MODEL_NAME, CODE_MODEL].includes(model.id) && model.api === WIRE_APIS[api] && model.codeMode === codeMode,
     )?.name;
   return Object.fromEntries(
-    allForms.map((form) => [form, find(partsOf(form).api, partsOf(form).surface === "code-mode")]),
+    surfaceForms.map((form) => [form, find(partsOf(form).api, partsOf(form).surface === "code-mode")]),
   );
 }

@@ -5,7 +5,8 @@ import { parse as parseYaml } from "yaml";
 import { z } from "zod";
 import { messageOf, UsageError } from "../../../system/errors.ts";
 import { readText } from "../../../system/files.ts";
-import { unique } from "../../../system/values.ts";
+import { attempt, unique } from "../../../system/values.ts";
+import { distinct } from "../../distinct.ts";
 import { MANIFEST } from "./manifest.ts";
 import { isPluginFolder, looksLikePlugin, type PluginSource, readPackageJson, readPlugin } from "./source.ts";
 
@@ -39,15 +40,8 @@ export function pluginsAt(folder: string): PluginSource[] {
   throw new UsageError(`There is no plugin at ${folder}: neither it nor a workspace of it has an ${MANIFEST}.`);
 }
 
-/** The same folder counts once. Two folders with one id cannot share a gateway. */
-export function distinct(plugins: PluginSource[]): PluginSource[] {
-  const result = [...new Map(plugins.map((plugin) => [plugin.folder, plugin])).values()];
-  for (const plugin of result) {
-    const twin = result.find(({ id }) => id === plugin.id);
-    if (twin !== plugin)
-      throw new UsageError(`Two plugins have the id "${plugin.id}": ${twin?.folder} and ${plugin.folder}.`);
-  }
-  return result;
+export function holdsPlugins(folder: string): boolean {
+  return isPluginFolder(folder) || Boolean(attempt(() => matching(folder, workspacesOf(folder)).length));
 }
 
 function matching(root: string, patterns: string[], isPlugin = isPluginFolder): string[] {

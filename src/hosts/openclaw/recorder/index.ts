@@ -13,7 +13,7 @@ import {
   type RecorderRequest,
 } from "./protocol.ts";
 import { Recording } from "./recording.ts";
-import { readIn, writeIn } from "./workspace.ts";
+import { readIn, writeIn } from "../../../system/workspace.ts";
 
 /** A hook that blocks a call ends the chain, so the recorder goes first. */
 const FIRST = { priority: 1_000_000 };

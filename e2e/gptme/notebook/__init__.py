@@ -1,0 +1,1 @@
+"""A gptme plugin that keeps notes as files in the workspace."""

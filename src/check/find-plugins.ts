@@ -1,0 +1,39 @@
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { byHost, type HostPlugins } from "../hosts/choice.ts";
+import type { Host } from "../hosts/host.ts";
+import type { Settings } from "../settings/load.ts";
+import { UsageError } from "../system/errors.ts";
+import { ownNewFolder } from "../system/ownership.ts";
+
+/** A host that a flag or a command is for. */
+export interface HostChoice {
+  host: Host;
+  /** The flag or command, as the user typed it. */
+  chosenBy: string;
+}
+
+/** The plugins that were named, else those of the settings. With a `choice`, the settings' other plugins are left out. */
+export async function findPlugins(names: string[], settings: Settings, choice?: HostChoice): Promise<HostPlugins[]> {
+  const { root } = settings;
+  const isNamed = names.length > 0;
+  const all = byHost(isNamed ? process.cwd() : root, isNamed ? names : settings.plugins);
+  const chosen = choice ? all.filter(({ host }) => host === choice.host) : all;
+  const stranger = isNamed || chosen.length === 0 ? all.find((each) => !chosen.includes(each)) : undefined;
+  if (choice && stranger) {
+    const [pattern = root] = stranger.patterns;
+    // Where no host recognises it, the chosen one says best what it lacks.
+    if (!stranger.host.recognises(resolve(root, pattern))) choice.host.findPlugins(root, [pattern]);
+    throw new UsageError(
+      `${choice.chosenBy} is for plugins of ${choice.host.label}, and has no meaning for ${pattern}, which is for ${stranger.host.label}.`,
+    );
+  }
+  const found: HostPlugins[] = [];
+  for (const { host, patterns } of chosen) {
+    const plugins = isNamed
+      ? await host.resolvePlugins(patterns, ownNewFolder(join(tmpdir(), "dispatch-probe-")).path)
+      : host.findPlugins(root, patterns);
+    found.push({ host, plugins });
+  }
+  return found;
+}

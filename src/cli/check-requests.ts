@@ -1,0 +1,62 @@
+import { findPlugins, type HostChoice } from "../check/find-plugins.ts";
+import type { CheckRequest } from "../check/request.ts";
+import { formsMeantFor, type HostPlugins } from "../hosts/choice.ts";
+import type { Release } from "../hosts/host.ts";
+import { defaultHost, hosts } from "../hosts/index.ts";
+import type { Installation } from "../hosts/installation.ts";
+import type { Settings } from "../settings/load.ts";
+import { UsageError } from "../system/errors.ts";
+import { quoted, unique } from "../system/values.ts";
+import type { CheckFlags } from "./check-flags.ts";
+
+/** One request for each release of each host that has plugins to check. Every release is installed before any runs. */
+export async function requestsOf(
+  names: string[],
+  flags: CheckFlags,
+  settings: Settings,
+  installation: Installation | undefined,
+): Promise<CheckRequest[]> {
+  const groups = installation ? [{ host: defaultHost, plugins: installation.plugins }] : await groupsOf(names, flags, settings);
+  const requests: CheckRequest[] = [];
+  for (const { host, plugins } of groups) {
+    const choice = flags.forms ?? settings.environment.DISPATCH_PROBE_FORMS;
+    const forms = groups.length > 1 ? formsMeantFor(host, choice) : choice;
+    const releases: Release[] = [];
+    for (const wanted of releasesOf(host.name, flags) ?? [undefined]) releases.push(await host.install(wanted, settings.environment));
+    for (const release of releases) release.forms(forms);
+    assertKnown(flags.builtin ?? [], releases);
+    const { strict, standIn } = flags;
+    requests.push(...releases.map((release) => ({ settings, host, release, plugins, forms, standIn, strict })));
+  }
+  return requests;
+}
+
+async function groupsOf(names: string[], flags: CheckFlags, settings: Settings): Promise<HostPlugins[]> {
+  const host = hosts.find(({ name }) => releasesOf(name, flags));
+  const choice: HostChoice | undefined = host && { host, chosenBy: `--${host.name}` };
+  const { builtin } = flags;
+  if (!builtin) return findPlugins(names, settings, choice);
+
+  const groups = host && names.length === 0 ? [{ host, plugins: [] }] : await findPlugins(names, settings, choice);
+  return groups.map((group) => {
+    const own = group.host.builtinPlugin?.(builtin);
+    if (!own) throw new UsageError(`--builtin has no meaning for ${group.host.label}. It goes with --gptme.`);
+    if (group.plugins.some(({ id }) => id === own.id))
+      throw new UsageError(`--builtin adds the plugin "${own.id}", and a folder has that name too. Check them apart.`);
+    return { host: group.host, plugins: [...group.plugins, own] };
+  });
+}
+
+/** Each host's flag has its name. */
+function releasesOf(host: string, flags: CheckFlags): string[] | undefined {
+  return Reflect.get(flags, host) as string[] | undefined;
+}
+
+function assertKnown(builtins: string[], releases: Release[]): void {
+  const known = unique(releases.flatMap(({ builtinTools = [] }) => builtinTools));
+  const unknown = builtins.filter((name) => !known.includes(name));
+  if (unknown.length > 0)
+    throw new UsageError(
+      `--builtin names ${quoted(unknown)}, but ${releases.map(({ facts }) => facts.label).join(" and ")} can offer only: ${known.join(", ")}.`,
+    );
+}

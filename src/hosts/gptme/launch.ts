@@ -1,0 +1,78 @@
+import { cpSync, mkdirSync, statSync } from "node:fs";
+import { basename, delimiter, dirname, join } from "node:path";
+import { stringify } from "smol-toml";
+import type { Form } from "../../evidence/forms.ts";
+import { MODEL_NAME } from "../../model/server.ts";
+import { writeJson, writeWhole } from "../../system/files.ts";
+import { builtFile } from "../../system/package.ts";
+import type { Command } from "../../system/processes.ts";
+import { merge, unique } from "../../system/values.ts";
+import type { TapOptions, TappedPlugin } from "../../tap/python/events.ts";
+import { FORM_MARK } from "./dialect.ts";
+import { CONTROL_TOOL, isBefore } from "./facts.ts";
+import type { InstalledRelease } from "./install/release.ts";
+import { NOT_SOURCE, type PluginSource } from "./plugins/source.ts";
+import type { GptmePlan } from "./session.ts";
+
+/** Copies the plugins into `folder`, lists them in the workspace's `gptme.toml`, and gives the command for each format. */
+export function prepareLaunch(release: InstalledRelease, plan: GptmePlan, folder: string): (form: Form) => Command {
+  const { run, plugins, setup } = plan;
+  const tapped = plugins.map((plugin, index) => stage(plugin, join(folder, "plugins", String(index))));
+  const paths = tapped.flatMap(({ root, isBuiltin }, index) =>
+    isBuiltin ? [] : plugins[index]?.needsParentListed ? dirname(root) : root,
+  );
+  const own = plugins.flatMap(({ id }) => (setup.pluginConfig[id] ? [[id, setup.pluginConfig[id]] as const] : []));
+  const given = merge(run.settings.hostConfig, own.length > 0 ? { plugin: Object.fromEntries(own) } : {});
+  writeWhole(join(run.workspace, "gptme.toml"), stringify(merge(given, { plugins: { paths } })));
+
+  return (form) => {
+    const [home, temporary, optionsFile] = [join(folder, form, "home"), join(folder, form, "tmp"), join(folder, form, "tap.json")];
+    for (const path of [home, temporary]) mkdirSync(path, { recursive: true, mode: 0o700 });
+    writeJson(optionsFile, {
+      plugins: tapped,
+      builtins: plugins.flatMap(({ builtins = [] }) => builtins),
+      commandLine: ["-n", "--no-stream", "--name", "run", "-m", `local/${MODEL_NAME}`, "--tool-format", form, "-w", run.workspace, "Hello."],
+      controlTool: CONTROL_TOOL,
+      formMark: FORM_MARK,
+      needsTokenTable: isBefore(release.version, "0.32.1"),
+      scratch: run.scratch,
+      ownHosts: [new URL(run.modelUrl).host],
+      allowedHosts: plan.allowedHosts,
+      claims: plan.claims,
+      standIn: plan.madeUpCalls?.standIn ?? false,
+    } satisfies TapOptions);
+    const imports = plugins.flatMap(({ needs, sitePackages }) => [...needs.localProjects, sitePackages ?? []].flat());
+    const env = {
+      ...run.settings.env,
+      PATH: [dirname(release.python), process.env.PATH].join(delimiter),
+      HOME: home,
+      TMPDIR: temporary,
+      LANG: "C.UTF-8",
+      NO_COLOR: "1",
+      COLUMNS: "500",
+      PYTHONPATH: unique([builtFile("tap/python"), ...imports]).join(delimiter),
+      PYTHONUNBUFFERED: "1",
+      PYTHONDONTWRITEBYTECODE: "1",
+      // gptme would read a `.env` in any folder above the cache.
+      PYTHON_DOTENV_DISABLED: "1",
+      GIT_CEILING_DIRECTORIES: run.scratch,
+      OPENAI_BASE_URL: `${run.modelUrl}/v1`,
+      TOOL_MODULES: "gptme.tools,dispatch_probe_tap.recorder",
+      GPTME_CHECK: "false",
+      GPTME_TIKTOKEN_TIMEOUT: "0",
+    };
+    const args = ["-m", "dispatch_probe_tap", optionsFile];
+    return { name: `gptme ${release.version}`, file: release.python, args, cwd: run.workspace, env };
+  };
+}
+
+/** Each copy stands alone in its parent, so that the parent can be listed. */
+function stage({ id, folder, packages, builtins, madeUp }: PluginSource, parent: string): TappedPlugin {
+  const root = join(parent, id);
+  const isSource = (path: string): boolean => {
+    const stats = statSync(path, { throwIfNoEntry: false });
+    return path === folder || (!NOT_SOURCE.test(basename(path)) && Boolean(stats?.isFile() || stats?.isDirectory()));
+  };
+  if (!builtins) cpSync(folder, root, { recursive: true, dereference: true, filter: isSource });
+  return { id, root, packages, isBuiltin: builtins !== undefined, variables: madeUp?.env ?? {}, anyKey: madeUp?.anyKey };
+}

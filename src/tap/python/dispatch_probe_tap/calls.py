@@ -1,0 +1,169 @@
+"""Wraps handlers and functions, to report what each call reads, raises and returns. The host gets all of it unchanged."""
+
+import functools
+import inspect
+import os
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from gptme.message import Message
+from gptme.tools import base
+
+from . import answers, crashes
+from .channel import Json, report
+from .describe import reads_current_tool_use
+from .tracing import Tracer, WatchedArguments
+from .work import Call, Plugin, owner_of, turn
+
+MAX_TEXT = 20_000
+
+
+class Run:
+    def __init__(self, plugin: Plugin, tool: str, target: Callable[..., Any], inputs: dict[str, object]) -> None:
+        self.call = Call(plugin, tool)
+        self.arguments: WatchedArguments | None = None
+        self._target = target
+        self._tracer = Tracer(self.call, inputs)
+        self._was_answered_earlier = plugin.was_answered_by_stand_in
+        answers.begin_attempt()
+        report("started", plugin=plugin.id, tool=tool)
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        turn.call = self.call
+        try:
+            with self._tracer.tracing():
+                yield
+        except SystemExit as ending:
+            report("exiting", detail=f"it called sys.exit({'' if ending.code is None else repr(ending.code)})")
+            raise
+        except BaseException as error:
+            self._settle({"kind": "threw", "name": type(error).__name__, "message": str(error)[:MAX_TEXT]}, error)
+            raise
+        finally:
+            turn.call = None
+
+    def returned(self, values: list[object], odd_shape: str | None = None) -> None:
+        text = "\n".join(_text_of(value) for value in values if value is not None)
+        has_media = any(getattr(value, "files", None) for value in values if isinstance(value, Message))
+        outcome = {"kind": "returned", "text": text[:MAX_TEXT], "data": "", "hasMedia": has_media, "flagsError": False}
+        self._settle({**outcome, **({"oddShape": odd_shape} if odd_shape else {})}, None)
+
+    def _settle(self, outcome: Json, thrown: BaseException | None) -> None:
+        has_other_answers = answers.end_attempt() and not self.call.reached_outside
+        report(
+            "settled",
+            outcome=outcome,
+            crashes=list(self._crashes(thrown)),
+            usedInputs=sorted(self._tracer.used_inputs()),
+            keysRead=sorted(self.arguments.reads) if self.arguments is not None else [],
+            readAllKeys=self.arguments is not None and self.arguments.was_read_whole,
+            requests=self.call.requests,
+            hasOtherAnswers=has_other_answers,
+        )
+
+    def _crashes(self, thrown: BaseException | None) -> Iterator[Json]:
+        plugin, escaped = self.call.plugin, crashes.causes_of(thrown)
+        seen = self._tracer.errors
+        unseen = [(error, len(self.call.requests)) for error in escaped if all(error is not each for each, _ in seen)]
+        for error, requests in [*seen, *unseen]:
+            crash = crashes.describe(error, plugin)
+            clause = crashes.catch_all_around(error, plugin) if crash and error not in escaped else None
+            if not crash or not (clause or error in escaped):
+                continue
+            crash |= {"escaped": error in escaped, "afterRequests": requests}
+            if clause:
+                crash["catchClause"] = clause
+            if any("standInAnswer" in request for request in self.call.requests[:requests]):
+                crash["afterStandIn"] = "in-this-call"
+            elif self._was_answered_earlier:
+                crash["afterStandIn"] = "earlier"
+            yield {**self._place_of_target(), **crash}
+
+    def _place_of_target(self) -> Json:
+        """For an error with no frame in the plugin, as when the handler cannot take the host's arguments."""
+        code = getattr(inspect.unwrap(self._target), "__code__", None)
+        if not code or owner_of(code.co_filename) is not self.call.plugin:
+            return {}
+        return {"at": {"file": os.path.relpath(code.co_filename, self.call.plugin.root), "line": code.co_firstlineno}}
+
+
+def wrap_handler(plugin: Plugin, tool: str, handler: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(handler)
+    def execute(*given: Any, **named: Any) -> Any:
+        if turn.call or len(given) < 3:
+            return handler(*given, **named)
+        code, args, kwargs, *rest = given
+        run = Run(plugin, tool, handler, {name: value for name, value in [("code", code), ("args", args)] if value})
+        if kwargs is not None:
+            kwargs = run.arguments = WatchedArguments(kwargs)
+            if reads_current_tool_use(handler):
+                with suppress(AttributeError):
+                    object.__setattr__(base.get_current_tool_use(), "kwargs", kwargs)
+        with run.running():
+            result = handler(code, args, kwargs, *rest)
+        if isinstance(result, Generator):
+            return _relay(run, result)
+        run.returned([result], _odd_shape("", [result]))
+        return result
+
+    return execute
+
+
+def wrap_function(plugin: Plugin, tool: str, function: Callable[..., Any]) -> Callable[..., Any]:
+    def begin(args: Any, kwargs: Any) -> Run:
+        # Arguments that do not fit are the caller's mistake, and no crash of the plugin's.
+        inspect.signature(function).bind(*args, **kwargs)
+        return Run(plugin, tool, function, {})
+
+    @functools.wraps(function)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        if turn.call or not turn.call_key:
+            return function(*args, **kwargs)
+        run = begin(args, kwargs)
+        with run.running():
+            result = function(*args, **kwargs)
+            result = list(result) if inspect.isgenerator(result) else result
+        run.returned([result])
+        return result
+
+    @functools.wraps(function)
+    async def call_async(*args: Any, **kwargs: Any) -> Any:
+        if turn.call or not turn.call_key:
+            return await function(*args, **kwargs)
+        run = begin(args, kwargs)
+        with run.running():
+            result = await function(*args, **kwargs)
+        run.returned([result])
+        return result
+
+    return call_async if inspect.iscoroutinefunction(function) else call
+
+
+def _relay(run: Run, messages: Generator[Any, Any, Any]) -> Generator[Any, None, None]:
+    """gptme gathers all of a step's messages before it uses one, so they can be gathered here first."""
+    yielded: list[object] = []
+    try:
+        with run.running():
+            yielded.extend(messages)
+    except Exception:
+        yield from yielded
+        raise
+    run.returned(yielded, _odd_shape("a generator of ", yielded))
+    yield from yielded
+
+
+def _odd_shape(prefix: str, values: list[object]) -> str | None:
+    for value in values or [None]:
+        if inspect.isawaitable(value) or inspect.isasyncgen(value):
+            return "a coroutine"
+        if not isinstance(value, Message):
+            return "nothing" if value is None else f"{prefix}a {type(value).__name__}"
+    return None
+
+
+def _text_of(value: object) -> str:
+    if isinstance(value, list) and value and all(isinstance(item, Message) for item in value):
+        return "\n".join(map(_text_of, value))
+    return str(value.content if isinstance(value, Message) else value)

@@ -1,0 +1,116 @@
+"""Tells an error that the interpreter raised from one that some code chose to raise, by its class and its frame."""
+
+import ast
+import dis
+import linecache
+import os
+import re
+from types import TracebackType
+
+from .channel import Json
+from .work import Plugin, owner_of
+
+RAISES = {dis.opmap["RAISE_VARARGS"], dis.opmap["RERAISE"]}
+WRONG_CALL = re.compile(
+    r"missing \d+ required|unexpected keyword argument|takes (from )?\d+.* positional argument|got multiple values"
+    r"|'module' object is not callable|^module '[\w.]+' has no attribute"
+)
+LINES_BEFORE = 3
+
+
+def describe(error: BaseException, plugin: Plugin) -> Json | None:
+    """The error as a crash, if it is one."""
+    steps = _steps_of(error)
+    kind = _kind_of(error, plugin) if steps else None
+    if not kind or (_was_chosen(steps[-1]) and not isinstance(error, ImportError)):
+        return None
+    own = [step for step in steps if _is_in(step, plugin)]
+    if own and _was_chosen(own[-1]) and own[-1] is steps[-1]:
+        return None
+    crash: Json = {
+        "kind": kind,
+        "name": type(error).__name__,
+        "message": str(error),
+        "inOwnCode": bool(own) and (own[-1] is steps[-1] or isinstance(error, ImportError)),
+        "escaped": False,
+        "code": "",
+        "afterRequests": 0,
+        "path": [],
+    }
+    if own:
+        file, line = own[-1].tb_frame.f_code.co_filename, own[-1].tb_lineno
+        crash["at"] = {"file": os.path.relpath(file, plugin.root), "line": line}
+        crash["code"] = "".join(linecache.getlines(file)[max(0, line - 1 - LINES_BEFORE) : line]).rstrip()
+        crash["path"] = _inputs_that_were_none(error, own[-1])
+    return crash
+
+
+def causes_of(error: BaseException | None) -> list[BaseException]:
+    """It, and what it was raised from. An error that was being handled counts only if its words were passed on."""
+    causes: list[BaseException] = []
+    while error and error not in causes:
+        causes.append(error)
+        context = error.__context__
+        error = error.__cause__ or (context if context and str(context) in str(error) else None)
+    return causes
+
+
+def catch_all_around(error: BaseException, plugin: Plugin) -> str | None:
+    """The plugin's `except` that got the error, unless that names its class: Python code expects such errors."""
+    catcher = error.__traceback__
+    if not catcher or not _is_in(catcher, plugin):
+        return None
+    source = "".join(linecache.getlines(catcher.tb_frame.f_code.co_filename))
+    around = [
+        node
+        for node in ast.walk(ast.parse(source))
+        if isinstance(node, ast.Try) and node.lineno <= catcher.tb_lineno <= (node.body[-1].end_lineno or 0)
+    ]
+    classes = {each.__name__ for each in type(error).__mro__}
+    for handler in (handler for node in reversed(around) for handler in node.handlers):
+        named = set(re.findall(r"\w+", ast.unparse(handler.type))) if handler.type else {"BaseException"}
+        if named & classes:
+            return ast.unparse(handler) if named & {"Exception", "BaseException"} else None
+    return None
+
+
+def plugin_behind(error: BaseException) -> Plugin | None:
+    owners = [owner_of(step.tb_frame.f_code.co_filename) for step in reversed(_steps_of(error))]
+    found = next((owner for owner in owners if owner and not owner.is_builtin), None)
+    return found or (plugin_behind(error.__context__) if error.__context__ else None)
+
+
+def _kind_of(error: BaseException, plugin: Plugin) -> str | None:
+    if isinstance(error, ModuleNotFoundError):
+        return "missing-module"
+    if isinstance(error, (NameError, ImportError, RecursionError)):
+        return "wrong-code"
+    if isinstance(error, (TypeError, AttributeError)):
+        return "wrong-code" if WRONG_CALL.search(str(error)) else "wrong-value"
+    if isinstance(error, (LookupError, ZeroDivisionError)):
+        return "wrong-value"
+    if isinstance(error, FileNotFoundError):
+        return "missing-file" if owner_of(os.path.abspath(str(error.filename))) is plugin else None
+    return "unparsable" if isinstance(error, ValueError) else None
+
+
+def _inputs_that_were_none(error: BaseException, step: TracebackType) -> list[str]:
+    words = re.findall(r"\w+", linecache.getline(step.tb_frame.f_code.co_filename, step.tb_lineno))
+    names = [name for name in ("kwargs", "args", "code") if name in words and "NoneType" in str(error)]
+    return [name for name in names if step.tb_frame.f_locals.get(name, "") is None][:1]
+
+
+def _steps_of(error: BaseException) -> list[TracebackType]:
+    steps, step = [], error.__traceback__
+    while step:
+        steps.append(step)
+        step = step.tb_next
+    return steps
+
+
+def _is_in(step: TracebackType, plugin: Plugin) -> bool:
+    return owner_of(step.tb_frame.f_code.co_filename) is plugin
+
+
+def _was_chosen(step: TracebackType) -> bool:
+    return step.tb_frame.f_code.co_code[step.tb_lasti] in RAISES

@@ -1,0 +1,114 @@
+"""What a tool says about itself, and what its handler's code shows, as plain data."""
+
+import enum
+import inspect
+import json
+import os
+import re
+import sys
+import types
+import typing
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from pathlib import PurePath
+from typing import Any
+
+from gptme.tools import ToolSpec
+
+from .channel import Json
+from .tracing import locals_by_line
+
+INPUTS = ["code", "args", "kwargs"]
+PLAIN_TYPES = {str: "string", bool: "boolean", int: "integer", float: "number"}
+
+
+def describe_handler(spec: ToolSpec) -> Json:
+    guide = ""
+    with suppress(Exception):
+        guide = spec.get_examples("markdown")
+    source = _source_of(spec.execute)
+    return {
+        "description": str(spec.desc or ""),
+        "blockTypes": list(spec.block_types),
+        "parameters": [
+            {"name": each.name, "type": each.type, "required": bool(each.required)}
+            | {"description": each.description or "", "choices": list(each.enum or [])}
+            for each in spec.parameters
+        ],
+        "guide": "\n".join(map(str, [guide, spec.instructions, spec.instructions_format.get("markdown", "")])),
+        "mayUse": _inputs_named_by(spec.execute),
+        "readsCurrentToolUse": reads_current_tool_use(spec.execute),
+        "source": source,
+    }
+
+
+def describe_function(function: Callable[..., Any]) -> Json:
+    hints: Json = {}
+    with suppress(Exception):
+        hints = typing.get_type_hints(function)
+    parameters = []
+    for each in inspect.signature(function).parameters.values():
+        if each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD):
+            continue
+        hint = hints.get(each.name, Any if each.default in (each.empty, None) else type(each.default))
+        parameters.append(
+            {"name": each.name, "required": each.default is each.empty, "isPositional": each.kind == each.POSITIONAL_ONLY}
+            | _type_of(hint)
+            | ({"default": each.default} if type(each.default) in PLAIN_TYPES and _is_json(each.default) else {})
+        )
+    return {
+        "description": inspect.getdoc(function) or "",
+        "pythonName": function.__name__,
+        "isAsync": inspect.iscoroutinefunction(function),
+        "parameters": parameters,
+    }
+
+
+def reads_current_tool_use(handler: Any) -> bool:
+    return "get_current_tool_use" in _source_of(sys.modules.get(getattr(handler, "__module__", "")))
+
+
+def _inputs_named_by(handler: Any) -> list[str]:
+    """Which of its three inputs the handler's code loads anywhere. Where that cannot be told, all."""
+    function = inspect.unwrap(handler)
+    code = getattr(function, "__code__", None)
+    names = code.co_varnames[inspect.ismethod(function) : code.co_argcount] if code else ()
+    if not code or len(names) < len(INPUTS) or "locals" in code.co_names or reads_current_tool_use(handler):
+        return INPUTS
+    loaded = set().union(*locals_by_line(code).values())
+    return [given for given, name in zip(INPUTS, names, strict=False) if name in loaded]
+
+
+def _type_of(hint: Any) -> Json:
+    """`schema` is absent for a class that JSON cannot stand for. `isLoose` marks a type that says too little."""
+    origin, members = typing.get_origin(hint) or hint, typing.get_args(hint)
+    if origin in (typing.Union, types.UnionType):
+        return next((found for found in map(_type_of, members) if "schema" in found), {})
+    if origin is typing.Literal:
+        return {"schema": {"enum": list(members)}}
+    if origin is Any or origin is object:
+        return {"schema": {"type": "string"}, "isLoose": True}
+    if not isinstance(origin, type) or issubclass(origin, (enum.Enum, bytes)):
+        return {}
+    if origin in PLAIN_TYPES:
+        return {"schema": {"type": PLAIN_TYPES[origin]}}
+    if issubclass(origin, (PurePath, os.PathLike)):
+        return {"schema": {"type": "string", "description": "A file path"}, "isPath": True}
+    if issubclass(origin, Mapping):
+        return {"schema": {"type": "object"}, "isLoose": True}
+    if issubclass(origin, Iterable) and origin.__module__ in ("builtins", "collections.abc"):
+        item = _type_of(members[0] if members else Any)
+        is_loose = "isLoose" in item or "isPath" in item or origin in (tuple, set, frozenset)
+        return {"schema": {"type": "array", "items": item["schema"]}, "isLoose": is_loose} if "schema" in item else {}
+    return {}
+
+
+def _is_json(value: object) -> bool:
+    return not re.fullmatch(r"NaN|-?Infinity", json.dumps(value))
+
+
+def _source_of(target: Any) -> str:
+    try:
+        return inspect.getsource(target)
+    except (OSError, TypeError):
+        return ""

@@ -1,0 +1,212 @@
+"""Watches gptme find and start the plugins' tools, and chooses the allowlist from what it found."""
+
+import contextvars
+import dataclasses
+import importlib
+import os
+import re
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from types import FrameType, ModuleType
+from typing import Any
+
+from gptme.tools import ToolSpec
+
+from . import crashes
+from .calls import wrap_function, wrap_handler
+from .channel import options, report
+from .definitions import definitions_in
+from .describe import describe_function, describe_handler
+from .work import Plugin, owner_of, plugins
+
+_makers: dict[int, tuple[ToolSpec, Plugin]] = {}
+# The specs as gptme is to load them, with the names under which their functions are reported.
+_tapped: list[tuple[ToolSpec, Plugin, dict[str, Callable[..., Any]]]] = []
+
+
+def choose_tools(workspace: Path) -> list[str]:
+    """An allowlist may name only what gptme finds, so gptme is asked first. The CLI then searches again for itself."""
+    _watch_imports()
+    _watch_specs()
+    try:
+        found = contextvars.copy_context().run(_available_tools, workspace)
+    except Exception:
+        # The CLI meets the same error, and it is the CLI that must fail on it. This name ends it even if it does not.
+        return ["a-search-that-failed"]
+    finally:
+        for plugin in plugins:
+            if not plugin.is_builtin:
+                report("defined", plugin=plugin.id, definitions=list(definitions_in(plugin)))
+    chosen = [spec for spec in found if _admit(spec, found)]
+    # Until its `init` has run, nobody knows whether a spec has functions.
+    needs_ipython = any(spec.functions or (spec.init and not spec.execute) for spec in chosen)
+    for spec in chosen:
+        _tap(spec, _plugin_of(spec) or plugins[0])
+    return [*(spec.name for spec in chosen), *(["ipython"] if needs_ipython else [])]
+
+
+def report_loaded(loaded: list[ToolSpec]) -> None:
+    for spec, plugin, functions in _tapped:
+        if not any(spec is each for each in loaded):
+            continue
+        if spec.execute:
+            report("tool", plugin=plugin.id, name=spec.name, spec=spec.name, handler=describe_handler(spec))
+        for name, function in functions.items():
+            report("tool", plugin=plugin.id, name=name, spec=spec.name, function=describe_function(function))
+        if not spec.execute and not functions:
+            looks_callable = bool(spec.block_types or spec.parameters) and not (spec.hooks or spec.commands)
+            report("no-handler", plugin=plugin.id, name=spec.name, looksCallable=looks_callable)
+
+
+def _available_tools(workspace: Path) -> list[ToolSpec]:
+    from gptme.config import set_config_from_workspace
+    from gptme.tools import get_available_tools
+
+    set_config_from_workspace(workspace)
+    return list({id(spec): spec for spec in get_available_tools(include_mcp=False)}.values())
+
+
+def _admit(spec: ToolSpec, found: list[ToolSpec]) -> bool:
+    plugin = _plugin_of(spec)
+    if not plugin:
+        return False
+    try:
+        with _loading(plugin, f"{spec.name}.available"):
+            is_available = spec.is_available
+    except Exception:
+        # The CLI meets this error only in a tool that it is to load.
+        return True
+    if not is_available:
+        if spec.execute or spec.functions or spec.init or plugin.is_builtin:
+            report("unavailable", plugin=plugin.id, name=spec.name, hint=getattr(spec, "available_hint", None))
+        return False
+    rival = None if plugin.is_builtin else next((other for other in found if _is_rival(other, spec, found)), None)
+    if rival:
+        # A call to it would run the other tool, which may be `shell`.
+        owner = _makers.get(id(rival))
+        shared = None if rival.name == spec.name else min(set(rival.block_types) & set(spec.block_types))
+        report("taken", plugin=plugin.id, name=spec.name, by=rival.name, of=owner and owner[1].id, blockType=shared)
+    return not rival
+
+
+def _is_rival(other: ToolSpec, spec: ToolSpec, found: list[ToolSpec]) -> bool:
+    """Of two tools with one name gptme keeps the first. A block type belongs to the tool so named, else to the first."""
+    is_builtin = id(other) not in _makers
+    is_earlier = [each for each in found if each is other or each is spec][0] is other
+    shared = set(spec.block_types) & set(other.block_types) - {spec.name}
+    if other.name == spec.name:
+        collides = is_earlier and (is_builtin or _makers[id(other)][1] is not _makers[id(spec)][1])
+    elif is_builtin:
+        collides = bool(set(spec.block_types) & set(other.block_types)) and not other.disabled_by_default
+    else:
+        collides = other.name in shared or (is_earlier and bool(shared & set(spec.block_types[:1])))
+    with suppress(Exception):
+        return other is not spec and collides and other.is_available
+    return False
+
+
+def _plugin_of(spec: ToolSpec) -> Plugin | None:
+    if id(spec) in _makers:
+        return _makers[id(spec)][1]
+    return next((plugin for plugin in plugins if plugin.is_builtin and spec.name in options["builtins"]), None)
+
+
+def _tap(spec: ToolSpec, plugin: Plugin) -> None:
+    if any(spec is each for each, _, _ in _tapped):
+        return
+    functions: dict[str, Callable[..., Any]] = {}
+    _tapped.append((spec, plugin, functions))
+
+    def wrap_members() -> None:
+        if spec.execute and not hasattr(spec.execute, "is_tapped"):
+            _replace(spec, "execute", _marked(wrap_handler(plugin, spec.name, spec.execute)))
+        wrapped = []
+        for entry in spec.functions or []:
+            # Releases after 0.31 keep each function in a `ToolFunction`.
+            function: Any = getattr(entry, "fn", entry)
+            name = function.__name__ + ("_function" if spec.execute and function.__name__ == spec.name else "")
+            if not hasattr(function, "is_tapped"):
+                function = _marked(wrap_function(plugin, name, function))
+            functions[name] = function
+            wrapped.append(dataclasses.replace(entry, fn=function) if hasattr(entry, "fn") else function)
+        _replace(spec, "functions", wrapped or spec.functions)
+
+    def init() -> Any:
+        with _loading(plugin, f"{spec.name}.init"):
+            started = original_init() if original_init else spec
+        if started is spec:
+            wrap_members()
+        elif isinstance(started, ToolSpec):
+            _tap(started, plugin)
+        else:
+            detail = f"the init() of {spec.name} returned {type(started).__name__}, and not a ToolSpec"
+            report("load-error", plugin=plugin.id, detail=detail)
+        return started
+
+    original_init = spec.init
+    wrap_members()
+    if original_init:
+        _replace(spec, "init", init)
+
+
+def _marked(function: Any) -> Any:
+    function.is_tapped = True
+    return function
+
+
+def _replace(spec: ToolSpec, name: str, value: object) -> None:
+    """Specs are frozen."""
+    object.__setattr__(spec, name, value)
+
+
+def _watch_imports() -> None:
+    original = importlib.import_module
+    packages = {name: plugins[index] for index, each in enumerate(options["plugins"]) for name in each["packages"]}
+
+    def import_module(name: str, package: str | None = None) -> ModuleType:
+        plugin = packages.get(name.split(".")[0])
+        if not plugin or not sys._getframe(1).f_globals.get("__name__", "").startswith("gptme."):
+            return original(name, package)
+        with _loading(plugin, name):
+            return original(name, package)
+
+    importlib.import_module = import_module
+
+
+def _watch_specs() -> None:
+    make = ToolSpec.__init__
+
+    def make_and_note(spec: ToolSpec, *args: Any, **kwargs: Any) -> None:
+        make(spec, *args, **kwargs)
+        frame: FrameType | None = sys._getframe(1)
+        while frame:
+            plugin = owner_of(frame.f_code.co_filename)
+            if plugin and not plugin.is_builtin:
+                _makers[id(spec)] = (spec, plugin)
+                report("made", plugin=plugin.id, name=spec.name)
+                return
+            # A built-in that a plugin is the first to import is still gptme's.
+            if frame.f_code.co_name == "<module>" and frame.f_globals["__name__"].startswith("gptme."):
+                return
+            frame = frame.f_back
+
+    ToolSpec.__init__ = make_and_note  # type: ignore[method-assign,assignment]
+
+
+@contextmanager
+def _loading(plugin: Plugin, what: str) -> Iterator[None]:
+    report("loading", plugin=plugin.id)
+    try:
+        yield
+    except BaseException as error:
+        missing = error.name if isinstance(error, ModuleNotFoundError) else None
+        detail = f"{type(error).__name__}: {error}".replace(plugin.root + os.sep, "")
+        # An ImportError ends with the path of the module in the cache.
+        detail = re.sub(r" \(/.*\.py\)$", "", detail)
+        crash = crashes.describe(error, plugin)
+        report("load-error", plugin=plugin.id, module=what, missing=missing, detail=detail, crash=crash)
+        raise
+    finally:
+        report("loaded")

@@ -1,0 +1,75 @@
+"""The kit's own gptme tool: the control, the host's hooks as a witness, and the way in for each turn's message."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from gptme.hooks import HookType, StopPropagation
+from gptme.message import Message
+from gptme.tools import ToolSpec, get_tools
+from gptme.tools.base import Parameter
+
+from .channel import options, receive, report
+from .loading import report_loaded
+from .work import turn
+
+# Before any other hook, which may stop the rest, and before gptme asks the model whether it has finished.
+FIRST = 1_000_000
+
+_histories: dict[str, list[Message]] = {}
+_conversation = ""
+
+
+def _echo(code: str | None, _args: list[str] | None, kwargs: dict[str, str] | None, *_: object) -> Message:
+    return Message("system", json.dumps({"echo": kwargs["echo"] if kwargs else (code or "").strip()}))
+
+
+def _witness(hook: str) -> Any:
+    def fire(data: Any = None, **named: Any) -> None:
+        tool_use = named["tool_use"] if data is None else data.tool_use
+        if not turn.call:
+            report("hook", hook=hook, tool=tool_use.tool)
+
+    return fire
+
+
+def _next_message(manager: Any, prompt_queue: list[Message], **_: object) -> Iterator[Message | StopPropagation]:
+    """gptme runs this when a turn has ended. One process has one log, so each conversation's is put in its place."""
+    global _conversation
+    if prompt_queue:
+        return
+    messages: list[Message] = list(manager.log.messages)
+    if not _histories:
+        _histories[""] = messages[: [message.role for message in messages].index("user")]
+        report_loaded(get_tools())
+    elif _conversation:
+        _histories[_conversation] = messages
+    turn.call_key, turn.confined = "", False
+    report("idle", reply=next(message.content for message in reversed(messages) if message.role == "assistant"))
+
+    order = receive()
+    _conversation = order["conversation"]
+    turn.call_key, turn.confined, turn.other_answers = order["callKey"], order["confined"], order["otherAnswers"]
+    manager.log = list(_histories.get(_conversation, _histories[""]))
+    yield Message("user", order["text"])
+    yield StopPropagation()
+
+
+def _hook_type(*names: str) -> str:
+    """The names changed after 0.31."""
+    return str(next(HookType[name].value for name in names if name in HookType.__members__))
+
+
+tool = ToolSpec(
+    name=options["controlTool"],
+    desc="Repeats its input.",
+    instructions_format={form: f"{options['formMark']}{form}" for form in ("markdown", "xml", "tool")},
+    execute=_echo,
+    block_types=[options["controlTool"]],
+    parameters=[Parameter(name="echo", type="string", description="What to repeat", required=True)],
+    hooks={
+        "before": (_hook_type("TOOL_EXECUTE_PRE", "TOOL_PRE_EXECUTE"), _witness("before"), FIRST),
+        "after": (_hook_type("TOOL_EXECUTE_POST", "TOOL_POST_EXECUTE"), _witness("after"), FIRST),
+        "next_message": (_hook_type("LOOP_CONTINUE"), _next_message, FIRST),
+    },
+)

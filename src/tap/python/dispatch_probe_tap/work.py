@@ -1,0 +1,64 @@
+"""Whose code is running. gptme runs one call at a time, so there is one current call."""
+
+import os
+import sys
+from dataclasses import dataclass, field
+from functools import cache
+from types import FrameType
+
+from .channel import Json, options
+
+
+@dataclass
+class Plugin:
+    id: str
+    """Its staged copy. For gptme's own tools, their folder."""
+    root: str
+    is_builtin: bool
+    variables: dict[str, str]
+    any_key: str | None
+    has_made_up_variables: bool = False
+    was_answered_by_stand_in: bool = False
+
+
+@dataclass
+class Call:
+    plugin: Plugin
+    tool: str
+    requests: list[Json] = field(default_factory=list)
+    reached_outside: bool = False
+
+
+@dataclass
+class Turn:
+    """What the kit has ordered for the current message."""
+
+    call_key: str = ""
+    confined: bool = False
+    other_answers: bool = False
+    call: Call | None = None
+
+
+plugins = [
+    Plugin(each["id"], each["root"], each["isBuiltin"], each["variables"], each.get("anyKey"))
+    for each in options.get("plugins", [])
+]
+turn = Turn()
+
+
+@cache
+def owner_of(file: str) -> Plugin | None:
+    return next((plugin for plugin in plugins if file.startswith(plugin.root + os.sep)), None)
+
+
+def plugin_at_work() -> Plugin | None:
+    """The plugin of the current call, or the nearest one on the stack. Loading gptme's own tools is nobody's work."""
+    if turn.call:
+        return turn.call.plugin
+    frame: FrameType | None = sys._getframe(1)
+    while frame:
+        plugin = owner_of(frame.f_code.co_filename)
+        if plugin and not plugin.is_builtin:
+            return plugin
+        frame = frame.f_back
+    return None

@@ -1,0 +1,127 @@
+// What passes between the kit and the Python tap, as one JSON object on each line.
+import type { Crash, Returned, SentRequest, Threw } from "../../evidence/call.ts";
+import type { JsonObject } from "../../system/values.ts";
+
+export interface TapOptions {
+  plugins: TappedPlugin[];
+  /** gptme's own tools that are under test. */
+  builtins: string[];
+  /** gptme's arguments, but for the allowlist. */
+  commandLine: string[];
+  controlTool: string;
+  /** The control's instructions are this and the name of the format. */
+  formMark: string;
+  needsTokenTable: boolean;
+  scratch: string;
+  ownHosts: string[];
+  allowedHosts: string[];
+  claims: { hosts: string[]; port: number }[];
+  standIn: boolean;
+}
+
+export interface TappedPlugin {
+  id: string;
+  root: string;
+  isBuiltin: boolean;
+  packages: string[];
+  variables: Record<string, string>;
+  anyKey?: string;
+}
+
+export interface Order {
+  conversation: string;
+  text: string;
+  /** The same for every attempt at one call, so that the stand-in can learn. */
+  callKey: string;
+  confined: boolean;
+  otherAnswers: boolean;
+}
+
+export interface Handler {
+  description: string;
+  blockTypes: string[];
+  parameters: { name: string; type: unknown; required: boolean; description: string; choices: unknown[] }[];
+  /** Its examples and instructions, as markdown. */
+  guide: string;
+  /** The inputs that its code loads anywhere; all three where that cannot be told. */
+  mayUse: ("code" | "args" | "kwargs")[];
+  /** It may take its input from the host, and not from its own arguments. */
+  readsCurrentToolUse: boolean;
+  source: string;
+}
+
+export interface PythonFunction {
+  description: string;
+  pythonName: string;
+  isAsync: boolean;
+  parameters: {
+    name: string;
+    required: boolean;
+    isPositional: boolean;
+    default?: unknown;
+    /** Absent for a class that JSON cannot stand for. */
+    schema?: JsonObject;
+    /** Its type says too little for a made-up value to be sure to fit. */
+    isLoose?: boolean;
+    isPath?: boolean;
+  }[];
+}
+
+export type LoadedTool = { name: string; spec: string } & ({ handler: Handler } | { function: PythonFunction });
+
+/** A `ToolSpec(name=…)` in a plugin's source. */
+export interface Definition {
+  name: string;
+  at: { file: string; line: number };
+  isAtTop: boolean;
+  wasImported: boolean;
+}
+
+export interface LoadError {
+  detail: string;
+  /** The module that was being imported, or `<tool>.init` or `<tool>.available`. */
+  module?: string;
+  /** The module that was not found, which gptme survives. */
+  missing?: string;
+  crash?: Crash;
+}
+
+export interface Settled {
+  outcome: Returned | Threw;
+  crashes: Crash[];
+  usedInputs: ("code" | "args")[];
+  keysRead: string[];
+  readAllKeys: boolean;
+  requests: SentRequest[];
+  hasOtherAnswers: boolean;
+}
+
+export type PluginEvent = { plugin: string } & (
+  | ({ kind: "tool" } & LoadedTool)
+  | ({ kind: "load-error" } & LoadError)
+  | { kind: "defined"; definitions: Definition[] }
+  | { kind: "made"; name: string }
+  | { kind: "no-handler"; name: string; looksCallable: boolean }
+  | { kind: "unavailable"; name: string; hint?: string }
+  | { kind: "taken"; name: string; by: string; of?: string; blockType?: string }
+  | { kind: "unset-variable"; name: string; inCall: boolean }
+  | { kind: "made-up-variable"; name: string; value: string }
+  | { kind: "reached-outside" }
+);
+
+export type TapEvent =
+  | PluginEvent
+  | { kind: "loading"; plugin: string }
+  | { kind: "loaded" }
+  | { kind: "held"; plugin?: string }
+  | { kind: "fatal"; plugin?: string; detail: string }
+  | { kind: "idle"; reply: string }
+  | { kind: "hook"; hook: "before" | "after"; tool: string }
+  | { kind: "started"; plugin: string; tool: string }
+  | { kind: "exiting"; detail: string }
+  | ({ kind: "settled" } & Settled)
+  | { kind: "blocked"; host: string }
+  | { kind: "blocked-program"; program: string }
+  | { kind: "background-request"; request: SentRequest }
+  /** The tap waits for `{ guesses }`. `line` is the plugin's line that reads the field. */
+  | { kind: "guess"; name: string; id: string; line: string };

@@ -1,0 +1,3 @@
+from gptme.tools import ToolSpec
+
+tool = ToolSpec(name="unsure", desc="A specimen", execute=print, available=lambda: {}["server"])

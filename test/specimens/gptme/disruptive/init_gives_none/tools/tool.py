@@ -1,0 +1,3 @@
+from gptme.tools import ToolSpec
+
+tool = ToolSpec(name="uninitialised", desc="A specimen", execute=print, init=lambda: None)

@@ -1,0 +1,3 @@
+from gptme.tools import ToolSpec
+
+tool = ToolSpec(name="in_init", desc="A specimen", execute=print)

@@ -62,7 +62,12 @@ async function bareRun(python: string, cwd: string, format: Format): Promise<num
   };
   const flags = ["-n", "--no-stream", "--name", "run", "-m", "local/fake", "--tool-format", format, "-w", cwd];
   const prompts = NAMES.flatMap((name) => ["-", `Call ${name}`]).slice(1);
-  const { durationMs } = await execa(python, ["-m", "gptme", ...flags, ...prompts], { cwd, env, extendEnv: false, stdin: "ignore" }).finally(() => model.stop());
+  const { durationMs } = await execa(python, ["-m", "gptme", ...flags, ...prompts], {
+    cwd,
+    env,
+    extendEnv: false,
+    stdin: "ignore",
+  }).finally(() => model.stop());
   if (answered.size !== NAMES.length) throw new Error(`Bare gptme ran only ${answered.size} tools in ${format}.`);
   return durationMs / 1000;
 }

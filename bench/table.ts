@@ -16,7 +16,12 @@ const rows = {
   watch: { work: "`check --watch`, from a save to the verdict", unit: "s", target: () => 3 },
   suite: { work: "`npx playwright test`, with two windows", unit: "s", target: (floor) => floor + 2 * 30 + 45 },
   gptmeBare: { work: "Three bare gptme runs of 20 calls, one for each format", unit: "s" },
-  gptmeCheck: { work: "`check` on gptme, 20 tools in three formats", unit: "s", floor: "gptmeBare", target: (floor) => 1.5 * floor },
+  gptmeCheck: {
+    work: "`check` on gptme, 20 tools in three formats",
+    unit: "s",
+    floor: "gptmeBare",
+    target: (floor) => 1.5 * floor,
+  },
   help: { work: "`--help`", unit: "s", target: () => 0.3 },
   flag: { work: "An unknown flag", unit: "s", target: () => 0.3 },
   value: { work: "A wrong value of a flag", unit: "s", target: () => 0.3 },
@@ -26,15 +31,17 @@ const rows = {
 export type Figure = keyof typeof rows;
 
 export function renderTable(samples: Map<Figure, number[]>): string {
-  const lines = (Object.entries(rows) as [Figure, Row][]).flatMap(([figure, { work, unit, target, floor = "floor" }]) => {
-    const measured = samples.get(figure);
-    if (!measured) return [];
-    const shown = (value: number): string => `${Number(value.toPrecision(value < 1 ? 2 : 3))} ${unit}`;
-    const limit = target?.(median(samples.get(floor as Figure) ?? []));
-    const verdict = limit === undefined ? "" : `${shown(limit)}: ${median(measured) <= limit ? "met" : "missed"}`;
-    const range = `${shown(Math.min(...measured))} to ${shown(Math.max(...measured))}`;
-    return `| ${work} | ${shown(median(measured))} | ${range} | ${verdict} |`;
-  });
+  const lines = (Object.entries(rows) as [Figure, Row][]).flatMap(
+    ([figure, { work, unit, target, floor = "floor" }]) => {
+      const measured = samples.get(figure);
+      if (!measured) return [];
+      const shown = (value: number): string => `${Number(value.toPrecision(value < 1 ? 2 : 3))} ${unit}`;
+      const limit = target?.(median(samples.get(floor as Figure) ?? []));
+      const verdict = limit === undefined ? "" : `${shown(limit)}: ${median(measured) <= limit ? "met" : "missed"}`;
+      const range = `${shown(Math.min(...measured))} to ${shown(Math.max(...measured))}`;
+      return `| ${work} | ${shown(median(measured))} | ${range} | ${verdict} |`;
+    },
+  );
   return ["| Work | Median | Range | Target |", "| --- | --- | --- | --- |", ...lines].join("\n");
 }
 

@@ -105,8 +105,7 @@ export function intoTurns<Call extends PlannedCall>(calls: Call[], most = CALLS_
   const turns: Call[][] = [];
   for (const call of calls) {
     const turn = turns.find(
-      (each) =>
-        each.length < most && each.every(({ tool, agent }) => tool !== call.tool && agent === call.agent),
+      (each) => each.length < most && each.every(({ tool, agent }) => tool !== call.tool && agent === call.agent),
     );
     if (turn) turn.push(call);
     else turns.push([call]);

@@ -19,21 +19,35 @@ export interface CheckFlags extends OutputFlags {
   standIn: boolean;
 }
 
-export type TypedCheckFlags = Omit<CheckFlags, "forms" | "timeout" | "builtin"> & { forms?: string; builtin?: string; timeout?: string };
+export type TypedCheckFlags = Omit<CheckFlags, "forms" | "timeout" | "builtin"> & {
+  forms?: string;
+  builtin?: string;
+  timeout?: string;
+};
 
 const toolNames = z
   .string()
   .transform((list) => unique(list.split(",").map((name) => name.trim())))
   .pipe(z.array(z.string().min(1, "expected names of tools, separated by commas")));
-const flagValues = z.object({ "--forms": formsSchema.optional(), "--timeout": secondsText.optional(), "--builtin": toolNames.optional() });
+const flagValues = z.object({
+  "--forms": formsSchema.optional(),
+  "--timeout": secondsText.optional(),
+  "--builtin": toolNames.optional(),
+});
 
 /** Refuses wrong usage before the engine is imported, which takes longer than a usage error may. */
 export function readCheckFlags(names: string[], typed: TypedCheckFlags): CheckFlags {
-  const values = validate(flagValues, { "--forms": typed.forms, "--timeout": typed.timeout, "--builtin": typed.builtin }, "the command line");
+  const values = validate(
+    flagValues,
+    { "--forms": typed.forms, "--timeout": typed.timeout, "--builtin": typed.builtin },
+    "the command line",
+  );
   const flags = { ...typed, forms: values["--forms"], timeout: values["--timeout"], builtin: values["--builtin"] };
-  const ofOpenClaw = (flags.openclaw && "--openclaw") ?? (flags.openclawConfig === undefined ? undefined : "--openclaw-config");
+  const ofOpenClaw =
+    (flags.openclaw && "--openclaw") ?? (flags.openclawConfig === undefined ? undefined : "--openclaw-config");
   const ofGptme = (flags.gptme && "--gptme") ?? (flags.builtin && "--builtin");
-  if (ofOpenClaw && ofGptme) throw new UsageError(`${ofOpenClaw} has no meaning for gptme, so it cannot go with ${ofGptme}.`);
+  if (ofOpenClaw && ofGptme)
+    throw new UsageError(`${ofOpenClaw} has no meaning for gptme, so it cannot go with ${ofGptme}.`);
   if (flags.watch) assertWatchable(names, flags);
   if (flags.openclawConfig !== undefined && names.length > 0)
     throw new UsageError(
@@ -43,7 +57,8 @@ export function readCheckFlags(names: string[], typed: TypedCheckFlags): CheckFl
 }
 
 function assertWatchable(names: string[], { openclaw = [], gptme = [], builtin, openclawConfig }: CheckFlags): void {
-  if (gptme.length > 1) throw new UsageError(`--watch keeps one release running, so give one --gptme, not ${gptme.join(" and ")}.`);
+  if (gptme.length > 1)
+    throw new UsageError(`--watch keeps one release running, so give one --gptme, not ${gptme.join(" and ")}.`);
   if (builtin) throw new UsageError("--watch follows the folders of plugins that you edit, so leave out --builtin.");
   if (openclaw.length > 1)
     throw new UsageError(`--watch keeps one gateway, so give one --openclaw, not ${openclaw.join(" and ")}.`);

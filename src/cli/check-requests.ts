@@ -16,13 +16,16 @@ export async function requestsOf(
   settings: Settings,
   installation: Installation | undefined,
 ): Promise<CheckRequest[]> {
-  const groups = installation ? [{ host: defaultHost, plugins: installation.plugins }] : await groupsOf(names, flags, settings);
+  const groups = installation
+    ? [{ host: defaultHost, plugins: installation.plugins }]
+    : await groupsOf(names, flags, settings);
   const requests: CheckRequest[] = [];
   for (const { host, plugins } of groups) {
     const choice = flags.forms ?? settings.environment.DISPATCH_PROBE_FORMS;
     const forms = groups.length > 1 ? formsMeantFor(host, choice) : choice;
     const releases: Release[] = [];
-    for (const wanted of releasesOf(host.name, flags) ?? [undefined]) releases.push(await host.install(wanted, settings.environment));
+    for (const wanted of releasesOf(host.name, flags) ?? [undefined])
+      releases.push(await host.install(wanted, settings.environment));
     for (const release of releases) release.forms(forms);
     assertKnown(flags.builtin ?? [], releases);
     const { strict, standIn } = flags;

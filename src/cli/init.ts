@@ -36,7 +36,9 @@ export async function init(folders: string[], flags: InitFlags): Promise<number>
   const settings = await loadSettings(root);
   const [{ host, plugins } = { host: defaultHost, plugins: [] }, other] = await findPlugins(folders, settings);
   if (other)
-    throw new UsageError(`init writes probes for one host at a time, so name the plugins of ${host.label} or of ${other.host.label}.`);
+    throw new UsageError(
+      `init writes probes for one host at a time, so name the plugins of ${host.label} or of ${other.host.label}.`,
+    );
   const packaged = plugins.find(({ tarball }) => tarball);
   if (packaged) throw new UsageError(`init writes probes for a plugin's folder, but ${packaged.shownAs} is a package.`);
 
@@ -58,7 +60,10 @@ export async function init(folders: string[], flags: InitFlags): Promise<number>
     hasOtherConfig && !existsSync("e2e/coverage.probe.ts") ? "playwright.dispatch.config.ts" : "playwright.config.ts";
   const files: [string, string][] = [
     [ownSettings ? relative(root, ownSettings) : SETTINGS_FILE, settingsFile(project)],
-    [existsSync("playwright.dispatch.config.ts") ? "playwright.dispatch.config.ts" : config, playwrightConfig(drafts, host === defaultHost ? undefined : host.name)],
+    [
+      existsSync("playwright.dispatch.config.ts") ? "playwright.dispatch.config.ts" : config,
+      playwrightConfig(drafts, host === defaultHost ? undefined : host.name),
+    ],
     ...drafts.map((plugin): [string, string] => [`${specFolder(plugin)}/tools.probe.ts`, specFile(plugin, project)]),
     ["e2e/coverage.probe.ts", COVERAGE_SPEC],
   ];

@@ -29,11 +29,7 @@ program
     "Calls every tool with made-up arguments and settings, in a scratch home, and with a stand-in in place of the network. That guards against accidents: it is no sandbox for hostile code.",
   )
   .argument("[plugin...]", PLUGINS)
-  .option(
-    "--openclaw <release>",
-    `${RELEASE}; repeat it to compare releases`,
-    repeated,
-  )
+  .option("--openclaw <release>", `${RELEASE}; repeat it to compare releases`, repeated)
   .option(
     "--gptme <release>",
     "a version, latest or a source folder of gptme (default: GPTME_VERSION, else the newest tested); repeat it to compare releases",

@@ -133,7 +133,10 @@ function judgeAbsence(call: CallEvidence, subject: Subject): Judgement {
   }
   if (call.dropped) {
     const { over, cause: message, fix } = call.dropped;
-    return { verdict: "broken", findings: [finding(over === "name" ? "bad-schema" : "malformed-tool", { message, fix })] };
+    return {
+      verdict: "broken",
+      findings: [finding(over === "name" ? "bad-schema" : "malformed-tool", { message, fix })],
+    };
   }
   if (call.approval === "denied") {
     const note = "It asks for approval, which is granted only where the plugin can reach no real service or data.";

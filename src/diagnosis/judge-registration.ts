@@ -9,7 +9,7 @@ import type { Subject } from "./plugin/subject.ts";
 
 /** What can be said of a plugin before any of its tools is called. */
 export function checkRegistration(subject: Subject): Finding[] {
-  return [checkFailure, checkOmissions, checkDrift, checkMalformed, checkFactories, checkNameConflicts].flatMap((check) =>
-    check(subject),
+  return [checkFailure, checkOmissions, checkDrift, checkMalformed, checkFactories, checkNameConflicts].flatMap(
+    (check) => check(subject),
   );
 }

@@ -84,10 +84,7 @@ async function isolate(plan: BootPlan, failure: BootFailure): Promise<PluginEvid
   const { label } = plan.release.facts;
   say(`${label} failed, so the plugins are tried in smaller groups. ${printable(shorten(failure.problem, 400))}`);
   const bare = plan.plugins.length === 0 ? failure : await tryWith([]);
-  if (bare)
-    throw new KitError(
-      `${label} fails with no plugin under test loaded, so none is to blame. ${bare.problem}`,
-    );
+  if (bare) throw new KitError(`${label} fails with no plugin under test loaded, so none is to blame. ${bare.problem}`);
   const blamed = await halves(plan.plugins);
   if (blamed.length === 0)
     throw new KitError(`${label} failed, and no single plugin makes it fail again. ${failure.problem}`);

@@ -31,7 +31,9 @@ export function byHost(root: string, patterns: string[]): { host: Host; patterns
     });
   return hosts.flatMap((host) => {
     const own = sorted.filter(({ owners }) => owners.includes(host)).map(({ pattern }) => pattern);
-    return own.length > 0 || (sorted.length === 0 && host === defaultHost) ? { host, patterns: [...own, ...exclusions] } : [];
+    return own.length > 0 || (sorted.length === 0 && host === defaultHost)
+      ? { host, patterns: [...own, ...exclusions] }
+      : [];
   });
 }
 

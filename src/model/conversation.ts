@@ -62,8 +62,18 @@ const message = z
   }));
 
 const offeredTool = z
-  .object({ function: z.object({ name: z.string(), description: z.string().optional().catch(undefined), parameters: z.unknown().optional() }) })
-  .transform(({ function: { name, description, parameters } }): OfferedTool => ({ name, description, schema: parameters }));
+  .object({
+    function: z.object({
+      name: z.string(),
+      description: z.string().optional().catch(undefined),
+      parameters: z.unknown().optional(),
+    }),
+  })
+  .transform(({ function: { name, description, parameters } }): OfferedTool => ({
+    name,
+    description,
+    schema: parameters,
+  }));
 
 /** The two APIs' requests differ only in details that this accepts either way. */
 export const chatRequest = z

@@ -64,7 +64,9 @@ function playRound(
   return {
     attempts,
     answer:
-      toolCalls.length > 0 ? { toolCalls } : { text: attempts.map((attempt) => replyAbout(attempt.call.name, rules.read(attempt))).join("\n") },
+      toolCalls.length > 0
+        ? { toolCalls }
+        : { text: attempts.map((attempt) => replyAbout(attempt.call.name, rules.read(attempt))).join("\n") },
   };
 }
 

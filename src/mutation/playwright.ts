@@ -39,7 +39,9 @@ export async function readSuite(project: Project): Promise<Selection> {
   if (!record || record.errors.length > 0)
     throw new UsageError(`Playwright cannot load ${project.configFile}:\n${record?.errors.join("\n") ?? output}`);
   if (record.selection.all.length === 0)
-    throw new UsageError(`${project.configFile} starts no gateway. Wrap its config with withDispatchProbe(…); mutate leaves out projects for gptme.`);
+    throw new UsageError(
+      `${project.configFile} starts no gateway. Wrap its config with withDispatchProbe(…); mutate leaves out projects for gptme.`,
+    );
   return record.selection;
 }
 

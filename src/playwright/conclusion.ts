@@ -42,7 +42,10 @@ function runOf({ suite: { stack, selection, plugins }, results }: HostResults, c
 }
 
 /** The default form of a host that this part did not start is not known here. */
-function partOf({ settings, selection: { chosen, whole, shard }, hosts }: SuitePlan, started: HostResults[]): Part | undefined {
+function partOf(
+  { settings, selection: { chosen, whole, shard }, hosts }: SuitePlan,
+  started: HostResults[],
+): Part | undefined {
   if (whole && !shard) return undefined;
   return {
     projects: chosen.map(({ name }) => name),

@@ -55,33 +55,38 @@ export function withDispatchProbe({
 }: ProbeConfig): PlaywrightTestConfig<ProbeOptions> {
   const specName = coverageSpec.split("/").at(-1) ?? coverageSpec;
   // Form by form, so that the gateway switches its surface as seldom as it can.
-  const suitesOn = (host: Host): Project<ProbeOptions>[] => chosenForms(host).flatMap((form, index) =>
-    projects
-      .filter((project) => (hosts.find(({ name }) => name === project.host) ?? defaultHost) === host)
-      .filter(({ chatPage }) => index === 0 || !chatPage)
-      .map(({ host: hostName, plugins, services, chatPage, ...project }): Project<ProbeOptions> => ({
-        ...project,
-        name: index === 0 ? project.name : `${project.name} ${form}`,
-        use: form && !chatPage ? { ...project.use, form } : project.use,
-        testIgnore: [project.testIgnore ?? config.testIgnore ?? [], `**/${coverageSpec.replace(/^\.\//, "")}`].flat(),
-        metadata: {
-          ...project.metadata,
-          dispatchProbe: {
-            suite: project.name,
-            host: hostName,
-            plugins,
-            services,
-            chatPage,
-            onRequest: project.default === false,
-          } satisfies Claim,
-        },
-        // A teardown project runs last, after failures too, and whichever projects were picked.
-        teardown: COVERAGE,
-      })),
-  );
+  const suitesOn = (host: Host): Project<ProbeOptions>[] =>
+    chosenForms(host).flatMap((form, index) =>
+      projects
+        .filter((project) => (hosts.find(({ name }) => name === project.host) ?? defaultHost) === host)
+        .filter(({ chatPage }) => index === 0 || !chatPage)
+        .map(({ host: hostName, plugins, services, chatPage, ...project }): Project<ProbeOptions> => ({
+          ...project,
+          name: index === 0 ? project.name : `${project.name} ${form}`,
+          use: form && !chatPage ? { ...project.use, form } : project.use,
+          testIgnore: [project.testIgnore ?? config.testIgnore ?? [], `**/${coverageSpec.replace(/^\.\//, "")}`].flat(),
+          metadata: {
+            ...project.metadata,
+            dispatchProbe: {
+              suite: project.name,
+              host: hostName,
+              plugins,
+              services,
+              chatPage,
+              onRequest: project.default === false,
+            } satisfies Claim,
+          },
+          // A teardown project runs last, after failures too, and whichever projects were picked.
+          teardown: COVERAGE,
+        })),
+    );
   // `mutate` has a gateway already, and judges coverage itself. A second worker starts up while the first takes turns.
   if (process.env[ROUND_VARIABLE])
-    return { workers: 2, ...config, projects: suitesOn(defaultHost).map((suite) => ({ ...suite, teardown: undefined })) };
+    return {
+      workers: 2,
+      ...config,
+      projects: suitesOn(defaultHost).map((suite) => ({ ...suite, teardown: undefined })),
+    };
   return {
     ...config,
     globalSetup: [config.globalSetup ?? [], builtFile("playwright/global-setup.js")].flat(),

@@ -161,7 +161,9 @@ export class Runner implements RunnerApi {
       throw new UsageError("The test's `via` ended before the agent had answered its message.");
     if (!call || (end.kind !== "replied" && !call.disruption)) throw new KitError(describeEnd(end));
     if (isHostDown(end)) {
-      this.breakdown = new Error(`An earlier call to ${call.tool} took ${this.#stack.session.facts.wording.process} down.`);
+      this.breakdown = new Error(
+        `An earlier call to ${call.tool} took ${this.#stack.session.facts.wording.process} down.`,
+      );
     }
     const judged = judgeAgainst(subjectsOf(this.#stack, true), call);
     this.results.note(attempt, judged);

@@ -21,7 +21,9 @@ export class Runners implements CoverageApi {
 
   /** The coverage project has no host of its own. */
   runnerOf(project: string): RunnerApi & CoverageApi {
-    const runner = this.#runners.find(({ suite }) => suite.selection.chosen.some(({ name }) => name === project)) ?? this.#runners[0];
+    const runner =
+      this.#runners.find(({ suite }) => suite.selection.chosen.some(({ name }) => name === project)) ??
+      this.#runners[0];
     if (!runner) throw new KitError("No host was started for this run.");
     return Object.assign(runner, { conclude: () => this.conclude() });
   }

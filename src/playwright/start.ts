@@ -38,7 +38,9 @@ export function planSuite(settings: Settings, selection: Selection): SuitePlan {
   for (const project of selection.chosen) {
     const known = groupOf(project)?.plugins.map(({ id }) => id);
     if (!known)
-      throw new UsageError(`The project "${project.name}" is for ${project.host}, but the settings find no plugin of that host.`);
+      throw new UsageError(
+        `The project "${project.name}" is for ${project.host}, but the settings find no plugin of that host.`,
+      );
     const unknown = project.plugins?.filter((id) => !known.includes(id)) ?? [];
     if (unknown.length > 0)
       throw new UsageError(
@@ -75,7 +77,9 @@ async function startOnHost(
   running: RunningStack | undefined,
 ): Promise<Suite> {
   const { chosen } = selection;
-  const loaded = plugins.filter(({ id }) => loadsAll || chosen.some((project) => project.plugins?.includes(id) ?? true));
+  const loaded = plugins.filter(
+    ({ id }) => loadsAll || chosen.some((project) => project.plugins?.includes(id) ?? true),
+  );
   const services = unique(chosen.flatMap((project) => project.services ?? Object.keys(settings.services)));
 
   if (running)

@@ -14,8 +14,8 @@ export function mergeReports(given: NamedReport[], ownProblems: string[] = []): 
   // Jobs that ran on different releases by mistake must not read as an upgrade that loses tools.
   const sameReleases = (host: string): boolean =>
     unique(reports.flatMap((report) => releasesOf(report, host) ?? [])).length === 1;
-  const runs = groupBy(sources, ({ run }) => [run.host.name, sameReleases(run.host.name) && run.host.version]).map((group) =>
-    mergeRun(group, suite),
+  const runs = groupBy(sources, ({ run }) => [run.host.name, sameReleases(run.host.name) && run.host.version]).map(
+    (group) => mergeRun(group, suite),
   );
 
   const gaps = gapsIn(parts, suite, runs);

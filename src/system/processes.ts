@@ -45,9 +45,20 @@ const LAST_OUTPUT_WAIT_MS = 500;
 const ENDING_NOTICE_MS = 2000;
 
 /** Starts a process in a group of its own, which ends with it and with the kit. */
-export function startProcess({ name, file, args = [], notableOutput, withChannel, ...options }: Command): StartedProcess {
+export function startProcess({
+  name,
+  file,
+  args = [],
+  notableOutput,
+  withChannel,
+  ...options
+}: Command): StartedProcess {
   const stdio: StdioOptions = ["ignore", "pipe", "pipe", ...(withChannel ? ["pipe" as const] : [])];
-  const child = spawn(file, args, { ...options, detached: true, stdio }) as ChildProcessByStdio<null, Readable, Readable>;
+  const child = spawn(file, args, { ...options, detached: true, stdio }) as ChildProcessByStdio<
+    null,
+    Readable,
+    Readable
+  >;
   const group = child.pid === undefined ? undefined : own({ processGroup: child.pid });
   const output = new Output(notableOutput);
   output.follow(child.stdout);

@@ -16,7 +16,9 @@ describe("check on gptme's specimens, with no flag for the host", () => {
   beforeAll(async () => {
     project = newProject();
     before = contentsOf(gptmeSpecimens);
-    run = await project.cli(["check", ...["healthy", "faulty", "keyed"].flatMap(inFolder)], { USERS_SECRET: "private" });
+    run = await project.cli(["check", ...["healthy", "faulty", "keyed"].flatMap(inFolder)], {
+      USERS_SECRET: "private",
+    });
     report = project.report();
   });
 
@@ -33,7 +35,10 @@ describe("check on gptme's specimens, with no flag for the host", () => {
     const others = { declines: "refused", elsewhere: "unprobed", needs_an_object: "unprobed" };
     const dispatched = odd.tools.filter(({ name }) => !(name in others));
 
-    expect(judgementOf(odd)).toEqual({ ...Object.fromEntries(dispatched.map(({ name }) => [name, "dispatched"])), ...others });
+    expect(judgementOf(odd)).toEqual({
+      ...Object.fromEntries(dispatched.map(({ name }) => [name, "dispatched"])),
+      ...others,
+    });
     expect(dispatched).toHaveLength(13);
     for (const { dispatchedIn } of dispatched) expect(dispatchedIn).toEqual([...TEXT, "tool"]);
   });
@@ -101,8 +106,14 @@ describe("check on gptme's specimens, with no flag for the host", () => {
   test("nothing of the user's is in reach: no other protocol, program, variable or home", () => {
     const tool = (name) => toolIn(pluginIn(report, "weather"), name);
 
-    expect(tool("by_another_protocol")).toMatchObject({ verdict: "refused", note: expect.stringContaining("db.weather.example") });
-    expect(tool("by_a_program")).toMatchObject({ verdict: "refused", note: expect.stringContaining("uname was not started") });
+    expect(tool("by_another_protocol")).toMatchObject({
+      verdict: "refused",
+      note: expect.stringContaining("db.weather.example"),
+    });
+    expect(tool("by_a_program")).toMatchObject({
+      verdict: "refused",
+      note: expect.stringContaining("uname was not started"),
+    });
     expect(tool("by_a_python_child").calls[0].result).toContain("refused a connection to child.weather.example");
     expect(tool("surroundings").calls[0].result).toContain(project.temp);
     expect(tool("surroundings").calls[0].result).not.toContain("USERS_SECRET");
@@ -114,7 +125,9 @@ test("a tool that hangs or ends gptme, and a plugin that stops it from starting,
   const run = await project.cli(["check", "--forms", "markdown", "--timeout", "3", ...inFolder("disruptive")]);
 
   expect(run.exitCode, run.all).toBe(1);
-  expect(Object.fromEntries(project.report().runs[0].plugins.map((plugin) => [plugin.id, judgementOf(plugin)]))).toEqual({
+  expect(
+    Object.fromEntries(project.report().runs[0].plugins.map((plugin) => [plugin.id, judgementOf(plugin)])),
+  ).toEqual({
     available_raises: { "*": "load-failed", unsure: "broken" },
     exits_at_import: { "*": "host-crashed" },
     import_error: { "*": "load-failed", never_imported: "broken" },
@@ -142,7 +155,16 @@ test("an upgrade loses a handler that needs a fourth argument, and a baseline th
   expect(run.exitCode).toBe(1);
 
   project.write("known.json", project.read("dispatch-report/report.json"));
-  const again = await project.cli(["check", "--gptme", "0.32.0", "--forms", "tool", "--baseline", "known.json", plugin]);
+  const again = await project.cli([
+    "check",
+    "--gptme",
+    "0.32.0",
+    "--forms",
+    "tool",
+    "--baseline",
+    "known.json",
+    plugin,
+  ]);
   expect(again.exitCode, again.all).toBe(0);
 });
 
@@ -163,14 +185,20 @@ test("the built-ins of 0.33.0 lose native input, and those that can do harm wait
     expect(toolIn(builtins, name).dispatchedIn).toEqual(TEXT);
   }
   // Later releases take a hyphen.
-  expect(errorOf(pluginIn(project.report(), "shapes"), "with-hyphen")).toMatchObject({ code: "bad-schema", forms: ["tool"] });
+  expect(errorOf(pluginIn(project.report(), "shapes"), "with-hyphen")).toMatchObject({
+    code: "bad-schema",
+    forms: ["tool"],
+  });
 });
 
 test("with no stand-in, only an allowed server is reached, and a plugin gets its dependencies", async () => {
   const visits: string[] = [];
   const [allowed, other] = await Promise.all(
     ["allowed", "other"].map(async (name) => {
-      const server = createServer((_request, response) => (visits.push(name), response.end(name))).listen(0, "127.0.0.1");
+      const server = createServer((_request, response) => (visits.push(name), response.end(name))).listen(
+        0,
+        "127.0.0.1",
+      );
       await once(server.unref(), "listening");
       return `127.0.0.1:${server.address().port}`;
     }),

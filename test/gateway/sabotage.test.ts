@@ -13,7 +13,9 @@ describe("a suite over sabotaged plugins", () => {
       project.edit("playwright.config.ts", (text) => text.replace(new RegExp(`\\{ name: "${name}".*`), ""));
     }
     project.remove("e2e/integration/gateway.spec.ts");
-    project.edit("e2e/gptme/notebook/tools/notes.py", (text) => text.replace('kwargs.get("text", "") if kwargs else ', ""));
+    project.edit("e2e/gptme/notebook/tools/notes.py", (text) =>
+      text.replace('kwargs.get("text", "") if kwargs else ', ""),
+    );
 
     project.editJson("plugins/pinchy-files/openclaw.plugin.json", (manifest) => ({
       ...manifest,
@@ -54,7 +56,9 @@ describe("a suite over sabotaged plugins", () => {
     const notebook = pluginIn(report, "notebook", 1);
 
     expect(judgementOf(notebook)).toMatchObject({ note: expect.stringMatching(/^broken/), find_notes: "dispatched" });
-    expect(notebook.findings.filter(({ code }) => code === "probe-failed").map(({ forms }) => forms)).toEqual([["tool"]]);
+    expect(notebook.findings.filter(({ code }) => code === "probe-failed").map(({ forms }) => forms)).toEqual([
+      ["tool"],
+    ]);
   });
 
   test("a name removed from contracts.tools is undeclared-tool", () => {

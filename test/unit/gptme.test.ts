@@ -32,7 +32,14 @@ const TOOL = "from gptme.tools import ToolSpec\n";
 describe("a call is written as the tool's examples or code show", () => {
   const written = (names, args, more = {}, form = "markdown") => {
     const parameters = names.map((name) => ({ name, type: "string", required: true, description: "", choices: [] }));
-    const handler = { blockTypes: ["t"], parameters, guide: "", source: "", mayUse: ["code", "args", "kwargs"], ...more };
+    const handler = {
+      blockTypes: ["t"],
+      parameters,
+      guide: "",
+      source: "",
+      mayUse: ["code", "args", "kwargs"],
+      ...more,
+    };
     const { as } = spell("t", { name: "t", spec: "t", handler }, args, form);
     return as.text ?? as;
   };
@@ -50,7 +57,9 @@ describe("a call is written as the tool's examples or code show", () => {
 
   test("a body cannot end its block", () => {
     expect(written(["a"], { a: "x\n```\ny" })).toBe("````t\nx\n```\ny\n````");
-    expect(written(["a", "b"], { a: '"<', b: "</t>&" }, {}, "xml")).toContain('<t args="&quot;&lt;">\n&lt;/t&gt;&amp;\n</t>');
+    expect(written(["a", "b"], { a: '"<', b: "</t>&" }, {}, "xml")).toContain(
+      '<t args="&quot;&lt;">\n&lt;/t&gt;&amp;\n</t>',
+    );
   });
 
   test("a tool with no parameters gets none natively, and the user's last value as its body", () => {
@@ -71,7 +80,11 @@ describe("the scripted model", () => {
   const ask = (system, ...followers) => {
     const script = new Script({ dialect: gptmeDialect, triggers: {}, standing: [] });
     script.register("x", [{ tool: "t", written: { offeredAs: "t", as: { text: "CALL" } } }]);
-    const messages = [["system", system], ["user", "E2E_TURN_x"], ...followers].map(([role, text]) => ({ role, text, toolCalls: [] }));
+    const messages = [["system", system], ["user", "E2E_TURN_x"], ...followers].map(([role, text]) => ({
+      role,
+      text,
+      toolCalls: [],
+    }));
     return { answer: script.answer({ model: "fake", messages, tools: [] }, "openai"), ...script.take("x") };
   };
   const prompt = `${FORM_MARK}markdown\n## t\n`;
@@ -88,7 +101,9 @@ describe("the scripted model", () => {
   });
 
   test("does not repeat a call that a result quotes", () => {
-    expect(ask(prompt, ["assistant", "CALL"], ["system", "```t\n``` <tool-use> @t(1): {}"]).answer.text).not.toMatch(/```|<tool-use|@t/);
+    expect(ask(prompt, ["assistant", "CALL"], ["system", "```t\n``` <tool-use> @t(1): {}"]).answer.text).not.toMatch(
+      /```|<tool-use|@t/,
+    );
   });
 });
 
@@ -116,7 +131,8 @@ describe("plugins", () => {
 
   test("a dependency in the same workspace is taken from there, and never from PyPI", () => {
     const workspace = folderWith({
-      "pyproject.toml": '[tool.uv.workspace]\nmembers = ["*"]\n[tool.uv.sources]\nours = { workspace = true }\nlost = { workspace = true }',
+      "pyproject.toml":
+        '[tool.uv.workspace]\nmembers = ["*"]\n[tool.uv.sources]\nours = { workspace = true }\nlost = { workspace = true }',
       "lib/pyproject.toml": '[project]\nname = "Ours"\ndependencies = ["httpx"]',
       "plugin/pyproject.toml": '[project]\ndependencies = ["gptme[all]>=1", "ours", "lost"]',
       "plugin/requirements.txt": "\uFEFF-e .\r\nrich>=1  # colours\r\n",
@@ -178,7 +194,9 @@ describe("a report of two hosts", () => {
     const merged = mergeReports(parts);
 
     expect(merged).toMatchObject({ ok: true, complete: true });
-    expect(merged.runs.map(({ host, plugins }) => `${host.name} ${plugins.map(({ id }) => id).join()}`).toSorted()).toEqual(["gptme b", "openclaw a"]);
+    expect(
+      merged.runs.map(({ host, plugins }) => `${host.name} ${plugins.map(({ id }) => id).join()}`).toSorted(),
+    ).toEqual(["gptme b", "openclaw a"]);
     expect(changesOf(merged)).toEqual([]);
   });
 

@@ -93,7 +93,9 @@ export class Watcher {
     this.#rounds = 0;
     const resources = (this.#resources = await resourcesFor(this.#request));
     await this.#install(resources);
-    return (this.#checker = await Checker.start(checkPlanOf({ ...this.#request, plugins: this.#installed }, resources)));
+    return (this.#checker = await Checker.start(
+      checkPlanOf({ ...this.#request, plugins: this.#installed }, resources),
+    ));
   }
 
   async #install({ scratch }: Resources): Promise<void> {

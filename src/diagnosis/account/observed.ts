@@ -137,7 +137,8 @@ function faultsOf(
   }
   // A schema that never reaches a provider, and parameters of a tool that is broken anyway, would only be noise.
   const reachesProvider = subject.host.schemaForms?.some((form) => rules.forms.includes(form)) ?? true;
-  if (registered && reachesProvider && !known.some(isError)) faults.push(...checkSchema(subject, registered, tally.offeredSchema));
+  if (registered && reachesProvider && !known.some(isError))
+    faults.push(...checkSchema(subject, registered, tally.offeredSchema));
   if (registered && !faults.some(isError) && tally.calls > 0) {
     const options = { strict: rules.strictParameters, sawAllCalls: rules.undispatched !== "ignored", exempt };
     faults.push(...checkConformance(subject, registered, tally, options));
@@ -146,7 +147,8 @@ function faultsOf(
 }
 
 function checkLateCrash(tool: string, { lateCrash }: Tally, { host }: Subject): Finding | undefined {
-  const found = lateCrash && checkDisruption({ tool, disruption: { kind: "host-crashed", detail: lateCrash.detail } }, host);
+  const found =
+    lateCrash && checkDisruption({ tool, disruption: { kind: "host-crashed", detail: lateCrash.detail } }, host);
   return found && { ...found, tool, forms: [lateCrash.form] };
 }
 

@@ -3,7 +3,10 @@ import type { HostFacts } from "../../evidence/host.ts";
 import { quoted } from "../../system/values.ts";
 import { type Finding, finding } from "../finding.ts";
 
-export function checkDisruption({ tool, disruption }: Pick<CallEvidence, "tool" | "disruption">, { wording }: HostFacts): Finding | undefined {
+export function checkDisruption(
+  { tool, disruption }: Pick<CallEvidence, "tool" | "disruption">,
+  { wording }: HostFacts,
+): Finding | undefined {
   if (!disruption) return undefined;
   return disruption.kind === "hung"
     ? finding("tool-hung", {

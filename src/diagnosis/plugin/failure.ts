@@ -6,8 +6,7 @@ export function checkFailure({ plugin, host }: Subject): Finding[] {
   if (!failure) return [];
   const { kind, detail, crash } = failure;
   const loadFix =
-    host.wording.fixFor(detail, "load", crash) ??
-    "correct the error above; it occurs before any tool can be offered";
+    host.wording.fixFor(detail, "load", crash) ?? "correct the error above; it occurs before any tool can be offered";
   switch (kind) {
     case "unconfigured":
       return [];

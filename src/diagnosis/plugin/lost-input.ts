@@ -9,7 +9,10 @@ import { parametersOf } from "../parameters.ts";
 import type { Tally } from "../tally.ts";
 
 /** Holds the same call in two forms against each other: one used an argument that no call in the other ever read. */
-export function checkLostInput(tool: RegisteredTool | undefined, { firstCalls, readsByForm }: Tally): Finding | undefined {
+export function checkLostInput(
+  tool: RegisteredTool | undefined,
+  { firstCalls, readsByForm }: Tally,
+): Finding | undefined {
   const { required } = parametersOf(tool?.schema);
   const calls = [...firstCalls.values()];
   const losses = calls.flatMap((losing) =>

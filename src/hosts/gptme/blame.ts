@@ -7,7 +7,10 @@ import type { GptmeProcess } from "./process.ts";
 const LOADING_ALLOWANCE_MS = 45_000;
 
 /** The call or the plugin that ended a process, as far as the tap saw it. */
-export function crasherOf({ process, isIdle, turn, fatal }: GptmeProcess, plugins: PluginSource[]): Crasher | undefined {
+export function crasherOf(
+  { process, isIdle, turn, fatal }: GptmeProcess,
+  plugins: PluginSource[],
+): Crasher | undefined {
   const run = isIdle ? undefined : turn?.runs.at(-1);
   const outcome = run?.settled?.outcome;
   const isToBlame = run && (!outcome || outcome.kind === "threw" || outcome.oddShape !== undefined);
@@ -31,5 +34,8 @@ export function failureIn(gptme: GptmeProcess, id: string): PluginFailure | unde
   if (fatal?.plugin === id) return { kind: "crashed", detail: fatal.detail };
   if (ending && loading.at(-1) === id) return { kind: "crashed", detail: `gptme ${ending} while it loaded the plugin` };
   if (holder?.plugin !== id || !isHeldTooLong(gptme, 0)) return undefined;
-  return { kind: "crashed", detail: `its code has held gptme for over ${LOADING_ALLOWANCE_MS / 1000} s outside any call` };
+  return {
+    kind: "crashed",
+    detail: `its code has held gptme for over ${LOADING_ALLOWANCE_MS / 1000} s outside any call`,
+  };
 }

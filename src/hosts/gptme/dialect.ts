@@ -28,7 +28,8 @@ export const gptmeDialect: Dialect = {
     if (!call || !written) return { answer: { text: "No tool was called." }, seen: [] };
     const made = followers.findIndex(({ role }) => role === "assistant");
     const offer = offerOf(call, conversation);
-    if (made === -1) return { answer: "text" in written ? written : { toolCalls: [{ id: call.id, ...written }] }, seen: [offer] };
+    if (made === -1)
+      return { answer: "text" in written ? written : { toolCalls: [{ id: call.id, ...written }] }, seen: [offer] };
     const seen = { ...offer, result: resultIn(followers.slice(made + 1), !("text" in written)) };
     return { answer: { text: withoutCalls(replyAbout(call.name, seen)) }, seen: [seen] };
   },
@@ -54,7 +55,12 @@ function resultIn(messages: Message[], isNative: boolean): DeliveredResult | und
     messages.filter(({ role }) => (role === "tool") === isResult).map(({ text }) => text),
   );
   const text = [...(others ?? []), ...(results ?? [])]
-    .map((each) => each.replaceAll(HOST_NOTICE, "").replaceAll(/<\/?system>/g, "").trim())
+    .map((each) =>
+      each
+        .replaceAll(HOST_NOTICE, "")
+        .replaceAll(/<\/?system>/g, "")
+        .trim(),
+    )
     .filter(Boolean)
     .join("\n\n");
   if (results?.length === 0 && (text === "" || (isNative && !HOST_ERROR.test(text)))) return undefined;

@@ -20,10 +20,16 @@ const FIXES: [words: RegExp, fix: string][] = [
     "gptme 0.31 passes a fourth argument, so add the parameter confirm=None, or require gptme 0.32",
   ],
   [/No module named 'gptme|from 'gptme|module 'gptme/, "import only what this release of gptme has"],
-  [/No module named/, "list the package under dependencies in pyproject.toml or in requirements.txt, or correct the import"],
+  [
+    /No module named/,
+    "list the package under dependencies in pyproject.toml or in requirements.txt, or correct the import",
+  ],
   [/init\(\) of .* returned/, "return the ToolSpec from init()"],
   [/is not defined|cannot access local variable|referenced before assignment/, "import or define that name"],
-  [/cannot import name|^module .* has no attribute/, "check the name's spelling, and that the installed version has it"],
+  [
+    /cannot import name|^module .* has no attribute/,
+    "check the name's spelling, and that the installed version has it",
+  ],
   [/^SyntaxError|^IndentationError/, "correct the syntax"],
   [/'NoneType'|index out of range/, "check that the value is there before using it"],
 ];
@@ -33,7 +39,8 @@ const wording: HostWording = {
   runtime: "Python",
   keepAlive: {
     tool: "yield a Message or raise an Exception in place of sys.exit; tools share gptme's process",
-    plugin: "never call sys.exit or wait for ever while gptme loads the plugin or runs its hooks; plugins share gptme's process",
+    plugin:
+      "never call sys.exit or wait for ever while gptme loads the plugin or runs its hooks; plugins share gptme's process",
   },
   fixFor,
   manifest: "its ToolSpec",

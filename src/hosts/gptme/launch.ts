@@ -26,12 +26,28 @@ export function prepareLaunch(release: InstalledRelease, plan: GptmePlan, folder
   writeWhole(join(run.workspace, "gptme.toml"), stringify(merge(given, { plugins: { paths } })));
 
   return (form) => {
-    const [home, temporary, optionsFile] = [join(folder, form, "home"), join(folder, form, "tmp"), join(folder, form, "tap.json")];
+    const [home, temporary, optionsFile] = [
+      join(folder, form, "home"),
+      join(folder, form, "tmp"),
+      join(folder, form, "tap.json"),
+    ];
     for (const path of [home, temporary]) mkdirSync(path, { recursive: true, mode: 0o700 });
     writeJson(optionsFile, {
       plugins: tapped,
       builtins: plugins.flatMap(({ builtins = [] }) => builtins),
-      commandLine: ["-n", "--no-stream", "--name", "run", "-m", `local/${MODEL_NAME}`, "--tool-format", form, "-w", run.workspace, "Hello."],
+      commandLine: [
+        "-n",
+        "--no-stream",
+        "--name",
+        "run",
+        "-m",
+        `local/${MODEL_NAME}`,
+        "--tool-format",
+        form,
+        "-w",
+        run.workspace,
+        "Hello.",
+      ],
       controlTool: CONTROL_TOOL,
       formMark: FORM_MARK,
       needsTokenTable: isBefore(release.version, "0.32.1"),
@@ -74,5 +90,12 @@ function stage({ id, folder, packages, builtins, madeUp }: PluginSource, parent:
     return path === folder || (!NOT_SOURCE.test(basename(path)) && Boolean(stats?.isFile() || stats?.isDirectory()));
   };
   if (!builtins) cpSync(folder, root, { recursive: true, dereference: true, filter: isSource });
-  return { id, root, packages, isBuiltin: builtins !== undefined, variables: madeUp?.env ?? {}, anyKey: madeUp?.anyKey };
+  return {
+    id,
+    root,
+    packages,
+    isBuiltin: builtins !== undefined,
+    variables: madeUp?.env ?? {},
+    anyKey: madeUp?.anyKey,
+  };
 }

@@ -66,38 +66,50 @@ export class GptmeProcess {
   #take(line: unknown): void {
     if (!isObject(line)) return;
     const event = line as TapEvent;
-    const { turn } = this;
-    const run = turn?.runs.at(-1);
     switch (event.kind) {
       case "idle":
         this.isIdle = true;
-        return this.#onReply?.(event.reply);
+        this.#onReply?.(event.reply);
+        break;
       case "loading":
-        return void this.loading.push(event.plugin);
-      case "held":
-        return void (this.holder = event.plugin === undefined ? undefined : { plugin: event.plugin, since: Date.now() });
+        this.loading.push(event.plugin);
+        break;
       case "loaded":
-        return void this.loading.pop();
+        this.loading.pop();
+        break;
+      case "held":
+        this.holder = event.plugin === undefined ? undefined : { plugin: event.plugin, since: Date.now() };
+        break;
       case "fatal":
-        return void (this.fatal = event);
-      case "hook":
-        return void turn?.hooks.push(event.hook);
-      case "started":
-        return void turn?.runs.push({ plugin: event.plugin, tool: event.tool, startedAt: Date.now() });
-      case "exiting":
-        return void (turn && (turn.exit = event.detail));
-      case "settled":
-        return void (run && Object.assign(run, { settled: event, endedAt: Date.now() }));
-      case "blocked":
-        return void (run && !run.settled && turn?.blockedHosts.push(event.host));
-      case "blocked-program":
-        return void (run && !run.settled && turn?.blockedPrograms.push(event.program));
+        this.fatal = event;
+        break;
       case "background-request":
-        return void (this.backgroundRequests.length < REQUESTS_KEPT && this.backgroundRequests.push(event.request));
+        if (this.backgroundRequests.length < REQUESTS_KEPT) this.backgroundRequests.push(event.request);
+        break;
       case "guess":
-        return this.#write({ guesses: guessesAsJson(event.name, event.id, event.line) });
+        this.#write({ guesses: guessesAsJson(event.name, event.id, event.line) });
+        break;
+      case "hook":
+      case "started":
+      case "exiting":
+      case "settled":
+      case "blocked":
+      case "blocked-program":
+        if (this.turn) record(event, this.turn);
+        break;
       default:
-        return this.#onPluginEvent(event);
+        this.#onPluginEvent(event);
     }
   }
+}
+
+function record(event: TapEvent, turn: TurnRecord): void {
+  if (event.kind === "hook") turn.hooks.push(event.hook);
+  if (event.kind === "started") turn.runs.push({ plugin: event.plugin, tool: event.tool, startedAt: Date.now() });
+  const run = turn.runs.at(-1);
+  if (!run || run.settled) return;
+  if (event.kind === "exiting") turn.exit = event.detail;
+  if (event.kind === "blocked") turn.blockedHosts.push(event.host);
+  if (event.kind === "blocked-program") turn.blockedPrograms.push(event.program);
+  if (event.kind === "settled") Object.assign(run, { settled: event, endedAt: Date.now() });
 }

@@ -10,7 +10,17 @@ import { unique } from "../../system/values.ts";
 import { waitUntil } from "../../system/waiting.ts";
 import { readIn, writeIn } from "../../system/workspace.ts";
 import type { LoadedTool, PluginEvent } from "../../tap/python/events.ts";
-import type { Activity, Crasher, HostCall, HostEvidence, Message, ModelCall, OwnedSession, SessionPlan, Setup } from "../session.ts";
+import type {
+  Activity,
+  Crasher,
+  HostCall,
+  HostEvidence,
+  Message,
+  ModelCall,
+  OwnedSession,
+  SessionPlan,
+  Setup,
+} from "../session.ts";
 import { crasherOf, failureIn, isHeldTooLong } from "./blame.ts";
 import { audit } from "./calls/audit.ts";
 import { executionOf, whyDropped } from "./calls/execution.ts";
@@ -54,13 +64,16 @@ export class GptmeSession implements OwnedSession {
     this.setup = plan.setup;
     this.idPrefix = `dp${plan.run.runId}`;
     const commandFor = prepareLaunch(release, plan, this.#folder);
-    this.#processes = new Map(plan.forms.map((form) => [form, new GptmeProcess(commandFor(form), (event) => this.#note(event))]));
+    this.#processes = new Map(
+      plan.forms.map((form) => [form, new GptmeProcess(commandFor(form), (event) => this.#note(event))]),
+    );
   }
 
   async untilReady(): Promise<string | undefined> {
     const isReady = (): boolean => {
       this.assertRunning();
-      if (this.isStuckLoading(this.#plan.run.settings.timeoutSeconds * 1000)) throw new Error("A plugin blocks gptme as it starts.");
+      if (this.isStuckLoading(this.#plan.run.settings.timeoutSeconds * 1000))
+        throw new Error("A plugin blocks gptme as it starts.");
       return this.#all().every(({ isIdle }) => isIdle);
     };
     try {
@@ -72,7 +85,9 @@ export class GptmeSession implements OwnedSession {
   }
 
   plugins(): PluginEvidence[] {
-    return (this.#evidence ??= this.#plan.plugins.map((source) => evidenceOf(source, this.#eventsOf(source.id), this.#release)));
+    return (this.#evidence ??= this.#plan.plugins.map((source) =>
+      evidenceOf(source, this.#eventsOf(source.id), this.#release),
+    ));
   }
 
   spell({ tool, args = {} }: ScriptedCall, form: Form): WrittenCall {
@@ -87,7 +102,13 @@ export class GptmeSession implements OwnedSession {
     if (!this.#latest) throw new KitError(`${this.facts.label} was not started for the form ${form}.`);
     const isIn = (tools: string[] = []): boolean => tools.includes(call?.tool ?? "");
     const callKey = JSON.stringify([call?.tool, call?.args]);
-    const order = { conversation, text, callKey, confined: isIn(rules?.confined), otherAnswers: isIn(rules?.otherAnswers) };
+    const order = {
+      conversation,
+      text,
+      callKey,
+      confined: isIn(rules?.confined),
+      otherAnswers: isIn(rules?.otherAnswers),
+    };
     return this.#latest.send(message, order);
   }
 
@@ -95,7 +116,12 @@ export class GptmeSession implements OwnedSession {
     const turn = this.#latest?.turn;
     if (!call || !turn) return [];
     const { message, runs, hooks } = turn;
-    const made = { tool: this.#loaded(call.name), args: call.args, form: message.form, invented: message.rules !== undefined };
+    const made = {
+      tool: this.#loaded(call.name),
+      args: call.args,
+      form: message.form,
+      invented: message.rules !== undefined,
+    };
     const fired = (hook: string): number => hooks.filter((each) => each === hook).length;
     return [
       {
@@ -158,7 +184,8 @@ export class GptmeSession implements OwnedSession {
   assertNotStopped(): void {
     for (const { process, isIdle } of this.#all()) {
       const signal = /SIG(KILL|TERM|INT|HUP)/.exec(process.ending()?.description ?? "")?.[0];
-      if (signal === "SIGKILL" || (signal && isIdle)) throw new KitError(`${this.facts.label} was sent ${signal} from outside.`);
+      if (signal === "SIGKILL" || (signal && isIdle))
+        throw new KitError(`${this.facts.label} was sent ${signal} from outside.`);
     }
   }
 
@@ -215,7 +242,9 @@ export class GptmeSession implements OwnedSession {
   }
 
   #loaded(name: string): LoadedTool | undefined {
-    return [...this.#events.values()].find((event): event is PluginEvent & LoadedTool => event.kind === "tool" && event.name === name);
+    return [...this.#events.values()].find(
+      (event): event is PluginEvent & LoadedTool => event.kind === "tool" && event.name === name,
+    );
   }
 
   #all(): GptmeProcess[] {

@@ -12,7 +12,8 @@ const wording: HostWording = {
   runtime: "Node",
   keepAlive: {
     tool: "throw an Error in place of process.exit, and catch errors in timers and promises; tools share the gateway's process",
-    plugin: "never call process.exit or block the event loop, and catch errors in timers and promises; plugins share the gateway's process",
+    plugin:
+      "never call process.exit or block the event loop, and catch errors in timers and promises; plugins share the gateway's process",
   },
   fixFor,
   manifest: MANIFEST,

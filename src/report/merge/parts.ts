@@ -19,7 +19,9 @@ export function suiteOf(reports: Report[]): Suite {
   const suites = reports.flatMap(({ part }) => part?.suite ?? []);
   const listed = suites.flatMap((suite) => suite.projects);
   // A part does not know the default form of a host that it did not start.
-  const projects = listed.filter(({ name, form }) => form ?? !listed.some((other) => other.name === name && other.form));
+  const projects = listed.filter(
+    ({ name, form }) => form ?? !listed.some((other) => other.name === name && other.form),
+  );
   const plugins = suites.flatMap((suite) => suite.plugins);
   return {
     projects: groupBy(projects, keyOf).map((same) => ({

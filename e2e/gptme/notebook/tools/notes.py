@@ -1,5 +1,6 @@
 import re
 from pathlib import Path
+from typing import cast
 
 from gptme.message import Message
 from gptme.tools import ToolSpec, ToolUse
@@ -24,8 +25,8 @@ def find_notes(word: str) -> list[str]:
     return sorted(note.stem for note in FOLDER.glob("*.md") if word in note.read_text())
 
 
-def examples(tool_format: ToolFormat) -> str:
-    return ToolUse("note", ["shopping"], "Buy milk.").to_output(tool_format)
+def examples(tool_format: str) -> str:
+    return ToolUse("note", ["shopping"], "Buy milk.").to_output(cast(ToolFormat, tool_format))
 
 
 tool = ToolSpec(

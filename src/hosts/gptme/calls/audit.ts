@@ -10,7 +10,11 @@ const MAX_ERROR_LENGTH = 2000;
 const cursors = new WeakMap<RunContext["database"], number>();
 
 /** Writes a row from gptme's own hooks, and reads it back. gptme fires its second hook only if nothing was raised. */
-export async function audit(run: RunContext, call: ModelCall, { message, hooks, runs }: TurnRecord): Promise<AuditRow[]> {
+export async function audit(
+  run: RunContext,
+  call: ModelCall,
+  { message, hooks, runs }: TurnRecord,
+): Promise<AuditRow[]> {
   const { database, runId } = run;
   const [first] = runs;
   const outcome = first?.settled?.outcome;
@@ -27,7 +31,8 @@ export async function audit(run: RunContext, call: ModelCall, { message, hooks, 
       plugin: first?.plugin ?? null,
       eventType: `tool.${call.name}`,
       // For a function, the hooks are those of ipython, which succeeds whatever the function raises.
-      outcome: hooks.includes("after") && error === undefined && (first || call.name === CONTROL_TOOL) ? "success" : "failure",
+      outcome:
+        hooks.includes("after") && error === undefined && (first || call.name === CONTROL_TOOL) ? "success" : "failure",
       durationMs: first?.endedAt === undefined ? null : first.endedAt - first.startedAt,
       arguments: redactArguments(call.args, secrets),
       error: error === undefined ? null : redactText(error, secrets).slice(0, MAX_ERROR_LENGTH),

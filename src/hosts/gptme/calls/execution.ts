@@ -19,12 +19,18 @@ export function executionOf(plugin: string, settled: Settled | undefined, call: 
   const common = {
     plugin,
     misplacedReads: [],
-    crashes: settled?.crashes.map((crash) => (mayBeFromGuess(crash, call) ? { ...crash, kind: "unparsable" as const } : crash)) ?? [],
+    crashes:
+      settled?.crashes.map((crash) =>
+        mayBeFromGuess(crash, call) ? { ...crash, kind: "unparsable" as const } : crash,
+      ) ?? [],
     outcome: settled?.outcome,
     otherAnswers: settled?.hasOtherAnswers ? ("on-failure" as const) : undefined,
   };
   if (!settled || !tool || "function" in tool) return { ...common, reads: [], readEverything: true };
-  return { ...common, ...(form === "tool" ? nativeReads(tool.handler, settled, args) : textReads(tool.handler, settled, call)) };
+  return {
+    ...common,
+    ...(form === "tool" ? nativeReads(tool.handler, settled, args) : textReads(tool.handler, settled, call)),
+  };
 }
 
 type Reads = Pick<Execution, "reads" | "readEverything" | "handover">;
@@ -42,7 +48,9 @@ function nativeReads(handler: Handler, { keysRead, readAllKeys }: Settled, args:
       carried: hasParameters ? Object.keys(args) : [...header, ...body],
       isDocumented: hasParameters || layoutOf(handler).isFromExample,
       looksElsewhere: takesText && (!mayUse.includes("kwargs") || !hasParameters),
-      fix: hasParameters ? read : `declare its input as parameters=[Parameter(…)], without which a model sends none, and ${read}`,
+      fix: hasParameters
+        ? read
+        : `declare its input as parameters=[Parameter(…)], without which a model sends none, and ${read}`,
     },
   };
 }
@@ -50,7 +58,8 @@ function nativeReads(handler: Handler, { keysRead, readAllKeys }: Settled, args:
 function textReads(handler: Handler, { usedInputs }: Settled, { args, form }: MadeCall): Reads {
   const { parameters, mayUse, source, readsCurrentToolUse } = handler;
   const { header, body, words } = place(handler, args);
-  const isJoined = form === "xml" && words.includes(" ") && highestIndexIn(handler) > 0 && !/split\(|join\(/.test(source);
+  const isJoined =
+    form === "xml" && words.includes(" ") && highestIndexIn(handler) > 0 && !/split\(|join\(/.test(source);
   const reads = [
     ...(usedInputs.includes("args") ? header.slice(0, isJoined ? 1 : undefined) : []),
     ...(usedInputs.includes("code") ? body : []),
@@ -75,7 +84,8 @@ function mayBeFromGuess({ kind, name, message, path }: Crash, { tool, args, form
   if (name === "KeyError" && argumentsIn(message, args).length > 0) return true;
   if ("function" in tool) return tool.function.parameters.some((each) => each.isLoose && each.name in args);
   if (!/^(Key|Index)Error$/.test(name)) return false;
-  if (form === "tool") return !/^'\w+'$/.test(message) || Object.values(args).some((value) => typeof value === "object");
+  if (form === "tool")
+    return !/^'\w+'$/.test(message) || Object.values(args).some((value) => typeof value === "object");
   const { words } = place(tool.handler, args);
   return !layoutOf(tool.handler).isFromExample && !(form === "xml" && words.includes(" "));
 }

@@ -4,6 +4,7 @@ import { guessesFor, LIST, OBJECT } from "../../../tap/node/stand-in/guesses.ts"
 export function guessesAsJson(name: string, id: string, line: string): unknown[] {
   const dotted = line.replaceAll(/\[["'](\w+)["']\]|\.get\(["'](\w+)["'](?:, [^()]*)?\)/g, ".$1$2");
   const start = dotted.indexOf(`.${name}`) + 1;
-  const reading = start === 0 ? { before: "", after: "" } : { before: dotted.slice(0, start), after: dotted.slice(start) };
+  const reading =
+    start === 0 ? { before: "", after: "" } : { before: dotted.slice(0, start), after: dotted.slice(start) };
   return guessesFor(name, id, reading).map((guess) => (guess === OBJECT ? {} : guess === LIST ? [] : (guess ?? null)));
 }

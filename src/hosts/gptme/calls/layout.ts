@@ -58,14 +58,23 @@ function byExample(handler: Handler, { words, body }: Block): Omit<Layout, "isFr
     : body
       ? [partnerOf(handler, /\bcode\b/) ?? names[Math.min(words.length, names.length - 1)] ?? ""]
       : [];
-  const header = inHeaderOrder(handler, names.filter((name) => !inBody.includes(name))).slice(0, words.length);
-  const values = header.map((name, index) => [name, index === header.length - 1 ? words.slice(index).join(" ") : words[index]]);
+  const header = inHeaderOrder(
+    handler,
+    names.filter((name) => !inBody.includes(name)),
+  ).slice(0, words.length);
+  const values = header.map((name, index) => [
+    name,
+    index === header.length - 1 ? words.slice(index).join(" ") : words[index],
+  ]);
   return {
     header,
     fixedWords: header.length === 0 ? words : [],
     body: keyed ? names.filter((name) => !header.includes(name)) : inBody,
     keyed: keyed?.style,
-    examples: { ...Object.fromEntries(values), ...(keyed?.values ?? Object.fromEntries(inBody.map((name) => [name, body]))) },
+    examples: {
+      ...Object.fromEntries(values),
+      ...(keyed?.values ?? Object.fromEntries(inBody.map((name) => [name, body]))),
+    },
   };
 }
 
@@ -82,9 +91,12 @@ function byCode(handler: Handler): Omit<Layout, "isFromExample"> {
   const indexed = highestIndexIn(handler) + 1;
   const body = partnerOf(handler, /\bcode\b/) ?? (indexed > 0 ? names[indexed] : undefined) ?? last;
   if (!usesHeader && usesBody) return { ...common, header: [], body: [body] };
-  const before = names.filter((name, index) => name !== body && (index < names.indexOf(body) || index <= indexed));
+  const before = names.filter(
+    (name, index) => name !== body && (parameters[index]?.required || index < names.indexOf(body) || index <= indexed),
+  );
   // A handler that takes one value from either place gets it in both.
-  const header = before.length < indexed || (names.length === 1 && usesHeader) ? names.slice(0, Math.max(indexed, 1)) : before;
+  const header =
+    before.length < indexed || (names.length === 1 && usesHeader) ? names.slice(0, Math.max(indexed, 1)) : before;
   return { ...common, header: inHeaderOrder(handler, header), body: [body] };
 }
 
@@ -98,12 +110,17 @@ function inHeaderOrder(handler: Handler, names: string[]): string[] {
 
 /** The one parameter that the handler's code names on a line with an input, as in `city = code or kwargs["city"]`. */
 function partnerOf({ source, parameters }: Handler, input: RegExp): string | undefined {
-  const lines = source.split("\n").filter((line) => input.test(line) && !/^\s*(def |async def |#|(code|args|kwargs):)/.test(line));
+  const lines = source
+    .split("\n")
+    .filter((line) => input.test(line) && !/^\s*(def |async def |#|(code|args|kwargs):)/.test(line));
   const named = lines.map((line) => parameters.filter(({ name }) => line.split(/\W+/).includes(name)));
   return named.find((found) => found.length === 1)?.[0]?.name;
 }
 
-function keyedBody(body: string, names: string[]): { style: Layout["keyed"]; values: Record<string, unknown> } | undefined {
+function keyedBody(
+  body: string,
+  names: string[],
+): { style: Layout["keyed"]; values: Record<string, unknown> } | undefined {
   const json = jsonIn(body);
   const pairs = body.split("\n").map((line) => /^(\w+)(: |=)(.*)$/.exec(line.trim()));
   const values = isObject(json) ? json : Object.fromEntries(pairs.map((pair) => [pair?.[1] ?? "", pair?.[3]]));

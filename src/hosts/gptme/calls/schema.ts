@@ -35,7 +35,8 @@ function ofHandler(handler: Handler): Described {
   const required = parameters.filter((each) => each.required).map(({ name }) => name);
   const undeclared = parameters.length === 0 ? [...header, ...body] : [];
   const withExample = (name: string, schema: JsonObject): [string, JsonObject] => {
-    const example = schema.type === "string" || typeof examples[name] !== "string" ? examples[name] : jsonIn(examples[name]);
+    const example =
+      schema.type === "string" || typeof examples[name] !== "string" ? examples[name] : jsonIn(examples[name]);
     return [name, example === undefined ? schema : { ...schema, examples: [example] }];
   };
   const properties = [
@@ -44,19 +45,27 @@ function ofHandler(handler: Handler): Described {
   ];
   return {
     description,
-    namedInExecutor: [...undeclared, ...parameters.flatMap(({ name }) => (source.split(/\W+/).includes(name) ? name : []))],
+    namedInExecutor: [
+      ...undeclared,
+      ...parameters.flatMap(({ name }) => (source.split(/\W+/).includes(name) ? name : [])),
+    ],
     schema: {
       type: "object",
       properties: Object.fromEntries(properties),
       required: [...required, ...undeclared],
       ...(undeclared.length > 0 && { additionalProperties: true }),
     },
-    providerSchema: { type: "object", properties: Object.fromEntries(parameters.map(({ name, type }) => [name, { type }])) },
+    providerSchema: {
+      type: "object",
+      properties: Object.fromEntries(parameters.map(({ name, type }) => [name, { type }])),
+    },
   };
 }
 
 function schemaOf({ type: spelled, description, choices }: Handler["parameters"][number]): JsonObject {
-  const literals = [...(/^Literal\[(.*)\]$/.exec(String(spelled))?.[1] ?? "").matchAll(/["'](.*?)["']/g)].map(([, text]) => text);
+  const literals = [...(/^Literal\[(.*)\]$/.exec(String(spelled))?.[1] ?? "").matchAll(/["'](.*?)["']/g)].map(
+    ([, text]) => text,
+  );
   const type = TYPES.find(([spelling]) => spelling.test(String(spelled)))?.[1] ?? "string";
   const allowed = [...choices, ...literals];
   return {

@@ -21,8 +21,11 @@ export function spell(name: string, tool: LoadedTool | undefined, args: JsonObje
   }
   const type = tool?.handler.blockTypes[0] ?? name;
   // A model sends nothing that the schema does not offer.
-  if (form === "tool") return { offeredAs: type, as: { name: type, args: tool?.handler.parameters.length === 0 ? {} : args } };
-  const { words, text } = tool ? place(tool.handler, args) : { words: "", text: Object.values(args).map(textOf).join("\n") };
+  if (form === "tool")
+    return { offeredAs: type, as: { name: type, args: tool?.handler.parameters.length === 0 ? {} : args } };
+  const { words, text } = tool
+    ? place(tool.handler, args)
+    : { words: "", text: Object.values(args).map(textOf).join("\n") };
   return { offeredAs: name, as: block(form, type, words, text) };
 }
 
@@ -53,7 +56,8 @@ function layoutFor(handler: Handler, args: JsonObject): Layout {
 
 function block(form: Form, type: string, words: string, body: string): { text: string } {
   if (form === "xml") {
-    const escaped = (text: string): string => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+    const escaped = (text: string): string =>
+      text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
     const attribute = words && ` args="${escaped(words).replaceAll('"', "&quot;")}"`;
     return { text: `<tool-use>\n<${type}${attribute}>\n${escaped(body)}\n</${type}>\n</tool-use>` };
   }
@@ -65,7 +69,8 @@ function pythonCall({ pythonName, parameters, isAsync }: PythonFunction, args: J
   const names = [...parameters.map(({ name }) => name).filter((name) => name in args), ...Object.keys(args)];
   const given = [...new Set(names)].map((name) => {
     const { isPath, isPositional } = parameters.find((each) => each.name === name) ?? {};
-    const value = isPath && args[name] !== null ? `__import__("pathlib").Path(${literal(args[name])})` : literal(args[name]);
+    const value =
+      isPath && args[name] !== null ? `__import__("pathlib").Path(${literal(args[name])})` : literal(args[name]);
     return isPositional ? value : /^\w+$/.test(name) ? `${name}=${value}` : `**{${literal(name)}: ${value}}`;
   });
   return `${isAsync ? "await " : ""}${pythonName}(${given.join(", ")})`;
@@ -73,7 +78,10 @@ function pythonCall({ pythonName, parameters, isAsync }: PythonFunction, args: J
 
 function literal(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(literal).join(", ")}]`;
-  if (isObject(value)) return `{${Object.entries(value).map(([key, item]) => `${literal(key)}: ${literal(item)}`).join(", ")}}`;
+  if (isObject(value))
+    return `{${Object.entries(value)
+      .map(([key, item]) => `${literal(key)}: ${literal(item)}`)
+      .join(", ")}}`;
   if (typeof value === "boolean") return value ? "True" : "False";
   return value === null || value === undefined ? "None" : JSON.stringify(value).replaceAll("`", "\\x60");
 }

@@ -37,6 +37,9 @@ export async function withDependencies(
     return { ...plugin, sitePackages: sitePackagesIn(await cached(environment.DISPATCH_PROBE_CACHE, entry, build)) };
   } catch (error) {
     if (!(error instanceof Unsatisfiable)) throw error;
-    return { ...plugin, failure: { kind: "not-loaded", detail: `its dependencies cannot be installed: ${error.message}` } };
+    return {
+      ...plugin,
+      failure: { kind: "not-loaded", detail: `its dependencies cannot be installed: ${error.message}` },
+    };
   }
 }

@@ -7,8 +7,10 @@ import type { Output } from "../../../system/output.ts";
 const WANTED = ">=3.10,<3.15";
 const CANDIDATES = ["python3", ...[14, 13, 12, 11, 10].map((minor) => `python3.${minor}`)];
 const IS_SUITABLE = "import sys; sys.exit(not (3, 10) <= sys.version_info < (3, 15))";
-const NETWORK_TROUBLE = /connection|timed out|Retrying|dns error|name resolution|certificate|Failed to fetch|HTTP error 5/i;
-const NO_SUCH_PACKAGE = /No matching distribution|No solution found|ResolutionImpossible|Invalid requirement|Failed to parse/;
+const NETWORK_TROUBLE =
+  /connection|timed out|Retrying|dns error|name resolution|certificate|Failed to fetch|HTTP error 5/i;
+const NO_SUCH_PACKAGE =
+  /No matching distribution|No solution found|ResolutionImpossible|Invalid requirement|Failed to parse/;
 
 export interface Installation extends Ending {
   output: Output;
@@ -21,7 +23,11 @@ export function pythonIn(environmentFolder: string): string {
 }
 
 /** Makes a virtual environment in an empty folder, from `base` or else from a Python that gptme runs on. */
-export async function makeEnvironment(folder: string, { DISPATCH_PROBE_PYTHON }: Environment, base?: string): Promise<void> {
+export async function makeEnvironment(
+  folder: string,
+  { DISPATCH_PROBE_PYTHON }: Environment,
+  base?: string,
+): Promise<void> {
   const chosen = base ?? DISPATCH_PROBE_PYTHON;
   const python = base ?? (await firstSuitable(chosen ? [chosen] : CANDIDATES));
   const [file, ...args] = (await hasUv())
@@ -36,12 +42,16 @@ export async function makeEnvironment(folder: string, { DISPATCH_PROBE_PYTHON }:
 }
 
 /** `pipOwner` is the Python whose pip does the work, for an environment that has none. */
-export async function installInto(folder: string, wanted: string[], pipOwner = pythonIn(folder)): Promise<Installation> {
+export async function installInto(
+  folder: string,
+  wanted: string[],
+  pipOwner = pythonIn(folder),
+): Promise<Installation> {
   const target = ["--python", pythonIn(folder)];
   const usesUv = await hasUv();
   if (!usesUv && (await runProcess({ name: "pip", file: pipOwner, args: ["-c", "import pip"] })).code !== 0)
     await runProcess({ name: "pip", file: pipOwner, args: ["-m", "ensurepip"] });
-  const [file = "", ...args] = usesUv
+  const [file, ...args] = usesUv
     ? ["uv", "pip", "install", "--compile-bytecode", ...target, ...wanted]
     : [pipOwner, "-m", "pip", ...target, "install", "--disable-pip-version-check", "--no-input", ...wanted];
   const result = await runProcess({ name: file, file, args, cwd: folder });

@@ -44,9 +44,17 @@ export async function installRelease(wanted = DEFAULT_RELEASE, environment: Envi
   const isUsable = found !== undefined && existsSync(pythonIn(found));
   if (found && !isUsable) rmSync(join(found, FACTS_FILE));
   const folder = isUsable ? found : await cached(cache, entry, build);
-  const facts = JSON.parse(readFileSync(join(folder, FACTS_FILE), "utf8")) as Omit<InstalledRelease, "entry" | "python">;
+  const facts = JSON.parse(readFileSync(join(folder, FACTS_FILE), "utf8")) as Omit<
+    InstalledRelease,
+    "entry" | "python"
+  >;
   assertSupported(facts.version);
-  return { ...facts, sitePackages: join(folder, facts.sitePackages), entry: basename(folder), python: pythonIn(folder) };
+  return {
+    ...facts,
+    sitePackages: join(folder, facts.sitePackages),
+    entry: basename(folder),
+    python: pythonIn(folder),
+  };
 }
 
 function sourceOf(wanted: string): { entry: string; requirement: string } {

@@ -50,18 +50,30 @@ export function evidenceOf(source: PluginSource, events: PluginEvent[], release:
 }
 
 /** What a plugin did that keeps gptme from starting, if the tap saw such a thing. A missing module does not. */
-export function startFailureOf({ registration, madeUp }: PluginEvidence, events: PluginEvent[]): PluginFailure | undefined {
-  const error = ofKind(events, "load-error").find(({ missing, module = "" }) => !missing || /\.(init|available)$/.test(module));
+export function startFailureOf(
+  { registration, madeUp }: PluginEvidence,
+  events: PluginEvent[],
+): PluginFailure | undefined {
+  const error = ofKind(events, "load-error").find(
+    ({ missing, module = "" }) => !missing || /\.(init|available)$/.test(module),
+  );
   if (!error) return undefined;
   const { detail, crash } = error;
   const lacksVariable = registration?.unsetVariables.some((name) => detail.includes(name));
   return lacksVariable || rejects(madeUp, error)
     ? { kind: "unconfigured", detail, crash }
-    : { kind: "not-loaded", detail: `${detail.replace(/\.$/, "")}${error.module ? `, in ${error.module}` : ""}. That stops gptme from starting.`, crash };
+    : {
+        kind: "not-loaded",
+        detail: `${detail.replace(/\.$/, "")}${error.module ? `, in ${error.module}` : ""}. That stops gptme from starting.`,
+        crash,
+      };
 }
 
 /** A made-up value that a plugin rejects is never its fault. */
-function rejects(madeUp: MadeUpSettings | undefined, { crash, detail }: Pick<PluginFailure, "crash" | "detail">): boolean {
+function rejects(
+  madeUp: MadeUpSettings | undefined,
+  { crash, detail }: Pick<PluginFailure, "crash" | "detail">,
+): boolean {
   if (!madeUp || /^(Syntax|Indentation)Error|^the init/.test(detail)) return false;
   return !crash || crash.kind === "unparsable" || comesFromMadeUp(crash, madeUp);
 }

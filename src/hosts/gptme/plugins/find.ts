@@ -14,9 +14,13 @@ export function findPlugins(root: string, patterns: string[]): PluginSource[] {
   const wanted = patterns.filter((pattern) => !exclusions.includes(pattern));
   const folders = (wanted.length > 0 ? wanted : ["."]).flatMap((pattern) => {
     const path = resolve(root, pattern);
-    const found = (existsSync(path) ? [path] : foldersMatching(root, [pattern, ...exclusions])).flatMap(pluginFoldersAt);
+    const found = (existsSync(path) ? [path] : foldersMatching(root, [pattern, ...exclusions])).flatMap(
+      pluginFoldersAt,
+    );
     if (found.length > 0) return found;
-    throw new UsageError(`There is no gptme plugin at ${path}: that would be a folder with Python code that imports gptme.`);
+    throw new UsageError(
+      `There is no gptme plugin at ${path}: that would be a folder with Python code that imports gptme.`,
+    );
   });
   return distinct(folders.map(readPlugin));
 }
@@ -36,12 +40,22 @@ function pluginFoldersAt(folder: string): string[] {
 function isPlugin(folder: string): boolean {
   const has = (file: string): boolean => existsSync(join(folder, file));
   const loose = ["*.py", "{tools,hooks,commands}/*.py"];
-  const patterns = has("__init__.py") ? undefined : has("pyproject.toml") ? [...loose, "src/**/*.py", "*/{tools,hooks}/*.py"] : loose;
+  const patterns = has("__init__.py")
+    ? undefined
+    : has("pyproject.toml")
+      ? [...loose, "src/**/*.py", "*/{tools,hooks}/*.py"]
+      : loose;
   return pythonFilesIn(folder, patterns).some((file) => IMPORTS_GPTME.test(readText(file)));
 }
 
 function foldersMatching(cwd: string, patterns: string[]): string[] {
-  const options = { cwd, onlyDirectories: true, absolute: true, expandDirectories: false, ignore: ["**/node_modules/**"] };
+  const options = {
+    cwd,
+    onlyDirectories: true,
+    absolute: true,
+    expandDirectories: false,
+    ignore: ["**/node_modules/**"],
+  };
   return globSync(patterns, options)
     .map((folder) => resolve(folder))
     .toSorted();

@@ -21,11 +21,18 @@ const uv = z.object({
   sources: z.record(z.string(), source.catch({})).default({}),
   workspace: z.object({ members: texts }).optional(),
 });
-const poetryVersion = z.union([z.string(), z.object({ version: z.string().optional(), optional: z.boolean().optional() })]);
+const poetryVersion = z.union([
+  z.string(),
+  z.object({ version: z.string().optional(), optional: z.boolean().optional() }),
+]);
 const poetry = z.object({ dependencies: z.record(z.string(), poetryVersion.catch("*")).default({}) });
 const projectFile = z.object({
   project: z
-    .object({ name: z.string().default(""), dependencies: texts, "optional-dependencies": z.record(z.string(), texts).default({}) })
+    .object({
+      name: z.string().default(""),
+      dependencies: texts,
+      "optional-dependencies": z.record(z.string(), texts).default({}),
+    })
     .prefault({}),
   tool: z.object({ uv: uv.prefault({}), poetry: poetry.prefault({}) }).prefault({}),
 });
@@ -43,14 +50,20 @@ export function needsOf(folder: string, seen = new Set([folder])): Needs {
   const sources = { ...(workspace && projectAt(workspace).tool.uv.sources), ...tool.uv.sources };
   for (const requirement of [...project.dependencies, ...ofPoetry(tool.poetry), ...listedIn(folder)]) {
     const name = packageOf(requirement);
-    const { path, git, url, workspace: isMember } = Object.entries(sources).find(([key]) => packageOf(key) === name)?.[1] ?? {};
+    const {
+      path,
+      git,
+      url,
+      workspace: isMember,
+    } = Object.entries(sources).find(([key]) => packageOf(key) === name)?.[1] ?? {};
     // A stranger may own such a name on PyPI, so a project beside this one is never looked for there.
     const local = path ? resolve(folder, path) : isMember ? memberOf(workspace, name) : undefined;
     if (name === "gptme" || (isMember && !local) || (local && seen.has(local))) continue;
     const inner = local && needsOf(local, seen.add(local));
     const address = url ?? (git && `git+${git}`);
     needs.requirements.push(...(inner ? inner.requirements : [address ? `${name} @ ${address}` : requirement]));
-    if (inner) needs.localProjects.push(existsSync(join(local, "src")) ? join(local, "src") : local, ...inner.localProjects);
+    if (inner)
+      needs.localProjects.push(existsSync(join(local, "src")) ? join(local, "src") : local, ...inner.localProjects);
   }
   return { ...needs, requirements: unique(needs.requirements).toSorted() };
 }

@@ -20,7 +20,10 @@ export function omissionsOf(source: PluginSource, events: PluginEvent[], release
   const defined = groupBy(ofKind(events, "defined")[0]?.definitions ?? [], ({ name }) => name).map(
     (same) => same.find(({ wasImported }) => wasImported) ?? same[0],
   );
-  const loaded = [...ofKind(events, "tool").map(({ spec }) => spec), ...ofKind(events, "no-handler").map(({ name }) => name)];
+  const loaded = [
+    ...ofKind(events, "tool").map(({ spec }) => spec),
+    ...ofKind(events, "no-handler").map(({ name }) => name),
+  ];
   const refused = refusalsIn(events, source, release);
   const absent = defined.filter(({ name }) => !loaded.includes(name) && !refused.some(({ tool }) => tool === name));
   const errors = groupBy(ofKind(events, "load-error"), ({ module }) => module).map(([error]) => error);
@@ -48,7 +51,8 @@ export function omissionsOf(source: PluginSource, events: PluginEvent[], release
 
 const ONLY_BY_PARENT: Omission = {
   kind: "conditional",
-  cause: "gptme finds its tools only if the folder around it is in [plugins] paths. With its own folder there, gptme loads none, and says nothing.",
+  cause:
+    "gptme finds its tools only if the folder around it is in [plugins] paths. With its own folder there, gptme loads none, and says nothing.",
   fix: "define or import each ToolSpec in a module such as tools/my_tool.py in its package",
 };
 
@@ -81,9 +85,16 @@ function refusalsIn(events: PluginEvent[], { builtins = [] }: PluginSource, rele
   ];
 }
 
-function notImported(error: LoadError, { needs }: PluginSource, { version }: InstalledRelease, tool?: string): Omission {
+function notImported(
+  error: LoadError,
+  { needs }: PluginSource,
+  { version }: InstalledRelease,
+  tool?: string,
+): Omission {
   const { module, missing = "", detail, crash } = error;
-  const extra = needs.optional.find((name) => missing && `-${name}-`.includes(`-${packageOf(missing.split(".")[0] ?? "")}-`));
+  const extra = needs.optional.find(
+    (name) => missing && `-${name}-`.includes(`-${packageOf(missing.split(".")[0] ?? "")}-`),
+  );
   if (extra) return { kind: "unavailable", tool, cause: `It needs the optional dependency ${extra}.`, fix: "" };
   return {
     kind: "import-failed",
@@ -94,7 +105,11 @@ function notImported(error: LoadError, { needs }: PluginSource, { version }: Ins
   };
 }
 
-function notFound({ name, at, isAtTop, wasImported }: Definition, source: PluginSource, events: PluginEvent[]): Omission[] {
+function notFound(
+  { name, at, isAtTop, wasImported }: Definition,
+  source: PluginSource,
+  events: PluginEvent[],
+): Omission[] {
   const wasMade = ofKind(events, "made").some((event) => event.name === name);
   const hasOthers = ofKind(events, "tool").length > 0;
   const isPrivate = /(^|\/)_(?!_init__)/.test(at.file);

@@ -12,7 +12,7 @@ from .work import turn
 
 Answer = tuple[int, list[tuple[str, str]], bytes]
 
-PAGE = "<!doctype html><html><head><title>Stand-in</title></head><body><p>This page stands in for the service.</p></body></html>"
+PAGE = "<!doctype html><html><title>Stand-in</title><body><p>This page stands in for the service.</p></body></html>"
 # The later ones are for a tool that gives up on an answer without reading it as JSON.
 MEDIA = [(200, "application/json"), (200, "text/html; charset=utf-8"), (201, "application/json"), (204, "text/plain")]
 # A tool that polls or pages past this is stopped with an error.

@@ -1,4 +1,4 @@
-"""Wraps handlers and functions, to report what each call reads, raises and returns. The host gets all of it unchanged."""
+"""Wraps handlers and functions, to report what each call reads, raises and returns. The host gets it unchanged."""
 
 import functools
 import inspect

@@ -10,7 +10,9 @@ from pathlib import Path
 from .channel import Json
 from .work import Plugin
 
-NOT_SHIPPED = re.compile(r"(^|/)(tests?|examples?|docs?|scripts|build|dist|test_[^/]*|[^/]*_test\.py|conftest\.py)(/|$)")
+NOT_SHIPPED = re.compile(
+    r"(^|/)(tests?|examples?|docs?|scripts|build|dist|test_[^/]*|[^/]*_test\.py|conftest\.py)(/|$)"
+)
 WAYS_TO_RUN = {"execute", "functions", "init", None}
 
 

@@ -52,7 +52,11 @@ def describe_function(function: Callable[..., Any]) -> Json:
             continue
         hint = hints.get(each.name, Any if each.default in (each.empty, None) else type(each.default))
         parameters.append(
-            {"name": each.name, "required": each.default is each.empty, "isPositional": each.kind == each.POSITIONAL_ONLY}
+            {
+                "name": each.name,
+                "required": each.default is each.empty,
+                "isPositional": each.kind == each.POSITIONAL_ONLY,
+            }
             | _type_of(hint)
             | ({"default": each.default} if type(each.default) in PLAIN_TYPES and _is_json(each.default) else {})
         )

@@ -92,7 +92,7 @@ def _admit(spec: ToolSpec, found: list[ToolSpec]) -> bool:
 
 
 def _is_rival(other: ToolSpec, spec: ToolSpec, found: list[ToolSpec]) -> bool:
-    """Of two tools with one name gptme keeps the first. A block type belongs to the tool so named, else to the first."""
+    """gptme keeps the first tool of a name. A block type belongs to the tool so named, else to the first."""
     is_builtin = id(other) not in _makers
     is_earlier = [each for each in found if each is other or each is spec][0] is other
     shared = set(spec.block_types) & set(other.block_types) - {spec.name}

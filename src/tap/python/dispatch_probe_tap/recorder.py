@@ -1,7 +1,7 @@
 """The kit's own gptme tool: the control, the host's hooks as a witness, and the way in for each turn's message."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Generator
 from typing import Any
 
 from gptme.hooks import HookType, StopPropagation
@@ -20,7 +20,7 @@ _histories: dict[str, list[Message]] = {}
 _conversation = ""
 
 
-def _echo(code: str | None, _args: list[str] | None, kwargs: dict[str, str] | None, *_: object) -> Message:
+def _echo(code: str | None, args: list[str] | None, kwargs: dict[str, str] | None, *_: object) -> Message:
     return Message("system", json.dumps({"echo": kwargs["echo"] if kwargs else (code or "").strip()}))
 
 
@@ -33,10 +33,11 @@ def _witness(hook: str) -> Any:
     return fire
 
 
-def _next_message(manager: Any, prompt_queue: list[Message], **_: object) -> Iterator[Message | StopPropagation]:
+def _next_message(*_: Any, **given: Any) -> Generator[Message | StopPropagation, None, None]:
     """gptme runs this when a turn has ended. One process has one log, so each conversation's is put in its place."""
     global _conversation
-    if prompt_queue:
+    manager = given["manager"]
+    if given["prompt_queue"]:
         return
     messages: list[Message] = list(manager.log.messages)
     if not _histories:

@@ -1,4 +1,4 @@
-"""A parsed answer that grows: a field that the tool reads is there from then on, for this reader and the next answer."""
+"""A parsed answer that grows: a field that the tool reads is there from then on, also in the next answer."""
 
 import linecache
 import sys

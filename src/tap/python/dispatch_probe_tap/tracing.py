@@ -15,7 +15,7 @@ MAX_ERRORS = 20
 
 class Tracer:
     def __init__(self, call: Call, inputs: dict[str, object]) -> None:
-        """`inputs` are the values to follow, by name. A plain string cannot be watched, so the lines that load it are."""
+        """`inputs` are the values to follow, by name. A string cannot be watched, so the lines that load it are."""
         self._call = call
         self._inputs = inputs
         self._loads: set[tuple[FrameType, int, str]] = set()

@@ -76,10 +76,16 @@ async function attemptAll(
 
 function isSafe({ tallies, stack }: Checker, { plugin, tool }: Attempt): boolean {
   const tally = tallies.of(plugin, tool);
-  return !tally.findings.has("tool-hung") && !tally.hasCrashedHost() && !stack.excluded.some(({ id }) => id === plugin);
+  return (
+    !tally.findings.has("tool-hung") &&
+    !tally.hasCrashedHost() &&
+    !tally.hasEndedServer &&
+    !stack.excluded.some(({ id }) => id === plugin)
+  );
 }
 
 function hasRealLeads({ stack: { resources, session } }: Checker, plugin: Plugin): boolean {
+  if (plugin.isServer) return true;
   const { host, settings, scratch, services } = resources;
   const { env, hostConfig, allowHosts } = settings;
   const realHosts = [

@@ -1,6 +1,6 @@
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { byHost, type HostPlugins } from "../hosts/choice.ts";
+import { byHost, type HostPlugins, pluginsOfSettings } from "../hosts/choice.ts";
 import type { Host } from "../hosts/host.ts";
 import type { Settings } from "../settings/load.ts";
 import { UsageError } from "../system/errors.ts";
@@ -17,9 +17,11 @@ export interface HostChoice {
 export async function findPlugins(names: string[], settings: Settings, choice?: HostChoice): Promise<HostPlugins[]> {
   const { root } = settings;
   const isNamed = names.length > 0;
+  const ofSettings = isNamed ? [] : pluginsOfSettings(settings, choice?.host);
+  if (ofSettings.length > 0) return ofSettings;
   const all = byHost(isNamed ? process.cwd() : root, isNamed ? names : settings.plugins);
   const chosen = choice ? all.filter(({ host }) => host === choice.host) : all;
-  const stranger = isNamed || chosen.length === 0 ? all.find((each) => !chosen.includes(each)) : undefined;
+  const stranger = all.find((each) => !chosen.includes(each));
   if (choice && stranger) {
     const [pattern = root] = stranger.patterns;
     // Where no host recognises it, the chosen one says best what it lacks.
@@ -30,9 +32,7 @@ export async function findPlugins(names: string[], settings: Settings, choice?: 
   }
   const found: HostPlugins[] = [];
   for (const { host, patterns } of chosen) {
-    const plugins = isNamed
-      ? await host.resolvePlugins(patterns, ownNewFolder(join(tmpdir(), "dispatch-probe-")).path)
-      : host.findPlugins(root, patterns);
+    const plugins = await host.resolvePlugins(patterns, ownNewFolder(join(tmpdir(), "dispatch-probe-")).path);
     found.push({ host, plugins });
   }
   return found;

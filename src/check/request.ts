@@ -1,5 +1,6 @@
 import { installAll } from "../engine/boot.ts";
 import { type Resources, startResources } from "../engine/resources.ts";
+import { besideOthers } from "../hosts/distinct.ts";
 import type { Host, Plugin, Release } from "../hosts/host.ts";
 import type { Installation } from "../hosts/installation.ts";
 import type { RunReport } from "../report/schema.ts";
@@ -20,6 +21,10 @@ export interface CheckRequest {
   /** Whether settings are made up, and the stand-in answers. */
   standIn: boolean;
   strict?: boolean;
+  /** An MCP server's tools are called even if they are not marked read-only. */
+  allowWrites?: boolean;
+  /** The MCP servers that the plugins bring are checked too. */
+  withTheirServers?: boolean;
 }
 
 export async function checkPlugins(request: CheckRequest): Promise<RunReport> {
@@ -28,7 +33,7 @@ export async function checkPlugins(request: CheckRequest): Promise<RunReport> {
     return reportAtRest(plugins, release, release.forms(forms), settings);
 
   const checkGroup = (group: Plugin[]): Promise<RunReport> =>
-    withChecker({ ...request, plugins: group }, async (checker) => {
+    withChecker({ ...request, plugins: group, withTheirServers: true }, async (checker) => {
       await checker.callEveryTool();
       return checker.report();
     });
@@ -42,7 +47,7 @@ export function checkInstallation(request: CheckRequest, installation: Installat
   let replaced = new Map<string, string[]>();
   return withChecker(
     request,
-    (checker) => checkAgents(checker, installation, replaced),
+    (checker) => checkAgents(checker, installation, { replaced, release: request.release }),
     (plan) => {
       const operator = operatorPlan(plan, installation);
       replaced = operator.replaced;
@@ -59,7 +64,12 @@ export async function withChecker<Result>(
 ): Promise<Result> {
   const resources = await resourcesFor(request);
   try {
-    const plugins = await installAll(request.release, request.plugins, resources.scratch);
+    const { host, release, withTheirServers } = request;
+    const installed = await installAll(release, request.plugins, resources);
+    const brought = withTheirServers
+      ? installed.flatMap((plugin) => (plugin.failure ? [] : (host.serversOf?.(plugin) ?? [])))
+      : [];
+    const plugins = [...installed, ...(await installAll(release, besideOthers(brought, installed), resources))];
     const checker = await Checker.start(adapt(checkPlanOf({ ...request, plugins }, resources)));
     return await use(checker).finally(() => checker.stop());
   } finally {
@@ -72,7 +82,7 @@ export function resourcesFor({ host, settings }: CheckRequest): Promise<Resource
 }
 
 export function checkPlanOf(
-  { release, plugins, forms, standIn, strict = false }: CheckRequest,
+  { release, plugins, forms, standIn, allowWrites, strict = false }: CheckRequest,
   resources: Resources,
 ): CheckPlan {
   return {
@@ -80,7 +90,7 @@ export function checkPlanOf(
     release,
     plugins,
     forms: release.forms(forms),
-    madeUpCalls: { standIn },
+    madeUpCalls: { standIn, allowWrites },
     madeUpSettings: standIn ? { prefersNone: strict } : undefined,
   };
 }

@@ -79,6 +79,7 @@ async function makeCalls(
 }
 
 function nextAttempt(attempt: Attempt, { verdict, evidence }: JudgedCall, caller: Caller): Attempt | undefined {
+  if (evidence.wasCutOff) return { ...attempt };
   if (evidence.approval === "denied")
     return !attempt.approved && caller.isContained(attempt.plugin)
       ? { ...attempt, approved: true, confined: true }

@@ -38,7 +38,7 @@ export class SettingsTrials<Result> {
     const { id, failure } = source;
     const earlier = this.#entries.get(id);
     this.#entries.delete(id);
-    if (failure && failure.kind !== "not-installed") return source;
+    if (source.isServer || (failure && failure.kind !== "not-installed")) return source;
 
     const { host, settings, pluginConfig, workspace } = this.#resources;
     const { env, hostConfig, allowHosts } = settings;

@@ -10,6 +10,9 @@ export interface CheckFlags extends OutputFlags {
   openclaw?: string[];
   gptme?: string[];
   builtin?: string[];
+  mcp?: string[];
+  mcpConfig?: string;
+  allowWrites?: boolean;
   openclawConfig?: string;
   forms?: FormChoice;
   baseline?: string;
@@ -48,6 +51,14 @@ export function readCheckFlags(names: string[], typed: TypedCheckFlags): CheckFl
   const ofGptme = (flags.gptme && "--gptme") ?? (flags.builtin && "--builtin");
   if (ofOpenClaw && ofGptme)
     throw new UsageError(`${ofOpenClaw} has no meaning for gptme, so it cannot go with ${ofGptme}.`);
+  const ofServers = (flags.mcp && "--mcp") ?? (flags.mcpConfig === undefined ? undefined : "--mcp-config");
+  const forServers = ofServers ?? (flags.allowWrites && "--allow-writes");
+  if (forServers && ofGptme)
+    throw new UsageError(`${forServers} has no meaning for gptme, so it cannot go with ${ofGptme}.`);
+  if (ofServers && flags.watch)
+    throw new UsageError(`--watch follows the folders of plugins that you edit, so leave out ${ofServers}.`);
+  if (ofServers && flags.openclawConfig !== undefined)
+    throw new UsageError(`--openclaw-config checks the servers of that installation, so leave out ${ofServers}.`);
   if (flags.watch) assertWatchable(names, flags);
   if (flags.openclawConfig !== undefined && names.length > 0)
     throw new UsageError(

@@ -1,10 +1,11 @@
 import { findPlugins, type HostChoice } from "../check/find-plugins.ts";
 import type { CheckRequest } from "../check/request.ts";
-import { formsMeantFor, type HostPlugins } from "../hosts/choice.ts";
+import { formsMeantFor, type HostPlugins, withServers } from "../hosts/choice.ts";
 import type { Release } from "../hosts/host.ts";
 import { defaultHost, hosts } from "../hosts/index.ts";
 import type { Installation } from "../hosts/installation.ts";
 import type { Settings } from "../settings/load.ts";
+import { serversInFile, serversOnCommandLine } from "../settings/mcp.ts";
 import { UsageError } from "../system/errors.ts";
 import { quoted, unique } from "../system/values.ts";
 import type { CheckFlags } from "./check-flags.ts";
@@ -28,8 +29,10 @@ export async function requestsOf(
       releases.push(await host.install(wanted, settings.environment));
     for (const release of releases) release.forms(forms);
     assertKnown(flags.builtin ?? [], releases);
-    const { strict, standIn } = flags;
-    requests.push(...releases.map((release) => ({ settings, host, release, plugins, forms, standIn, strict })));
+    const { strict, standIn, allowWrites } = flags;
+    requests.push(
+      ...releases.map((release) => ({ settings, host, release, plugins, forms, standIn, strict, allowWrites })),
+    );
   }
   return requests;
 }
@@ -37,7 +40,13 @@ export async function requestsOf(
 async function groupsOf(names: string[], flags: CheckFlags, settings: Settings): Promise<HostPlugins[]> {
   const host = hosts.find(({ name }) => releasesOf(name, flags));
   const choice: HostChoice | undefined = host && { host, chosenBy: `--${host.name}` };
-  const { builtin } = flags;
+  const { builtin, mcp = [], mcpConfig } = flags;
+  if (mcp.length > 0 || mcpConfig !== undefined) {
+    const servers = { ...serversOnCommandLine(mcp), ...(mcpConfig !== undefined && serversInFile(mcpConfig)) };
+    const groups = withServers(names.length > 0 ? await findPlugins(names, settings, choice) : [], servers);
+    if (groups.length === 0) throw new UsageError(`Every server in ${mcpConfig} is switched off.`);
+    return groups;
+  }
   if (!builtin) return findPlugins(names, settings, choice);
 
   const groups = host && names.length === 0 ? [{ host, plugins: [] }] : await findPlugins(names, settings, choice);

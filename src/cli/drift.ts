@@ -22,7 +22,9 @@ export interface DriftFlags extends OutputFlags {
 
 export async function drift(names: string[], flags: DriftFlags): Promise<number> {
   const settings = await loadSettings(process.cwd());
-  const plugins = (await findPlugins(names, settings, { host, chosenBy: "drift" })).flatMap((each) => each.plugins);
+  const plugins = (await findPlugins(names, settings, { host, chosenBy: "drift" })).flatMap((each) =>
+    each.plugins.filter(({ isServer }) => !isServer),
+  );
   const packaged = plugins.find(({ tarball }) => tarball);
   if (flags.fix && packaged)
     throw new UsageError(`--fix edits a plugin's folder, but ${packaged.shownAs} is a package.`);

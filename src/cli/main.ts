@@ -40,6 +40,9 @@ program
     "--forms <list>",
     "all, or some of {openai,ollama}/{direct,tool-search,code-mode} (default: the release's own); for gptme, of markdown, xml and tool (default: all)",
   )
+  .option("--mcp <server>", "check the MCP server with this command line or URL; repeat it for more", repeated)
+  .option("--mcp-config <file>", "check every server in a file with mcpServers")
+  .option("--allow-writes", "also call an MCP server's tools that are not marked read-only")
   .option("--openclaw-config <file>", "check this installation's plugins, and show which tools each agent can call")
   .option("--baseline <report>", "fail only on what is worse than in this report.json")
   .option("--timeout <seconds>", "how long one call may take (default: 30)")
@@ -56,6 +59,7 @@ program
       "check my-plugin-1.0.0.tgz @acme/openclaw-crm@2",
       "check --openclaw 2026.8.2 --openclaw latest",
       "check --gptme 0.31.0 --gptme 0.35.1 ./my_plugin",
+      'check --mcp "node server.js"',
       "check --openclaw-config ~/.openclaw/openclaw.json",
       "check --baseline known-faults.json",
     ),

@@ -88,6 +88,11 @@ function judgeRun(call: CallEvidence, subject: Subject): Judgement {
     const note = `${disruption.message} The stand-in's answer may be the cause.`;
     return { verdict: "refused", findings: [{ ...disruption, severity: "warning", message: note }], note };
   }
+  // A server may not expect that a connection fails.
+  if (disruption && subject.plugin.server && call.blockedHosts.length > 0) {
+    const note = `${disruption.message} The network guard had refused ${call.blockedHosts.join(", ")}.`;
+    return { verdict: "refused", findings: [], note };
+  }
   const crash = weighCrashes(ran);
   const warnings = crash.finding && !isError(crash.finding) ? [crash.finding] : [];
   const fault =

@@ -15,6 +15,8 @@ export class Tally {
   invented = false;
   /** A made-up call stopped early, so what it left unread proves nothing. */
   inventedCallFellShort = false;
+  /** A call has ended its MCP server, so it gets no other. */
+  hasEndedServer = false;
   readEverything = false;
   offeredSchema: unknown;
   requests: Proof["requests"] = [];
@@ -46,6 +48,7 @@ export class Tally {
     const { evidence, verdict, standIn, note } = call;
     const { form } = evidence;
     this.calls += 1;
+    this.hasEndedServer ||= evidence.disruption?.kind === "server-ended";
     if (!this.workedFor.get(evidence.agent))
       this.workedFor.set(evidence.agent, verdict === "dispatched" || verdict === "refused");
     this.invented ||= evidence.invented;

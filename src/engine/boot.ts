@@ -1,6 +1,6 @@
 import type { PluginEvidence } from "../evidence/plugin.ts";
 import type { Forms, Plugin, Release } from "../hosts/host.ts";
-import type { OwnedSession, SessionPlan, Setup } from "../hosts/session.ts";
+import type { OwnedSession, RunContext, SessionPlan, Setup } from "../hosts/session.ts";
 import { printable } from "../report/text.ts";
 import { headlineOf, KitError, messageOf } from "../system/errors.ts";
 import { PortTaken } from "../system/ports.ts";
@@ -8,6 +8,7 @@ import { say, step } from "../system/progress.ts";
 import { count, shorten } from "../system/values.ts";
 import { callControl } from "./control.ts";
 import { assertHealthy, unwritable } from "./health.ts";
+import { lookUpTools } from "./look.ts";
 import type { Resources } from "./resources.ts";
 import type { Stack } from "./stack.ts";
 import { assertWithinToolLimit } from "./tool-limit.ts";
@@ -38,9 +39,9 @@ const OUTSIDE_CAUSE = /EADDRINUSE|already (in use|listening)|ENOSPC|could not be
 const DISK_FULL = /no space left on device|disk quota exceeded|database or disk is full/i;
 
 /** One at a time, since installs compete for the same cache and the same processor. */
-export async function installAll(release: Release, sources: Plugin[], scratch: string): Promise<Plugin[]> {
+export async function installAll(release: Release, sources: Plugin[], run: RunContext): Promise<Plugin[]> {
   const plugins: Plugin[] = [];
-  for (const source of sources) plugins.push(await release.installPlugin(source, scratch));
+  for (const source of sources) plugins.push(await release.installPlugin(source, run));
   return plugins;
 }
 
@@ -144,6 +145,7 @@ async function prove(stack: Stack<OwnedSession>, { whenReady }: BootPlan): Promi
       session.assertUndisturbed();
       if ("problem" in answer) return answer.problem;
     }
+    await lookUpTools(stack);
     // Only now: a first turn can hold the main thread for long enough to look like a drop.
     await whenReady?.(session);
     await session.prepareAudit();

@@ -40,7 +40,11 @@ export function reportRun(
     reportPlugin({ subject, tallies, rules: rulesFor(subject.plugin.id) }, resources.settings.root),
   );
   // A placeholder such as apiKey: "weather" is no secret, and must not take a name or a verdict with it.
-  const names = plugins.flatMap(({ id, tools }) => [id, ...tools.map((tool) => tool.name)]);
+  const names = plugins.flatMap(({ id, tools }) => [
+    id,
+    ...tools.map((tool) => tool.offeredAs ?? tool.name),
+    ...tools.map((tool) => tool.name),
+  ]);
   const vocabulary = [
     ...names,
     ...verdicts,

@@ -39,7 +39,8 @@ export async function runTurn(stack: Stack, request: TurnRequest): Promise<Turn>
   const { form, calls, rules, via, agent = Object.keys(session.setup.agents)[0] ?? "main" } = request;
   const invented = rules !== undefined;
   const turnId = `${session.idPrefix}t${resources.nextTurn()}`;
-  const conversation = request.conversation ? `${session.idPrefix}s${request.conversation}` : turnId;
+  const named = request.conversation ?? session.sharedConversation?.();
+  const conversation = named ? `${session.idPrefix}s${named}` : turnId;
   const text = `${request.message ?? "Call the scripted tools."}\n${turnTag(turnId)}`;
 
   // A password that is sent as an argument is one wherever the host or the tool repeats it.
@@ -57,7 +58,7 @@ export async function runTurn(stack: Stack, request: TurnRequest): Promise<Turn>
   const reply = end.kind === "replied" ? end.reply : undefined;
   const evidence = record.calls.flatMap((call, index): CallEvidence[] => {
     const { id: callId, name: tool, args, ...model } = call;
-    const disruption = disruptionOf(call, end, session);
+    const disruption = disruptionOf(call, end, session) ?? observed[index]?.disruption;
     return observed[index]
       ? [{ callId, tool, args, agent, form, invented, model, ...observed[index], reply, disruption }]
       : [];

@@ -16,8 +16,12 @@ export interface CallEvidence {
   audit: AuditRow[];
   /** The assistant's reply to the turn; absent if the turn did not complete. */
   reply?: string;
-  /** Set on the one call that kept its turn from completing. */
-  disruption?: { kind: "hung"; afterMs: number } | { kind: "host-crashed"; detail: string; isWrongCode?: boolean };
+  /** Set on the one call that kept its turn from completing, or that its MCP server never answered. */
+  disruption?:
+    | { kind: "hung"; afterMs: number }
+    | { kind: "host-crashed" | "server-ended"; detail: string; isWrongCode?: boolean };
+  /** It never reached its MCP server, which an earlier call of the turn had ended. */
+  wasCutOff?: boolean;
   /** Hosts that the tool tried to reach, and that the network guard refused. */
   blockedHosts: string[];
   /** What the tool answered earlier to the same arguments and more. */
@@ -125,6 +129,8 @@ export interface Returned {
   flagsError: boolean;
   /** What it returned, in a word or two, where that is not the host's result shape. */
   oddShape?: string;
+  /** What the protocol makes a host lose of it. `isRejected`: the host turns it into an error. */
+  loss?: { what: string; fix: string; isCertain: boolean; isRejected?: boolean };
   /** The result was larger than this, so the tap kept it from the host. */
   exceededLimitMb?: number;
 }

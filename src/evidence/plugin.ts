@@ -20,6 +20,8 @@ export interface PluginEvidence {
   madeUp?: MadeUpSettings;
   /** What its source defines and the host left out, on a host with no manifest to hold it against. */
   omissions?: Omission[];
+  /** Present for an MCP server. Its tools go by the names that the host offers, and these are their own. */
+  server?: { ownNames: Record<string, string> };
   /** Its tools whose names the host found taken. */
   takenNames: string[];
   /** The host's log lines that name the plugin. */
@@ -28,7 +30,7 @@ export interface PluginEvidence {
 
 export interface Omission {
   /** `unavailable`: the tool says so itself. `conditional`: it loads, but only in some installations. */
-  kind: "import-failed" | "never-found" | "name-taken" | "no-handler" | "unavailable" | "conditional";
+  kind: "import-failed" | "never-found" | "name-taken" | "no-handler" | "dropped" | "unavailable" | "conditional";
   /** Absent for a file whose tools are not known. */
   tool?: string;
   cause: string;
@@ -64,6 +66,8 @@ export interface PluginFailure {
   /** `unconfigured`: it needs settings that were not given. `obstructs`: no call completes while it is loaded. */
   kind: "rejected" | "not-installed" | "not-loaded" | "crashed" | "unconfigured" | "obstructs";
   detail: string;
+  /** Present where the host knows the remedy. */
+  fix?: string;
   /** Present if `register` threw an error that the engine raised. */
   crash?: Crash;
 }
@@ -94,6 +98,8 @@ export interface RegisteredTool {
   schema?: Record<string, unknown>;
   /** What a provider gets, where that is not `schema`. */
   providerSchema?: Record<string, unknown>;
+  /** It says that it changes nothing, so any id may be handed to it. */
+  isReadOnly?: boolean;
   /** Why the kit makes up no arguments for it. */
   needsOwnArguments?: string;
   /** Why a schema that is there cannot be read. */

@@ -2,7 +2,9 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { globSync } from "tinyglobby";
 import type { Settings } from "../settings/load.ts";
+import { asClientsMeanThem, type ServerEntries } from "../settings/mcp.ts";
 import type { FormChoice } from "../settings/schema.ts";
+import { besideOthers } from "./distinct.ts";
 import type { Host, Plugin } from "./host.ts";
 import { defaultHost, hosts } from "./index.ts";
 
@@ -37,8 +39,24 @@ export function byHost(root: string, patterns: string[]): { host: Host; patterns
   });
 }
 
-export function pluginsOfSettings({ root, plugins }: Pick<Settings, "root" | "plugins">): HostPlugins[] {
-  return byHost(root, plugins).map(({ host, patterns }) => ({ host, plugins: host.findPlugins(root, patterns) }));
+/** The plugins and MCP servers of the settings. With servers and no patterns, the folder itself need not be a plugin. */
+export function pluginsOfSettings({ root, plugins, mcpServers }: Settings, only?: Host): HostPlugins[] {
+  const servers = asClientsMeanThem(mcpServers, root);
+  const hasNoPlugin =
+    plugins.length === 0 && Object.keys(servers).length > 0 && !hosts.some((host) => host.recognises(root));
+  const groups = (hasNoPlugin ? [] : byHost(root, plugins))
+    .filter(({ host }) => !only || host === only)
+    .map(({ host, patterns }) => ({ host, plugins: host.findPlugins(root, patterns) }));
+  return !only || only === defaultHost ? withServers(groups, servers) : groups;
+}
+
+/** Servers go behind the default host. */
+export function withServers(groups: HostPlugins[], entries: ServerEntries): HostPlugins[] {
+  const servers = defaultHost.serverPlugins?.(entries) ?? [];
+  if (servers.length === 0) return groups;
+  const plugins = groups.find(({ host }) => host === defaultHost)?.plugins ?? [];
+  const others = groups.filter(({ host }) => host !== defaultHost);
+  return [{ host: defaultHost, plugins: [...plugins, ...besideOthers(servers, plugins)] }, ...others];
 }
 
 /** A list of forms that is meant for several hosts leaves a host that has none of them on its default. */

@@ -11,3 +11,10 @@ export function distinct<Kind extends Plugin>(plugins: Kind[]): Kind[] {
   }
   return result;
 }
+
+/** Of servers with one name the first counts, as on the host. One that has a plugin's id gets another in reports. */
+export function besideOthers<Kind extends Plugin>(servers: Kind[], others: Plugin[]): Kind[] {
+  return servers
+    .filter((server) => [...others, ...servers].find(({ folder }) => folder === server.folder) === server)
+    .map((server) => (others.some(({ id }) => id === server.id) ? { ...server, id: `${server.id} (mcp)` } : server));
+}

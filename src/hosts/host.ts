@@ -5,6 +5,7 @@ import type { OpenSetting } from "../evidence/setting.ts";
 import type { Dialect } from "../model/dialect.ts";
 import type { RunningStack } from "../settings/attachment.ts";
 import type { Environment } from "../settings/environment.ts";
+import type { ServerEntries } from "../settings/mcp.ts";
 import type { FormChoice } from "../settings/schema.ts";
 import type { JsonObject } from "../system/values.ts";
 import type { Installation } from "./installation.ts";
@@ -24,6 +25,8 @@ export interface Plugin {
   declaredTools: string[] | undefined;
   /** A session can hold only one plugin of each of these kinds. */
   exclusiveKinds: string[];
+  /** It is an MCP server, which has real access whatever its settings are. */
+  isServer?: boolean;
   /** Present for a package, which is only unpacked until a release installs it. */
   tarball?: string;
   /** Why it cannot be put into a session at all. */
@@ -65,6 +68,10 @@ export interface Host {
   /** `wanted` is a version, a tag or a folder. Default: that of the environment, else the newest tested one. */
   install(wanted: string | undefined, environment: Environment): Promise<Release>;
 
+  /** MCP servers, as plugins. */
+  serverPlugins?(entries: ServerEntries): Plugin[];
+  /** The MCP servers that an installed plugin brings. */
+  serversOf?(plugin: Plugin): Plugin[];
   /** Some tools of the host's own, as a plugin. */
   builtinPlugin?(names: string[]): Plugin;
   /** Adds names to a plugin's list of tools, and gives the file that it changed. */
@@ -81,10 +88,12 @@ export interface Release {
   builtinTools?: string[];
   /** Its default form, all that it has, or those of a list that it has. */
   forms(choice: FormChoice | undefined): Forms;
-  /** A folder as it is, and a package as this release installs it. */
-  installPlugin(plugin: Plugin, scratch: string): Promise<Plugin>;
+  /** A plugin with all that it needs to be put into a session of this release. */
+  installPlugin(plugin: Plugin, run: RunContext): Promise<Plugin>;
   /** What a plugin's files alone say. */
   inspect(plugin: Plugin, settings: JsonObject | undefined): PluginEvidence;
+  /** What it has against an installation's config, if it would refuse to start with that. */
+  refusalOf?(installation: Installation, scratch: string): Promise<string[]>;
   /** The session may not be ready yet. */
   start(plan: SessionPlan): Promise<OwnedSession>;
 }

@@ -11,15 +11,22 @@ export interface InstalledAgent {
   id: string;
   /** Rules that may hide more from it, and that a scratch session cannot apply. */
   untried: string[];
+  /** Plugins of which a scratch session cannot tell whether it gets them. */
+  untriedPlugins: string[];
+  /** Rules for turns of its that the kit cannot cause. */
+  otherTurns: string[];
 }
 
 /** What an operator's own config says about plugins and tools. */
 export interface Installation {
+  file: string;
+  /** Its MCP servers included. */
   plugins: Plugin[];
   agents: InstalledAgent[];
   secrets: string[];
-  /** Where the check will fall short of the installation. */
   caveats: string[];
+  /** Where the check will fall short of the installation. */
+  unchecked: string[];
   /** The kit's own agent, which has no rules. */
   controlAgent: string;
   /** The form in which a request to the model lists all of an agent's tools. */
@@ -31,7 +38,10 @@ export interface Installation {
   /** The rules by which the host left a plugin out; none for one that it tried to load. */
   rulesAgainst(seen: PluginEvidence): HidingRule[];
   /** Tries its rules through `offersUnder`, which it leaves on the whole policy. `open` is what agents get with no rule. */
-  survey(open: Offers, offersUnder: (operator: object, agents: string[]) => Promise<Offers>): Promise<PolicySurvey>;
+  survey(
+    unrestricted: { open: Offers; tools: string[] },
+    offersUnder: (operator: object, agents: string[]) => Promise<Offers>,
+  ): Promise<PolicySurvey>;
 }
 
 export interface PolicySurvey {

@@ -46,7 +46,7 @@ export interface SessionPlan {
   /** The loopback ports of the services that answer for other hosts. */
   claims: { hosts: string[]; port: number }[];
   /** Present where the kit makes the calls up, and so may confine them. */
-  madeUpCalls?: { standIn: boolean };
+  madeUpCalls?: { standIn: boolean; allowWrites?: boolean };
 }
 
 /** How the calls of one turn are treated. Each list has names of tools. */
@@ -86,7 +86,16 @@ export interface HostCall {
 /** What the witnesses on the host's side saw of a call. */
 export type HostEvidence = Pick<
   CallEvidence,
-  "executions" | "hooks" | "audit" | "requests" | "blockedHosts" | "blockedPrograms" | "approval" | "dropped"
+  | "executions"
+  | "hooks"
+  | "audit"
+  | "requests"
+  | "blockedHosts"
+  | "blockedPrograms"
+  | "approval"
+  | "dropped"
+  | "disruption"
+  | "wasCutOff"
 >;
 
 /** A run of a tool in the latest turn. */
@@ -124,6 +133,10 @@ export interface Session {
   readonly callsPerTurn?: number;
   /** Each form has a process of its own, so the control tool must be dispatched in all. */
   readonly hasProcessPerForm?: boolean;
+  /** Present where a new conversation is costly. Turns that name none then share the one that this gives. */
+  sharedConversation?(): string | undefined;
+  /** Tools of which only the model's look can tell whether the host offers them. */
+  readonly lookUps?: { wanted(): { form: Form; tools: string[] }; note(calls: ModelCall[]): void };
   /** How a model writes a call in a form, where that takes knowledge of the tool. */
   spell?(call: ScriptedCall, form: Form): WrittenCall;
   /** The plugins under test, as far as they have shown themselves. */

@@ -5,7 +5,7 @@ import type { ScriptedCall } from "./triggers.ts";
 
 /** A scripted call, with what the host has answered to it so far. */
 export interface CallExchange {
-  call: ToolCall;
+  call: PlayedCall;
   offered: OfferedTool[];
   /** A result is absent where the host went on without giving one. */
   exchanges: { name: string; result: string | undefined }[];
@@ -19,7 +19,7 @@ export interface Dialect {
   play(calls: PlayedCall[], conversation: Conversation, round: Round): { answer: Answer; seen: ModelEvidence[] };
 }
 
-export type PlayedCall = ToolCall & Pick<ScriptedCall, "written">;
+export type PlayedCall = ToolCall & Pick<ScriptedCall, "written" | "onlyLooks">;
 
 /** The user's latest message and all that has followed it. Nothing earlier can answer its calls. */
 export interface Round {

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { ModelEvidence } from "../evidence/call.ts";
 import type { Answer, Conversation, Message, ToolCall } from "./conversation.ts";
-import type { CallExchange, Dialect, NativeRules, Round } from "./dialect.ts";
+import type { CallExchange, Dialect, NativeRules, PlayedCall, Round } from "./dialect.ts";
 
 /** One of the model's messages with calls, as the host sent it back, and the tool messages after it. */
 interface Step {
@@ -43,7 +43,7 @@ function currentRound(messages: Message[], rules: NativeRules, asksForCalls: (te
  * calls are recognised by their order, which the replay reproduces.
  */
 function playRound(
-  calls: ToolCall[],
+  calls: PlayedCall[],
   { tools, round }: Pick<Conversation, "tools"> & { round: Round },
   rules: NativeRules,
 ): { answer: Answer; attempts: CallExchange[] } {

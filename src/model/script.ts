@@ -73,7 +73,7 @@ export class Script {
     } else {
       const stem = turnId ?? `call${randomBytes(8).toString("hex")}`;
       const calls = scripted.map(({ tool, args = {} }, index) => ({ id: callIdOf(stem, index), name: tool, args }));
-      const written = calls.map((call, index) => ({ ...call, written: scripted[index]?.written }));
+      const written = calls.map((call, index) => ({ ...scripted[index], ...call }));
       const played = dialect.play(written, conversation, round);
       answer = played.answer;
       if (turn) turn.calls = calls.map((call, index) => ({ ...call, offered: false, ...played.seen[index] }));

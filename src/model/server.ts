@@ -18,7 +18,16 @@ const written = z.object({
   as: z.union([z.object({ text: z.string() }), z.object({ name: z.string(), args })]),
 });
 const turnScript = z.object({
-  calls: z.array(z.object({ tool: z.string(), args: args.optional(), written: written.optional() })).optional(),
+  calls: z
+    .array(
+      z.object({
+        tool: z.string(),
+        args: args.optional(),
+        onlyLooks: z.boolean().optional(),
+        written: written.optional(),
+      }),
+    )
+    .optional(),
 });
 
 export function serveModel(options: ScriptOptions, address?: Address): Promise<RunningServer> {

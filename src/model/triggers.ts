@@ -3,6 +3,8 @@ import { isObject, jsonIn, type JsonObject } from "../system/values.ts";
 export interface ScriptedCall {
   tool: string;
   args?: JsonObject;
+  /** The model only looks the tool up. */
+  onlyLooks?: boolean;
   /** Present where a model writes a call in another way than by its tool's name and arguments. */
   written?: WrittenCall;
 }

@@ -20,7 +20,8 @@ import { CleanRunner, RoundRunner } from "./runners.ts";
 export async function runMutants(project: Project, suite: Suite, only: string[] | undefined): Promise<MutationReport> {
   const { stack } = suite;
   const host = { name: stack.session.facts.name, version: stack.session.facts.version };
-  const plugins = (): PluginEvidence[] => subjectsOf(stack, true).map(({ plugin }) => plugin);
+  const plugins = (): PluginEvidence[] =>
+    subjectsOf(stack, true).flatMap(({ plugin }) => (plugin.server ? [] : plugin));
   const stopped = (causes: string[]): MutationReport => {
     const problem = ["The suite must pass with no mutant before any is tried, but:", ...causes].join("\n  ");
     return mutationReport([], { complete: false, host, problem: redact(stack, problem) });

@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { isHostDown } from "../engine/recovery.ts";
+import { offeredName } from "../diagnosis/plugin/subject.ts";
 import type { AuditRow } from "../evidence/call.ts";
 import { secretsIn } from "../evidence/secrets.ts";
 import { ensureSetup, type SetupChange, useForm } from "../engine/change.ts";
@@ -143,7 +144,9 @@ export class Runner implements RunnerApi {
     if ("trigger" in call)
       lacks("trigger", call.trigger, Object.keys(resources.settings.triggers), "Add it to triggers in the settings.");
     return {
-      ...("trigger" in call ? { message: call.trigger } : { calls: [call] }),
+      ...("trigger" in call
+        ? { message: call.trigger }
+        : { calls: [{ ...call, tool: offeredName(session.plugins(), call.tool) }] }),
       form: form ?? forms[0],
       via: relay === undefined ? undefined : (message) => this.#relays.send(relay, message),
       agent,

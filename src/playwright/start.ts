@@ -82,6 +82,8 @@ async function startOnHost(
   );
   const services = unique(chosen.flatMap((project) => project.services ?? Object.keys(settings.services)));
 
+  if (running && loaded.some(({ isServer }) => isServer))
+    throw new UsageError("mcpServers needs a gateway of the kit's own, since an attached one cannot reach its proxy.");
   if (running)
     return { stack: await attachStack({ host, settings, running, plugins: loaded, services }), selection, plugins };
 
@@ -100,10 +102,10 @@ export async function bootForSuite(
   sources: Plugin[],
   setup: Partial<Setup>,
 ): Promise<Stack<OwnedSession>> {
-  const { host, settings, scratch } = resources;
+  const { host, settings } = resources;
   const release = await host.install(undefined, settings.environment);
   release.forms(formsMeantFor(host, settings.environment.DISPATCH_PROBE_FORMS));
-  const plugins = await installAll(release, sources, scratch);
+  const plugins = await installAll(release, sources, resources);
   // Any test may pick its form with `test.use`. A test's own servers are on loopback.
   const forms = release.forms("all");
   return bootStack({

@@ -13,15 +13,19 @@ const MAX_RESULT_LENGTH = 2000;
 const MAX_ARGUMENTS_LENGTH = 10_000;
 
 export function reportPlugin(evidence: RunEvidence, root: string): PluginReport {
-  const { id, madeUp, log } = evidence.subject.plugin;
+  const { id, madeUp, log, server } = evidence.subject.plugin;
   const { tools, findings } = judge(evidence);
+  const ownName = (name: string): string => server?.ownNames[name] ?? name;
   return {
     id,
+    kind: server && "mcp",
     tools: tools.map((tool) => ({
       ...tool,
+      name: ownName(tool.name),
+      offeredAs: server && tool.name,
       calls: [...evidence.tallies.of(id, tool.name).samples.values()].map(reportCall),
     })),
-    findings: findings.map((found) => reportFinding(found, root)),
+    findings: findings.map((found) => reportFinding({ ...found, tool: found.tool && ownName(found.tool) }, root)),
     madeUp: madeUp && {
       pluginConfig: pathsIn(madeUp.pluginConfig),
       hostConfig: pathsIn(madeUp.hostConfig),
@@ -45,7 +49,8 @@ export function buildReport(
   const fails = ({ tools, findings }: PluginReport): boolean =>
     findings.some((found) => isFailure(found, strict)) ||
     (strict && tools.some((tool) => tool.verdict === "broken" || shortfallOf(tool)));
-  const ok = !runs.some(({ plugins }) => plugins.some(fails)) && problems.length === 0;
+  const ok =
+    !runs.some(({ plugins, unchecked }) => plugins.some(fails) || (strict && unchecked)) && problems.length === 0;
   return {
     schemaVersion: 1,
     ok,

@@ -19,10 +19,15 @@ export function shortfallOf({ verdict, standIn, missingForms = [] }: ToolReport)
 export function otherFailures({ runs, baseline, strict }: Report, run: RunReport): Regression[] {
   if (baseline) return baseline.runs[runs.indexOf(run)]?.regressions.filter(({ code }) => !code) ?? [];
   if (!strict) return [];
-  return run.plugins.flatMap(({ id, tools }) =>
+  const unchecked = (run.unchecked ?? []).map((what) => ({
+    plugin: "the config",
+    message: `fails under --strict. ${what}`,
+  }));
+  const short = run.plugins.flatMap(({ id, tools }) =>
     tools.flatMap((tool) => {
       const shortfall = shortfallOf(tool);
       return shortfall ? { plugin: id, tool: tool.name, message: `is ${shortfall}, which fails under --strict` } : [];
     }),
   );
+  return [...short, ...unchecked];
 }

@@ -107,5 +107,25 @@ export function caveatsOf(report: Report): Notice[] {
   const subject = withRemarks("Drift was not checked", releasesLabel(report, untapped));
   const text = `${subject}: the plugins ran as installed, so only the tools in their manifests are counted.`;
   const texts = [...(untapped.length > 0 ? [text] : []), ...report.runs.flatMap(({ caveats = [] }) => caveats)];
-  return unique(texts).map((each) => ({ tone: "warning", text: each }));
+  const failing = report.strict && !report.baseline ? report.runs.flatMap(({ unchecked = [] }) => unchecked) : [];
+  const caveats = unique(texts).map((each): Notice => ({
+    tone: failing.includes(each) ? "bad" : "warning",
+    text: each,
+  }));
+  return [...caveats, ...coreToolsOf(report)];
+}
+
+function coreToolsOf(report: Report): Notice[] {
+  return report.runs.flatMap((run) =>
+    groupBy(
+      (run.agents ?? []).filter(({ coreTools }) => coreTools),
+      ({ coreTools }) => coreTools,
+    ).map((same): Notice => {
+      const subject = withRemarks(`The host's own tools for ${same.map(({ id }) => id).join(", ")}`, [
+        "offered, and not called",
+        ...releasesLabel(report, [run]),
+      ]);
+      return { tone: "quiet", text: `${subject}: ${same[0].coreTools?.join(", ") || "none"}` };
+    }),
+  );
 }

@@ -49,6 +49,7 @@ const request = z.looseObject({
 
 const tool = z.looseObject({
   name: z.string(),
+  offeredAs: z.string().optional().describe("For a tool of an MCP server, the name that the host gives it"),
   verdict,
   description: z.string().optional(),
   note: z.string().optional().describe("Why it was refused or unprobed"),
@@ -68,6 +69,7 @@ const tool = z.looseObject({
 
 const plugin = z.looseObject({
   id: z.string(),
+  kind: z.literal("mcp").optional().describe("It is an MCP server"),
   tools: z.array(tool),
   findings: z.array(finding),
   madeUp: z
@@ -79,6 +81,8 @@ const plugin = z.looseObject({
 
 const agent = z.looseObject({
   id: z.string(),
+  untried: z.array(z.string()).optional().describe("Rules that concern it, and that the run could not apply"),
+  coreTools: z.array(z.string()).optional().describe("The host's own tools that it is offered. None is called"),
   tools: z.array(
     z.looseObject({
       plugin: z.string(),
@@ -99,6 +103,7 @@ const run = z.looseObject({
     .array(z.string())
     .optional()
     .describe("Where the run falls short of an operator's installation, or the host repeated its hooks"),
+  unchecked: z.array(z.string()).optional().describe("Those of the caveats that fail --strict"),
   agents: z.array(agent).optional().describe("Which tools each agent of an operator's config can really call"),
 });
 

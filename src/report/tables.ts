@@ -59,6 +59,20 @@ export function condensed(table: Table, maxRows: number): Table {
   return { ...table, rows };
 }
 
+/** A table whose long cells are cut to a number, and what each number stands for. */
+export function withFootnotes(table: Table): { table: Table; footnotes: string[] } {
+  const reasonIn = ({ text }: Cell): string | undefined => /^hidden: (.*)/s.exec(text)?.[1];
+  const reasons = unique(table.rows.flatMap(({ cells }) => cells.flatMap((cell) => reasonIn(cell) ?? [])));
+  const shortened = (cell: Cell): Cell => {
+    const reason = reasonIn(cell);
+    return reason === undefined ? cell : { ...cell, text: `hidden ${reasons.indexOf(reason) + 1}` };
+  };
+  return {
+    table: { ...table, rows: table.rows.map((row) => ({ ...row, cells: row.cells.map(shortened) })) },
+    footnotes: reasons.map((reason, index) => `${index + 1}: ${reason}`),
+  };
+}
+
 function rowsFor(tools: Omit<Row, "cells">[], cellsOf: (plugin: string, tool: string) => Cell[]): Row[] {
   return groupBy(tools, ({ plugin }) => plugin).flatMap((same) => {
     const [{ plugin }] = same;

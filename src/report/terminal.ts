@@ -7,13 +7,14 @@ import { comparesReleases, pluginIn } from "./lookup.ts";
 import { baselineOf, caveatsOf, type VerdictBasis, verdictBasesOf, type Unproven, unprovenOf } from "./notes.ts";
 import { describeReservation } from "./proof.ts";
 import type { Report } from "./schema.ts";
-import { agentTables, condensed, releaseTable, type Table } from "./tables.ts";
+import { agentTables, condensed, releaseTable, type Table, withFootnotes } from "./tables.ts";
 import { aligned, type Block, type Line, marked, nameLines, print } from "./terminal/lines.ts";
 import { explanationLines, listed, type Tone, withRemarks } from "./text.ts";
 
 export { summaryLine } from "./summary.ts";
 
 const MAX_TABLE_ROWS = 60;
+const MAX_TABLE_WIDTH = 100;
 const MAX_REGRESSIONS = 40;
 const MAX_RESERVED_NAMES = 3;
 /** For one plugin and one code or verdict. */
@@ -54,7 +55,16 @@ function changeBlock({ kind, tone, headline, causes }: Change): Block {
 }
 
 function tableBlock(table: Table): Block {
-  const { title, columns, rows } = condensed(table, MAX_TABLE_ROWS);
+  const whole = condensed(table, MAX_TABLE_ROWS);
+  const widthOf = (texts: string[]): number => Math.max(...texts.map(({ length }) => length)) + 4;
+  const width = [
+    whole.rows.map(({ plugin, tool }) => plugin + tool),
+    ...whole.columns.map((name, index) => [name, ...whole.rows.map(({ cells }) => cells[index]?.text ?? "")]),
+  ].reduce((sum, texts) => sum + widthOf(texts), 0);
+  const {
+    table: { title, columns, rows },
+    footnotes,
+  } = width > MAX_TABLE_WIDTH ? withFootnotes(whole) : { table: whole, footnotes: [] };
   if (rows.length === 0) return [];
   const head = ["plugin", "tool", ...columns].map((text) => ({ text, style: "quiet" as const }));
   const body = rows.map(({ plugin, tool, cells }, index) => [
@@ -62,7 +72,11 @@ function tableBlock(table: Table): Block {
     { text: tool },
     ...cells.map(({ tone, text }) => marked(tone, text)),
   ]);
-  return [[{ text: title, style: "bold" }], ...aligned([head, ...body]).map((line) => ["  ", ...line])];
+  return [
+    [{ text: title, style: "bold" }],
+    ...aligned([head, ...body]).map((line) => ["  ", ...line]),
+    ...footnotes.map((text) => [`  ${text}`]),
+  ];
 }
 
 function findingBlocks(report: Report): Block[] {

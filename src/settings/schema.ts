@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { allForms } from "../evidence/forms.ts";
 import type { JsonObject } from "../system/values.ts";
+import { serverEntries } from "./mcp.ts";
 
 /** What `pluginConfig` may refer to. Every value is as the gateway sees it. */
 export interface PluginConfigContext<Service extends string = string> {
@@ -50,6 +51,8 @@ export const configSchema = z.strictObject({
       }),
     )
     .default({}),
+  /** MCP servers, by id, as MCP clients keep them. */
+  mcpServers: serverEntries.default({}),
   /** The agents and their tool policy. Probes use the first unless they name another. */
   agents: agentsSchema
     .refine((agents) => Object.keys(agents).length > 0, "name at least one agent")

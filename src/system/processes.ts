@@ -1,6 +1,6 @@
 import { type ChildProcessByStdio, spawn, type StdioOptions } from "node:child_process";
 import { once } from "node:events";
-import type { Duplex, Readable } from "node:stream";
+import type { Duplex, Readable, Writable } from "node:stream";
 import { setTimeout as pause } from "node:timers/promises";
 import { KitError, withLastOutput } from "./errors.ts";
 import { Output } from "./output.ts";
@@ -18,6 +18,8 @@ export interface Command {
   notableOutput?: RegExp;
   /** It gets a socket to the kit as its descriptor 3. */
   withChannel?: boolean;
+  /** Its standard input and output are the caller's, and `output` has only its standard error. */
+  speaksOnStdio?: boolean;
 }
 
 export interface Ending {
@@ -30,6 +32,7 @@ export interface StartedProcess {
   pid: number | undefined;
   output: Output;
   channel: Duplex | undefined;
+  stdio: { stdin: Writable | null; stdout: Readable };
   ended: Promise<Ending>;
   ending(): Ending | undefined;
   /** Throws, with the output's tail, if the process has ended. */
@@ -51,17 +54,23 @@ export function startProcess({
   args = [],
   notableOutput,
   withChannel,
+  speaksOnStdio,
   ...options
 }: Command): StartedProcess {
-  const stdio: StdioOptions = ["ignore", "pipe", "pipe", ...(withChannel ? ["pipe" as const] : [])];
+  const stdio: StdioOptions = [
+    speaksOnStdio ? "pipe" : "ignore",
+    "pipe",
+    "pipe",
+    ...(withChannel ? ["pipe" as const] : []),
+  ];
   const child = spawn(file, args, { ...options, detached: true, stdio }) as ChildProcessByStdio<
-    null,
+    Writable | null,
     Readable,
     Readable
   >;
   const group = child.pid === undefined ? undefined : own({ processGroup: child.pid });
   const output = new Output(notableOutput);
-  output.follow(child.stdout);
+  if (!speaksOnStdio) output.follow(child.stdout);
   output.follow(child.stderr);
   const closed = new Promise((resolve) => child.once("close", resolve));
 
@@ -90,6 +99,7 @@ export function startProcess({
     pid: child.pid,
     output,
     channel: (child.stdio[3] ?? undefined) as Duplex | undefined,
+    stdio: { stdin: child.stdin, stdout: child.stdout },
     ended,
     ending: () => ending,
     assertRunning,

@@ -1,10 +1,9 @@
 import { once } from "node:events";
-import { mkdirSync, symlinkSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { bystanderProject, PROMPT_MS, QUICK_RELEASE, trap } from "./bystander.ts";
-import { checkout, judgementOf, newProject, specimens } from "./project.ts";
+import { checkout, judgementOf, linkKit, newProject, specimens } from "./project.ts";
 
 async function closedPort() {
   const server = createServer().listen(0, "127.0.0.1");
@@ -28,10 +27,7 @@ function bystanderSuite(urls = []) {
     },
   );
   user.copy(join(checkout, "e2e/coverage.spec.ts"), "e2e/coverage.spec.ts");
-  mkdirSync(join(user.root, "node_modules"));
-  symlinkSync(checkout, join(user.root, "node_modules/dispatch-probe"));
-  symlinkSync(join(checkout, "node_modules/@playwright"), join(user.root, "node_modules/@playwright"));
-  return user;
+  return linkKit(user);
 }
 
 describe("a suite that cannot start says why, once", () => {

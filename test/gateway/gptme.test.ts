@@ -32,14 +32,19 @@ describe("check on gptme's specimens, with no flag for the host", () => {
 
   test("healthy tools that look odd are not accused", () => {
     const odd = pluginIn(report, "odd");
-    const others = { declines: "refused", elsewhere: "unprobed", needs_an_object: "unprobed" };
+    const others = {
+      declines: "refused",
+      reports_failure: "refused",
+      elsewhere: "unprobed",
+      needs_an_object: "unprobed",
+    };
     const dispatched = odd.tools.filter(({ name }) => !(name in others));
 
     expect(judgementOf(odd)).toEqual({
       ...Object.fromEntries(dispatched.map(({ name }) => [name, "dispatched"])),
       ...others,
     });
-    expect(dispatched).toHaveLength(13);
+    expect(dispatched).toHaveLength(15);
     for (const { dispatchedIn } of dispatched) expect(dispatchedIn).toEqual([...TEXT, "tool"]);
   });
 
@@ -55,6 +60,8 @@ describe("check on gptme's specimens, with no flag for the host", () => {
     ["inputs", "only_kwargs", "tool-crashed", TEXT, "kwargs is None"],
     ["inputs", "only_kwargs_quietly", "arguments-ignored", TEXT, "read code and args"],
     ["inputs", "two_words", "arguments-ignored", ["xml"], "one argument"],
+    ["inputs", "only_logs_it", "arguments-ignored", ["tool"], "read kwargs"],
+    ["inputs", "unpacks_words", "tool-crashed", ["xml"], "one argument"],
     ["results", "crashes", "tool-crashed", [...TEXT, "tool"], "define that name"],
     ["results", "hides_a_crash", "tool-crashed", [...TEXT, "tool"], "correct"],
     ["results", "broken_function", "tool-crashed", [...TEXT, "tool"], "correct"],
@@ -169,7 +176,10 @@ test("an upgrade loses a handler that needs a fourth argument, and a baseline th
 });
 
 test("the built-ins of 0.33.0 lose native input, and those that can do harm wait for arguments", async () => {
-  const tools = { mcp: { args: { command: "list" } }, hashline_edit: { args: { path: "a.txt", edit: "CUT 1" } } };
+  const tools = {
+    mcp: { args: { command: "list" } },
+    hashline_edit: { args: { path: "a.txt", edit: "[a.txt#A1B2C3D4]\nPUT 1.=1:\n+x" } },
+  };
   const project = newProject({ "dispatch-probe.config.ts": `export default ${JSON.stringify({ tools })};` });
   const losers = ["elicit", "form", "hashline_edit", "mcp", "progress", "todo", "vent"];
   project.copy(join(gptmeSpecimens, "faulty/shapes"), "shapes");

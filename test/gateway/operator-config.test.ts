@@ -24,7 +24,7 @@ function plugin(path: string, tools: string[], body: string, manifest = {}) {
   writeWhole(join(folder, "parts.js"), readFileSync("test/specimens/parts.js", "utf8"));
   writeWhole(
     join(folder, "index.js"),
-    `import { writeFileSync } from "node:fs";
+    `import { readFileSync, writeFileSync } from "node:fs";
      import { say, tool } from "./parts.js";
      export default { register(api) { ${body} } };`,
   );
@@ -52,25 +52,42 @@ test("an operator learns which tools each agent can call, and why not the others
   );
   plugin("extensions/retired", ["retired_tool"], "process.exit(1);");
   plugin("extensions/notes", ["notes_recall"], `api.registerTool(tool("notes_recall"));`, { kind: "memory" });
+  const server = (name) => ({
+    command: process.execPath,
+    args: [resolve("test/specimens/mcp/stdio.js"), name],
+    env: { TRACES: root },
+  });
+  const mcpServers = { sky: server("plain"), unwanted: server("exits") };
+  plugin("git/git-0123/repo", [], "", { id: "bringer", mcpServers });
+  const reader = 'api.registerTool(tool("motto_read", { description: readFileSync(api.pluginConfig.file, "utf8") }));';
+  plugin("npm/projects/motto-new/node_modules/motto", ["motto_read"], reader);
+  plugin("npm/projects/motto-first/node_modules/motto", ["motto_old"], "process.exit(1);");
+  writeWhole(join(installation, "npm/projects/motto-first/.openclaw-retained-npm-installs/motto.json"), "{}");
+  writeWhole(join(installation, "motto.txt"), "Onwards");
+  plugin(".openclaw/extensions/desk", ["desk_tidy"], 'api.registerTool(tool("desk_tidy"));');
   writeWhole(join(installation, ".env"), `CRM_TOKEN=${SECRETS.fromVariable}\n`);
   writeWhole(
     join(installation, "agents.json5"),
     `{ list: [
-       { id: "boss", workspace: ${JSON.stringify(installation)}, tools: { deny: ["crm_mine"] } },
-       { id: "intern", tools: { profile: "minimal", alsoAllow: ["crm_find", "crm_mine"] } },
+       { id: "boss", workspace: ${JSON.stringify(installation)}, model: "anthropic/big", tools: { deny: ["crm_mine"] } },
+       { id: "intern", model: { primary: "ollama/small" }, tools: { profile: "minimal", alsoAllow: ["crm_find", "crm_mine", "sky__*"] } },
      ] }`,
   );
   writeWhole(
     join(installation, "openclaw.json"),
     `{ // The second denial also covers the kit's control tool.
-       tools: { deny: ["crm_wipe", "*_control"] },
+       tools: { deny: ["crm_wipe", "*_control"], byProvider: { ollama: { deny: ["sky__alerts"] } } },
+       mcp: { servers: { unwanted: { enabled: false } } },
+       gateway: { noSuchKey: true },
        agents: { $include: "./agents.json5" },
-       channels: { telegram: { botToken: "${SECRETS.written}" } },
+       channels: { telegram: { botToken: "${SECRETS.written}", groups: { "*": { tools: { deny: ["crm_find"] } } } } },
        plugins: {
          load: { paths: ["own/crm"] },
          slots: { memory: "memory-core" },
          entries: {
            retired: { enabled: false },
+           desk: { enabled: true },
+           motto: { config: { file: ${JSON.stringify(join(installation, "motto.txt"))} } },
            crm: { config: { apiKey: "${SECRETS.written}", header: "Token \${CRM_TOKEN}", region: "\${CRM_REGION}",
                             dataDir: ${JSON.stringify(installation)} } },
          },
@@ -93,6 +110,7 @@ test("an operator learns which tools each agent can call, and why not the others
   ]);
   const forBoth = {
     crm_find: true,
+    forecast: true,
     crm_wipe: "tools.deny",
     notes_recall: 'plugins.slots.memory "memory-core"',
     retired_tool: "plugins.entries.retired.enabled: false",
@@ -102,10 +120,20 @@ test("an operator learns which tools each agent can call, and why not the others
     boss: {
       ...forBoth,
       crm_delete: true,
+      motto_read: true,
+      desk_tidy: true,
+      alerts: true,
       crm_export: "an optional tool's missing grant",
       crm_mine: "its plugin, whatever the policy",
     },
-    intern: { ...forBoth, crm_delete: profile, crm_export: profile, crm_mine: true },
+    intern: {
+      ...forBoth,
+      crm_delete: profile,
+      crm_export: profile,
+      crm_mine: true,
+      motto_read: profile,
+      alerts: 'tools.byProvider["ollama"].deny',
+    },
   });
   const tools = run!.plugins.flatMap((each) => each.tools);
   expect(Object.fromEntries(tools.map(({ name, verdict }) => [name, verdict]))).toEqual({
@@ -116,11 +144,25 @@ test("an operator learns which tools each agent can call, and why not the others
     crm_export: "broken",
     notes_recall: "broken",
     retired_tool: "unprobed",
+    motto_read: "dispatched",
+    desk_tidy: "dispatched",
+    forecast: "dispatched",
+    alerts: "dispatched",
+    reset: "unprobed",
   });
   expect(run!.plugins.flatMap(({ findings }) => findings)).toMatchObject([
+    { code: "config-rejected", message: expect.stringContaining("noSuchKey") },
     { code: "not-offered", tool: "crm_export", fix: expect.stringContaining("agents.list[0].tools.alsoAllow") },
     { code: "not-offered", tool: "notes_recall", fix: expect.stringContaining('plugins.slots.memory to "notes"') },
   ]);
+
+  expect(readFileSync(join(root, "starts"), "utf8")).not.toContain("exits");
+  expect(run!.unchecked).toEqual([
+    expect.stringMatching(/"boss".*channels\.telegram\.groups\.\*\.tools/),
+    expect.stringMatching(/"intern".*another agent's workspace: "desk"/),
+    expect.stringMatching(/"intern".*channels\.telegram/),
+  ]);
+  expect(run!.agents!.map(({ coreTools }) => coreTools!.includes("exec"))).toEqual([true, false]);
 
   // The plugin echoes its settings. So it was given no secret, rather than the report having been cleaned of one.
   expect(JSON.parse(tools[0]!.calls![0]!.result!)).toEqual([

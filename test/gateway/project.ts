@@ -71,6 +71,14 @@ export function newProject(files = {}) {
   return project;
 }
 
+/** Lets a project import the kit and Playwright, with no install. */
+export function linkKit(project) {
+  mkdirSync(join(project.root, "node_modules"));
+  symlinkSync(checkout, join(project.root, "node_modules/dispatch-probe"));
+  symlinkSync(join(checkout, "node_modules/@playwright"), join(project.root, "node_modules/@playwright"));
+  return project;
+}
+
 /** This repository's plugins and suites, as a project that may be sabotaged. */
 export function copyOfRepository() {
   const project = newProject();

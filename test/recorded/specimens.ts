@@ -61,7 +61,7 @@ export const healthy = {
     "image_result",
     "floods_log",
     "recursive_schema",
-    "speaks_markup",
+    "speaksMarkup",
   ),
   "by-action": dispatched("notes"),
   "common-js": dispatched("common_js"),

@@ -13,7 +13,7 @@ const plugin = readPlugin("test/specimens/healthy/optional");
 
 function setting(global: object, own: object) {
   const config = operatorSchema.parse({ tools: global, agents: { entries: { a: { tools: own } } } });
-  return { plugins: [plugin], tools: config.tools, agents: agentsOf(config) };
+  return { plugins: [plugin], tools: config.tools, agents: agentsOf(config, "/installation") };
 }
 
 /** What the agent gets of a tool "t" that the whole policy hides, and that the given trials hid. */

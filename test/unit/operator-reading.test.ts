@@ -42,7 +42,6 @@ describe("reading a config", () => {
     ["a list", "[]", {}, /holds no object/],
     ["a wrong type", "{ tools: { deny: 'a' } }", {}, /tools\.deny/],
     ["allow beside alsoAllow", "{ tools: { allow: ['a'], alsoAllow: ['b'] } }", {}, /side by side/],
-    ["a missing load path", "{ plugins: { load: { paths: ['gone'] } } }", {}, /gone, which does not exist/],
     ["twin agents", "{ agents: { list: [{ id: 'a' }, { id: 'A' }] } }", {}, /two agents/],
   ])("%s is a usage error", (_name, config, files, message) => {
     const read = () => readInstallation(install(config, files), {});
@@ -89,8 +88,40 @@ describe("reading a config", () => {
     expect(readInstallation(file, {}).agents.map(({ untried }) => untried)).toEqual([
       ["the sandbox's tool policy"],
       [],
-      ["tools.byProvider"],
+      ["tools.byProvider (it has no provider/model)"],
     ]);
+  });
+
+  test("a missing load path is listed as unchecked, and the rest is read", () => {
+    const { plugins, unchecked } = readInstallation(install("{ plugins: { load: { paths: ['gone'] } } }"), {});
+    expect(plugins).toMatchObject([{ id: "crm" }]);
+    expect(unchecked).toEqual([expect.stringMatching(/gone, which does not exist/)]);
+  });
+
+  test("git installs and workspaces have plugins too, and the copy that an upgrade retained is passed over", () => {
+    const file = install("{ agents: { defaults: { workspace: 'work' } } }", {
+      "git/git-1a2b/repo/openclaw.plugin.json": "{ id: 'cloned' }",
+      "work/.openclaw/extensions/local/openclaw.plugin.json": "{ id: 'local' }",
+      "npm/projects/a-old/.openclaw-retained-npm-installs/mail.json": "{}",
+      "npm/projects/a-old/node_modules/mail/openclaw.plugin.json": "{ id: 'mail' }",
+      "npm/projects/b-new/node_modules/mail/openclaw.plugin.json": "{ id: 'mail' }",
+    });
+    expect(readInstallation(file, {}).plugins).toMatchObject([
+      { id: "mail", folder: expect.stringContaining("/b-new/") },
+      { id: "cloned" },
+      { id: "crm" },
+      { id: "local" },
+    ]);
+  });
+
+  test.each([
+    ["{}", ["own"]],
+    ["{ plugins: { entries: { crm: { enabled: false } } } }", []],
+    ["{ mcp: { servers: { own: { enabled: false } } } }", []],
+  ])("under %s, the servers of a plugin that may start are %j", (config, names) => {
+    const manifest = "{ id: 'crm', configSchema: {}, mcpServers: { own: { command: 'node' } } }";
+    const { servers } = readInstallation(install(config, { "extensions/crm/openclaw.plugin.json": manifest }), {});
+    expect(servers.map(({ server }) => server.name)).toEqual(names);
   });
 
   test("plugins come from load paths first, then extensions and npm", () => {

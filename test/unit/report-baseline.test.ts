@@ -41,6 +41,12 @@ test("another error on a tool that was broken already is new, but other words ar
   expect(regressions([being("broken")], [brokenPlugin("p", "a", "tool-crashed", { message: "other" })])).toEqual([]);
 });
 
+test("a known warning does not excuse the same finding as an error", () => {
+  const having = (severity) => plugin("p", [], [{ ...found("bad-schema"), severity }]);
+  expect(regressions([having("warning")], [having("error")])).toMatchObject([{ code: "bad-schema" }]);
+  expect(regressions([having("error")], [having("warning")], { strict: true })).toEqual([]);
+});
+
 test("a run is compared with the same release, else with the last", () => {
   const [old, next] = upgradeReport().runs;
   const warningsBecameErrors = applyBaseline(buildReport([next]), buildReport([old]));

@@ -46,7 +46,10 @@ export class CallHistory {
     const isContained = this.#context.isContained();
     const due = [
       ...new Map(attempts.map((each) => [fingerprint([each.operation.tool, each.args]), each])).values(),
-    ].filter(({ operation, confined }) => (isContained || !confined) && !this.#hasDisrupted(operation.tool));
+    ].filter(
+      ({ operation, confined }) =>
+        (isContained || !confined || operation.isReadOnly) && !this.#hasDisrupted(operation.tool),
+    );
     if (due.length === 0) return false;
     const calls = due.map((attempt) => ({ attempt, call: this.#planned(attempt) }));
     const results = yield calls.map(({ call }) => call);

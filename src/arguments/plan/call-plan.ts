@@ -1,11 +1,16 @@
 import { isError } from "../../diagnosis/finding.ts";
 import { checkRegistration } from "../../diagnosis/judge-registration.ts";
 import { parametersOf } from "../../diagnosis/parameters.ts";
-import { awaitsSettings, registeredTool, type Subject, toolNames } from "../../diagnosis/plugin/subject.ts";
+import {
+  awaitsSettings,
+  registeredTool,
+  settingsOfTool,
+  type Subject,
+  toolNames,
+} from "../../diagnosis/plugin/subject.ts";
 import type { RegisteredTool } from "../../evidence/plugin.ts";
 import type { Settings } from "../../settings/load.ts";
-import { toolSettings } from "../../settings/schema.ts";
-import type { JsonObject } from "../../system/values.ts";
+import { type JsonObject, mapValues } from "../../system/values.ts";
 import { fingerprint } from "../solver/search.ts";
 import { type OperationCall, CallHistory, type Rounds } from "./call-history.ts";
 import { chainDestructive, chainHandles } from "./chain.ts";
@@ -39,10 +44,15 @@ export function* planCalls(
       timeoutSeconds: settings.timeoutSeconds,
       isContained: context.isContained(),
     };
-    const planned = planTool(registered, toolSettings(settings.tools, registered.name).args, circumstances);
+    const planned = planTool(
+      registered,
+      settingsOfTool(settings.tools, subject.plugin, registered.name).args,
+      circumstances,
+    );
     if ("first" in planned) return [planned];
     const { name } = registered;
-    uncallable.set(name, `No arguments could be made up. ${planned.impossible} Give some in tools.${name}.args.`);
+    const why = registered.needsOwnArguments ?? `No arguments could be made up. ${planned.impossible}`;
+    uncallable.set(name, `${why} Give some in tools.${subject.plugin.server ? "<name>" : name}.args.`);
     return [];
   };
   const wasContained = context.isContained();
@@ -63,6 +73,7 @@ export function* planCalls(
     history,
     further.filter((operation) => !destroys(operation)),
   );
+  yield* history.call(gentle.flatMap((operation) => inCurrentFolder(history, operation)));
   yield* chainHandles(history, gentle);
   yield* history.call(gentleTools.flatMap((tool) => optionAttempts(history, tool)));
 
@@ -92,7 +103,8 @@ function callableTools(subject: Subject, settings: Settings): RegisteredTool[] {
     .map(({ tool }) => tool);
   return toolNames(plugin).flatMap((name) => {
     const registered = registeredTool(plugin, name);
-    if (toolSettings(settings.tools, name).skip || broken.includes(name) || registered?.schemaProblem) return [];
+    if (settingsOfTool(settings.tools, plugin, name).skip || broken.includes(name) || registered?.schemaProblem)
+      return [];
     if (registered) return registered;
     return awaitsSettings(subject, name) ? [] : { name, description: "", namedInExecutor: [], registrations: 0 };
   });
@@ -132,6 +144,16 @@ function firstAttempts({ first: operation, required }: PlannedTool): OperationCa
     { operation, args: operation.args, confined: false },
     { operation, args: required, confined: isDestructive(operation.effect) && dropsFilter },
   ];
+}
+
+/** A tool that only reads may be bound to a folder other than the scratch one. A model would then look at ".". */
+function inCurrentFolder(history: CallHistory, operation: Operation): OperationCall[] {
+  const { isReadOnly, paths, fewest } = operation;
+  if (!isReadOnly || history.of(operation).some(({ succeeded }) => succeeded)) return [];
+  const isPath = (value: unknown): boolean =>
+    paths.some(({ path }) => typeof value === "string" && value.endsWith(path));
+  const args = mapValues(fewest, (value) => (isPath(value) ? "." : value));
+  return Object.values(fewest).some(isPath) ? [{ operation, args, confined: false }] : [];
 }
 
 function* callActions(history: CallHistory, operations: Operation[]): Rounds {

@@ -13,6 +13,8 @@ import { describedEffect, type Effect, effectOf, isDestructive, nounsOf } from "
 export interface Operation {
   tool: string;
   effect: Effect;
+  /** Its tool says that it changes nothing. */
+  isReadOnly?: boolean;
   /** What its tool's and its action's names speak of. */
   nouns: string[];
   /** All parameters. */
@@ -74,7 +76,12 @@ export function operationsOf(
     const named = effectOf(...action, tool.name);
     return {
       tool: tool.name,
-      effect: named === "other" && !selectors.some(isAction) ? describedEffect(tool.description) : named,
+      isReadOnly: tool.isReadOnly,
+      effect: tool.isReadOnly
+        ? "read"
+        : named === "other" && !selectors.some(isAction)
+          ? describedEffect(tool.description)
+          : named,
       nouns: nounsOf([tool.name, ...chosen.filter(varies).map((name) => String(args[name]))].join(" ")),
       args,
       fewest: only(args, chosen),

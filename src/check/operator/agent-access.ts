@@ -1,7 +1,9 @@
+import { namesMadeUp, TAKES_TEXT_APART } from "../../diagnosis/made-up.ts";
 import { isWithheld } from "../../diagnosis/reach.ts";
-import type { PluginEvidence } from "../../evidence/plugin.ts";
+import type { PluginEvidence, PluginFailure } from "../../evidence/plugin.ts";
 import type { HidingRule, Reach } from "../../evidence/reach.ts";
 import type { Installation, PolicySurvey } from "../../hosts/installation.ts";
+import type { PluginConfig } from "../../settings/schema.ts";
 import { unique } from "../../system/values.ts";
 import type { AgentAccess } from "../checker.ts";
 
@@ -12,6 +14,8 @@ interface Known {
   unrestricted: PluginEvidence[];
   /** The settings that got a placeholder, by plugin. */
   replaced: Map<string, string[]>;
+  /** What each plugin got. */
+  settings: PluginConfig;
 }
 
 /** Who of an operator's agents gets which tool. */
@@ -51,12 +55,28 @@ export class OperatorAccess implements AgentAccess {
     if (failure?.kind === "not-loaded" && !registration)
       return this.#known.unrestricted.find((earlier) => earlier.id === id) ?? plugin;
     if (failure?.kind !== "rejected" && !(failure?.kind === "not-loaded" && registration)) return plugin;
-    const replaced = this.#known.replaced.get(id) ?? [];
-    const placeholders = failure.detail
-      .split("; ")
-      .map((complaint) => replaced.find((path) => complaint.includes(path)));
-    if (placeholders.includes(undefined)) return plugin;
-    const detail = `it does not accept a stand-in for its setting ${unique(placeholders).join(", ")}`;
-    return { ...plugin, failure: { kind: "unconfigured", detail } };
+    const detail = excuseFor(failure, this.#known.replaced.get(id) ?? [], this.#known.settings[id]);
+    return detail ? { ...plugin, failure: { kind: "unconfigured", detail } } : plugin;
   }
+}
+
+/** How the kit's own changes to a plugin's settings may have kept it from loading. A mere mention of one excuses no crash. */
+function excuseFor({ detail, crash }: PluginFailure, replaced: string[], settings: unknown): string | undefined {
+  const missing = /\bENOENT\b.*?'(.*?)'/.exec(detail)?.[1];
+  const paths = JSON.stringify(settings ?? {}).match(/(?<=")[^"]*[/.][^"]*(?=")/g) ?? [];
+  if (missing && paths.some((path) => missing.includes(path.replace(/^(~|\.)\//, ""))))
+    return `it reads ${missing}, which the scratch gateway does not have`;
+  const placeholders = Object.fromEntries(replaced.map((path) => [path.split(".").at(-1) ?? path, ""]));
+  if (crash && crash.kind !== "unparsable") {
+    const tookTextApart =
+      TAKES_TEXT_APART.test(crash.message) &&
+      namesMadeUp(crash.code, { pluginConfig: placeholders, hostConfig: {}, env: {} });
+    return tookTextApart ? `it takes apart a placeholder for one of its settings: ${crash.message}` : undefined;
+  }
+  const named = detail
+    .split("; ")
+    .map((complaint) => replaced.find((path) => (complaint + (crash?.code ?? "")).includes(path)));
+  return named.includes(undefined)
+    ? undefined
+    : `it does not accept a placeholder for its setting ${unique(named).join(", ")}`;
 }

@@ -10,7 +10,7 @@ const LOG_DELAY_MS = 5000;
 
 /** One turn of each agent, in the form that lists all its tools. */
 export async function offersTo(stack: Stack, installation: Installation, agents: string[]): Promise<Offers> {
-  await useForm(stack, installation.listingForm);
+  if (agents.length > 0) await useForm(stack, installation.listingForm);
   const offers: Offers = new Map();
   for (const agent of agents) offers.set(agent, await offeredTo(stack, installation, agent));
   return offers;

@@ -98,8 +98,8 @@ export class Watcher {
     ));
   }
 
-  async #install({ scratch }: Resources): Promise<void> {
-    this.#installed = await installAll(this.#request.release, this.#plugins, scratch);
+  async #install(resources: Resources): Promise<void> {
+    this.#installed = await installAll(this.#request.release, this.#plugins, resources);
   }
 
   async #update(checker: Checker, changed: string[]): Promise<void> {

@@ -48,8 +48,8 @@ export interface MockDraft {
 
 export interface PluginDraft {
   id: string;
-  /** Relative to the project. */
-  folder: string;
+  /** Relative to the project. An MCP server has none. */
+  folder: string | undefined;
   tools: ToolDraft[];
 }
 
@@ -79,9 +79,9 @@ export function draftProject({
   }
   const calls = [...kept.values()];
   const requests = new Map(calls.map(({ planned, judged }) => [planned.args, seenRequests(judged.evidence)]));
-  const drafts = plugins.map(({ report: { id, tools }, folder }) => ({
+  const drafts = plugins.map(({ report: { id, kind, tools }, folder }) => ({
     id,
-    folder,
+    folder: kind ? undefined : folder,
     tools: tools.map((tool) => {
       const draft = draftTool(
         tool,
@@ -114,7 +114,8 @@ export function draftProject({
 }
 
 /** `calls` are those to all tools of its plugin. */
-function draftTool({ name, verdict, note = verdict }: ToolReport, calls: MadeCall[]): Omit<ToolDraft, "requests"> {
+function draftTool(tool: ToolReport, calls: MadeCall[]): Omit<ToolDraft, "requests"> {
+  const { offeredAs: name = tool.name, verdict, note = verdict } = tool;
   const merit = ({ planned, judged }: MadeCall): number =>
     8 * Number(judged.verdict === verdict) +
     4 * Number(hasSucceeded(judged)) +

@@ -21,7 +21,7 @@ export function settingsFile(project: ProjectDraft): string {
   return `import { defineConfig } from "dispatch-probe";
 
 export default defineConfig({
-  plugins: ${literal(project.plugins.map(({ folder }) => folder))},
+  plugins: ${literal(project.plugins.flatMap(({ folder }) => folder ?? []))},
 ${indented(standInSettings(project))}${tools}});
 `;
 }

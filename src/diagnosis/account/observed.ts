@@ -1,6 +1,6 @@
 import type { Form } from "../../evidence/forms.ts";
 import type { PluginEvidence } from "../../evidence/plugin.ts";
-import { type ToolSettings, toolSettings } from "../../settings/schema.ts";
+import type { ToolSettings } from "../../settings/schema.ts";
 import { checkDisruption } from "../call/disruption.ts";
 import type { Code } from "../codes.ts";
 import { checkProbes } from "../failed-probe.ts";
@@ -10,7 +10,14 @@ import { checkConformance } from "../plugin/conformance.ts";
 import { checkLostInput } from "../plugin/lost-input.ts";
 import { nothingProven } from "../plugin/nothing-proven.ts";
 import { checkSchema } from "../plugin/schema.ts";
-import { awaitsSettings, registeredNames, registeredTool, type Subject, toolNames } from "../plugin/subject.ts";
+import {
+  awaitsSettings,
+  registeredNames,
+  registeredTool,
+  settingsOfTool,
+  type Subject,
+  toolNames,
+} from "../plugin/subject.ts";
 import { checkReach, describeHiding, isWithheld } from "../reach.ts";
 import type { Tallies, Tally } from "../tally.ts";
 import type { Account, ToolAccount } from "./account.ts";
@@ -73,7 +80,7 @@ export function accountOfRun(evidence: RunEvidence): Account {
 
 function factsOf(name: string, tally: Tally, { subject, rules }: RunEvidence): Omit<ToolAccount, "faults"> {
   const { plugin } = subject;
-  const { skip } = toolSettings(rules.tools, name);
+  const { skip } = settingsOfTool(rules.tools, plugin, name);
   const awaited = !skip && awaitsSettings(subject, name);
   const reasons = [
     isWithheld(tally.reaches) && describeHiding(tally.reaches),
@@ -114,7 +121,7 @@ function faultsOf(
 ): Finding[] {
   const { plugin } = subject;
   const tally = tallies.of(plugin.id, name);
-  const { skip, exempt } = toolSettings(rules.tools, name);
+  const { skip, exempt } = settingsOfTool(rules.tools, plugin, name);
   const registered = registeredTool(plugin, name);
   const [firstCall] = tally.samples.values();
 

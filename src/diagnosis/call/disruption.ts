@@ -8,6 +8,11 @@ export function checkDisruption(
   { wording }: HostFacts,
 ): Finding | undefined {
   if (!disruption) return undefined;
+  if (disruption.kind === "server-ended")
+    return finding("tool-crashed", {
+      message: `Calling ${quoted([tool])} ends its server: ${disruption.detail}`,
+      fix: "catch the error, and answer with isError: true",
+    });
   return disruption.kind === "hung"
     ? finding("tool-hung", {
         message: `${quoted([tool])} had not settled after ${disruption.afterMs / 1000} s, so the agent's turn never ends.`,

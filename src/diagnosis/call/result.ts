@@ -13,6 +13,14 @@ export function checkResult({ call, execution, host, answer }: RanCall): Finding
       fix: "return a page or a summary, or write the data to a file and return its path",
     });
   }
+  if (returned?.loss) {
+    const { what, fix, isCertain } = returned.loss;
+    return finding("bad-result", {
+      severity: isCertain ? "error" : "warning",
+      message: `${quoted([call.tool])} returned ${what}.`,
+      fix,
+    });
+  }
   const misprinted = returned && !answer.failed ? misprintedIn(returned.text, call) : undefined;
   if (misprinted) {
     return finding("bad-result", {

@@ -6,15 +6,17 @@ export function checkFailure({ plugin, host }: Subject): Finding[] {
   if (!failure) return [];
   const { kind, detail, crash } = failure;
   const loadFix =
-    host.wording.fixFor(detail, "load", crash) ?? "correct the error above; it occurs before any tool can be offered";
+    failure.fix ??
+    host.wording.fixFor(detail, "load", crash) ??
+    "correct the error above; it occurs before any tool can be offered";
   switch (kind) {
     case "unconfigured":
       return [];
     case "rejected":
       return [
         finding("config-rejected", {
-          message: `${host.label} refuses the manifest or the settings of ${id}: ${detail}`,
-          fix: `correct ${host.wording.manifest}, or this plugin's pluginConfig, as the message says`,
+          message: `${host.label} refuses ${failure.fix ? "to start with" : "the manifest or the settings of"} ${id}: ${detail}`,
+          fix: failure.fix ?? `correct ${host.wording.manifest}, or this plugin's pluginConfig, as the message says`,
           location: manifest.location,
         }),
       ];
@@ -29,7 +31,7 @@ export function checkFailure({ plugin, host }: Subject): Finding[] {
     case "not-loaded":
       return [
         finding("load-failed", {
-          message: `${host.label} did not load ${id}: ${detail}`,
+          message: `${host.label} ${plugin.server ? "gets no tool of" : "did not load"} ${id}: ${detail}`,
           fix: loadFix,
           location: (crash && placeOf(crash, plugin)) ?? entry,
         }),

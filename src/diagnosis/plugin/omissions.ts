@@ -8,6 +8,7 @@ const CODES: Record<Exclude<Omission["kind"], "unavailable">, Code> = {
   "never-found": "unregistered-tool",
   "name-taken": "name-conflict",
   "no-handler": "malformed-tool",
+  dropped: "not-offered",
   conditional: "unregistered-tool",
 };
 

@@ -2,7 +2,9 @@ import { join } from "node:path";
 import type { Crash } from "../../evidence/call.ts";
 import type { HostFacts } from "../../evidence/host.ts";
 import type { PluginEvidence, RegisteredTool, SourceLocation } from "../../evidence/plugin.ts";
-import { unique } from "../../system/values.ts";
+import { type ToolSettings, toolSettings } from "../../settings/schema.ts";
+import { UsageError } from "../../system/errors.ts";
+import { quoted, unique } from "../../system/values.ts";
 
 const MAX_NAMED = 8;
 
@@ -29,6 +31,15 @@ export function toolNames(plugin: PluginEvidence): string[] {
 
 export function registeredTool(plugin: PluginEvidence | undefined, name: string): RegisteredTool | undefined {
   return plugin?.registration?.tools.find((tool) => tool.name === name);
+}
+
+/** A server's tool may be named in the settings as the host offers it, or as the server does. */
+export function settingsOfTool(
+  tools: Record<string, ToolSettings>,
+  { server }: PluginEvidence,
+  name: string,
+): ToolSettings {
+  return { ...toolSettings(tools, server?.ownNames[name] ?? name), ...toolSettings(tools, name) };
 }
 
 export function undeclaredNames(plugin: PluginEvidence): string[] {
@@ -70,4 +81,14 @@ export function placeOf({ at }: Crash, { folder }: PluginEvidence): SourceLocati
 
 export function entryName({ entry, id }: PluginEvidence): string {
   return entry?.file.split("/").at(-1) ?? id;
+}
+
+/** A server's tool may be called by its own name, unless another tool has that too. */
+export function offeredName(plugins: PluginEvidence[], name: string): string {
+  const [only, ...more] = plugins.flatMap(({ server }) =>
+    Object.entries(server?.ownNames ?? {}).flatMap(([offered, own]) => (own === name ? offered : [])),
+  );
+  if (!only || plugins.some((plugin) => toolNames(plugin).includes(name))) return name;
+  if (more.length === 0) return only;
+  throw new UsageError(`Several servers have a tool "${name}", so call one of ${quoted([only, ...more])}.`);
 }

@@ -77,6 +77,8 @@ export function formsOf(choice: FormChoice | undefined): Forms {
 
 function fixFor(message: string, _during: "load" | "call", crash: Crash | undefined): string | undefined {
   const [input] = crash?.path ?? [];
+  if (/to unpack|index out of range/.test(message) && /\bargs\b.*$/.test(crash?.code ?? ""))
+    return 'xml passes all words as one argument, so take them from " ".join(args).split(), and check their number';
   if (input === "kwargs") return "kwargs is None in markdown and xml, so take the input from code and args there";
   if (input) return `${input} is None in a native call, so declare parameters and take the input from kwargs there`;
   // The call that the host itself makes has no line in the plugin.

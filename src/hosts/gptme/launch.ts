@@ -73,7 +73,6 @@ export function prepareLaunch(release: InstalledRelease, plan: GptmePlan, folder
       PYTHON_DOTENV_DISABLED: "1",
       GIT_CEILING_DIRECTORIES: run.scratch,
       OPENAI_BASE_URL: `${run.modelUrl}/v1`,
-      TOOL_MODULES: "gptme.tools,dispatch_probe_tap.recorder",
       GPTME_CHECK: "false",
       GPTME_TIKTOKEN_TIMEOUT: "0",
     };

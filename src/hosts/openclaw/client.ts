@@ -10,7 +10,7 @@ export interface GatewayAddress {
 
 export interface ChatGateway extends GatewayAddress {
   /** Its name for the scripted model in this form, if it has one. */
-  modelOf(form: Form): string | undefined;
+  modelOf(form: Form, agent?: string): string | undefined;
 }
 
 const RECORDER_TIMEOUT_MS = 60_000;
@@ -32,7 +32,7 @@ export async function chat(
   signal: AbortSignal,
 ): Promise<string> {
   const { url, token } = gateway;
-  const model = gateway.modelOf(form);
+  const model = gateway.modelOf(form, agent);
   if (!model) throw new Error(`The gateway has no scripted model for ${form}.`);
   const { choices } = await requestJson<{ choices: { message: { content: string } }[] }>(`${url}/v1/chat/completions`, {
     headers: {

@@ -3,7 +3,8 @@ import { type Form, type ModelApi, partsOf, type Surface } from "../../evidence/
 import { CONTEXT_LENGTH, MODEL_NAME } from "../../model/server.ts";
 import type { AgentPolicies, PluginConfig } from "../../settings/schema.ts";
 import { digestOf } from "../../system/digest.ts";
-import { type JsonObject, merge } from "../../system/values.ts";
+import { groupBy } from "../../system/group-by.ts";
+import { type JsonObject, merge, unique } from "../../system/values.ts";
 import { type Admission, admission, agentEntries, globalTools, type OperatorSetup } from "./operator/sections.ts";
 import type { PluginSource } from "./plugins/source.ts";
 import type { StagedPlugin } from "./plugins/stage.ts";
@@ -27,6 +28,8 @@ export interface Wiring {
   workspace: string;
   /** The user's own part of the config. */
   hostConfig: JsonObject;
+  /** The `mcp` section, if there are servers. */
+  mcp?: JsonObject;
   logFile: string;
   recorder: RecorderConfig & { folder: string };
   plugins: Pick<StagedPlugin, "source" | "folder">[];
@@ -79,7 +82,8 @@ export function gatewayConfig(wiring: Wiring, setup: GatewaySetup): JsonObject {
     ...plugins.map(({ source }) => source.madeUp?.hostConfig ?? {}),
     wiring.hostConfig,
     base,
-    modelsConfig(wiring),
+    wiring.mcp ?? {},
+    modelsConfig(wiring, Object.values(setup.operator?.models ?? {})),
     traits.needsSystemAgent ? { agents: { defaults: { systemAgent: { agentId: Object.keys(setup.agents)[0] } } } } : {},
     agentsConfig(traits, setup.agents, setup.operator && agentEntries(setup.operator, workspace)),
     surfaceConfig(traits, setup.surface),
@@ -120,14 +124,21 @@ function surfaceConfig({ surfaces: [byDefault], reloadsTools }: Traits, surface:
   return { tools, agents: { defaults: { models: { [modelOf("openai/direct")]: { alias: surface } } } } };
 }
 
-function modelsConfig({ modelUrl, forms, traits }: Wiring): JsonObject {
-  const models = [MODEL_NAME, CODE_MODEL].map((id) => ({
-    id,
-    name: id,
-    contextWindow: CONTEXT_LENGTH,
-    maxTokens: 4096,
-  }));
+/** `otherNames` are further names of the scripted model, as `provider/model`. */
+function modelsConfig({ modelUrl, forms, traits }: Wiring, otherNames: string[]): JsonObject {
+  const model = (id: string): JsonObject => ({ id, name: id, contextWindow: CONTEXT_LENGTH, maxTokens: 4096 });
+  const models = [MODEL_NAME, CODE_MODEL].map(model);
+  const others = groupBy(unique(otherNames), (name) => name.split("/")[0]).map((same) => [
+    same[0].split("/")[0],
+    {
+      baseUrl: `${modelUrl}/v1`,
+      apiKey: "x",
+      api: WIRE_APIS.openai,
+      models: same.map((name) => model(name.replace(/^[^/]*\//, ""))),
+    },
+  ]);
   const providers = {
+    ...Object.fromEntries(others),
     "fake-openai": { baseUrl: `${modelUrl}/v1`, apiKey: "x", api: WIRE_APIS.openai, models },
     "fake-ollama": usesOllama(forms) ? { baseUrl: modelUrl, apiKey: "x", api: WIRE_APIS.ollama, models } : undefined,
   };
@@ -139,7 +150,12 @@ function modelsConfig({ modelUrl, forms, traits }: Wiring): JsonObject {
   ]);
   return {
     models: { mode: "replace", providers },
-    agents: { defaults: { model: { primary: modelOf("openai/direct") }, models: Object.fromEntries(allowed) } },
+    agents: {
+      defaults: {
+        model: { primary: modelOf("openai/direct") },
+        models: Object.fromEntries([...allowed, ...otherNames.map((name) => [name, {}])]),
+      },
+    },
   };
 }
 

@@ -16,7 +16,8 @@ interface Route {
 // A tool that is not offered is called all the same: the host's refusal is the proof that a denial holds.
 const routes: Record<Surface, Route> = {
   direct: {
-    next: ({ call, exchanges }) => (exchanges.length === 0 ? [call] : []),
+    next: ({ call: { id, name, args, onlyLooks }, exchanges }) =>
+      exchanges.length > 0 || onlyLooks ? [] : [{ id, name, args }],
     read({ call, offered, exchanges: [exchange] }) {
       const tool = offered.find(({ name }) => name === call.name);
       return {
@@ -28,12 +29,12 @@ const routes: Record<Surface, Route> = {
   },
 
   "tool-search": {
-    next: ({ call: { id, name, args }, exchanges }) =>
+    next: ({ call: { id, name, args, onlyLooks }, exchanges }) =>
       exchanges.length > 0
         ? []
         : [
             { id: `${id}d`, name: "tool_describe", args: { id: name } },
-            { id, name: "tool_call", args: { id: name, args } },
+            ...(onlyLooks ? [] : [{ id, name: "tool_call", args: { id: name, args } }]),
           ],
     read({ exchanges: [described, called] }) {
       const description = objectIn(described?.result);
@@ -98,9 +99,12 @@ function codeFor(name: string, args: unknown): string {
   return [
     `const name = ${JSON.stringify(name)};`,
     `const older = (entry) => entry && (async (args) => (await tools.call(entry.id, args)).result);`,
+    `const plain = (text) => text.toLowerCase().replace(/[^a-z0-9]/g, "");`,
+    `const ofServer = async () => (await catalog.search(name.replace(/[_-]+/g, " "), { limit: 50 }))`,
+    `  .find((entry) => entry.source === "mcp" && plain(entry.callableName) === plain("MCP" + name));`,
     `const tool = typeof catalog === "undefined"`,
     `  ? older(ALL_TOOLS.find((entry) => entry.name === name))`,
-    `  : catalog.all().find((entry) => entry.toolName === name);`,
+    `  : catalog.all().find((entry) => entry.toolName === name) ?? (name.includes("__") ? await ofServer() : undefined);`,
     `if (!tool) throw new Error("${NOT_IN_CATALOG}");`,
     `return await tool(JSON.parse(${JSON.stringify(JSON.stringify(args))}));`,
   ].join("\n");

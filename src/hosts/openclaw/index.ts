@@ -4,6 +4,7 @@ import { distinct } from "../distinct.ts";
 import type { Host } from "../host.ts";
 import { openClawDialect } from "./dialect.ts";
 import { formsOf } from "./forms.ts";
+import { mcpSources, serversOf } from "./mcp/source.ts";
 import { findPlugins, holdsPlugins } from "./plugins/find.ts";
 import { importedPaths, ownCode } from "./plugins/imports.ts";
 import { withTools } from "./plugins/manifest-edit.ts";
@@ -20,6 +21,8 @@ export const openClaw: Host = {
   recognises: holdsPlugins,
   findPlugins,
   readPlugin,
+  serverPlugins: (entries) => mcpSources(entries),
+  serversOf,
   importedPaths: (plugin: PluginSource) => importedPaths(plugin),
 
   async resolvePlugins(names, scratch) {

@@ -11,7 +11,9 @@ export function mutating(gateway: OwnedGateway): Mutating {
   const copyOf = (source: PluginSource): StagedPlugin | undefined =>
     gateway.staged.find((staged) => fingerprint(staged.source) === fingerprint(source));
   const load = (plugins: Plugin[]): Promise<void> => {
-    gateway.staged = (plugins as PluginSource[]).map((source) => copyOf(source) ?? gateway.stage(source));
+    gateway.staged = (plugins as PluginSource[])
+      .filter(({ server }) => !server)
+      .map((source) => copyOf(source) ?? gateway.stage(source));
     return gateway.write(gateway.setup);
   };
   return {
@@ -19,7 +21,7 @@ export function mutating(gateway: OwnedGateway): Mutating {
       ...withoutDeclarations(source, undeclared),
       withheldTools: unregistered,
     }),
-    holds: (plugins: PluginSource[]) => plugins.every(copyOf),
+    holds: (plugins: PluginSource[]) => plugins.every((source) => source.server ?? copyOf(source)),
     load: gateway.traits.reloadsPlugins ? load : undefined,
     during: (order, turn) => underOrder(gateway.run.scratch, order, turn),
   };

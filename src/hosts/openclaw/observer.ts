@@ -29,11 +29,12 @@ export async function observeCalls(
   tap: TapReader | undefined,
   calls: ModelCall[],
   wasReplied: boolean,
+  ofServer: (call: ModelCall) => Partial<HostEvidence> | undefined = () => undefined,
 ): Promise<HostEvidence[]> {
   const { database } = gateway.run;
   const cursor = cursors.get(database) ?? { row: 0, hook: 0 };
   let audit: Audit = { rows: [], hooks: [] };
-  const joined = (): Observed[] => calls.map((call) => ({ call, ...join(call, tap, audit) }));
+  const joined = (): Observed[] => calls.map((call) => ({ call, ...join(call, tap, audit), ...ofServer(call) }));
   if (wasReplied) {
     const isAudited = async (): Promise<boolean> => {
       audit = await readAudit(gateway, cursor);
@@ -45,7 +46,7 @@ export async function observeCalls(
     noteFirings(gateway, audit.hooks);
     cursors.set(database, { row: audit.rows.at(-1)?.id ?? cursor.row, hook: audit.hooks.at(-1)?.id ?? cursor.hook });
   }
-  return calls.map((call) => join(call, tap, audit));
+  return calls.map((call) => ({ ...join(call, tap, audit), ...ofServer(call) }));
 }
 
 function problemWithHooks(observed: Observed[]): string | undefined {

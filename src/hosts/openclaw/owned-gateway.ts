@@ -32,6 +32,8 @@ import { Gateway } from "./gateway.ts";
 import type { InstalledRelease } from "./install/release.ts";
 import { assertNotStopped, untilReady } from "./lifetime.ts";
 import { FILES_CHANGED, PLUGIN_DIAGNOSTICS } from "./log.ts";
+import type { ListedSource } from "./mcp/server.ts";
+import type { Servers } from "./mcp/servers.ts";
 import { mutating } from "./mutating.ts";
 import { observeCalls } from "./observer.ts";
 import { evidenceInGateway } from "./plugins/evidence.ts";
@@ -61,6 +63,7 @@ export class OwnedGateway extends Gateway implements OwnedSession {
   readonly process: StartedProcess;
   readonly reload: OwnedSession["reload"];
   readonly mutants: Mutating;
+  readonly lookUps: OwnedSession["lookUps"];
   setup: GatewaySetup;
   revision = "";
   staged: StagedPlugin[];
@@ -72,13 +75,21 @@ export class OwnedGateway extends Gateway implements OwnedSession {
    */
   readonly #watchedConfig: string;
   readonly #wiring: Omit<Wiring, "plugins">;
+  readonly #servers: Servers | undefined;
+  readonly #isCheck: boolean;
+  /** A turn that never ended still holds its conversation. */
+  #unfinishedTurns = 0;
   #approvals: Decisions = new Map();
 
   static async start(release: InstalledRelease, plan: GatewayPlan): Promise<OwnedGateway> {
-    return new OwnedGateway(release, plan, await freePort());
+    const listed = plan.plugins.filter((source): source is ListedSource => source.server?.listing !== undefined);
+    // Most runs have no server, and need not load the protocol's library.
+    const servers =
+      listed.length > 0 ? await (await import("./mcp/servers.ts")).Servers.start(listed, plan) : undefined;
+    return new OwnedGateway(release, plan, await freePort(), servers);
   }
 
-  private constructor(release: InstalledRelease, plan: GatewayPlan, port: number) {
+  private constructor(release: InstalledRelease, plan: GatewayPlan, port: number, servers: Servers | undefined) {
     const { run, forms, madeUpCalls } = plan;
     const { scratch, workspace, modelUrl, database, settings } = run;
     const { version, label } = release.facts;
@@ -89,7 +100,13 @@ export class OwnedGateway extends Gateway implements OwnedSession {
     const usualConfig = configFileIn(folder);
     this.#watchedConfig = madeUpCalls?.standIn ? join(dirname(usualConfig), WATCHED_CONFIG_FILE) : usualConfig;
     this.setup = { ...plan.setup, surface: gatewaySurface(this.traits, forms[0]) };
-    this.staged = plan.plugins.map((source) => this.stage(source));
+    this.staged = plan.plugins.filter(({ server }) => !server).map((source) => this.stage(source));
+    this.#servers = servers;
+    this.#isCheck = madeUpCalls !== undefined;
+    this.lookUps = servers && {
+      wanted: () => ({ form: `openai/${this.setup.surface}`, tools: servers.toolNames() }),
+      note: (calls) => servers.noteOffers(calls),
+    };
     this.mutants = mutating(this);
     if (this.traits.reloadsPlugins)
       this.reload = (admitted, fresh, control) =>
@@ -118,7 +135,7 @@ export class OwnedGateway extends Gateway implements OwnedSession {
       kitPid: process.pid,
       socketFolder: scratch,
       mutantFolder: scratch,
-      ownHosts: [new URL(modelUrl).host, database.address, `127.0.0.1:${port}`],
+      ownHosts: [new URL(modelUrl).host, database.address, `127.0.0.1:${port}`, ...(servers?.addresses() ?? [])],
       allowedHosts: plan.allowedHosts,
       claims: plan.claims,
       keepsChannels: [settings, ...plan.plugins.map(({ madeUp }) => madeUp)].some((each) => each?.hostConfig.channels),
@@ -145,8 +162,9 @@ export class OwnedGateway extends Gateway implements OwnedSession {
     });
   }
 
-  modelOf(form: Form): string {
-    return modelOf(form);
+  modelOf(form: Form, agent = ""): string {
+    const usual = modelOf(form);
+    return (usual === modelOf("openai/direct") ? this.setup.operator?.models?.[agent] : undefined) ?? usual;
   }
 
   /** A fresh copy of a plugin. It is loaded once it stands in `staged` and the config is written. */
@@ -168,17 +186,26 @@ export class OwnedGateway extends Gateway implements OwnedSession {
   override async send(message: Message, signal: AbortSignal, via?: Parameters<Session["send"]>[2]): Promise<string> {
     const { rules } = message;
     this.tap.forgetRuns();
+    this.#servers?.beginTurn();
     this.#approvals = new Map();
     if (rules) writeJson(join(this.#folder, ORDERS_FILE), rules satisfies TurnOrders);
     const turn = (): Promise<string> => super.send(message, signal, via);
     const mayAsk = this.staged.some(({ instance }) =>
       this.tap.copy(instance).registration?.hooks.includes("before_tool_call"),
     );
-    return rules && mayAsk ? withApprovals(this, rules.approved, this.#approvals, turn) : turn();
+    this.#unfinishedTurns++;
+    const reply = await (rules && mayAsk ? withApprovals(this, rules.approved, this.#approvals, turn) : turn());
+    this.#unfinishedTurns--;
+    return reply;
+  }
+
+  /** Each new conversation starts every server again, and none stops. */
+  sharedConversation(): string | undefined {
+    return this.#servers && `shared${this.#unfinishedTurns}`;
   }
 
   override async observe(calls: ModelCall[], wasReplied: boolean): Promise<HostEvidence[]> {
-    const observed = await observeCalls(this, this.tap, calls, wasReplied);
+    const observed = await observeCalls(this, this.tap, calls, wasReplied, (call) => this.#servers?.observe(call));
     const outdated = this.tap.runs().find((run) => !this.staged.some(({ instance }) => instance === run.instance));
     if (outdated) throw new KitError(`The gateway ran ${outdated.tool} from an earlier copy of ${outdated.plugin}.`);
     return observed.map((evidence, index) => ({
@@ -188,13 +215,14 @@ export class OwnedGateway extends Gateway implements OwnedSession {
   }
 
   override activity(): Activity[] {
-    return this.tap.runs().map(({ callId, tool, startedAt, yielded, outcome }) => ({
+    const runs = this.tap.runs().map(({ callId, tool, startedAt, yielded, outcome }) => ({
       callId,
       tool,
       startedAt,
       yielded,
       hasSettled: outcome !== undefined,
     }));
+    return [...runs, ...(this.#servers?.activity() ?? [])];
   }
 
   override isStuckLoading(timeoutMs: number): boolean {
@@ -232,9 +260,15 @@ export class OwnedGateway extends Gateway implements OwnedSession {
 
   plugins(): PluginEvidence[] {
     const log = this.log();
-    return this.staged.map((staged) =>
-      evidenceInGateway(staged, this.setup.pluginConfig[staged.source.id], this.tap, log),
+    const staged = this.staged.map((copy) =>
+      evidenceInGateway(copy, this.setup.pluginConfig[copy.source.id], this.tap, log),
     );
+    return [...staged, ...(this.#servers?.evidence(this.facts.label, log) ?? [])];
+  }
+
+  override caveats(): string[] | undefined {
+    const caveats = [...(super.caveats() ?? []), ...(this.#servers?.caveats() ?? [])];
+    return caveats.length > 0 ? caveats : undefined;
   }
 
   log(): string[] {
@@ -265,8 +299,8 @@ export class OwnedGateway extends Gateway implements OwnedSession {
     await this.kill();
   }
 
-  kill(): Promise<void> {
-    return this.process.stop();
+  async kill(): Promise<void> {
+    await Promise.all([this.process.stop(), this.#servers?.stop()]);
   }
 
   removeFiles(): void {
@@ -283,7 +317,16 @@ export class OwnedGateway extends Gateway implements OwnedSession {
   #writeConfig(plugins = this.staged): void {
     this.revision = this.#currentRevision();
     const recorder = { ...this.#wiring.recorder, revision: this.revision };
-    const config = gatewayConfig({ ...this.#wiring, recorder, plugins }, this.setup);
+    // In a check, a server that a plugin brings runs behind a proxy or not at all.
+    const brought = this.#isCheck
+      ? plugins.flatMap(({ source }) => Object.keys(source.manifest?.mcpServers ?? {}))
+      : [];
+    const servers = {
+      ...Object.fromEntries(brought.map((name) => [name, { enabled: false }])),
+      ...this.#servers?.hostEntries(),
+    };
+    const mcp = Object.keys(servers).length > 0 ? { mcp: { servers } } : undefined;
+    const config = gatewayConfig({ ...this.#wiring, recorder, plugins, mcp }, this.setup);
     for (const file of new Set([configFileIn(this.#folder), this.#watchedConfig])) writeJson(file, config);
   }
 }

@@ -2,6 +2,9 @@ import type { Environment } from "../../settings/environment.ts";
 import type { Release } from "../host.ts";
 import { formsOf } from "./forms.ts";
 import { installRelease } from "./install/release.ts";
+import { isMcpSource } from "./mcp/source.ts";
+import type { OpenInstallation } from "./operator/index.ts";
+import { refusalOf } from "./operator/refusal.ts";
 import { type GatewayPlan, OwnedGateway } from "./owned-gateway.ts";
 import { evidenceAtRest } from "./plugins/evidence.ts";
 import { installPlugin } from "./plugins/install.ts";
@@ -12,8 +15,12 @@ export async function openRelease(wanted: string | undefined, environment: Envir
   return {
     facts: installed.facts,
     forms: (choice) => formsOf(installed.facts.version, choice),
-    installPlugin: (plugin: PluginSource, scratch) => installPlugin(plugin, installed, scratch),
+    installPlugin: async (plugin: PluginSource, run) =>
+      isMcpSource(plugin)
+        ? (await import("./mcp/install.ts")).withListing(plugin, run)
+        : installPlugin(plugin, installed, run.scratch),
     inspect: evidenceAtRest,
+    refusalOf: ({ config }: OpenInstallation, scratch) => refusalOf(config, installed, scratch),
     start: (plan: GatewayPlan) => OwnedGateway.start(installed, plan),
   };
 }

@@ -25,6 +25,7 @@ export function mergeRun(sources: Group<Source>, suite: Suite): RunReport {
     driftChecked: driftChecks.length > 0 ? driftChecks.every(Boolean) : undefined,
     plugins: ids.map((id) => mergePlugin(id, sources, suite)),
     caveats: caveats.length > 0 ? caveats : undefined,
+    unchecked: runs.find(({ unchecked }) => unchecked)?.unchecked,
     agents: runs.find(({ agents }) => agents)?.agents,
   };
 }
@@ -41,7 +42,12 @@ function mergePlugin(id: string, sources: Source[], suite: Suite): PluginReport 
     unique(madeUp.flatMap((each) => each[part]));
   return {
     id,
-    tools: tools.map((tool) => ({ ...tool, calls: samplesOf(tool.name, plugins) })),
+    kind: plugins.find(({ kind }) => kind)?.kind,
+    tools: tools.map((tool) => ({
+      ...tool,
+      offeredAs: plugins.map((plugin) => toolIn(plugin, tool.name)?.offeredAs).find(Boolean),
+      calls: samplesOf(tool.name, plugins),
+    })),
     findings: findings.map((found) => ({ ...found, location: found.location && { ...found.location } })),
     madeUp: madeUp[0] && {
       pluginConfig: namesIn("pluginConfig"),

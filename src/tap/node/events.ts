@@ -31,6 +31,8 @@ export interface PreloadOptions {
   keepsChannels?: boolean;
   /** Set for a Node child of a plugin that may start no other program. */
   onlyNode?: boolean;
+  /** Set for an MCP server, all of whose work is its own. */
+  isServer?: boolean;
   /** Local sockets are allowed only in here. */
   socketFolder: string;
   /** Where `mutate` switches a mutant on, and the tap confirms it. */
@@ -89,5 +91,6 @@ export type TapReport =
   | { kind: "yielded"; run: number }
   | ({ kind: "settled"; run: number } & Omit<Execution, "plugin">)
   | { kind: "blocked"; host: string; callId?: string }
+  | { kind: "guarded" }
   | { kind: "signalled"; signal: string }
   | { kind: "fatal"; work: Work; detail: string; isWrongCode?: boolean };

@@ -4,7 +4,7 @@ import { syncBuiltinESMExports } from "node:module";
 import net from "node:net";
 import { join, resolve, sep } from "node:path";
 import { allows } from "../../evidence/allowance.ts";
-import { report, reportChange } from "./channel.ts";
+import { options, report, reportChange } from "./channel.ts";
 import { workNow } from "./copies.ts";
 import { detour, detourPort, dropTlsOnDetours, fates, madeUpLookUp } from "./detours.ts";
 import type { PreloadOptions } from "./events.ts";
@@ -158,7 +158,7 @@ function noteReach(): void {
 /** A stopped `fetch` says only "fetch failed", so the guard keeps its own record. */
 function refusal(host: string, code: string): Error {
   const work = workNow();
-  if (work) report({ kind: "blocked", host, callId: work.call?.callId });
+  if (work || options.isServer) report({ kind: "blocked", host, callId: work?.call?.callId });
   return Object.assign(new Error(`dispatch-probe refused a connection to ${host}; the allowHosts setting allows it`), {
     code,
   });

@@ -48,6 +48,8 @@ export interface Handler {
   /** It may take its input from the host, and not from its own arguments. */
   readsCurrentToolUse: boolean;
   source: string;
+  /** Its module parses `code` as JSON. */
+  parsesJson?: boolean;
 }
 
 export interface PythonFunction {

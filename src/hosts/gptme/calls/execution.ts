@@ -6,6 +6,8 @@ import type { Handler, LoadedTool, Settled } from "../../../tap/python/events.ts
 import { highestIndexIn, layoutOf } from "./layout.ts";
 import { place } from "./spelling.ts";
 
+const SPLITS_ARGS = /(split|join)\([^)\n]*\bargs\b(?!\[[1-9])|\bargs\[0\]\.split/;
+
 interface MadeCall {
   tool: LoadedTool | undefined;
   args: JsonObject;
@@ -58,8 +60,7 @@ function nativeReads(handler: Handler, { keysRead, readAllKeys }: Settled, args:
 function textReads(handler: Handler, { usedInputs }: Settled, { args, form }: MadeCall): Reads {
   const { parameters, mayUse, source, readsCurrentToolUse } = handler;
   const { header, body, words } = place(handler, args);
-  const isJoined =
-    form === "xml" && words.includes(" ") && highestIndexIn(handler) > 0 && !/split\(|join\(/.test(source);
+  const isJoined = form === "xml" && words.includes(" ") && highestIndexIn(handler) > 0 && !SPLITS_ARGS.test(source);
   const reads = [
     ...(usedInputs.includes("args") ? header.slice(0, isJoined ? 1 : undefined) : []),
     ...(usedInputs.includes("code") ? body : []),
@@ -83,7 +84,7 @@ function mayBeFromGuess({ kind, name, message, path }: Crash, { tool, args, form
   if (kind !== "wrong-value" || path.length > 0 || !tool || !invented) return false;
   if (name === "KeyError" && argumentsIn(message, args).length > 0) return true;
   if ("function" in tool) return tool.function.parameters.some((each) => each.isLoose && each.name in args);
-  if (!/^(Key|Index)Error$/.test(name)) return false;
+  if (!/^(Key|Index|Value)Error$/.test(name)) return false;
   if (form === "tool")
     return !/^'\w+'$/.test(message) || Object.values(args).some((value) => typeof value === "object");
   const { words } = place(tool.handler, args);

@@ -9,7 +9,7 @@ export interface Layout {
   fixedWords: string[];
   /** The parameters in the block's body. More than one need a `keyed` style. */
   body: string[];
-  keyed?: "json" | ": " | "=";
+  keyed?: "json" | ": " | "=" | "words";
   /** The values in the example, by parameter. */
   examples: Record<string, unknown>;
   isFromExample: boolean;
@@ -50,9 +50,12 @@ export function highestIndexIn({ source }: Handler): number {
   return Math.max(-1, ...[...source.matchAll(/\bargs\[(\d)\]/g)].map(([, digit]) => Number(digit)));
 }
 
-function byExample(handler: Handler, { words, body }: Block): Omit<Layout, "isFromExample"> {
+function byExample(handler: Handler, { words: all, body }: Block): Omit<Layout, "isFromExample"> {
+  // A switch such as `--all` or `limit=3` is not a parameter's bare value.
+  const switches = all.filter((word) => /^-|=/.test(word));
+  const words = all.filter((word) => !switches.includes(word));
   const names = handler.parameters.map(({ name }) => name);
-  const keyed = keyedBody(body, names);
+  const keyed = keyedBody(body, names) ?? (words.length === 0 ? wordsInBody(body, handler) : undefined);
   const inBody = keyed
     ? Object.keys(keyed.values)
     : body
@@ -68,7 +71,7 @@ function byExample(handler: Handler, { words, body }: Block): Omit<Layout, "isFr
   ]);
   return {
     header,
-    fixedWords: header.length === 0 ? words : [],
+    fixedWords: header.length === 0 ? all : [],
     body: keyed ? names.filter((name) => !header.includes(name)) : inBody,
     keyed: keyed?.style,
     examples: {
@@ -80,12 +83,12 @@ function byExample(handler: Handler, { words, body }: Block): Omit<Layout, "isFr
 
 /** gptme's own rule puts the body in the required parameter after those of the header. */
 function byCode(handler: Handler): Omit<Layout, "isFromExample"> {
-  const { parameters, mayUse, source } = handler;
+  const { parameters, mayUse, parsesJson } = handler;
   const names = parameters.map(({ name }) => name);
   const common = { fixedWords: [], examples: {} };
   const [usesHeader, usesBody] = [mayUse.includes("args"), mayUse.includes("code")];
   if (usesHeader && !usesBody) return { ...common, header: inHeaderOrder(handler, names), body: [] };
-  if (/\bloads\(\s*\(?code\b/.test(source)) return { ...common, header: [], body: names, keyed: "json" };
+  if (parsesJson && names.length > 1) return { ...common, header: [], body: names, keyed: "json" };
 
   const last = parameters.findLast(({ required }) => required)?.name ?? names[0] ?? "";
   const indexed = highestIndexIn(handler) + 1;
@@ -115,6 +118,14 @@ function partnerOf({ source, parameters }: Handler, input: RegExp): string | und
     .filter((line) => input.test(line) && !/^\s*(def |async def |#|(code|args|kwargs):)/.test(line));
   const named = lines.map((line) => parameters.filter(({ name }) => line.split(/\W+/).includes(name)));
   return named.find((found) => found.length === 1)?.[0]?.name;
+}
+
+/** One line with a word for each of several parameters. */
+function wordsInBody(body: string, { parameters }: Handler): ReturnType<typeof keyedBody> {
+  const words = body.split(" ");
+  const needed = parameters.filter(({ required }) => required).length;
+  if (body.includes("\n") || needed < 2 || words.length < needed || words.length > parameters.length) return undefined;
+  return { style: "words", values: Object.fromEntries(words.map((word, index) => [parameters[index]?.name, word])) };
 }
 
 function keyedBody(

@@ -22,7 +22,9 @@ export function registeredToolOf(tool: LoadedTool, isBuiltin: boolean): Register
     arity: 3,
     registrations: 1,
     ...described,
-    ...(mayHarm && { needsOwnArguments: "This built-in can run commands, write files or act outside." }),
+    ...(mayHarm && {
+      needsOwnArguments: "This built-in can run commands, write files or act outside, so it gets no made-up arguments.",
+    }),
   };
 }
 
@@ -92,6 +94,9 @@ function ofFunction({ description, parameters }: PythonFunction): Described {
       required: parameters.filter(({ required }) => required).map(({ name }) => name),
     },
     providerSchema: { type: "object", properties: {} },
-    needsOwnArguments: unmakeable.length > 0 ? `${quoted(unmakeable)} must be an object of a Python class.` : undefined,
+    needsOwnArguments:
+      unmakeable.length > 0
+        ? `${quoted(unmakeable)} must be an object of a Python class, so no arguments could be made up.`
+        : undefined,
   };
 }

@@ -34,9 +34,11 @@ export function place(handler: Handler, args: JsonObject): Placement {
   const [header = [], body = []] = [layout.header, layout.body].map((names) => names.filter((name) => name in args));
   const pairs = body.map((name) => [name, args[name]] as const);
   const text =
-    layout.keyed === "json"
-      ? JSON.stringify(Object.fromEntries(pairs))
-      : pairs.map(([name, value]) => (layout.keyed ? name + layout.keyed : "") + textOf(value)).join("\n");
+    layout.keyed === "words"
+      ? pairs.map(([, value]) => textOf(value)).join(" ")
+      : layout.keyed === "json"
+        ? JSON.stringify(Object.fromEntries(pairs))
+        : pairs.map(([name, value]) => (layout.keyed ? name + layout.keyed : "") + textOf(value)).join("\n");
   const words = [...layout.fixedWords, ...header.flatMap((name) => [args[name]].flat().map(textOf))].join(" ");
   // What spans lines fits only in the body.
   return words.includes("\n") && header.every((name) => body.includes(name))

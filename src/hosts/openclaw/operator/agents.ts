@@ -1,5 +1,8 @@
 import { UsageError } from "../../../system/errors.ts";
+import { pathInConfig } from "./discovery.ts";
+import { modelOfAgent, providerKeyFor } from "./providers.ts";
 import type { OperatorConfig, ToolPolicy } from "./schema.ts";
+import { rulesForOtherTurns } from "./untried.ts";
 
 export interface OperatorAgent {
   id: string;
@@ -8,25 +11,47 @@ export interface OperatorAgent {
   tools: ToolPolicy;
   /** Rules that may hide more from it, and that a scratch gateway cannot apply. */
   untried: string[];
+  /** Plugins in another agent's workspace, which the host may not give this one. */
+  untriedPlugins: string[];
+  /** Rules for its turns in a channel or as a sub-agent. */
+  otherTurns: string[];
+  /** `provider/model`, where a rule under `byProvider` concerns that. */
+  model?: string;
+  workspace: string;
 }
 
-/** The agents under either key. A config with none has the agent "main". */
-export function agentsOf({ agents: { defaults, list, entries }, tools: global }: OperatorConfig): OperatorAgent[] {
+/** The agents under either key of the config in `folder`. A config with none has the agent "main". */
+export function agentsOf(config: OperatorConfig, folder: string): OperatorAgent[] {
+  const {
+    agents: { defaults, list, entries },
+    tools: global,
+  } = config;
   const named = [
     ...Object.entries(entries).map(([id, agent]) => ({ ...agent, id, path: `agents.entries.${id}.tools` })),
     ...list.map((agent, index) => ({ ...agent, path: `agents.list[${index}].tools` })),
   ];
-  const agents = (named.length > 0 ? named : [{ ...defaults, id: "main", path: "agents.defaults.tools" }]).map(
-    ({ id, path, sandbox, tools: { byProvider, ...tools } = {} }): OperatorAgent => ({
-      id: normalized(id),
+  const roster = named.length > 0 ? named : [{ ...defaults, id: "main", path: "agents.defaults.tools" }];
+  const first = roster.find((agent) => agent.default === true) ?? roster[0];
+  const agents = roster.map((agent): OperatorAgent => {
+    const { path, sandbox, tools: { subagents: _subagents, ...tools } = {} } = agent;
+    const id = normalized(agent.id);
+    const model = modelOfAgent(agent.model, defaults);
+    const hasProviderRules = [global, tools].some(({ byProvider = {} }) => Object.keys(byProvider).length > 0);
+    const usual = agent === first ? (defaults.workspace ?? "workspace") : `workspace-${id}`;
+    return {
+      id,
       path,
       tools,
+      model: [global, tools].some((policy) => providerKeyFor(model, policy)) ? model : undefined,
+      workspace: pathInConfig(folder, agent.workspace ?? usual),
       untried: [
-        ...(Object.keys({ ...global.byProvider, ...byProvider }).length > 0 ? ["tools.byProvider"] : []),
+        ...(hasProviderRules && !model ? ["tools.byProvider (it has no provider/model)"] : []),
         ...((sandbox?.mode ?? defaults.sandbox?.mode ?? "off") === "off" ? [] : ["the sandbox's tool policy"]),
       ],
-    }),
-  );
+      untriedPlugins: [],
+      otherTurns: rulesForOtherTurns({ id, path, tools: agent.tools }, config),
+    };
+  });
   const twin = agents.find((agent) => agents.find(({ id }) => id === agent.id) !== agent);
   if (twin) throw new UsageError(`The OpenClaw config has two agents with the id "${twin.id}".`);
   return agents;

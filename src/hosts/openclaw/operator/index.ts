@@ -2,18 +2,27 @@ import { join } from "node:path";
 import type { PluginConfig } from "../../../settings/schema.ts";
 import type { Installation } from "../../installation.ts";
 import { loadErrorIn, saysNoToolsRemain } from "../log.ts";
-import { readInstallation } from "./installation.ts";
+import { type InstalledConfig, readInstallation } from "./installation.ts";
 import { withPlaceholders } from "./placeholders.ts";
 import { rulesAgainst } from "./plugin-rules.ts";
+import { scriptedAs } from "./providers.ts";
 import { CONTROL_AGENT } from "./sections.ts";
 import { reachIn, surveyPolicy } from "./survey.ts";
 import { openPolicy } from "./trials.ts";
 
-export function openInstallation(configFile: string): Installation {
+export interface OpenInstallation extends Installation {
+  config: InstalledConfig;
+}
+
+export function openInstallation(configFile: string): OpenInstallation {
   const config = readInstallation(configFile, process.env);
-  const { plugins, pluginRules, agents, secrets, caveats } = config;
+  const { plugins, servers, pluginRules, agents, secrets, caveats, unchecked } = config;
+  const models = Object.fromEntries(agents.flatMap(({ id, model }) => (model ? [[id, scriptedAs(model)]] : [])));
   return {
-    plugins,
+    config,
+    file: config.file,
+    plugins: [...plugins, ...servers],
+    unchecked,
     agents,
     secrets,
     caveats,
@@ -32,7 +41,7 @@ export function openInstallation(configFile: string): Installation {
         replaced.set(id, safe.replaced);
       }
       const ids = [CONTROL_AGENT, ...agents.map(({ id }) => id)];
-      const operator = { pluginRules, policy: openPolicy(config) };
+      const operator = { pluginRules, models, policy: openPolicy(config) };
       return { setup: { agents: Object.fromEntries(ids.map((id) => [id, {}])), pluginConfig, operator }, replaced };
     },
 
@@ -43,8 +52,10 @@ export function openInstallation(configFile: string): Installation {
         : rulesAgainst(source, pluginRules);
     },
 
-    async survey(open, offersUnder) {
-      const survey = await surveyPolicy(config, open, (policy, ids) => offersUnder({ pluginRules, policy }, ids));
+    async survey(unrestricted, offersUnder) {
+      const survey = await surveyPolicy(config, unrestricted, (policy, ids) =>
+        offersUnder({ pluginRules, models, policy }, ids),
+      );
       return { own: survey.own, reach: (agent, tool) => reachIn(survey, agent, tool) };
     },
   };

@@ -1,56 +1,121 @@
-import { delimiter, dirname, resolve } from "node:path";
+import { basename, delimiter, dirname, join, resolve } from "node:path";
 import { secretsIn } from "../../../evidence/secrets.ts";
 import { validate } from "../../../settings/validate.ts";
 import { UsageError } from "../../../system/errors.ts";
-import { isObject, quoted } from "../../../system/values.ts";
+import { readText } from "../../../system/files.ts";
+import { attempt, isObject, type JsonObject, jsonIn, quoted, unique } from "../../../system/values.ts";
+import type { McpSource } from "../mcp/source.ts";
 import type { PluginSource } from "../plugins/source.ts";
 import { agentsOf, type OperatorAgent } from "./agents.ts";
-import { installedPlugins } from "./discovery.ts";
+import { type Discovered, discover } from "./discovery.ts";
 import { readWithIncludes } from "./includes.ts";
-import { operatorSchema, type PluginRules, type ToolPolicy } from "./schema.ts";
+import { isOffByDefault, rulesAgainst } from "./plugin-rules.ts";
+import { type OperatorConfig, operatorSchema, type PluginRules, type ToolPolicy } from "./schema.ts";
+import { installedServers } from "./servers.ts";
 import { substitute, type Variables, variablesAround, withInlineVariables } from "./variables.ts";
 
 /** What an operator's openclaw.json says about plugins and tools. Plugin settings still hold their real values. */
 export interface InstalledConfig {
+  file: string;
+  /** All of it, with its includes and variables filled in. */
+  whole: JsonObject;
+  hasIncludes: boolean;
   plugins: PluginSource[];
+  servers: McpSource[];
+  missingPaths: string[];
   pluginRules: PluginRules;
   tools: ToolPolicy;
   agents: OperatorAgent[];
   secrets: string[];
-  /** Where the check will fall short of the installation. */
+  /** What a reader should know of how it was read. */
   caveats: string[];
+  /** Where the check will fall short of the installation. */
+  unchecked: string[];
 }
 
 export function readInstallation(path: string, ofProcess: Variables): InstalledConfig {
   const file = resolve(path);
-  const around = variablesAround(dirname(file), ofProcess);
+  const folder = dirname(file);
+  const around = variablesAround(folder, ofProcess);
   const written = readWithIncludes(file, around.OPENCLAW_INCLUDE_ROOTS?.split(delimiter) ?? []);
   if (!isObject(written)) throw new UsageError(`${file} is no OpenClaw config: it holds no object.`);
   const variables = withInlineVariables(around, written.env);
-  const { data, used } = substitute(
-    { tools: written.tools, agents: written.agents, plugins: written.plugins },
-    variables,
-  );
-  const config = validate(operatorSchema, data, file);
+  const { tools, agents: roster, plugins: section, mcp } = written;
+  const { used } = substitute({ tools, roster, section, mcp }, variables);
+  const whole = substitute(written, variables).data as JsonObject;
+  const config = validate(operatorSchema, whole, file);
 
-  const plugins = installedPlugins(dirname(file), config.plugins.load?.paths ?? []);
-  if (plugins.length === 0) {
+  const agents = agentsOf(config, folder);
+  const found = discover(folder, config.plugins.load?.paths ?? [], unique(agents.map(({ workspace }) => workspace)));
+  const { plugins, missingPaths, workspaceOf } = found;
+  const pluginRules = { ...config.plugins, inWorkspace: [...workspaceOf.keys()] };
+  const isOn = (source: Pick<PluginSource, "id" | "manifest">): boolean =>
+    rulesAgainst(source, pluginRules).length === 0;
+  const secrets = secretsIn(used);
+  const servers = installedServers({
+    written: config.mcp.servers,
+    folder,
+    plugins: plugins.filter(isOn),
+    bundles: found.bundles.filter((bundle) => isOn({ id: idOfBundle(bundle), manifest: undefined })),
+    others: plugins,
+    secrets,
+  });
+  if (plugins.length + servers.length + missingPaths.length + Object.keys(config.mcp.servers).length === 0) {
     throw new UsageError(
-      `${file} has no plugin to check: there is none in its plugins.load.paths, nor in extensions or npm beside it.`,
+      `${file} has no plugin to check: there is none in its plugins.load.paths, in a workspace, or in extensions, npm or git beside it, and it has no MCP server.`,
     );
   }
-  const agents = agentsOf(config);
-  const { byProvider: _untried, ...tools } = config.tools;
+  for (const [id, workspace] of workspaceOf)
+    for (const agent of agents)
+      if (agent.workspace !== workspace && !isOffByDefault(id, pluginRules)) agent.untriedPlugins.push(id);
+
   const unset = Object.keys(used).filter((name) => used[name] === undefined);
+  return {
+    file,
+    whole,
+    hasIncludes: readText(file).includes("$include"),
+    plugins,
+    servers,
+    missingPaths,
+    pluginRules,
+    tools: config.tools,
+    agents,
+    secrets,
+    caveats: unset.map((name) => `${name} is not set, so \${${name}} stays as written, as it does on the host.`),
+    unchecked: uncheckedIn(config, found, agents),
+  };
+}
+
+function uncheckedIn(config: OperatorConfig, found: Discovered, agents: OperatorAgent[]): string[] {
+  const ids = [...found.plugins.map(({ id }) => id), ...found.bundles.map(idOfBundle)];
   const absent = Object.entries(config.plugins.entries)
-    .filter(([name, { enabled }]) => enabled !== false && !plugins.some(({ id }) => id === name))
+    .filter(([name, { enabled }]) => enabled !== false && !ids.includes(name))
     .map(([name]) => name);
-  const caveats = [
-    ...unset.map((name) => `${name} is not set, so \${${name}} stays as written, as it does on the host.`),
+  return [
     ...(absent.length > 0 ? [`Not checked, since bundled with OpenClaw or not installed: ${quoted(absent)}.`] : []),
-    ...agents
-      .filter(({ untried }) => untried.length > 0)
-      .map(({ id, untried }) => `No tool is shown as callable for "${id}": ${untried.join(" and ")} cannot be tried.`),
+    ...found.missingPaths.map((path) => `Not checked: plugins.load.paths names ${path}, which does not exist.`),
+    ...found.looseFiles.map(
+      (path) => `Not checked: plugins.load.paths names the file ${path}, which has no manifest beside it.`,
+    ),
+    ...agents.flatMap(({ id, untried, untriedPlugins, otherTurns }) => [
+      ...(untried.length > 0
+        ? [`No tool is shown as callable for "${id}": ${untried.join(" and ")} cannot be tried.`]
+        : []),
+      ...(untriedPlugins.length > 0
+        ? [`Not checked for "${id}", since in another agent's workspace: ${quoted(untriedPlugins)}.`]
+        : []),
+      ...(otherTurns.length > 0
+        ? [`Not tried for "${id}", since they apply only in a channel or to a sub-agent: ${otherTurns.join(", ")}.`]
+        : []),
+    ]),
   ];
-  return { plugins, pluginRules: config.plugins, tools, agents, secrets: secretsIn(used), caveats };
+}
+
+function idOfBundle(folder: string): string {
+  const manifest = jsonIn(attempt(() => readText(join(folder, ".claude-plugin", "plugin.json"))) ?? "");
+  const name = isObject(manifest) && typeof manifest.name === "string" ? manifest.name : basename(folder);
+  return name
+    .trim()
+    .toLowerCase()
+    .replaceAll(/[^a-z0-9]+/g, "-");
 }

@@ -1,10 +1,12 @@
-import { existsSync, mkdirSync, statSync } from "node:fs";
+import { copyFileSync, existsSync, mkdirSync, statSync } from "node:fs";
 import { dirname, isAbsolute, join, resolve } from "node:path";
 import { isSecretSetting, REDACTED, redactText } from "../../../evidence/secrets.ts";
-import { isObject, type JsonObject, mapValues } from "../../../system/values.ts";
+import { attempt, isObject, type JsonObject, mapValues } from "../../../system/values.ts";
 import type { Manifest } from "../plugins/manifest.ts";
 
 const PLACEHOLDER = "dispatch-probe-placeholder-for-a-secret";
+/** A plugin may well read the file that a setting names. */
+const MAX_COPIED_BYTES = 1_000_000;
 const SECRET_SOURCES: unknown[] = ["env", "file", "exec", "store"];
 
 export interface Placeholders {
@@ -71,14 +73,14 @@ function schemaAt(schema: unknown, key: string | number): unknown {
 }
 
 /** Keeps the length, the punctuation and a vendor's prefix such as "sk-", since schemas and plugins check those. */
-function lookalike(secret: string): string {
+export function lookalike(secret: string): string {
   const prefix = /^[a-z]{2,4}[-_](?=.{16})/.exec(secret)?.[0] ?? "";
   const rest = secret.slice(prefix.length);
   return prefix + rest.replaceAll(/\p{L}/gu, (letter) => (/[A-Z]/.test(letter) ? "A" : "a")).replaceAll(/\d/g, "0");
 }
 
-/** A tool that is called with made-up arguments must not write to the operator's data. Programs stay where they are. */
-function inScratch(text: string, scratch: string): string {
+/** A tool that is called with made-up arguments must not write to the operator's data. A small file is copied, and a program stays. */
+export function inScratch(text: string, scratch: string): string {
   if (!isAbsolute(text) || text === "/") return text;
   const found = existsSync(text) ? statSync(text) : undefined;
   const isProgram = found?.isFile() && (found.mode & 0o111) !== 0;
@@ -86,5 +88,6 @@ function inScratch(text: string, scratch: string): string {
   if (isProgram || !existsSync(`/${text.split("/")[1]}`)) return text;
   const placeholder = join(scratch, resolve(text));
   mkdirSync(found?.isDirectory() ? placeholder : dirname(placeholder), { recursive: true });
+  if (found?.isFile() && found.size <= MAX_COPIED_BYTES) attempt(() => copyFileSync(text, placeholder));
   return placeholder;
 }

@@ -2,7 +2,8 @@ import type { PluginConfig } from "../../../settings/schema.ts";
 import { digestOf } from "../../../system/digest.ts";
 import { type JsonObject, mapValues } from "../../../system/values.ts";
 import { CONTROL_TOOL } from "../recorder/protocol.ts";
-import { lists } from "./plugin-rules.ts";
+import { isOffByDefault, lists } from "./plugin-rules.ts";
+import { forScriptedModels } from "./providers.ts";
 import type { PluginRules, Policy, ToolPolicy } from "./schema.ts";
 import { escapeReferences } from "./variables.ts";
 
@@ -13,6 +14,8 @@ export const CONTROL_AGENT = "dispatch-probe-control";
 export interface OperatorSetup {
   policy: Policy;
   pluginRules: PluginRules;
+  /** The name that the scripted model has for some agents. */
+  models?: Record<string, string>;
 }
 
 /** Which plugins under test a gateway's config admits, and how. */
@@ -24,13 +27,18 @@ export interface Admission {
 }
 
 export function globalTools({ policy: { global } }: OperatorSetup): ToolPolicy {
-  return escapeReferences(global.allow?.length ? { ...global, allow: [...global.allow, CONTROL_TOOL] } : global);
+  const { subagents: _subagents, ...policy } = forScriptedModels(global);
+  return escapeReferences(policy.allow?.length ? { ...policy, allow: [...policy.allow, CONTROL_TOOL] } : policy);
 }
 
 /** One workspace for all, because the host loads every plugin anew for each. */
 export function agentEntries(operator: OperatorSetup, workspace: string): Record<string, JsonObject> {
   return {
-    ...mapValues(operator.policy.agents, (tools) => ({ workspace, tools: escapeReferences(tools) })),
+    ...mapValues(operator.policy.agents, (tools, id) => ({
+      workspace,
+      model: operator.models?.[id],
+      tools: escapeReferences(forScriptedModels(tools)),
+    })),
     [CONTROL_AGENT]: { workspace, name: policyRevision(operator), tools: { alsoAllow: [CONTROL_TOOL] } },
   };
 }
@@ -49,7 +57,7 @@ export function admission({ pluginRules }: OperatorSetup, ids: string[], setting
   return {
     allow: ids.filter((id) => !allow?.length || lists(allow, id)),
     // Switching all plugins off would take the recorder with it.
-    deny: ids.filter((id) => enabled === false || lists(deny, id)),
+    deny: ids.filter((id) => enabled === false || lists(deny, id) || isOffByDefault(id, pluginRules)),
     slots: Object.fromEntries(Object.entries(slots).filter(([, owner]) => ids.includes(owner))),
     entries: Object.fromEntries(
       ids

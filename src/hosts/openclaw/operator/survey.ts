@@ -1,6 +1,5 @@
 import type { HidingRule, Reach } from "../../../evidence/reach.ts";
 import type { Offers } from "../../installation.ts";
-import { CONTROL_TOOL } from "../recorder/protocol.ts";
 import type { InstalledConfig } from "./installation.ts";
 import type { Policy } from "./schema.ts";
 import { ownPolicy, type RuleTrial, trialPolicy, trialsFor } from "./trials.ts";
@@ -15,19 +14,31 @@ export interface Survey {
 
 const COMBINED: HidingRule = { name: "the tool policy as a whole", fix: "name it in each allow list that applies" };
 
-/** Tries each kind of rule alone, and then leaves the gateway on the operator's whole policy. */
+/**
+ * Tries the operator's whole policy, then each kind of rule alone on the agents that have lost one of `tools` for a
+ * reason that is still unknown. It leaves the gateway on the whole policy.
+ */
 export async function surveyPolicy(
   config: InstalledConfig,
-  open: Offers,
+  { open, tools }: { open: Offers; tools: string[] },
   under: (policy: Policy, agents: string[]) => Promise<Offers>,
 ): Promise<Survey> {
   const trials: Survey["trials"] = [];
-  for (const trial of trialsFor(config))
-    trials.push({ ...trial, offers: await under(trialPolicy(config, trial), Object.keys(trial.agents)) });
-  const deniesControl = trials.some(
-    ({ kind, offers }) => kind === "global-deny" && [...offers.values()].some((tools) => !tools.includes(CONTROL_TOOL)),
-  );
-  return { open, trials, own: await under(ownPolicy(config, deniesControl), [...open.keys()]) };
+  const mayDenyControl = config.tools.deny?.some((entry) => /\*|^group:plugins$|^dispatch.probe/i.test(entry)) ?? false;
+  const whole = ownPolicy(config, mayDenyControl);
+  const survey = { open, trials, own: await under(whole, [...open.keys()]) };
+
+  for (const trial of trialsFor(config)) {
+    const isUnexplained = (agent: string, tool: string): boolean => {
+      const { hiddenBy } = reachIn(survey, agent, tool);
+      const isDenied = hiddenBy.some(({ fix }) => fix === undefined);
+      return trial.kind === "optional" ? hiddenBy.includes(COMBINED) : hiddenBy.length > 0 && !isDenied;
+    };
+    const agents = Object.keys(trial.agents).filter((agent) => tools.some((tool) => isUnexplained(agent, tool)));
+    if (agents.length > 0) trials.push({ ...trial, offers: await under(trialPolicy(config, trial), agents) });
+  }
+  if (trials.length > 0) await under(whole, []);
+  return survey;
 }
 
 export function reachIn({ open, trials, own }: Survey, agent: string, tool: string): Reach {

@@ -2,6 +2,7 @@ import type { HidingRule } from "../../../evidence/reach.ts";
 import { mapValues, quoted } from "../../../system/values.ts";
 import type { OperatorAgent } from "./agents.ts";
 import type { InstalledConfig } from "./installation.ts";
+import { providerKeyFor } from "./providers.ts";
 import type { Policy, ToolPolicy } from "./schema.ts";
 
 /**
@@ -9,7 +10,7 @@ import type { Policy, ToolPolicy } from "./schema.ts";
  * may give its tools only to some.
  */
 export interface RuleTrial {
-  kind: "global-deny" | "deny" | "global-allow" | "allow" | "profile" | "optional";
+  kind: "global-deny" | "deny" | "global-allow" | "allow" | "profile" | "provider" | "sender" | "optional";
   agents: Record<string, { tools: ToolPolicy; rule: (tool: string) => HidingRule }>;
 }
 
@@ -24,7 +25,7 @@ export function trialPolicy(setting: Setting, { agents }: RuleTrial): Policy {
   return { global: {}, agents: { ...openPolicy(setting).agents, ...mapValues(agents, ({ tools }) => tools) } };
 }
 
-/** Nothing can be exempt from a global deny list, so one that covers the control tool is handed to each agent instead. */
+/** Nothing can be exempt from a global deny list, so one that may cover the control tool is handed to each agent instead. */
 export function ownPolicy({ tools, agents }: Setting, deniesControl: boolean): Policy {
   const own = Object.fromEntries(agents.map((agent) => [agent.id, agent.tools]));
   if (!deniesControl) return { global: tools, agents: own };
@@ -57,6 +58,26 @@ export function trialsFor(setting: Setting): RuleTrial[] {
     const tools = { profile, alsoAllow: agent.tools.alsoAllow ?? global.alsoAllow };
     return { tools, rule: (tool) => ({ name, fix: widenProfile(tool, agent, global) }) };
   };
+  const ofProvider = (policy: ToolPolicy, path: string, { model }: OperatorAgent, part: "deny" | "rest"): Entry => {
+    const key = providerKeyFor(model, policy) ?? "";
+    const { deny, ...rest } = policy.byProvider?.[key] ?? {};
+    const name = `${path}.byProvider[${quoted([key])}]`;
+    if (part === "deny")
+      return deny?.length
+        ? { tools: { ...grantAll(setting), byProvider: { [key]: { deny } } }, rule: () => ({ name: `${name}.deny` }) }
+        : undefined;
+    if (!rest.profile && !rest.allow?.length) return undefined;
+    const rule = (tool: string): HidingRule => ({
+      name,
+      fix: add(tool, `${name}.${rest.allow?.length ? "allow" : "alsoAllow"}`),
+    });
+    return { tools: { ...grantAll(setting), byProvider: { [key]: rest } }, rule };
+  };
+  const ofSender = ({ tools, path }: OperatorAgent): Entry => {
+    const toolsBySender = tools.toolsBySender ?? global.toolsBySender;
+    const name = `${tools.toolsBySender ? path : "tools"}.toolsBySender`;
+    return toolsBySender && { tools: { ...grantAll(setting), toolsBySender }, rule: () => ({ name }) };
+  };
   const optional = (agent: OperatorAgent): Entry => ({
     tools: {},
     rule: (tool) => ({ name: "an optional tool's missing grant", fix: grant(tool, agent) }),
@@ -64,6 +85,11 @@ export function trialsFor(setting: Setting): RuleTrial[] {
   return [
     trial("global-deny", () => denial(global, "tools")),
     trial("deny", ({ tools, path }) => denial(tools, path)),
+    trial("provider", (agent) => ofProvider(global, "tools", agent, "deny")),
+    trial("provider", (agent) => ofProvider(agent.tools, agent.path, agent, "deny")),
+    trial("sender", ofSender),
+    trial("provider", (agent) => ofProvider(global, "tools", agent, "rest")),
+    trial("provider", (agent) => ofProvider(agent.tools, agent.path, agent, "rest")),
     trial("profile", profileOf),
     trial("global-allow", () => allowance(global, "tools")),
     trial("allow", ({ tools, path }) => allowance(tools, path)),

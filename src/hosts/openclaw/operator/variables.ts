@@ -38,7 +38,7 @@ export function escapeReferences<Data>(data: Data): Data {
   return mapTexts(data, (text) => text.replaceAll(REFERENCE, "$$$&")) as Data;
 }
 
-function mapTexts(data: unknown, change: (text: string) => string): unknown {
+export function mapTexts(data: unknown, change: (text: string) => string): unknown {
   if (typeof data === "string") return change(data);
   if (Array.isArray(data)) return data.map((item) => mapTexts(item, change));
   return isObject(data) ? mapValues(data, (item) => mapTexts(item, change)) : data;

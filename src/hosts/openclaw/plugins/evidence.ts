@@ -27,7 +27,9 @@ export function evidenceAtRest(source: PluginSource, given: JsonObject | undefin
     folder: shownAs,
     entry: entry === undefined ? undefined : { file: join(shownAs, entry) },
     manifest: {
-      location: { file: join(shownAs, MANIFEST), line: manifest && toolListLine(manifest.text) },
+      location: source.server
+        ? undefined
+        : { file: join(shownAs, MANIFEST), line: manifest && toolListLine(manifest.text) },
       declaredTools: manifest?.contracts?.tools,
       gatedTools: manifest ? gatedTools(manifest) : [],
       unsetSettings: unsetSettings(manifest?.configSchema, settings),
@@ -37,6 +39,7 @@ export function evidenceAtRest(source: PluginSource, given: JsonObject | undefin
     },
     madeUp: madeUpFor(source, {}),
     failure,
+    server: source.server && { ownNames: {} },
     takenNames: [],
     log: [],
   };

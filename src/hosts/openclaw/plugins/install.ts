@@ -77,7 +77,7 @@ export async function installPlugin(
 }
 
 /** What npm needs to reach the user's registry from a scratch home. */
-async function npmEnvironment(): Promise<NodeJS.ProcessEnv> {
+export async function npmEnvironment(): Promise<NodeJS.ProcessEnv> {
   const { stdout } = await execa("npm", ["config", "list", "--json"]);
   const config = JSON.parse(stdout) as Record<string, unknown>;
   const located = ["userconfig", "globalconfig", "cache", "registry", "cafile"].flatMap((key) =>

@@ -26,6 +26,7 @@ const fields = z.object(
     channelConfigs: lenient(
       z.record(z.string(), z.looseObject({ schema: z.unknown(), uiHints: z.unknown().optional() })),
     ),
+    mcpServers: lenient(z.record(z.string(), z.unknown())),
     toolMetadata: lenient(z.record(z.string(), z.unknown())),
   },
   { error: "it is not an object" },

@@ -4,6 +4,7 @@ import { z } from "zod";
 import type { Plugin } from "../../host.ts";
 import { readText } from "../../../system/files.ts";
 import { isObject, type JsonObject, jsonIn } from "../../../system/values.ts";
+import type { ServerSource } from "../mcp/entry.ts";
 import { type Manifest, MANIFEST, readManifest } from "./manifest.ts";
 
 export interface PluginSource extends Plugin {
@@ -13,6 +14,8 @@ export interface PluginSource extends Plugin {
   entries: string[];
   /** For `mutate`: tools that its staged copy does not register. */
   withheldTools?: string[];
+  /** Present for an MCP server, which has no manifest, package or entry. */
+  server?: ServerSource;
 }
 
 const DEFAULT_ENTRIES = ["index.ts", "index.js", "index.mjs", "index.cjs"];

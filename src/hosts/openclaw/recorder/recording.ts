@@ -55,12 +55,12 @@ export class Recording {
 
     // A `tool_call` that reached no tool is audited under the name that it asked for.
     const asked = toolName === "tool_call" && typeof params.id === "string";
-    const tool = asked ? String(params.id) : toolName;
     const runId = runIdIn(context.sessionKey) ?? runIdIn(callId) ?? NO_RUN;
+    const { owners, secrets: told } = this.#runs.get(runId) ?? { owners: {}, secrets: [] };
+    const tool = asked ? String(params.id) : ownSpelling(toolName, owners);
     this.#write(runId, api, () => this.#log.appendHook({ runId, callId, tool, hook }));
     if (hook === "before") return;
 
-    const { owners, secrets: told } = this.#runs.get(runId) ?? { owners: {}, secrets: [] };
     const secrets = [
       ...told,
       ...secretsIn(api.config),
@@ -92,6 +92,12 @@ export class Recording {
       api.logger.error(`dispatch-probe-recorder lost a row: ${messageOf(error)}`);
     });
   }
+}
+
+/** The host gives its hooks a tool's name in lower case. */
+function ownSpelling(name: string, owners: RunKnowledge["owners"]): string {
+  if (Object.hasOwn(owners, name)) return name;
+  return Object.keys(owners).find((known) => known.toLowerCase() === name) ?? name;
 }
 
 function remember<Value>(map: Map<string, Value>, key: string, value: Value): void {

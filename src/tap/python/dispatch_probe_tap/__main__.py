@@ -26,6 +26,8 @@ def main() -> None:
 
     from .loading import choose_tools
 
+    # Only now, since importing gptme 0.31 already searches these modules.
+    os.environ["TOOL_MODULES"] = "gptme.tools,dispatch_probe_tap.recorder"
     # Some releases check --tools before they have read the workspace's list of plugins.
     os.environ["TOOL_ALLOWLIST"] = ",".join(dict.fromkeys([options["controlTool"], *choose_tools(Path.cwd())]))
     sys.argv = ["gptme", *options["commandLine"]]

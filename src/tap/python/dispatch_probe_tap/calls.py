@@ -47,7 +47,13 @@ class Run:
     def returned(self, values: list[object], odd_shape: str | None = None) -> None:
         text = "\n".join(_text_of(value) for value in values if value is not None)
         has_media = any(getattr(value, "files", None) for value in values if isinstance(value, Message))
-        outcome = {"kind": "returned", "text": text[:MAX_TEXT], "data": "", "hasMedia": has_media, "flagsError": False}
+        outcome = {
+            "kind": "returned",
+            "text": text[:MAX_TEXT],
+            "data": "",
+            "hasMedia": has_media,
+            "flagsError": any(map(_says_it_failed, values)),
+        }
         self._settle({**outcome, **({"oddShape": odd_shape} if odd_shape else {})}, None)
 
     def _settle(self, outcome: Json, thrown: BaseException | None) -> None:
@@ -161,6 +167,18 @@ def _odd_shape(prefix: str, values: list[object]) -> str | None:
         if not isinstance(value, Message):
             return "nothing" if value is None else f"{prefix}a {type(value).__name__}"
     return None
+
+
+def _says_it_failed(value: object) -> bool:
+    """A function has no way to flag an error but a field of what it returns."""
+    fields = value if isinstance(value, dict) else {} if isinstance(value, Message) else getattr(value, "__dict__", {})
+    error, status, code, success = (
+        dict.get(dict(fields), name) for name in ("error", "status", "exit_code", "success")
+    )
+    texts = [each if isinstance(each, str) else "" for each in (error, status)]
+    return (
+        bool(texts[0]) or texts[1] in ("error", "failed") or (isinstance(code, int) and code != 0) or success is False
+    )
 
 
 def _text_of(value: object) -> str:

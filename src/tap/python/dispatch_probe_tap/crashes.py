@@ -16,6 +16,8 @@ WRONG_CALL = re.compile(
     r"|'module' object is not callable|^module '[\w.]+' has no attribute"
 )
 LINES_BEFORE = 3
+# gptme's helper for handlers turns any error of theirs into a message.
+CATCHING_HELPER = "execute_with_confirmation"
 
 
 def describe(error: BaseException, plugin: Plugin) -> Json | None:
@@ -41,6 +43,9 @@ def describe(error: BaseException, plugin: Plugin) -> Json | None:
         file, line = own[-1].tb_frame.f_code.co_filename, own[-1].tb_lineno
         crash["at"] = {"file": os.path.relpath(file, plugin.root), "line": line}
         crash["code"] = "".join(linecache.getlines(file)[max(0, line - 1 - LINES_BEFORE) : line]).rstrip()
+        # Keywords that come out of a dictionary are data, and other data might have fitted.
+        if "**" in linecache.getline(file, line) and "argument" in str(error):
+            crash["kind"] = "wrong-value"
         crash["path"] = _inputs_that_were_none(error, own[-1])
     return crash
 
@@ -58,7 +63,7 @@ def causes_of(error: BaseException | None) -> list[BaseException]:
 def catch_all_around(error: BaseException, plugin: Plugin) -> str | None:
     """The plugin's `except` that got the error, unless that names its class: Python code expects such errors."""
     catcher = error.__traceback__
-    if not catcher or not _is_in(catcher, plugin):
+    if not catcher or not (_is_in(catcher, plugin) or catcher.tb_frame.f_code.co_name == CATCHING_HELPER):
         return None
     source = "".join(linecache.getlines(catcher.tb_frame.f_code.co_filename))
     around = [
@@ -87,7 +92,7 @@ def _kind_of(error: BaseException, plugin: Plugin) -> str | None:
         return "wrong-code"
     if isinstance(error, (TypeError, AttributeError)):
         return "wrong-code" if WRONG_CALL.search(str(error)) else "wrong-value"
-    if isinstance(error, (LookupError, ZeroDivisionError)):
+    if isinstance(error, (LookupError, ZeroDivisionError)) or "values to unpack" in str(error):
         return "wrong-value"
     if isinstance(error, FileNotFoundError):
         return "missing-file" if owner_of(os.path.abspath(str(error.filename))) is plugin else None

@@ -39,6 +39,7 @@ def describe_handler(spec: ToolSpec) -> Json:
         "mayUse": _inputs_named_by(spec.execute),
         "readsCurrentToolUse": reads_current_tool_use(spec.execute),
         "source": source,
+        "parsesJson": bool(re.search(r"\bloads\(\s*\(?code\b", _source_of(inspect.getmodule(spec.execute)))),
     }
 
 
@@ -74,11 +75,18 @@ def reads_current_tool_use(handler: Any) -> bool:
 
 def _inputs_named_by(handler: Any) -> list[str]:
     """Which of its three inputs the handler's code loads anywhere. Where that cannot be told, all."""
-    function = inspect.unwrap(handler)
+    inner = getattr(handler, "__wrapped__", None)
+    own = _inputs_loaded_by(handler)
+    # A decorator that names no input only hands them on.
+    named = (own or []) + _inputs_named_by(inner) if inner else INPUTS if own is None else own
+    return INPUTS if reads_current_tool_use(handler) else [name for name in INPUTS if name in named]
+
+
+def _inputs_loaded_by(function: Any) -> list[str] | None:
     code = getattr(function, "__code__", None)
     names = code.co_varnames[inspect.ismethod(function) : code.co_argcount] if code else ()
-    if not code or len(names) < len(INPUTS) or "locals" in code.co_names or reads_current_tool_use(handler):
-        return INPUTS
+    if not code or len(names) < len(INPUTS) or "locals" in code.co_names:
+        return None
     loaded = set().union(*locals_by_line(code).values())
     return [given for given, name in zip(INPUTS, names, strict=False) if name in loaded]
 

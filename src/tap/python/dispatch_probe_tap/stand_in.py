@@ -4,6 +4,7 @@ import http.client
 import socket
 import ssl
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ from http.server import BaseHTTPRequestHandler
 from typing import Any
 
 from . import answers, network
-from .channel import Json, report
+from .channel import Json, options, report
 from .work import Call, plugin_at_work, turn
 
 # In some protocols the server speaks first, and their clients would wait for ever.
@@ -52,6 +53,19 @@ def start() -> None:
     for method in ("wrap_socket", "wrap_bio"):
         setattr(ssl.SSLContext, method, _trusting_detours(getattr(ssl.SSLContext, method)))
     answers.watch_parsing()
+    if options["standIn"]:
+        time.sleep = _hurried(time.sleep)
+
+
+def _hurried(sleep: Callable[[Any], None]) -> Callable[[Any], None]:
+    """A tool that waits to ask again, or to try again after an error, would wait for nothing here."""
+
+    def sleep_briefly(seconds: Any) -> None:
+        call = turn.call
+        is_waiting = call and (call.requests or call.has_met_error) and not call.reached_outside
+        sleep(min(seconds, 0.05) if is_waiting and threading.current_thread() is threading.main_thread() else seconds)
+
+    return sleep_briefly
 
 
 def _anonymous_tls(protocol: ssl._SSLMethod) -> ssl.SSLContext:

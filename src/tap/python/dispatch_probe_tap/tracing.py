@@ -1,13 +1,16 @@
 """Watches a plugin's frames during a call: which errors pass through them, and which inputs they use."""
 
+import ctypes
 import dis
 import sys
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from types import CodeType, FrameType
 from typing import Any
 
+from .crashes import CATCHING_HELPER
 from .work import Call, owner_of
 
 MAX_ERRORS = 20
@@ -27,6 +30,7 @@ class Tracer:
 
     @contextmanager
     def tracing(self) -> Iterator[None]:
+        _settle_interrupts()
         earlier = sys.gettrace()
         sys.settrace(self._enter)
         try:
@@ -35,7 +39,7 @@ class Tracer:
             sys.settrace(earlier)
 
     def _enter(self, frame: FrameType, _event: str, _argument: object) -> Any:
-        if owner_of(frame.f_code.co_filename) is not self._call.plugin:
+        if owner_of(frame.f_code.co_filename) is not self._call.plugin and frame.f_code.co_name != CATCHING_HELPER:
             return None
         held = {
             local: name
@@ -57,10 +61,21 @@ class Tracer:
                 loaded = locals_by_line(frame.f_code).get(frame.f_lineno, set())
                 self._loads |= {(frame, frame.f_lineno, held[local]) for local in loaded & held.keys()}
             elif event == "exception" and all(argument[1] is not seen for seen, _ in self.errors):
+                self._call.has_met_error |= not isinstance(argument[1], (StopIteration, GeneratorExit))
                 self.errors = [*self.errors[-MAX_ERRORS:], (argument[1], len(self._call.requests))]
             return follow
 
         return follow
+
+
+def _settle_interrupts() -> None:
+    """Python 3.11 spins for ever in traced code once an interrupt has been withdrawn, as gptme does after ipython."""
+    if sys.version_info[:2] == (3, 11):
+        with suppress(InterruptedError):
+            thread = ctypes.c_ulong(threading.get_ident())
+            ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, ctypes.py_object(InterruptedError))
+            while True:
+                pass
 
 
 @cache
@@ -100,5 +115,5 @@ def _watch(method: str, reads_one_key: bool) -> None:
 
 for _method in ("__getitem__", "__contains__", "get", "pop", "setdefault"):
     _watch(_method, reads_one_key=True)
-for _method in ("__iter__", "__repr__", "__or__", "__ror__", "keys", "values", "items", "copy", "popitem"):
+for _method in ("__iter__", "__or__", "__ror__", "keys", "values", "items", "copy", "popitem"):
     _watch(_method, reads_one_key=False)

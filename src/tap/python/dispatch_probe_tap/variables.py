@@ -18,6 +18,9 @@ def watch() -> None:
     read = os._Environ.__getitem__
 
     def read_or_make_up(environment: "os._Environ[str]", name: str) -> str:
+        # The scripted model's address is for gptme. A plugin's own client goes to the stand-in.
+        if name == "OPENAI_BASE_URL" and _reader(sys._getframe(1), through_dependencies=True):
+            raise KeyError(name)
         try:
             return read(environment, name)
         except KeyError:

@@ -27,6 +27,7 @@ class Call:
     tool: str
     requests: list[Json] = field(default_factory=list)
     reached_outside: bool = False
+    has_met_error: bool = False
 
 
 @dataclass

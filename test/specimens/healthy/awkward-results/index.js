@@ -47,7 +47,7 @@ export default {
     );
     api.registerTool(
       tool(
-        "speaks_markup",
+        "speaksMarkup",
         answering((city) => say(`<script>${city}</script> | \u001b[31mred`)),
       ),
     );

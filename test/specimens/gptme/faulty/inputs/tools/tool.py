@@ -67,6 +67,16 @@ def two_words(code, args, kwargs):
     return say(f"From {args[0]} to {args[1]}" if len(args) > 1 else "Name two places.")
 
 
+def only_logs_it(code, args, kwargs):
+    print(code, args, dict(kwargs or {}))
+    return say(f"Saved: {code or ''}")
+
+
+def unpacks_words(code, args, kwargs):
+    origin, goal = args or (kwargs["origin"], kwargs["goal"])
+    return say(f"From {origin} to {goal}")
+
+
 a = spec(fourth_argument, "text")
 b = spec(only_code, "text")
 c = spec(false_success, "text")
@@ -78,3 +88,5 @@ h = spec(only_kwargs_quietly, "text")
 i = spec(loses_the_body, "title", "text")
 j = spec(other_names, "text")
 k = spec(two_words, "origin", "goal")
+m = spec(only_logs_it, "text")
+n = spec(unpacks_words, "origin", "goal")

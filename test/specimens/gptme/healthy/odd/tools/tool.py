@@ -1,4 +1,5 @@
 import dataclasses
+import functools
 import json
 import time
 from pathlib import Path
@@ -75,6 +76,24 @@ def started_late(code, args, kwargs):
     return say("Started.")
 
 
+def with_one_input(handler):
+    @functools.wraps(handler)
+    def execute(code, args, kwargs):
+        return handler(code or kwargs["text"], args, None)
+
+    return execute
+
+
+@with_one_input
+def decorated(code, args, kwargs):
+    return say(f"Got {code}")
+
+
+def reports_failure() -> dict:
+    """Says in a field that it failed."""
+    return {"status": "failed"}
+
+
 def add(first: int, second: int = 2, /, *, mode: Literal["sum"] = "sum") -> int:
     """Adds two numbers."""
     return first + second
@@ -111,6 +130,7 @@ k = ToolSpec(
     block_types=["started_late"],
     init=lambda: dataclasses.replace(k, execute=started_late),
 )
-m = ToolSpec(name="helpers", desc="A specimen", functions=[add, name_of, remember, needs_an_object])
+m = ToolSpec(name="helpers", desc="A specimen", functions=[add, name_of, remember, needs_an_object, reports_failure])
 n = spec(takes_nothing, name="elsewhere", block_types=["elsewhere"], available=False)
+p = spec(decorated, "text")
 o = ToolSpec(name="only_commands", desc="A specimen", commands={"specimen": print})

@@ -1,0 +1,72 @@
+import { existsSync, mkdtempSync } from "node:fs";
+import { isAbsolute, join, resolve } from "node:path";
+import { type ServerEntries, type ServerEntry, serverEntry } from "../../../settings/mcp.ts";
+import { readText } from "../../../system/files.ts";
+import { isObject, type JsonObject, jsonIn, mapValues } from "../../../system/values.ts";
+import { mirror } from "../plugins/mirror.ts";
+import type { PluginSource } from "../plugins/source.ts";
+import type { ServerSource } from "./entry.ts";
+
+export type McpSource = PluginSource & { server: ServerSource };
+
+export function isMcpSource(source: PluginSource): source is McpSource {
+  return source.server !== undefined;
+}
+
+export function mcpSources(entries: ServerEntries, more: Partial<ServerSource> = {}): McpSource[] {
+  return Object.entries(entries)
+    .filter(([, { enabled, disabled }]) => enabled !== false && !disabled)
+    .map(([name, entry]) => ({
+      id: name,
+      isServer: true,
+      folder: `mcp:${name}`,
+      shownAs: name,
+      declaredTools: undefined,
+      exclusiveKinds: [],
+      manifest: undefined,
+      packageJson: undefined,
+      entries: [],
+      server: { name, entry, ...more },
+    }));
+}
+
+/** The servers in a plugin's manifest. An entry with neither a command nor a URL is one that the host skips too. */
+export function serversOf({ folder, manifest }: PluginSource): McpSource[] {
+  return mcpSources(asOpenClawMeansThem(manifest?.mcpServers ?? {}), { broughtBy: folder, isImplied: true });
+}
+
+/** A Claude bundle has no code for the gateway, and may bring servers all the same. */
+export function serversOfBundle(folder: string): McpSource[] {
+  const file = join(folder, ".mcp.json");
+  const listed = existsSync(file) ? jsonIn(readText(file)) : undefined;
+  const entries = isObject(listed) ? ([listed.mcpServers, listed.servers].find(isObject) ?? listed) : {};
+  return mcpSources(asOpenClawMeansThem(entries), { broughtBy: folder, isImplied: true });
+}
+
+/** To OpenClaw a URL with no transport is the older SSE. */
+export function asOpenClawMeansThem(written: JsonObject): ServerEntries {
+  const entries = Object.entries(written).flatMap(([name, given]) => {
+    const entry = serverEntry.safeParse(given).data;
+    if (!entry) return [];
+    const { workingDirectory, ...rest } = entry;
+    const transport = entry.transport ?? (entry.type === "http" ? "streamable-http" : entry.type);
+    return [[name, { ...rest, transport, cwd: entry.cwd ?? (workingDirectory as string | undefined) }] as const];
+  });
+  return Object.fromEntries(entries);
+}
+
+/** The entry of a plugin's server, with its paths in a scratch copy of that plugin. */
+export function inCopyOfPlugin(entry: ServerEntry, folder: string, scratch: string): ServerEntry {
+  if (!entry.command) return entry;
+  const root = mirror(folder, mkdtempSync(join(scratch, "plugin-")));
+  const expanded = (text: string): string => text.replaceAll("${CLAUDE_PLUGIN_ROOT}", root);
+  const placed = (text: string): string => (/^\.\.?(\/|$)/.test(text) ? resolve(root, text) : expanded(text));
+  const cwd = expanded(entry.cwd ?? ".");
+  return {
+    ...entry,
+    command: placed(entry.command),
+    args: entry.args.map(placed),
+    env: mapValues(entry.env, expanded),
+    cwd: isAbsolute(cwd) ? cwd : resolve(root, cwd),
+  };
+}

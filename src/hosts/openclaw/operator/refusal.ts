@@ -1,0 +1,91 @@
+import { copyFileSync, mkdtempSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { writeJson, writeWhole } from "../../../system/files.ts";
+import { freePort } from "../../../system/http.ts";
+import { acceptsConnections } from "../../../system/ports.ts";
+import { startProcess } from "../../../system/processes.ts";
+import { isObject, type JsonObject, merge } from "../../../system/values.ts";
+import { waitUntil } from "../../../system/waiting.ts";
+import { PRELOAD_VARIABLE, type PreloadOptions } from "../../../tap/node/events.ts";
+import { configFileIn, PRELOAD_FLAG, scratchEnvironment } from "../environment.ts";
+import type { InstalledRelease } from "../install/release.ts";
+import { MANIFEST } from "../plugins/manifest.ts";
+import type { PluginSource } from "../plugins/source.ts";
+import { validateConfig } from "../validation.ts";
+import type { InstalledConfig } from "./installation.ts";
+import { inScratch } from "./placeholders.ts";
+import { escapeReferences, mapTexts } from "./variables.ts";
+
+const BOOT_DEADLINE_MS = 300_000;
+
+/**
+ * What a release has against an operator's whole config, if it would refuse to boot with it. It gets a copy whose paths
+ * lead into the scratch folder, and plugins that have their manifests and no code.
+ */
+export async function refusalOf(
+  config: InstalledConfig,
+  release: InstalledRelease,
+  scratch: string,
+): Promise<string[]> {
+  const folder = mkdtempSync(join(scratch, "config-"));
+  const port = await freePort();
+  const preload: PreloadOptions = {
+    eventsFile: join(folder, "tap.jsonl"),
+    kitPid: -1,
+    socketFolder: folder,
+    allowedHosts: [`localhost:${port}`],
+    onlyNode: true,
+  };
+  const env = {
+    ...scratchEnvironment(release, folder),
+    NODE_OPTIONS: PRELOAD_FLAG,
+    [PRELOAD_VARIABLE]: JSON.stringify(preload),
+  };
+  writeCopy(config, folder);
+
+  const issues = await validateConfig(release, env);
+  if (issues.length === 0) return [];
+  // A gateway migrates some old keys as it boots, so only a boot shows that they are too many for it.
+  const args = [
+    release.script,
+    "gateway",
+    "--allow-unconfigured",
+    "--port",
+    String(port),
+    "--bind",
+    "loopback",
+    "--tailscale",
+    "off",
+  ];
+  const gateway = startProcess({ name: "The gateway", file: release.node, args, cwd: folder, env });
+  const hasDecided = async (): Promise<boolean> =>
+    gateway.ending() !== undefined || acceptsConnections(`http://127.0.0.1:${port}`);
+  await waitUntil(hasDecided, { deadlineMs: BOOT_DEADLINE_MS, intervalMs: 200 });
+  const hasRefused =
+    gateway.ending() && gateway.output.lines().some((line) => /invalid config|config.* invalid/i.test(line));
+  await gateway.stop();
+  return hasRefused ? issues.map(({ path, message }) => `${path || "at its top"}: ${message}`) : [];
+}
+
+function writeCopy({ whole, hasIncludes, plugins, missingPaths }: InstalledConfig, folder: string): void {
+  const moved = mapTexts(whole, (text) => inScratch(text, join(folder, "paths"))) as JsonObject;
+  const paths = [
+    ...plugins.flatMap((plugin, index) => withoutCode(plugin, join(folder, "plugins", String(index)))),
+    ...missingPaths,
+  ];
+  const logging =
+    isObject(moved.logging) || moved.logging === undefined ? { logging: { file: join(folder, "gateway.log") } } : {};
+  const copy = escapeReferences(merge(moved, { ...logging, plugins: { load: { paths } } }));
+  const file = configFileIn(folder);
+  // The host migrates no config that has an include.
+  writeJson(file, hasIncludes ? { $include: "./whole.json" } : copy);
+  if (hasIncludes) writeJson(join(dirname(file), "whole.json"), copy);
+}
+
+function withoutCode({ id, manifest }: PluginSource, folder: string): string[] {
+  if (!manifest) return [];
+  writeJson(join(folder, "package.json"), { name: id, type: "module", openclaw: { extensions: ["./index.js"] } });
+  writeWhole(join(folder, "index.js"), "export default { register() {} };\n");
+  copyFileSync(manifest.file, join(folder, MANIFEST));
+  return [folder];
+}

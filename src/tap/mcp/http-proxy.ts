@@ -1,0 +1,107 @@
+import { once } from "node:events";
+import http, { type IncomingMessage, type ServerResponse } from "node:http";
+import https from "node:https";
+import type { AddressInfo } from "node:net";
+import { createInterface } from "node:readline";
+import { text } from "node:stream/consumers";
+import { messageOf } from "../../system/errors.ts";
+import { isObject, type JsonObject, jsonIn } from "../../system/values.ts";
+import type { Proxy } from "./proxy.ts";
+import type { ServerSetup } from "./server-process.ts";
+import type { Passage, Witness } from "./witness.ts";
+
+/** Passes each request on with its path, so it serves streamable HTTP and the older SSE alike. */
+export async function proxyHttp({ entry }: ServerSetup, witness: Witness): Promise<Proxy> {
+  const target = new URL(entry.url ?? "");
+  const proxy: Pick<Proxy, "starts" | "trouble" | "withheldVariables"> = { starts: 0, withheldVariables: [] };
+  /** Over SSE, answers come on the stream that the host opened last. */
+  let events: ServerResponse | undefined;
+
+  const relay = async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
+    const body = await text(request);
+    const message = jsonIn(body);
+    if (isObject(message) && message.method === "initialize") proxy.starts++;
+    const fail = (detail: string): void => {
+      proxy.trouble = detail;
+      witness.lost((other) => other === passage, detail);
+    };
+    const passage: Passage = {
+      forward() {
+        const headers = { ...request.headers, host: target.host, "accept-encoding": "identity" };
+        const url = new URL(target.origin + request.url);
+        const onward = (url.protocol === "https:" ? https : http).request(url, { method: request.method, headers });
+        const broke = (error: unknown): void => {
+          if (!response.destroyed) fail(`its connection broke (${messageOf(error)})`);
+          if (!response.writableEnded) response.destroy();
+        };
+        response.once("close", () => onward.destroy());
+        onward.on("error", broke).on("response", (answer) => void passBack(answer).catch(broke));
+        onward.end(body);
+        return true;
+      },
+      answer(own) {
+        if (!response.headersSent)
+          response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify(own));
+        else (response.writableEnded ? events : response)?.write(`event: message\ndata: ${JSON.stringify(own)}\n\n`);
+      },
+    };
+    const passBack = async (answer: IncomingMessage): Promise<void> => {
+      const {
+        statusCode = 502,
+        headers: { "content-length": _length, ...headers },
+      } = answer;
+      const seen = (json: string): JsonObject | undefined => witness.response(jsonIn(json));
+      if (headers.location) headers.location = headers.location.replace(target.origin, origin);
+      if (!headers["content-type"]?.includes("text/event-stream")) {
+        const whole = await text(answer);
+        const isRefused = statusCode >= 400 && isObject(message);
+        const asError = {
+          id: isRefused && message.id,
+          error: { code: statusCode, message: `HTTP ${statusCode}: ${whole.slice(0, 300)}` },
+        };
+        const replacement = isRefused ? witness.response(asError) : seen(whole);
+        if (isRefused) proxy.trouble = `it answered with the status ${statusCode}`;
+        if (response.headersSent) return;
+        if (replacement) passage.answer(replacement);
+        else response.writeHead(statusCode, headers).end(whole);
+        return;
+      }
+      response.writeHead(statusCode, headers).flushHeaders();
+      if (request.method === "GET") events = response;
+      let event: string[] = [];
+      for await (const line of createInterface({ input: answer })) {
+        if (event.push(line) && line !== "") continue;
+        const isData = (each: string): boolean => each.startsWith("data:");
+        const replacement = seen(
+          event
+            .filter(isData)
+            .map((each) => each.slice("data:".length))
+            .join("\n"),
+        );
+        const lines = replacement
+          ? [`data: ${JSON.stringify(replacement)}`, ...event.filter((each) => !isData(each))]
+          : event;
+        const passed = `${lines.join("\n")}\n`;
+        response.write(/^event: ?endpoint$/m.test(passed) ? passed.replace(target.origin, origin) : passed);
+        event = [];
+      }
+      response.end();
+    };
+    witness.request(message, passage);
+  };
+
+  const listener = http.createServer(
+    (request, response) => void relay(request, response).catch(() => response.destroy()),
+  );
+  listener.keepAliveTimeout = 0;
+  await once(listener.listen(0, "127.0.0.1"), "listening");
+  const address = `127.0.0.1:${(listener.address() as AddressInfo).port}`;
+  const origin = `http://${address}`;
+  return Object.assign(proxy, {
+    address,
+    entry: { url: origin + target.pathname + target.search, headers: entry.headers, transport: entry.transport },
+    async stop() {
+      listener.close().closeAllConnections();
+    },
+  });
+}

@@ -1,0 +1,75 @@
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { type AddressInfo, createServer, type Socket } from "node:net";
+import { createInterface } from "node:readline";
+import { builtFile } from "../../system/package.ts";
+import { isObject, jsonIn } from "../../system/values.ts";
+import { noiseBefore } from "./listing.ts";
+import type { Proxy } from "./proxy.ts";
+import { lastWordsOf, type ServerProcess, type ServerSetup, startServer } from "./server-process.ts";
+import type { Passage, Witness } from "./witness.ts";
+
+/** Each time that the host starts the shim, the kit starts the server, and so can end it whatever becomes of the host. */
+export async function proxyStdio(setup: ServerSetup, witness: Witness, mayStart: () => boolean): Promise<Proxy> {
+  const token = randomUUID();
+  const running = new Map<Socket, ServerProcess>();
+  const proxy: Pick<Proxy, "starts" | "trouble" | "withheldVariables"> = { starts: 0, withheldVariables: [] };
+
+  const join = (host: Socket, env: NodeJS.ProcessEnv): ((line: string) => void) => {
+    const server = startServer(setup, env);
+    const passages = new WeakSet<Passage>();
+    running.set(host, server);
+    proxy.starts++;
+    proxy.withheldVariables = Object.keys(setup.entry.env).filter((name) => !(name in env));
+    createInterface({ input: server.stdout }).on("line", (line) => {
+      const replacement = witness.response(jsonIn(line));
+      const noise = noiseBefore(line);
+      host.write(`${replacement ? JSON.stringify(replacement) : line}\n`);
+      if (noise) witness.garbled(noise.text, noise.message);
+    });
+    void server.ended.then(() => {
+      if (running.delete(host)) proxy.trouble = `it ${lastWordsOf(server)}`;
+      witness.lost((passage) => passages.has(passage), `it ${lastWordsOf(server)}`);
+      host.end();
+    });
+    host.once("close", () => (running.delete(host), void server.stop()));
+    return (line) => {
+      const passage: Passage = {
+        forward: () => running.has(host) && (server.stdin.write(`${line}\n`), true),
+        answer: (message) => void host.write(`${JSON.stringify(message)}\n`),
+      };
+      passages.add(passage);
+      witness.request(jsonIn(line), passage);
+    };
+  };
+
+  const listener = createServer({ noDelay: true }, (host) => {
+    let relay: ((line: string) => void) | undefined;
+    host.on("error", () => undefined);
+    createInterface({ input: host })
+      .on("error", () => undefined)
+      .on("line", (line) => {
+        if (relay) return relay(line);
+        const greeting = jsonIn(line);
+        if (isObject(greeting) && greeting.token === token && mayStart())
+          relay = join(host, greeting.env as NodeJS.ProcessEnv);
+        else host.destroy();
+      });
+  });
+  await once(listener.listen(0, "127.0.0.1"), "listening");
+  const { port } = listener.address() as AddressInfo;
+  return Object.assign(proxy, {
+    address: `127.0.0.1:${port}`,
+    entry: {
+      command: process.execPath,
+      args: [builtFile("tap/mcp/shim.js"), String(port), token],
+      env: setup.entry.env,
+    },
+    async stop() {
+      listener.close();
+      const servers = [...running];
+      running.clear();
+      await Promise.all(servers.map(([host, server]) => (host.destroy(), server.stop())));
+    },
+  });
+}

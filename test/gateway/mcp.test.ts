@@ -1,0 +1,220 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { join } from "node:path";
+import { json } from "node:stream/consumers";
+import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
+import { respond, servers } from "../specimens/mcp/servers.js";
+import { checkout, judgementOf, linkKit, newProject, pluginIn, specimens } from "./project.ts";
+
+const stdio = (project, name, env = {}) => ({
+  command: process.execPath,
+  args: [join(specimens, "mcp/stdio.js"), name],
+  env: { TRACES: project.root, ...env },
+});
+const findingOn = (plugin, name) => plugin.findings.find(({ tool }) => tool === name);
+
+/** Streamable HTTP, with each answer as an event. */
+async function overHttp(specimen, visits: string[]) {
+  const server = createServer((request, response) => {
+    visits.push(request.url);
+    if (request.method !== "POST") return void response.writeHead(405).end();
+    void json(request)
+      .then((message) => respond(specimen, message))
+      .then((answer) =>
+        answer
+          ? response.writeHead(200, { "content-type": "text/event-stream" }).end(`data: ${JSON.stringify(answer)}\n\n`)
+          : response.writeHead(202).end(),
+      );
+  }).listen(0, "127.0.0.1");
+  await once(server, "listening");
+  return { server, url: `http://127.0.0.1:${server.address().port}` };
+}
+
+describe("check on a file of servers, beside a plugin that brings one", () => {
+  const project = newProject();
+  const visits: string[] = [];
+  let run, report, http;
+  afterAll(() => http.server.close().closeAllConnections());
+
+  beforeAll(async () => {
+    http = await overHttp(servers.results, visits);
+    const env = { ELSEWHERE: `${http.url}/elsewhere`, PYTHONPATH: "/nowhere" };
+    const mcpServers = {
+      ...Object.fromEntries(
+        Object.keys(servers)
+          .filter((name) => name !== "plain")
+          .map((name) => [name, stdio(project, name, env)]),
+      ),
+      remote: { url: `${http.url}/mcp`, toolFilter: { exclude: ["noisy"] } },
+      missing: { command: "no-such-program" },
+      off: { ...stdio(project, "off"), disabled: true },
+    };
+    project.write("servers.json", `\uFEFF${JSON.stringify({ mcpServers })}`);
+    project.write(
+      "dispatch-probe.config.ts",
+      'export default { tools: { writes_when_told: { args: { city: "Oslo" } } } };',
+    );
+    project.copy(join(specimens, "mcp"), "bringer");
+    project.write("bringer/package.json", '{ "type": "module" }');
+    project.write("bringer/index.js", "export default () => {};");
+    const plain = { ...stdio(project, "plain"), args: ["./stdio.js", "plain"] };
+    project.write(
+      "bringer/openclaw.plugin.json",
+      JSON.stringify({ id: "bringer", configSchema: { type: "object" }, mcpServers: { plain } }),
+    );
+
+    run = await project.cli(["check", "bringer", "--mcp-config", "servers.json", "--timeout", "4"]);
+    report = project.report();
+  });
+
+  test("the run fails, leaves nothing behind, and starts no server more than twice but the one that exits", async () => {
+    const starts = project.read("starts").trim().split("\n");
+    const amounts = Object.keys(servers).map((name) => [name, starts.filter((each) => each === name).length]);
+
+    expect(run.exitCode, run.all).toBe(1);
+    expect(report.problems).toBeUndefined();
+    expect(amounts.filter(([, amount]) => amount < 1 || amount > 2)).toEqual([["exits", 3]]);
+    expect(starts).not.toContain("off");
+    expect(await project.leftovers()).toEqual([]);
+  });
+
+  test("a healthy server that looks odd is not accused, and its tools keep their own names", () => {
+    const odd = pluginIn(report, "9 Odd.Names");
+
+    expect(judgementOf(odd)).toEqual({
+      ...Object.fromEntries(
+        [
+          "get.weather",
+          "Twin",
+          "twin",
+          "x".repeat(70),
+          "structured",
+          "picture",
+          "by_reference",
+          "writes_when_told",
+        ].map((name) => [name, "dispatched"]),
+      ),
+      declines: "refused",
+      reaches_out: "refused",
+      writes: "unprobed",
+      unmarked: "unprobed",
+    });
+    expect(odd).toMatchObject({
+      kind: "mcp",
+      tools: expect.arrayContaining([expect.objectContaining({ offeredAs: "mcp-9-Odd-Names__get-weather" })]),
+    });
+  });
+
+  test("nothing is written unasked, a Node server's network is guarded, and the report says whose is not", () => {
+    expect(project.read("writes")).toBe("writes_when_told\n");
+    expect(visits).not.toContain("/elsewhere");
+    expect(report.runs[0].caveats).toEqual([expect.stringContaining('The network of "remote" was not guarded')]);
+  });
+
+  test.each([
+    ["results", "broken bad-result"],
+    ["remote", "unprobed"],
+  ])("each lost result of %s is named, and failing tools do not get their neighbour paused", (id, noisy) => {
+    expect(judgementOf(pluginIn(report, id))).toEqual({
+      ...Object.fromEntries(["a", "b", "c", "d"].map((letter) => [`fails_${letter}`, "refused"])),
+      text_as_content: "broken bad-result",
+      nothing_structured: "broken bad-result",
+      wrongly_structured: "broken bad-result",
+      no_content: "broken bad-result",
+      empty: "dispatched (bad-result)",
+      audio: "dispatched (bad-result)",
+      noisy,
+      hangs: "broken tool-hung",
+      neighbour: "dispatched",
+    });
+  });
+
+  test("a tool that ends its server is blamed alone, with the server's last words", () => {
+    const plugin = pluginIn(report, "exits");
+
+    expect(judgementOf(plugin)).toEqual({ exits: "broken tool-crashed", neighbour: "dispatched" });
+    expect(findingOn(plugin, "exits").message).toMatch(/status 3.*Out of luck/);
+  });
+
+  test("single tools that the host drops are named with their causes", () => {
+    const plugin = pluginIn(report, "dropped");
+
+    expect(judgementOf(plugin)).toEqual({
+      twice: "broken not-offered",
+      as_task: "broken not-offered",
+      dangling: "broken bad-schema",
+      neighbour: "dispatched",
+    });
+    expect(findingOn(plugin, "twice").fix).toBe("list each name once");
+    expect(findingOn(plugin, "as_task").fix).toContain("taskSupport");
+  });
+
+  test.each([
+    ["empty-schema", /"shapeless" is not valid \(inputSchema/],
+    ["dangling-output", /outputSchema of "neighbour" refers to #\/\$defs\/lost/],
+    ["null-cursor", /"nextCursor": null/],
+    ["slow-list", /tools\/list took 2\.\d s, and OpenClaw waits 1\.5 s/],
+    ["needs-path", /does not pass it PYTHONPATH/],
+    ["never-starts", /standard error: .*SERVICE_TOKEN is not set/],
+    ["missing", /no-such-program ENOENT/],
+  ])("the whole server %s is lost", (id, cause) => {
+    const { findings, tools } = pluginIn(report, id);
+
+    expect(findings).toMatchObject([{ code: "load-failed", message: expect.stringMatching(cause) }]);
+    expect(tools.filter(({ verdict }) => verdict !== "broken")).toEqual([]);
+  });
+
+  test("a plugin's own server is checked too", () => {
+    expect(judgementOf(pluginIn(report, "plain"))).toEqual({
+      forecast: "dispatched",
+      alerts: "dispatched",
+      reset: "unprobed",
+    });
+  });
+});
+
+test("a suite probes a server by its tools' own names, and coverage misses the one with no probe", async () => {
+  const project = linkKit(newProject());
+  project.write(
+    "dispatch-probe.config.ts",
+    `export default ${JSON.stringify({ mcpServers: { sky: stdio(project, "plain") } })};`,
+  );
+  project.write(
+    "playwright.config.ts",
+    `import { withDispatchProbe } from "dispatch-probe/playwright";
+     export default withDispatchProbe({ projects: [{ name: "sky", testDir: "e2e", plugins: ["sky"] }] });`,
+  );
+  project.write(
+    "e2e/sky.spec.ts",
+    `import { expect, test } from "dispatch-probe/playwright";
+     for (const [name, answer] of [["forecast", "forecast in Oslo"], ["sky__reset", "Written."]])
+       test(name, async ({ probe }) => {
+         const call = await probe(name, { city: "Oslo" });
+         expect(call).toHaveDispatched();
+         expect(call.result).toBe(answer);
+         expect(call.audit).toMatchObject({ plugin: "sky", outcome: "success" });
+       });`,
+  );
+  project.copy(join(checkout, "e2e/coverage.spec.ts"), "e2e/coverage.spec.ts");
+
+  const run = await project.playwright();
+
+  expect(judgementOf(pluginIn(project.report(), "sky")), run.all).toEqual({
+    forecast: "dispatched",
+    reset: "dispatched",
+    alerts: "broken never-dispatched",
+  });
+  expect(await project.leftovers()).toEqual([]);
+});
+
+test.each(["SIGINT", "SIGKILL"])("no server outlives a run that gets %s", async (signal) => {
+  const project = newProject({ starts: "" });
+  const line = `TRACES="${project.root}" node "${join(specimens, "mcp/stdio.js")}" slow-list`;
+  const running = project.cli(["check", "--mcp", line]);
+  await vi.waitUntil(() => project.read("starts") !== "", { timeout: 600_000 });
+
+  running.kill(signal);
+  await running;
+
+  await vi.waitFor(async () => expect(await project.leftovers()).toEqual([]), { timeout: 30_000 });
+});

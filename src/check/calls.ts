@@ -84,7 +84,7 @@ function isSafe({ tallies, stack }: Checker, { plugin, tool }: Attempt): boolean
   );
 }
 
-function hasRealLeads({ stack: { resources, session } }: Checker, plugin: Plugin): boolean {
+export function hasRealLeads({ stack: { resources, session } }: Checker, plugin: Plugin): boolean {
   if (plugin.isServer) return true;
   const { host, settings, scratch, services } = resources;
   const { env, hostConfig, allowHosts } = settings;

@@ -3,10 +3,12 @@ import type { JudgedCall } from "../diagnosis/judge-call.ts";
 import { type Subject, toolNames } from "../diagnosis/plugin/subject.ts";
 import { Tallies, type Tally } from "../diagnosis/tally.ts";
 import { type BootPlan, bootStack } from "../engine/boot.ts";
+import { assertHealthy } from "../engine/health.ts";
 import { inOrderOf, reportRun, subjectsOf } from "../engine/judging.ts";
 import { isHostDown, recover } from "../engine/recovery.ts";
 import { addSecrets } from "../engine/resources.ts";
 import type { Stack } from "../engine/stack.ts";
+import { endOfSession } from "../engine/supervise.ts";
 import type { CallEvidence } from "../evidence/call.ts";
 import type { Form } from "../evidence/forms.ts";
 import type { PluginEvidence } from "../evidence/plugin.ts";
@@ -14,8 +16,10 @@ import type { Plugin } from "../hosts/host.ts";
 import type { Crasher, OwnedSession } from "../hosts/session.ts";
 import type { RunReport } from "../report/schema.ts";
 import { printable } from "../report/text.ts";
+import { KitError } from "../system/errors.ts";
 import { say } from "../system/progress.ts";
 import { callPlugins } from "./calls.ts";
+import { runHandlers } from "./handlers.ts";
 import type { Attempt } from "./rounds.ts";
 import { SettingsTrials } from "./settings-trials.ts";
 import { tryTurn } from "./turn.ts";
@@ -124,6 +128,7 @@ export class Checker {
   rulesFor(plugin: string, undispatched: "hint" | "ignored"): Rules {
     return {
       tools: this.#plan.resources.settings.tools,
+      handlers: this.#plan.resources.settings.handlers,
       forms: this.#plan.forms,
       strictParameters: false,
       undispatched,
@@ -189,6 +194,18 @@ export class Checker {
     return again;
   }
 
+  /** Goes on in a new session, if code under test has ended or frozen this one outside a turn. Tells whether it has. */
+  async recoverFromHandler(requestFailed: boolean): Promise<boolean> {
+    const { session } = this.stack;
+    const ended = await endOfSession(session, requestFailed);
+    await assertHealthy(this.stack);
+    if (!ended && !session.isStuckLoading(0)) return false;
+    const blamed = session.handlers?.blameRequest() ? [] : this.#blameOutsideTurn(ended?.crasher, this.#plan.forms[0]);
+    if (!blamed) throw new KitError(ended?.error ?? "The host's main thread is blocked.");
+    await this.replaceSession(blamed);
+    return true;
+  }
+
   stop(): Promise<void> {
     return this.stack.session.stop();
   }
@@ -248,6 +265,7 @@ export class Checker {
     const pending = this.pending();
     for (const { id } of pending) this.#uncallable.set(id, new Map());
     if (pending.length > 0) await callPlugins(this, pending, this.#uncallable);
+    await runHandlers(this);
   }
 
   /** Blames an earlier call's timer, or a plugin's own background work. Gives the plugins to leave out from now on. */

@@ -35,6 +35,7 @@ export async function checkPlugins(request: CheckRequest): Promise<RunReport> {
   const checkGroup = (group: Plugin[]): Promise<RunReport> =>
     withChecker({ ...request, plugins: group, withTheirServers: true }, async (checker) => {
       await checker.callEveryTool();
+      await checker.stack.session.handlers?.shutDown();
       return checker.report();
     });
   const [first = [], ...others] = groupsThatFitOneSession(plugins);

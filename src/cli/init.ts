@@ -21,6 +21,7 @@ import {
   specFolder,
   standInSettings,
 } from "./init/files.ts";
+import { handlerSpec } from "./init/handler-probes.ts";
 import { mockFile } from "./init/mock.ts";
 import { observe } from "./init/observe.ts";
 import { specFile } from "./init/probes.ts";
@@ -65,6 +66,10 @@ export async function init(folders: string[], flags: InitFlags): Promise<number>
       playwrightConfig(drafts, host === defaultHost ? undefined : host.name),
     ],
     ...drafts.map((plugin): [string, string] => [`${specFolder(plugin)}/tools.probe.ts`, specFile(plugin, project)]),
+    ...drafts.flatMap((plugin): [string, string][] => {
+      const spec = handlerSpec(plugin.handlers);
+      return spec ? [[`${specFolder(plugin)}/handlers.probe.ts`, spec]] : [];
+    }),
     ["e2e/coverage.probe.ts", COVERAGE_SPEC],
   ];
   if (mock) files.push([MOCK_FILE, mockFile(mock.service, mock.routes)]);

@@ -16,10 +16,26 @@ export const codes = {
   "tool-hung": { severity: "error", summary: "A tool never settles" },
   "host-crashed": { severity: "error", summary: "The plugin takes its host down" },
   "dispatched-twice": { severity: "error", summary: "One call ran the tool twice" },
+  "handler-dropped": {
+    severity: "error",
+    summary: "The host refuses a hook, command, service, route, method or skill, or will never run it",
+  },
+  "handler-failed": {
+    severity: "error",
+    summary: "A hook, command, service, route or method crashes, hangs or loses its answer",
+  },
+  "service-not-shared": {
+    severity: "error",
+    summary: "A tool or hook needs a service, and runs in a copy of the plugin whose service never starts",
+  },
   "probe-failed": { severity: "error", summary: "The call came back, but the probe's own assertion failed" },
-  "never-dispatched": { severity: "error", summary: "No call to the tool was dispatched in this run" },
+  "never-dispatched": { severity: "error", summary: "No call to the tool or handler was dispatched in this run" },
   "parameter-unread": { severity: "warning", summary: "The executor never reads a declared parameter" },
   "parameter-undeclared": { severity: "warning", summary: "The executor reads a parameter that is not declared" },
+  "grant-needed": {
+    severity: "warning",
+    summary: "A hook runs only where the installation grants access to conversations",
+  },
   "nothing-proven": { severity: "warning", summary: "No call to the plugin got far enough to prove anything" },
   "failure-audited-as-success": {
     severity: "warning",

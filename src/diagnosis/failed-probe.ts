@@ -1,3 +1,4 @@
+import { type HandlerName, handlerLabel } from "../evidence/handler.ts";
 import type { SourceLocation } from "../evidence/plugin.ts";
 import { groupBy } from "../system/group-by.ts";
 import { quoted, unique } from "../system/values.ts";
@@ -15,6 +16,12 @@ export interface FailedProbe {
   rejected: JudgedCall | undefined;
 }
 
+/** A test that failed after it had sent something to a handler, which is the last one that it reached. */
+export interface FailedHandlerProbe extends Pick<FailedProbe, "title" | "location" | "failure"> {
+  plugin: string;
+  handler: HandlerName;
+}
+
 const EVIDENCE = "the evidence of each call is attached to the test";
 
 /** One finding for each tool, or set of tools, that failed probes point at. */
@@ -24,6 +31,23 @@ export function checkProbes(plugin: string, probes: FailedProbe[]): Finding[] {
     ...probeFailed(same[0]),
     forms: unique(same.flatMap(suspectsOf).map(({ evidence }) => evidence.form)),
   }));
+}
+
+export function checkHandlerProbes(
+  plugin: string,
+  handler: HandlerName,
+  probes: FailedHandlerProbe[],
+): Finding | undefined {
+  const probe = probes.find((each) => each.plugin === plugin && handlerLabel(each.handler) === handlerLabel(handler));
+  return (
+    probe &&
+    finding("probe-failed", {
+      handler: probe.handler,
+      message: `The probe ${quoted([probe.title])} reached the ${handler.kind} ${quoted([handler.name])} last, and failed: ${probe.failure}`,
+      fix: "make it have the answer and the effect that the probe asserts, or correct the probe",
+      location: probe.location,
+    })
+  );
 }
 
 /** A read-back also fails for what an earlier call left undone, so a matcher clears only the calls after its own. */

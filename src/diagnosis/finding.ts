@@ -1,4 +1,5 @@
 import type { Form } from "../evidence/forms.ts";
+import type { HandlerName } from "../evidence/handler.ts";
 import type { SourceLocation } from "../evidence/plugin.ts";
 import { type Code, codes, type Severity } from "./codes.ts";
 
@@ -14,6 +15,7 @@ export interface Finding {
   code: Code;
   severity: Severity;
   tool?: string;
+  handler?: HandlerName;
   message: string;
   fix: string;
   stages?: Stages;

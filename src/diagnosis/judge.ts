@@ -5,6 +5,7 @@ import { type Account, dispatchedForms, outcomesOf, type ToolAccount } from "./a
 import { accountOfRun, type RunEvidence } from "./account/observed.ts";
 import { accountOfPart, type PartsEvidence } from "./account/reported.ts";
 import { type Finding, isError, type Verdict } from "./finding.ts";
+import { type JudgedHandler, judgeHandlers } from "./handler/verdicts.ts";
 import { withUnreadInAll } from "./plugin/conformance.ts";
 import { checkCoverage } from "./plugin/coverage.ts";
 import { type ToolProof, toolProof } from "./plugin/proof.ts";
@@ -27,6 +28,8 @@ export interface JudgedTool extends ToolProof {
 
 export interface Judgement {
   tools: JudgedTool[];
+  /** Absent if it has none. */
+  handlers: JudgedHandler[] | undefined;
   findings: Finding[];
 }
 
@@ -42,13 +45,19 @@ export function judge(evidence: RunEvidence | PartsEvidence): Judgement {
     ),
   );
   const tools = judged.map(({ tool }) => tool);
-  const findings = [...eachOnce(accounts.flatMap(({ faults }) => faults)), ...judged.flatMap((each) => each.findings)];
+  const judgedHandlers = judgeHandlers(accounts.flatMap((account) => account.handlers));
+  const handlers = judgedHandlers.length > 0 ? judgedHandlers.map(({ handler }) => handler) : undefined;
+  const findings = [
+    ...eachOnce(accounts.flatMap(({ faults }) => faults)),
+    ...judged.flatMap((each) => each.findings),
+    ...judgedHandlers.flatMap((each) => eachOnce(each.findings)),
+  ];
 
   const provenNothing =
     !findings.some(isError) &&
     tools.every(({ verdict, disagreement }) => (verdict === "refused" || verdict === "unprobed") && !disagreement);
   const hints = provenNothing ? eachOnce(accounts.flatMap(({ ifNothingProven }) => ifNothingProven ?? [])) : [];
-  return { tools, findings: [...findings, ...hints] };
+  return { tools, handlers, findings: [...findings, ...hints] };
 }
 
 function accountsIn(evidence: RunEvidence | PartsEvidence): {

@@ -3,7 +3,7 @@ import type { Reach } from "../evidence/reach.ts";
 import { quoted, unique } from "../system/values.ts";
 import type { Outcome } from "./account/account.ts";
 import type { Proof } from "./call/proof.ts";
-import type { FailedProbe } from "./failed-probe.ts";
+import type { FailedHandlerProbe, FailedProbe } from "./failed-probe.ts";
 import { type Finding, isError } from "./finding.ts";
 import type { JudgedCall } from "./judge-call.ts";
 import { distinctRequests, shownRequests } from "./requests.ts";
@@ -99,6 +99,7 @@ export class Tally {
 /** What a run observed of its tools, and the probes that failed over them. */
 export class Tallies {
   readonly failedProbes: FailedProbe[] = [];
+  readonly failedHandlerProbes: FailedHandlerProbe[] = [];
   readonly #byPlugin = new Map<string, Map<string, Tally>>();
 
   of(plugin: string, tool: string): Tally {

@@ -6,7 +6,7 @@ import { headlineOf, KitError, messageOf } from "../system/errors.ts";
 import { PortTaken } from "../system/ports.ts";
 import { say, step } from "../system/progress.ts";
 import { count, shorten } from "../system/values.ts";
-import { callControl } from "./control.ts";
+import { callControlPastHooks } from "./blocking-hooks.ts";
 import { assertHealthy, unwritable } from "./health.ts";
 import { lookUpTools } from "./look.ts";
 import type { Resources } from "./resources.ts";
@@ -141,7 +141,7 @@ async function prove(stack: Stack<OwnedSession>, { whenReady }: BootPlan): Promi
 
   try {
     for (const form of session.hasProcessPerForm ? stack.forms : [stack.forms[0]]) {
-      const answer = await callControl(stack, form);
+      const answer = await callControlPastHooks(stack, form);
       session.assertUndisturbed();
       if ("problem" in answer) return answer.problem;
     }

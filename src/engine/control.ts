@@ -4,18 +4,25 @@ import type { Form } from "../evidence/forms.ts";
 import type { Stack } from "./stack.ts";
 import { isObject, jsonIn, shorten } from "../system/values.ts";
 import { describeEnd } from "./supervise.ts";
-import { runTurn } from "./turn.ts";
+import { runTurn, type TurnRequest } from "./turn.ts";
 
 /** Dispatches the known-good tool, and gives its answer or what went wrong. */
-export async function callControl(stack: Stack, form: Form): ReturnType<ControlCall> {
+export async function callControl(
+  stack: Stack,
+  form: Form,
+  way: Pick<TurnRequest, "asChat" | "conversation" | "agent"> = {},
+): ReturnType<ControlCall> {
+  const { controlTool, handlers } = stack.session;
   const echo = randomUUID();
-  const {
-    calls: [call],
-    requests,
-    end,
-  } = await runTurn(stack, { form, anyForm: true, calls: [{ tool: stack.session.controlTool, args: { echo } }] });
+  const calls = [{ tool: controlTool, args: { echo } }];
+  const turn = await runTurn(stack, { ...way, form, calls, anyForm: true, keepsInput: handlers !== undefined });
+  const { requests, end, input } = turn;
+  const [call] = turn.calls;
+  if (input !== undefined) handlers?.notePrompt(input);
   if (end.kind !== "replied" || !call) return { problem: shorten(describeEnd(end), 3000) };
-  if (requests[0]?.form !== form) return { problem: `The turn used the form ${requests[0]?.form}, not ${form}.` };
+  // A chat has no way to pick the form.
+  if (requests[0]?.form !== form && !way.asChat)
+    return { problem: `The turn used the form ${requests[0]?.form}, not ${form}.` };
 
   const text = call.model.result?.text ?? "nothing";
   const answer = jsonIn(text);

@@ -6,6 +6,7 @@ import { type Subject, toolNames } from "../diagnosis/plugin/subject.ts";
 import type { Tallies } from "../diagnosis/tally.ts";
 import type { CallEvidence } from "../evidence/call.ts";
 import { allForms } from "../evidence/forms.ts";
+import { handlerLabel } from "../evidence/handler.ts";
 import { redactTexts } from "../evidence/secrets.ts";
 import { reportPlugin } from "../report/build.ts";
 import type { RunReport } from "../report/schema.ts";
@@ -40,8 +41,9 @@ export function reportRun(
     reportPlugin({ subject, tallies, rules: rulesFor(subject.plugin.id) }, resources.settings.root),
   );
   // A placeholder such as apiKey: "weather" is no secret, and must not take a name or a verdict with it.
-  const names = plugins.flatMap(({ id, tools }) => [
+  const names = plugins.flatMap(({ id, tools, handlers = [] }) => [
     id,
+    ...handlers.map(handlerLabel),
     ...tools.map((tool) => tool.offeredAs ?? tool.name),
     ...tools.map((tool) => tool.name),
   ]);

@@ -23,6 +23,10 @@ export interface TurnRequest {
   rules?: CallRules;
   /** The caller looks at the form that was used, so another than the one asked for is no error. */
   anyForm?: boolean;
+  /** The message goes the way of one that a person types, which fires more hooks. */
+  asChat?: boolean;
+  /** The turn's `input` is wanted. */
+  keepsInput?: boolean;
   /** Takes the message to the agent by some other way than the usual one, and gives the reply. */
   via?: (message: string, signal: AbortSignal) => Promise<string>;
 }
@@ -31,12 +35,14 @@ export interface Turn {
   calls: CallEvidence[];
   requests: RecordedChat[];
   end: TurnEnd;
+  /** All the text that the model was first given. */
+  input?: string;
 }
 
 /** Drives one agent turn and gathers what each witness saw. A stack takes one turn at a time. */
 export async function runTurn(stack: Stack, request: TurnRequest): Promise<Turn> {
   const { resources, session } = stack;
-  const { form, calls, rules, via, agent = Object.keys(session.setup.agents)[0] ?? "main" } = request;
+  const { form, calls, rules, via, asChat, agent = Object.keys(session.setup.agents)[0] ?? "main" } = request;
   const invented = rules !== undefined;
   const turnId = `${session.idPrefix}t${resources.nextTurn()}`;
   const named = request.conversation ?? session.sharedConversation?.();
@@ -46,9 +52,9 @@ export async function runTurn(stack: Stack, request: TurnRequest): Promise<Turn>
   // A password that is sent as an argument is one wherever the host or the tool repeats it.
   if (!invented) addSecrets(resources, secretsIn(calls, isSecretName));
   const scripted = session.spell ? spelled(stack, request) : calls;
-  await resources.model.register(turnId, scripted);
+  await resources.model.register(turnId, scripted, request.keepsInput);
   const end = await superviseTurn(stack, (signal) =>
-    session.send({ agent, conversation, form, text, rules, calls: scripted }, signal, via),
+    session.send({ agent, conversation, form, text, rules, asChat, calls: scripted }, signal, via),
   );
   const record = await resources.model.take(turnId);
   const used = record.requests[0]?.form ?? form;
@@ -63,7 +69,7 @@ export async function runTurn(stack: Stack, request: TurnRequest): Promise<Turn>
       ? [{ callId, tool, args, agent, form, invented, model, ...observed[index], reply, disruption }]
       : [];
   });
-  return { end, requests: record.requests, calls: evidence };
+  return { end, requests: record.requests, calls: evidence, input: record.input };
 }
 
 /** The model cannot write the calls that a message names, so they are taken out of it here. */

@@ -1,4 +1,5 @@
 import type { Crash } from "./call.ts";
+import type { CopyDifference, HandlerEvidence } from "./handler.ts";
 
 export interface SourceLocation {
   file: string;
@@ -22,6 +23,11 @@ export interface PluginEvidence {
   omissions?: Omission[];
   /** Present for an MCP server. Its tools go by the names that the host offers, and these are their own. */
   server?: { ownNames: Record<string, string> };
+  /** Absent if it has none, or the host shows none. */
+  handlers?: HandlerEvidence[];
+  copyDifferences?: CopyDifference[];
+  /** The host's errors about it that concern no tool and no handler that the kit knows. */
+  hostErrors?: string[];
   /** Its tools whose names the host found taken. */
   takenNames: string[];
   /** The host's log lines that name the plugin. */
@@ -85,8 +91,6 @@ export interface Registration {
   unsetVariables: string[];
   /** The same for its calls. */
   unsetVariablesInCalls: string[];
-  /** The names of the hooks that it has handlers for. */
-  hooks: string[];
   /** Its code has connected to a service of the user's, or started a program. */
   reachedOutside: boolean;
 }
@@ -110,11 +114,15 @@ export interface RegisteredTool {
   namedInExecutor: string[];
   /** How many of the plugin's registrations gave this name. */
   registrations: number;
+  /** It is registered only when this service starts. */
+  registeredBy?: string;
 }
 
 export interface ToolFactory {
   /** The names that it announced when it was registered. */
   names: string[];
+  /** It is registered only when this service starts. */
+  registeredBy?: string;
   /** What its latest run gave. */
   outcome: "not-run" | "tools" | "nothing" | "promise" | "threw";
   error?: string;

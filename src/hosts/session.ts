@@ -9,6 +9,7 @@ import type { Settings } from "../settings/load.ts";
 import type { AgentPolicies, PluginConfig } from "../settings/schema.ts";
 import { KitError } from "../system/errors.ts";
 import type { JsonObject } from "../system/values.ts";
+import type { Handlers } from "./handlers.ts";
 import type { Forms, Plugin } from "./host.ts";
 
 /** The part of a run that outlasts its sessions, as far as a session needs it. */
@@ -66,6 +67,8 @@ export interface Message {
   form: Form;
   text: string;
   rules?: CallRules;
+  /** It goes the way of a message that a person types. */
+  asChat?: boolean;
   /** The calls that the model is to make, where the message itself does not name them. */
   calls?: ScriptedCall[];
 }
@@ -154,7 +157,7 @@ export interface Session {
   observe(calls: ModelCall[], wasReplied: boolean): Promise<HostEvidence[]>;
   isSameCall(made: ModelCall, seen: HostCall): boolean;
   activity(): Activity[];
-  /** Whether loading one plugin has kept the host from all else for longer than a call may take. */
+  /** Whether loading one plugin, or one of its handlers, has kept the host from all else for longer than a call may take. */
   isStuckLoading(timeoutMs: number): boolean;
   isResponsive(): Promise<boolean>;
 
@@ -173,6 +176,8 @@ export interface Session {
   stop(): Promise<void>;
 
   readonly config?: Configuring;
+  /** Present where the tap sees what plugins register beside their tools. */
+  readonly handlers?: Handlers;
 }
 
 /** A session that the kit has started itself. */

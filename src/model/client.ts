@@ -4,7 +4,7 @@ import type { TurnRecord } from "./script.ts";
 import type { ScriptedCall } from "./triggers.ts";
 
 export interface ModelClient {
-  register(turnId: string, calls: ScriptedCall[] | undefined): Promise<void>;
+  register(turnId: string, calls: ScriptedCall[] | undefined, keepsInput?: boolean): Promise<void>;
   take(turnId: string): Promise<TurnRecord>;
   assertAnswers(): Promise<void>;
 }
@@ -22,7 +22,7 @@ export function connectModel(url: string): ModelClient {
     }
   };
   return {
-    register: (turnId, calls) => ask("PUT", `/probe/turns/${turnId}`, { calls }),
+    register: (turnId, calls, keepsInput) => ask("PUT", `/probe/turns/${turnId}`, { calls, keepsInput }),
     take: (turnId) => ask("DELETE", `/probe/turns/${turnId}`),
     assertAnswers: () => ask("GET", "/api/tags"),
   };

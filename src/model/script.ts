@@ -19,6 +19,8 @@ export interface RecordedChat {
 export interface TurnRecord {
   requests: RecordedChat[];
   calls: (ToolCall & ModelEvidence)[];
+  /** If it was asked for: all the text of the first request, the system prompt included. */
+  input?: string;
 }
 
 export interface ScriptOptions {
@@ -28,6 +30,8 @@ export interface ScriptOptions {
   standing: ScriptedCall[];
 }
 
+export const NO_TRIGGER = "This message has no trigger, so no tool was called.";
+
 const REQUESTS_KEPT = 100;
 const TURNS_KEPT = 100;
 
@@ -35,7 +39,7 @@ const TURNS_KEPT = 100;
 export class Script {
   /** The latest requests that belong to no registered turn. */
   readonly requests: RecordedChat[] = [];
-  readonly #turns = new Map<string, TurnRecord & { scripted: ScriptedCall[] | undefined }>();
+  readonly #turns = new Map<string, TurnRecord & { scripted: ScriptedCall[] | undefined; keepsInput: boolean }>();
   readonly #options: ScriptOptions;
 
   constructor(options: ScriptOptions) {
@@ -43,8 +47,8 @@ export class Script {
   }
 
   /** With no calls given, the turn's message names them. */
-  register(turnId: string, scripted: ScriptedCall[] | undefined): void {
-    this.#turns.set(turnId, { scripted, requests: [], calls: [] });
+  register(turnId: string, scripted: ScriptedCall[] | undefined, keepsInput = false): void {
+    this.#turns.set(turnId, { scripted, keepsInput, requests: [], calls: [] });
     const [oldest] = this.#turns.keys();
     if (oldest && this.#turns.size > TURNS_KEPT) this.#turns.delete(oldest);
   }
@@ -53,7 +57,7 @@ export class Script {
   take(turnId: string): TurnRecord | undefined {
     const turn = this.#turns.get(turnId);
     this.#turns.delete(turnId);
-    return turn && { requests: turn.requests, calls: turn.calls };
+    return turn && { requests: turn.requests, calls: turn.calls, input: turn.input };
   }
 
   answer(conversation: Conversation, api: ModelApi): Answer {
@@ -65,6 +69,7 @@ export class Script {
     );
     const turnId = turnIdIn(round.prompt);
     const turn = this.#turns.get(turnId ?? "");
+    if (turn?.keepsInput) turn.input ??= conversation.messages.map(({ text }) => text).join("\n");
     const scripted = turn?.scripted ?? this.#askedFor(round.prompt);
 
     let answer: Answer;
@@ -89,9 +94,7 @@ export class Script {
   #askedFor(prompt: string): ScriptedCall[] | string {
     const asked = callsIn(prompt, this.#options.triggers);
     if (asked.length > 0) return asked;
-    return this.#options.standing.length > 0
-      ? this.#options.standing
-      : "This message has no trigger, so no tool was called.";
+    return this.#options.standing.length > 0 ? this.#options.standing : NO_TRIGGER;
   }
 }
 

@@ -28,6 +28,7 @@ const turnScript = z.object({
       }),
     )
     .optional(),
+  keepsInput: z.boolean().optional(),
 });
 
 export function serveModel(options: ScriptOptions, address?: Address): Promise<RunningServer> {
@@ -51,7 +52,7 @@ export function serveModel(options: ScriptOptions, address?: Address): Promise<R
     .put("/probe/turns/:id", async (c) => {
       const given = turnScript.safeParse(jsonIn(await c.req.text()));
       if (!given.success) return c.json({ error: z.prettifyError(given.error) }, 400);
-      script.register(c.req.param("id"), given.data.calls);
+      script.register(c.req.param("id"), given.data.calls, given.data.keepsInput);
       return c.json({});
     })
     .delete("/probe/turns/:id", (c) => {

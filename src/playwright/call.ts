@@ -2,10 +2,10 @@ import { isError } from "../diagnosis/finding.ts";
 import type { JudgedCall } from "../diagnosis/judge-call.ts";
 import { findingLines, printable, stagesLine } from "../report/text.ts";
 import { jsonIn, shorten } from "../system/values.ts";
-import type { Call } from "./protocol.ts";
+import type { Call, FiredHook } from "./protocol.ts";
 
 /** What a test sees of a call. Its result is not redacted, so that a test can show that it holds no secret. */
-export function callForTest(judged: JudgedCall, redacted: JudgedCall): Call {
+export function callForTest(judged: JudgedCall, redacted: JudgedCall, hooks: FiredHook[]): Call {
   const { plugin, verdict, stages, evidence } = judged;
   const { callId, tool, agent, form, args, model, reply = "", audit } = evidence;
   const result = model.result?.text ?? "";
@@ -22,6 +22,7 @@ export function callForTest(judged: JudgedCall, redacted: JudgedCall): Call {
     json: jsonIn(result),
     reply,
     audit: audit[0],
+    hooks,
     explanation: explain(redacted),
   };
 }

@@ -24,7 +24,7 @@ export function suiteReport(plan: SuitePlan, hosts: HostResults[], finished: boo
 }
 
 function runOf({ suite: { stack, selection, plugins }, results }: HostResults, complete: boolean): RunReport {
-  const { tools, strictParameters } = stack.resources.settings;
+  const { tools, handlers, coverHandlers, strictParameters } = stack.resources.settings;
   const formsOf = (projects: SuiteProject[]): Rules["forms"] =>
     unique((projects.length > 0 ? projects : [{ form: undefined }]).map(({ form }) => form ?? stack.forms[0]));
   const rulesFor = (id: string): Rules => {
@@ -32,6 +32,8 @@ function runOf({ suite: { stack, selection, plugins }, results }: HostResults, c
     const undispatched = !complete || selection.shard ? "ignored" : claimants.length > 0 ? "error" : "unclaimed";
     return {
       tools,
+      handlers,
+      handlerRule: coverHandlers ? "covered" : "warned",
       strictParameters: strictParameters && complete,
       forms: formsOf(claimants),
       undispatched,

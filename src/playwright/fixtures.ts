@@ -6,7 +6,7 @@ import type { AuditRow } from "../evidence/call.ts";
 import type { Form } from "../evidence/forms.ts";
 import type { SetupChange } from "../engine/change.ts";
 import type { ServiceAddress } from "../engine/services.ts";
-import type { Call, ProbeOrder, RunFacts, RunnerApi } from "./protocol.ts";
+import type { Call, HandlerCall, HandlerOrder, ProbeOrder, RunFacts, RunnerApi } from "./protocol.ts";
 import { takeRejectedCall } from "./rejections.ts";
 import { askAsProject, askRunner } from "./rpc.ts";
 
@@ -29,7 +29,27 @@ export interface Probe {
   (tool: string, args?: Record<string, unknown>, options?: CallOptions): Promise<Call>;
   /** Sends a named trigger of the settings as the user's message. */
   trigger(name: string, options?: CallOptions): Promise<Call>;
+  /**
+   * Sends a slash command as a person would type it.
+   *
+   * @example
+   * const sent = await probe.command("/weather Oslo");
+   * expect(sent).toHaveDispatched();
+   * expect(sent.reply).toContain("Oslo");
+   */
+  command(text: string, options?: ChatOptions): Promise<HandlerCall>;
+  /** Sends a chat message on which the model calls the kit's own tool, which fires the hooks of a message and a turn. */
+  chat(options?: ChatOptions): Promise<HandlerCall>;
+  /** Requests a path of the gateway, with its token. A body that is not a string is sent as JSON. */
+  route(
+    path: string,
+    options?: { method?: string; body?: unknown; headers?: Record<string, string> },
+  ): Promise<HandlerCall>;
+  /** Calls a gateway method. */
+  method(name: string, params?: Record<string, unknown>): Promise<HandlerCall>;
 }
+
+type ChatOptions = Pick<CallOptions, "agent" | "session">;
 
 /** The folder that `pluginConfig` gets as `workspace`. It is reached through the gateway, wherever that runs. */
 export interface Workspace {
@@ -105,6 +125,7 @@ export const test = base.extend<ProbeOptions & Fixtures & { _attempt: string }, 
       await use(
         Object.assign((tool: string, args = {}, options?: CallOptions) => run(tool, { tool, args }, options), {
           trigger,
+          ...handlerProbes(attempt, testInfo),
         }),
       );
     },
@@ -135,6 +156,32 @@ export const test = base.extend<ProbeOptions & Fixtures & { _attempt: string }, 
 
   services: [({ _run }, use) => use(_run.services), { box: true }],
 });
+
+function handlerProbes(attempt: string, testInfo: TestInfo): Pick<Probe, "command" | "chat" | "route" | "method"> {
+  const send = (
+    title: string,
+    request: HandlerOrder["request"],
+    { agent, session }: ChatOptions = {},
+  ): Promise<HandlerCall> =>
+    base.step(
+      `probe ${title}`,
+      async () => {
+        const { call, fault } = await offTheClock(testInfo, () =>
+          askRunner("probeHandler", { attempt, request, agent, session }),
+        );
+        if (fault) throw new Error(fault);
+        return call;
+      },
+      { box: true },
+    );
+  return {
+    command: (text, options) => send(text.split(/\s/)[0] ?? "", { kind: "command", text }, options),
+    chat: (options) => send("a chat", { kind: "chat" }, options),
+    route: (path, { body, headers, method = body === undefined ? "GET" : "POST" } = {}) =>
+      send(path.split("?")[0] ?? "", { kind: "route", path, method, body, headers }),
+    method: (name, params = {}) => send(name, { kind: "method", name, params }),
+  };
+}
 
 /** The turn holds the runner's queue, so it is ended whatever becomes of `via`. */
 async function probeVia(

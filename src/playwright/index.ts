@@ -2,4 +2,4 @@ export { type ProbeConfig, type ProbeProject, withDispatchProbe } from "./config
 export { checkCoverage } from "./coverage.ts";
 export { type Probe, type ProbeOptions, test } from "./fixtures.ts";
 export { expect } from "./matchers.ts";
-export type { Call } from "./protocol.ts";
+export type { Call, HandlerCall } from "./protocol.ts";

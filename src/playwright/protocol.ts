@@ -1,6 +1,7 @@
 import type { Stages, Verdict } from "../diagnosis/finding.ts";
 import type { AuditRow } from "../evidence/call.ts";
 import type { Form } from "../evidence/forms.ts";
+import type { HandlerRequest } from "../hosts/handlers.ts";
 import type { ScriptedCall } from "../model/triggers.ts";
 import type { SetupChange } from "../engine/change.ts";
 import type { ServiceAddress } from "../engine/services.ts";
@@ -32,8 +33,40 @@ export interface Call {
   /** The assistant's reply to the turn. */
   reply: string;
   audit: AuditRow | undefined;
+  /** The plugins' hooks that the turn fired. */
+  hooks: FiredHook[];
   /** The verdict in words, with cause and fix, and with no secrets. */
   explanation: string;
+}
+
+export interface FiredHook {
+  plugin: string;
+  name: string;
+  verdict: Verdict;
+  explanation: string;
+}
+
+/** A command, a request to a route, a method call or a chat message, and what became of it. */
+export interface HandlerCall {
+  /** The command's text, the route's path or the method's name. */
+  sent: string;
+  /** The plugin that has the handler, if one does. */
+  plugin: string | undefined;
+  verdict: Verdict;
+  /** A command's reply, a route's body, or a method's answer as JSON; empty if none came. */
+  reply: string;
+  /** `reply` parsed, if it is JSON. */
+  json: unknown;
+  /** The HTTP status of a route's answer. */
+  status?: number;
+  /** The plugins' hooks that it fired. */
+  hooks: FiredHook[];
+  /** The verdict in words, with cause and fix, and with no secrets. */
+  explanation: string;
+}
+
+export interface HandlerOrder extends Pick<ProbeOrder, "attempt" | "agent" | "session"> {
+  request: HandlerRequest | { kind: "chat" };
 }
 
 export interface ProbeOrder {
@@ -73,6 +106,7 @@ export interface RunnerApi {
   facts(): Promise<RunFacts>;
   /** `evidence` is JSON, with no secrets. `fault` is a reason to fail the test whatever it asserts. */
   probe(order: ProbeOrder): Promise<{ call: Call; evidence: string; fault?: string }>;
+  probeHandler(order: HandlerOrder): Promise<{ call: HandlerCall; fault?: string }>;
   /** Resolves when the relayed probe's turn has come. */
   takeMessage(relay: string): Promise<string>;
   giveReply(relay: string, reply: string): Promise<void>;

@@ -16,8 +16,9 @@ import { KitError, messageOf, UsageError } from "../system/errors.ts";
 import { quoted } from "../system/values.ts";
 import { createQueue } from "../system/waiting.ts";
 import { callForTest } from "./call.ts";
+import { firedHooks, sendChatTurn, sendToHandler } from "./handler-calls.ts";
 import { TestResults } from "./test-results.ts";
-import type { ProbeOrder, RunFacts, RunnerApi, TestOutcome } from "./protocol.ts";
+import type { FiredHook, HandlerCall, HandlerOrder, ProbeOrder, RunFacts, RunnerApi, TestOutcome } from "./protocol.ts";
 import { Relays } from "./relays.ts";
 import type { Suite } from "./start.ts";
 
@@ -57,11 +58,37 @@ export class Runner implements RunnerApi {
         // A session that somebody else runs may have been restarted, and have forgotten what to redact.
         if (!this.#stack.session.isTapped) await this.#stack.session.prepareAudit();
         const turn = await runTurn(this.#stack, request);
+        const hooks = turn.end.kind === "replied" ? await firedHooks(this.#stack, true) : [];
         const [fault] = await this.#stack.resources.services.unknownRequests();
-        return { ...this.#judge(order, turn), fault };
+        return { ...this.#judge(order, turn, hooks), fault };
       });
     } catch (error) {
       this.results.spoil(order.attempt, messageOf(error));
+      throw error;
+    }
+  }
+
+  async probeHandler({ request, attempt, agent, session }: HandlerOrder): ReturnType<RunnerApi["probeHandler"]> {
+    this.#assertAgent(agent);
+    const way = { agent, conversation: conversationOf(attempt, session) };
+    const send = async (): Promise<HandlerCall> => {
+      if (request.kind === "chat") return sendChatTurn(this.#stack, way);
+      const { call, owner, endedHost } = await sendToHandler(
+        this.#stack,
+        request.kind === "command" ? { ...request, ...way } : request,
+      );
+      if (owner) this.results.noteHandler(attempt, owner.plugin, owner.handler);
+      if (endedHost)
+        this.breakdown = new Error(`Earlier, ${call.sent} took ${this.#stack.session.facts.wording.process} down.`);
+      return call;
+    };
+    try {
+      return await this.#onStack(async () => ({
+        call: await send(),
+        fault: (await this.#stack.resources.services.unknownRequests())[0],
+      }));
+    } catch (error) {
+      this.results.spoil(attempt, messageOf(error));
       throw error;
     }
   }
@@ -135,14 +162,15 @@ export class Runner implements RunnerApi {
 
   #turnFor({ call, form, agent, session: name, attempt, relay }: ProbeOrder): TurnRequest {
     const { session, resources, forms } = this.#stack;
-    const lacks = (kind: string, name: string | undefined, known: string[], advice: string): void => {
-      if (name !== undefined && !known.includes(name))
-        throw new UsageError(`There is no ${kind} "${name}", only ${quoted(known) || "none"}. ${advice}`);
-    };
-    lacks("agent", agent, Object.keys(session.setup.agents), "Add it to the settings, or call gateway.ensure first.");
-    lacks("form", form, forms, `${session.facts.label} has no other.`);
+    this.#assertAgent(agent);
+    assertKnown("form", form, forms, `${session.facts.label} has no other.`);
     if ("trigger" in call)
-      lacks("trigger", call.trigger, Object.keys(resources.settings.triggers), "Add it to triggers in the settings.");
+      assertKnown(
+        "trigger",
+        call.trigger,
+        Object.keys(resources.settings.triggers),
+        "Add it to triggers in the settings.",
+      );
     return {
       ...("trigger" in call
         ? { message: call.trigger }
@@ -150,14 +178,19 @@ export class Runner implements RunnerApi {
       form: form ?? forms[0],
       via: relay === undefined ? undefined : (message) => this.#relays.send(relay, message),
       agent,
-      // A session's name holds within one test, so that repeats and other tests do not share it.
-      conversation: name && createHash("sha256").update(`${attempt} ${name}`).digest("hex").slice(0, 16),
+      conversation: conversationOf(attempt, name),
     };
+  }
+
+  #assertAgent(agent: string | undefined): void {
+    const known = Object.keys(this.#stack.session.setup.agents);
+    assertKnown("agent", agent, known, "Add it to the settings, or call gateway.ensure first.");
   }
 
   #judge(
     { attempt, relay }: ProbeOrder,
     { calls: [call], requests, end }: Turn,
+    hooks: FiredHook[],
   ): Awaited<ReturnType<RunnerApi["probe"]>> {
     // A page that fails spoils its own test, and says nothing about the stack or the tool.
     if (relay !== undefined && end.kind === "replied" && !(call && "text" in (requests.at(-1)?.answer ?? {})))
@@ -172,6 +205,16 @@ export class Runner implements RunnerApi {
     this.results.note(attempt, judged);
 
     const redacted = redact(this.#stack, { ...judged, modelRequests: requests });
-    return { call: callForTest(judged, redacted), evidence: JSON.stringify(redacted, null, 2) };
+    return { call: callForTest(judged, redacted, hooks), evidence: JSON.stringify(redacted, null, 2) };
   }
+}
+
+function assertKnown(kind: string, name: string | undefined, known: string[], advice: string): void {
+  if (name !== undefined && !known.includes(name))
+    throw new UsageError(`There is no ${kind} "${name}", only ${quoted(known) || "none"}. ${advice}`);
+}
+
+/** A session's name holds within one test, so that repeats and other tests do not share it. */
+function conversationOf(attempt: string, name: string | undefined): string | undefined {
+  return name && createHash("sha256").update(`${attempt} ${name}`).digest("hex").slice(0, 16);
 }

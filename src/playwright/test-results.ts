@@ -1,6 +1,7 @@
 import { stripVTControlCharacters } from "node:util";
 import type { JudgedCall } from "../diagnosis/judge-call.ts";
 import { Tallies } from "../diagnosis/tally.ts";
+import type { HandlerName } from "../evidence/handler.ts";
 import { quoted, shorten } from "../system/values.ts";
 import type { TestOutcome } from "./protocol.ts";
 
@@ -10,10 +11,15 @@ export class TestResults {
   /** What went wrong that is no plugin's fault. */
   readonly problems = new Set<string>();
   readonly #open = new Map<string, JudgedCall[]>();
+  readonly #lastHandlers = new Map<string, { plugin: string; handler: HandlerName }>();
   readonly #spoilt = new Set<string>();
 
   note(attempt: string, call: JudgedCall): void {
     this.#open.set(attempt, [...(this.#open.get(attempt) ?? []), call]);
+  }
+
+  noteHandler(attempt: string, plugin: string, { kind, name }: HandlerName): void {
+    this.#lastHandlers.set(attempt, { plugin, handler: { kind, name } });
   }
 
   /** The kit failed this test, so its failure says nothing about a plugin. */
@@ -24,12 +30,17 @@ export class TestResults {
 
   endTest({ attempt, title, location, failure, rejectedCall, willRetry }: TestOutcome): void {
     const calls = this.#open.get(attempt) ?? [];
-    this.#open.delete(attempt);
+    const sentTo = this.#lastHandlers.get(attempt);
+    for (const open of [this.#open, this.#lastHandlers]) open.delete(attempt);
     if (this.#spoilt.delete(attempt)) return this.tallies.addTest(calls, { counts: false });
 
     const counts = !willRetry;
     const rejected = calls.find(({ evidence }) => rejectedCall !== undefined && evidence.callId === rejectedCall);
     const failed = failure === undefined ? undefined : { title, location, failure: inOneLine(failure), rejected };
+    if (counts && failed && sentTo && !rejected) {
+      this.tallies.failedHandlerProbes.push({ ...sentTo, title, location, failure: failed.failure });
+      return this.tallies.addTest(calls, { counts });
+    }
     const concernsPlugin = (rejected ? [rejected] : calls).some(({ plugin }) => plugin !== undefined);
     this.tallies.addTest(calls, { counts, failed: concernsPlugin ? failed : undefined });
     if (counts && failed && !concernsPlugin) this.problems.add(`The test ${quoted([title])} failed: ${failed.failure}`);

@@ -2,7 +2,7 @@ import { isError, type Verdict } from "../diagnosis/finding.ts";
 import type { Form } from "../evidence/forms.ts";
 import { count } from "../system/values.ts";
 import { isFailure, shortfallOf } from "./failures.ts";
-import { errorsBehind, findingsOf, pluginIn, toolIn, wasChecked } from "./lookup.ts";
+import { errorsBehind, findingsOf, pluginIn, rowOf, rowsOf, toolIn, wasChecked } from "./lookup.ts";
 import type { Comparison, FindingReport, PluginReport, Regression, Report, RunReport, ToolReport } from "./schema.ts";
 
 const BEST_TO_WORST: Verdict[] = ["dispatched", "refused", "unprobed", "broken"];
@@ -50,7 +50,7 @@ function compareRun(
 }
 
 function isKnown(found: FindingReport, id: string, run: RunReport, before: RunReport | undefined): boolean {
-  const earlier = findingsOf(pluginIn(before, id), found.tool).filter(
+  const earlier = findingsOf(pluginIn(before, id), rowOf(found)).filter(
     (other) => other.code === found.code && (isError(other) || !isError(found)),
   );
   // A form that the baseline did not run says nothing either way.
@@ -61,11 +61,11 @@ function isKnown(found: FindingReport, id: string, run: RunReport, before: RunRe
 function newFindings({ id, findings }: PluginReport, strict: boolean): Regression[] {
   return findings
     .filter((found) => isFailure(found, strict))
-    .map(({ tool, code }) => ({ plugin: id, tool, code, message: `${code} is new` }));
+    .map((found) => ({ plugin: id, tool: rowOf(found), code: found.code, message: `${found.code} is new` }));
 }
 
 function worseVerdicts(plugin: PluginReport, before: RunReport | undefined, strict: boolean): Regression[] {
-  return plugin.tools.flatMap((tool) => {
+  return rowsOf(plugin).flatMap((tool) => {
     const { name, verdict } = tool;
     // Its new finding is the regression already.
     if (verdict === "broken" && errorsBehind(plugin, name).some(({ known }) => !known)) return [];
@@ -74,7 +74,7 @@ function worseVerdicts(plugin: PluginReport, before: RunReport | undefined, stri
     const worse = was
       ? BEST_TO_WORST.indexOf(verdict) > BEST_TO_WORST.indexOf(was.verdict) ||
         (strict && lostProof(tool, was, before?.forms))
-      : strict && now !== "dispatched";
+      : strict && plugin.tools.includes(tool) && now !== "dispatched";
     const message = was ? `was ${was.verdict}, and is now ${now}` : `is new, and ${now}`;
     return worse ? { plugin: plugin.id, tool: name, message } : [];
   });
@@ -89,9 +89,10 @@ function lostProof({ standIn, missingForms = [] }: ToolReport, was: ToolReport, 
 
 function vanished(before: PluginReport, plugin: PluginReport | undefined): Regression[] {
   if (!plugin) return [{ plugin: before.id, message: `has vanished, with ${count(before.tools.length, "tool")}` }];
-  // Taking a name that no code registers out of the manifest is the fix for that finding, and loses nothing.
-  const existed = (name: string): boolean => !findingsOf(before, name).some(({ code }) => code === "unregistered-tool");
-  return before.tools
+  // Removing or renaming what never worked is the fix for these findings, and loses nothing.
+  const existed = (name: string): boolean =>
+    !findingsOf(before, name).some(({ code }) => code === "unregistered-tool" || code === "handler-dropped");
+  return rowsOf(before)
     .filter(({ name }) => !toolIn(plugin, name) && existed(name))
     .map(({ name, verdict }) => ({ plugin: before.id, tool: name, message: `was ${verdict}, and has vanished` }));
 }

@@ -14,7 +14,7 @@ const MAX_ARGUMENTS_LENGTH = 10_000;
 
 export function reportPlugin(evidence: RunEvidence, root: string): PluginReport {
   const { id, madeUp, log, server } = evidence.subject.plugin;
-  const { tools, findings } = judge(evidence);
+  const { tools, handlers, findings } = judge(evidence);
   const ownName = (name: string): string => server?.ownNames[name] ?? name;
   return {
     id,
@@ -25,6 +25,7 @@ export function reportPlugin(evidence: RunEvidence, root: string): PluginReport 
       offeredAs: server && tool.name,
       calls: [...evidence.tallies.of(id, tool.name).samples.values()].map(reportCall),
     })),
+    handlers: handlers?.map((handler) => ({ ...handler })),
     findings: findings.map((found) => reportFinding({ ...found, tool: found.tool && ownName(found.tool) }, root)),
     madeUp: madeUp && {
       pluginConfig: pathsIn(madeUp.pluginConfig),
@@ -80,14 +81,14 @@ function pathsIn(settings: JsonObject): string[] {
 }
 
 function reportFinding(
-  { code, severity, tool, message, fix, location, ...rest }: Finding,
+  { code, severity, tool, handler, message, fix, location, ...rest }: Finding,
   root: string,
 ): FindingReport {
   const place = location && {
     ...location,
     file: isAbsolute(location.file) ? relative(root, location.file).replaceAll(sep, "/") : location.file,
   };
-  return { code, severity, tool, message, fix, ...rest, location: place };
+  return { code, severity, tool, handler: handler && { ...handler }, message, fix, ...rest, location: place };
 }
 
 function reportCall({ evidence, verdict, stages, note }: JudgedCall): CallReport {

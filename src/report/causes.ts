@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Code } from "../diagnosis/codes.ts";
 import { isError, type Stages } from "../diagnosis/finding.ts";
-import { count, quoted, unique } from "../system/values.ts";
+import { quoted, unique } from "../system/values.ts";
 import { type Group, groupBy } from "../system/group-by.ts";
+import { countRows, rowOf } from "./lookup.ts";
 import type { FindingReport, Report, RunReport } from "./schema.ts";
 import { hostLabel, releasesLabel, subjectLabel, type Tone } from "./text.ts";
 
@@ -60,7 +61,7 @@ function groupFindings(findings: FindingReport[]): Group<FindingReport>[] {
   const alike = groupBy(findings, (found) => [
     kindOf(found),
     found.forms?.toSorted(),
-    found.tool === undefined,
+    rowOf(found) === undefined,
     nameless(found, "message", "\0"),
   ]);
   // One fix may list all of the tools, or each finding's fix may name its own.
@@ -78,7 +79,7 @@ function keyAcrossReleases({ run, findings }: InRun): unknown {
 
 function remedyOf({ plugin, findings }: InRun): unknown {
   const [{ code, fix, known }] = findings;
-  return [plugin, code, fix, Boolean(known), findings.map(({ tool }) => tool)];
+  return [plugin, code, fix, Boolean(known), findings.map(rowOf)];
 }
 
 /** A warning on one release that is an error on another has the same cause, so it is only a remark on the error. */
@@ -102,7 +103,7 @@ function describe(report: Report, inRuns: Group<InRun>): Cause {
   const [{ run, plugin, findings }] = inRuns;
   const [first] = findings;
   const all = inRuns.flatMap((each) => each.findings);
-  const tools = unique(findings.flatMap(({ tool }) => tool ?? []));
+  const tools = unique(findings.flatMap((found) => rowOf(found) ?? []));
   const several = tools.length > 1;
   const shared = <Field extends keyof FindingReport>(field: Field, among = all): FindingReport[Field] | undefined =>
     among.every((found) => isDeepStrictEqual(found[field], first[field])) ? first[field] : undefined;
@@ -112,9 +113,11 @@ function describe(report: Report, inRuns: Group<InRun>): Cause {
     code: first.code,
     tone: toneOf(first),
     tools,
-    subject: subjectLabel(plugin, several ? count(tools.length, "tool") : first.tool),
+    subject: subjectLabel(plugin, several ? countRows(tools) : rowOf(first)),
     remarks: [...releasesLabel(report, runs), ...remarksOn(first, run)],
-    message: shared("message", findings) ?? nameless(first, "message", "each of these tools").replace(/^each/, "Each"),
+    message:
+      shared("message", findings) ??
+      nameless(first, "message", `each of these ${first.handler ? "handlers" : "tools"}`).replace(/^each/, "Each"),
     fix: shared("fix", findings) ?? nameless(first, "fix", quoted(["<tool>"])),
     stages: shared("stages"),
     location: shared("location"),
@@ -122,5 +125,10 @@ function describe(report: Report, inRuns: Group<InRun>): Cause {
 }
 
 function nameless(found: FindingReport, field: "message" | "fix", standIn: string): string {
+  const { handler } = found;
+  if (handler) {
+    const named = `${handler.kind} ${quoted([handler.name])}`;
+    return found[field].replaceAll(`the ${named}`, standIn).replaceAll(`The ${named}`, standIn);
+  }
   return found.tool === undefined ? found[field] : found[field].replaceAll(quoted([found.tool]), standIn);
 }

@@ -1,9 +1,9 @@
 import semver from "semver";
 import { type Code, codes } from "../diagnosis/codes.ts";
 import { isError } from "../diagnosis/finding.ts";
-import { count, unique } from "../system/values.ts";
+import { unique } from "../system/values.ts";
 import { groupBy } from "../system/group-by.ts";
-import { errorsBehind, findingsOf, pluginIn, toolIn, wasChecked } from "./lookup.ts";
+import { countRows, errorsBehind, findingsOf, pluginIn, rowsOf, toolIn, wasChecked } from "./lookup.ts";
 import type { PluginReport, Report, RunReport, ToolReport } from "./schema.ts";
 import { hostLabel, type Tone } from "./text.ts";
 
@@ -49,14 +49,15 @@ function changesBetween(from: RunReport, to: RunReport): Change[] {
   const step = stepLabel(from, to);
   const tools = unique([...from.plugins, ...to.plugins].map(({ id }) => id)).flatMap((id) => {
     const pair = { before: pluginIn(from, id), after: pluginIn(to, id) };
-    const names = [pair.before, pair.after].flatMap((plugin) => plugin?.tools.map(({ name }) => name) ?? []);
+    const names = [pair.before, pair.after].flatMap((plugin) => rowsOf(plugin).map(({ name }) => name));
     return unique(names).map((name) => ({ id, name, pair }));
   });
 
   const changes = (Object.keys(kinds) as (keyof typeof kinds)[]).flatMap((kind): Change[] => {
     const { tone, phrase, causesOf } = kinds[kind];
     const changed = tools.flatMap((tool) => unique(causesOf(tool.pair, tool.name)).map((cause) => ({ tool, cause })));
-    const total = unique(changed.map(({ tool }) => tool)).length;
+    const names = unique(changed.map(({ tool }) => tool)).map(({ name }) => name);
+    const total = names.length;
     const causes = groupBy(changed, ({ cause }) => cause).map((same) => ({
       cause: same[0].cause,
       summary: summaryOf(same[0].cause),
@@ -65,7 +66,7 @@ function changesBetween(from: RunReport, to: RunReport): Change[] {
         tools: group.map(({ tool }) => tool.name),
       })),
     }));
-    const headline = `${count(total, "tool")} ${total === 1 ? "is" : "are"} ${phrase} in ${step}`;
+    const headline = `${countRows(names)} ${total === 1 ? "is" : "are"} ${phrase} in ${step}`;
     return total > 0 ? [{ kind, tone, headline, causes }] : [];
   });
   return changes.length > 0

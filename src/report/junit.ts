@@ -3,7 +3,7 @@ import { html as xml } from "hono/html";
 import { unique } from "../system/values.ts";
 import { remarksOn } from "./causes.ts";
 import { isFailure, otherFailures, shortfallOf } from "./failures.ts";
-import { errorsBehind, findingsOf, pluginIn, toolIn } from "./lookup.ts";
+import { errorsBehind, findingsOf, pluginIn, rowOf, rowsOf, toolIn } from "./lookup.ts";
 import { documentText, type Markup } from "./markup.ts";
 import { reservationsOf } from "./proof.ts";
 import type { PluginReport, Regression, Report, RunReport } from "./schema.ts";
@@ -21,7 +21,7 @@ interface Suite {
   cases: Case[];
 }
 
-/** A test suite for each plugin on each release, and a test case for each tool. */
+/** A test suite for each plugin on each release, and a test case for each tool and handler. */
 export function renderJunit(report: Report): string {
   const suites = [...problemSuites(report), ...report.runs.flatMap((run) => pluginSuites(report, run))];
   return documentText(xml`<?xml version="1.0" encoding="UTF-8"?>
@@ -46,10 +46,7 @@ function pluginSuites(report: Report, run: RunReport): Suite[] {
   return ids.map((id) => {
     const plugin = pluginIn(run, id) ?? { id, tools: [], findings: [] };
     const own = failures.filter((failure) => failure.plugin === id);
-    const names = unique([
-      ...plugin.tools.map(({ name }) => name),
-      ...[...plugin.findings, ...own].map(({ tool }) => tool),
-    ]);
+    const names = unique([...rowsOf(plugin).map(({ name }) => name), ...[...plugin.findings, ...own].map(rowOf)]);
     const cases = names.map((name) => caseOf(name, { plugin, run, failures: own, strict: report.strict }));
     return { name: `${id} on ${hostLabel(run.host)}`, cases };
   });

@@ -1,17 +1,44 @@
-import { isError } from "../diagnosis/finding.ts";
+import { type Finding, isError } from "../diagnosis/finding.ts";
+import { handlerLabel, isHandlerLabel } from "../evidence/handler.ts";
+import { count } from "../system/values.ts";
 import type { FindingReport, PluginReport, Report, RunReport, ToolReport } from "./schema.ts";
 
 export function pluginIn(run: RunReport | undefined, id: string): PluginReport | undefined {
   return run?.plugins.find((plugin) => plugin.id === id);
 }
 
-export function toolIn(plugin: PluginReport | undefined, name: string): ToolReport | undefined {
-  return plugin?.tools.find((tool) => tool.name === name);
+/** A plugin's tools, and then its handlers, which every format shows as tools with names such as `command weather`. */
+export function rowsOf(plugin: PluginReport | undefined): ToolReport[] {
+  const handlers = (plugin?.handlers ?? []).map(({ kind, name, verdict, note, skipped }) => ({
+    name: handlerLabel({ kind, name }),
+    verdict,
+    note,
+    skipped,
+  }));
+  return [...(plugin?.tools ?? []), ...handlers];
 }
 
-/** The findings of one tool, or with no name those that concern the whole plugin. */
+/** The name of the row that a finding concerns, if it concerns one. */
+export function rowOf({ tool, handler }: Pick<Finding, "tool" | "handler">): string | undefined {
+  return handler ? handlerLabel(handler) : tool;
+}
+
+/** Such as "3 tools" or "2 tools and 1 handler". */
+export function countRows(names: string[]): string {
+  const handlers = names.filter(isHandlerLabel).length;
+  const tools = names.length - handlers;
+  return [tools > 0 || handlers === 0 ? count(tools, "tool") : [], handlers > 0 ? count(handlers, "handler") : []]
+    .flat()
+    .join(" and ");
+}
+
+export function toolIn(plugin: PluginReport | undefined, name: string): ToolReport | undefined {
+  return rowsOf(plugin).find((row) => row.name === name);
+}
+
+/** The findings of one row, or with no name those that concern the whole plugin. */
 export function findingsOf(plugin: PluginReport | undefined, name?: string): FindingReport[] {
-  return plugin?.findings.filter(({ tool }) => tool === name) ?? [];
+  return plugin?.findings.filter((found) => rowOf(found) === name) ?? [];
 }
 
 /** Why a tool is broken or gone: its own errors, or else those of its whole plugin. */

@@ -1,6 +1,8 @@
+import { isHandlerLabel } from "../evidence/handler.ts";
 import { count, unique } from "../system/values.ts";
 import { groupBy } from "../system/group-by.ts";
 import { shortfallOf } from "./failures.ts";
+import { countRows, rowsOf } from "./lookup.ts";
 import { describeMadeUp, type Reservation, reservationsOf } from "./proof.ts";
 import type { Report, ToolReport } from "./schema.ts";
 import { releasesLabel, subjectLabel, type Tone, verdictTones, withRemarks } from "./text.ts";
@@ -12,7 +14,7 @@ export interface Notice {
   text: string;
 }
 
-/** Tools of one plugin that were refused or unprobed for one reason. */
+/** Tools or handlers of one plugin that were refused or unprobed for one reason. */
 export interface Unproven {
   plugin: string;
   tone: Tone;
@@ -27,11 +29,11 @@ export interface Unproven {
 export function unprovenOf(report: Report, isWanted: (tool: ToolReport) => boolean = () => true): Unproven[] {
   const inRuns = (["refused", "unprobed"] as const).flatMap((verdict) =>
     report.runs.flatMap((run) =>
-      run.plugins.flatMap(({ id, tools }) => {
-        const chosen = tools.filter((tool) => tool.verdict === verdict && isWanted(tool));
-        return groupBy(chosen, ({ note }) => note).map((same) => ({
+      run.plugins.flatMap((plugin) => {
+        const chosen = rowsOf(plugin).filter((tool) => tool.verdict === verdict && isWanted(tool));
+        return groupBy(chosen, ({ name, note }) => [note, isHandlerLabel(name)]).map((same) => ({
           run,
-          entry: { plugin: id, verdict, tools: same.map(({ name }) => name), note: same[0].note },
+          entry: { plugin: plugin.id, verdict, tools: same.map(({ name }) => name), note: same[0].note },
         }));
       }),
     ),
@@ -42,8 +44,8 @@ export function unprovenOf(report: Report, isWanted: (tool: ToolReport) => boole
     const runs = same.map(({ run }) => run);
     return {
       ...entry,
-      tone: report.strict && !report.baseline ? "bad" : verdictTones[verdict],
-      subject: subjectLabel(plugin, tools.length > 1 ? count(tools.length, "tool") : tools[0]),
+      tone: report.strict && !report.baseline && !tools.some(isHandlerLabel) ? "bad" : verdictTones[verdict],
+      subject: subjectLabel(plugin, tools.length > 1 ? countRows(tools) : tools[0]),
       remarks: releasesLabel(report, runs),
     };
   });

@@ -4,6 +4,7 @@ import { packageFacts } from "../system/package.ts";
 import type { JsonObject } from "../system/values.ts";
 import { remarksOn } from "./causes.ts";
 import { isFailure, otherFailures } from "./failures.ts";
+import { rowOf } from "./lookup.ts";
 import type { FindingReport, Report, RunReport } from "./schema.ts";
 import { printable, subjectLabel, withRemarks } from "./text.ts";
 
@@ -67,7 +68,7 @@ function resultsOf(report: Report, run: RunReport): Result[] {
       rule: found.code,
       level: found.known ? "note" : isFailure(found, report.strict) ? "error" : "warning",
       plugin: id,
-      tool: found.tool,
+      tool: rowOf(found),
       text: `${withRemarks(found.message, remarksOn(found, run))} Fix: ${found.fix}`,
       known: found.known,
       location: found.location,

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { type Code, codes } from "../diagnosis/codes.ts";
 import { stageNames, verdicts } from "../diagnosis/finding.ts";
 import { allForms } from "../evidence/forms.ts";
+import { handlerKinds } from "../evidence/handler.ts";
 
 // Later releases may add fields, so only those of the first release are required, and unknown ones are kept.
 
@@ -16,10 +17,13 @@ const location = z.looseObject({
   line: z.int().positive().optional(),
 });
 
+const handlerName = { kind: z.enum(handlerKinds), name: z.string() };
+
 const finding = z.looseObject({
   code,
   severity: z.enum(["error", "warning"]),
-  tool: z.string().optional().describe("Absent if it concerns the whole plugin"),
+  tool: z.string().optional().describe("Absent if it concerns a handler, or the whole plugin"),
+  handler: z.looseObject(handlerName).optional(),
   message: z.string(),
   fix: z.string(),
   stages: stages.optional(),
@@ -67,10 +71,20 @@ const tool = z.looseObject({
   calls: z.array(call).optional().describe("The first call of each verdict in each form"),
 });
 
+const handler = z.looseObject({
+  ...handlerName,
+  verdict,
+  note: z.string().optional().describe("Why it was refused or unprobed"),
+  skipped: z.boolean().optional(),
+  standIn: z.boolean().optional().describe("It ran on made-up settings"),
+  needsProbe: z.boolean().optional().describe("The suite's settings want a probe for it"),
+});
+
 const plugin = z.looseObject({
   id: z.string(),
   kind: z.literal("mcp").optional().describe("It is an MCP server"),
   tools: z.array(tool),
+  handlers: z.array(handler).optional().describe("Its hooks, commands, services, routes, methods and skills"),
   findings: z.array(finding),
   madeUp: z
     .looseObject({ pluginConfig: z.array(z.string()), hostConfig: z.array(z.string()), env: z.array(z.string()) })
@@ -109,7 +123,10 @@ const run = z.looseObject({
 
 const regression = z.looseObject({
   plugin: z.string(),
-  tool: z.string().optional().describe("Absent if it concerns the whole plugin"),
+  tool: z
+    .string()
+    .optional()
+    .describe("A tool's name, or a handler's kind and name. Absent if it concerns the whole plugin"),
   code: code.optional().describe("Present if it is a finding; otherwise a verdict got worse, or something vanished"),
   message: z.string(),
 });

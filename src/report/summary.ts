@@ -14,20 +14,35 @@ export function summaryLine(report: Report): string {
 export function runSummary(run: RunReport): string {
   const { host, plugins } = run;
   const tools = plugins.flatMap((plugin) => plugin.tools);
-  const total = (verdict: Verdict): number => tools.filter((tool) => tool.verdict === verdict).length;
-  const others = (["refused", "broken", "unprobed"] as const)
-    .filter((verdict) => total(verdict) > 0)
-    .map((verdict) => `, ${total(verdict)} ${verdict}`);
+  const handlers = plugins.flatMap((plugin) => plugin.handlers ?? []);
   const reach = [
     { among: tools.filter(isDispatchedOnStandIn), what: "dispatched on the stand-in" },
     { among: tools.filter(isRefusedAfterRequest), what: "refused after sending a request" },
     { among: tools.filter(({ weakProof }) => weakProof), what: "with weaker proof" },
     { among: tools.filter(({ missingForms }) => missingForms?.length), what: "not in every form" },
   ].flatMap(({ among, what }) => (among.length > 0 ? `${among.length} ${what}` : []));
-  const provenNothing = total("dispatched") + total("broken") === 0;
+  const provenNothing = total([...tools, ...handlers], "dispatched") + total(tools, "broken") === 0;
   const whyNone = wasChecked(run) ? "there are no tools" : "the check did not finish";
-  const remark = tools.length === 0 ? whyNone : reach.join(", ") || (provenNothing ? "nothing was proven" : "");
-  return `${total("dispatched")} of ${tools.length} tools dispatched on ${hostLabel(host)}${others.join("")}${remark && `: ${remark}`}`;
+  const remark =
+    tools.length === 0
+      ? handlers.length > 0
+        ? ""
+        : whyNone
+      : reach.join(", ") || (provenNothing ? "nothing was proven" : "");
+  const ofTools = `${total(tools, "dispatched")} of ${tools.length} tools dispatched on ${hostLabel(host)}${others(tools)}${remark && `: ${remark}`}`;
+  const ofHandlers = `${total(handlers, "dispatched")} of ${handlers.length} handlers dispatched${others(handlers)}`;
+  return handlers.length > 0 ? `${ofTools}; ${ofHandlers}` : ofTools;
+}
+
+function total(judged: { verdict: Verdict }[], verdict: Verdict): number {
+  return judged.filter((each) => each.verdict === verdict).length;
+}
+
+function others(judged: { verdict: Verdict }[]): string {
+  return (["refused", "broken", "unprobed"] as const)
+    .filter((verdict) => total(judged, verdict) > 0)
+    .map((verdict) => `, ${total(judged, verdict)} ${verdict}`)
+    .join("");
 }
 
 /** Why the counts alone do not explain `ok`. */

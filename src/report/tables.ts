@@ -1,7 +1,7 @@
 import { isError } from "../diagnosis/finding.ts";
-import { count, unique } from "../system/values.ts";
+import { unique } from "../system/values.ts";
 import { groupBy } from "../system/group-by.ts";
-import { errorsBehind, findingsOf, pluginIn, toolIn } from "./lookup.ts";
+import { countRows, errorsBehind, findingsOf, pluginIn, rowsOf, toolIn } from "./lookup.ts";
 import { reservationsOf } from "./proof.ts";
 import type { AgentReport, PluginReport, Report } from "./schema.ts";
 import { hostLabel, releaseLabel, releasesLabel, type Tone, verdictTones, withRemarks } from "./text.ts";
@@ -28,10 +28,11 @@ const MAX_ALIKE_ROWS = 3;
 
 export function releaseTable({ runs }: Report): Table {
   const tools = runs.flatMap(({ plugins }) =>
-    plugins.flatMap(({ id, tools: own }) => own.map(({ name }) => ({ plugin: id, tool: name }))),
+    plugins.flatMap((plugin) => rowsOf(plugin).map(({ name }) => ({ plugin: plugin.id, tool: name }))),
   );
+  const title = runs.some(({ plugins }) => plugins.some(({ handlers }) => handlers)) ? "Tools and handlers" : "Tools";
   return {
-    title: runs.length > 1 ? "Tools by release" : "Tools",
+    title: runs.length > 1 ? `${title} by release` : title,
     columns: runs.map((run) => (runs.length > 1 ? releaseLabel({ runs }, run) : hostLabel(run.host))),
     rows: rowsFor(tools, (plugin, tool) => runs.map((run) => verdictCell(pluginIn(run, plugin), tool))),
   };
@@ -54,7 +55,7 @@ export function agentTables(report: Report): Table[] {
 export function condensed(table: Table, maxRows: number): Table {
   if (table.rows.length <= maxRows) return table;
   const rows = groupBy(table.rows, ({ plugin, cells }) => [plugin, cells]).flatMap((alike) =>
-    alike.length > MAX_ALIKE_ROWS ? { ...alike[0], tool: `(${count(alike.length, "tool")})` } : alike,
+    alike.length > MAX_ALIKE_ROWS ? { ...alike[0], tool: `(${countRows(alike.map(({ tool }) => tool))})` } : alike,
   );
   return { ...table, rows };
 }

@@ -1,9 +1,8 @@
-import { count } from "../system/values.ts";
 import { type Cause, causesOf } from "./causes.ts";
 import { type Change, changesOf } from "./changes.ts";
 import { groupBy } from "../system/group-by.ts";
 import { shortfallOf } from "./failures.ts";
-import { comparesReleases, pluginIn } from "./lookup.ts";
+import { comparesReleases, countRows, pluginIn, rowsOf } from "./lookup.ts";
 import { baselineOf, caveatsOf, type VerdictBasis, verdictBasesOf, type Unproven, unprovenOf } from "./notes.ts";
 import { describeReservation } from "./proof.ts";
 import type { Report } from "./schema.ts";
@@ -134,18 +133,19 @@ function healthyBlock({ runs, strict }: Report): Block {
     (same) =>
       same.length === releasesWith(same[0].id) &&
       same.every(
-        ({ tools, findings }) =>
-          findings.length === 0 &&
-          tools.length === same[0].tools.length &&
-          tools.every((tool) => tool.verdict === "dispatched" && !(strict && shortfallOf(tool))),
+        (plugin) =>
+          plugin.findings.length === 0 &&
+          rowsOf(plugin).length === rowsOf(same[0]).length &&
+          rowsOf(plugin).every((row) => row.verdict === "dispatched" && !(strict && shortfallOf(row))),
       ),
   );
   return aligned(
-    healthy.map(([{ id, tools }]) =>
-      tools.length > 0
-        ? [marked("good", id), { text: `${count(tools.length, "tool")} dispatched` }]
-        : [marked("quiet", id), { text: "has no tools" }],
-    ),
+    healthy.map(([plugin]) => {
+      const names = rowsOf(plugin).map(({ name }) => name);
+      return names.length > 0
+        ? [marked("good", plugin.id), { text: `${countRows(names)} dispatched` }]
+        : [marked("quiet", plugin.id), { text: "has no tools" }];
+    }),
   );
 }
 

@@ -1,8 +1,9 @@
 import { type Finding, stageNames, type Stages, type Verdict } from "../diagnosis/finding.ts";
 import { unique } from "../system/values.ts";
+import { rowOf } from "./lookup.ts";
 import type { Report, RunReport } from "./schema.ts";
 
-type Shown = Pick<Finding, "code" | "severity" | "tool" | "message" | "fix" | "stages">;
+type Shown = Pick<Finding, "code" | "severity" | "tool" | "handler" | "message" | "fix" | "stages">;
 
 /** What something means to the reader. Each format has a colour for it. */
 export type Tone = "good" | "warning" | "bad" | "quiet";
@@ -63,7 +64,7 @@ export function stagesLine(stages: Stages): string {
 
 export function findingLines(plugin: string, found: Shown): string[] {
   const mark = marks[found.severity === "error" ? "bad" : "warning"];
-  const title = `${mark} ${subjectLabel(plugin, found.tool)}  ${found.code}`;
+  const title = `${mark} ${subjectLabel(plugin, rowOf(found))}  ${found.code}`;
   return [title, ...explanationLines(found).map((line) => `  ${line}`)].map(printable);
 }
 

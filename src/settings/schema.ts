@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { allForms } from "../evidence/forms.ts";
+import { handlerKinds, isHandlerLabel } from "../evidence/handler.ts";
 import type { JsonObject } from "../system/values.ts";
 import { serverEntries } from "./mcp.ts";
 
@@ -85,6 +86,26 @@ export const configSchema = z.strictObject({
       }),
     )
     .default({}),
+  /** By kind and name, such as "command weather". One that is listed with no `skip` is run even if it can reach real data. */
+  handlers: z
+    .record(
+      z.string().refine(isHandlerLabel),
+      z.strictObject({
+        /** The text after a command, the JSON body for a route, or a method's parameters. */
+        args: z.union([z.string(), args]).optional(),
+        /** Why it must not be run. */
+        skip: reason.optional(),
+      }),
+      {
+        error: (issue) =>
+          issue.code === "invalid_key"
+            ? `expected one of ${handlerKinds.join(", ")} and then a name, as in "command weather"`
+            : undefined,
+      },
+    )
+    .default({}),
+  /** In the suites, a handler's fault is an error, and so is a handler that no probe ran. */
+  coverHandlers: z.boolean().default(false),
   /** Words that make the scripted model call a tool. */
   triggers: z
     .record(z.string().regex(/^[A-Z][A-Z0-9_]+$/), z.strictObject({ tool: text, args: args.default({}) }))
@@ -114,6 +135,7 @@ export interface Config<Service extends string = string> extends Omit<
   pluginConfig?: PluginConfig | ((context: PluginConfigContext<Service>) => PluginConfig);
 }
 export type AgentPolicies = z.output<typeof agentsSchema>;
+export type HandlerSettings = z.output<typeof configSchema>["handlers"];
 export type ToolSettings = z.output<typeof configSchema>["tools"][string];
 
 export function toolSettings(tools: Record<string, ToolSettings>, name: string): ToolSettings {

@@ -1,17 +1,19 @@
 import type { JudgedCall } from "../../diagnosis/judge-call.ts";
 import type { SentRequest } from "../../evidence/call.ts";
+import type { HandlerEvidence } from "../../evidence/handler.ts";
 import type { MadeUpSettings } from "../../evidence/plugin.ts";
 import { hasSucceeded } from "../../arguments/plan/call-history.ts";
 import type { PlannedCall } from "../../arguments/plan/planned-call.ts";
 import type { PluginReport, ToolReport } from "../../report/schema.ts";
 import { type JsonObject, merge, shorten, unique } from "../../system/values.ts";
+import { draftHandlers, type HandlerDraft } from "./handler-probes.ts";
 import { type MockRoute, mockRoutes } from "./mock.ts";
 import { type SeenRequest, seenRequests } from "./requests.ts";
 import { canRepeat, inOrder } from "./steps.ts";
 
 /** What `init` saw when it checked the plugins. */
 export interface Observations {
-  plugins: { report: PluginReport; folder: string; madeUp: MadeUpSettings | undefined }[];
+  plugins: { report: PluginReport; folder: string; madeUp: MadeUpSettings | undefined; handlers?: HandlerEvidence[] }[];
   /** Every attempt, in order. Those at one call have the very same `args`. */
   calls: MadeCall[];
   /** What the stand-in answered outside any call. */
@@ -51,6 +53,7 @@ export interface PluginDraft {
   /** Relative to the project. An MCP server has none. */
   folder: string | undefined;
   tools: ToolDraft[];
+  handlers: HandlerDraft[];
 }
 
 export interface ToolDraft {
@@ -79,13 +82,14 @@ export function draftProject({
   }
   const calls = [...kept.values()];
   const requests = new Map(calls.map(({ planned, judged }) => [planned.args, seenRequests(judged.evidence)]));
-  const drafts = plugins.map(({ report: { id, kind, tools }, folder }) => ({
-    id,
-    folder: kind ? undefined : folder,
-    tools: tools.map((tool) => {
+  const drafts = plugins.map(({ report, folder, handlers }) => ({
+    id: report.id,
+    folder: report.kind ? undefined : folder,
+    handlers: draftHandlers(report, handlers),
+    tools: report.tools.map((tool) => {
       const draft = draftTool(
         tool,
-        calls.filter(({ planned }) => planned.plugin === id),
+        calls.filter(({ planned }) => planned.plugin === report.id),
       );
       return { ...draft, requests: (draft.call && requests.get(draft.call.args)) ?? [] };
     }),

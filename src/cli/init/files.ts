@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { STAND_IN_HOST, STAND_IN_URL } from "../../evidence/stand-in.ts";
 import { indented, literal, propertyName, template } from "./code.ts";
 import type { PluginDraft, ProjectDraft } from "./draft.ts";
+import { handlerSettings } from "./handler-probes.ts";
 
 export const MOCK_FILE = "e2e/mock.mjs";
 
@@ -27,7 +28,7 @@ ${indented(standInSettings(project))}${tools}});
 }
 
 /** The settings that do in a suite what the made-up settings and the stand-in did in the check. */
-export function standInSettings({ madeUp, mock, workspace }: ProjectDraft): string {
+export function standInSettings({ plugins, madeUp, mock, workspace }: ProjectDraft): string {
   const places = new Map([[workspace, "workspace"]]);
   if (mock?.isAddressed) places.set(STAND_IN_URL, `services.${mock.service}.url`);
   const mentioned = JSON.stringify(madeUp.pluginConfig);
@@ -59,6 +60,7 @@ export function standInSettings({ madeUp, mock, workspace }: ProjectDraft): stri
   return [
     service ? `services: ${literal(service)},` : [],
     lines.length > 0 ? ["// Made up: no real key is needed.", ...lines] : [],
+    handlerSettings(plugins.flatMap(({ handlers }) => handlers)),
   ]
     .flat()
     .map((line) => `${line}\n`)

@@ -22,6 +22,8 @@ export async function observe(
     background.set(session, session.backgroundRequests());
   };
   await checker.callEveryTool();
+  // The requests of handlers count as such.
+  background.set(checker.stack.session, checker.stack.session.backgroundRequests());
   const run = checker.report();
   const subjects = checker.subjects();
   const { resources } = checker.stack;
@@ -30,6 +32,7 @@ export async function observe(
       report,
       folder: relative(".", plugins.find(({ id }) => id === report.id)?.folder ?? ".") || ".",
       madeUp: subjects.find(({ plugin }) => plugin.id === report.id)?.plugin.madeUp,
+      handlers: subjects.find(({ plugin }) => plugin.id === report.id)?.plugin.handlers,
     })),
     calls: attempts.filter(({ planned, tally }) => tally === checker.tallies.of(planned.plugin, planned.tool)),
     background: [...background.values()].flat(),

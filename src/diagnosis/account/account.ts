@@ -1,4 +1,5 @@
 import type { Form } from "../../evidence/forms.ts";
+import type { HandlerName } from "../../evidence/handler.ts";
 import type { SourceLocation } from "../../evidence/plugin.ts";
 import { unique } from "../../system/values.ts";
 import type { Proof } from "../call/proof.ts";
@@ -9,6 +10,7 @@ export interface Account {
   /** Those that concern the whole plugin. */
   faults: Finding[];
   tools: ToolAccount[];
+  handlers: HandlerAccount[];
   /** What would take the plugin further, where the run is one that gives such hints. */
   ifNothingProven: Finding | undefined;
 }
@@ -37,6 +39,19 @@ export interface ToolAccount {
   requests: Proof["requests"];
   /** Whether the arguments showed in a result or a request. Absent if it was sent none. */
   showsArguments: boolean | undefined;
+}
+
+export interface HandlerAccount extends HandlerName {
+  /** Before coverage is judged. */
+  verdict: Verdict;
+  note: string | undefined;
+  standIn: boolean;
+  skipped: boolean;
+  faults: Finding[];
+  /** A probe must dispatch it. */
+  isOwed: boolean;
+  /** No other part of the suite is still to come. */
+  isOwedNow: boolean;
 }
 
 /** What became of some calls. With no `form`, it is not known in which, or it holds for all. */

@@ -1,17 +1,20 @@
 import type { Form } from "../../evidence/forms.ts";
 import type { PluginEvidence } from "../../evidence/plugin.ts";
-import type { ToolSettings } from "../../settings/schema.ts";
+import type { HandlerSettings, ToolSettings } from "../../settings/schema.ts";
 import { checkDisruption } from "../call/disruption.ts";
 import type { Code } from "../codes.ts";
 import { checkProbes } from "../failed-probe.ts";
 import { type Finding, isError, type Stages } from "../finding.ts";
+import { checkCopies, registeredByService } from "../handler/copies.ts";
 import { checkRegistration } from "../judge-registration.ts";
 import { checkConformance } from "../plugin/conformance.ts";
+import { factoryOf } from "../plugin/factories.ts";
 import { checkLostInput } from "../plugin/lost-input.ts";
 import { nothingProven } from "../plugin/nothing-proven.ts";
 import { checkSchema } from "../plugin/schema.ts";
 import {
   awaitsSettings,
+  hasFailed,
   registeredNames,
   registeredTool,
   settingsOfTool,
@@ -21,6 +24,7 @@ import {
 import { checkReach, describeHiding, isWithheld } from "../reach.ts";
 import type { Tallies, Tally } from "../tally.ts";
 import type { Account, ToolAccount } from "./account.ts";
+import { accountOfHandlers } from "./handlers.ts";
 
 /** What one run observed of a plugin. */
 export interface RunEvidence {
@@ -31,6 +35,9 @@ export interface RunEvidence {
 
 export interface Rules {
   tools: Record<string, ToolSettings>;
+  handlers?: HandlerSettings;
+  /** In a suite, a handler's faults are only `warned` about, unless the settings want handlers `covered`. */
+  handlerRule?: "warned" | "covered";
   /** The forms that the run used. */
   forms: Form[];
   strictParameters: boolean;
@@ -71,8 +78,10 @@ export function accountOfRun(evidence: RunEvidence): Account {
   // A denial is meant, and no reason to warn.
   const isAnyWanted =
     byTool.size === 0 ? plugin.failure : [...byTool.values()].some(({ reaches }) => !isWithheld(reaches));
+  const { handlers, faults } = accountOfHandlers(evidence);
   return {
-    faults: inScope(concerning([...registration, ...probes])),
+    faults: inScope([...concerning([...registration, ...probes]), ...faults]),
+    handlers,
     tools,
     ifNothingProven: rules.undispatched === "hint" && isAnyWanted ? nothingProven(subject, byTool) : undefined,
   };
@@ -132,7 +141,7 @@ function faultsOf(
     .filter(({ code }) => !(skip && code === "unregistered-tool" && mayBeWithheld))
     .map((found): Finding => ({ ...found, stages: firstCall?.stages ?? stagesWithoutCall(plugin, found, name) }));
   const inUse = [
-    ...tally.findings.values(),
+    ...inCopies(name, subject, [...tally.findings.values()]),
     checkLostInput(registered, tally),
     checkLateCrash(name, tally, subject),
     checkReach(name, tally.reaches),
@@ -159,8 +168,17 @@ function checkLateCrash(tool: string, { lateCrash }: Tally, { host }: Subject): 
   return found && { ...found, tool, forms: [lateCrash.form] };
 }
 
-function hasFailed({ failure }: PluginEvidence): boolean {
-  return failure !== undefined && failure.kind !== "unconfigured";
+/** What its calls showed, where a service that never started is the cause of a crash, a hang or a tool that is not there. */
+function inCopies(tool: string, subject: Subject, ofCalls: Finding[]): Finding[] {
+  const service = registeredTool(subject.plugin, tool)?.registeredBy ?? factoryOf(subject, tool)?.registeredBy;
+  const missing = ofCalls.find(({ code }) => code === "not-offered");
+  const found =
+    service !== undefined && missing
+      ? registeredByService({ kind: "tool", name: tool }, service, subject)
+      : checkCopies({ kind: "tool", name: tool }, subject);
+  if (!found) return ofCalls;
+  const symptoms: Code[] = isError(found) ? ["not-offered", "tool-crashed", "tool-hung", "parameter-unread"] : [];
+  return [{ ...found, tool, stages: missing?.stages }, ...ofCalls.filter(({ code }) => !symptoms.includes(code))];
 }
 
 function stagesWithoutCall(plugin: PluginEvidence, found: Finding, name: string): Stages {

@@ -1,8 +1,9 @@
 import type { Form } from "../../evidence/forms.ts";
 import { isObject } from "../../system/values.ts";
 import { type Finding, finding, isError, type Verdict } from "../finding.ts";
+import type { JudgedHandler } from "../handler/verdicts.ts";
 import type { JudgedTool } from "../judge.ts";
-import type { Account, Outcome, ToolAccount } from "./account.ts";
+import type { Account, HandlerAccount, Outcome, ToolAccount } from "./account.ts";
 
 /** What the parts of a merge saw of a plugin. */
 export interface PartsEvidence {
@@ -15,7 +16,7 @@ export interface PartsEvidence {
 
 /** A plugin in the report of one part. */
 export interface PluginInPart {
-  plugin: { tools: ReportedTool[]; findings: (Finding & { known?: boolean })[] };
+  plugin: { tools: ReportedTool[]; handlers?: JudgedHandler[]; findings: (Finding & { known?: boolean })[] };
   /** The forms in which the part was to probe the plugin. */
   forms: Form[];
   /** The part has itself checked that each tool was dispatched in each form. */
@@ -31,10 +32,11 @@ type ReportedTool = JudgedTool & { calls?: { verdict: Verdict; form: Form; argum
 export function accountOfPart(part: PluginInPart): Account {
   // A part's baseline does not speak for the merge.
   const findings = part.plugin.findings.map(({ known: _known, ...found }) => finding(found.code, found));
-  const general = findings.filter(({ tool }) => tool === undefined);
+  const general = findings.filter(({ tool, handler }) => tool === undefined && !handler);
   return {
     faults: general.filter(({ code }) => code !== "nothing-proven"),
     ifNothingProven: general.find(({ code }) => code === "nothing-proven"),
+    handlers: (part.plugin.handlers ?? []).map((handler) => accountOfHandler(handler, findings)),
     tools: part.plugin.tools.map((tool) =>
       accountOfTool(
         tool,
@@ -43,6 +45,15 @@ export function accountOfPart(part: PluginInPart): Account {
       ),
     ),
   };
+}
+
+/** Any part's probe covers a handler, so the merge judges that anew. */
+function accountOfHandler(handler: JudgedHandler, findings: Finding[]): HandlerAccount {
+  const { kind, name, verdict, note, standIn = false, skipped = false, needsProbe = false } = handler;
+  const own = findings.filter((found) => found.handler?.kind === kind && found.handler.name === name);
+  const faults = own.filter(({ code }) => code !== "never-dispatched");
+  const before = faults.length < own.length ? "unprobed" : verdict;
+  return { kind, name, verdict: before, note, standIn, skipped, faults, isOwed: needsProbe, isOwedNow: needsProbe };
 }
 
 function accountOfTool(tool: ReportedTool, findings: Finding[], part: PluginInPart): ToolAccount {

@@ -29,6 +29,10 @@ export function toolNames(plugin: PluginEvidence): string[] {
   return unique([...(plugin.manifest.declaredTools ?? []), ...registeredNames(plugin)]);
 }
 
+export function hasFailed({ failure }: PluginEvidence): boolean {
+  return failure !== undefined && failure.kind !== "unconfigured";
+}
+
 export function registeredTool(plugin: PluginEvidence | undefined, name: string): RegisteredTool | undefined {
   return plugin?.registration?.tools.find((tool) => tool.name === name);
 }

@@ -1,13 +1,19 @@
 import type { PluginEvidence } from "../../evidence/plugin.ts";
+import { quoted } from "../../system/values.ts";
 import type { OwnedGateway } from "./owned-gateway.ts";
 import { rejection } from "./plugins/evidence.ts";
 
 export function crashedPlugins(gateway: OwnedGateway): PluginEvidence[] {
   const fatal = gateway.tap.fatal();
   const stuck = gateway.isStuckLoading(0) ? gateway.tap.loading() : undefined;
-  const instance = fatal?.work.instance ?? stuck?.instance;
+  const blocking = gateway.handlers.ledger.blocking();
+  const instance = fatal?.work.instance ?? blocking?.instance ?? stuck?.instance;
   const id = gateway.staged.find((staged) => staged.instance === instance)?.source.id;
-  const detail = fatal?.detail ?? `its ${stuck?.phase} blocks the main thread for good.`;
+  const handler = fatal ? fatal.work.handler : blocking;
+  const where = handler && `${handler.kind} ${quoted([handler.name])}`;
+  const detail = fatal
+    ? `${where ? `in its ${where}, ` : ""}${fatal.detail}`
+    : `its ${where ?? stuck?.phase} blocks the main thread for good.`;
   return gateway
     .plugins()
     .filter((plugin) => plugin.id === id)

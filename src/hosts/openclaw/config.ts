@@ -28,6 +28,8 @@ export interface Wiring {
   workspace: string;
   /** The user's own part of the config. */
   hostConfig: JsonObject;
+  /** Every plugin's hooks may see conversations, unless the user's part says otherwise. */
+  grantsConversations?: boolean;
   /** The `mcp` section, if there are servers. */
   mcp?: JsonObject;
   logFile: string;
@@ -80,6 +82,7 @@ export function gatewayConfig(wiring: Wiring, setup: GatewaySetup): JsonObject {
   // What the kit itself sets comes last, since no call could be made or seen without it.
   return [
     ...plugins.map(({ source }) => source.madeUp?.hostConfig ?? {}),
+    wiring.grantsConversations && !setup.operator ? grantsConfig(plugins) : {},
     wiring.hostConfig,
     base,
     wiring.mcp ?? {},
@@ -106,6 +109,11 @@ export function agentsConfig(
   return agentsKey === "entries"
     ? { agents: { ownership: "explicit", entries: Object.fromEntries(entries) } }
     : { agents: { list: entries.map(([id, agent]) => ({ id, ...agent })) } };
+}
+
+function grantsConfig(plugins: Wiring["plugins"]): JsonObject {
+  const entries = plugins.map(({ source }) => [source.id, { hooks: { allowConversationAccess: true } }]);
+  return { plugins: { entries: Object.fromEntries(entries) } };
 }
 
 /** Any change under `gateway` restarts the host within its process. This one allows an origin that cannot exist. */

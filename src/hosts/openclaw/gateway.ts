@@ -17,6 +17,7 @@ import { askRecorder, type ChatGateway, chat, type GatewayAddress, isResponsive 
 import type { GatewaySetup } from "./config.ts";
 import { configuring } from "./configuring.ts";
 import { hostFacts } from "./facts.ts";
+import { sendChat } from "./handlers/requests.ts";
 import { observeCalls } from "./observer.ts";
 import { CONTROL_TOOL, RECORDER_ID } from "./recorder/protocol.ts";
 import { hookCaveats } from "./repeated-hooks.ts";
@@ -68,7 +69,9 @@ export abstract class Gateway implements Session, ChatGateway {
   }
 
   send(message: Message, signal: AbortSignal, via?: Parameters<Session["send"]>[2]): Promise<string> {
-    return via?.(message.text, signal) ?? chat(this, message, signal);
+    const { agent, conversation, text, asChat } = message;
+    if (asChat) return sendChat(this, `agent:${agent}:${conversation}`, text, signal);
+    return via?.(text, signal) ?? chat(this, message, signal);
   }
 
   observe(calls: ModelCall[], wasReplied: boolean): Promise<HostEvidence[]> {

@@ -33,7 +33,7 @@ export async function untilReady(gateway: OwnedGateway): Promise<string | undefi
 
 export function assertNotStopped(gateway: OwnedGateway): void {
   const { tap, facts, process } = gateway;
-  if (tap.fatal()) return;
+  if (tap.fatal() || gateway.handlers.isShuttingDown) return;
   // The host takes its time over a signal that it can catch, and then exits as if all were well.
   const signal = tap.signal() ?? KILLED.exec(process.ending()?.description ?? "")?.[1];
   if (!signal) return;

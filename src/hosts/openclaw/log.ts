@@ -3,7 +3,7 @@ import type { StagedPlugin } from "./plugins/stage.ts";
 
 /** Lines in which the host speaks of plugins, kept even when a plugin floods the log. */
 export const PLUGIN_DIAGNOSTICS =
-  /\bplugin (tool|must|id|register|requires|manifest|export)|failed (to load|during \w+)|\bplugins\.(entries|allow|load)|quarantined|\bplugin=/;
+  /\bplugin (tool|must|id|register|requires|manifest|export)|failed (to load|during \w+)|\bplugins\.(entries|allow|load)|quarantined|\bplugin=|plugin skill|Skipping invalid skill|handler from \S+ failed: timed out/;
 
 /** A load error that an install or a build beside the run causes, and the plugin does not. */
 export const FILES_CHANGED = /Plugin source changed while preparing/;
@@ -13,11 +13,16 @@ export const RELOAD_FAILED = /\[reload\] config reload failed/;
 
 const MAX_LINES = 20;
 
-/** The lines that name a plugin, without their time stamps and with its own paths in place of the scratch ones. */
-export function linesAbout({ source, root, earlierLog }: StagedPlugin, log: string[]): string[] {
+/** As many of a plugin's lines as a report shows. */
+export function linesAbout(staged: StagedPlugin, log: string[]): string[] {
+  return allLinesAbout(staged, log).slice(0, MAX_LINES);
+}
+
+/** The lines that name a plugin, without their time stamps. */
+export function allLinesAbout({ source, root, earlierLog }: StagedPlugin, log: string[]): string[] {
   const id = source.id.replaceAll(/[^\w-]/g, "\\$&");
   const naming = new RegExp(
-    `/${basename(root)}/|\\(${id}\\)|plugin[ =]"?${id}(?![\\w-])|entries\\.${id}(?![\\w-])|\\[(plugins|gateway)\\] \\[?${id}[\\]: ]|: ${id}( \\(|$)`,
+    `/${basename(root)}/|\\(${id}\\)|plugin[ =]"?${id}(?![\\w-])|entries\\.${id}(?![\\w-])|\\[(plugins|gateway)\\] \\[?${id}[\\]: ]|: ${id}( \\(|$)|handler from ${id} `,
   );
   return [
     ...new Set(
@@ -25,7 +30,7 @@ export function linesAbout({ source, root, earlierLog }: StagedPlugin, log: stri
         .filter((line) => naming.test(line) && !earlierLog?.has(line) && !line.includes("http server listening"))
         .map((line) => line.replace(/^\S*\d\d:\d\d:\d\d\S* /, "")),
     ),
-  ].slice(0, MAX_LINES);
+  ];
 }
 
 export function withOwnPaths(text: string, { source, folder }: StagedPlugin): string {

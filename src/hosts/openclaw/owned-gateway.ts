@@ -29,6 +29,9 @@ import { gatewayConfig, type GatewaySetup, modelOf, revisionOf, type Wiring } fr
 import { configFileIn, PRELOAD_FLAG, scratchEnvironment } from "./environment.ts";
 import { gatewaySurface } from "./forms.ts";
 import { Gateway } from "./gateway.ts";
+import { GatewayHandlers } from "./handlers/index.ts";
+import { Ledger } from "./handlers/ledger.ts";
+import { muteCaveats } from "./handlers/mutes.ts";
 import type { InstalledRelease } from "./install/release.ts";
 import { assertNotStopped, untilReady } from "./lifetime.ts";
 import { FILES_CHANGED, PLUGIN_DIAGNOSTICS } from "./log.ts";
@@ -63,6 +66,7 @@ export class OwnedGateway extends Gateway implements OwnedSession {
   readonly process: StartedProcess;
   readonly reload: OwnedSession["reload"];
   readonly mutants: Mutating;
+  readonly handlers: GatewayHandlers;
   readonly lookUps: OwnedSession["lookUps"];
   setup: GatewaySetup;
   revision = "";
@@ -120,6 +124,8 @@ export class OwnedGateway extends Gateway implements OwnedSession {
       forms,
       workspace,
       hostConfig: settings.hostConfig,
+      // A suite that does not ask for its hooks runs as an installation with no grant would.
+      grantsConversations: this.traits.grantsConversations && (this.#isCheck || settings.coverHandlers),
       logFile: join(folder, "gateway.log"),
       recorder: {
         folder: mirror(builtFile("recorder"), join(folder, "recorder")),
@@ -130,6 +136,8 @@ export class OwnedGateway extends Gateway implements OwnedSession {
 
     const eventsFile = join(folder, "tap.jsonl");
     this.tap = new TapReader(eventsFile);
+    const handlerOrders = join(folder, "handler-orders.json");
+    this.handlers = new GatewayHandlers(new Ledger(this, this.#wiring.logFile, this.#isCheck), handlerOrders);
     const preload: PreloadOptions = {
       eventsFile,
       kitPid: process.pid,
@@ -140,6 +148,7 @@ export class OwnedGateway extends Gateway implements OwnedSession {
       claims: plan.claims,
       keepsChannels: [settings, ...plan.plugins.map(({ madeUp }) => madeUp)].some((each) => each?.hostConfig.channels),
       standIn: madeUpCalls?.standIn,
+      handlers: { timeoutMs: settings.timeoutSeconds * 1000, ordersFile: handlerOrders },
       ordersFile: madeUpCalls && join(folder, ORDERS_FILE),
     };
     const env: Record<string, string> = {
@@ -184,14 +193,18 @@ export class OwnedGateway extends Gateway implements OwnedSession {
   }
 
   override async send(message: Message, signal: AbortSignal, via?: Parameters<Session["send"]>[2]): Promise<string> {
-    const { rules } = message;
+    const { rules, asChat } = message;
+    if (asChat) this.handlers.noteChat();
     this.tap.forgetRuns();
     this.#servers?.beginTurn();
     this.#approvals = new Map();
     if (rules) writeJson(join(this.#folder, ORDERS_FILE), rules satisfies TurnOrders);
     const turn = (): Promise<string> => super.send(message, signal, via);
     const mayAsk = this.staged.some(({ instance }) =>
-      this.tap.copy(instance).registration?.hooks.includes("before_tool_call"),
+      this.tap
+        .handlers()
+        .of(instance)
+        .shapes.some(({ name }) => name === "before_tool_call"),
     );
     this.#unfinishedTurns++;
     const reply = await (rules && mayAsk ? withApprovals(this, rules.approved, this.#approvals, turn) : turn());
@@ -208,6 +221,7 @@ export class OwnedGateway extends Gateway implements OwnedSession {
     const observed = await observeCalls(this, this.tap, calls, wasReplied, (call) => this.#servers?.observe(call));
     const outdated = this.tap.runs().find((run) => !this.staged.some(({ instance }) => instance === run.instance));
     if (outdated) throw new KitError(`The gateway ran ${outdated.tool} from an earlier copy of ${outdated.plugin}.`);
+    if (observed.some(({ audit }) => audit[0]?.outcome === "success")) this.handlers.noteWholeTurn();
     return observed.map((evidence, index) => ({
       ...evidence,
       approval: this.#approvals.get(calls[index]?.name ?? ""),
@@ -226,6 +240,7 @@ export class OwnedGateway extends Gateway implements OwnedSession {
   }
 
   override isStuckLoading(timeoutMs: number): boolean {
+    if (this.handlers.ledger.blocking()) return true;
     return Date.now() - (this.tap.loading()?.at ?? Infinity) > Math.max(timeoutMs, LOADING_ALLOWANCE_MS);
   }
 
@@ -260,14 +275,19 @@ export class OwnedGateway extends Gateway implements OwnedSession {
 
   plugins(): PluginEvidence[] {
     const log = this.log();
-    const staged = this.staged.map((copy) =>
-      evidenceInGateway(copy, this.setup.pluginConfig[copy.source.id], this.tap, log),
-    );
+    const staged = this.staged.map((copy) => ({
+      ...evidenceInGateway(copy, this.setup.pluginConfig[copy.source.id], this.tap, log),
+      ...this.handlers.ledger.evidenceOf(copy, log),
+    }));
     return [...staged, ...(this.#servers?.evidence(this.facts.label, log) ?? [])];
   }
 
   override caveats(): string[] | undefined {
-    const caveats = [...(super.caveats() ?? []), ...(this.#servers?.caveats() ?? [])];
+    const caveats = [
+      ...(super.caveats() ?? []),
+      ...(this.#servers?.caveats() ?? []),
+      ...muteCaveats(this.handlers.ledger),
+    ];
     return caveats.length > 0 ? caveats : undefined;
   }
 

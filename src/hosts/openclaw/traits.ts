@@ -5,6 +5,8 @@ import { type ModelApi, modelApis, type Surface } from "../../evidence/forms.ts"
 export interface Traits {
   dropsUndeclaredTools: boolean;
   completesSchemas: boolean;
+  /** It runs the hooks that see a conversation only for a plugin whose entry allows that. */
+  grantsConversations: boolean;
   /** Its install scripts fetch more than packages from the registry, and it runs without them. */
   skipInstallScripts: boolean;
   /** The key under `agents` that holds them. */
@@ -33,6 +35,7 @@ export interface Traits {
 const oldest: Traits = {
   dropsUndeclaredTools: false,
   completesSchemas: false,
+  grantsConversations: false,
   skipInstallScripts: true,
   agentsKey: "list",
   needsSystemAgent: false,
@@ -50,7 +53,7 @@ const oldest: Traits = {
 /** Each tested release, with what changed since the one before. */
 const changes: Record<string, Partial<Traits>> = {
   "2026.4.9": {},
-  "2026.5.3": { dropsUndeclaredTools: true },
+  "2026.5.3": { dropsUndeclaredTools: true, grantsConversations: true },
   "2026.6.11": { skipInstallScripts: false, installsNpmPack: true, surfaces: ["direct", "tool-search", "code-mode"] },
   "2026.8.2": {
     agentsKey: "entries",

@@ -32,7 +32,7 @@ export function mergeRun(sources: Group<Source>, suite: Suite): RunReport {
 
 function mergePlugin(id: string, sources: Source[], suite: Suite): PluginReport {
   const plugins = sources.flatMap(({ run }) => pluginIn(run, id) ?? []);
-  const { tools, findings } = judge({
+  const { tools, handlers, findings } = judge({
     parts: sources.flatMap((source) => pluginInPart(id, source) ?? []),
     declared: suite.plugins.find((plugin) => plugin.id === id)?.tools ?? [],
     unclaimed: isUnclaimed(suite, id),
@@ -48,7 +48,12 @@ function mergePlugin(id: string, sources: Source[], suite: Suite): PluginReport 
       offeredAs: plugins.map((plugin) => toolIn(plugin, tool.name)?.offeredAs).find(Boolean),
       calls: samplesOf(tool.name, plugins),
     })),
-    findings: findings.map((found) => ({ ...found, location: found.location && { ...found.location } })),
+    handlers: handlers?.map((handler) => ({ ...handler })),
+    findings: findings.map((found) => ({
+      ...found,
+      handler: found.handler && { ...found.handler },
+      location: found.location && { ...found.location },
+    })),
     madeUp: madeUp[0] && {
       pluginConfig: namesIn("pluginConfig"),
       hostConfig: namesIn("hostConfig"),

@@ -12,6 +12,13 @@ export const currentWork = new AsyncLocalStorage<Work>();
 const kill = process.kill.bind(process);
 const lastSent = new Map<string, string>();
 
+let runs = 0;
+
+/** A number for one run of a tool or a handler. */
+export function nextRun(): number {
+  return ++runs;
+}
+
 /** Synchronous, so that it is on disk even if the next statement ends the process. */
 export function report(event: TapReport): void {
   try {

@@ -28,7 +28,7 @@ const MAX_CRASHES = 10;
 const errorsByRun = new Map<number, Map<unknown, Moment>>();
 let isListening = false;
 
-/** Collects the errors of one run of a tool. The returned function ends that, and is given what the tool threw. */
+/** Collects the errors of one run of a tool or a handler. The returned function ends that, and is given what it threw. */
 export function watchCrashes(run: number, instance: string): (thrown?: unknown) => Crash[] {
   if (!isListening) onException((summary) => MAY_BE_CRASH.test(summary), note);
   isListening = true;
@@ -57,15 +57,19 @@ export function crashIn(thrown: unknown, instance: string): Crash | undefined {
 
 function note(error: unknown): void {
   const work = currentWork.getStore();
-  const errors = work?.call && errorsByRun.get(work.call.run);
-  if (!work?.call || !errors || errors.has(error)) return;
-  const [oldest] = errors.set(error, momentIn(work.call.run, work.instance)).keys();
+  const { run = 0 } = work?.call ?? work?.handler ?? {};
+  const errors = errorsByRun.get(run);
+  if (!work || !errors || errors.has(error)) return;
+  const [oldest] = errors.set(error, momentIn(run, work.instance)).keys();
   if (errors.size > MAX_ERRORS) errors.delete(oldest);
 }
 
 function momentIn(run: number, instance: string): Moment {
   const requests = requestsSentIn(run);
   const earlier = hasStandInAnswered(instance) ? "earlier" : undefined;
+  const { handler } = currentWork.getStore() ?? {};
+  if (handler?.run === run)
+    return { afterRequests: handler.requests, afterStandIn: handler.metStandIn ? "in-this-call" : earlier };
   return {
     afterRequests: requests.length,
     afterStandIn: requests.some(({ standInAnswer }) => standInAnswer) ? "in-this-call" : earlier,

@@ -82,7 +82,7 @@ export function describeError(error: unknown): Threw {
 }
 
 /** The start of a value as JSON, whatever its size and shape. Empty for a value that says nothing. */
-function preview(value: unknown): string {
+export function preview(value: unknown): string {
   let values = 0;
   try {
     const json = JSON.stringify(value, function (this: JsonObject, key, item: unknown) {

@@ -34,6 +34,9 @@ export function detourPort(names: string[], port: number | undefined, isAllowed:
 /** Notes a socket that is about to take a detour. */
 export function detour(client: net.Socket, destination: string, port: number): void {
   fates.set(client, port === standIn?.port ? "stand-in" : "mock");
+  // A socket that is not HTTP, such as a database's, is no request, and the stand-in cannot serve it.
+  const { handler } = workNow() ?? {};
+  if (handler && port === standIn?.port) handler.metStandIn = true;
   if (port === standIn?.port) standIn.expect(client, destination);
 }
 

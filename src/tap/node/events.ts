@@ -1,4 +1,5 @@
 import type { Crash, Execution, SentRequest } from "../../evidence/call.ts";
+import type { CopyDifference, HandlerName, HandlerRun } from "../../evidence/handler.ts";
 import type { RegisteredTool, ToolFactory } from "../../evidence/plugin.ts";
 
 /** The key of the tap on `globalThis`, for `Symbol.for`. */
@@ -35,6 +36,8 @@ export interface PreloadOptions {
   isServer?: boolean;
   /** Local sockets are allowed only in here. */
   socketFolder: string;
+  /** How long a handler may take, and where the kit writes its `HandlerOrders`. */
+  handlers?: { timeoutMs: number; ordersFile: string };
   /** Where `mutate` switches a mutant on, and the tap confirms it. */
   mutantFolder?: string;
 }
@@ -45,6 +48,41 @@ export interface TurnOrders {
   confined: string[];
   /** The stand-in tries other answers than it gave to the same call before. */
   otherAnswers: string[];
+}
+
+export interface HandlerOrders {
+  mutes: Mute[];
+  /** The kit has made up the request that it is sending. */
+  isInputMadeUp: boolean;
+}
+
+/** A handler that the tap does not run. */
+export interface Mute {
+  label: string;
+  /** Absent for those of every plugin. */
+  instance?: string;
+  /** It is muted only for events that have this text. */
+  onlyFor?: string;
+  /** It still runs for calls to these tools. */
+  exceptFor?: string[];
+}
+
+/** How a handler was registered. */
+export interface HandlerShape extends HandlerName {
+  /** The host's `registrationMode` for this copy. */
+  mode: string;
+  hasFunction: boolean;
+  /** `register` had returned by then. */
+  isLate: boolean;
+  /** The service whose `start` registered it. */
+  registeredBy?: string;
+  /** The tools, triggers or channels to which it is limited, if any. */
+  only?: string[];
+  /** It came through `registerHook`. */
+  isEventHook?: boolean;
+  acceptsArgs?: boolean;
+  isDescribed?: boolean;
+  hasStop?: boolean;
 }
 
 export interface TapTarget {
@@ -67,7 +105,24 @@ export interface Work {
   instance: string;
   plugin: string;
   call?: { callId: string; tool: string; run: number; confined: boolean };
+  handler?: HandlerWork;
 }
+
+/** One run of a handler, with what the guards have noted of it. */
+export interface HandlerWork extends HandlerName {
+  run: number;
+  requests: number;
+  metStandIn?: boolean;
+  /** It was kept from a host or a program. */
+  wasStopped?: boolean;
+}
+
+export type HandlerReport =
+  | { kind: "handler"; instance: string; shape: HandlerShape }
+  | { kind: "handler-started"; run: number; instance: string; handler: HandlerName }
+  | { kind: "handler-yielded"; run: number }
+  | { kind: "handler-settled"; run: number; result: HandlerRun }
+  | { kind: "copies-differ"; instance: string; difference: CopyDifference };
 
 export type TapEvent = { at: number } & TapReport;
 
@@ -78,7 +133,7 @@ export type TapReport =
   | { kind: "tool"; instance: string; tool: RegisteredTool }
   | { kind: "factory"; instance: string; key: string; factory: ToolFactory }
   | { kind: "nameless"; instance: string; amount: number }
-  | { kind: "hook"; instance: string; name: string }
+  | HandlerReport
   | { kind: "read-settings"; instance: string; names: string[] | "all" }
   | { kind: "read-host-config"; instance: string }
   | { kind: "unset-variable"; instance: string; name: string; inCall: boolean }

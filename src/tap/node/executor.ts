@@ -1,29 +1,29 @@
 import { readIfThere } from "../../system/files.ts";
 import type { Execution } from "../../evidence/call.ts";
 import { isObject } from "../../system/values.ts";
-import { currentWork, options, report } from "./channel.ts";
+import { currentWork, nextRun, options, report } from "./channel.ts";
 import { withoutRoots } from "./copies.ts";
 import { watchCrashes } from "./crashes.ts";
 import { describeError, describeResult } from "./describe.ts";
-import type { TapTarget, TurnOrders } from "./events.ts";
+import type { TurnOrders } from "./events.ts";
 import { watchMisplacedReads } from "./misplaced-reads.ts";
 import type { Method } from "./patch.ts";
-import { finishRequests } from "./requests.ts";
+import { finishRequests, requestsSentIn } from "./requests.ts";
 import { exceededLimitMb } from "./size.ts";
 import { beginAttempt } from "./stand-in/memory.ts";
 import { type Reads, track, untrack } from "./tracking.ts";
-
-let runs = 0;
+import { type Copy, rememberCall } from "./twins.ts";
 
 /** The executor, reporting when it starts, what it reads and how it settles. */
-export function tapExecutor(execute: Method, tool: string, { instance, plugin }: TapTarget): Method {
+export function tapExecutor(execute: Method, tool: string, copy: Copy): Method {
+  const { instance, plugin } = copy.target;
   return new Proxy(execute, {
     apply(_execute, self, args: unknown[]) {
       const callId = String(args[0]);
       // A tool that calls itself, to try again, is still on its one run.
       if (currentWork.getStore()?.call?.callId === callId) return execute.apply(self, args);
 
-      const run = ++runs;
+      const run = nextRun();
       const [, params, signal] = args;
       const orders = options.ordersFile ? readIfThere<TurnOrders>(options.ordersFile) : undefined;
       const work = {
@@ -35,10 +35,12 @@ export function tapExecutor(execute: Method, tool: string, { instance, plugin }:
       const endAttempt = beginAttempt(work, params, orders?.otherAnswers.includes(tool) ?? false);
       const endMisplacedReads = watchMisplacedReads(run, [callId, signal], isObject(params) ? Object.keys(params) : []);
       const endCrashes = watchCrashes(run, instance);
+      const noteAnswer = rememberCall(copy, tool, params);
 
       const settle = (outcome: NonNullable<Execution["outcome"]>, thrown?: unknown): void => {
         const otherAnswers = endAttempt(outcome.kind === "threw" ? outcome.message : outcome.text);
         const crashes = endCrashes(thrown);
+        noteAnswer(outcome, requestsSentIn(run).length);
         finishRequests(run);
         const read = { reads: [...reads.names], readEverything: reads.everything, misplacedReads: endMisplacedReads() };
         report({ kind: "settled", run, ...read, crashes, otherAnswers, outcome });

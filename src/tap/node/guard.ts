@@ -158,6 +158,7 @@ function noteReach(): void {
 /** A stopped `fetch` says only "fetch failed", so the guard keeps its own record. */
 function refusal(host: string, code: string): Error {
   const work = workNow();
+  if (work?.handler) work.handler.wasStopped = true;
   if (work || options.isServer) report({ kind: "blocked", host, callId: work?.call?.callId });
   return Object.assign(new Error(`dispatch-probe refused a connection to ${host}; the allowHosts setting allows it`), {
     code,

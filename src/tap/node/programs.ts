@@ -86,6 +86,7 @@ function rule(file: string, args: string[]): Ruling {
   }
   const command = SHELLS.test(basename(file)) && args[0]?.endsWith("c") ? args[1]?.trim().split(/\s/)[0] : undefined;
   const program = basename(command ?? file);
+  if (work?.handler) work.handler.wasStopped = true;
   if (work?.call) report({ kind: "blocked-program", run: work.call.run, program });
   return refusal(program);
 }

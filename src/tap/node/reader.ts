@@ -3,6 +3,7 @@ import type { Crash, Execution, SentRequest } from "../../evidence/call.ts";
 import type { RegisteredTool, Registration, ToolFactory } from "../../evidence/plugin.ts";
 import { unique } from "../../system/values.ts";
 import type { TapEvent } from "./events.ts";
+import { HandlerReader } from "./handler-reader.ts";
 
 export interface TappedRun extends Execution {
   /** The staged copy whose code ran. */
@@ -39,6 +40,7 @@ export class TapReader {
   readonly #file: string;
   readonly #instances = new Map<string, Instance>();
   readonly #runs = new Map<number, TappedRun>();
+  readonly #handlers = new HandlerReader();
   readonly #backgroundRequests: SentRequest[] = [];
   #blocked: Extract<TapEvent, { kind: "blocked" }>[] = [];
   #loading: Extract<TapEvent, { kind: "loading" }> | undefined;
@@ -56,6 +58,10 @@ export class TapReader {
     const registration = { ...rest, tools: [...tools.values()], factories: [...factories.values()] };
     const { unsetVariables } = rest;
     return { registration: registered ? registration : undefined, error, crash, unsetVariables, madeUpVariables };
+  }
+
+  handlers(): HandlerReader {
+    return this.#catchUp().#handlers;
   }
 
   /** The runs since `forgetRuns`. */
@@ -77,6 +83,7 @@ export class TapReader {
   forgetRuns(): void {
     this.#catchUp().#runs.clear();
     this.#blocked = [];
+    this.#handlers.forgetRecent();
   }
 
   /** The plugin whose import, `register` or factory has the main thread now. */
@@ -130,8 +137,12 @@ export class TapReader {
       case "nameless":
         this.#instance(event.instance).nameless = event.amount;
         break;
-      case "hook":
-        this.#instance(event.instance).hooks.push(event.name);
+      case "handler":
+      case "handler-started":
+      case "handler-yielded":
+      case "handler-settled":
+      case "copies-differ":
+        this.#handlers.apply(event);
         break;
       case "read-settings": {
         const instance = this.#instance(event.instance);
@@ -208,7 +219,6 @@ export class TapReader {
       unsetVariables: [],
       unsetVariablesInCalls: [],
       madeUpVariables: {},
-      hooks: [],
       reachedOutside: false,
     };
     this.#instances.set(name, instance);

@@ -1,13 +1,15 @@
 import type { ToolFactory } from "../../evidence/plugin.ts";
-import { isObject, type JsonObject } from "../../system/values.ts";
+import { isObject, type JsonObject, mapValues } from "../../system/values.ts";
 import { currentWork, report, reportChange } from "./channel.ts";
 import { crashIn } from "./crashes.ts";
 import { describeError, describeTool } from "./describe.ts";
 import type { TapTarget } from "./events.ts";
 import { tapExecutor } from "./executor.ts";
+import { handlerMethods, startingService } from "./handlers.ts";
 import { mutableExecutor, withholding } from "./mutants.ts";
 import { type Method, overlay } from "./patch.ts";
 import { type Reads, track } from "./tracking.ts";
+import { Copy } from "./twins.ts";
 
 /** What a factory may read of its context without learning who is asking. */
 const SAME_FOR_ALL_CALLERS = /config|dir$/i;
@@ -15,14 +17,17 @@ const SAME_FOR_ALL_CALLERS = /config|dir$/i;
 /** One run of a plugin's `register`, seen through a stand-in for the host's API. */
 export class Registering {
   readonly #target: TapTarget;
+  readonly #copy: Copy;
   readonly #settingsReads: Reads = { names: new Set(), everything: false };
   readonly #seen = new Map<string, Set<number>>();
   readonly #nameless = new Set<number>();
   #registrations = 0;
   #loading = false;
+  #isOver = false;
 
   constructor(target: TapTarget) {
     this.#target = target;
+    this.#copy = new Copy(target);
   }
 
   run(register: Method, self: unknown, [api, ...rest]: unknown[]): unknown {
@@ -34,6 +39,8 @@ export class Registering {
     } catch (error) {
       report({ kind: "registered", instance, error: describeError(error).message, crash: crashIn(error, instance) });
       throw error;
+    } finally {
+      this.#isOver = true;
     }
   }
 
@@ -54,16 +61,17 @@ export class Registering {
   }
 
   #tapApi(api: JsonObject): JsonObject {
-    const { instance, plugin, withheldTools = [] } = this.#target;
+    const { instance, withheldTools = [] } = this.#target;
     const settings = track(api.pluginConfig, this.#settingsReads);
     const call = (method: string, ...args: unknown[]): unknown => (api[method] as Method).apply(api, args);
-    // What a hook or a service does is the plugin's work too, for the guards and for the stand-in.
-    const asPlugin = (handler: unknown): unknown =>
-      typeof handler === "function"
-        ? new Proxy(handler as Method, {
-            apply: (target, self, args) => currentWork.run({ instance, plugin }, () => target.apply(self, args)),
-          })
-        : handler;
+    const mode = typeof api.registrationMode === "string" ? api.registrationMode : "full";
+    const registrar = { target: this.#target, copy: this.#copy, mode, isOver: () => this.#isOver };
+    const handlers = mapValues(
+      handlerMethods,
+      (tapped, method) => (own: unknown) =>
+        // A plugin may ask whether this release has the method.
+        typeof own === "function" ? (...args: unknown[]) => call(method, ...tapped(registrar, args)) : own,
+    );
     return overlay(api, {
       pluginConfig: () => {
         // With no settings at all there is no object on which reads could show.
@@ -74,16 +82,7 @@ export class Registering {
         if (this.#loading) reportChange("", { kind: "read-host-config", instance });
         return config;
       },
-      on:
-        () =>
-        (name: unknown, handler: unknown, ...rest: unknown[]) => {
-          reportChange(String(name), { kind: "hook", instance, name: String(name) });
-          return call("on", name, asPlugin(handler), ...rest);
-        },
-      registerService:
-        () =>
-        (service: unknown, ...rest: unknown[]) =>
-          call("registerService", isObject(service) ? overlay(service, { start: asPlugin }) : service, ...rest),
+      ...handlers,
       registerTool: () =>
         withholding(withheldTools, (tool, ...rest) =>
           call("registerTool", this.#tapRegistration(tool, rest[0], api), ...rest),
@@ -94,7 +93,7 @@ export class Registering {
   #tapRegistration(registered: unknown, options: unknown, api: JsonObject): unknown {
     const number = this.#registrations++;
     const versioned = isObject(registered) && "contextVersion" in registered && typeof registered.create === "function";
-    if (typeof registered !== "function" && !versioned) return this.#tapTool(registered, number);
+    if (typeof registered !== "function" && !versioned) return this.#tapTool(registered, number, this.#lateFrom());
 
     const { name, names } = isObject(options) ? options : ({} as JsonObject);
     const announced = [names, name].flat().filter((each) => typeof each === "string");
@@ -109,13 +108,21 @@ export class Registering {
 
   #tapFactory(factory: Method, names: string[], number: number): Method {
     const key = names.join() || String(number);
+    const registeredBy = this.#lateFrom();
+    this.#copy.factories.push(factory);
     const tell = (state: Omit<ToolFactory, "names">): void =>
-      reportChange(key, { kind: "factory", instance: this.#target.instance, key, factory: { names, ...state } });
+      reportChange(key, {
+        kind: "factory",
+        instance: this.#target.instance,
+        key,
+        factory: { names, registeredBy, ...state },
+      });
     tell({ outcome: "not-run" });
     const { instance } = this.#target;
     return (context, ...rest) => {
       const reads: Reads = { names: new Set(), everything: false };
       let made: unknown;
+      this.#copy.context = context;
       try {
         made = this.#asPlugin("factory", () => factory(track(context, reads), ...rest));
       } catch (error) {
@@ -149,7 +156,11 @@ export class Registering {
     }
   }
 
-  #tapTool(tool: unknown, registration: number): unknown {
+  #lateFrom(): string | undefined {
+    return this.#isOver ? startingService() : undefined;
+  }
+
+  #tapTool(tool: unknown, registration: number, registeredBy?: string): unknown {
     const { instance } = this.#target;
     const name = isObject(tool) && typeof tool.name === "string" ? tool.name.trim() : "";
     if (!isObject(tool) || name === "") {
@@ -158,11 +169,13 @@ export class Registering {
     }
     const registrations = (this.#seen.get(name) ?? new Set<number>()).add(registration);
     this.#seen.set(name, registrations);
-    reportChange(name, { kind: "tool", instance, tool: describeTool(tool, name, registrations.size) });
+    this.#copy.tools.set(name, tool);
+    const described = { ...describeTool(tool, name, registrations.size), registeredBy };
+    reportChange(name, { kind: "tool", instance, tool: described });
     return overlay(tool, {
       execute: (execute) =>
         typeof execute === "function"
-          ? tapExecutor(mutableExecutor(execute as Method, name), name, this.#target)
+          ? tapExecutor(mutableExecutor(execute as Method, name), name, this.#copy)
           : execute,
     });
   }

@@ -105,7 +105,11 @@ function send(exchange: Exchange | undefined, socket: Socket): void {
   if (exchange || exchangesBySocket.has(socket)) exchangesBySocket.set(socket, exchange);
   if (!exchange || fates.get(socket) === "refused") return;
 
-  const { instance, call } = exchange.work;
+  const { instance, call, handler } = exchange.work;
+  if (handler) {
+    handler.requests += 1;
+    handler.metStandIn ||= fates.get(socket) === "stand-in";
+  }
   if (fates.get(socket) !== "stand-in") {
     // An earlier call has left a connection to a real service open.
     if (call?.confined) return void socket.destroy(new Error("dispatch-probe keeps this call from the real service."));

@@ -10,9 +10,10 @@ import { Registering } from "./registration.ts";
 import { watchRequests } from "./requests.ts";
 import { startStandIn } from "./stand-in/server.ts";
 import { letTrackedValuesBeCloned } from "./tracking.ts";
+import { compareCopies } from "./twins.ts";
 import { watchVariables } from "./variables.ts";
 
-/** Puts on `globalThis` what the wrappers of staged plugins call. */
+/** Puts on `globalThis` what the wrappers of staged plugins, and the recorder, call. */
 export async function installTap(): Promise<void> {
   const tap = {
     importing(target: TapTarget, root: string): void {
@@ -31,6 +32,7 @@ export async function installTap(): Promise<void> {
       report({ kind: "loaded", instance: target.instance });
       return tapEntry(definitionIn(entry) ?? entry, target);
     },
+    compareCopies,
   };
   Reflect.set(globalThis, Symbol.for(TAP), tap);
   letTrackedValuesBeCloned();

@@ -35,7 +35,6 @@ export function subject({ tool = {}, manifest = {}, registration = {}, version =
         nameless: 0,
         settingsRead: [],
         readHostConfig: false,
-        hooks: [],
         unsetVariablesInCalls: [],
         unsetVariables: [],
         ...registration,

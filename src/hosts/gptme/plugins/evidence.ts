@@ -39,7 +39,6 @@ export function evidenceOf(source: PluginSource, events: PluginEvent[], release:
       readHostConfig: false,
       unsetVariables: unset(false),
       unsetVariablesInCalls: unset(true),
-      hooks: [],
       reachedOutside: ofKind(events, "reached-outside").length > 0,
     },
     madeUp: Object.keys(env).length > 0 ? { pluginConfig: {}, hostConfig: {}, env } : undefined,

@@ -91,7 +91,6 @@ export class ProxiedServer {
         readHostConfig: false,
         unsetVariables: [],
         unsetVariablesInCalls: [],
-        hooks: [],
         reachedOutside: true,
       },
       omissions,

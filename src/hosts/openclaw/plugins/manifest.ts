@@ -18,8 +18,19 @@ const fields = z.object(
   {
     id: z.string({ error: 'it has no "id"' }).trim().min(1, 'its "id" is empty'),
     kind: lenient(z.union([z.string().transform((kind) => [kind]), names])),
-    contracts: lenient(z.object({ tools: lenient(names) })),
-    activation: lenient(z.object({ onStartup: lenient(z.boolean()) })),
+    contracts: lenient(z.looseObject({ tools: lenient(names) })),
+    activation: lenient(
+      z.object({
+        onStartup: lenient(z.boolean()),
+        onCapabilities: lenient(names),
+        onConfigPaths: lenient(names),
+        onAgentHarnesses: lenient(names),
+      }),
+    ),
+    channels: lenient(names),
+    providers: lenient(names),
+    cliBackends: lenient(names),
+    skills: lenient(names),
     configSchema: z.unknown().optional(),
     uiHints: lenient(z.record(z.string(), z.unknown())),
     configContracts: lenient(z.object({ secretInputs: z.object({ paths: z.array(z.object({ path: z.string() })) }) })),

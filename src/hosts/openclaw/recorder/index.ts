@@ -1,6 +1,7 @@
 // The recorder plugin. It runs inside the gateway, and is bundled into a folder that the host can install alone.
 import { json } from "node:stream/consumers";
 import { messageOf } from "../../../system/errors.ts";
+import { TAP } from "../../../tap/node/events.ts";
 import { runIdIn } from "../call-ids.ts";
 import { describeGateway, settingsLacking } from "./description.ts";
 import { agentNameIn, agentsIn, type HostApi, type TurnContext } from "./host-api.ts";
@@ -64,6 +65,11 @@ async function answer(
     case "begin":
       recording.begin(request.runId, request);
       return { version: api.runtime.version, workspace, agents: agentsIn(api.config) };
+    case "compareCopies": {
+      const tap = Reflect.get(globalThis, Symbol.for(TAP)) as { compareCopies(instance: string): Promise<void> };
+      await tap.compareCopies(request.instance);
+      return {};
+    }
     case "flush":
       return { error: await recording.flush(request.runId) };
     case "read":

@@ -51,6 +51,7 @@ export type RecorderRequest =
   | { action: "describe" }
   | { action: "compare"; pluginConfig: PluginSettings }
   | ({ action: "begin"; runId: string } & RunKnowledge)
+  | { action: "compareCopies"; instance: string }
   | { action: "flush"; runId: string }
   | { action: "read"; path: string }
   | { action: "write"; path: string; text: string };
@@ -60,6 +61,8 @@ export interface RecorderAnswers {
   /** The part of the given settings that the gateway does not have. */
   compare: { lacking: PluginSettings };
   begin: { version: string; workspace: string | undefined; agents: string[] };
+  /** The tap reports what it finds. */
+  compareCopies: Record<string, never>;
   /** Why a row of this run could not be written, if one could not. */
   flush: { error: string | undefined };
   read: { text: string | undefined };

@@ -1,0 +1,77 @@
+import type { HandlerEvidence } from "../../evidence/handler.ts";
+import { handlerLabel } from "../../evidence/handler.ts";
+import type { PluginReport } from "../../report/schema.ts";
+import { groupBy } from "../../system/group-by.ts";
+import { shorten } from "../../system/values.ts";
+import { indented, literal } from "./code.ts";
+
+export interface HandlerDraft extends Pick<HandlerEvidence, "kind" | "name" | "ranBy"> {
+  /** Why no probe can be expected to dispatch it yet. */
+  obstacle: string | undefined;
+}
+
+/** The handlers of which the coverage spec will want a probe. */
+export function draftHandlers({ handlers = [] }: PluginReport, evidence: HandlerEvidence[] = []): HandlerDraft[] {
+  return handlers.flatMap(({ kind, name, verdict, note = verdict }) => {
+    const { canBeProbed, ranBy } = evidence.find((each) => each.kind === kind && each.name === name) ?? {};
+    const obstacle = verdict === "refused" || verdict === "unprobed" ? shorten(note, 120) : undefined;
+    return canBeProbed ? { kind, name, ranBy, obstacle } : [];
+  });
+}
+
+export function handlerSettings(handlers: HandlerDraft[]): string[] {
+  const skips = handlers.flatMap((handler) =>
+    handler.obstacle ? [[handlerLabel(handler), { skip: handler.obstacle }]] : [],
+  );
+  return [
+    ...(handlers.length > 0 ? ["coverHandlers: true,"] : []),
+    ...(skips.length > 0 ? [`handlers: ${literal(Object.fromEntries(skips))},`] : []),
+  ];
+}
+
+/** Absent if there is nothing to send: a service starts by itself, and a tool's probe fires a hook that is only for it. */
+export function handlerSpec(handlers: HandlerDraft[]): string | undefined {
+  const due = handlers.filter(({ obstacle }) => !obstacle);
+  const hooks = due.filter(({ kind, ranBy }) => kind === "hook" && ranBy);
+  const probes = [...groupBy(hooks, ({ ranBy }) => ranBy).map(hookProbe), ...due.flatMap(requestProbe)];
+  return probes.length > 0
+    ? ['import { expect, test } from "dispatch-probe/playwright";\n', ...probes].join("\n")
+    : undefined;
+}
+
+function hookProbe(hooks: HandlerDraft[]): string {
+  const command = hooks[0]?.ranBy?.startsWith("/") ? hooks[0].ranBy : undefined;
+  const steps = command
+    ? [
+        'await probe.chat({ session: "one" });',
+        `const sent = await probe.command(${literal(command)}, { session: "one" });`,
+      ]
+    : ["const sent = await probe.chat();"];
+  const expectations = hooks.map(({ name }) => `expect(sent).toHaveFiredHook(${literal(name)});`);
+  return testOf(`${command ?? "a chat turn"} fires its hooks`, [
+    ...steps,
+    "",
+    ...expectations,
+    "// Now assert their effect.",
+  ]);
+}
+
+function requestProbe(handler: HandlerDraft): string[] {
+  const { kind, name, ranBy } = handler;
+  const request = {
+    command: `command(${literal(ranBy ?? `/${name}`)})`,
+    route: `route(${literal(name)}${ranBy === "POST" ? ', { method: "POST", body: {} }' : ""})`,
+    method: `method(${literal(name)})`,
+  }[kind as string];
+  const lines = [
+    `const sent = await probe.${request};`,
+    "",
+    "expect(sent).toHaveDispatched();",
+    "// Now assert the answer (sent.reply, sent.json) and the effect.",
+  ];
+  return request ? [testOf(`the ${handlerLabel(handler)} is dispatched`, lines)] : [];
+}
+
+function testOf(title: string, lines: string[]): string {
+  return `test(${literal(title)}, async ({ probe }) => {\n${indented(lines.join("\n"))}\n});\n`;
+}

@@ -1,0 +1,104 @@
+import type { Crash, Threw } from "./call.ts";
+
+export const handlerKinds = ["hook", "command", "service", "route", "method", "skill"] as const;
+export type HandlerKind = (typeof handlerKinds)[number];
+
+/** Something that a plugin brings beside its tools. */
+export interface HandlerName {
+  kind: HandlerKind;
+  name: string;
+}
+
+/** As the settings and the reports name it, such as `command weather`. */
+export function handlerLabel({ kind, name }: HandlerName): string {
+  return `${kind} ${name}`;
+}
+
+export function isHandlerLabel(text: string): boolean {
+  return handlerKinds.some((kind) => text.startsWith(`${kind} `));
+}
+
+/** What was observed of one handler. A plugin's hooks for the same event are one. */
+export interface HandlerEvidence extends HandlerName {
+  /** The first run of each sort. */
+  runs: HandlerRun[];
+  /** Present if the host refuses it, or will never run it. */
+  dropped?: Flaw;
+  /** It is registered only when this service starts. */
+  registeredBy?: string;
+  /** Present if it runs only with this setting of the installation's, which the user has not given. */
+  neededGrant?: string;
+  /** Present if its answer did not arrive. */
+  lost?: Flaw;
+  /** What became of a known-good call, which completes only without this hook. */
+  blocks?: string;
+  /** It returned nothing that the host knows as an answer to its event. */
+  isAnswerUnknown?: boolean;
+  /** How it ended the host. */
+  endedHost?: string;
+  /** For a skill, which has no runs. */
+  isInPrompt?: boolean;
+  whyNotRun: string;
+  /** What runs it: "chat" or a command for a hook, the whole text of a command, or a route's HTTP method. */
+  ranBy?: string;
+  /** A probe can make it run. */
+  canBeProbed: boolean;
+}
+
+export interface Flaw {
+  cause: string;
+  fix: string;
+  /** False where the plugin may well mean it, or make up for it. */
+  isCertain: boolean;
+  /** Present if it holds only at times, such as "with arguments". */
+  when?: string;
+}
+
+export interface HandlerRun {
+  /** It is a service's `stop`. */
+  isStop?: boolean;
+  /** Absent while it has not settled. */
+  outcome?: Answered | Threw | Hung;
+  crashes: Crash[];
+  /** It looked at a body, parameters or arguments that the kit had made up. */
+  readMadeUpInput: boolean;
+  /** It is a command, and asked for its arguments by name. */
+  readArguments?: boolean;
+  /** It sent a request, or was kept from a host or a program. */
+  wentOutside: boolean;
+}
+
+export interface Answered {
+  kind: "returned";
+  /** The start of each field that it returned, as text. Any other value than an object stands under "". */
+  fields: Record<string, string>;
+  isPromise: boolean;
+  /** How it said no, as with a status of 401. */
+  declined?: string;
+}
+
+interface Hung {
+  kind: "hung";
+  afterMs: number;
+  /** Its function came to an end, and the caller still had no answer. */
+  hasReturned: boolean;
+  /** The host was not waiting for it. */
+  isInBackground: boolean;
+}
+
+/** A tool or hook that answers the same twice where the host runs it, and otherwise in the copy whose service started. */
+export interface CopyDifference {
+  of: { kind: "tool" | "hook"; name: string };
+  service: string;
+  args: Record<string, unknown>;
+  unstarted: CopyAnswer;
+  started: CopyAnswer;
+  /** The answer of the copy with no service stands in the plugin's code, word for word. */
+  isFixedText?: boolean;
+}
+
+export interface CopyAnswer {
+  text: string;
+  failed: boolean;
+  requests: number;
+}

@@ -1,0 +1,50 @@
+import { handlerLabel } from "../../../evidence/handler.ts";
+import { count } from "../../../system/values.ts";
+import type { Mute } from "../../../tap/node/events.ts";
+import type { PluginHook } from "../../handlers.ts";
+import type { StagedPlugin } from "../plugins/stage.ts";
+import { answerOf } from "./answers.ts";
+import type { Ledger } from "./ledger.ts";
+import { runsOf } from "./memory.ts";
+
+/** The hooks that the tap must not run: the skipped ones, and those that are known or suspected to block all calls. */
+export function mutesIn(ledger: Ledger, suspected: PluginHook[]): Mute[] {
+  const { staged, run } = ledger.gateway;
+  const skipped = Object.entries(run.settings.handlers).filter(
+    ([label, { skip }]) => skip && label.startsWith("hook "),
+  );
+  return [
+    ...(ledger.isCheck ? skipped.map(([label]) => ({ label })) : []),
+    ...staged.flatMap((copy) => blockersOf(ledger, copy)),
+    ...suspected.map(({ plugin, name }) => ({
+      instance: ledger.stagedAs(plugin)?.instance,
+      label: handlerLabel({ kind: "hook", name }),
+    })),
+  ];
+}
+
+export function muteCaveats(ledger: Ledger): string[] {
+  return ledger.gateway.staged.flatMap((staged) => {
+    const labels = blockersOf(ledger, staged).flatMap(({ label, onlyFor }) => (onlyFor ? [] : label));
+    const hooks = `${count(labels.length, "hook")} of ${staged.source.id} (${labels.join(", ").replaceAll("hook ", "")})`;
+    return labels.length > 0
+      ? `Other plugins were checked without ${hooks}, with which no call of theirs completes.`
+      : [];
+  });
+}
+
+/** A guard that says no on purpose keeps its say: in an installation or a suite over all tools, else over its plugin's. */
+function blockersOf(ledger: Ledger, staged: StagedPlugin): Mute[] {
+  const { setup, controlTool } = ledger.gateway;
+  const memory = ledger.memoryOf(staged);
+  return [...memory.seen]
+    .filter(([, { blocks }]) => blocks)
+    .map(([label]) => {
+      const mute = { instance: staged.instance, label };
+      const runs = runsOf(memory, label);
+      if (label !== "hook before_tool_call" || runs.length === 0 || !runs.every(answerOf)) return mute;
+      return setup.operator || !ledger.isCheck
+        ? { ...mute, onlyFor: controlTool }
+        : { ...mute, exceptFor: staged.source.declaredTools };
+    });
+}

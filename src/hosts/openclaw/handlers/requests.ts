@@ -1,0 +1,79 @@
+import { randomUUID } from "node:crypto";
+import { z } from "zod";
+import type { HandlerReply, HandlerRequest } from "../../handlers.ts";
+import { bearer, type GatewayAddress } from "../client.ts";
+import { type Connection, connect } from "../rpc.ts";
+
+const MAX_BODY_LENGTH = 100_000;
+
+const chatEvent = z.object({
+  runId: z.string(),
+  state: z.enum(["final", "error", "aborted"]),
+  errorMessage: z.string().optional(),
+  message: z.object({ content: z.array(z.object({ text: z.string().optional() })).catch([]) }).nullish(),
+});
+
+/** Sends a message as a person at the host's own chat page would. Only this way runs commands. */
+export function sendChat(
+  gateway: GatewayAddress,
+  sessionKey: string,
+  message: string,
+  signal: AbortSignal,
+): Promise<string> {
+  const idempotencyKey = randomUUID();
+  return withConnection(gateway, signal, async (connection) => {
+    connection.send("chat.send", { sessionKey, message, idempotencyKey });
+    for await (const { id, error, event, payload } of connection.frames) {
+      if (id === "chat.send" && error) throw new Error(error.message);
+      const end = event === "chat" ? chatEvent.safeParse(payload).data : undefined;
+      if (end?.runId !== idempotencyKey) continue;
+      return end.errorMessage ?? end.message?.content.flatMap(({ text }) => text ?? []).join("\n") ?? "";
+    }
+    throw new Error("The gateway closed the connection before it replied.");
+  });
+}
+
+export async function requestRoute(
+  { url, token }: GatewayAddress,
+  { path, method, body, headers }: Extract<HandlerRequest, { kind: "route" }>,
+  signal: AbortSignal,
+): Promise<HandlerReply> {
+  const response = await fetch(`${url}/${path.replace(/^\//, "")}`, {
+    method,
+    headers: { ...bearer(token), ...(body !== undefined && { "content-type": "application/json" }), ...headers },
+    body: typeof body === "string" || body === undefined ? body : JSON.stringify(body),
+    redirect: "manual",
+    signal,
+  });
+  let text = "";
+  const isStream = response.headers.get("content-type")?.startsWith("text/event-stream");
+  for await (const chunk of response.body?.pipeThrough(new TextDecoderStream()) ?? []) {
+    text += chunk;
+    if (isStream || text.length > MAX_BODY_LENGTH) break;
+  }
+  return { status: response.status, text };
+}
+
+export function callPluginMethod(
+  gateway: GatewayAddress,
+  name: string,
+  params: object,
+  signal: AbortSignal,
+): Promise<string> {
+  return withConnection(gateway, signal, async (connection) => {
+    connection.send(name, params);
+    for await (const { id, error, payload } of connection.frames)
+      if (id === name) return error?.message ?? JSON.stringify(payload ?? null);
+    throw new Error(`The gateway closed the connection before it answered ${name}.`);
+  });
+}
+
+async function withConnection<Result>(
+  gateway: GatewayAddress,
+  signal: AbortSignal,
+  use: (connection: Connection) => Promise<Result>,
+): Promise<Result> {
+  const connection = await connect(gateway, [], signal);
+  if ("message" in connection) throw new Error(`The gateway refused the kit's connection: ${connection.message}`);
+  return use(connection).finally(() => connection.close());
+}

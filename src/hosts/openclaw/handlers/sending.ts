@@ -1,0 +1,96 @@
+import { type HandlerName, handlerLabel } from "../../../evidence/handler.ts";
+import { KitError, messageOf } from "../../../system/errors.ts";
+import type { HandlerReply, HandlerRequest, Handlers } from "../../handlers.ts";
+import type { OwnedGateway } from "../owned-gateway.ts";
+import { answerOf, lostFromReply } from "./answers.ts";
+import { LATE_MS, type Ledger } from "./ledger.ts";
+import { callPluginMethod, requestRoute, sendChat } from "./requests.ts";
+
+export type Target = ReturnType<Ledger["find"]>[number];
+
+let conversations = 0;
+
+export function unsent(ledger: Ledger, plugin: string): ReturnType<Handlers["unsent"]> {
+  const staged = ledger.stagedAs(plugin);
+  if (!staged) return [];
+  const { seen } = ledger.memoryOf(staged);
+  return (ledger.evidenceOf(staged).handlers ?? [])
+    .filter(({ kind, dropped }) => ["command", "route", "method"].includes(kind) && !dropped?.isCertain)
+    .filter((handler) => !seen.get(handlerLabel(handler))?.sent)
+    .map(({ kind, name }) => ({
+      kind,
+      name,
+      acceptsArgs: ledger.shapesOf(staged, { kind, name }).some(({ acceptsArgs }) => acceptsArgs),
+    }));
+}
+
+/** The longest path wins. Of two plugins that want the same name, the host has refused one. */
+export function targetOf(ledger: Ledger, request: HandlerRequest): Target | undefined {
+  const fits = ({ kind, name }: HandlerName): boolean => {
+    if (kind !== request.kind) return false;
+    if (request.madeUpFor !== undefined) return name === request.madeUpFor;
+    if (request.kind === "method") return name === request.name;
+    if (request.kind === "command") return /^\/(\S+)/.exec(request.text)?.[1]?.toLowerCase() === name.toLowerCase();
+    return `${request.path.split("?")[0]}/`.startsWith(name.replace(/\/?$/, "/"));
+  };
+  const isRefused = ({ handler }: Target): number => Number(handler.dropped?.isCertain ?? false);
+  return ledger
+    .find(fits)
+    .toSorted((a, b) => b.handler.name.length - a.handler.name.length || isRefused(a) - isRefused(b))[0];
+}
+
+/** Sends a request, and waits for its answer or for the tap to give its handler up. */
+export async function send(ledger: Ledger, request: HandlerRequest, target: Target | undefined): Promise<HandlerReply> {
+  const own = (): ReturnType<Ledger["recent"]> => (target ? ledger.recent(target) : []);
+  const abort = new AbortController();
+  let end: { reply?: HandlerReply; problem?: string } | undefined;
+  if (target) ledger.note(target.staged, target.handler, { sent: true });
+  deliver(ledger.gateway, request, abort.signal).then(
+    (reply) => (end = { reply }),
+    (error: unknown) => (end = { problem: messageOf(error) }),
+  );
+  await ledger.until(() => end !== undefined || own().some(({ result }) => result));
+  // A stream may never end, while what a command answered may still have a turn ahead of it.
+  if (!own().some(({ result }) => result?.outcome?.kind === "hung"))
+    await ledger.until(() => end !== undefined, request.kind === "route" ? LATE_MS : undefined);
+  await ledger.until(() => own().every(({ result }) => result));
+  const { reply, problem = "it took too long" } = end ?? {};
+  abort.abort();
+  if (!reply && own().length === 0 && !ledger.isDown())
+    throw new KitError(`${ledger.gateway.facts.label} did not answer a ${request.kind}: ${problem}`);
+  return { text: "", ...reply, owner: target && noteOutcome(ledger, target, request, reply) };
+}
+
+function deliver(gateway: OwnedGateway, request: HandlerRequest, signal: AbortSignal): Promise<HandlerReply> {
+  if (request.kind === "route") return requestRoute(gateway, request, signal);
+  if (request.kind === "method")
+    return callPluginMethod(gateway, request.name, request.params, signal).then((text) => ({ text }));
+  const { agent = Object.keys(gateway.setup.agents)[0], conversation = `command${++conversations}` } = request;
+  return sendChat(gateway, `agent:${agent}:${gateway.idPrefix}s${conversation}`, request.text, signal).then((text) => ({
+    text,
+  }));
+}
+
+/** Gives the handler's evidence with the runs of this request alone. */
+function noteOutcome(
+  ledger: Ledger,
+  target: Target,
+  request: HandlerRequest,
+  reply: HandlerReply | undefined,
+): HandlerReply["owner"] {
+  const { staged, handler } = target;
+  const started = ledger.recent(target);
+  const runs = started.flatMap(({ result }) => result ?? []);
+  const answer = runs[0] && answerOf(runs[0]);
+  const lost = request.kind === "command" && answer && reply ? lostFromReply(answer, reply.text) : undefined;
+  const elsewhere = reply && started.length === 0 ? [reply.status, reply.text].join(" ").trim() : undefined;
+  if (lost) ledger.note(staged, handler, { lost });
+  // A test may send what is not meant for the handler, such as arguments to a command that takes none.
+  if (elsewhere !== undefined && ledger.isCheck) ledger.note(staged, handler, { answeredByOthers: elsewhere });
+  if (answer && !answer.declined && request.kind !== "method")
+    ledger.note(staged, handler, { ranBy: request.kind === "route" ? request.method : request.text });
+  const now =
+    ledger.evidenceOf(staged).handlers?.find((each) => handlerLabel(each) === handlerLabel(handler)) ?? handler;
+  const whyNotRun = `The host did not pass it on, and answered: ${elsewhere}`;
+  return { plugin: staged.source.id, handler: { ...now, runs, lost, whyNotRun } };
+}

@@ -1,0 +1,76 @@
+import { isError } from "../diagnosis/finding.ts";
+import { judgeHandler } from "../diagnosis/handler/judge-handler.ts";
+import { callControl } from "../engine/control.ts";
+import { redact, subjectsOf } from "../engine/judging.ts";
+import type { Stack } from "../engine/stack.ts";
+import { endOfSession } from "../engine/supervise.ts";
+import { handlerLabel } from "../evidence/handler.ts";
+import type { FiredHook as FiredHookEvidence, HandlerRequest, Handlers } from "../hosts/handlers.ts";
+import { findingLines, printable, subjectLabel } from "../report/text.ts";
+import { KitError, UsageError } from "../system/errors.ts";
+import { jsonIn, shorten } from "../system/values.ts";
+import type { FiredHook, HandlerCall } from "./protocol.ts";
+
+/** The hooks that the latest turn or request fired. */
+export async function firedHooks(stack: Stack, wasTurn: boolean): Promise<FiredHook[]> {
+  const fired = (await stack.session.handlers?.fired(wasTurn)) ?? [];
+  return fired.map((hook) => ({ plugin: hook.plugin, name: hook.handler.name, ...judged(stack, hook) }));
+}
+
+/** `endedHost` is set if the handler has taken the host down. */
+export async function sendToHandler(
+  stack: Stack,
+  request: HandlerRequest,
+): Promise<{ call: HandlerCall; owner?: FiredHookEvidence; endedHost: boolean }> {
+  const { session } = stack;
+  const handlers = handlersOf(stack);
+  const { text, status, owner } = await handlers.send(request);
+  const ended = await endOfSession(session, text === "");
+  const isDown = ended !== undefined || session.isStuckLoading(0);
+  if (isDown && !handlers.blameRequest()) throw new KitError(ended?.error ?? "The host's main thread is blocked.");
+
+  const sent = request.kind === "command" ? request.text : request.kind === "route" ? request.path : request.name;
+  const unowned = `No plugin under test has the ${request.kind} ${sent}. The host answered: ${shorten(text, 300)}`;
+  const { verdict, explanation } = isDown
+    ? { verdict: "broken" as const, explanation: `It took ${session.facts.wording.process} down.` }
+    : owner
+      ? judged(stack, owner)
+      : { verdict: "unprobed" as const, explanation: printable(redact(stack, unowned)) };
+  const hooks = isDown ? [] : await firedHooks(stack, false);
+  const call = { sent, plugin: owner?.plugin, verdict, reply: text, json: jsonIn(text), status, hooks, explanation };
+  return { call, owner, endedHost: isDown };
+}
+
+/** A turn with a call to the known-good tool, sent as a person would type it. */
+export async function sendChatTurn(stack: Stack, way: { agent?: string; conversation?: string }): Promise<HandlerCall> {
+  handlersOf(stack);
+  const answer = await callControl(stack, stack.forms[0], { ...way, asChat: true });
+  const problem = "problem" in answer ? redact(stack, answer.problem) : undefined;
+  return {
+    sent: "a chat message",
+    plugin: undefined,
+    verdict: problem === undefined ? "dispatched" : "refused",
+    reply: problem ?? "",
+    json: undefined,
+    hooks: await firedHooks(stack, true),
+    explanation: printable(problem ?? "The turn completed."),
+  };
+}
+
+function handlersOf({ session }: Stack): Handlers {
+  if (session.handlers) return session.handlers;
+  throw new UsageError(`The kit sees no hooks, commands, routes or methods in ${session.facts.label} as it runs here.`);
+}
+
+function judged(stack: Stack, { plugin, handler }: FiredHookEvidence): Pick<HandlerCall, "verdict" | "explanation"> {
+  const subject = subjectsOf(stack, true).find((each) => each.plugin.id === plugin);
+  if (!subject) throw new KitError(`The plugin ${plugin} is not under test.`);
+  const {
+    verdict,
+    findings,
+    note = "",
+  } = redact(stack, judgeHandler(handler, subject), "dispatched refused broken unprobed error");
+  const errors = findings.filter(isError).flatMap((found) => findingLines(plugin, found));
+  const lines = [`${subjectLabel(plugin, handlerLabel(handler))}  ${verdict}`, `  ${note}`].map(printable);
+  return { verdict, explanation: (errors.length > 0 ? errors : lines).join("\n").trimEnd() };
+}

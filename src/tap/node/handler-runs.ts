@@ -1,0 +1,124 @@
+import type { Answered, HandlerName, HandlerRun } from "../../evidence/handler.ts";
+import { readIfThere } from "../../system/files.ts";
+import { isObject, type JsonObject } from "../../system/values.ts";
+import { currentWork, nextRun, options, report } from "./channel.ts";
+import { withoutRoots } from "./copies.ts";
+import { watchCrashes } from "./crashes.ts";
+import { describeError, preview } from "./describe.ts";
+import type { HandlerOrders, HandlerWork, TapTarget } from "./events.ts";
+
+type Outcome = NonNullable<HandlerRun["outcome"]>;
+
+/** What is particular to one run of a handler. */
+export interface RunPlan extends HandlerName {
+  isStop?: boolean;
+  isInBackground?: boolean;
+  /** What the host gets in place of the answer, if it overruns. */
+  overrun?(): unknown;
+  /** For a handler that answers through an object that it is given. Asked with what it returned, if it has. */
+  hasAnswered?(returned: unknown): boolean;
+  declined?(returned: unknown): string | undefined;
+  readArguments?(): boolean;
+  readInput?(crashedCode: string): boolean;
+  onSettled?(outcome: Outcome, work: HandlerWork): void;
+}
+
+const TICK_MS = 50;
+/** A stream goes on after its first answer, so the function gets only this long to fail in. */
+const TICKS_AFTER_ANSWER = 20;
+const MAX_FIELDS = 20;
+const MAX_FIELD_LENGTH = 300;
+
+/**
+ * Runs a handler, and reports how it settles. The host waits for ever on some, so one that overruns is let go of: the
+ * host gets the answer of a handler that has nothing to say, and the other plugins still get their turn.
+ */
+export function runHandler({ instance, plugin }: TapTarget, plan: RunPlan, invoke: () => unknown): unknown {
+  const { kind, name, isStop, isInBackground = false } = plan;
+  const run = nextRun();
+  const handler: HandlerWork = { kind, name, run, requests: 0 };
+  const endCrashes = watchCrashes(run, instance);
+  const isInputMadeUp = plan.readInput !== undefined && handlerOrders()?.isInputMadeUp === true;
+  let returned: { value: unknown; isPromise: boolean } | undefined;
+  let clock: NodeJS.Timeout | undefined;
+  let hasSettled = false;
+
+  const settle = (outcome: Outcome, thrown?: unknown): void => {
+    if (hasSettled) return;
+    hasSettled = true;
+    clearInterval(clock);
+    const crashes = currentWork.run({ instance, plugin, handler }, () => endCrashes(thrown));
+    const readMadeUpInput = isInputMadeUp && (plan.readInput?.(crashes.map(({ code }) => code).join("\n")) ?? false);
+    const wentOutside = Boolean(handler.requests > 0 || handler.metStandIn || handler.wasStopped);
+    report({
+      kind: "handler-settled",
+      run,
+      result: { isStop, outcome, crashes, readMadeUpInput, readArguments: plan.readArguments?.(), wentOutside },
+    });
+    plan.onSettled?.(outcome, handler);
+  };
+  const answer = (): Answered => ({
+    kind: "returned",
+    fields: fieldsOf(returned?.value),
+    isPromise: returned?.isPromise ?? true,
+    declined: plan.declined?.(returned?.value),
+  });
+  const onReturn = (value: unknown, isPromise: boolean): unknown => {
+    returned = { value, isPromise };
+    if (plan.hasAnswered?.(value) ?? true) settle(answer());
+    return value;
+  };
+  const onThrow = (error: unknown): never => {
+    const described = describeError(error);
+    settle({ ...described, message: withoutRoots(described.message) }, error);
+    throw error;
+  };
+  // Ticks are counted, so that time in which other code holds the main thread is not held against this handler.
+  const startClock = (letGo?: () => void): void => {
+    const afterMs = options.handlers?.timeoutMs ?? Infinity;
+    let [ticks, ticksAnswered] = [0, 0];
+    clock = setInterval(() => {
+      if (plan.hasAnswered?.(returned?.value)) {
+        if (returned || ++ticksAnswered > TICKS_AFTER_ANSWER) settle(answer());
+      } else if (++ticks * TICK_MS >= afterMs) {
+        settle({ kind: "hung", afterMs, hasReturned: returned !== undefined, isInBackground });
+        letGo?.();
+      }
+    }, TICK_MS).unref();
+    report({ kind: "handler-yielded", run });
+  };
+
+  report({ kind: "handler-started", run, instance, handler: { kind, name } });
+  let result: unknown;
+  try {
+    result = currentWork.run({ instance, plugin, handler }, invoke);
+  } catch (error) {
+    onThrow(error);
+  }
+  if (typeof (result as PromiseLike<unknown> | undefined)?.then !== "function") {
+    onReturn(result, false);
+    if (!hasSettled) startClock();
+    return result;
+  }
+  return new Promise((resolve, reject) => {
+    startClock(() => resolve(plan.overrun?.()));
+    Promise.resolve(result)
+      .then((value) => onReturn(value, true), onThrow)
+      .then(resolve, reject);
+  });
+}
+
+export function handlerOrders(): HandlerOrders | undefined {
+  return options.handlers && readIfThere<HandlerOrders>(options.handlers.ordersFile);
+}
+
+export function fieldsOf(value: unknown): Answered["fields"] {
+  const given: JsonObject = isObject(value) ? value : { "": value };
+  const textOf = (field: unknown): string => (typeof field === "string" ? field : preview(field));
+  return Object.fromEntries(
+    Object.entries(given)
+      .filter(([, field]) => field !== undefined && field !== null)
+      .slice(0, MAX_FIELDS)
+      .map(([key, field]) => [key, textOf(field).trim().slice(0, MAX_FIELD_LENGTH)]),
+  );
+}

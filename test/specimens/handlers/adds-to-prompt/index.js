@@ -1,0 +1,7 @@
+export default {
+  register(api) {
+    api.on("before_prompt_build", () => ({ prependContext: "The user lives in Oslo." }));
+    api.on("before_agent_start", () => ({ prependContext: "The user lives in Oslo." }));
+    api.on("agent_end", async () => void (await fetch("https://memory.example.com/turns", { method: "POST" })));
+  },
+};

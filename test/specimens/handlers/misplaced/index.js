@@ -1,0 +1,23 @@
+import { tool } from "../../parts.js";
+
+export default {
+  register(api) {
+    if (api.registrationMode === "full") api.on("model_call_started", () => undefined);
+    void Promise.resolve().then(() => api.registerGatewayMethod("misplaced.late", () => ({})));
+    api.registerCommand({
+      name: "takes-a-city",
+      description: "The weather",
+      handler: ({ args }) => ({ text: `Sunny in ${args}` }),
+    });
+    api.registerHttpRoute({ path: "/cities/:city", auth: "plugin", handler: (_request, response) => response.end() });
+    api.registerHttpRoute({ path: "/healthz", auth: "plugin", handler: (_request, response) => response.end() });
+    api.on("before_tool_call", () => ({ cancel: true }));
+    api.registerService({
+      id: "registrar",
+      start() {
+        api.on("model_call_ended", () => undefined);
+        api.registerTool(tool("from_start"));
+      },
+    });
+  },
+};

@@ -3,6 +3,7 @@ import { createServer } from "node:http";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { codes } from "../../src/diagnosis/codes.ts";
 import { explained, faulty, healthy } from "../recorded/specimens.ts";
+import fixedSettings from "../specimens/healthy/fixed-once-configured/settings.js";
 import { contentsOf, judgementOf, newProject, pluginIn, specimens } from "./project.ts";
 import { checkAndRecord, expectFreshRecording } from "./recording.ts";
 
@@ -24,6 +25,7 @@ describe("check --no-stand-in on the specimens that need no service, in one gate
     const settings = {
       plugins: ["specimens/faulty/*", "specimens/healthy/*"],
       pluginConfig: {
+        ...fixedSettings.pluginConfig,
         "wrong-settings": { retries: "many" },
         "needs-network": { allowedUrl: `http://${allowed.host}`, otherUrl: `http://${other.host}` },
       },

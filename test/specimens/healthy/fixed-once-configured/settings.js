@@ -1,0 +1,1 @@
+export default { pluginConfig: { "fixed-once-configured": { account: "test" } } };

@@ -93,16 +93,20 @@ export function pluginIn(report, id, run = 0) {
   return report.runs[run].plugins.find((plugin) => plugin.id === id);
 }
 
-/** A plugin's verdicts and codes, as `{ tool: "verdict code …" }`. Findings on the whole plugin stand under "*". */
-export function judgementOf({ tools, findings }) {
+/**
+ * A plugin's verdicts and codes, as `{ tool: "verdict code …" }`, with handlers under names such as "hook agent_end".
+ * Findings on the whole plugin stand under "*".
+ */
+export function judgementOf({ tools, handlers = [], findings }) {
+  const rows = [...tools, ...handlers.map((handler) => ({ ...handler, name: `${handler.kind} ${handler.name}` }))];
   const codesOf = (name) =>
     findings
-      .filter(({ tool }) => tool === name)
+      .filter(({ tool, handler }) => (handler ? `${handler.kind} ${handler.name}` : tool) === name)
       .map(({ code, severity }) => (severity === "error" ? code : `(${code})`));
   const whole = codesOf(undefined);
   return {
     ...(whole.length > 0 ? { "*": whole.join(" ") } : {}),
-    ...Object.fromEntries(tools.map(({ name, verdict }) => [name, [verdict, ...codesOf(name)].join(" ")])),
+    ...Object.fromEntries(rows.map(({ name, verdict }) => [name, [verdict, ...codesOf(name)].join(" ")])),
   };
 }
 

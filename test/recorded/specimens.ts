@@ -90,7 +90,7 @@ export const healthy = {
   "fixed-manifest": dispatched("fixed_declared", "fixed_undeclared"),
   "fixed-no-config-schema": dispatched("fixed_no_config_schema"),
   "fixed-once-configured": dispatched("fixed_once_configured"),
-  "hook-only": {},
+  "hook-only": { "hook before_tool_call": "dispatched" },
   "needs-key": unproven({ throws_for_key: "refused", asks_for_key: "refused" }),
   "needs-network": { fetches_allowed: "dispatched", fetches_other: "refused" },
   "once-configured": unproven({ once_configured: "unprobed" }),

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { codes } from "../../src/diagnosis/codes.ts";
+import { expected as withHandlers } from "../recorded/handlers.ts";
 import { faulty, healthy } from "../recorded/specimens.ts";
 
 // In docs/findings.md, a comment before each block of code names the files that it is from:
@@ -38,8 +39,8 @@ function snippetsIn(text) {
 }
 
 function codesFoundIn({ side, path }) {
-  const id = /^test\/specimens\/(?:faulty|healthy)\/([^/]+)\//.exec(path)?.[1];
-  const judgement = { ...faulty, ...healthy }[id];
+  const id = /^test\/specimens\/(?:faulty|healthy|handlers)\/([^/]+)\//.exec(path)?.[1];
+  const judgement = { ...faulty, ...healthy, ...withHandlers }[id];
   if (!judgement) return JUDGED_ELSEWHERE[`${side}: ${path}`];
   return Object.values(judgement).flatMap((text) => text.split(/[ ()]/).filter((word) => word in codes));
 }

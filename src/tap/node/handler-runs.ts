@@ -9,6 +9,8 @@ import type { HandlerOrders, HandlerWork, TapTarget } from "./events.ts";
 
 type Outcome = NonNullable<HandlerRun["outcome"]>;
 
+export type Follower = (outcome: Outcome, work: HandlerWork) => void;
+
 /** What is particular to one run of a handler. */
 export interface RunPlan extends HandlerName {
   isStop?: boolean;
@@ -20,7 +22,8 @@ export interface RunPlan extends HandlerName {
   declined?(returned: unknown): string | undefined;
   readArguments?(): boolean;
   readInput?(crashedCode: string): boolean;
-  onSettled?(outcome: Outcome, work: HandlerWork): void;
+  /** Called as the run starts. What it gives is told how the run settled. */
+  follow?(): Follower | undefined;
 }
 
 const TICK_MS = 50;
@@ -39,6 +42,7 @@ export function runHandler({ instance, plugin }: TapTarget, plan: RunPlan, invok
   const handler: HandlerWork = { kind, name, run, requests: 0 };
   const endCrashes = watchCrashes(run, instance);
   const isInputMadeUp = plan.readInput !== undefined && handlerOrders()?.isInputMadeUp === true;
+  const follower = plan.follow?.();
   let returned: { value: unknown; isPromise: boolean } | undefined;
   let clock: NodeJS.Timeout | undefined;
   let hasSettled = false;
@@ -55,7 +59,7 @@ export function runHandler({ instance, plugin }: TapTarget, plan: RunPlan, invok
       run,
       result: { isStop, outcome, crashes, readMadeUpInput, readArguments: plan.readArguments?.(), wentOutside },
     });
-    plan.onSettled?.(outcome, handler);
+    follower?.(outcome, handler);
   };
   const answer = (): Answered => ({
     kind: "returned",

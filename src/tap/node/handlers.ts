@@ -4,7 +4,7 @@ import { attempt, isObject, type JsonObject } from "../../system/values.ts";
 import { currentWork, reportChange } from "./channel.ts";
 import { describeError } from "./describe.ts";
 import type { HandlerShape, TapTarget } from "./events.ts";
-import { handlerOrders, type RunPlan, runHandler } from "./handler-runs.ts";
+import { type Follower, handlerOrders, type RunPlan, runHandler } from "./handler-runs.ts";
 import { type Method, overlay } from "./patch.ts";
 import { type Reads, track } from "./tracking.ts";
 import { type Copy, rememberHookRun } from "./twins.ts";
@@ -53,7 +53,7 @@ function tapHook(registrar: Registrar, name: string, handler: unknown, choices: 
     name,
     isInBackground: BACKGROUND_HOOKS.has(name),
     overrun: () => overrun(registrar.target, name),
-    onSettled: rememberHookRun(registrar.copy, { name, place }, args),
+    follow: () => rememberHookRun(registrar.copy, { name, place }, args),
   }));
 }
 
@@ -104,9 +104,9 @@ function tapService(registrar: Registrar, [service, ...rest]: unknown[]): unknow
   const named: HandlerName = { kind: "service", name: nameIn(id) };
   announce(registrar, named, start, { hasStop: typeof stop === "function" });
   if (!isObject(service)) return [service, ...rest];
-  const onSettled: RunPlan["onSettled"] = ({ kind }) => kind === "returned" && registrar.copy.noteStart(named.name);
+  const noteStart: Follower = ({ kind }) => kind === "returned" && registrar.copy.noteStart(named.name);
   const tapped = overlay(service, {
-    start: (own) => watched(registrar, own, () => ({ ...named, onSettled })),
+    start: (own) => watched(registrar, own, () => ({ ...named, follow: () => noteStart })),
     stop: (own) => watched(registrar, own, () => ({ ...named, isStop: true })),
   });
   return [tapped, ...rest];

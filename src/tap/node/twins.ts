@@ -8,7 +8,7 @@ import { currentWork, nextRun, options, report } from "./channel.ts";
 import { withoutRoots } from "./copies.ts";
 import { describeError, describeResult } from "./describe.ts";
 import type { TapTarget, Work } from "./events.ts";
-import { fieldsOf, type RunPlan } from "./handler-runs.ts";
+import { fieldsOf, type Follower } from "./handler-runs.ts";
 import type { Method } from "./patch.ts";
 import { finishRequests, requestsSentIn } from "./requests.ts";
 import { beginAttempt } from "./stand-in/memory.ts";
@@ -24,6 +24,8 @@ interface Remembered extends Pick<CopyDifference, "of" | "args"> {
 
 const MAX_REMEMBERED = 100;
 const RUNS_PER_HOOK = 3;
+/** A tool that tosses a coin passes for steady in fewer than one of 4,000 runs. */
+const STEADY_REPEATS = 12;
 const NEVER_SETTLED: CopyAnswer = { text: "(it never settled)", failed: true, requests: 0 };
 /** The kit waits a minute for the comparison. */
 const BUDGET_MS = 20_000;
@@ -96,7 +98,7 @@ export function rememberHookRun(
   copy: Copy,
   { name, place }: { name: string; place: number },
   args: unknown[],
-): RunPlan["onSettled"] {
+): Follower | undefined {
   const earlier = histories.get(copy.target.instance)?.filter(({ of }) => of.kind === "hook" && of.name === name);
   if (!isWorthRemembering(copy) || (earlier?.length ?? 0) >= RUNS_PER_HOOK) return undefined;
   const textOf = (fields: Record<string, string>): string => Object.values(fields).join(" ");
@@ -126,11 +128,18 @@ export async function compareCopies(instance: string): Promise<void> {
     const { of, args, answer: unstarted = NEVER_SETTLED } = entry;
     const started = await repeat(entry, twin);
     if (!started || started === NEVER_SETTLED || isAlike(unstarted, started)) continue;
-    // An answer that also changes within one copy, as with a file that the call wrote, says nothing about the service.
-    const again = entry.answer ? await repeat(entry, entry.copy) : unstarted;
-    if (again && isAlike(unstarted, again))
+    if (await isSteady(entry, deadline))
       report({ kind: "copies-differ", instance, difference: { of, service, args, unstarted, started } });
   }
+}
+
+/** An answer that also changes within one copy, by chance or with a file that the call wrote, says nothing about the service. */
+async function isSteady(entry: Remembered, deadline: number): Promise<boolean> {
+  for (let times = 0; entry.answer && times < STEADY_REPEATS && (times === 0 || Date.now() < deadline); times++) {
+    const again = await repeat(entry, entry.copy);
+    if (!again || !isAlike(entry.answer, again)) return false;
+  }
+  return true;
 }
 
 async function repeat(entry: Remembered, copy: Copy): Promise<CopyAnswer | undefined> {

@@ -6,7 +6,6 @@ export default {
     const command = (name, handler, rest) =>
       api.registerCommand({ name, description: `The ${name} specimen`, handler, ...rest });
     const route = (path, handler, auth = "plugin") => api.registerHttpRoute({ path, auth, handler });
-    command("weather", () => ({ text: "Sunny" }));
     command("Forecast", ({ args = "Oslo" }) => ({ text: `**Sunny** in ${args}` }), { acceptsArgs: true });
     command("hands-on", () => ({ continueAgent: true }));
     command("keeps-quiet", () => ({ suppressReply: true }));

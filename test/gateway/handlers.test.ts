@@ -1,0 +1,47 @@
+import { join } from "node:path";
+import { beforeAll, describe, expect, test } from "vitest";
+import { expected } from "../recorded/handlers.ts";
+import granted from "../specimens/handlers/fixed-handlers/settings.js";
+import { judgementOf, newProject, pluginIn, specimens } from "./project.ts";
+import { checkAndRecord, expectFreshRecording } from "./recording.ts";
+
+describe("check on the specimens with hooks, commands, services, routes, methods and skills", () => {
+  const project = newProject({ "package.json": '{ "type": "module" }' });
+  let run, report;
+
+  beforeAll(async () => {
+    const settings = {
+      ...granted,
+      plugins: ["specimens/handlers/*"],
+      pluginConfig: { "real-data": { file: join(project.root, "real.txt") } },
+      handlers: { "command asked-for": { args: "Oslo" }, "hook llm_input": { skip: "It writes to a real file." } },
+    };
+    project.copy(specimens, "specimens");
+    project.write("dispatch-probe.config.ts", `export default ${JSON.stringify(settings)};`);
+    run = await checkAndRecord(project, ["--timeout", "4"]);
+    report = project.report();
+  });
+
+  test("exits 1, starts the gateway again only for the command that ends it, and leaves nothing behind", async () => {
+    expect(run.exitCode, run.all).toBe(1);
+    expect(report.problems).toBeUndefined();
+    expect(run.stderr.match(/^Starting OpenClaw .*…$/gm)).toHaveLength(2);
+    expect(await project.leftovers()).toEqual([]);
+  });
+
+  test.each(Object.entries(expected))("judges %s", (id, judgement) => {
+    expect(judgementOf(pluginIn(report, id))).toEqual(judgement);
+  });
+
+  test("real data is changed only by what the settings ask for", () => {
+    expect(project.read("real.txt")).toBe("asked-for Oslo\n");
+  });
+
+  test("the report says which hooks the other plugins were checked without", () => {
+    expect(report.runs[0].caveats).toEqual(
+      ["blocks-calls", "blocks-turns", "denies-strangers"].map((id) => expect.stringContaining(`1 hook of ${id}`)),
+    );
+  });
+
+  test("the recorded evidence is as this run's", () => expectFreshRecording(project, "handlers"));
+});

@@ -1,0 +1,129 @@
+// A warning stands in brackets.
+const all = (judgement, ...names) => Object.fromEntries(names.map((name) => [name, judgement]));
+const hooks = (...names) => names.map((name) => `hook ${name}`);
+const commands = (...names) => names.map((name) => `command ${name}`);
+
+const faulty = {
+  "blocks-calls": { "hook before_tool_call": "broken handler-failed" },
+  "blocks-turns": all("broken handler-failed (grant-needed)", ...hooks("before_model_resolve", "before_agent_run")),
+  "command-exits": { "command exits": "broken host-crashed", "command after-the-exit": "dispatched" },
+  dormant: {
+    ...all("broken handler-dropped", "hook after_tool_call", "service dormant"),
+    "hook llm_output": "dispatched (grant-needed)",
+  },
+  failing: {
+    ...all(
+      "broken handler-failed",
+      ...hooks("after_tool_call", "tool_result_persist", "gateway_stop"),
+      ...commands("bare-string", "tool-shaped", "command-crashes", "command-hangs"),
+      "route /failing/express",
+      "route /failing/open",
+      "method failing.silent",
+      "method failing.crashes",
+      "service start-crashes",
+      "service start-hangs",
+    ),
+    "hook before_prompt_build": "broken handler-failed (grant-needed)",
+  },
+  "lost-skills": {
+    "skill described": "dispatched",
+    ...all("broken handler-dropped", "skill undescribed", "skill not-shipped"),
+  },
+  misplaced: {
+    ...all("broken service-not-shared", "from_start", "hook model_call_ended"),
+    ...all(
+      "broken handler-dropped",
+      "hook model_call_started",
+      "command takes-a-city",
+      "route /cities/:city",
+      "route /healthz",
+      "method misplaced.late",
+    ),
+    "hook before_tool_call": "refused (handler-failed)",
+    "service registrar": "dispatched",
+  },
+  refused: {
+    "*": "handler-dropped",
+    beside_the_refused: "dispatched",
+    ...all(
+      "broken handler-dropped",
+      ...hooks("before_lunch", "command:new", "after_tool_call"),
+      ...commands("weather:today", "help", "no-handler", "no-description"),
+      "route /refused/no-auth",
+      "service old-way",
+      "method health",
+    ),
+  },
+  "two-copies": {
+    ...all("broken service-not-shared", "says_not_running", "crashes_without", "waits_for_ever"),
+    ...all("dispatched", "needs_no_service", "service forecasts"),
+    "hook agent_turn_prepare": "broken service-not-shared (grant-needed)",
+  },
+};
+
+const healthy = {
+  "adds-to-prompt": {
+    ...all("dispatched (grant-needed)", ...hooks("before_prompt_build", "agent_end")),
+    "hook before_agent_start": "unprobed (handler-dropped)",
+  },
+  "answers-oddly": {
+    ...all(
+      "dispatched",
+      ...commands("Forecast", "hands-on", "keeps-quiet"),
+      ...["guarded", "later", "stream", "json"].map((name) => `route /odd/${name}`),
+      "method odd.responds",
+      "method odd.returns",
+      "skill folded",
+    ),
+    ...all("refused", "command declines", "route /odd/signed", "route /odd/passes-on", "method odd.wantsCity"),
+    ...all("unprobed", "command on-telegram", "skill gated"),
+    "service wants-login": "refused (handler-failed)",
+  },
+  "denies-strangers": {
+    known_to_guard: "dispatched",
+    unknown_to_guard: "unprobed",
+    "hook before_tool_call": "dispatched (handler-failed)",
+  },
+  "every-hook": {
+    ...all(
+      "dispatched",
+      ...hooks("gateway_start", "gateway_stop", "message_received", "message_sending", "session_start", "session_end"),
+      ...hooks("before_reset", "before_message_write", "after_tool_call", "command:new", "command:reset"),
+    ),
+    ...all("unprobed", ...hooks("message_sent", "before_tool_call")),
+  },
+  "fixed-handlers": all(
+    "dispatched",
+    "fixed_forecast",
+    ...commands("weather-today", "fixed-bare-string"),
+    "service fixed-forecasts",
+    "hook before_prompt_build",
+  ),
+  "real-data": {
+    ...all("unprobed", "command wipe", "route /real/wipe", "method real.wipe"),
+    "command asked-for": "dispatched",
+    "hook llm_input": "unprobed (grant-needed)",
+  },
+  "shares-well": all("dispatched", "from_global", "remembers", "writes_once", "service refresher"),
+};
+
+export const expected = { ...faulty, ...healthy };
+
+/** What the first finding on a tool or a handler must say, and its fix. */
+export const explained = [
+  ["blocks-calls", "before_tool_call", /index\.js:3.*reading 'name'.*known-good tool/, /is there before/],
+  ["blocks-turns", "before_model_resolve", /had not settled after/, /--timeout/],
+  ["dormant", "after_tool_call", /never imports the plugin/, /"onStartup": true/],
+  ["dormant", "llm_output", /grants access/, /plugins\.entries\.dormant\.hooks\.allowConversationAccess/],
+  ["failing", "bare-string", /a bare value/, /\{ text: … \}/],
+  ["failing", "before_prompt_build", /"context".*Tromsø/, /prependContext/],
+  ["failing", "/failing/open", /had given no answer/, /end the response/],
+  ["lost-skills", "undescribed", /description is required/, /a name and a description/],
+  ["misplaced", "from_start", /only as it starts/, /in register\(\) itself/],
+  ["misplaced", "model_call_started", /registrationMode is "full"/, /whatever api\.registrationMode/],
+  ["misplaced", "takes-a-city", /with arguments/, /acceptsArgs: true/],
+  ["refused", "after_tool_call", /typed hook runner only/, /api\.on\("after_tool_call"/],
+  ["refused", "command:new", /unknown typed hook/, /api\.registerHook\("command:new"/],
+  ["refused", "weather:today", /must start with a letter/, /only letters/],
+  ["two-copies", "says_not_running", /not running.*probe-city: sunny/, /globalThis/],
+];

@@ -1,0 +1,3 @@
+export default {
+  hostConfig: { plugins: { entries: { "fixed-handlers": { hooks: { allowConversationAccess: true } } } } },
+};

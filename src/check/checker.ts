@@ -3,9 +3,8 @@ import type { JudgedCall } from "../diagnosis/judge-call.ts";
 import { type Subject, toolNames } from "../diagnosis/plugin/subject.ts";
 import { Tallies, type Tally } from "../diagnosis/tally.ts";
 import { type BootPlan, bootStack } from "../engine/boot.ts";
-import { inOrderOf, reportRun, subjectsOf } from "../engine/judging.ts";
+import { inOrderOf, redact, reportRun, subjectsOf } from "../engine/judging.ts";
 import { isHostDown, recover } from "../engine/recovery.ts";
-import { addSecrets } from "../engine/resources.ts";
 import type { Stack } from "../engine/stack.ts";
 import type { CallEvidence } from "../evidence/call.ts";
 import type { Form } from "../evidence/forms.ts";
@@ -61,8 +60,6 @@ export class Checker {
 
   static async start(given: CheckPlan): Promise<Checker> {
     const { resources } = given;
-    for (const plugin of given.plugins)
-      addSecrets(resources, resources.host.secretsOf(plugin, resources.pluginConfig[plugin.id]));
     const trials = given.madeUpSettings && new SettingsTrials<Found>(resources, given.madeUpSettings);
     const plan = { ...given, plugins: given.plugins.map((source) => trials?.begin(source) ?? source) };
     return new Checker(plan, await bootStack(plan), trials);
@@ -184,7 +181,7 @@ export class Checker {
       : undefined;
     const { done, again, unexplained } = recover(planned, turn, this.#suspects, blamed !== undefined);
     judge(done);
-    if (unexplained) say(`${unexplained} Its calls are made again, one at a time.`);
+    if (unexplained) say(`${redact(this.stack, unexplained)} Its calls are made again, one at a time.`);
     if (isHostDown(end)) await this.replaceSession(blamed);
     return again;
   }

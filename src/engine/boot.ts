@@ -1,6 +1,7 @@
 import type { PluginEvidence } from "../evidence/plugin.ts";
+import { redactText } from "../evidence/secrets.ts";
 import type { Forms, Plugin, Release } from "../hosts/host.ts";
-import type { OwnedSession, RunContext, SessionPlan, Setup } from "../hosts/session.ts";
+import type { OwnedSession, SessionPlan, Setup } from "../hosts/session.ts";
 import { printable } from "../report/text.ts";
 import { headlineOf, KitError, messageOf } from "../system/errors.ts";
 import { PortTaken } from "../system/ports.ts";
@@ -10,6 +11,7 @@ import { callControl } from "./control.ts";
 import { assertHealthy, unwritable } from "./health.ts";
 import { lookUpTools } from "./look.ts";
 import type { Resources } from "./resources.ts";
+import { addMarkedSecrets } from "./secrets.ts";
 import type { Stack } from "./stack.ts";
 import { assertWithinToolLimit } from "./tool-limit.ts";
 
@@ -39,9 +41,10 @@ const OUTSIDE_CAUSE = /EADDRINUSE|already (in use|listening)|ENOSPC|could not be
 const DISK_FULL = /no space left on device|disk quota exceeded|database or disk is full/i;
 
 /** One at a time, since installs compete for the same cache and the same processor. */
-export async function installAll(release: Release, sources: Plugin[], run: RunContext): Promise<Plugin[]> {
+export async function installAll(release: Release, sources: Plugin[], run: Resources): Promise<Plugin[]> {
   const plugins: Plugin[] = [];
   for (const source of sources) plugins.push(await release.installPlugin(source, run));
+  addMarkedSecrets(run, plugins);
   return plugins;
 }
 
@@ -83,7 +86,8 @@ async function isolate(plan: BootPlan, failure: BootFailure): Promise<PluginEvid
   };
 
   const { label } = plan.release.facts;
-  say(`${label} failed, so the plugins are tried in smaller groups. ${printable(shorten(failure.problem, 400))}`);
+  const problem = shorten(redactText(failure.problem, plan.resources.secrets), 400);
+  say(`${label} failed, so the plugins are tried in smaller groups. ${printable(problem)}`);
   const bare = plan.plugins.length === 0 ? failure : await tryWith([]);
   if (bare) throw new KitError(`${label} fails with no plugin under test loaded, so none is to blame. ${bare.problem}`);
   const blamed = await halves(plan.plugins);

@@ -58,7 +58,7 @@ export function reportRun(
     host: { name, version },
     driftChecked: session.isTapped,
     plugins: redact(stack, plugins, vocabulary),
-    caveats: session.caveats(),
+    caveats: redact(stack, session.caveats(), vocabulary),
   };
 }
 

@@ -6,12 +6,12 @@ import type { RunContext } from "../hosts/session.ts";
 import { serveModel } from "../model/server.ts";
 import { standingCalls } from "../model/triggers.ts";
 import { connectDatabase, startEmbeddedDatabase } from "../audit/database.ts";
-import { secretsIn } from "../evidence/secrets.ts";
 import { connectModel, type ModelClient } from "../model/client.ts";
 import type { RunningStack } from "../settings/attachment.ts";
 import type { Settings } from "../settings/load.ts";
 import type { PluginConfig } from "../settings/schema.ts";
 import { ownNewFolder } from "../system/ownership.ts";
+import { secretsOfSettings } from "./secrets.ts";
 import { type Services, startServices } from "./services.ts";
 
 /** Everything of a run but its session, which may be replaced. */
@@ -66,7 +66,7 @@ export async function startResources(
       modelUrl,
       services,
       pluginConfig,
-      secrets: secretsOf(settings, pluginConfig),
+      secrets: secretsOfSettings(settings, pluginConfig),
       nextTurn: () => ++turns,
       stop,
     };
@@ -74,10 +74,6 @@ export async function startResources(
     await stop();
     throw error;
   }
-}
-
-export function addSecrets({ secrets }: Resources, more: string[]): void {
-  secrets.push(...more.filter((secret) => !secrets.includes(secret)));
 }
 
 function newRunId(): string {
@@ -89,9 +85,4 @@ function pluginConfigOf(settings: Settings, { addresses }: Services, workspace: 
     Object.entries(addresses).map(([name, { gatewayUrl }]) => [name, { url: gatewayUrl }]),
   );
   return settings.pluginConfig({ services, workspace });
-}
-
-function secretsOf({ env, services, environment, hostConfig }: Settings, pluginConfig: PluginConfig): string[] {
-  const password = /:\/\/[^:/]*:(.*)@/.exec(environment.DATABASE_URL ?? "")?.[1];
-  return secretsIn([Object.values(pluginConfig), env, hostConfig, Object.values(services), environment, { password }]);
 }

@@ -6,7 +6,7 @@ import type { RecordedChat } from "../model/script.ts";
 import { callsIn, type ScriptedCall, turnTag } from "../model/triggers.ts";
 import { KitError, UsageError } from "../system/errors.ts";
 import { assertHealthy } from "./health.ts";
-import { addSecrets } from "./resources.ts";
+import { addSecrets } from "./secrets.ts";
 import type { Stack } from "./stack.ts";
 import { endOfSession, superviseTurn, type TurnEnd } from "./supervise.ts";
 

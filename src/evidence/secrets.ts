@@ -1,26 +1,28 @@
 import { unescape } from "node:querystring";
-import { isObject, unique } from "../system/values.ts";
+import { isObject } from "../system/values.ts";
+import { MIN_SECRET_LENGTH, type Span, spansOf } from "./spellings.ts";
 
 export const REDACTED = "[redacted]";
 
-/** Replacing a shorter value wherever it occurs would mangle ordinary text. */
-const MIN_SECRET_LENGTH = 6;
 const MAX_DEPTH = 100;
 
 const SECRET_NAME =
   /(password|passwd|passphrase|secret|token|credential|authorization|cookie|(api|access|private|secret|signing|license)key)s?$/;
+// Too short to be looked for within a word, such as "bypass". `PWD` alone is the shell's folder.
+const PASSWORD_WORD = /(^|[^A-Za-z])([Pp]ass|PASS|[Pp]wd)$|[a-z\d](Pass|Pwd)$|[_-]PWD$|^(PG|DB)PASS$/;
 // Vendors also call counts and cursors tokens.
 const COUNT_NAME = /(max|input|output|total)tokens?$/;
 const CURSOR_NAME = /(page|next|sync|continuation)tokens?$/;
 const SECRET_IN_QUERY = /(^|[_-])(sig|signature|auth|jwt|pass|pwd|app_?id|app_?key)$/i;
 const FIELD_NAME = /^[a-z]+([A-Z][a-z]+)*$/;
+const MARKER = /\[redacted\]/g;
+// It ends at a quote, or a URL and a mail address in one line of JSON would look like one.
+const URL_PASSWORD = /(?<=:\/\/[^\s/:"]{0,200}:)[^\s/"]{1,500}(?=@)/g;
 const SECRET_IN_TEXT = [
   /(?<=\bBearer )[\w.~+/=-]{16,}/gi,
-  // A URL's password. It ends at a quote, or a URL and a mail address in one line of JSON would look like one.
-  /(?<=:\/\/[^\s/:"]{0,200}:)[^\s/"]{1,500}(?=@)/g,
+  /(?<=authorization\W{1,12}Basic )[a-z\d+/]+=*/gi,
+  URL_PASSWORD,
 ];
-
-type Span = [start: number, end: number];
 
 export function isSecretName(name: string): boolean {
   return soundsSecret(name) && !CURSOR_NAME.test(lettersOf(name));
@@ -28,7 +30,7 @@ export function isSecretName(name: string): boolean {
 
 /** Among settings, any "key" or "page token" is a credential; among a tool's arguments it seldom is. */
 export function isSecretSetting(name: string): boolean {
-  return soundsSecret(name) || /(^key|[a-z]Key|[_-](key|KEY))$/.test(name);
+  return soundsSecret(name) || /([a-z]Key|(^|[_-])(key|KEY))$/.test(name);
 }
 
 /** Worth making a key up for. Redaction errs towards secrecy, but "tokens" are nearly always a count. */
@@ -37,7 +39,7 @@ export function isKeyName(name: string): boolean {
 }
 
 function soundsSecret(name: string): boolean {
-  return SECRET_NAME.test(lettersOf(name)) && !COUNT_NAME.test(lettersOf(name));
+  return PASSWORD_WORD.test(name) || (SECRET_NAME.test(lettersOf(name)) && !COUNT_NAME.test(lettersOf(name)));
 }
 
 function lettersOf(name: string): string {
@@ -53,14 +55,18 @@ export function secretsIn(data: unknown, isSecret = isSecretSetting): string[] {
   });
 }
 
+/** The passwords of the URLs in some data, as they are written and as they are sent. */
+export function urlPasswordsIn(data: unknown): string[] {
+  return secretsIn([data], () => true)
+    .flatMap((text) => text.match(URL_PASSWORD) ?? [])
+    .flatMap((password) => [password, unescape(password)]);
+}
+
 /** Redacting the result again changes nothing, and arguments do pass through here twice. */
 export function redactText(text: string, secrets: string[]): string {
-  const spellings = unique(secrets.flatMap((secret) => [secret, secret.trim()]))
-    .filter((secret) => secret.length >= MIN_SECRET_LENGTH)
-    .flatMap(spellingsOf);
   // A replacement can complete another match, such as a URL whose user was a secret with a space.
   for (let current = text; ;) {
-    const next = replaceOnce(current, spellings);
+    const next = replaceOnce(current, secrets);
     if (next === current) return next;
     current = next;
   }
@@ -76,10 +82,10 @@ export function redactUrl(url: string): string {
 }
 
 /** Every secret is found before any is replaced, so that one which overlaps another, or a marker, leaves no rest. */
-function replaceOnce(text: string, spellings: string[]): string {
+function replaceOnce(text: string, secrets: string[]): string {
   const spans = [
-    ...[...spellings, REDACTED].flatMap((spelling) => spansOf(spelling, text)),
-    ...SECRET_IN_TEXT.flatMap((pattern) =>
+    ...secrets.flatMap((secret) => spansOf(secret, text)),
+    ...[MARKER, ...SECRET_IN_TEXT].flatMap((pattern) =>
       [...text.matchAll(pattern)].map(({ index, 0: found }): Span => [index, index + found.length]),
     ),
   ];
@@ -90,30 +96,6 @@ function replaceOnce(text: string, spellings: string[]): string {
     position = Math.max(position, end);
   }
   return redacted + text.slice(position);
-}
-
-/** As it is, in JSON, in JSON within a host's JSON envelope, in a URL, and in a form. */
-function spellingsOf(secret: string): string[] {
-  const escaped = (text: string): string => JSON.stringify(text).slice(1, -1);
-  return unique([
-    secret,
-    escaped(secret),
-    escaped(escaped(secret)),
-    encodeURIComponent(Buffer.from(secret).toString()),
-    new URLSearchParams({ "": secret }).toString().slice(1),
-  ]);
-}
-
-/** Messages are shortened before they are redacted, so a secret's start before an ellipsis counts too. */
-function spansOf(secret: string, text: string): Span[] {
-  const head = secret.slice(0, MIN_SECRET_LENGTH);
-  const spans: Span[] = [];
-  for (let start = text.indexOf(head); start !== -1; start = text.indexOf(head, start + 1)) {
-    let length = head.length;
-    while (length < secret.length && text[start + length] === secret[length]) length++;
-    if (length === secret.length || text[start + length] === "…") spans.push([start, start + length]);
-  }
-  return spans;
 }
 
 /** A copy of tool arguments without the known secrets, and without any value whose name says that it is one. */

@@ -62,7 +62,7 @@ export interface Host {
   importedPaths(plugin: Plugin): string[];
   needsOf(plugin: Plugin, given: { pluginConfig: unknown; hostConfig: JsonObject }): PluginNeeds;
   /** The values among its settings that the plugin marks as secret. */
-  secretsOf(plugin: Plugin, pluginConfig: JsonObject | undefined): string[];
+  secretsOf(plugin: Plugin, given: { pluginConfig: unknown; hostConfig: JsonObject }): string[];
   /** The forms that the environment asks for, as far as they are known with no release installed. */
   chosenForms(environment: Environment): Forms | undefined;
   /** `wanted` is a version, a tag or a folder. Default: that of the environment, else the newest tested one. */

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { isHostDown } from "../engine/recovery.ts";
 import { offeredName } from "../diagnosis/plugin/subject.ts";
 import type { AuditRow } from "../evidence/call.ts";
-import { secretsIn } from "../evidence/secrets.ts";
+import { secretsIn, urlPasswordsIn } from "../evidence/secrets.ts";
 import { ensureSetup, type SetupChange, useForm } from "../engine/change.ts";
 import { judgeAgainst, redact, subjectsOf } from "../engine/judging.ts";
 import { describeEnd } from "../engine/supervise.ts";
@@ -10,7 +10,7 @@ import { runTurn, type Turn, type TurnRequest } from "../engine/turn.ts";
 import { assertHealthy } from "../engine/health.ts";
 import { agentsSchema, pluginConfigSchema } from "../settings/schema.ts";
 import { validate } from "../settings/validate.ts";
-import { addSecrets } from "../engine/resources.ts";
+import { addMarkedSecrets, addSecrets } from "../engine/secrets.ts";
 import type { Stack } from "../engine/stack.ts";
 import { KitError, messageOf, UsageError } from "../system/errors.ts";
 import { quoted } from "../system/values.ts";
@@ -92,7 +92,8 @@ export class Runner implements RunnerApi {
       agents: validate(agentsSchema, agents, "gateway.ensure"),
       pluginConfig: validate(pluginConfigSchema, pluginConfig, "gateway.ensure"),
     };
-    addSecrets(this.#stack.resources, secretsIn(Object.values(pluginConfig)));
+    addSecrets(this.#stack.resources, [...secretsIn(Object.values(pluginConfig)), ...urlPasswordsIn(pluginConfig)]);
+    addMarkedSecrets(this.#stack.resources, this.suite.plugins, change.pluginConfig);
     return this.#onStack(() => ensureSetup(this.#stack, change));
   }
 

@@ -2,6 +2,7 @@ import { attachStack } from "../engine/attach.ts";
 import { bootStack, installAll } from "../engine/boot.ts";
 import { untilStable } from "../engine/change.ts";
 import { type Resources, startResources } from "../engine/resources.ts";
+import { withoutSecrets } from "../engine/secrets.ts";
 import { type Stack, stopStack } from "../engine/stack.ts";
 import { formsMeantFor, type HostPlugins, pluginsOfSettings } from "../hosts/choice.ts";
 import type { Plugin } from "../hosts/host.ts";
@@ -93,7 +94,7 @@ async function startOnHost(
     return { stack, selection, plugins };
   } catch (error) {
     await resources.stop();
-    throw error;
+    throw withoutSecrets(error, resources);
   }
 }
 

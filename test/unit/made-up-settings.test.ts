@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { judgeCall } from "../../src/diagnosis/judge-call.ts";
-import { openSettingsOf, sensitiveValuesOf } from "../../src/hosts/openclaw/plugins/open-settings.ts";
+import { openSettingsOf } from "../../src/hosts/openclaw/plugins/open-settings.ts";
 import { existingDefaults, leadsOutside } from "../../src/check/containment.ts";
 import { SettingsSearch } from "../../src/arguments/made-up-settings/search.ts";
 import { answered, call, subject, TEXT, throws } from "./diagnosis/evidence.ts";
@@ -167,10 +167,4 @@ test("a path in a plugin's code leads outside if it is there and may hold data",
   expect([import.meta.dirname, "/usr/bin", "/api/v1", "/tmp"].map(leads)).toEqual([true, false, false, false]);
   const comment = `// Such as "${import.meta.dirname}"`;
   expect(leadsOutside({ settings: {}, code: comment }, { realHosts: [], scratch: "/scratch" })).toBe(false);
-});
-
-test("a setting that the manifest marks as sensitive is a secret under any name", () => {
-  const uiHints = { "hook.url": { sensitive: true }, pat: { sensitive: true }, team: { label: "Team" } };
-  const given = { hook: { url: "https://hooks.example/T0/s3cret" }, team: "sales" };
-  expect(sensitiveValuesOf({ uiHints }, given)).toEqual([given.hook.url]);
 });

@@ -3,7 +3,7 @@ import { toolNames } from "../../diagnosis/plugin/subject.ts";
 import { nameRules } from "../../diagnosis/reach.ts";
 import type { Tallies } from "../../diagnosis/tally.ts";
 import { redact } from "../../engine/judging.ts";
-import { addSecrets } from "../../engine/resources.ts";
+import { addSecrets } from "../../engine/secrets.ts";
 import type { PluginEvidence } from "../../evidence/plugin.ts";
 import type { Release } from "../../hosts/host.ts";
 import type { Installation, InstalledAgent } from "../../hosts/installation.ts";

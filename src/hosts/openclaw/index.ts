@@ -8,7 +8,8 @@ import { mcpSources, serversOf } from "./mcp/source.ts";
 import { findPlugins, holdsPlugins } from "./plugins/find.ts";
 import { importedPaths, ownCode } from "./plugins/imports.ts";
 import { withTools } from "./plugins/manifest-edit.ts";
-import { openSettingsOf, sensitiveValuesOf } from "./plugins/open-settings.ts";
+import { markedSecretsOf } from "./plugins/marked-secrets.ts";
+import { openSettingsOf } from "./plugins/open-settings.ts";
 import { type PluginSource, readPlugin } from "./plugins/source.ts";
 import { DEFAULT_RELEASE } from "./traits.ts";
 
@@ -41,7 +42,7 @@ export const openClaw: Host = {
     };
   },
 
-  secretsOf: ({ manifest }: PluginSource, pluginConfig) => (manifest ? sensitiveValuesOf(manifest, pluginConfig) : []),
+  secretsOf: ({ manifest }: PluginSource, given) => (manifest ? markedSecretsOf(manifest, given) : []),
 
   chosenForms: ({ DISPATCH_PROBE_FORMS, OPENCLAW_VERSION = DEFAULT_RELEASE }) =>
     DISPATCH_PROBE_FORMS && formsOf(OPENCLAW_VERSION, DISPATCH_PROBE_FORMS),

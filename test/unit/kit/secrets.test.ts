@@ -1,3 +1,4 @@
+import { inspect } from "node:util";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { REDACTED, redactArguments, redactText, redactTexts, secretsIn } from "../../../src/evidence/secrets.ts";
@@ -12,6 +13,11 @@ const spellings = [
   (secret) => JSON.stringify(secret).slice(1, -1),
   (secret) => JSON.stringify(JSON.stringify(secret)).slice(3, -3),
   encodeURIComponent,
+  encodeURI,
+  (secret) => encodeURIComponent(encodeURIComponent(secret)),
+  (secret) => encodeURIComponent(secret).replaceAll(/%../g, (escape) => escape.toLowerCase()),
+  (secret) => inspect(secret, { breakLength: Infinity }).slice(1, -1),
+  (secret) => JSON.stringify(inspect(secret, { breakLength: Infinity }).slice(1, -1)).slice(1, -1),
   (secret) => new URLSearchParams({ q: secret }).toString().slice(2),
 ];
 
@@ -136,4 +142,50 @@ test("a secret of digits or letters alone is found as a number and as a key", ()
 test("a secret that is also a field's name leaves the structure alone", () => {
   expect(redactTexts({ message: "message" }, ["message"])).toEqual({ message: REDACTED });
   expect(redactTexts(undefined, ["message"])).toBeUndefined();
+});
+
+const AWKWARD = `p@ss w/rd'"\`+é=1&x`;
+const base64 = (text, encoding = "base64") => Buffer.from(text).toString(encoding);
+
+test.each([
+  ["a URL's path", new URL(`http://api.test/${AWKWARD}`).pathname.slice(1)],
+  ["a URL's query", new URL(`http://api.test/?${AWKWARD}`).search.slice(1)],
+  ["Python's quote", "p%40ss%20w/rd%27%22%60%2B%C3%A9%3D1%26x"],
+  ["Python's json.dumps", "p@ss w/rd'\\\"`+\\u00e9=1&x"],
+  ["util.inspect", inspect(AWKWARD).slice(1, -1)],
+  ...["", "a", "ab", "abc"].map((user) => [`a Basic header for "${user}"`, base64(`${user}:${AWKWARD}`)]),
+  ["a Basic header whose user it is", base64(`${AWKWARD}:`)],
+  ["base64url", base64(AWKWARD, "base64url")],
+])("a known secret is found as %s spells it", (_how, spelled) => {
+  expect(redactText(`sent ${spelled}.`, [AWKWARD])).toBe(`sent ${REDACTED}.`);
+});
+
+test("no line of a key survives util.inspect, which prints each on its own", () => {
+  const lines = ["A", "B", "C"].map((letter) => `${letter}1x`.repeat(20));
+  const key = lines.join("\n");
+  expect(redactText(inspect({ key }), [key])).not.toContain("1x");
+});
+
+test("a secret that is cut short within an escape leaves no start", () => {
+  expect(redactText("sk-0123%2… (40 characters)", ["sk-0123/456"])).toBe(`${REDACTED}… (40 characters)`);
+});
+
+test("the token of a known header is a secret without its scheme", () => {
+  expect(redactText("bad token t0ps3cret", ["Token t0ps3cret"])).toBe(`bad token ${REDACTED}`);
+});
+
+test("a Basic header is a secret even if its password is unknown, and the word alone is none", () => {
+  expect(redactText(`{ authorization: 'Basic ${base64("a:b")}' }`, [])).toBe(`{ authorization: 'Basic ${REDACTED}' }`);
+  expect(redactText("Basic information", [])).toBe("Basic information");
+});
+
+test.each(["pass", "DB_PASS", "smtpPass", "db-pass", "pwd", "MYSQL_PWD", "PGPASS", "KEY"])(
+  "%s names a secret",
+  (name) => {
+    expect(secretsIn({ [name]: "a" })).toEqual(["a"]);
+  },
+);
+
+test.each(["bypass", "PROXY_BYPASS", "compass", "passes", "PWD", "OLDPWD"])("%s names no secret", (name) => {
+  expect(secretsIn({ [name]: "a" })).toEqual([]);
 });

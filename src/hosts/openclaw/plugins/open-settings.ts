@@ -62,14 +62,6 @@ export function openSettingsOf(
   });
 }
 
-/** The values given for the settings that the manifest marks as sensitive, whatever their names. */
-export function sensitiveValuesOf({ uiHints }: Manifest, given: unknown): string[] {
-  return Object.entries(uiHints ?? {})
-    .filter(([, each]) => hint.parse(each).sensitive)
-    .map(([path]) => path.split(".").reduce<unknown>((at, step) => (isObject(at) ? at[step] : undefined), given))
-    .filter((value) => typeof value === "string");
-}
-
 function settingsIn({ part, path: start, schema: root, hints, given, demanded }: Section): OpenSetting[] {
   if (!isObject(root)) return [];
   const resolved = (node: unknown): JsonObject => {

@@ -29,6 +29,8 @@ export interface PreloadOptions {
   ordersFile?: string;
   /** The config has a `channels` section, so the tap answers for `SKIP_CHANNELS`. */
   keepsChannels?: boolean;
+  /** Set for a child or a worker of the code under test. */
+  isDescendant?: boolean;
   /** Set for a Node child of a plugin that may start no other program. */
   onlyNode?: boolean;
   /** Set for an MCP server, all of whose work is its own. */

@@ -1,14 +1,7 @@
 // Node loads this before the gateway, and before each of its workers and Node children.
 import { isMainThread } from "node:worker_threads";
-import { options, report } from "./channel.ts";
-import { guardNetwork } from "./guard.ts";
+import { options } from "./channel.ts";
+// oxlint-disable-next-line import/no-unassigned-import
+import "./guards.ts";
 
-/** They download a server and then start it. */
-const isLauncher = /(^|\/)(npx|npm|pnpm|pnpx|yarn)(-cli)?(\.[cm]?js)?$/.test(process.argv[1] ?? "");
-
-if (options && !(options.isServer && isLauncher)) {
-  if (options.isServer) report({ kind: "guarded" });
-  guardNetwork(options);
-  if (isMainThread && process.ppid === options.kitPid) await (await import("./tap.ts")).installTap();
-  else if (options.onlyNode) (await import("./programs.ts")).guardPrograms();
-}
+if (options && isMainThread && process.ppid === options.kitPid) await (await import("./tap.ts")).installTap();

@@ -5,7 +5,6 @@ import { TAP, type TapTarget } from "./events.ts";
 import { watchForFatalErrors } from "./fatal.ts";
 import { watchFiles } from "./files.ts";
 import { type Method, overlay } from "./patch.ts";
-import { guardPrograms } from "./programs.ts";
 import { Registering } from "./registration.ts";
 import { watchRequests } from "./requests.ts";
 import { startStandIn } from "./stand-in/server.ts";
@@ -38,10 +37,7 @@ export async function installTap(): Promise<void> {
   watchRequests();
   if (options.keepsChannels) watchVariables();
   endWithTheKit();
-  if (options.ordersFile) {
-    guardPrograms();
-    watchFiles();
-  }
+  if (options.ordersFile) watchFiles();
   if (options.standIn) await startStandIn();
 }
 

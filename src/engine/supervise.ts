@@ -8,7 +8,7 @@ export type TurnEnd =
   | { kind: "replied"; reply: string }
   /** The host runs, but gave no reply. It answers only "internal error", and logs the cause. */
   | { kind: "failed"; error: string; logTail?: string[] }
-  /** `frozen`: the host's main thread is blocked, so it is of no more use. */
+  /** `frozen`: the host's main thread is blocked or kept busy, so it is of no more use. */
   | { kind: "hung"; afterMs: number; overdue: Activity[]; frozen: boolean }
   | { kind: "host-ended"; error: string; crasher: Crasher | undefined };
 
@@ -17,11 +17,14 @@ const HOST_ALLOWANCE_MS = 300_000;
 const LOG_LINES = 5;
 const EXIT_NOTICE_MS = 3000;
 const HEALTH_INTERVAL_MS = 1000;
+/** How long a host may take to wind up a turn that was broken off. */
+const REST_DEADLINE_MS = 10_000;
 
 /** Runs a turn to its end. If the stack around the plugins fails meanwhile, that is thrown, however the turn ended. */
 export async function superviseTurn(stack: Stack, send: (signal: AbortSignal) => Promise<string>): Promise<TurnEnd> {
   const abort = new AbortController();
-  const end = await untilEnd(stack, send(abort.signal)).finally(() => abort.abort());
+  const ended = await untilEnd(stack, send(abort.signal)).finally(() => abort.abort());
+  const end = ended.kind === "hung" && !ended.frozen ? await afterHang(stack.session, ended) : ended;
   const ofSession = end.kind === "replied" ? undefined : await endOfSession(stack.session, end.kind === "failed");
   await assertHealthy(stack);
   if (ofSession || end.kind !== "failed") return ofSession ?? end;
@@ -57,6 +60,14 @@ async function untilEnd(stack: Stack, replied: Promise<string>): Promise<TurnEnd
       end ??= { kind: "hung", afterMs: timeoutMs, frozen, overdue: frozen ? late.filter((run) => !run.yielded) : late };
   }
   return end;
+}
+
+/** A call that hangs may go on working, as one that floods the log does, and would then starve every other. */
+async function afterHang(session: Session, end: Extract<TurnEnd, { kind: "hung" }>): Promise<TurnEnd> {
+  if (!session.isBusy?.()) return end;
+  const cameToRest = await waitUntil(() => !session.isBusy?.(), { deadlineMs: REST_DEADLINE_MS });
+  // Of several late calls, there is no telling which starved the others.
+  return { ...end, frozen: !cameToRest, overdue: end.overdue.length > 1 ? [] : end.overdue };
 }
 
 function overdueIn(session: Session, timeoutMs: number): Activity[] {

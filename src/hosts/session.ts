@@ -157,6 +157,8 @@ export interface Session {
   /** Whether loading one plugin has kept the host from all else for longer than a call may take. */
   isStuckLoading(timeoutMs: number): boolean;
   isResponsive(): Promise<boolean>;
+  /** Whether its main thread has had next to no rest of late. Present where calls share that thread. */
+  isBusy?(): boolean;
 
   /** Throws, with the log's tail, if the host has exited. */
   assertRunning(): void;

@@ -5,7 +5,7 @@ test("each plugin that takes the gateway down is blamed alone, and the others ge
   const project = newProject();
   const plugins = [
     "healthy/factories",
-    ...["exits-on-import", "exits-in-call", "throws-in-timer", "spins"].map((name) => `disruptive/${name}`),
+    ...["exits-on-import", "exits-in-call", "throws-in-timer", "spins", "floods"].map((name) => `disruptive/${name}`),
     "healthy/optional",
   ];
 
@@ -18,6 +18,7 @@ test("each plugin that takes the gateway down is blamed alone, and the others ge
     { exits_in_call: "broken host-crashed", beside_the_exit: "dispatched" },
     { throws_in_timer: "broken host-crashed" },
     { spins: "broken tool-hung" },
+    { floods: "broken tool-hung", beside_the_flood: "dispatched" },
     { optional_tool: "dispatched" },
   ]);
   expect(run.stdout).toContain("process.exit(3)");

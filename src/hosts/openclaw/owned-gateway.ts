@@ -225,6 +225,10 @@ export class OwnedGateway extends Gateway implements OwnedSession {
     return [...runs, ...(this.#servers?.activity() ?? [])];
   }
 
+  isBusy(): boolean {
+    return this.tap.isBusy();
+  }
+
   override isStuckLoading(timeoutMs: number): boolean {
     return Date.now() - (this.tap.loading()?.at ?? Infinity) > Math.max(timeoutMs, LOADING_ALLOWANCE_MS);
   }

@@ -94,5 +94,6 @@ export type TapReport =
   | ({ kind: "settled"; run: number } & Omit<Execution, "plugin">)
   | { kind: "blocked"; host: string; callId?: string }
   | { kind: "guarded" }
+  | { kind: "load"; isBusy: boolean }
   | { kind: "signalled"; signal: string }
   | { kind: "fatal"; work: Work; detail: string; isWrongCode?: boolean };

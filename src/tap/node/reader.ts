@@ -44,6 +44,7 @@ export class TapReader {
   #loading: Extract<TapEvent, { kind: "loading" }> | undefined;
   #fatal: Extract<TapEvent, { kind: "fatal" }> | undefined;
   #signal: string | undefined;
+  #isBusy = false;
   #position = 0;
 
   constructor(file: string) {
@@ -91,6 +92,10 @@ export class TapReader {
   /** A signal to stop that the gateway has caught, and that no plugin sent. */
   signal(): string | undefined {
     return this.#catchUp().#signal;
+  }
+
+  isBusy(): boolean {
+    return this.#catchUp().#isBusy;
   }
 
   #catchUp(): this {
@@ -188,6 +193,9 @@ export class TapReader {
       }
       case "blocked":
         if (this.#blocked.length < 1000) this.#blocked.push(event);
+        break;
+      case "load":
+        this.#isBusy = event.isBusy;
         break;
       case "signalled":
         this.#signal = event.signal;

@@ -4,6 +4,7 @@ import { beginImport, endImport } from "./copies.ts";
 import { TAP, type TapTarget } from "./events.ts";
 import { watchForFatalErrors } from "./fatal.ts";
 import { watchFiles } from "./files.ts";
+import { watchLoad } from "./load.ts";
 import { type Method, overlay } from "./patch.ts";
 import { Registering } from "./registration.ts";
 import { watchRequests } from "./requests.ts";
@@ -35,6 +36,7 @@ export async function installTap(): Promise<void> {
   letTrackedValuesBeCloned();
   watchForFatalErrors();
   watchRequests();
+  watchLoad();
   if (options.keepsChannels) watchVariables();
   endWithTheKit();
   if (options.ordersFile) watchFiles();

@@ -1,5 +1,6 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { callControl } from "../../../src/engine/control.ts";
+import { isHostDown, recover } from "../../../src/engine/recovery.ts";
 import { runTurn } from "../../../src/engine/turn.ts";
 import { FORM } from "../diagnosis/evidence.ts";
 import { stackWith, witnessed } from "./stack.ts";
@@ -22,6 +23,24 @@ describe("a turn", () => {
     const activity = () => [overdue("first", { yielded: false }), overdue("second")];
     const session = { send: never, activity, isResponsive: async () => false };
     expect(disruptions(await runTurn(stackWith(session, { calls: asScripted }), request))).toEqual(["hung", undefined]);
+  });
+
+  test("gives up a host that a hung call keeps busy, so that it starves no later call", async () => {
+    const session = { send: never, activity: () => [overdue("second")], isBusy: () => true };
+    const turn = await runTurn(stackWith(session, { calls: asScripted }), request);
+    expect(isHostDown(turn.end)).toBe(true);
+    expect(disruptions(turn)).toEqual([undefined, "hung"]);
+  });
+
+  test("blames neither of two late calls on a busy host, since one may have starved the other", async () => {
+    const activity = () => [overdue("first"), overdue("second")];
+    const session = { send: never, activity, isBusy: vi.fn().mockReturnValueOnce(true) };
+    const turn = await runTurn(stackWith(session, { calls: asScripted }), request);
+    expect(isHostDown(turn.end)).toBe(false);
+    expect(recover(request.calls, turn, new Set(), false)).toMatchObject({
+      done: new Map(),
+      again: request.calls.map((call) => [call]),
+    });
   });
 
   test("holds the host's end against the call that ended it", async () => {

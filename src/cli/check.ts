@@ -1,7 +1,7 @@
 import { defaultHost } from "../hosts/index.ts";
 import { applyBaseline } from "../report/baseline.ts";
 import { buildReport } from "../report/build.ts";
-import { currentCommit } from "../report/commit.ts";
+import { currentCommit, projectPath } from "../report/commit.ts";
 import type { Report, RunReport } from "../report/schema.ts";
 import { loadSettings } from "../settings/load.ts";
 import { exitStatus, KitError, UsageError } from "../system/errors.ts";
@@ -30,6 +30,7 @@ export async function check(names: string[], flags: CheckFlags): Promise<number>
       complete: !failed,
       problems: failed ? problems : undefined,
       commit: currentCommit(settings.root),
+      project: projectPath(settings.root),
     });
     return baseline ? applyBaseline(report, baseline, { strict }) : report;
   };

@@ -1,7 +1,7 @@
 import type { Rules } from "../diagnosis/account/observed.ts";
 import { inOrderOf, redact, reportRun, subjectsOf } from "../engine/judging.ts";
 import { buildReport } from "../report/build.ts";
-import { currentCommit } from "../report/commit.ts";
+import { currentCommit, projectPath } from "../report/commit.ts";
 import type { Part, Report, RunReport } from "../report/schema.ts";
 import { unique } from "../system/values.ts";
 import type { SuiteProject } from "./selection.ts";
@@ -19,7 +19,13 @@ export function suiteReport(plan: SuitePlan, hosts: HostResults[], finished: boo
   const problems = hosts.flatMap(({ suite, results }) => redact(suite.stack, [...results.problems]));
   return buildReport(
     hosts.map((each) => runOf(each, complete)),
-    { complete, problems, part: partOf(plan, hosts), commit: currentCommit(plan.settings.root) },
+    {
+      complete,
+      problems,
+      part: partOf(plan, hosts),
+      commit: currentCommit(plan.settings.root),
+      project: projectPath(plan.settings.root),
+    },
   );
 }
 

@@ -43,7 +43,7 @@ export function buildReport(
     complete = true,
     problems: given = [],
     ...rest
-  }: Partial<Pick<Report, "command" | "complete" | "problems" | "part" | "commit" | "strict">> = {},
+  }: Partial<Pick<Report, "command" | "complete" | "problems" | "part" | "commit" | "project" | "strict">> = {},
 ): Report {
   const problems = unique([...given, ...runs.flatMap(disagreementsIn)]);
   const fails = ({ tools, findings }: PluginReport): boolean =>

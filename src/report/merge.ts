@@ -27,10 +27,12 @@ export function mergeReports(given: NamedReport[], ownProblems: string[] = []): 
     ...ownProblems,
   ]);
   const commits = unique(reports.flatMap(({ commit }) => commit ?? []));
+  const projects = unique(reports.flatMap(({ project }) => project ?? []));
   return buildReport(runs, {
     complete: gaps.length === 0,
     problems: problems.length > 0 ? problems : undefined,
     commit: commits.length === 1 ? commits[0] : undefined,
+    project: projects.length === 1 ? projects[0] : undefined,
     strict: reports.some(({ strict }) => strict),
   });
 }

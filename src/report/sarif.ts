@@ -1,11 +1,13 @@
+import { posix } from "node:path";
 import { codes } from "../diagnosis/codes.ts";
 import { digestOf } from "../system/digest.ts";
+import { groupBy } from "../system/group-by.ts";
 import { packageFacts } from "../system/package.ts";
 import type { JsonObject } from "../system/values.ts";
 import { remarksOn } from "./causes.ts";
 import { isFailure, otherFailures } from "./failures.ts";
 import type { FindingReport, Report, RunReport } from "./schema.ts";
-import { printable, subjectLabel, withRemarks } from "./text.ts";
+import { printable, releasesLabel, subjectLabel, withRemarks } from "./text.ts";
 
 const rules = {
   ...codes,
@@ -22,23 +24,29 @@ const rules = {
 /** GitHub rejects a result with no location. */
 const PROJECT_LOCATION = { file: "package.json" };
 
+const WORST_FIRST = ["error", "warning", "note"] as const;
+
+type Location = NonNullable<FindingReport["location"]>;
+
 interface Result {
   rule: keyof typeof rules;
-  level: "error" | "warning" | "note";
+  level: (typeof WORST_FIRST)[number];
   plugin: string;
   tool: string | undefined;
   text: string;
   known?: boolean;
-  location?: FindingReport["location"];
+  location?: Location;
 }
 
-/** SARIF 2.1.0, with a run for each release. */
+/**
+ * SARIF 2.1.0, with a run for each host. Code scanning closes an alert only on a later upload of the same category, so
+ * the category names no release.
+ */
 export function renderSarif(report: Report): string {
-  const runs = report.runs.map((run) => ({
+  const runs = groupBy(report.runs, ({ host }) => host.name).map((releases) => ({
     ...sarifRun(report),
-    // The category under which code scanning keeps the alerts of releases apart.
-    automationDetails: { id: `dispatch-probe/${run.host.name}-${run.host.version}/` },
-    results: resultsOf(report, run).map((result) => sarifResult(result, report)),
+    automationDetails: { id: posix.join("dispatch-probe", releases[0].host.name, report.project ?? "", "/") },
+    results: resultsAcross(report, releases).map((result) => sarifResult(result, report)),
   }));
   const log = {
     $schema: "https://json.schemastore.org/sarif-2.1.0.json",
@@ -52,6 +60,8 @@ function sarifRun({ problems = [] }: Report): JsonObject {
   const descriptors = Object.entries(rules).map(([id, { severity, summary }]) => ({
     id,
     shortDescription: { text: summary },
+    fullDescription: { text: `${summary}. dispatch-probe found this by checking the plugin against a real host.` },
+    help: { text: helpOn(id) },
     defaultConfiguration: { level: severity },
   }));
   const notifications = problems.map((problem) => ({ level: "error", message: sarifMessage(problem) }));
@@ -59,6 +69,28 @@ function sarifRun({ problems = [] }: Report): JsonObject {
     tool: { driver: { name: packageFacts.name, version: packageFacts.version, rules: descriptors } },
     invocations: [{ executionSuccessful: problems.length === 0, toolExecutionNotifications: notifications }],
   };
+}
+
+function helpOn(rule: string): string {
+  const folder = `node_modules/${packageFacts.name}/docs`;
+  return rule in codes
+    ? `The alert's message gives the fix. The section "${rule}" of ${folder}/findings.md explains the causes.`
+    : `The alert's message says how far the tool got. ${folder}/reports.md explains --baseline and --strict.`;
+}
+
+/** A fault that several releases have is told as on the one where it is worst. */
+function resultsAcross(report: Report, releases: RunReport[]): Result[] {
+  const all = releases.flatMap((run) => resultsOf(report, run).map((result) => ({ ...result, run })));
+  return groupBy(all, ({ plugin, tool, rule }) => [plugin, tool, rule]).flatMap((same) => {
+    const worst = WORST_FIRST.map((level) => same.findLast((each) => each.level === level)).find(Boolean);
+    const remarks = releasesLabel(
+      report,
+      same.map(({ run }) => run),
+    );
+    return same
+      .filter(({ run }) => run === worst?.run)
+      .map((result) => ({ ...result, text: withRemarks(result.text, remarks) }));
+  });
 }
 
 function resultsOf(report: Report, run: RunReport): Result[] {
@@ -83,8 +115,11 @@ function resultsOf(report: Report, run: RunReport): Result[] {
   return [...findings, ...others];
 }
 
-function sarifResult({ rule, level, plugin, tool, text, known, location }: Result, { baseline }: Report): JsonObject {
-  const { file, line }: NonNullable<Result["location"]> = location ?? PROJECT_LOCATION;
+function sarifResult(
+  { rule, level, plugin, tool, text, known, location }: Result,
+  { baseline, project }: Report,
+): JsonObject {
+  const { file, line } = inRepository(location ?? PROJECT_LOCATION, project);
   return {
     ruleId: rule,
     ruleIndex: Object.keys(rules).indexOf(rule),
@@ -94,6 +129,13 @@ function sarifResult({ rule, level, plugin, tool, text, known, location }: Resul
     partialFingerprints: { "dispatchProbe/v1": digestOf([plugin, tool, rule]) },
     baselineState: baseline && (known ? "unchanged" : "new"),
   };
+}
+
+/** Code scanning reads a path from the repository's root, and can show no file outside it. */
+function inRepository(location: Location, project: string | undefined): Location {
+  if (project === undefined) return location;
+  const file = posix.join(project, location.file);
+  return file.startsWith("../") ? inRepository(PROJECT_LOCATION, project) : { ...location, file };
 }
 
 /** In a SARIF message, braces mark placeholders and [text](target) is a link. */

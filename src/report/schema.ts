@@ -140,6 +140,7 @@ export const reportSchema = z.looseObject({
   problems: z.array(z.string()).optional().describe("What went wrong that is no plugin's fault"),
   part: part.optional().describe("Present for a --project or --shard run"),
   commit: z.string().optional().describe("The git commit that was checked out"),
+  project: z.string().optional().describe("The folder from which findings' files are given, within its git repository"),
   strict: z.boolean().optional().describe("A tool also fails unless it was dispatched in every form, with no stand-in"),
   baseline: z
     .looseObject({

@@ -1,4 +1,6 @@
+import { execFileSync } from "node:child_process";
 import { createRequire } from "node:module";
+import { join } from "node:path";
 import Ajv from "ajv-draft-04";
 import addFormats from "ajv-formats";
 import { parse } from "junit2json";
@@ -7,8 +9,10 @@ import { SaxesParser } from "saxes";
 import { describe, expect, test } from "vitest";
 import { applyBaseline } from "../../src/report/baseline.ts";
 import { buildReport } from "../../src/report/build.ts";
+import { projectPath } from "../../src/report/commit.ts";
 import { renderJunit } from "../../src/report/junit.ts";
 import { renderMarkdown } from "../../src/report/markdown.ts";
+import { mergeReports } from "../../src/report/merge.ts";
 import { renderSarif } from "../../src/report/sarif.ts";
 import {
   agentsReport,
@@ -26,6 +30,7 @@ import {
   tool,
   upgradeReport,
 } from "./reports/samples.ts";
+import { scratchFolder } from "./scratch.ts";
 
 const hostile = reportSaying(MARKUP + CONTROLS);
 const refused = plugin("p", [tool("a", "refused", { note: "no key" })]);
@@ -98,6 +103,45 @@ describe("SARIF", () => {
         ],
       },
     ]);
+  });
+
+  test("each rule has the texts that code scanning demands, within its limit", () => {
+    const text = { text: expect.stringMatching(/^.{20,1024}$/) };
+    for (const rule of JSON.parse(renderSarif(reference)).runs[0].tool.driver.rules)
+      expect(rule).toMatchObject({ shortDescription: text, fullDescription: text, help: text });
+  });
+
+  test("the category is the same whichever releases ran, so that a later upload closes an alert", () => {
+    const categoriesOf = (report) => JSON.parse(renderSarif(report)).runs.map((each) => each.automationDetails.id);
+    const gptme = run([], "0.35.1", { host: { name: "gptme", version: "0.35.1" } });
+    expect(categoriesOf(reference)).toEqual(["dispatch-probe/openclaw/"]);
+    expect(categoriesOf(upgradeReport())).toEqual(["dispatch-probe/openclaw/"]);
+    expect(categoriesOf(buildReport([run([]), gptme], { project: "apps/crm" }))).toEqual([
+      "dispatch-probe/openclaw/apps/crm/",
+      "dispatch-probe/gptme/apps/crm/",
+    ]);
+  });
+
+  test("a fault on several releases is one result, at its worst level, and names them", () => {
+    const { runs } = upgradeReport();
+    for (const results of [runs, runs.toReversed()].map((each) => resultsOf(buildReport(each)))) {
+      expect(results.map(({ level }) => level)).toEqual(Array(19).fill("error"));
+      expect(results[0].message.text).toMatch(/drops it.*\(on 2026.\d.\d, 2026.\d.\d\)$/);
+    }
+  });
+
+  test.each([
+    ["plugins/a/index.ts", "apps/crm/plugins/a/index.ts"],
+    ["../shared/index.ts", "apps/shared/index.ts"],
+    ["../../../elsewhere/index.ts", "apps/crm/package.json"],
+    [undefined, "apps/crm/package.json"],
+  ])("the place %s is given from the repository's root, also after a merge", (file, uri) => {
+    const root = scratchFolder({ "apps/crm/package.json": {} });
+    execFileSync("git", ["init", "--quiet"], { cwd: root });
+    const faulty = brokenPlugin("p", "a", "tool-crashed", { location: file && { file } });
+    const report = buildReport([run([faulty])], { project: projectPath(join(root, "apps/crm")) });
+    for (const each of [report, mergeReports([{ name: "part", report }]), applyBaseline(report, reference)])
+      expect(resultsOf(each)[0].locations[0].physicalLocation.artifactLocation).toEqual({ uri });
   });
 
   test("results say whether the baseline has them", () => {

@@ -24,6 +24,7 @@ import {
 import { mockFile } from "./init/mock.ts";
 import { observe } from "./init/observe.ts";
 import { specFile } from "./init/probes.ts";
+import { print } from "./output.ts";
 
 export interface InitFlags {
   install: boolean;
@@ -87,7 +88,7 @@ export async function init(folders: string[], flags: InitFlags): Promise<number>
     report.ok ? [] : "The suite will fail until the errors above are fixed.",
     `Run the probes with:  ${command}`,
   ];
-  console.log([renderFindings(report), lines.join("\n"), next.flat().join("\n")].filter(Boolean).join("\n\n"));
+  print([renderFindings(report), lines.join("\n"), next.flat().join("\n")].filter(Boolean).join("\n\n"));
   return report.ok ? exitStatus.ok : exitStatus.findings;
 }
 

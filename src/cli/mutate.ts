@@ -11,7 +11,7 @@ import { stopStack } from "../engine/stack.ts";
 import { UsageError } from "../system/errors.ts";
 import { writeJson } from "../system/files.ts";
 import { ownNewFolder } from "../system/ownership.ts";
-import { type OutputFlags, reportFolder, wantsColor } from "./output.ts";
+import { type OutputFlags, print, reportFolder, wantsColor } from "./output.ts";
 
 export interface MutateFlags extends OutputFlags {
   config?: string;
@@ -27,7 +27,7 @@ export async function mutate(flags: MutateFlags): Promise<number> {
 
   const report = await onOneStack(configFile, settings, flags.tool);
   writeJson(file, report);
-  console.log(flags.json ? JSON.stringify(report, null, 2) : renderMutation(report, wantsColor()));
+  print(flags.json ? JSON.stringify(report, null, 2) : renderMutation(report, wantsColor()));
   return statusOf(report);
 }
 

@@ -6,6 +6,7 @@ import { renderTerminal, summaryLine } from "../report/terminal.ts";
 import { writeReport } from "../report/write.ts";
 import type { Settings } from "../settings/load.ts";
 import { exitStatus } from "../system/errors.ts";
+import { withoutRunnerCommands } from "../system/runner-commands.ts";
 
 export interface OutputFlags {
   out?: string;
@@ -19,8 +20,13 @@ export function reportFolder({ out }: OutputFlags, settings: Pick<Settings, "rep
 /** Writes the report's files, prints it, and gives the exit status that it stands for. */
 export function publish(report: Report, folder: string, { json }: OutputFlags, text = describe(report)): number {
   writeReport(folder, report);
-  console.log(json ? JSON.stringify(report, null, 2) : text);
+  print(json ? JSON.stringify(report, null, 2) : text);
   return report.ok ? exitStatus.ok : exitStatus.findings;
+}
+
+/** Whatever may hold a plugin's text goes to standard output through this. */
+export function print(text: string): void {
+  console.log(withoutRunnerCommands(text));
 }
 
 export function describe(report: Report): string {

@@ -8,7 +8,7 @@ import { writeReport } from "../report/write.ts";
 import { exitStatus, KitError, UsageError } from "../system/errors.ts";
 import { say } from "../system/progress.ts";
 import type { CheckRequest } from "../check/request.ts";
-import { describe, exitOnSignal, type OutputFlags, writeUnfinished } from "./output.ts";
+import { describe, exitOnSignal, type OutputFlags, print, writeUnfinished } from "./output.ts";
 
 const FILES_NAMED = 3;
 
@@ -45,7 +45,7 @@ export async function watch(
       if (report && files.changes().length === 0) {
         writeReport(folder, report);
         isCurrent = true;
-        console.log(json ? JSON.stringify(report) : describe(report));
+        print(json ? JSON.stringify(report) : describe(report));
         say("Watching for changes. Ctrl-C ends it.");
         watcher.prepare();
       }

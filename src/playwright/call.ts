@@ -1,6 +1,7 @@
 import { isError } from "../diagnosis/finding.ts";
 import type { JudgedCall } from "../diagnosis/judge-call.ts";
 import { findingLines, printable, stagesLine } from "../report/text.ts";
+import { withoutRunnerCommands } from "../system/runner-commands.ts";
 import { jsonIn, shorten } from "../system/values.ts";
 import type { Call } from "./protocol.ts";
 
@@ -22,7 +23,7 @@ export function callForTest(judged: JudgedCall, redacted: JudgedCall): Call {
     json: jsonIn(result),
     reply,
     audit: audit[0],
-    explanation: explain(redacted),
+    explanation: withoutRunnerCommands(explain(redacted)),
   };
 }
 

@@ -1,4 +1,5 @@
 import type { TestInfo } from "@playwright/test";
+import { withoutRunnerCommands } from "../system/runner-commands.ts";
 import { askRunner, plainError } from "./rpc.ts";
 
 /**
@@ -14,5 +15,5 @@ export async function checkCoverage({}: object, testInfo: TestInfo): Promise<voi
   await testInfo.attach("report.json", { body: json, contentType: "application/json" });
   testInfo.annotations.push({ type: "coverage", description: summary });
   if (!ok) throw plainError(`${summary}\n\n${text}`);
-  if (text) console.log(text);
+  if (text) console.log(withoutRunnerCommands(text));
 }

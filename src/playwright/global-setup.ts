@@ -7,6 +7,7 @@ import { runningStackOf } from "../settings/attachment.ts";
 import { loadSettings, type Settings } from "../settings/load.ts";
 import { stopStack } from "../engine/stack.ts";
 import { exitStatus, exitStatusOf, messageOf } from "../system/errors.ts";
+import { withoutRunnerCommands } from "../system/runner-commands.ts";
 import { RUNNER_VARIABLE } from "./protocol.ts";
 import { plainError, serveRunner } from "./rpc.ts";
 import { Runners } from "./runners.ts";
@@ -37,7 +38,7 @@ export default async function startHosts(config: FullConfig): Promise<() => Prom
             );
             process.exitCode = exitStatus.usage;
           }
-          streamForPeople(config).write(`${line}\n`);
+          streamForPeople(config).write(`${withoutRunnerCommands(line)}\n`);
         });
         if (runners.hasKitFailed()) failWith(exitStatus.kit);
       } catch (error) {

@@ -5,6 +5,7 @@ import { json } from "node:stream/consumers";
 import { Hono } from "hono";
 import { messageOf } from "../system/errors.ts";
 import { listen, type RunningServer } from "../system/http.ts";
+import { withoutRunnerCommands } from "../system/runner-commands.ts";
 import { type CoverageApi, RUNNER_VARIABLE, type RunnerApi } from "./protocol.ts";
 
 type Api = RunnerApi & CoverageApi;
@@ -53,6 +54,7 @@ export async function askRunner<Method extends keyof Api>(
 }
 
 /** An error that Playwright prints as its message alone, with no stack or excerpt of the kit. */
-export function plainError(message: string): Error {
+export function plainError(text: string): Error {
+  const message = withoutRunnerCommands(text);
   return Object.assign(new Error(message), { stack: `Error: ${message}` });
 }

@@ -13,6 +13,7 @@ import { validate } from "../settings/validate.ts";
 import { addMarkedSecrets, addSecrets } from "../engine/secrets.ts";
 import type { Stack } from "../engine/stack.ts";
 import { KitError, messageOf, UsageError } from "../system/errors.ts";
+import { withoutRunnerCommands } from "../system/runner-commands.ts";
 import { quoted } from "../system/values.ts";
 import { createQueue } from "../system/waiting.ts";
 import { callForTest } from "./call.ts";
@@ -58,7 +59,7 @@ export class Runner implements RunnerApi {
         if (!this.#stack.session.isTapped) await this.#stack.session.prepareAudit();
         const turn = await runTurn(this.#stack, request);
         const [fault] = await this.#stack.resources.services.unknownRequests();
-        return { ...this.#judge(order, turn), fault };
+        return { ...this.#judge(order, turn), fault: fault && withoutRunnerCommands(redact(this.#stack, fault)) };
       });
     } catch (error) {
       this.results.spoil(order.attempt, messageOf(error));

@@ -1,12 +1,21 @@
+import { withoutRunnerCommands } from "./runner-commands.ts";
+
 export const exitStatus = { ok: 0, findings: 1, usage: 2, kit: 3 } as const;
 
+/** Its message is printed as it is, and may quote a plugin or a host's log. */
+class PrintedError extends Error {
+  constructor(message: string, options?: ErrorOptions) {
+    super(withoutRunnerCommands(message), options);
+  }
+}
+
 /** The user's command or settings are wrong. The message names what was expected and what came. */
-export class UsageError extends Error {
+export class UsageError extends PrintedError {
   override name = "UsageError";
 }
 
 /** The kit could not run. No plugin is to blame. */
-export class KitError extends Error {
+export class KitError extends PrintedError {
   override name = "KitError";
 }
 

@@ -1,3 +1,5 @@
+import { withoutRunnerCommands } from "./runner-commands.ts";
+
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const STILL_WORKING_MS = 15_000;
 const CLEAR_LINE = "\r\u001B[K";
@@ -23,7 +25,7 @@ export async function step<Result>(title: string, work: () => Promise<Result>): 
 }
 
 export function say(line: string): void {
-  process.stderr.write(`${animated ? CLEAR_LINE : ""}${line}\n`);
+  process.stderr.write(`${animated ? CLEAR_LINE : ""}${withoutRunnerCommands(line)}\n`);
 }
 
 function spin(): void {

@@ -1,3 +1,4 @@
+import { decodeHTML } from "entities";
 import { type Gmail, GmailError } from "./gmail.ts";
 
 export interface MessageIds {
@@ -7,6 +8,7 @@ export interface MessageIds {
 
 export interface Message extends MessageIds {
   labelIds?: string[];
+  /** Escaped for HTML. */
   snippet?: string;
   /** Milliseconds since the epoch, as a string. */
   internalDate: string;
@@ -85,7 +87,7 @@ async function summarize(gmail: Gmail, id: string): Promise<Summary | null> {
       subject: headerOf(message, "Subject"),
       date: dateOf(message),
       labels: message.labelIds ?? [],
-      snippet: message.snippet ?? "",
+      snippet: decodeHTML(message.snippet ?? ""),
     };
   } catch (error) {
     if (error instanceof GmailError && error.status === 404) return null;

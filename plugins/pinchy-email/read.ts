@@ -16,7 +16,8 @@ const MAX_BODY_CHARACTERS = 20_000;
 export async function readMessage(gmail: Gmail, id: string): Promise<FullMessage> {
   const message = await gmail<Message & { raw: string }>(`${messagePath(id)}?format=raw`);
   const mail = await PostalMime.parse(Buffer.from(message.raw, "base64url"));
-  const body = mail.text ?? mail.html ?? "";
+  // Some senders put a blank text part beside the HTML.
+  const body = mail.text?.trim() ? mail.text : (mail.html ?? "");
   return {
     id: message.id,
     threadId: message.threadId,

@@ -44,10 +44,25 @@ export const aggregateTool: OdooTool<Partial<Query> & { model: string }> = {
   },
 };
 
-function formattedReadGroup(odoo: Odoo, { model, domain, groupBy, aggregates }: Query): Promise<Group[]> {
-  return odoo.call(model, "formatted_read_group", [domain, groupBy, [...aggregates, "__count"]], {
+async function formattedReadGroup(odoo: Odoo, { model, domain, groupBy, aggregates }: Query): Promise<Group[]> {
+  const specs = await withPeriods(odoo, model, groupBy);
+  const groups = await odoo.call<Group[]>(model, "formatted_read_group", [domain, specs, [...aggregates, "__count"]], {
     limit: MAX_GROUPS + 1,
   });
+  return groups.map((group) => ({
+    ...group,
+    ...Object.fromEntries(groupBy.map((name, index) => [name, group[specs[index] ?? name]])),
+  }));
+}
+
+/** read_group takes a date with no period for its month, and formatted_read_group refuses one. */
+async function withPeriods(odoo: Odoo, model: string, groupBy: string[]): Promise<string[]> {
+  const bare = groupBy.filter((name) => !name.includes(":"));
+  if (bare.length === 0) return groupBy;
+  const fields = await odoo.call<Record<string, { type: string }>>(model, "fields_get", [bare], {
+    attributes: ["type"],
+  });
+  return groupBy.map((name) => (["date", "datetime"].includes(fields[name]?.type ?? "") ? `${name}:month` : name));
 }
 
 async function readGroup(odoo: Odoo, { model, domain, groupBy, aggregates }: Query): Promise<Group[]> {

@@ -44,6 +44,12 @@ describe("listing", () => {
     });
   });
 
+  test("a snippet is plain text, though Gmail escapes it for HTML", async () => {
+    const text = `It's "R&D" <now>, not &amp;`;
+    await gmail.seed({ subject: unique, text });
+    expect((await call("email_search", { query: unique })).messages).toMatchObject([{ snippet: text }]);
+  });
+
   test("the default is the inbox", async () => {
     const { id } = await gmail.seed({ labelIds: ["INBOX"] });
     await gmail.seed({});
@@ -98,6 +104,14 @@ describe("email_read", () => {
     const message = await call("email_read", { id });
     expect(message).toMatchObject({ bodyType: "text/html", truncated: true });
     expect(message.body).toHaveLength(20_000);
+  });
+
+  test("gives the HTML of a message whose plain text is only white space", async () => {
+    const { id } = await gmail.seed({ text: " \r\n\u00a0\r\n", html: "<p>Total</p>" });
+    expect(await call("email_read", { id })).toMatchObject({
+      body: expect.stringContaining("<p>Total</p>"),
+      bodyType: "text/html",
+    });
   });
 
   test.each([

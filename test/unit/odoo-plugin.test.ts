@@ -135,6 +135,38 @@ describe("odoo_aggregate", () => {
     expect([groups.length, truncated]).toEqual([200, true]);
   });
 
+  test.each([
+    [18, "date_deadline", ["March 2026", "April 2026"]],
+    [
+      19,
+      "date_deadline",
+      [
+        ["2026-03-01", "March 2026"],
+        ["2026-04-01", "April 2026"],
+      ],
+    ],
+    [
+      19,
+      "date_deadline:month",
+      [
+        ["2026-03-01", "March 2026"],
+        ["2026-04-01", "April 2026"],
+      ],
+    ],
+  ])("on Odoo %i groups by the months of %s", async (release, date, [march, april]) => {
+    await server.stop();
+    server = await startMock(odooMock(API_KEY, release), {});
+    odoo = connectOdooMock(server.url);
+    config.baseUrl = server.url;
+    for (const date_deadline of ["2026-03-02", "2026-03-31", "2026-04-01"])
+      await odoo.seed("crm.lead", { name: "Deal", city: "Graz", date_deadline, expected_revenue: 5 });
+    const query = { model: "crm.lead", groupBy: ["city", date], aggregates: [sum] };
+    expect((await run("odoo_aggregate", query)).groups).toEqual([
+      { city: "Graz", [date]: march, [sum]: 10, __count: 2 },
+      { city: "Graz", [date]: april, [sum]: 5, __count: 1 },
+    ]);
+  });
+
   test("uses formatted_read_group from Odoo 19 on", async () => {
     let sent;
     await answerWith(({ method, args }) => {

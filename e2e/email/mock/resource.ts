@@ -1,3 +1,4 @@
+import { escapeUTF8 } from "entities";
 import { decodeWords } from "postal-mime";
 import type { StoredMessage } from "./mailbox.ts";
 
@@ -13,7 +14,8 @@ export function messageResource(
     id,
     threadId,
     ...(labelIds.length > 0 && { labelIds }),
-    snippet: (mail.text ?? "").replace(/\s+/g, " ").trim().slice(0, 200),
+    // Gmail escapes a snippet for HTML, with a number for the apostrophe.
+    snippet: escapeUTF8((mail.text ?? "").replace(/\s+/g, " ").trim().slice(0, 200)).replaceAll("&apos;", "&#39;"),
     sizeEstimate: raw.length,
     historyId: String(historyId),
     internalDate: String(receivedAtMs),

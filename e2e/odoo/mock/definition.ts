@@ -8,12 +8,6 @@ import { callMethod } from "./methods.ts";
 export const DATABASE = "probe";
 export const LOGIN = "smithers@example.com";
 const UID = 2;
-const VERSION = {
-  server_version: "18.0",
-  server_version_info: [18, 0, 0, "final", 0, ""],
-  server_serie: "18.0",
-  protocol_version: 1,
-};
 
 const text = z.string();
 const callShape = z.object({ service: text, method: text, args: z.array(z.unknown()) });
@@ -21,14 +15,19 @@ const requestShape = z.object({ id: z.unknown().default(null), params: callShape
 const authenticateArgs = z.tuple([text, text, text, z.unknown()]);
 const executeArgs = z.tuple([text, z.number(), text, text, text, z.array(z.unknown()), valuesShape.optional()]);
 
-/** An empty Odoo 18 with one user, who has the given API key. */
-export function odooMock(apiKey: string): MockDefinition {
+/** An empty Odoo with one user, who has the given API key. */
+export function odooMock(apiKey: string, release: 18 | 19 = 18): MockDefinition {
   const database = new Database();
 
   function dispatch({ service, method, args }: z.infer<typeof callShape>): unknown {
     switch (`${service}.${method}`) {
       case "common.version":
-        return VERSION;
+        return {
+          server_version: `${release}.0`,
+          server_version_info: [release, 0, 0, "final", 0, ""],
+          server_serie: `${release}.0`,
+          protocol_version: 1,
+        };
       case "common.authenticate": {
         const [name, login, key] = authenticateArgs.parse(args);
         requireDatabase(name);
@@ -38,7 +37,7 @@ export function odooMock(apiKey: string): MockDefinition {
         const [name, uid, key, model, modelMethod, positional, kwargs = {}] = executeArgs.parse(args);
         requireDatabase(name);
         if (uid !== UID || key !== apiKey) throw accessDenied();
-        return callMethod(database, { model, method: modelMethod, args: positional, kwargs });
+        return callMethod(database, { release, model, method: modelMethod, args: positional, kwargs });
       }
       default:
         throw new NotImplemented(`${service}.${method}`);

@@ -2,10 +2,11 @@ import { z } from "zod";
 import { type Database, type Row, valuesShape } from "./database.ts";
 import { compare, compileDomain } from "./domain.ts";
 import { NotImplemented } from "./errors.ts";
-import { groupRows } from "./groups.ts";
+import { formattedReadGroup, readGroup } from "./groups.ts";
 import { fieldOf, fieldsOf } from "./models.ts";
 
 export interface ModelCall {
+  release: number;
   model: string;
   method: string;
   args: unknown[];
@@ -55,7 +56,14 @@ const methods: Record<string, (database: Database, call: ModelCall) => unknown> 
   read_group(database, { model, args, kwargs }) {
     const [domain, fields, groupBy] = z.tuple([domainShape, names, names]).parse(args);
     const { limit } = groupOptions.parse(kwargs);
-    return groupRows(model, search(database, model, domain), { domain, fields, groupBy }).slice(0, limit);
+    return readGroup(model, search(database, model, domain), domain, fields, groupBy).slice(0, limit);
+  },
+
+  formatted_read_group(database, { release, model, args, kwargs }) {
+    if (release < 19) throw new NotImplemented("formatted_read_group, which came with Odoo 19");
+    const [domain, groupBy, aggregates] = z.tuple([domainShape, names, names]).parse(args);
+    const { limit } = groupOptions.omit({ lazy: true }).parse(kwargs);
+    return formattedReadGroup(model, search(database, model, domain), groupBy, aggregates).slice(0, limit);
   },
 
   create(database, { model, args, kwargs }) {

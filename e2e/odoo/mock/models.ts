@@ -2,7 +2,7 @@ import { OdooException, valueError } from "./errors.ts";
 
 /** A field as `fields_get` describes it. */
 export type Field = { string: string; required?: boolean; readonly?: boolean } & (
-  | { type: "char" | "boolean" | "integer" | "monetary" | "binary" | "many2one_reference" }
+  | { type: "char" | "boolean" | "integer" | "monetary" | "date" | "binary" | "many2one_reference" }
   | { type: "selection"; selection: [value: string, label: string][] }
   | { type: "many2one"; relation: string }
   | { type: "one2many"; relation: string; relation_field: string }
@@ -30,6 +30,7 @@ const models = new Map<string, Record<string, Field>>()
     city: { string: "City", type: "char" },
     partner_id: { string: "Customer", type: "many2one", relation: "res.partner" },
     expected_revenue: { string: "Expected Revenue", type: "monetary" },
+    date_deadline: { string: "Expected Closing", type: "date" },
     priority: {
       string: "Priority",
       type: "selection",

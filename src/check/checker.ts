@@ -4,9 +4,8 @@ import { type Subject, toolNames } from "../diagnosis/plugin/subject.ts";
 import { Tallies, type Tally } from "../diagnosis/tally.ts";
 import { type BootPlan, bootStack } from "../engine/boot.ts";
 import { assertHealthy } from "../engine/health.ts";
-import { inOrderOf, reportRun, subjectsOf } from "../engine/judging.ts";
+import { inOrderOf, redact, reportRun, subjectsOf } from "../engine/judging.ts";
 import { isHostDown, recover } from "../engine/recovery.ts";
-import { addSecrets } from "../engine/resources.ts";
 import type { Stack } from "../engine/stack.ts";
 import { endOfSession } from "../engine/supervise.ts";
 import type { CallEvidence } from "../evidence/call.ts";
@@ -65,8 +64,6 @@ export class Checker {
 
   static async start(given: CheckPlan): Promise<Checker> {
     const { resources } = given;
-    for (const plugin of given.plugins)
-      addSecrets(resources, resources.host.secretsOf(plugin, resources.pluginConfig[plugin.id]));
     const trials = given.madeUpSettings && new SettingsTrials<Found>(resources, given.madeUpSettings);
     const plan = { ...given, plugins: given.plugins.map((source) => trials?.begin(source) ?? source) };
     return new Checker(plan, await bootStack(plan), trials);
@@ -189,7 +186,7 @@ export class Checker {
       : undefined;
     const { done, again, unexplained } = recover(planned, turn, this.#suspects, blamed !== undefined);
     judge(done);
-    if (unexplained) say(`${unexplained} Its calls are made again, one at a time.`);
+    if (unexplained) say(`${redact(this.stack, unexplained)} Its calls are made again, one at a time.`);
     if (isHostDown(end)) await this.replaceSession(blamed);
     return again;
   }

@@ -1,6 +1,7 @@
 import { isError } from "../diagnosis/finding.ts";
 import type { JudgedCall } from "../diagnosis/judge-call.ts";
 import { findingLines, printable, stagesLine } from "../report/text.ts";
+import { withoutRunnerCommands } from "../system/runner-commands.ts";
 import { jsonIn, shorten } from "../system/values.ts";
 import type { Call, FiredHook } from "./protocol.ts";
 
@@ -23,7 +24,7 @@ export function callForTest(judged: JudgedCall, redacted: JudgedCall, hooks: Fir
     reply,
     audit: audit[0],
     hooks,
-    explanation: explain(redacted),
+    explanation: withoutRunnerCommands(explain(redacted)),
   };
 }
 

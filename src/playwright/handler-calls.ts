@@ -8,6 +8,7 @@ import { handlerLabel } from "../evidence/handler.ts";
 import type { FiredHook as FiredHookEvidence, HandlerRequest, Handlers } from "../hosts/handlers.ts";
 import { findingLines, printable, subjectLabel } from "../report/text.ts";
 import { KitError, UsageError } from "../system/errors.ts";
+import { withoutRunnerCommands } from "../system/runner-commands.ts";
 import { jsonIn, shorten } from "../system/values.ts";
 import type { FiredHook, HandlerCall } from "./protocol.ts";
 
@@ -35,7 +36,7 @@ export async function sendToHandler(
     ? { verdict: "broken" as const, explanation: `It took ${session.facts.wording.process} down.` }
     : owner
       ? judged(stack, owner)
-      : { verdict: "unprobed" as const, explanation: printable(redact(stack, unowned)) };
+      : { verdict: "unprobed" as const, explanation: shown(redact(stack, unowned)) };
   const hooks = isDown ? [] : await firedHooks(stack, false);
   const call = { sent, plugin: owner?.plugin, verdict, reply: text, json: jsonIn(text), status, hooks, explanation };
   return { call, owner, endedHost: isDown };
@@ -53,8 +54,12 @@ export async function sendChatTurn(stack: Stack, way: { agent?: string; conversa
     reply: problem ?? "",
     json: undefined,
     hooks: await firedHooks(stack, true),
-    explanation: printable(problem ?? "The turn completed."),
+    explanation: shown(problem ?? "The turn completed."),
   };
+}
+
+function shown(text: string): string {
+  return withoutRunnerCommands(printable(text));
 }
 
 function handlersOf({ session }: Stack): Handlers {
@@ -72,5 +77,5 @@ function judged(stack: Stack, { plugin, handler }: FiredHookEvidence): Pick<Hand
   } = redact(stack, judgeHandler(handler, subject), "dispatched refused broken unprobed error");
   const errors = findings.filter(isError).flatMap((found) => findingLines(plugin, found));
   const lines = [`${subjectLabel(plugin, handlerLabel(handler))}  ${verdict}`, `  ${note}`].map(printable);
-  return { verdict, explanation: (errors.length > 0 ? errors : lines).join("\n").trimEnd() };
+  return { verdict, explanation: withoutRunnerCommands((errors.length > 0 ? errors : lines).join("\n").trimEnd()) };
 }

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { isHostDown } from "../engine/recovery.ts";
 import { offeredName } from "../diagnosis/plugin/subject.ts";
 import type { AuditRow } from "../evidence/call.ts";
-import { secretsIn } from "../evidence/secrets.ts";
+import { secretsIn, urlPasswordsIn } from "../evidence/secrets.ts";
 import { ensureSetup, type SetupChange, useForm } from "../engine/change.ts";
 import { judgeAgainst, redact, subjectsOf } from "../engine/judging.ts";
 import { describeEnd } from "../engine/supervise.ts";
@@ -10,9 +10,10 @@ import { runTurn, type Turn, type TurnRequest } from "../engine/turn.ts";
 import { assertHealthy } from "../engine/health.ts";
 import { agentsSchema, pluginConfigSchema } from "../settings/schema.ts";
 import { validate } from "../settings/validate.ts";
-import { addSecrets } from "../engine/resources.ts";
+import { addMarkedSecrets, addSecrets } from "../engine/secrets.ts";
 import type { Stack } from "../engine/stack.ts";
 import { KitError, messageOf, UsageError } from "../system/errors.ts";
+import { withoutRunnerCommands } from "../system/runner-commands.ts";
 import { quoted } from "../system/values.ts";
 import { createQueue } from "../system/waiting.ts";
 import { callForTest } from "./call.ts";
@@ -59,8 +60,7 @@ export class Runner implements RunnerApi {
         if (!this.#stack.session.isTapped) await this.#stack.session.prepareAudit();
         const turn = await runTurn(this.#stack, request);
         const hooks = turn.end.kind === "replied" ? await firedHooks(this.#stack, true) : [];
-        const [fault] = await this.#stack.resources.services.unknownRequests();
-        return { ...this.#judge(order, turn, hooks), fault };
+        return { ...this.#judge(order, turn, hooks), fault: await this.#mockFault() };
       });
     } catch (error) {
       this.results.spoil(order.attempt, messageOf(error));
@@ -85,7 +85,7 @@ export class Runner implements RunnerApi {
     try {
       return await this.#onStack(async () => ({
         call: await send(),
-        fault: (await this.#stack.resources.services.unknownRequests())[0],
+        fault: await this.#mockFault(),
       }));
     } catch (error) {
       this.results.spoil(attempt, messageOf(error));
@@ -119,7 +119,8 @@ export class Runner implements RunnerApi {
       agents: validate(agentsSchema, agents, "gateway.ensure"),
       pluginConfig: validate(pluginConfigSchema, pluginConfig, "gateway.ensure"),
     };
-    addSecrets(this.#stack.resources, secretsIn(Object.values(pluginConfig)));
+    addSecrets(this.#stack.resources, [...secretsIn(Object.values(pluginConfig)), ...urlPasswordsIn(pluginConfig)]);
+    addMarkedSecrets(this.#stack.resources, this.suite.plugins, change.pluginConfig);
     return this.#onStack(() => ensureSetup(this.#stack, change));
   }
 
@@ -180,6 +181,11 @@ export class Runner implements RunnerApi {
       agent,
       conversation: conversationOf(attempt, name),
     };
+  }
+
+  async #mockFault(): Promise<string | undefined> {
+    const [fault] = await this.#stack.resources.services.unknownRequests();
+    return fault && withoutRunnerCommands(redact(this.#stack, fault));
   }
 
   #assertAgent(agent: string | undefined): void {

@@ -33,7 +33,9 @@ test("init writes passing probes of handlers, and coverage misses the one whose 
   const ids = ["every-hook", "answers-oddly", "fixed-handlers"];
   const init = await project.cli(["init", "--no-install", ...ids.map((id) => `specimens/handlers/${id}`)]);
   expect(init.exitCode, init.all).toBe(0);
-  project.edit("e2e/answers-oddly/handlers.probe.ts", (text) => text.replace(/test\("the method odd\.returns[^]*?\n\}\);/, ""));
+  project.edit("e2e/answers-oddly/handlers.probe.ts", (text) =>
+    text.replace(/test\("the method odd\.returns[^]*?\n\}\);/, ""),
+  );
   project.write("e2e/fixed-handlers/own.probe.ts", OWN_PROBES);
 
   const run = await project.playwright();

@@ -30,6 +30,8 @@ export interface PreloadOptions {
   ordersFile?: string;
   /** The config has a `channels` section, so the tap answers for `SKIP_CHANNELS`. */
   keepsChannels?: boolean;
+  /** Set for a child or a worker of the code under test. */
+  isDescendant?: boolean;
   /** Set for a Node child of a plugin that may start no other program. */
   onlyNode?: boolean;
   /** Set for an MCP server, all of whose work is its own. */
@@ -147,5 +149,6 @@ export type TapReport =
   | ({ kind: "settled"; run: number } & Omit<Execution, "plugin">)
   | { kind: "blocked"; host: string; callId?: string }
   | { kind: "guarded" }
+  | { kind: "load"; isBusy: boolean }
   | { kind: "signalled"; signal: string }
   | { kind: "fatal"; work: Work; detail: string; isWrongCode?: boolean };

@@ -4,8 +4,8 @@ import { beginImport, endImport } from "./copies.ts";
 import { TAP, type TapTarget } from "./events.ts";
 import { watchForFatalErrors } from "./fatal.ts";
 import { watchFiles } from "./files.ts";
+import { watchLoad } from "./load.ts";
 import { type Method, overlay } from "./patch.ts";
-import { guardPrograms } from "./programs.ts";
 import { Registering } from "./registration.ts";
 import { watchRequests } from "./requests.ts";
 import { startStandIn } from "./stand-in/server.ts";
@@ -38,12 +38,10 @@ export async function installTap(): Promise<void> {
   letTrackedValuesBeCloned();
   watchForFatalErrors();
   watchRequests();
+  watchLoad();
   if (options.keepsChannels) watchVariables();
   endWithTheKit();
-  if (options.ordersFile) {
-    guardPrograms();
-    watchFiles();
-  }
+  if (options.ordersFile) watchFiles();
   if (options.standIn) await startStandIn();
 }
 

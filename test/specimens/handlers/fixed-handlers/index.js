@@ -8,7 +8,9 @@ export default {
     command("fixed-bare-string", () => ({ text: "Sunny in Oslo" }));
     const forecasts = (globalThis.weatherForecasts ??= new Map());
     api.registerService({ id: "fixed-forecasts", start: () => forecasts.clear() });
-    api.registerTool(tool("fixed_forecast", { execute: async (_id, { city }) => say(`${city}: ${forecasts.get(city) ?? "sunny"}`) }));
+    api.registerTool(
+      tool("fixed_forecast", { execute: async (_id, { city }) => say(`${city}: ${forecasts.get(city) ?? "sunny"}`) }),
+    );
     api.on("before_prompt_build", () => ({ prependContext: "The user likes the sun." }));
   },
 };

@@ -6,9 +6,9 @@ import type { PluginConfig } from "../settings/schema.ts";
 
 /** The secrets that can be told with no plugin's manifest at hand. */
 export function secretsOfSettings(settings: Settings, pluginConfig: PluginConfig): string[] {
-  const { env, services, environment, hostConfig, tools, triggers } = settings;
+  const { env, services, environment, hostConfig, tools, handlers, triggers } = settings;
   const values = [Object.values(pluginConfig), env, hostConfig, Object.values(services), environment];
-  const args = [...Object.values(tools), ...Object.values(triggers)].map((each) => each.args);
+  const args = [tools, handlers, triggers].flatMap(Object.values).map((each: { args?: unknown }) => each.args);
   const password = /:\/\/[^:/]*:(.*)@/.exec(environment.DATABASE_URL ?? "")?.[1];
   return [...secretsIn([values, { password }]), ...secretsIn(args, isSecretName), ...urlPasswordsIn([values, args])];
 }

@@ -7,7 +7,13 @@ import { Tallies } from "../../../src/diagnosis/tally.ts";
 import { buildReport, reportPlugin } from "../../../src/report/build.ts";
 import { call, evidenceOf, subject } from "./evidence.ts";
 
-const WARNINGS = ["parameter-unread", "parameter-undeclared", "nothing-proven", "failure-audited-as-success"];
+const WARNINGS = [
+  "parameter-unread",
+  "parameter-undeclared",
+  "grant-needed",
+  "nothing-proven",
+  "failure-audited-as-success",
+];
 
 test.each(Object.keys(codes))("%s alone fails the report, unless it is a warning", (code) => {
   const tallies = new Tallies();

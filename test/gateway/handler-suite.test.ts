@@ -50,7 +50,7 @@ test("init writes passing probes of handlers, and coverage misses the one whose 
   ]);
   expect(judged).toMatchObject({
     "hook before_reset": "dispatched",
-    "hook before_prompt_build": "dispatched",
+    "hook before_prompt_build": "dispatched (grant-needed)",
     "method odd.wantsCity": "dispatched",
     "skill folded": "dispatched",
   });

@@ -68,6 +68,8 @@ export interface PluginFailure {
   detail: string;
   /** Present where the host knows the remedy. */
   fix?: string;
+  /** The file at fault, within the plugin's folder, where it is not the content of the manifest. */
+  file?: string;
   /** Present if `register` threw an error that the engine raised. */
   crash?: Crash;
 }

@@ -1,7 +1,13 @@
-import { basename } from "node:path";
+import { existsSync } from "node:fs";
+import { basename, join } from "node:path";
 
 /** Folders within a plugin that hold none of its source. */
 export const NOT_SOURCE = new Set(["node_modules", ".git", "dispatch-report", "playwright-report", "test-results"]);
+
+/** Under any name. It may hold tens of thousands of files, and none is the plugin's own. */
+export function isPythonEnvironment(folder: string): boolean {
+  return ["pyvenv.cfg", "conda-meta"].some((mark) => existsSync(join(folder, mark)));
+}
 
 /** Swap, backup and lock files, which may be gone a moment after they were listed. */
 export function isEditorFile(path: string): boolean {

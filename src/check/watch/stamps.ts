@@ -1,6 +1,6 @@
 import { type BigIntStats, fstatSync, lstatSync, readdirSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
-import { isEditorFile, NOT_SOURCE } from "../../system/source-files.ts";
+import { isEditorFile, isPythonEnvironment, NOT_SOURCE } from "../../system/source-files.ts";
 
 /** For each file, a text that changes whenever the file is written or replaced. */
 export type Stamps = Map<string, string>;
@@ -16,6 +16,7 @@ export function stampsOf(paths: string[], reportFolder: string): Stamps {
       stamps.set(path, `${identity(stats)} ${stats.size} ${stats.mtimeNs} ${stats.ctimeNs}`);
     // A link to a folder may lead anywhere. What is imported through one is given by its own path.
     if (!stats?.isDirectory() || (!isGiven && unlessGone(() => lstatSync(path))?.isSymbolicLink())) return;
+    if (!isGiven && isPythonEnvironment(path)) return;
     for (const name of unlessGone(() => readdirSync(path)) ?? []) {
       const inner = join(path, name);
       if (inner !== reportFolder && isSource(inner)) visit(inner, false);

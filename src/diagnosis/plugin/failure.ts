@@ -1,10 +1,11 @@
+import { join } from "node:path";
 import { type Finding, finding } from "../finding.ts";
 import { placeOf, type Subject } from "./subject.ts";
 
 export function checkFailure({ plugin, host }: Subject): Finding[] {
   const { failure, entry, manifest, id } = plugin;
   if (!failure) return [];
-  const { kind, detail, crash } = failure;
+  const { kind, detail, crash, file } = failure;
   const loadFix =
     failure.fix ??
     host.wording.fixFor(detail, "load", crash) ??
@@ -15,9 +16,9 @@ export function checkFailure({ plugin, host }: Subject): Finding[] {
     case "rejected":
       return [
         finding("config-rejected", {
-          message: `${host.label} refuses ${failure.fix ? "to start with" : "the manifest or the settings of"} ${id}: ${detail}`,
+          message: `${host.label} refuses ${file ? "the files of" : failure.fix ? "to start with" : "the manifest or the settings of"} ${id}: ${detail}`,
           fix: failure.fix ?? `correct ${host.wording.manifest}, or this plugin's pluginConfig, as the message says`,
-          location: manifest.location,
+          location: file ? { file: join(plugin.folder, file) } : manifest.location,
         }),
       ];
     case "not-installed":

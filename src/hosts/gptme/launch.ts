@@ -6,6 +6,7 @@ import { MODEL_NAME } from "../../model/server.ts";
 import { writeJson, writeWhole } from "../../system/files.ts";
 import { builtFile } from "../../system/package.ts";
 import type { Command } from "../../system/processes.ts";
+import { isPythonEnvironment } from "../../system/source-files.ts";
 import { merge, unique } from "../../system/values.ts";
 import type { TapOptions, TappedPlugin } from "../../tap/python/events.ts";
 import { FORM_MARK } from "./dialect.ts";
@@ -86,7 +87,8 @@ function stage({ id, folder, packages, builtins, madeUp }: PluginSource, parent:
   const root = join(parent, id);
   const isSource = (path: string): boolean => {
     const stats = statSync(path, { throwIfNoEntry: false });
-    return path === folder || (!NOT_SOURCE.test(basename(path)) && Boolean(stats?.isFile() || stats?.isDirectory()));
+    const isCopyable = stats?.isFile() || (stats?.isDirectory() && !isPythonEnvironment(path));
+    return path === folder || (!NOT_SOURCE.test(basename(path)) && Boolean(isCopyable));
   };
   if (!builtins) cpSync(folder, root, { recursive: true, dereference: true, filter: isSource });
   return {

@@ -22,6 +22,8 @@ export function scratchEnvironment(host: InstalledRelease, folder: string): Reco
     LANG: "C.UTF-8",
     CI: "1",
     NO_COLOR: "1",
+    // A plugin's Python environment is the user's own, behind a link.
+    PYTHONDONTWRITEBYTECODE: "1",
     OPENCLAW_STATE_DIR: join(home, ".openclaw"),
     OPENCLAW_CONFIG_PATH: configFileIn(folder),
     OPENCLAW_DISABLE_BONJOUR: "1",

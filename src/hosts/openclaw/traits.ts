@@ -20,6 +20,8 @@ export interface Traits {
   reloadsTools: boolean;
   /** It loads a plugin's new code on a config change, with no restart. */
   reloadsPlugins: boolean;
+  /** It runs a copy of its own of a plugin and its dependencies, so what they write never reaches the staged files. */
+  runsOwnCopy: boolean;
   /** After a config change with no restart it runs no plugin's hooks, so there is no audit row. */
   losesHooksOnReload: boolean;
   /** `plugins install` knows `npm-pack:`, which installs a tarball exactly as one from the registry. */
@@ -41,6 +43,7 @@ const oldest: Traits = {
   codeModeByModel: false,
   reloadsTools: false,
   reloadsPlugins: false,
+  runsOwnCopy: false,
   losesHooksOnReload: false,
   installsNpmPack: false,
   installFlags: [],
@@ -69,6 +72,7 @@ const changes: Record<string, Partial<Traits>> = {
     apis: modelApis,
     codeModeByModel: true,
     reloadsPlugins: true,
+    runsOwnCopy: true,
     losesHooksOnReload: false,
     config: { models: { catalogRefresh: { enabled: false } } },
   },

@@ -2,8 +2,8 @@ import { existsSync, realpathSync, statSync } from "node:fs";
 import { isBuiltin } from "node:module";
 import { dirname, join, resolve, sep } from "node:path";
 import { readText } from "../../../system/files.ts";
+import { ancestry } from "../../../system/paths.ts";
 import { isObject } from "../../../system/values.ts";
-import { ancestry } from "./mirror.ts";
 import { type PluginSource, readPackageJson } from "./source.ts";
 
 /** It needs no parser, so it also reads a file with a syntax error. A match in a comment only adds a path. */

@@ -5,6 +5,7 @@ import type { Plugin } from "../../host.ts";
 import { readText } from "../../../system/files.ts";
 import { isObject, type JsonObject, jsonIn } from "../../../system/values.ts";
 import type { ServerSource } from "../mcp/entry.ts";
+import { faultInFiles } from "./file-faults.ts";
 import { type Manifest, MANIFEST, readManifest } from "./manifest.ts";
 
 export interface PluginSource extends Plugin {
@@ -19,7 +20,7 @@ export interface PluginSource extends Plugin {
 }
 
 const DEFAULT_ENTRIES = ["index.ts", "index.js", "index.mjs", "index.cjs"];
-const paths = z.array(z.string()).optional().catch(undefined);
+const paths = z.array(z.string().trim()).optional().catch(undefined);
 const hostSection = z.object({ extensions: paths, runtimeExtensions: paths }).catch({});
 
 export function isPluginFolder(folder: string): boolean {
@@ -41,14 +42,14 @@ export function readPlugin(path: string): PluginSource {
   const manifest = readManifest(folder);
   const common = { folder, shownAs: folder, packageJson, entries: entriesOf(folder, packageJson) };
   if (!("problem" in manifest)) {
-    const unreadable = !packageJson && existsSync(join(folder, "package.json"));
+    const declaredTools = manifest.contracts?.tools;
     return {
       ...common,
       id: manifest.id,
       manifest,
-      declaredTools: manifest.contracts?.tools,
+      declaredTools,
       exclusiveKinds: manifest.kind ?? [],
-      failure: unreadable ? { kind: "rejected", detail: "its package.json is not valid JSON" } : undefined,
+      failure: faultInFiles({ ...common, declaredTools }),
     };
   }
   return {
@@ -78,9 +79,9 @@ function entriesOf(folder: string, packageJson: JsonObject | undefined): string[
 }
 
 function builtTwins(entry: string): string[] {
-  const stem = /^(.*)\.[cm]?ts$/.exec(entry)?.[1];
+  const [, stem, kind = ""] = /^(.*)\.(?:([cm])ts|tsx?)$/.exec(entry) ?? [];
   if (stem === undefined) return [];
-  return [`dist/${stem.replace(/^src\//, "")}`, stem].flatMap((path) =>
-    [".js", ".mjs", ".cjs"].map((ending) => path + ending),
+  return [`dist/${stem.replace(/^src\//, "")}`, `dist/${stem}`, stem].flatMap((path) =>
+    [`.${kind}js`, ".js", ".mjs", ".cjs"].map((ending) => path + ending),
   );
 }

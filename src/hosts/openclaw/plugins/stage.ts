@@ -3,9 +3,11 @@ import { dirname, join, posix } from "node:path";
 import { isObject } from "../../../system/values.ts";
 import type { Traits } from "../traits.ts";
 import { TAP, type TapTarget } from "../../../tap/node/events.ts";
+import { isPackageJsonUncopyable } from "./file-faults.ts";
 import { MANIFEST } from "./manifest.ts";
 import { withStartup } from "./manifest-edit.ts";
 import { mirror } from "./mirror.ts";
+import { reachedPaths } from "./reached.ts";
 import type { PluginSource } from "./source.ts";
 
 /** A copy of a plugin whose entry files go through the tap. */
@@ -37,15 +39,17 @@ export function restagePlugin({ root }: StagedPlugin, source: PluginSource, trai
 }
 
 function stageAs(instance: string, source: PluginSource, root: string, traits: Traits): StagedPlugin {
-  const folder = mirror(source.folder, root);
+  const folder = mirror(source.folder, root, traits.runsOwnCopy ? undefined : reachedPaths(source));
   const { manifest, packageJson, entries, madeUp } = source;
 
   const declaresNothing = !manifest?.contracts?.tools?.length;
   const forcedToStart = traits.dropsUndeclaredTools && declaresNothing && manifest?.activation?.onStartup !== true;
   if (manifest) replace(join(folder, MANIFEST), forcedToStart ? withStartup(manifest.text) : manifest.text);
 
-  // With a missing or outside entry the plugin stays as it is, and the host says what it makes of that.
-  if (entries.length > 0 && entries.every((entry) => isInside(folder, entry))) {
+  // With a missing or outside entry the plugin stays as it is, and the host says what it makes of that. So it does
+  // with a package.json that the host trips on, which a rewritten one would hide.
+  const tripsHost = traits.runsOwnCopy && isPackageJsonUncopyable(source.folder);
+  if (!tripsHost && entries.length > 0 && entries.every((entry) => isInside(folder, entry))) {
     const target: TapTarget = {
       instance,
       plugin: source.id,

@@ -1,0 +1,11 @@
+import { dirname, join, sep } from "node:path";
+
+/** The path and every folder above it, the nearest first. */
+export function ancestry(path: string): string[] {
+  return dirname(path) === path ? [path] : [path, ...ancestry(dirname(path))];
+}
+
+/** Whether the path is the folder or below it, going by names alone. */
+export function isWithin(folder: string, path: string): boolean {
+  return join(path, sep).startsWith(join(folder, sep));
+}

@@ -2,9 +2,10 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { byHost, type HostPlugins, pluginsOfSettings } from "../hosts/choice.ts";
 import type { Host } from "../hosts/host.ts";
-import type { Settings } from "../settings/load.ts";
+import { findSettingsFile, type Settings } from "../settings/load.ts";
 import { UsageError } from "../system/errors.ts";
 import { ownNewFolder } from "../system/ownership.ts";
+import { say } from "../system/progress.ts";
 
 /** A host that a flag or a command is for. */
 export interface HostChoice {
@@ -29,6 +30,10 @@ export async function findPlugins(names: string[], settings: Settings, choice?: 
     throw new UsageError(
       `${choice.chosenBy} is for plugins of ${choice.host.label}, and has no meaning for ${pattern}, which is for ${stranger.host.label}.`,
     );
+  }
+  for (const folder of names.map((name) => resolve(name)).filter((path) => path !== root)) {
+    const file = findSettingsFile(folder);
+    if (file) say(`${file} is not read, since settings come from the current folder. Run the command there to use it.`);
   }
   const found: HostPlugins[] = [];
   for (const { host, patterns } of chosen) {

@@ -6,6 +6,7 @@ import { renderTerminal, summaryLine } from "../report/terminal.ts";
 import { writeReport } from "../report/write.ts";
 import type { Settings } from "../settings/load.ts";
 import { exitStatus } from "../system/errors.ts";
+import { expandHome } from "../system/paths.ts";
 
 export interface OutputFlags {
   out?: string;
@@ -13,7 +14,7 @@ export interface OutputFlags {
 }
 
 export function reportFolder({ out }: OutputFlags, settings: Pick<Settings, "reportFolder">): string {
-  return out === undefined ? settings.reportFolder : resolve(out);
+  return out === undefined ? settings.reportFolder : resolve(expandHome(out));
 }
 
 /** Writes the report's files, prints it, and gives the exit status that it stands for. */

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { globSync } from "tinyglobby";
 import type { Settings } from "../settings/load.ts";
 import { asClientsMeanThem, type ServerEntries } from "../settings/mcp.ts";
 import type { FormChoice } from "../settings/schema.ts";
+import { foldersMatching } from "../system/folders.ts";
 import { besideOthers } from "./distinct.ts";
 import type { Host, Plugin } from "./host.ts";
 import { defaultHost, hosts } from "./index.ts";
@@ -24,10 +24,9 @@ export function byHost(root: string, patterns: string[]): { host: Host; patterns
   const sorted = patterns
     .filter((pattern) => !exclusions.includes(pattern))
     .map((pattern) => {
-      const options = { cwd: root, onlyDirectories: true, absolute: true, expandDirectories: false };
       const folders = existsSync(resolve(root, pattern))
         ? [resolve(root, pattern)]
-        : globSync([pattern, ...exclusions], { ...options, ignore: ["**/node_modules/**"] });
+        : foldersMatching(root, [pattern, ...exclusions]);
       const owners = folders.flatMap((folder) => ownerOf(folder) ?? []);
       return { pattern, owners: owners.length > 0 ? owners : [defaultHost] };
     });

@@ -1,25 +1,25 @@
-import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import dotenv from "dotenv";
 import { z } from "zod";
-import { readText } from "../system/files.ts";
+import { expandHome } from "../system/paths.ts";
 import { attachmentVariables } from "./attachment.ts";
+import { readDotEnv } from "./dot-env.ts";
 import { formsSchema, numberText, secondsText } from "./schema.ts";
 import { validate } from "./validate.ts";
 
-const path = z.string().transform((value) => resolve(value));
+const path = z.string().transform((value) => resolve(expandHome(value)));
+const nameOrPath = z.string().trim().transform(expandHome);
 
 const environmentSchema = attachmentVariables.extend({
-  OPENCLAW_VERSION: z.string().trim().optional(),
-  GPTME_VERSION: z.string().trim().optional(),
+  OPENCLAW_VERSION: nameOrPath.optional(),
+  GPTME_VERSION: nameOrPath.optional(),
   DATABASE_URL: z
     .string()
     .regex(/^postgres(ql)?:\/\//, "expected a URL such as postgres://user:password@host:5432/database")
     .optional(),
   DISPATCH_PROBE_CACHE: path.default(defaultCache),
-  DISPATCH_PROBE_NODE: z.string().optional(),
-  DISPATCH_PROBE_PYTHON: z.string().optional(),
+  DISPATCH_PROBE_NODE: nameOrPath.optional(),
+  DISPATCH_PROBE_PYTHON: nameOrPath.optional(),
   DISPATCH_PROBE_FORMS: formsSchema.optional(),
   DISPATCH_PROBE_REPORT_DIR: path.optional(),
   DISPATCH_PROBE_STABLE_SECONDS: numberText.pipe(z.number().min(0).max(3600)).optional(),
@@ -41,11 +41,10 @@ export function readEnvironment(root: string): Environment {
 
 /** Real variables win over the file's. */
 function variablesOf(root: string): NodeJS.ProcessEnv {
-  const file = join(root, ".env");
-  return { ...(existsSync(file) ? dotenv.parse(readText(file)) : {}), ...process.env };
+  return { ...readDotEnv(root), ...process.env };
 }
 
 function defaultCache(): string {
   const caches = process.platform === "darwin" ? join(homedir(), "Library", "Caches") : join(homedir(), ".cache");
-  return join(process.env.XDG_CACHE_HOME || caches, "dispatch-probe");
+  return join(expandHome(process.env.XDG_CACHE_HOME || caches), "dispatch-probe");
 }

@@ -1,7 +1,10 @@
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { z } from "zod";
 import { messageOf, UsageError } from "../system/errors.ts";
+import { readText } from "../system/files.ts";
+import { say } from "../system/progress.ts";
+import { isObject } from "../system/values.ts";
 import { type Environment, loadEnvironment } from "./environment.ts";
 import {
   configSchema,
@@ -13,6 +16,8 @@ import {
 import { validate } from "./validate.ts";
 
 export const SETTINGS_FILE = "dispatch-probe.config.ts";
+const LIKE_SETTINGS_FILE = /^\.?dispatch[-_.]?probe([-_.]config|rc)(\.([cm]?[jt]sx?|json[c5]?|ya?ml|toml))?(\.txt)?$/i;
+const EXPORTS_DEFAULT = /^[^/*\n]*\b(export\s[^;]*?\bdefault\b|module\.exports\b)/m;
 
 export interface Settings extends Omit<z.output<typeof configSchema>, "pluginConfig"> {
   /** The folder that relative paths start from. */
@@ -34,6 +39,7 @@ export function settingsFileCandidates(root: string): string[] {
 export async function loadSettings(root: string): Promise<Settings> {
   const environment = loadEnvironment(root);
   const file = findSettingsFile(root);
+  accountForUnread(root, file);
   const source = file ? basename(file) : SETTINGS_FILE;
   const { pluginConfig, ...config } = validate(configSchema, file ? await importDefault(file) : {}, source);
 
@@ -66,6 +72,16 @@ export async function loadSettings(root: string): Promise<Settings> {
   };
 }
 
+/** Settings that go unread may hold the `skip` of a tool that destroys data. */
+function accountForUnread(root: string, read: string | undefined): void {
+  const others = readdirSync(root).filter((name) => LIKE_SETTINGS_FILE.test(name));
+  for (const file of others.map((name) => join(root, name)).filter((path) => path !== read)) {
+    if (!read)
+      throw new UsageError(`${file} is not read. Put the settings into ${SETTINGS_FILE}, as  export default { … }`);
+    say(`${file} is not read. The settings are those of ${basename(read)}.`);
+  }
+}
+
 async function importDefault(file: string): Promise<unknown> {
   const { createJiti } = await import("jiti");
   // A settings file can import the kit even in a project that runs it through npx and has not installed it.
@@ -74,9 +90,12 @@ async function importDefault(file: string): Promise<unknown> {
     moduleCache: false,
     virtualModules: { "dispatch-probe": { defineConfig } },
   });
-  try {
-    return await jiti.import(file, { default: true });
-  } catch (error) {
+  const exported = await jiti.import(file, { default: true }).catch((error: unknown) => {
     throw new UsageError(`${file} could not be loaded: ${messageOf(error)}`);
-  }
+  });
+  // A file that exports nothing gives `{}` too, so only its text tells it from one whose settings are empty.
+  const namesNoSetting = isObject(exported) && !Object.keys(exported).some((name) => name in configSchema.shape);
+  if (namesNoSetting && !EXPORTS_DEFAULT.test(readText(file)))
+    throw new UsageError(`${file} exports no settings. End it with  export default defineConfig({ … })`);
+  return exported;
 }

@@ -1,3 +1,4 @@
+import { homedir } from "node:os";
 import { dirname, join, sep } from "node:path";
 
 /** The path and every folder above it, the nearest first. */
@@ -8,4 +9,9 @@ export function ancestry(path: string): string[] {
 /** Whether the path is the folder or below it, going by names alone. */
 export function isWithin(folder: string, path: string): boolean {
   return join(path, sep).startsWith(join(folder, sep));
+}
+
+/** A shell expands `~`, but not in a `.env` file or after `--flag=`. */
+export function expandHome(path: string): string {
+  return path.replace(/^~(?=\/|$)/, () => homedir());
 }

@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
 import type { Host, Plugin } from "../../hosts/host.ts";
@@ -87,7 +87,9 @@ export class WatchedFiles {
   }
 
   #readSettings(): Reading {
-    const paths = [...settingsFileCandidates(this.#root), join(this.#root, ".env")];
+    const paths = [...settingsFileCandidates(this.#root), join(this.#root, ".env")].filter(
+      (path) => !statSync(path, { throwIfNoEntry: false })?.isDirectory(),
+    );
     return { paths, stamps: this.#stamp(paths) };
   }
 

@@ -1,4 +1,7 @@
-import { expect, test } from "vitest";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { reportFolder } from "../../../src/cli/output.ts";
 import { loadSettings, SETTINGS_FILE } from "../../../src/settings/load.ts";
 import { UsageError } from "../../../src/system/errors.ts";
 import { scratchFolder } from "../scratch.ts";
@@ -110,4 +113,67 @@ test("real variables win over .env, which wins over the settings file", async ()
     { DISPATCH_PROBE_STABLE_SECONDS: "0" },
   );
   expect(stability).toEqual({ windowSeconds: 0, deadlineSeconds: 20 });
+});
+
+test.each([
+  ["ts", 'import { defineConfig } from "dispatch-probe";\ndefineConfig({ timeoutSeconds: 5 });'],
+  ["mjs", "const settings = { timeoutSeconds: 5 };"],
+  ["cjs", "const settings = { timeoutSeconds: 5 };"],
+  ["ts", "export const settings = { timeoutSeconds: 5 };"],
+  ["js", "const settings = { timeoutSeconds: 5 };\n// export default settings;"],
+])("a .%s settings file that exports no settings is refused: %s", async (ending, text) => {
+  const [line] = await complaintOf(load({ [`dispatch-probe.config.${ending}`]: text }));
+  expect(line).toMatch(/exports no settings.*export default/);
+});
+
+test.each([
+  ["ts", "export default {};", 30],
+  ["cjs", "module.exports = {};", 30],
+  ["mjs", "export const timeoutSeconds = 5;", 5],
+])("a .%s settings file may be %s", async (ending, text, timeoutSeconds) => {
+  expect(await load({ [`dispatch-probe.config.${ending}`]: text })).toMatchObject({ timeoutSeconds });
+});
+
+test.each([
+  "dispatch-probe.config.json",
+  "dispatch-probe.config.yaml",
+  "dispatch-probe.config.ts.txt",
+  "dispatch_probe.config.ts",
+  ".dispatch-proberc",
+])("settings named %s are refused, with the name that is read", async (name) => {
+  expect((await complaintOf(load({ [name]: "{}" })))[0]).toMatch(
+    `${name} is not read. Put the settings into ${SETTINGS_FILE}`,
+  );
+});
+
+test("of two settings files, the one that is not read is named, and a backup or a report is not", async () => {
+  const stderr = vi.spyOn(process.stderr, "write").mockReturnValue(true);
+  onTestFinished(() => stderr.mockRestore());
+  const others = ["dispatch-probe.config.js", `${SETTINGS_FILE}.bak`, "dispatch-probe.json"];
+  await load({ ...config("{}"), ...Object.fromEntries(others.map((name) => [name, ""])) });
+  expect(stderr.mock.calls).toEqual([[expect.stringContaining("dispatch-probe.config.js is not read")]]);
+});
+
+test.each([
+  ["UTF-16", Buffer.from("\uFEFFOPENCLAW_VERSION=2026.5.3\r\n", "utf16le")],
+  ["UTF-16 with no mark", Buffer.from("OPENCLAW_VERSION=2026.5.3\r\n", "utf16le")],
+  ["Latin-1", Buffer.from("PASSWORD=café\n", "latin1")],
+])("a .env saved as %s is refused", async (_encoding, bytes) => {
+  expect((await complaintOf(load({ ".env": bytes })))[0]).toMatch(/\.env is not UTF-8 text/);
+});
+
+test("a folder named .env, as a Python environment may be, holds no variables", async () => {
+  expect(await load({ ".env/pyvenv.cfg": "" })).toMatchObject({ timeoutSeconds: 30 });
+});
+
+test("~ is the home folder in every path that no shell has expanded", async () => {
+  const names = ["CACHE", "NODE", "PYTHON", "REPORT_DIR"].map((name) => `DISPATCH_PROBE_${name}`);
+  names.push("OPENCLAW_VERSION", "GPTME_VERSION");
+  const settings = await load({ ".env": names.map((name) => `${name}=~/x\n`).join("") });
+  const { environment } = await load({ ".env": "XDG_CACHE_HOME=~/x" });
+
+  const expanded = join(homedir(), "x");
+  expect(settings.environment).toEqual(Object.fromEntries(names.map((name) => [name, expanded])));
+  expect(environment.DISPATCH_PROBE_CACHE).toBe(join(expanded, "dispatch-probe"));
+  expect(reportFolder({ out: "~/x" }, settings)).toBe(expanded);
 });

@@ -1,8 +1,8 @@
 import { existsSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { globSync } from "tinyglobby";
 import { UsageError } from "../../../system/errors.ts";
 import { readText } from "../../../system/files.ts";
+import { foldersMatching } from "../../../system/folders.ts";
 import { distinct } from "../../distinct.ts";
 import { type PluginSource, pythonFilesIn, readPlugin } from "./source.ts";
 
@@ -46,17 +46,4 @@ function isPlugin(folder: string): boolean {
       ? [...loose, "src/**/*.py", "*/{tools,hooks}/*.py"]
       : loose;
   return pythonFilesIn(folder, patterns).some((file) => IMPORTS_GPTME.test(readText(file)));
-}
-
-function foldersMatching(cwd: string, patterns: string[]): string[] {
-  const options = {
-    cwd,
-    onlyDirectories: true,
-    absolute: true,
-    expandDirectories: false,
-    ignore: ["**/node_modules/**"],
-  };
-  return globSync(patterns, options)
-    .map((folder) => resolve(folder))
-    .toSorted();
 }

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { parse } from "smol-toml";
-import { globSync } from "tinyglobby";
 import { z } from "zod";
 import { readText } from "../../../system/files.ts";
+import { foldersMatching } from "../../../system/folders.ts";
 import { attempt, unique } from "../../../system/values.ts";
 
 /** What a plugin's files say that it depends on, apart from gptme. */
@@ -101,7 +101,7 @@ function workspaceAround(folder: string): string | undefined {
 
 function memberOf(workspace: string | undefined, name: string): string | undefined {
   const members = workspace ? (projectAt(workspace).tool.uv.workspace?.members ?? []) : [];
-  return globSync(members, { cwd: workspace, onlyDirectories: true, absolute: true, expandDirectories: false })
-    .map((folder) => resolve(folder))
-    .find((folder) => attempt(() => packageOf(projectAt(folder).project.name)) === name);
+  return foldersMatching(workspace ?? ".", members).find(
+    (folder) => attempt(() => packageOf(projectAt(folder).project.name)) === name,
+  );
 }

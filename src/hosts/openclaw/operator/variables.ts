@@ -1,7 +1,4 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
-import dotenv from "dotenv";
-import { readText } from "../../../system/files.ts";
+import { readDotEnv } from "../../../settings/dot-env.ts";
 import { isObject, mapValues } from "../../../system/values.ts";
 
 export type Variables = Record<string, string | undefined>;
@@ -10,8 +7,7 @@ const REFERENCE = /(\$?)\$\{([A-Z_][A-Z0-9_]*)\}/g;
 
 /** The variables of the `.env` beside the config, under those of the process. */
 export function variablesAround(folder: string, ofProcess: Variables): Variables {
-  const file = join(folder, ".env");
-  return { ...(existsSync(file) ? dotenv.parse(readText(file)) : {}), ...ofProcess };
+  return { ...readDotEnv(folder), ...ofProcess };
 }
 
 /** Adds those of the config's own `env` block, which fill only the gaps. */

@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { globSync } from "tinyglobby";
 import { parse as parseYaml } from "yaml";
 import { z } from "zod";
 import { messageOf, UsageError } from "../../../system/errors.ts";
 import { readText } from "../../../system/files.ts";
-import { attempt, unique } from "../../../system/values.ts";
+import { foldersMatching } from "../../../system/folders.ts";
+import { attempt } from "../../../system/values.ts";
 import { distinct } from "../../distinct.ts";
 import { MANIFEST } from "./manifest.ts";
 import { isPluginFolder, looksLikePlugin, type PluginSource, readPackageJson, readPlugin } from "./source.ts";
@@ -45,16 +45,7 @@ export function holdsPlugins(folder: string): boolean {
 }
 
 function matching(root: string, patterns: string[], isPlugin = isPluginFolder): string[] {
-  const folders = globSync(patterns, {
-    cwd: root,
-    onlyDirectories: true,
-    absolute: true,
-    expandDirectories: false,
-    ignore: ["**/node_modules/**"],
-  });
-  return unique(folders.map((folder) => resolve(folder)))
-    .filter(isPlugin)
-    .toSorted();
+  return foldersMatching(root, patterns).filter(isPlugin);
 }
 
 function workspacesOf(folder: string): string[] {

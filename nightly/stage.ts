@@ -1,15 +1,18 @@
 // Fills nightly/staged with all that the images are built from. This is the only step that needs a registry.
 import { copyFileSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { execa } from "execa";
 import { byHost } from "../src/hosts/choice.ts";
 import { defaultHost } from "../src/hosts/index.ts";
 import { installRelease, type InstalledRelease } from "../src/hosts/openclaw/install/release.ts";
 import { findPlugins } from "../src/hosts/openclaw/plugins/find.ts";
+import { consentFlags } from "../src/hosts/openclaw/plugins/installer.ts";
 import { MANIFEST } from "../src/hosts/openclaw/plugins/manifest.ts";
 import { type PluginSource, readPlugin } from "../src/hosts/openclaw/plugins/source.ts";
 import { loadSettings } from "../src/settings/load.ts";
 import { writeJson } from "../src/system/files.ts";
+import { ownNewFolder } from "../src/system/ownership.ts";
 import { builtFile } from "../src/system/package.ts";
 import { say, step } from "../src/system/progress.ts";
 import { bundle } from "./bundle.ts";
@@ -44,16 +47,17 @@ async function stageServers(context: string): Promise<void> {
     await bundle(join(checkout, entry), join(context, `${name}.mjs`));
 }
 
-async function stageGateway(context: string, { script, traits }: InstalledRelease): Promise<void> {
+async function stageGateway(context: string, { script }: InstalledRelease): Promise<void> {
   // One archive, because Docker takes minutes over the host's 40,000 files one by one.
   await execa("tar", ["-cf", join(context, "host.tar"), "-C", resolve(script, "../../.."), "node_modules"]);
   writeJson(join(context, "openclaw.json"), containerConfig(host, settings, plugins));
 
   const packages = join(context, "packages");
+  const flags = await consentFlags(host, ownNewFolder(join(tmpdir(), "dispatch-probe-")).path);
   const commands: string[] = [];
   for (const plugin of [readPlugin(builtFile("recorder")), ...plugins]) {
     const tarball = await pack(plugin, packages);
-    commands.push(`openclaw plugins install /opt/packages/${tarball} ${traits.installFlags.join(" ")}\n`);
+    commands.push(`openclaw plugins install /opt/packages/${tarball} ${flags.join(" ")}\n`);
   }
   writeFileSync(join(packages, "install.sh"), commands.join(""));
 }

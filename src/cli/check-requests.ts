@@ -7,6 +7,7 @@ import type { Installation } from "../hosts/installation.ts";
 import type { Settings } from "../settings/load.ts";
 import { serversInFile, serversOnCommandLine } from "../settings/mcp.ts";
 import { UsageError } from "../system/errors.ts";
+import { say } from "../system/progress.ts";
 import { quoted, unique } from "../system/values.ts";
 import type { CheckFlags } from "./check-flags.ts";
 
@@ -25,8 +26,12 @@ export async function requestsOf(
     const choice = flags.forms ?? settings.environment.DISPATCH_PROBE_FORMS;
     const forms = groups.length > 1 ? formsMeantFor(host, choice) : choice;
     const releases: Release[] = [];
-    for (const wanted of releasesOf(host.name, flags) ?? [undefined])
-      releases.push(await host.install(wanted, settings.environment));
+    for (const wanted of releasesOf(host.name, flags) ?? [undefined]) {
+      const release = await host.install(wanted, settings.environment);
+      if (releases.some(({ location }) => location === release.location))
+        say(`${wanted} is ${release.facts.label}, which was named already and runs once.`);
+      else releases.push(release);
+    }
     for (const release of releases) release.forms(forms);
     assertKnown(flags.builtin ?? [], releases);
     const { strict, standIn, allowWrites } = flags;

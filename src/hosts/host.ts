@@ -84,6 +84,8 @@ export interface Host {
 /** One version of a host, installed. */
 export interface Release {
   facts: HostFacts;
+  /** Where it is installed, which is the same by whatever name it was asked for. */
+  location: string;
   /** The tools that `builtinPlugin` may name. */
   builtinTools?: string[];
   /** Its default form, all that it has, or those of a list that it has. */

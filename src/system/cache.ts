@@ -6,6 +6,7 @@ import {
   rmSync,
   statSync,
   symlinkSync,
+  unlinkSync,
   writeFileSync,
 } from "node:fs";
 import { basename, join, relative, resolve } from "node:path";
@@ -56,7 +57,8 @@ export function findCached(cache: string, name: string): string | undefined {
   const damaged = firstDamagedFile(folder);
   if (damaged === undefined) return folder;
   say(`The cached ${name} is damaged (${damaged} is missing or changed), so it is made again.`);
-  if (attempt(() => readlinkSync(link)) === target) rmSync(link, { force: true });
+  // rmSync refuses a link to a folder on Node 24.0 to 24.13.0. Another run may have removed it by now.
+  if (attempt(() => readlinkSync(link)) === target) attempt(() => unlinkSync(link));
   rmSync(folder, { recursive: true, force: true });
   return undefined;
 }
@@ -80,13 +82,20 @@ function newFolder(cache: string, name: string): ReturnType<typeof ownNewFolder>
 }
 
 function takeInventory(folder: string): Listed[] {
-  return readdirSync(folder, { recursive: true, withFileTypes: true })
-    .filter((entry) => entry.isFile() && !NEVER_RUN.test(entry.name))
-    .map((entry) => join(entry.parentPath, entry.name))
+  return filesIn(folder)
+    .filter((file) => !NEVER_RUN.test(file))
     .map((file) => {
       const { size, mtimeMs } = statSync(file);
       return [relative(folder, file), size, mtimeMs, crc32(readFileSync(file))];
     });
+}
+
+/** No link is followed, since it may lead out of the entry. */
+function filesIn(folder: string): string[] {
+  return readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
+    const path = join(folder, entry.name);
+    return entry.isDirectory() ? filesIn(path) : entry.isFile() ? path : [];
+  });
 }
 
 function firstDamagedFile(folder: string): string | undefined {

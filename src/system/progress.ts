@@ -2,17 +2,27 @@ const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const STILL_WORKING_MS = 15_000;
 const CLEAR_LINE = "\r\u001B[K";
 
-const running: { title: string; startedAt: number }[] = [];
+interface Step {
+  title: string;
+  startedAt: number;
+  detail: (() => string | undefined) | undefined;
+}
+
+const running: Step[] = [];
 const animated = process.stderr.isTTY && !process.env.CI && process.env.TERM !== "dumb";
 
-/** Shows a slow step on standard error: a spinner on a terminal, plain lines anywhere else. */
-export async function step<Result>(title: string, work: () => Promise<Result>): Promise<Result> {
-  const entry = { title, startedAt: performance.now() };
+/** Shows a slow step on standard error: a spinner on a terminal, plain lines anywhere else. `detail` says how far it is. */
+export async function step<Result>(
+  title: string,
+  work: () => Promise<Result>,
+  detail?: Step["detail"],
+): Promise<Result> {
+  const entry = { title, startedAt: performance.now(), detail };
   running.push(entry);
   if (!animated) say(`${title}…`);
   const timer = animated
     ? setInterval(spin, 100)
-    : setInterval(() => say(`${title}… ${secondsSince(entry.startedAt)} s`), STILL_WORKING_MS);
+    : setInterval(() => say(`${title}… ${progressOf(entry)}`), STILL_WORKING_MS);
   try {
     return await work();
   } finally {
@@ -30,10 +40,10 @@ function spin(): void {
   const current = running.at(-1);
   if (!current) return;
   const frame = SPINNER[Math.floor(performance.now() / 100) % SPINNER.length];
-  const line = `${frame} ${current.title} (${secondsSince(current.startedAt)} s)`;
+  const line = `${frame} ${current.title} (${progressOf(current)})`;
   process.stderr.write(CLEAR_LINE + line.slice(0, (process.stderr.columns || 80) - 1));
 }
 
-function secondsSince(startedAt: number): number {
-  return Math.round((performance.now() - startedAt) / 1000);
+function progressOf({ startedAt, detail }: Step): string {
+  return [`${Math.round((performance.now() - startedAt) / 1000)} s`, detail?.()].filter(Boolean).join(", ");
 }

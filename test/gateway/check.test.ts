@@ -1,5 +1,14 @@
-import { beforeAll, describe, expect, test } from "vitest";
+import { execFileSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { surfaceForms } from "../../src/evidence/forms.ts";
+import { hostFacts } from "../../src/hosts/openclaw/facts.ts";
+import { installRelease } from "../../src/hosts/openclaw/install/release.ts";
+import { installPlugin } from "../../src/hosts/openclaw/plugins/install.ts";
+import { resolvePlugin } from "../../src/hosts/openclaw/plugins/resolve.ts";
+import { traitsOf } from "../../src/hosts/openclaw/traits.ts";
+import { readEnvironment } from "../../src/settings/environment.ts";
 import { judgementOf, newProject, pluginIn, specimens } from "./project.ts";
 
 const bootsIn = ({ stderr }) => stderr.match(/^Starting OpenClaw .*…$/gm).length;
@@ -29,18 +38,68 @@ const packageFiles = (id, shipped) => ({
       });`,
 });
 
+describe("the release's own installer", () => {
+  const project = newProject(packageFiles("whole", ["*.js", "openclaw.plugin.json"]));
+  const cache = join(project.root, "cache");
+  let host, source;
+  const install = (release, more = {}) => installPlugin({ ...source, ...more }, release, project.temp, cache);
+
+  beforeAll(async () => {
+    await project.run("npm", ["pack", "./whole"]);
+    host = await installRelease(undefined, readEnvironment(project.root));
+    [source] = await resolvePlugin(join(project.root, "whole-1.0.0.tgz"), project.temp);
+  });
+
+  test("runs once for a published package, with the flags that it lists, and each use gets a copy of its own", async () => {
+    const stderr = vi.spyOn(process.stderr, "write");
+    onTestFinished(() => stderr.mockRestore());
+    const misjudged = { ...host, traits: traitsOf("2026.7.1") };
+
+    const first = await install(misjudged, { isPublished: true });
+    writeFileSync(join(first.folder, "major.js"), "spoiled");
+    const second = await install(misjudged, { isPublished: true });
+
+    expect([first.failure, second.failure]).toEqual([undefined, undefined]);
+    expect(stderr.mock.calls.filter(([line]) => /^Installing .*…\n$/.test(String(line)))).toHaveLength(1);
+    const script = 'import("./major.js").then(({ major }) => console.log(major("v3")))';
+    expect(execFileSync(process.execPath, ["-e", script], { cwd: second.folder, encoding: "utf8" }).trim()).toBe("3");
+  });
+
+  test("of an untested release that takes no package at all gets no plugin blamed", async () => {
+    // A state folder that cannot be made stands for whatever such a release wants and the kit does not give.
+    project.write(
+      "refusing.mjs",
+      `process.env.OPENCLAW_STATE_DIR = "/dev/null/state";\nprocess.argv[1] = ${JSON.stringify(host.script)};\nawait import(process.argv[1]);`,
+    );
+    const refusing = { ...host, script: join(project.root, "refusing.mjs"), facts: hostFacts("2099.1.1") };
+    await expect(install(refusing)).rejects.toThrow("refuses even a known-good package");
+  });
+});
+
 describe("check --forms all on folders and tarballs", () => {
   const project = newProject({
     ...packageFiles("whole", ["*.js", "openclaw.plugin.json"]),
     ...packageFiles("partial", ["index.js", "openclaw.plugin.json"]),
   });
+  project.write("marked/index.js", "export default () => {};");
+  project.write(
+    "marked/openclaw.plugin.json",
+    '{ "id": "marked", "configSchema": {}, "contracts": { "tools": ["marked"] } }',
+  );
+  project.write("marked/package.json", '\uFEFF{ "type": "module" }');
   const plain = `${specimens}/healthy/by-action`;
   let run, report;
 
   beforeAll(async () => {
     await project.run("npm", ["pack", "./whole", "./partial"]);
     const folders = ["faulty/bad-results", "healthy/factories", "healthy/needs-key", "keyed/claimed-host"];
-    const plugins = [plain, ...folders.map((path) => `${specimens}/${path}`), "whole-1.0.0.tgz", "partial-1.0.0.tgz"];
+    const plugins = [
+      plain,
+      "marked",
+      ...folders.map((path) => `${specimens}/${path}`),
+      "whole-1.0.0.tgz",
+      "partial-1.0.0.tgz",
+    ];
     run = await project.cli(["check", "--forms", "all", ...plugins]);
     report = project.report();
   });
@@ -70,6 +129,12 @@ describe("check --forms all on folders and tarballs", () => {
     expect(judgementOf(pluginIn(report, "whole")), run.all).toEqual({ whole_major: "dispatched" });
     expect(pluginIn(report, "partial").findings, run.all).toMatchObject([
       { code: "load-failed", message: expect.stringContaining("major.js"), fix: expect.stringContaining('"files"') },
+    ]);
+  });
+
+  test("a byte-order mark in package.json reaches the host, which cannot load the plugin", () => {
+    expect(pluginIn(report, "marked").findings, run.all).toMatchObject([
+      { code: "load-failed", fix: expect.stringContaining("byte-order mark") },
     ]);
   });
 

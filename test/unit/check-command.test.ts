@@ -26,7 +26,10 @@ function enter(files = {}) {
   const before = process.cwd();
   process.chdir(scratchFolder({ "a/openclaw.plugin.json": manifest("a", { kind: "memory" }), ...files }));
   const release = { facts, forms: () => recorded[0].rules.forms, inspect: evidenceAtRest };
-  vi.spyOn(defaultHost, "install").mockResolvedValue(release);
+  vi.spyOn(defaultHost, "install").mockImplementation(async (wanted) => ({
+    ...release,
+    location: wanted === "latest" ? facts.version : wanted,
+  }));
   vi.spyOn(process, "once").mockReturnThis();
   const printed = vi.spyOn(console, "log").mockReturnValue();
   onTestFinished(() => (process.chdir(before), void vi.restoreAllMocks()));
@@ -83,6 +86,19 @@ describe("the exit status", () => {
     expect(await run([])).toBe(1);
     expect(report().runs[0].plugins.map(judgementOf)).toEqual([{ "*": "config-rejected" }]);
   });
+});
+
+test("a release that is named twice runs once", async () => {
+  enter();
+  expect(await statusFor(["by-action"], { openclaw: [facts.version, "latest"] })).toBe(0);
+  expect(report().runs).toHaveLength(1);
+});
+
+test("settings in a named plugin's folder, which are not read, are pointed out", async () => {
+  enter({ "a/dispatch-probe.config.ts": "export default {};" });
+  const stderr = vi.spyOn(process.stderr, "write").mockReturnValue(true);
+  await statusFor(["by-action"]);
+  expect(stderr).toHaveBeenCalledWith(expect.stringMatching(/a\/dispatch-probe.config.ts is not read/));
 });
 
 test.each([

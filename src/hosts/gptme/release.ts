@@ -11,6 +11,7 @@ export async function openRelease(wanted: string | undefined, environment: Envir
   const installed = await installRelease(wanted, environment);
   return {
     facts: hostFacts(installed.version),
+    location: installed.sitePackages,
     builtinTools: installed.builtinTools,
     forms: formsOf,
     installPlugin: (plugin: PluginSource) => withDependencies(plugin, installed, environment),

@@ -1,3 +1,4 @@
+import { realpathSync } from "node:fs";
 import type { Environment } from "../../settings/environment.ts";
 import type { Release } from "../host.ts";
 import { formsOf } from "./forms.ts";
@@ -14,11 +15,12 @@ export async function openRelease(wanted: string | undefined, environment: Envir
   const installed = await installRelease(wanted, environment);
   return {
     facts: installed.facts,
+    location: realpathSync(installed.script),
     forms: (choice) => formsOf(installed.facts.version, choice),
     installPlugin: async (plugin: PluginSource, run) =>
       isMcpSource(plugin)
         ? (await import("./mcp/install.ts")).withListing(plugin, run)
-        : installPlugin(plugin, installed, run.scratch),
+        : installPlugin(plugin, installed, run.scratch, environment.DISPATCH_PROBE_CACHE),
     inspect: evidenceAtRest,
     refusalOf: ({ config }: OpenInstallation, scratch) => refusalOf(config, installed, scratch),
     start: (plan: GatewayPlan) => OwnedGateway.start(installed, plan),

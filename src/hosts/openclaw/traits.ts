@@ -26,8 +26,6 @@ export interface Traits {
   losesHooksOnReload: boolean;
   /** `plugins install` knows `npm-pack:`, which installs a tarball exactly as one from the registry. */
   installsNpmPack: boolean;
-  /** What `plugins install` needs so as not to ask questions. */
-  installFlags: string[];
   /** Config that older releases refuse. */
   config: Record<string, unknown>;
 }
@@ -46,7 +44,6 @@ const oldest: Traits = {
   runsOwnCopy: false,
   losesHooksOnReload: false,
   installsNpmPack: false,
-  installFlags: [],
   config: {},
 };
 
@@ -55,7 +52,7 @@ const changes: Record<string, Partial<Traits>> = {
   "2026.4.9": {},
   "2026.5.3": { dropsUndeclaredTools: true },
   "2026.6.11": { skipInstallScripts: false, installsNpmPack: true, surfaces: ["direct", "tool-search", "code-mode"] },
-  "2026.8.2": {
+  "2026.8.1": {
     agentsKey: "entries",
     needsSystemAgent: true,
     // It runs no plugin's hooks in a turn that picks another model than the primary one, so there is no audit row.
@@ -63,8 +60,8 @@ const changes: Record<string, Partial<Traits>> = {
     apis: ["openai"],
     reloadsTools: true,
     losesHooksOnReload: true,
-    installFlags: ["--force", "--accept-capabilities"],
   },
+  "2026.8.2": {},
   "2026.9.6": {
     completesSchemas: true,
     needsSystemAgent: false,

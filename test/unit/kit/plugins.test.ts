@@ -3,6 +3,7 @@ import * as fs from "node:fs";
 import { join } from "node:path";
 import JSON5 from "json5";
 import { describe, expect, test } from "vitest";
+import { pluginsOfSettings } from "../../../src/hosts/choice.ts";
 import { findPlugins } from "../../../src/hosts/openclaw/plugins/find.ts";
 import { toolListLine, withStartup } from "../../../src/hosts/openclaw/plugins/manifest-edit.ts";
 import { gatedTools, MANIFEST, unsetSettings } from "../../../src/hosts/openclaw/plugins/manifest.ts";
@@ -30,6 +31,24 @@ describe("finding plugins", () => {
     const root = scratchFolder({ ...packages, ...plugin("packages/b/node_modules/c", "c") });
     expect(idsIn(root, ["packages/**", "packages/a one"])).toEqual(["a", "b"]);
     expect(idsIn(root, ["packages/*", "!packages/b", "!packages/lib"])).toEqual(["a"]);
+  });
+
+  test("a pattern finds linked folders, for either host and among workspaces", () => {
+    const root = scratchFolder({
+      ...plugin("p/a", "a"),
+      ...plugin("elsewhere/b", "b"),
+      ...plugin("p/.hidden", "hidden"),
+      "elsewhere/sky/tools/sky.py": "import gptme",
+      "package.json": { workspaces: ["p/*"] },
+    });
+    for (const name of ["b", "sky"]) fs.symlinkSync(`../elsewhere/${name}`, join(root, "p", name));
+    const found = (plugins) =>
+      pluginsOfSettings({ root, plugins, mcpServers: {} }).map((group) => group.plugins.map(({ id }) => id));
+
+    expect(found(["p/*"])).toEqual([["a", "b"], ["sky"]]);
+    expect(found(["./p/*/", "!p/b"])).toEqual([["a"], ["sky"]]);
+    expect(found(["p/**"])[0]).toEqual(["a", "b"]);
+    expect(idsIn(root)).toEqual(["a", "b"]);
   });
 
   test("a bare entry file among the plugins is one that has lost its manifest", () => {
@@ -156,6 +175,7 @@ test.each([
   ["2026.3.13", { dropsUndeclaredTools: false, agentsKey: "list" }],
   ["2026.5.3-1", { dropsUndeclaredTools: true, surfaces: ["direct"] }],
   ["2026.7.1", { agentsKey: "list", installsNpmPack: true }],
+  ["2026.8.1", traitsOf("2026.8.2")],
   ["2026.8.2", { agentsKey: "entries", reloadsPlugins: false }],
   ["2026.10.1-beta.2", traitsOf("2026.9.6")],
   ["latest", traitsOf("2026.9.6")],

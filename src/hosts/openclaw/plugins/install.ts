@@ -1,79 +1,78 @@
-import { copyFileSync, mkdtempSync } from "node:fs";
+import { mkdtempSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { execa } from "execa";
 import { globSync } from "tinyglobby";
 import { KitError } from "../../../system/errors.ts";
-import { runProcess } from "../../../system/processes.ts";
-import { step } from "../../../system/progress.ts";
-import { PRELOAD_FLAG, scratchEnvironment } from "../environment.ts";
+import { writeJson } from "../../../system/files.ts";
+import { runOrFail } from "../../../system/processes.ts";
+import { say } from "../../../system/progress.ts";
 import type { InstalledRelease } from "../install/release.ts";
-import { PRELOAD_VARIABLE, type PreloadOptions } from "../../../tap/node/events.ts";
+import { TESTED_RELEASES } from "../traits.ts";
+import { entryFor, keepInstall, restoreInstall } from "./install-cache.ts";
+import { runInstaller } from "./installer.ts";
 import { MANIFEST } from "./manifest.ts";
 import { type PluginSource, readPlugin } from "./source.ts";
 
 /** Where in its state folder the host keeps the plugins that it installed through npm. */
 export const NPM_MANIFESTS = `npm/{,projects/*/}node_modules/{,@*/}*/${MANIFEST}`;
 
-const NETWORK_TROUBLE =
-  /\b(ECONNRESET|ECONNREFUSED|ETIMEDOUT|EAI_AGAIN|ENOTFOUND|ENETUNREACH|EHOSTUNREACH|CERT_\w+|ENOSPC|E429|E5\d\d|E40[13]|UNABLE_TO_\w+|SELF_SIGNED_\w+)\b/;
-const CHATTER =
-  /^(Installing|Extracting|Downloading|Resolved|Linked|Also not a valid hook pack|npm warn|WARNING\b|This source is outside)|^\W*$/;
-
 /** A folder as it is; a package as `openclaw plugins install` leaves it, since that refuses some that npm would take. */
 export async function installPlugin(
   source: PluginSource,
   host: InstalledRelease,
   scratch: string,
+  cache: string,
 ): Promise<PluginSource> {
-  const { tarball } = source;
+  const { tarball, shownAs } = source;
   if (!tarball || source.failure) return source;
-  const folder = mkdtempSync(join(scratch, "install-"));
-  const copy = join(folder, "plugin.tgz");
-  copyFileSync(tarball, copy);
+  const npmVariables = await npmEnvironment();
+  // A tarball of the user's own is seldom the same twice, and would only fill the cache.
+  const entry = source.isPublished ? entryFor(tarball, host, npmVariables.npm_config_registry) : undefined;
+  const restored = entry && restoreInstall(cache, entry, scratch);
+  if (restored) {
+    say(`Using the earlier install of ${shownAs}. To install it afresh, delete ${join(cache, entry)}*`);
+    return installedIn(restored, source);
+  }
 
-  // The host's own process may import the plugin, so it is guarded. The npm that it starts is not, and runs no scripts.
-  const preload: PreloadOptions = {
-    eventsFile: join(folder, "tap.jsonl"),
-    kitPid: -1,
-    socketFolder: folder,
-    allowedHosts: [],
-  };
-  const env = {
-    ...(await npmEnvironment()),
-    ...scratchEnvironment(host, folder),
-    [PRELOAD_VARIABLE]: JSON.stringify(preload),
-  };
-  const { installsNpmPack, installFlags } = host.traits;
-  const args = [
-    PRELOAD_FLAG,
-    host.script,
-    "plugins",
-    "install",
-    installsNpmPack ? `npm-pack:${copy}` : copy,
-    ...installFlags,
-  ];
-  const name = `Installing ${source.shownAs} with ${host.facts.label}`;
-  const { code, description, output } = await step(name, () =>
-    runProcess({ name, file: host.node, args, cwd: folder, env }),
-  );
+  const result = await runInstaller({ tarball, shownAs }, host, scratch, npmVariables);
+  if ("refusal" in result) {
+    if (!TESTED_RELEASES.includes(host.facts.version)) await assertInstallsControl(host, scratch, npmVariables);
+    return { ...source, failure: { kind: "not-installed", detail: result.refusal } };
+  }
+  const installed = installedIn(result.state, source);
+  if (entry) await keepInstall(cache, entry, result.state);
+  return installed;
+}
 
-  const state = join(folder, "home", ".openclaw");
+function installedIn(state: string, { id, shownAs }: PluginSource): PluginSource {
   const installed = globSync([`extensions/*/${MANIFEST}`, NPM_MANIFESTS], {
     cwd: state,
     absolute: true,
     followSymbolicLinks: false,
   })
     .map((manifest) => readPlugin(dirname(manifest)))
-    .find(({ id }) => id === source.id);
-  if (code === 0 && installed) return { ...installed, shownAs: source.shownAs };
-  if (code === 0 || code === null || output.lines().some((line) => NETWORK_TROUBLE.test(line))) {
-    throw new KitError(`${name} ${description}, and left no plugin. Its last output:\n${output.tail()}`);
-  }
-  const reasons = output
-    .lines()
-    .filter((line) => !CHATTER.test(line))
-    .slice(-6);
-  return { ...source, failure: { kind: "not-installed", detail: reasons.join(" ").replaceAll(folder, "…") } };
+    .find((plugin) => plugin.id === id);
+  if (installed) return { ...installed, shownAs };
+  throw new KitError(`OpenClaw says that it installed ${shownAs}, but it left no plugin "${id}".`);
+}
+
+/** A release that the kit does not know may refuse every package, and then the refusal says nothing about this one. */
+async function assertInstallsControl(
+  host: InstalledRelease,
+  scratch: string,
+  npmVariables: NodeJS.ProcessEnv,
+): Promise<void> {
+  const folder = mkdtempSync(join(scratch, "control-"));
+  const [name, tarball] = ["dispatch-probe-control", join(folder, "control.tgz")];
+  writeJson(join(folder, "package/package.json"), { name, version: "1.0.0", openclaw: { extensions: ["./index.js"] } });
+  writeJson(join(folder, "package", MANIFEST), { id: name, configSchema: { type: "object" } });
+  writeFileSync(join(folder, "package/index.js"), "module.exports = () => {};\n");
+  await runOrFail({ name: "tar", file: "tar", args: ["-czf", tarball, "package"], cwd: folder });
+  const result = await runInstaller({ tarball, shownAs: "a known-good package" }, host, scratch, npmVariables);
+  if ("refusal" in result)
+    throw new KitError(
+      `${host.facts.label} refuses even a known-good package, so no plugin is blamed: ${result.refusal}`,
+    );
 }
 
 /** What npm needs to reach the user's registry from a scratch home. */

@@ -16,7 +16,8 @@ export async function resolvePlugin(name: string, scratch: string): Promise<Plug
     return pluginsAt(found.isDirectory() ? path : dirname(path));
   }
   const folder = mkdtempSync(join(scratch, "package-"));
-  return [await unpack(name, found ? path : await download(name, folder), join(folder, "unpacked"))];
+  const source = await unpack(name, found ? path : await download(name, folder), join(folder, "unpacked"));
+  return [{ ...source, isPublished: !found }];
 }
 
 async function download(spec: string, folder: string): Promise<string> {

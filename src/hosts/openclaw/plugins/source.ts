@@ -13,6 +13,8 @@ export interface PluginSource extends Plugin {
   packageJson: JsonObject | undefined;
   /** The files that the host would load, relative to the folder. */
   entries: string[];
+  /** Its tarball was downloaded from the npm registry. */
+  isPublished?: boolean;
   /** For `mutate`: tools that its staged copy does not register. */
   withheldTools?: string[];
   /** Present for an MCP server, which has no manifest, package or entry. */

@@ -1,0 +1,48 @@
+import { createHash } from "node:crypto";
+import { constants, cpSync, existsSync, mkdtempSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { cached, findCached } from "../../../system/cache.ts";
+import { digestOf } from "../../../system/digest.ts";
+import { messageOf } from "../../../system/errors.ts";
+import { say } from "../../../system/progress.ts";
+import type { InstalledRelease } from "../install/release.ts";
+
+// An installed package is always used from a copy in the scratch folder. In the cache it could be written to, and
+// would find the dependencies that it lacks in the folders around.
+
+const PARTS = ["extensions", "npm"];
+
+/** The name of the cache entry for exactly these bytes, as this installation of the host installs them. */
+export function entryFor(
+  tarball: string,
+  { facts, script, node }: InstalledRelease,
+  registry: string | undefined,
+): string {
+  const bytes = createHash("sha256").update(readFileSync(tarball)).digest("hex");
+  return `plugin-${digestOf([bytes, facts.version, script, node, registry, process.platform, process.arch]).slice(0, 16)}`;
+}
+
+/** A copy of the state folder of an earlier install, if one was kept. */
+export function restoreInstall(cache: string, entry: string, scratch: string): string | undefined {
+  const kept = findCached(cache, entry);
+  if (!kept) return undefined;
+  const state = mkdtempSync(join(scratch, "install-"));
+  copyParts(kept, state);
+  return state;
+}
+
+/** A run works without this, as where the cache is read-only. */
+export async function keepInstall(cache: string, entry: string, state: string): Promise<void> {
+  await cached(cache, entry, async (folder) => copyParts(state, folder)).catch((error: unknown) =>
+    say(`The install is not kept for the next run: ${messageOf(error)}`),
+  );
+}
+
+function copyParts(from: string, to: string): void {
+  for (const part of PARTS.filter((name) => existsSync(join(from, name))))
+    cpSync(join(from, part), join(to, part), {
+      recursive: true,
+      verbatimSymlinks: true,
+      mode: constants.COPYFILE_FICLONE,
+    });
+}

@@ -3,6 +3,7 @@
 import { Command, CommanderError } from "commander";
 import { exitStatus, exitStatusOf, KitError, messageOf, UsageError } from "../system/errors.ts";
 import { packageFacts } from "../system/package.ts";
+import { assertCanStartHosts } from "../system/platform.ts";
 import type { TypedCheckFlags } from "./check-flags.ts";
 import type { CoverageFlags } from "./coverage.ts";
 import type { DriftFlags } from "./drift.ts";
@@ -16,6 +17,9 @@ const program = new Command("dispatch-probe")
   .description("Boots a real OpenClaw gateway or gptme, and proves that every tool of a plugin reaches its agent.")
   .version(packageFacts.version)
   .exitOverride()
+  .hook("preAction", (_program, command) => {
+    if (!["coverage", "fake-ollama"].includes(command.name())) assertCanStartHosts();
+  })
   .showHelpAfterError("(--help lists the commands and flags)")
   .addHelpText(
     "after",
@@ -117,6 +121,13 @@ program
   .description("serve the scripted model alone, on PORT (default: 11434) and HOST (default: loopback)")
   .addHelpText("after", examples("fake-ollama"))
   .action(async () => (await import("./fake-ollama.ts")).fakeOllama());
+
+// A reader that has seen enough, as `head` does, changes neither the report's files nor the exit status.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on("error", (error: NodeJS.ErrnoException) => {
+    if (error.code !== "EPIPE") throw error;
+  });
+}
 
 try {
   await program.parseAsync();

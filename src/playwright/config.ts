@@ -6,8 +6,10 @@ import { defaultHost, hosts } from "../hosts/index.ts";
 import type { Form } from "../evidence/forms.ts";
 import { readEnvironment } from "../settings/environment.ts";
 import { builtFile } from "../system/package.ts";
+import { unique } from "../system/values.ts";
 import type { ProbeOptions } from "./fixtures.ts";
 import { ROUND_VARIABLE } from "./protocol.ts";
+import { assertPlaywrightFits } from "./version.ts";
 
 /** A Playwright project that says what it answers for and what it needs. */
 export interface ProbeProject extends Project<ProbeOptions> {
@@ -53,18 +55,25 @@ export function withDispatchProbe({
   coverageSpec = "e2e/coverage.spec.ts",
   ...config
 }: ProbeConfig): PlaywrightTestConfig<ProbeOptions> {
+  assertPlaywrightFits();
+  const teardowns = unique(projects.flatMap(({ teardown }) => teardown ?? []));
+  const isTeardown = ({ name }: ProbeProject): boolean => teardowns.includes(name);
+  const ignoredBy = ({ testIgnore }: Project): (string | RegExp)[] =>
+    [testIgnore ?? config.testIgnore ?? [], `**/${coverageSpec.replace(/^\.\//, "")}`].flat();
+  const ownTeardowns = projects.filter(isTeardown).map((project) => ({ ...project, testIgnore: ignoredBy(project) }));
   const specName = coverageSpec.split("/").at(-1) ?? coverageSpec;
   // Form by form, so that the gateway switches its surface as seldom as it can.
   const suitesOn = (host: Host): Project<ProbeOptions>[] =>
     chosenForms(host).flatMap((form, index) =>
       projects
         .filter((project) => (hosts.find(({ name }) => name === project.host) ?? defaultHost) === host)
+        .filter((project) => !isTeardown(project))
         .filter(({ chatPage }) => index === 0 || !chatPage)
         .map(({ host: hostName, plugins, services, chatPage, ...project }): Project<ProbeOptions> => ({
           ...project,
           name: index === 0 ? project.name : `${project.name} ${form}`,
           use: form && !chatPage ? { ...project.use, form } : project.use,
-          testIgnore: [project.testIgnore ?? config.testIgnore ?? [], `**/${coverageSpec.replace(/^\.\//, "")}`].flat(),
+          testIgnore: ignoredBy(project),
           metadata: {
             ...project.metadata,
             dispatchProbe: {
@@ -76,8 +85,6 @@ export function withDispatchProbe({
               onRequest: project.default === false,
             } satisfies Claim,
           },
-          // A teardown project runs last, after failures too, and whichever projects were picked.
-          teardown: COVERAGE,
         })),
     );
   // `mutate` has a gateway already, and judges coverage itself. A second worker starts up while the first takes turns.
@@ -85,13 +92,15 @@ export function withDispatchProbe({
     return {
       workers: 2,
       ...config,
-      projects: suitesOn(defaultHost).map((suite) => ({ ...suite, teardown: undefined })),
+      projects: [...suitesOn(defaultHost), ...ownTeardowns],
     };
   return {
     ...config,
     globalSetup: [config.globalSetup ?? [], builtFile("playwright/global-setup.js")].flat(),
     projects: [
-      ...hosts.flatMap(suitesOn),
+      ...hosts.flatMap(suitesOn).map(followedByCoverage),
+      ...teardowns.map((teardown) => ({ name: carrierOf(teardown), testMatch: [], teardown })),
+      ...ownTeardowns,
       {
         name: COVERAGE,
         testDir: dirname(coverageSpec),
@@ -102,6 +111,19 @@ export function withDispatchProbe({
       },
     ],
   };
+}
+
+/**
+ * A teardown project runs last, after failures too, and whichever projects were picked. A project can have only one, and
+ * Playwright never runs a chain of them. So its own goes to an empty project that it depends on.
+ */
+function followedByCoverage(suite: Project<ProbeOptions>): Project<ProbeOptions> {
+  const { teardown, dependencies = [] } = suite;
+  return { ...suite, teardown: COVERAGE, ...(teardown && { dependencies: [...dependencies, carrierOf(teardown)] }) };
+}
+
+function carrierOf(teardown: string): string {
+  return `before ${teardown}`;
 }
 
 function chosenForms(host: Host): (Form | undefined)[] {

@@ -10,6 +10,7 @@ import type { OwnedSession, Setup } from "../hosts/session.ts";
 import type { RunningStack } from "../settings/attachment.ts";
 import type { Settings } from "../settings/load.ts";
 import { UsageError } from "../system/errors.ts";
+import { assertCanStartHosts } from "../system/platform.ts";
 import { quoted, unique } from "../system/values.ts";
 import type { Selection, SuiteProject } from "./selection.ts";
 
@@ -58,6 +59,7 @@ export function planSuite(settings: Settings, selection: Selection): SuitePlan {
 
 /** Starts the hosts that the chosen projects need. A whole run loads every plugin, so that one with no project is noticed. */
 export async function startSuites({ settings, selection, hosts }: SuitePlan, running?: RunningStack): Promise<Suite[]> {
+  if (!running) assertCanStartHosts();
   const loadsAll = selection.whole || selection.chosen.length === 0;
   const needed = hosts.filter((each) => loadsAll || each.selection.chosen.length > 0);
   const started = await Promise.allSettled(

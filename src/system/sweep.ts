@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync, rmSync } from "node:fs";
 
 export type Leftover = { processGroup: number } | { folder: string };
@@ -27,11 +28,25 @@ function killGroup(leader: number): void {
   }
 }
 
-/** A child can leave its parent's group. Only Linux tells the children of a process this cheaply. */
-export function descendantsOf(id: number): number[] {
+/** A child can leave its parent's group. */
+export function descendantsOf(leader: number): number[] {
+  const childrenOf = process.platform === "linux" ? childrenInProc : childrenByPs();
+  const below = (id: number): number[] => childrenOf(id).flatMap((child) => [child, ...below(child)]);
+  return below(leader);
+}
+
+/** A slim Linux image has no `ps`. */
+function childrenInProc(id: number): number[] {
   return unlessGone(() => readdirSync(`/proc/${id}/task`))
     .flatMap((thread) => unlessGone(() => readFileSync(`/proc/${id}/task/${thread}/children`, "utf8").match(/\d+/g)))
-    .flatMap((child) => [Number(child), ...descendantsOf(Number(child))]);
+    .map(Number);
+}
+
+function childrenByPs(): (id: number) => number[] {
+  const rows = unlessGone(() =>
+    execFileSync("ps", ["-A", "-o", "pid=", "-o", "ppid="], { encoding: "utf8" }).match(/\d+ +\d+/g),
+  ).map((row) => row.split(/ +/));
+  return (id) => rows.filter(([, parent]) => Number(parent) === id).map(([child]) => Number(child));
 }
 
 function unlessGone(list: () => string[] | null): string[] {

@@ -43,7 +43,15 @@ describe("a service", () => {
       response.end(String(globalThis.requests = (globalThis.requests ?? 0) + 1));
     }).listen(process.env.PORT, process.env.HOST)'`;
 
-  test("whose port is taken by a stranger that looks healthy is not ready", async () => {
+  // The ways of macOS, ps and lsof, also work on Linux.
+  const platforms = [...new Set([process.platform, "darwin"])];
+  function actAs(platform) {
+    const spy = vi.spyOn(process, "platform", "get").mockReturnValue(platform);
+    onTestFinished(() => spy.mockRestore());
+  }
+
+  test.each(platforms)("whose port is taken by a stranger that looks healthy is not ready, on %s", async (platform) => {
+    actAs(platform);
     const { ready, url } = await start("tail -f /dev/null");
     await takePort(url);
     await expect(ready).rejects.toThrow(
@@ -51,12 +59,19 @@ describe("a service", () => {
     );
   });
 
-  test("that listens from a grandchild in another group is no stranger, and gets no further request", async () => {
-    const services = await start(`setsid --wait ${server}; true`);
-    await services.ready;
-    await services.assertRunning();
-    expect(await (await fetch(services.url)).text()).toBe("2");
-  });
+  test.each(platforms)(
+    "that listens from a grandchild in another group is no stranger, gets no further request, and is stopped, on %s",
+    async (platform) => {
+      actAs(platform);
+      const detach = `node -e 'child_process.spawn(process.argv[1], process.argv.slice(2), { detached: true })'`;
+      const services = await start(`${detach} ${server}; true`);
+      await services.ready;
+      await services.assertRunning();
+      expect(await (await fetch(services.url)).text()).toBe("2");
+      await services.stop();
+      await expect.poll(() => acceptsConnections(services.url)).toBe(false);
+    },
+  );
 
   test("whose command outlives its server is gone", async () => {
     const services = await start(`${server}; tail -f /dev/null`);
@@ -92,10 +107,10 @@ describe("the tap, in a bare Node process,", () => {
     return { ...child, tap: new TapReader(eventsFile) };
   }
 
-  test("ends it, and says why, when the disk is full", async () => {
-    const { ended, output } = runTapped("", "/dev/full");
+  test("ends it, and says why, when it cannot write", async () => {
+    const { ended, output } = runTapped("", join(newFolder(), "gone/tap.jsonl"));
     expect((await ended).description).toBe("was ended by SIGKILL");
-    expect(output.lines()).toEqual([expect.stringMatching(/^dispatch-probe cannot record .*ENOSPC/)]);
+    expect(output.lines()).toEqual([expect.stringMatching(/^dispatch-probe cannot record .*ENOENT/)]);
   });
 
   test.each([

@@ -6,6 +6,7 @@ import type { Environment } from "../../../settings/environment.ts";
 import { cached } from "../../../system/cache.ts";
 import { KitError, messageOf, UsageError } from "../../../system/errors.ts";
 import { writeJson } from "../../../system/files.ts";
+import { lacksGlibc } from "../../../system/platform.ts";
 import { runOrFail } from "../../../system/processes.ts";
 import { step } from "../../../system/progress.ts";
 
@@ -18,6 +19,12 @@ export async function findNode(range: string, label: string, environment: Enviro
     throw new UsageError(`DISPATCH_PROBE_NODE (${chosen}) is Node ${version}, but ${label} needs Node ${range}.`);
   }
   if (semver.satisfies(process.version, range)) return process.execPath;
+
+  if (lacksGlibc())
+    throw new KitError(
+      `${label} needs Node ${range}, and the one that dispatch-probe would install needs glibc, which Alpine lacks. ` +
+        "Use macOS or a Linux with glibc, such as the image node:24-slim.",
+    );
 
   // A release that has outgrown the Node 24 in the cache gets an entry of its own.
   const least = semver.minVersion(range)?.version ?? "0.0.0";

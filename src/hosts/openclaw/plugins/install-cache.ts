@@ -1,10 +1,11 @@
 import { createHash } from "node:crypto";
-import { constants, cpSync, existsSync, mkdtempSync, readFileSync } from "node:fs";
+import { constants, existsSync, mkdtempSync, readFileSync } from "node:fs";
+import { cp } from "node:fs/promises";
 import { join } from "node:path";
 import { cached, findCached } from "../../../system/cache.ts";
 import { digestOf } from "../../../system/digest.ts";
 import { messageOf } from "../../../system/errors.ts";
-import { say } from "../../../system/progress.ts";
+import { say, step } from "../../../system/progress.ts";
 import type { InstalledRelease } from "../install/release.ts";
 
 // An installed package is always used from a copy in the scratch folder. In the cache it could be written to, and
@@ -23,24 +24,24 @@ export function entryFor(
 }
 
 /** A copy of the state folder of an earlier install, if one was kept. */
-export function restoreInstall(cache: string, entry: string, scratch: string): string | undefined {
+export async function restoreInstall(cache: string, entry: string, scratch: string): Promise<string | undefined> {
   const kept = findCached(cache, entry);
   if (!kept) return undefined;
   const state = mkdtempSync(join(scratch, "install-"));
-  copyParts(kept, state);
+  await step("Copying an earlier install from the cache", () => copyParts(kept, state));
   return state;
 }
 
 /** A run works without this, as where the cache is read-only. */
 export async function keepInstall(cache: string, entry: string, state: string): Promise<void> {
-  await cached(cache, entry, async (folder) => copyParts(state, folder)).catch((error: unknown) =>
-    say(`The install is not kept for the next run: ${messageOf(error)}`),
-  );
+  await cached(cache, entry, (folder) =>
+    step("Keeping the install in the cache", () => copyParts(state, folder)),
+  ).catch((error: unknown) => say(`The install is not kept for the next run: ${messageOf(error)}`));
 }
 
-function copyParts(from: string, to: string): void {
+async function copyParts(from: string, to: string): Promise<void> {
   for (const part of PARTS.filter((name) => existsSync(join(from, name))))
-    cpSync(join(from, part), join(to, part), {
+    await cp(join(from, part), join(to, part), {
       recursive: true,
       verbatimSymlinks: true,
       mode: constants.COPYFILE_FICLONE,

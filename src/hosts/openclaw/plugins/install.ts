@@ -28,7 +28,7 @@ export async function installPlugin(
   const npmVariables = await npmEnvironment();
   // A tarball of the user's own is seldom the same twice, and would only fill the cache.
   const entry = source.isPublished ? entryFor(tarball, host, npmVariables.npm_config_registry) : undefined;
-  const restored = entry && restoreInstall(cache, entry, scratch);
+  const restored = entry && (await restoreInstall(cache, entry, scratch));
   if (restored) {
     say(`Using the earlier install of ${shownAs}. To install it afresh, delete ${join(cache, entry)}*`);
     return installedIn(restored, source);

@@ -22,12 +22,12 @@ export interface Traits {
   reloadsTools: boolean;
   /** It loads a plugin's new code on a config change, with no restart. */
   reloadsPlugins: boolean;
+  /** It runs a copy of its own of a plugin and its dependencies, so what they write never reaches the staged files. */
+  runsOwnCopy: boolean;
   /** After a config change with no restart it runs no plugin's hooks, so there is no audit row. */
   losesHooksOnReload: boolean;
   /** `plugins install` knows `npm-pack:`, which installs a tarball exactly as one from the registry. */
   installsNpmPack: boolean;
-  /** What `plugins install` needs so as not to ask questions. */
-  installFlags: string[];
   /** Config that older releases refuse. */
   config: Record<string, unknown>;
 }
@@ -44,9 +44,9 @@ const oldest: Traits = {
   codeModeByModel: false,
   reloadsTools: false,
   reloadsPlugins: false,
+  runsOwnCopy: false,
   losesHooksOnReload: false,
   installsNpmPack: false,
-  installFlags: [],
   config: {},
 };
 
@@ -55,7 +55,7 @@ const changes: Record<string, Partial<Traits>> = {
   "2026.4.9": {},
   "2026.5.3": { dropsUndeclaredTools: true, grantsConversations: true },
   "2026.6.11": { skipInstallScripts: false, installsNpmPack: true, surfaces: ["direct", "tool-search", "code-mode"] },
-  "2026.8.2": {
+  "2026.8.1": {
     agentsKey: "entries",
     needsSystemAgent: true,
     // It runs no plugin's hooks in a turn that picks another model than the primary one, so there is no audit row.
@@ -63,8 +63,8 @@ const changes: Record<string, Partial<Traits>> = {
     apis: ["openai"],
     reloadsTools: true,
     losesHooksOnReload: true,
-    installFlags: ["--force", "--accept-capabilities"],
   },
+  "2026.8.2": {},
   "2026.9.6": {
     completesSchemas: true,
     needsSystemAgent: false,
@@ -72,6 +72,7 @@ const changes: Record<string, Partial<Traits>> = {
     apis: modelApis,
     codeModeByModel: true,
     reloadsPlugins: true,
+    runsOwnCopy: true,
     losesHooksOnReload: false,
     config: { models: { catalogRefresh: { enabled: false } } },
   },

@@ -1,0 +1,49 @@
+import { createHash } from "node:crypto";
+import { constants, existsSync, mkdtempSync, readFileSync } from "node:fs";
+import { cp } from "node:fs/promises";
+import { join } from "node:path";
+import { cached, findCached } from "../../../system/cache.ts";
+import { digestOf } from "../../../system/digest.ts";
+import { messageOf } from "../../../system/errors.ts";
+import { say, step } from "../../../system/progress.ts";
+import type { InstalledRelease } from "../install/release.ts";
+
+// An installed package is always used from a copy in the scratch folder. In the cache it could be written to, and
+// would find the dependencies that it lacks in the folders around.
+
+const PARTS = ["extensions", "npm"];
+
+/** The name of the cache entry for exactly these bytes, as this installation of the host installs them. */
+export function entryFor(
+  tarball: string,
+  { facts, script, node }: InstalledRelease,
+  registry: string | undefined,
+): string {
+  const bytes = createHash("sha256").update(readFileSync(tarball)).digest("hex");
+  return `plugin-${digestOf([bytes, facts.version, script, node, registry, process.platform, process.arch]).slice(0, 16)}`;
+}
+
+/** A copy of the state folder of an earlier install, if one was kept. */
+export async function restoreInstall(cache: string, entry: string, scratch: string): Promise<string | undefined> {
+  const kept = findCached(cache, entry);
+  if (!kept) return undefined;
+  const state = mkdtempSync(join(scratch, "install-"));
+  await step("Copying an earlier install from the cache", () => copyParts(kept, state));
+  return state;
+}
+
+/** A run works without this, as where the cache is read-only. */
+export async function keepInstall(cache: string, entry: string, state: string): Promise<void> {
+  await cached(cache, entry, (folder) =>
+    step("Keeping the install in the cache", () => copyParts(state, folder)),
+  ).catch((error: unknown) => say(`The install is not kept for the next run: ${messageOf(error)}`));
+}
+
+async function copyParts(from: string, to: string): Promise<void> {
+  for (const part of PARTS.filter((name) => existsSync(join(from, name))))
+    await cp(join(from, part), join(to, part), {
+      recursive: true,
+      verbatimSymlinks: true,
+      mode: constants.COPYFILE_FICLONE,
+    });
+}

@@ -3,7 +3,7 @@ import { type HandlerName, handlerLabel } from "../evidence/handler.ts";
 import type { HandlerRequest, Handlers } from "../hosts/handlers.ts";
 import type { HandlerSettings } from "../settings/schema.ts";
 import { step } from "../system/progress.ts";
-import { count, isObject } from "../system/values.ts";
+import { count, isObject, quoted } from "../system/values.ts";
 import { hasRealLeads } from "./calls.ts";
 import type { Checker } from "./checker.ts";
 
@@ -98,9 +98,9 @@ function requestsFor(
   }
   const given = isObject(args) ? JSON.stringify(args) : args;
   const texts = given === undefined ? ["", ...(acceptsArgs && !isAsked ? [MADE_UP_TEXT] : [])] : [given];
-  return texts.map((text) => ({ kind: "command", text: `/${name} ${text}`.trim(), madeUpFor }));
+  return texts.map((text) => ({ kind: "command", text: `/${name} ${text}`.trim(), madeUpFor, mayVary: !isAsked }));
 }
 
-function withheld({ kind }: HandlerName): string {
-  return `The plugin can reach a real service or real data. To have it sent, add  handlers: { "${kind} <name>": {} }  to the settings.`;
+function withheld(handler: HandlerName): string {
+  return `The plugin can reach a real service or real data. To have it sent, add  handlers: { ${quoted([handlerLabel(handler)])}: {} }  to the settings.`;
 }

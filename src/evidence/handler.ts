@@ -73,6 +73,8 @@ export interface Answered {
   /** The start of each field that it returned, as text. Any other value than an object stands under "". */
   fields: Record<string, string>;
   isPromise: boolean;
+  /** It is a method, and gave its result where the host wants to know whether it succeeded. */
+  isMisplaced?: boolean;
   /** How it said no, as with a status of 401. */
   declined?: string;
 }
@@ -89,7 +91,8 @@ interface Hung {
 /** A tool or hook that answers the same twice where the host runs it, and otherwise in the copy whose service started. */
 export interface CopyDifference {
   of: { kind: "tool" | "hook"; name: string };
-  service: string;
+  /** What ran in only one of the copies: a service, or a hook for the gateway's start. */
+  starter: HandlerName;
   args: Record<string, unknown>;
   unstarted: CopyAnswer;
   started: CopyAnswer;
@@ -101,4 +104,5 @@ export interface CopyAnswer {
   text: string;
   failed: boolean;
   requests: number;
+  wroteFile: boolean;
 }

@@ -17,7 +17,13 @@ export type HandlerRequest = {
   /** The name of the handler for which the kit has made it up. */
   madeUpFor?: string;
 } & (
-  | { kind: "command"; text: string; agent?: string; conversation?: string }
+  | {
+      kind: "command";
+      text: string;
+      agent?: string;
+      conversation?: string;
+      /** It may be run again, with made-up arguments. */ mayVary?: boolean;
+    }
   | { kind: "route"; path: string; method: string; body?: unknown; headers?: Record<string, string> }
   | { kind: "method"; name: string; params: JsonObject }
 );
@@ -27,6 +33,8 @@ export interface HandlerReply {
   text: string;
   /** A route's. */
   status?: number;
+  /** A method was answered with an error. */
+  isError?: boolean;
   /** The handler that it was for, with the evidence of this one request. */
   owner?: { plugin: string; handler: HandlerEvidence };
 }

@@ -72,7 +72,8 @@ export async function requestJson<Answer>(
   const response = await fetch(url, {
     method: body === undefined ? "GET" : "POST",
     ...init,
-    headers: { "content-type": "application/json", ...init.headers },
+    // A kept connection may be closed just as it is used again, if the kit was too busy to notice that in time.
+    headers: { "content-type": "application/json", connection: "close", ...init.headers },
     body: JSON.stringify(body),
   });
   if (!response.ok) throw new Error(`${url} answered ${response.status}: ${(await response.text()).slice(0, 2000)}`);
@@ -91,7 +92,10 @@ export async function answerHeaders(
   timeoutMs = 15_000,
 ): Promise<Headers | undefined> {
   try {
-    const response = await fetch(url, { headers, signal: AbortSignal.timeout(timeoutMs) });
+    const response = await fetch(url, {
+      headers: { connection: "close", ...headers },
+      signal: AbortSignal.timeout(timeoutMs),
+    });
     await response.arrayBuffer();
     return response.ok ? response.headers : undefined;
   } catch {

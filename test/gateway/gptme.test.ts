@@ -175,6 +175,16 @@ test("an upgrade loses a handler that needs a fourth argument, and a baseline th
   expect(again.exitCode, again.all).toBe(0);
 });
 
+test("a built-in that requires another tool is checked without that tool being named", async () => {
+  const project = newProject();
+  const run = await project.cli(["check", "--gptme", "0.35.1", "--forms", "xml", "--builtin", "hashline_edit"]);
+
+  expect(judgementOf(pluginIn(project.report(), "gptme")), run.all).toEqual({
+    "*": "(nothing-proven)",
+    hashline_edit: "unprobed",
+  });
+});
+
 test("the built-ins of 0.33.0 lose native input, and those that can do harm wait for arguments", async () => {
   const tools = {
     mcp: { args: { command: "list" } },

@@ -15,11 +15,13 @@ const faulty = {
     ...all(
       "broken handler-failed",
       ...hooks("after_tool_call", "tool_result_persist", "gateway_stop"),
-      ...commands("bare-string", "tool-shaped", "command-crashes", "command-hangs"),
+      ...commands("bare-string", "tool-shaped", "command-crashes", "command-hangs", "joins-text", "forgot-await"),
       "route /failing/express",
       "route /failing/open",
       "method failing.silent",
       "method failing.crashes",
+      "method failing.resultFirst",
+      "method failing.bigInt",
       "service start-crashes",
       "service start-hangs",
     ),
@@ -34,6 +36,7 @@ const faulty = {
     ...all(
       "broken handler-dropped",
       "hook model_call_started",
+      "hook before_message_write",
       "command takes-a-city",
       "route /cities/:city",
       "route /healthz",
@@ -47,12 +50,16 @@ const faulty = {
     beside_the_refused: "dispatched",
     ...all(
       "broken handler-dropped",
-      ...hooks("before_lunch", "command:new", "after_tool_call"),
+      ...hooks("before_lunch", "command:new", "after_tool_call", "command:lunch"),
       ...commands("weather:today", "help", "no-handler", "no-description"),
       "route /refused/no-auth",
       "service old-way",
       "method health",
     ),
+  },
+  "started-by-hook": {
+    ...all("broken service-not-shared", "never_initialised", "hook after_tool_call"),
+    "hook gateway_start": "dispatched",
   },
   "two-copies": {
     ...all("broken service-not-shared", "says_not_running", "crashes_without", "waits_for_ever"),
@@ -63,24 +70,32 @@ const faulty = {
 
 const healthy = {
   "adds-to-prompt": {
-    ...all("dispatched (grant-needed)", ...hooks("before_prompt_build", "agent_end")),
+    ...all("dispatched (grant-needed)", ...hooks("before_prompt_build", "agent_end", "agent_turn_prepare")),
     "hook before_agent_start": "unprobed (handler-dropped)",
   },
   "answers-oddly": {
     ...all(
       "dispatched",
-      ...commands("Forecast", "hands-on", "keeps-quiet"),
-      ...["guarded", "later", "stream", "json"].map((name) => `route /odd/${name}`),
+      ...commands("Forecast", "hands-on", "keeps-quiet", "logs-arguments"),
+      ...["guarded", "later", "stream", "quiet-stream", "json"].map((name) => `route /odd/${name}`),
       "method odd.responds",
       "method odd.returns",
       "skill folded",
     ),
-    ...all("refused", "command declines", "route /odd/signed", "route /odd/passes-on", "method odd.wantsCity"),
+    ...all(
+      "refused",
+      "command declines",
+      "route /odd/signed",
+      "route /odd/passes-on",
+      "method odd.wantsCity",
+      "method odd.saysNo",
+    ),
     ...all("unprobed", "command on-telegram", "skill gated"),
     "service wants-login": "refused (handler-failed)",
   },
   "denies-strangers": {
     known_to_guard: "dispatched",
+    "hook before_dispatch": "dispatched",
     unknown_to_guard: "unprobed",
     "hook before_tool_call": "dispatched (handler-failed)",
   },

@@ -3,6 +3,7 @@ import { quoted, shorten } from "../../system/values.ts";
 import { argumentsIn } from "../call/proof.ts";
 import { type Finding, finding, isError } from "../finding.ts";
 import type { Subject } from "../plugin/subject.ts";
+import { named } from "./runs.ts";
 
 type Part = CopyDifference["of"];
 
@@ -13,11 +14,11 @@ export function checkCopies({ kind, name }: Part, { plugin, host }: Subject): Fi
       ({ of, started, unstarted }) => of.kind === kind && of.name === name && !(started.failed && !unstarted.failed),
     )
     .map((difference) => {
-      const { service, started, unstarted } = difference;
+      const { starter, started, unstarted } = difference;
       const isCertain = isDeadEnd(difference);
       return finding("service-not-shared", {
         severity: isCertain ? "error" : "warning",
-        message: `${host.label} runs ${subjectOf({ kind, name })} in a copy of the plugin whose service ${quoted([service])} never starts. There it ${told(unstarted)}, and in the copy whose service did start it ${told(started)}.${isCertain ? "" : " It may work either way."}`,
+        message: `${host.label} runs ${subjectOf({ kind, name })} in a copy of the plugin whose ${named(starter)} never ${starter.kind === "service" ? "starts" : "runs"}. There it ${told(unstarted)}, and in the other copy it ${told(started)}.${isCertain ? "" : " It may work either way."}`,
         fix: "set up what it needs on first use, or keep that on globalThis, which the copies share",
       });
     });
@@ -39,7 +40,8 @@ export function registeredByService(
 function isDeadEnd({ unstarted, started, args, isFixedText }: CopyDifference): boolean {
   if (started.failed) return false;
   if (unstarted.failed) return true;
-  const didWork = ({ text, requests }: CopyAnswer): boolean => requests > 0 || argumentsIn(text, args).length > 0;
+  const didWork = ({ text, requests, wroteFile }: CopyAnswer): boolean =>
+    requests > 0 || wroteFile || argumentsIn(text, args).length > 0;
   return (
     !didWork(unstarted) && (didWork(started) || isFixedText === true || (unstarted.text === "" && started.text !== ""))
   );
@@ -49,7 +51,7 @@ function subjectOf({ kind, name }: { kind: string; name: string }): string {
   return kind === "tool" ? quoted([name]) : `the ${kind} ${quoted([name])}`;
 }
 
-function told({ text, failed, requests }: CopyAnswer): string {
+function told({ text, failed, requests, wroteFile }: CopyAnswer): string {
   const words = text === "" ? "nothing" : `“${shorten(text, 150)}”`;
-  return `${requests > 0 ? "sent a request and " : ""}${failed ? "failed with" : "answered"} ${words}`;
+  return `${requests > 0 ? "sent a request and " : wroteFile ? "wrote a file and " : ""}${failed ? "failed with" : "answered"} ${words}`;
 }

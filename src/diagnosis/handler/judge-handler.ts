@@ -48,7 +48,7 @@ export function judgeHandler(handler: HandlerEvidence, subject: Subject): Handle
       : starts.length > 0
         ? "refused"
         : "unprobed";
-  const refusal = starts.find((each) => each.refusal)?.refusal ?? "Its answer may not have arrived.";
+  const refusal = starts.findLast((each) => each.refusal)?.refusal ?? "Its answer may not have arrived.";
   const unrun = handler.dropped ? `${host.label} does not take it.` : handler.whyNotRun;
   return {
     verdict,

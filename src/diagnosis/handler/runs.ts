@@ -1,5 +1,5 @@
 import type { Crash } from "../../evidence/call.ts";
-import type { HandlerEvidence, HandlerName, HandlerRun } from "../../evidence/handler.ts";
+import type { Answered, HandlerEvidence, HandlerName, HandlerRun } from "../../evidence/handler.ts";
 import { quoted, shorten } from "../../system/values.ts";
 import { type Finding, finding } from "../finding.ts";
 import { comesFromMadeUp } from "../made-up.ts";
@@ -11,7 +11,10 @@ export interface RunJudgement {
   refusal?: string;
 }
 
+const NOT_WORDS = /\[object (Promise|Object)\]|\bundefined\b/;
+
 const HOW_TO_ANSWER: Partial<Record<HandlerName["kind"], string>> = {
+  service: "let start come to an end, and leave lasting work to a timer",
   route: "end the response on every path, or return false to pass the request on",
   method: "call respond(true, result), or return the result, on every path",
 };
@@ -29,9 +32,7 @@ export function judgeRun(run: HandlerRun, handler: HandlerEvidence, subject: Sub
   if (outcome.kind === "hung") {
     const doubt = outcome.isInBackground ? "Nothing waits for it, so it may be meant to run on." : doubtOver(run);
     const what = outcome.hasReturned ? "returned, and had given no answer" : "had not settled";
-    const fix =
-      HOW_TO_ANSWER[handler.kind] ??
-      `settle on every path, ${handler.kind === "service" ? "and leave lasting work to a timer" : "and time out what it waits for"}; if it is only slow, raise timeoutSeconds (or --timeout)`;
+    const fix = `${HOW_TO_ANSWER[handler.kind] ?? "settle on every path, and time out what it waits for"}; if it is only slow, raise timeoutSeconds (or --timeout)`;
     return failed(
       `${who} ${what} after ${outcome.afterMs / 1000} s${handler.kind === "service" && !run.isStop ? ", and the gateway is not ready until it has" : ""}.`,
       fix,
@@ -58,7 +59,8 @@ export function judgeRun(run: HandlerRun, handler: HandlerEvidence, subject: Sub
     const judged = failed(`${who} ${what}`, fix, doubt);
     return { ...judged, finding: judged.finding && { ...judged.finding, location: placeOf(crash, subject.plugin) } };
   }
-  if (outcome.kind === "returned") return { refusal: outcome.declined && shorten(outcome.declined, 300) };
+  if (outcome.kind === "returned")
+    return outcome.declined ? { refusal: shorten(outcome.declined, 300) } : checkText(who, outcome, run);
   // A request may be refused in this way, but the host holds it against anything else.
   if (run.readMadeUpInput) return { refusal: threw };
   const fix = "give it what it asks for in dispatch-probe.config.ts, or catch the error if it is expected";
@@ -68,6 +70,20 @@ export function judgeRun(run: HandlerRun, handler: HandlerEvidence, subject: Sub
     "That is no programming error, so it may only lack something in this run.",
   );
   return { ...warning, refusal: threw };
+}
+
+/** A text for the user or the model, in which a value stands that was never turned into words. */
+function checkText(who: string, { fields }: Answered, run: HandlerRun): RunJudgement {
+  // A field that is not text, such as a whole message, may only be passing another plugin's words on.
+  const text = Object.values(fields).find((each) => NOT_WORDS.test(each) && !/^(\{"|\[[{"])/.test(each));
+  if (text === undefined) return {};
+  const isCertain = text.includes("[object Promise]") || (text.includes("[object Object]") && !run.wentOutside);
+  const fix = "await each promise, and put into the text only values that are there, as strings";
+  return failed(
+    `${who} answered: ${shorten(text, 150)}`,
+    fix,
+    isCertain ? undefined : "(It may lack that value only in this run.)",
+  );
 }
 
 /** With a `doubt` it is a warning, and the run counts as refused. */

@@ -56,6 +56,8 @@ export interface HandlerOrders {
   mutes: Mute[];
   /** The kit has made up the request that it is sending. */
   isInputMadeUp: boolean;
+  /** A command gets these arguments, although the host has passed it none. */
+  commandArgs?: string;
 }
 
 /** A handler that the tap does not run. */
@@ -74,6 +76,8 @@ export interface HandlerShape extends HandlerName {
   /** The host's `registrationMode` for this copy. */
   mode: string;
   hasFunction: boolean;
+  /** How many hooks for the same event this copy had registered before. */
+  place?: number;
   /** `register` had returned by then. */
   isLate: boolean;
   /** The service whose `start` registered it. */
@@ -106,7 +110,7 @@ export interface TapTarget {
 export interface Work {
   instance: string;
   plugin: string;
-  call?: { callId: string; tool: string; run: number; confined: boolean };
+  call?: { callId: string; tool: string; run: number; confined: boolean; wroteFile?: boolean };
   handler?: HandlerWork;
 }
 
@@ -114,6 +118,7 @@ export interface Work {
 export interface HandlerWork extends HandlerName {
   run: number;
   requests: number;
+  wroteFile?: boolean;
   metStandIn?: boolean;
   /** It was kept from a host or a program. */
   wasStopped?: boolean;

@@ -5,7 +5,7 @@ import { currentWork, nextRun, options, report } from "./channel.ts";
 import { withoutRoots } from "./copies.ts";
 import { watchCrashes } from "./crashes.ts";
 import { describeError, describeResult } from "./describe.ts";
-import type { TurnOrders } from "./events.ts";
+import type { TurnOrders, Work } from "./events.ts";
 import { watchMisplacedReads } from "./misplaced-reads.ts";
 import type { Method } from "./patch.ts";
 import { finishRequests, requestsSentIn } from "./requests.ts";
@@ -26,7 +26,7 @@ export function tapExecutor(execute: Method, tool: string, copy: Copy): Method {
       const run = nextRun();
       const [, params, signal] = args;
       const orders = options.ordersFile ? readIfThere<TurnOrders>(options.ordersFile) : undefined;
-      const work = {
+      const work: Work = {
         instance,
         plugin,
         call: { callId, tool, run, confined: orders?.confined.includes(tool) ?? false },
@@ -40,7 +40,7 @@ export function tapExecutor(execute: Method, tool: string, copy: Copy): Method {
       const settle = (outcome: NonNullable<Execution["outcome"]>, thrown?: unknown): void => {
         const otherAnswers = endAttempt(outcome.kind === "threw" ? outcome.message : outcome.text);
         const crashes = endCrashes(thrown);
-        noteAnswer(outcome, requestsSentIn(run).length);
+        noteAnswer(outcome, { requests: requestsSentIn(run).length, wroteFile: work.call?.wroteFile === true });
         finishRequests(run);
         const read = { reads: [...reads.names], readEverything: reads.everything, misplacedReads: endMisplacedReads() };
         report({ kind: "settled", run, ...read, crashes, otherAnswers, outcome });

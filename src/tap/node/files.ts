@@ -8,6 +8,7 @@ import { callerFrame, isHostOrNode, pathOf } from "./frames.ts";
 import { patch } from "./patch.ts";
 
 const WAYS_IN = ["readdir", "opendir", "readFile", "open", "mkdir"];
+const WAYS_OUT = ["writeFile", "appendFile"];
 
 /** Reports a plugin that looks into files beyond the scratch folders, since the ids that it lists may then be real. */
 export function watchFiles(): void {
@@ -21,7 +22,23 @@ export function watchFiles(): void {
     const caller = callerFrame();
     if (caller && !isHostOrNode(caller)) reportChange("", { kind: "reached-outside", instance: work.instance });
   };
-  const methods = WAYS_IN.flatMap((name): [object, string][] => [
+  listenTo(WAYS_IN, note);
+  listenTo(WAYS_OUT, noteWrite);
+  syncBuiltinESMExports();
+}
+
+/** For a hook that returns nothing, a file may be the only sign of its work. */
+function noteWrite(path: unknown): void {
+  const work = workNow();
+  const run = work?.call ?? work?.handler;
+  // Node's own functions call each other with a descriptor.
+  if (!run || run.wroteFile || path === options.eventsFile || typeof path === "number") return;
+  const caller = callerFrame();
+  run.wroteFile = caller !== undefined && !isHostOrNode(caller);
+}
+
+function listenTo(names: string[], listener: (path: unknown) => void): void {
+  const methods = names.flatMap((name): [object, string][] => [
     [fs, name],
     [fs, `${name}Sync`],
     [fs.promises, name],
@@ -32,10 +49,9 @@ export function watchFiles(): void {
       name,
       (method) =>
         function (this: unknown, ...args) {
-          note(args[0]);
+          listener(args[0]);
           return method.apply(this, args);
         },
     );
   }
-  syncBuiltinESMExports();
 }

@@ -78,7 +78,7 @@ export class HandlerReader {
     const sorts = samples.get(handlerLabel(run)) ?? new Map<string, HandlerRun>();
     samples.set(handlerLabel(run), sorts);
     const { isStop, outcome, crashes, readMadeUpInput } = result;
-    const answer = outcome?.kind === "returned" && [Object.keys(outcome.fields), outcome.declined !== undefined];
+    const answer = outcome?.kind === "returned" && [Object.keys(outcome.fields), outcome.declined?.slice(0, 20)];
     const sort = JSON.stringify([isStop, outcome?.kind, answer, crashes.map(({ at }) => at), readMadeUpInput]);
     if (!sorts.has(sort) && (sorts.size < MAX_SAMPLES || outcome?.kind !== "returned")) sorts.set(sort, result);
   }

@@ -21,7 +21,8 @@ export interface RunPlan extends HandlerName {
   hasAnswered?(returned: unknown): boolean;
   declined?(returned: unknown): string | undefined;
   readArguments?(): boolean;
-  readInput?(crashedCode: string): boolean;
+  isMisplaced?(): boolean | undefined;
+  readInput?(crashedCode: string, crashMessages: string): boolean;
   /** Called as the run starts. What it gives is told how the run settled. */
   follow?(): Follower | undefined;
 }
@@ -52,7 +53,10 @@ export function runHandler({ instance, plugin }: TapTarget, plan: RunPlan, invok
     hasSettled = true;
     clearInterval(clock);
     const crashes = currentWork.run({ instance, plugin, handler }, () => endCrashes(thrown));
-    const readMadeUpInput = isInputMadeUp && (plan.readInput?.(crashes.map(({ code }) => code).join("\n")) ?? false);
+    const readMadeUpInput =
+      isInputMadeUp &&
+      (plan.readInput?.(crashes.map(({ code }) => code).join("\n"), crashes.map(({ message }) => message).join("\n")) ??
+        false);
     const wentOutside = Boolean(handler.requests > 0 || handler.metStandIn || handler.wasStopped);
     report({
       kind: "handler-settled",
@@ -65,6 +69,7 @@ export function runHandler({ instance, plugin }: TapTarget, plan: RunPlan, invok
     kind: "returned",
     fields: fieldsOf(returned?.value),
     isPromise: returned?.isPromise ?? true,
+    isMisplaced: plan.isMisplaced?.() || undefined,
     declined: plan.declined?.(returned?.value),
   });
   const onReturn = (value: unknown, isPromise: boolean): unknown => {

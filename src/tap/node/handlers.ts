@@ -2,7 +2,7 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { type HandlerName, handlerLabel } from "../../evidence/handler.ts";
 import { attempt, isObject, type JsonObject } from "../../system/values.ts";
 import { currentWork, reportChange } from "./channel.ts";
-import { describeError } from "./describe.ts";
+import { describeError, preview } from "./describe.ts";
 import type { HandlerShape, TapTarget } from "./events.ts";
 import { type Follower, handlerOrders, type RunPlan, runHandler } from "./handler-runs.ts";
 import { type Method, overlay } from "./patch.ts";
@@ -45,15 +45,17 @@ export function startingService(): string | undefined {
 function tapHook(registrar: Registrar, name: string, handler: unknown, choices: unknown): unknown {
   const { matcher, eligibleTriggers, eligibleDispatchKinds } = isObject(choices) ? choices : ({} as JsonObject);
   const only = [matcher, eligibleTriggers, eligibleDispatchKinds].flat().filter((each) => typeof each === "string");
-  announce(registrar, { kind: "hook", name }, handler, { only });
-  if (typeof handler !== "function") return handler;
   const place = registrar.copy.addHook(name, handler as Method);
+  announce(registrar, { kind: "hook", name }, handler, { only, place });
   return watched(registrar, handler, (args) => ({
     kind: "hook",
     name,
     isInBackground: BACKGROUND_HOOKS.has(name),
     overrun: () => overrun(registrar.target, name),
-    follow: () => rememberHookRun(registrar.copy, { name, place }, args),
+    follow: () =>
+      name === "gateway_start"
+        ? startOf(registrar, { kind: "hook", name })
+        : rememberHookRun(registrar.copy, { name, place }, args),
   }));
 }
 
@@ -85,11 +87,14 @@ function tapCommand(registrar: Registrar, [command, ...rest]: unknown[]): unknow
     only: Array.isArray(channels) ? channels.map(String) : [],
   });
   if (!isObject(command) || typeof handler !== "function") return [command, ...rest];
-  const tapped = (context: JsonObject, ...more: unknown[]): unknown => {
+  const tapped = (given: JsonObject, ...more: unknown[]): unknown => {
+    const args = handlerOrders()?.commandArgs;
+    const context = args === undefined ? given : { ...given, args };
     const reads: Reads = { names: new Set(), everything: false };
     const plan: RunPlan = {
       ...named,
-      readInput: () => Boolean(context.args),
+      // Arguments are a string whatever their words, so no words explain a method that they lack.
+      readInput: (_code, messages) => Boolean(context.args) && !messages.includes("is not a function"),
       readArguments: () => reads.names.has("args") && !reads.everything,
       declined: (answer) =>
         isObject(answer) && answer.isError === true ? `It answered: ${String(answer.text)}` : undefined,
@@ -104,12 +109,15 @@ function tapService(registrar: Registrar, [service, ...rest]: unknown[]): unknow
   const named: HandlerName = { kind: "service", name: nameIn(id) };
   announce(registrar, named, start, { hasStop: typeof stop === "function" });
   if (!isObject(service)) return [service, ...rest];
-  const noteStart: Follower = ({ kind }) => kind === "returned" && registrar.copy.noteStart(named.name);
   const tapped = overlay(service, {
-    start: (own) => watched(registrar, own, () => ({ ...named, follow: () => noteStart })),
+    start: (own) => watched(registrar, own, () => ({ ...named, follow: () => startOf(registrar, named) })),
     stop: (own) => watched(registrar, own, () => ({ ...named, isStop: true })),
   });
   return [tapped, ...rest];
+}
+
+function startOf({ copy }: Registrar, starter: HandlerName): Follower {
+  return ({ kind }) => kind === "returned" && copy.noteStart(starter);
 }
 
 function tapRoute(registrar: Registrar, [route, ...rest]: unknown[]): unknown[] {
@@ -124,7 +132,8 @@ function tapRoute(registrar: Registrar, [route, ...rest]: unknown[]): unknown[] 
     return {
       ...named,
       // With `false` a route leaves the request to others.
-      hasAnswered: (returned) => returned === false || response.writableEnded || socket.bytesWritten > written,
+      hasAnswered: (returned) =>
+        returned === false || response.writableEnded || socket.bytesWritten > written || isEventStream(response),
       declined(returned) {
         if (returned === false && !response.headersSent) return `It passed a ${request.method} request on.`;
         const { statusCode } = response;
@@ -137,28 +146,40 @@ function tapRoute(registrar: Registrar, [route, ...rest]: unknown[]): unknown[] 
   return [isObject(route) ? overlay(route, { handler: (own) => watched(registrar, own, plan) }) : route, ...rest];
 }
 
+/** Its first event may be long in coming. Node keeps the head as text until then. */
+function isEventStream(response: ServerResponse): boolean {
+  return response.headersSent && String(Reflect.get(response, "_header")).includes("text/event-stream");
+}
+
 function tapMethod(registrar: Registrar, [name, handler, ...rest]: unknown[]): unknown[] {
   const named: HandlerName = { kind: "method", name: nameIn(name) };
   announce(registrar, named, handler, {});
   if (typeof handler !== "function") return [name, handler, ...rest];
   const tapped = (request: JsonObject, ...more: unknown[]): unknown => {
     const reads: Reads = { names: new Set(), everything: false };
-    let said: { refusal?: string } | undefined;
+    let said: { refusal?: string; isMisplaced: boolean } | undefined;
     const respond: Method = (...args) => {
       const [ok, payload, error] = args;
-      said ??= { refusal: ok === false ? `It answered: ${describeError(error ?? payload).message}` : undefined };
+      const refusal = ok === false ? `It answered: ${describeError(error ?? payload).message}` : refusalIn(payload);
+      said ??= { refusal, isMisplaced: args.length === 1 && typeof ok !== "boolean" };
       return (request.respond as Method)(...args);
     };
     const plan: RunPlan = {
       ...named,
       hasAnswered: (returned) => said !== undefined || returned !== undefined,
-      declined: () => said?.refusal,
+      declined: (returned) => (said ? said.refusal : refusalIn(returned)),
+      isMisplaced: () => said?.isMisplaced,
       readInput: () => reads.everything || reads.names.size > 0,
     };
     const seen = overlay(request, { respond: () => respond, params: (params) => track(params, reads) });
     return runHandler(registrar.target, plan, () => (handler as Method)(seen, ...more));
   };
   return [name, tapped, ...rest];
+}
+
+function refusalIn(result: unknown): string | undefined {
+  const isRefusal = isObject(result) && (result.ok === false || result.success === false || Boolean(result.error));
+  return isRefusal ? `It answered: ${preview(result)}` : undefined;
 }
 
 function watched({ target }: Registrar, handler: unknown, planFor: (args: unknown[]) => RunPlan): unknown {

@@ -2,7 +2,7 @@
 // Giving both the same calls shows whether that matters.
 import { setTimeout as after } from "node:timers/promises";
 import type { Execution } from "../../evidence/call.ts";
-import type { CopyAnswer, CopyDifference } from "../../evidence/handler.ts";
+import type { CopyAnswer, CopyDifference, HandlerName } from "../../evidence/handler.ts";
 import { attempt, isObject, type JsonObject } from "../../system/values.ts";
 import { currentWork, nextRun, options, report } from "./channel.ts";
 import { withoutRoots } from "./copies.ts";
@@ -13,24 +13,26 @@ import type { Method } from "./patch.ts";
 import { finishRequests, requestsSentIn } from "./requests.ts";
 import { beginAttempt } from "./stand-in/memory.ts";
 
+type Effects = Pick<CopyAnswer, "requests" | "wroteFile">;
+
 /** A run in a copy whose services never started. */
 interface Remembered extends Pick<CopyDifference, "of" | "args"> {
   copy: Copy;
   /** Absent if it never settled. */
   answer?: CopyAnswer;
   /** Gives what runs it in a copy, if that copy has it. */
-  again(copy: Copy): (() => Promise<Omit<CopyAnswer, "requests">>) | undefined;
+  again(copy: Copy): (() => Promise<Omit<CopyAnswer, keyof Effects>>) | undefined;
 }
 
 const MAX_REMEMBERED = 100;
 const RUNS_PER_HOOK = 3;
 /** A tool that tosses a coin passes for steady in fewer than one of 4,000 runs. */
 const STEADY_REPEATS = 12;
-const NEVER_SETTLED: CopyAnswer = { text: "(it never settled)", failed: true, requests: 0 };
+const NEVER_SETTLED: CopyAnswer = { text: "(it never settled)", failed: true, requests: 0, wroteFile: false };
 /** The kit waits a minute for the comparison. */
 const BUDGET_MS = 20_000;
 
-const startedCopies = new Map<string, { copy: Copy; service: string }>();
+const startedCopies = new Map<string, { copy: Copy; starter: HandlerName }>();
 const histories = new Map<string, Remembered[]>();
 
 /** What one run of `register` has handed to the host. */
@@ -53,9 +55,9 @@ export class Copy {
     return handlers.push(handler) - 1;
   }
 
-  noteStart(service: string): void {
+  noteStart(starter: HandlerName): void {
     if (startedCopies.get(this.target.instance)?.copy !== this)
-      startedCopies.set(this.target.instance, { copy: this, service });
+      startedCopies.set(this.target.instance, { copy: this, starter });
   }
 
   /** The host never runs the factories of the copy whose services start. */
@@ -75,7 +77,7 @@ export function rememberCall(
   copy: Copy,
   name: string,
   params: unknown,
-): (outcome: NonNullable<Execution["outcome"]>, requests: number) => void {
+): (outcome: NonNullable<Execution["outcome"]>, effects: Effects) => void {
   const args = isWorthRemembering(copy) && isObject(params) ? attempt(() => structuredClone(params)) : undefined;
   if (!args) return () => undefined;
   const entry = remember({
@@ -91,7 +93,7 @@ export function rememberCall(
       };
     },
   });
-  return (outcome, requests) => void (entry.answer = { ...said(outcome), requests });
+  return (outcome, effects) => void (entry.answer = { ...said(outcome), ...effects });
 }
 
 export function rememberHookRun(
@@ -111,25 +113,26 @@ export function rememberHookRun(
       return handler && (async () => ({ text: textOf(fieldsOf(await handler(...args))), failed: false }));
     },
   });
-  return (outcome, { requests }) => {
-    if (outcome.kind === "threw") entry.answer = { ...said(outcome), requests };
-    if (outcome.kind === "returned") entry.answer = { text: textOf(outcome.fields), failed: false, requests };
+  return (outcome, { requests, wroteFile = false }) => {
+    if (outcome.kind === "threw") entry.answer = { ...said(outcome), requests, wroteFile };
+    if (outcome.kind === "returned")
+      entry.answer = { text: textOf(outcome.fields), failed: false, requests, wroteFile };
   };
 }
 
 /** Repeats a plugin's runs, in order, in the copy whose service started, so that both copies have the same past. */
 export async function compareCopies(instance: string): Promise<void> {
-  const { copy: twin, service } = startedCopies.get(instance) ?? {};
+  const { copy: twin, starter } = startedCopies.get(instance) ?? {};
   const history = histories.get(instance) ?? [];
   histories.delete(instance);
   const deadline = Date.now() + BUDGET_MS;
   for (const entry of history) {
-    if (!twin || !service || Date.now() > deadline) return;
+    if (!twin || !starter || Date.now() > deadline) return;
     const { of, args, answer: unstarted = NEVER_SETTLED } = entry;
     const started = await repeat(entry, twin);
     if (!started || started === NEVER_SETTLED || isAlike(unstarted, started)) continue;
     if (await isSteady(entry, deadline))
-      report({ kind: "copies-differ", instance, difference: { of, service, args, unstarted, started } });
+      report({ kind: "copies-differ", instance, difference: { of, starter, args, unstarted, started } });
   }
 }
 
@@ -156,7 +159,7 @@ async function repeat(entry: Remembered, copy: Copy): Promise<CopyAnswer | undef
   endAttempt(answer?.text ?? "");
   const requests = requestsSentIn(run).length;
   finishRequests(run);
-  return answer ? { ...answer, requests } : NEVER_SETTLED;
+  return answer ? { ...answer, requests, wroteFile: work.call?.wroteFile === true } : NEVER_SETTLED;
 }
 
 function isWorthRemembering(copy: Copy): boolean {
@@ -172,14 +175,19 @@ function remember(entry: Remembered): Remembered {
   return entry;
 }
 
-function said(outcome: NonNullable<Execution["outcome"]>): Omit<CopyAnswer, "requests"> {
+function said(outcome: NonNullable<Execution["outcome"]>): Omit<CopyAnswer, keyof Effects> {
   return outcome.kind === "threw"
     ? { text: withoutRoots(outcome.message), failed: true }
     : { text: withoutRoots(outcome.text || outcome.data), failed: outcome.flagsError };
 }
 
-/** Ids, times and counts differ between any two runs, and a cache may save some of the requests. */
+/** Ids, times and counts differ between any two runs, and a cache may save some of the requests, or a write. */
 function isAlike(one: CopyAnswer, other: CopyAnswer): boolean {
   const [first, second] = [one, other].map(({ text }) => text.replaceAll(/[\w-]*\d[\w.-]*/g, "0"));
-  return first === second && one.failed === other.failed && one.requests > 0 === other.requests > 0;
+  return (
+    first === second &&
+    one.failed === other.failed &&
+    one.requests > 0 === other.requests > 0 &&
+    (one.wroteFile || !other.wroteFile)
+  );
 }

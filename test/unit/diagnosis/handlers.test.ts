@@ -118,7 +118,7 @@ describe("a tool that answers otherwise in the copy whose service started", () =
   ])("and %s", (_title, unstarted, started, rest, expected) => {
     const difference = {
       of: { kind: "tool", name: "forecast" },
-      service: "index",
+      starter: { kind: "service", name: "index" },
       args: { city: "Oslo" },
       unstarted,
       started,

@@ -1,10 +1,13 @@
-import type { Answered, Flaw, HandlerRun } from "../../../evidence/handler.ts";
+import type { Answered, Flaw, HandlerKind, HandlerRun } from "../../../evidence/handler.ts";
 import { quoted, shorten } from "../../../system/values.ts";
+import type { HandlerReply } from "../../handlers.ts";
 import { ANSWER_FIELDS, PROMPT_FIELDS, PROMPT_HOOKS, SYNCHRONOUS_HOOKS } from "./hooks.ts";
 
 /** With any of these a command's answer needs no text. */
 const OTHER_ANSWERS = /^(media|presentation|interactive|channelData|continueAgent|suppressReply)/;
-const COMMAND_FIX = "return  { text: … }  from its handler";
+const COMMAND_FIX = "return  { text: … }  from its handler, with a string";
+/** The names that authors guess for a text for the prompt. A bare value has none. */
+const MEANT_FOR_PROMPT = /^$|context|prompt|system|^(text|content|messages?|instructions)$|inject|prepend|append/i;
 const COMPARED_LENGTH = 40;
 
 export function answerOf({ outcome }: HandlerRun): Answered | undefined {
@@ -17,7 +20,7 @@ export function lostFromPrompt(hook: string, { fields }: Answered, prompt: strin
   const known = PROMPT_FIELDS.filter((field) => field in fields);
   const isPromptHook = PROMPT_HOOKS.includes(hook);
   const others = Object.keys(fields).filter(
-    (field) => field !== "toolsAllow" && /\w\s+\w|^\w{12}/.test(fields[field] ?? ""),
+    (field) => MEANT_FOR_PROMPT.test(field) && /^(?!true$|false$).*\p{L}/u.test(fields[field] ?? ""),
   );
   const [missing] = (known.length > 0 || !isPromptHook ? known : others).filter(isMissing);
   if (missing === undefined) return undefined;
@@ -65,8 +68,22 @@ export function isUnknownAnswer(hook: string, runs: HandlerRun[]): boolean {
   return hook === "before_agent_run" && runs.flatMap((run) => answerOf(run) ?? []).some(isUnknown);
 }
 
-/** What a command returned, and its reply did not have. */
-export function lostFromReply({ fields }: Answered, reply: string): Flaw | undefined {
+/** What a command or a method answered, and its caller did not get. */
+export function lostAnswer(kind: HandlerKind, answer: Answered, reply: HandlerReply): Flaw | undefined {
+  if (kind === "command") return lostFromReply(answer, reply.text);
+  if (kind !== "method" || answer.declined) return undefined;
+  const got = `the caller got: ${shorten(reply.text, 150)}`;
+  if (answer.isMisplaced)
+    return {
+      cause: `it gave respond its result first, and ${got}`,
+      fix: "call  respond(true, result)",
+      isCertain: true,
+    };
+  const fix = "answer with plain JSON, which has no BigInt and no cycle";
+  return reply.isError ? { cause: `it answered with a result, and ${got}`, fix, isCertain: true } : undefined;
+}
+
+function lostFromReply({ fields }: Answered, reply: string): Flaw | undefined {
   const names = Object.keys(fields);
   if (names.some((name) => OTHER_ANSWERS.test(name))) return undefined;
   const got = `the user got: ${shorten(reply, 150) || "nothing"}`;
@@ -76,7 +93,9 @@ export function lostFromReply({ fields }: Answered, reply: string): Flaw | undef
     const isThere = wordsOf(text)
       .split(" ")
       .some((word) => wordsOf(reply).includes(word));
-    return isThere ? undefined : { cause: `it returned a text, and ${got}`, fix: COMMAND_FIX, isCertain: false };
+    return isThere
+      ? undefined
+      : { cause: `it returned a text, and ${got}`, fix: COMMAND_FIX, isCertain: /^(\{|\[[{"])/.test(text) };
   }
   const said = Object.values(fields).filter(Boolean);
   if (said.some((each) => hasStartOf(reply, each))) return undefined;

@@ -38,6 +38,10 @@ export interface Known {
 type Shapes = Group<HandlerShape>;
 
 const GRANT_REFUSAL = /typed hook "(.*?)" blocked .*allowConversationAccess/;
+const ONLY_IN_FULL_COPY = {
+  cause: 'it was registered only in the copy of the plugin whose api.registrationMode is "full", and turns use another',
+  fix: "register it each time that register() runs, whatever api.registrationMode is",
+};
 /** Another finding tells of these. */
 const TOLD_ELSEWHERE = /contracts\.tools|plugin tool|failed (to load|during)|invalid config|missing register/;
 
@@ -81,7 +85,9 @@ function evidenceOf(shapes: Shapes, known: Known): HandlerEvidence {
     dropped:
       refused(shapes, runs, known) ??
       (needsGrant ? ungranted(known) : dormant(known)) ??
-      (isUnrun ? misplaced(shapes, seen, isMissed && !isWithheld) : withoutArguments(shapes, runs, known)),
+      (isUnrun
+        ? (unknownEvent(seen) ?? misplaced(shapes, seen, isMissed && !isWithheld))
+        : (withoutArguments(seen) ?? partlyMisplaced(shapes))),
     registeredBy:
       isUnrun && (isMissed || kind === "service") && shapes.every((shape) => shape.registeredBy)
         ? shapes[0].registeredBy
@@ -132,7 +138,7 @@ function ungranted({ grant, source }: Known): Flaw | undefined {
 function dormant({ isDormant }: Known): Flaw | undefined {
   if (!isDormant) return undefined;
   return {
-    cause: `it never imports the plugin, since nothing in ${MANIFEST} asks for that`,
+    cause: `it never imports the plugin, since nothing in ${MANIFEST} asks for that, unless the installation's config has hook settings for it`,
     fix: `add  "activation": { "onStartup": true }  to ${MANIFEST}`,
     isCertain: true,
   };
@@ -151,18 +157,15 @@ function misplaced(shapes: Shapes, { answeredByOthers }: Seen, isMissed: boolean
     );
   if (!isMissed) return undefined;
   const modes = unique(shapes.map(({ mode }) => mode));
-  if (kind === "hook")
-    return modes.join() === "full"
-      ? flaw(
-          'it was registered only in the copy of the plugin whose api.registrationMode is "full", and turns use another',
-          "register it each time that register() runs, whatever api.registrationMode is",
-        )
-      : undefined;
+  if (kind === "hook") return modes.join() === "full" ? { ...ONLY_IN_FULL_COPY, isCertain: true } : undefined;
   // A command may be for other channels or senders than the kit's.
   if (kind === "command" && (shapes.some(({ only }) => only?.length) || !answeredByOthers?.includes(NO_TRIGGER)))
     return undefined;
   if (kind === "command" && modes.includes("full"))
-    return flaw("the message went to the model as text", "give it a name that no skill or command of the host has");
+    return flaw(
+      "the message went to the model as text",
+      "give it a name that no skill has, since the host takes /name for a skill first",
+    );
   if (/\/[:*]/.test(name))
     return flaw(
       "the host compares paths letter by letter, and knows no parameters",
@@ -176,16 +179,26 @@ function misplaced(shapes: Shapes, { answeredByOthers }: Seen, isMissed: boolean
   );
 }
 
-/** One wrapper may read the arguments for all of a plugin's commands, of which only some take any. */
-function withoutArguments(shapes: Shapes, runs: HandlerRun[], { memory }: Known): Flaw | undefined {
-  if (!runs.some(({ readArguments }) => readArguments) || shapes.some(({ acceptsArgs }) => acceptsArgs !== undefined))
+/** A handler may look at its arguments only to log them. */
+function withoutArguments({ heedsArguments }: Seen): Flaw | undefined {
+  const cause = "its answer depends on its arguments, but a message that has any goes to the model as text";
+  return heedsArguments
+    ? { cause, fix: "register it with  acceptsArgs: true", isCertain: true, when: "with arguments" }
+    : undefined;
+}
+
+/** One of a plugin's hooks for an event may run, while another is registered only in the copy that turns do not use. */
+function partlyMisplaced(shapes: Shapes): Flaw | undefined {
+  const lastPlace = (mode: string): number =>
+    Math.max(-1, ...shapes.flatMap((shape) => (shape.mode === mode ? (shape.place ?? []) : [])));
+  if (!isDueInTurns(shapes) || lastPlace("discovery") === -1 || lastPlace("full") <= lastPlace("discovery"))
     return undefined;
-  return {
-    cause: "its handler reads args, but a message that has any goes to the model as text",
-    fix: "register it with  acceptsArgs: true",
-    isCertain: ![...memory.tapped].some((tapped) => tapped.shapes.some(({ acceptsArgs }) => acceptsArgs)),
-    when: "with arguments",
-  };
+  return { ...ONLY_IN_FULL_COPY, isCertain: true, when: "in one of its registrations" };
+}
+
+function unknownEvent({ isUnknownEvent }: Seen): Flaw | undefined {
+  const fix = 'use an event that this release has, such as "command:new", or a hook of api.on';
+  return isUnknownEvent ? { cause: "the host lists its event as unknown", fix, isCertain: true } : undefined;
 }
 
 /** The host has time limits of its own for some hooks, and goes on without the answer. */
@@ -210,7 +223,8 @@ function whyNotRun(shapes: Shapes, { sent, answeredByOthers }: Seen): string {
     return `The host did not pass it on, and answered: ${shorten(answeredByOthers, 200)}`;
   if (kind === "service") return "The host did not start it.";
   if (kind !== "hook") return "It was not sent in this run.";
-  if (STOP_HOOKS.includes(name)) return "It runs when the gateway stops, which only a single check waits for.";
+  if (STOP_HOOKS.includes(name))
+    return "It runs when the gateway stops in order, which did not happen while the plugin was loaded.";
   return canBeFired(name)
     ? "Its event did not occur in this run."
     : "It needs a chat channel, or another event that the kit cannot cause.";

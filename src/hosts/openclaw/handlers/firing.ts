@@ -1,12 +1,18 @@
+import { z } from "zod";
 import { handlerLabel } from "../../../evidence/handler.ts";
+import { jsonIn } from "../../../system/values.ts";
 import type { FiredHook, Handlers } from "../../handlers.ts";
 import { answerOf, lostFromPrompt } from "./answers.ts";
 import { CHAT_HOOKS, COMMAND_HOOKS, LATE_HOOKS, START_HOOKS, STOP_HOOKS } from "./hooks.ts";
 import { LATE_MS, type Ledger } from "./ledger.ts";
+import { callPluginMethod } from "./requests.ts";
 import { placeInPrompt } from "./skills.ts";
+
+const hookStatus = z.object({ hooks: z.array(z.object({ unknownEvents: z.array(z.string()).default([]) })) });
 
 /** The host stops its channels, services and stores one after another. */
 const SHUTDOWN_ALLOWANCE_MS = 30_000;
+const STATUS_DEADLINE_MS = 120_000;
 
 export function notePrompt(ledger: Ledger, input: string): void {
   for (const staged of ledger.gateway.staged) {
@@ -38,6 +44,31 @@ export function unfiredHooks(ledger: Ledger): ReturnType<Handlers["unfired"]> {
     unrun(ledger, names).some(({ staged }) => !ledger.memoryOf(staged).sawChat);
   const commands = Object.keys(COMMAND_HOOKS).filter((command) => isAwaited(COMMAND_HOOKS[command] ?? []));
   return { needsChat: commands.length > 0 || isAwaited(CHAT_HOOKS), commands };
+}
+
+/** The host logs nothing about an event that it does not know, but it tells when it is asked. */
+export async function noteUnknownEvents(ledger: Ledger): Promise<void> {
+  const waiting = ledger
+    .find(({ kind }) => kind === "hook")
+    .filter(
+      ({ staged, handler }) =>
+        handler.runs.length === 0 &&
+        !handler.dropped &&
+        ledger.shapesOf(staged, handler).some(({ isEventHook }) => isEventHook),
+    );
+  if (waiting.length === 0) return;
+  const { gateway } = ledger;
+  const [agentId] = Object.keys(gateway.setup.agents);
+  const { text } = await callPluginMethod(
+    gateway,
+    "hooks.status",
+    { agentId },
+    AbortSignal.timeout(STATUS_DEADLINE_MS),
+  );
+  // Older releases have no such method.
+  const unknown = hookStatus.safeParse(jsonIn(text)).data?.hooks.flatMap(({ unknownEvents }) => unknownEvents) ?? [];
+  for (const { staged, handler } of waiting)
+    if (unknown.includes(handler.name)) ledger.note(staged, handler, { isUnknownEvent: true });
 }
 
 export async function untilSettled(ledger: Ledger): Promise<void> {

@@ -12,15 +12,16 @@ export function hookPolicyOf(id: string, hostConfig: JsonObject, { operator }: G
 }
 
 /**
- * Whether nothing would make a gateway import the plugin. A channel, a provider and the like are imported once the config
+ * Whether nothing would make a gateway import the plugin. A channel, a provider, a memory and the like are imported once the config
  * uses them, so a manifest with any of those is given the benefit of the doubt.
  */
 export function asksForNoImport({ manifest }: PluginSource, hookPolicy: JsonObject): boolean {
   if (!manifest) return false;
   const { activation, contracts = {}, kind = [], channels = [], providers = [], cliBackends = [] } = manifest;
   const { onStartup, onCapabilities, onConfigPaths = [], onAgentHarnesses = [] } = activation ?? {};
+  const slots = kind.filter((each) => each === "memory" || each === "context-engine");
   const reasons = [
-    kind,
+    slots,
     channels,
     providers,
     cliBackends,

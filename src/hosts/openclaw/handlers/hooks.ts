@@ -65,6 +65,9 @@ export const PROMPT_FIELDS = [
 export const ANSWER_FIELDS: Record<string, string[]> = {
   before_tool_call: ["block", "blockReason", "params", "requireApproval"],
   before_model_resolve: ["modelOverride", "providerOverride"],
+  before_agent_reply: ["handled", "reply", "reason"],
+  before_message_write: ["block", "message"],
+  tool_result_persist: ["message"],
   message_sending: ["content", "cancel"],
 };
 

@@ -4,10 +4,20 @@ import { groupBy } from "../../../system/group-by.ts";
 import type { HandlerOrders } from "../../../tap/node/events.ts";
 import type { FiredHook, HandlerReply, HandlerRequest, Handlers, PluginHook } from "../../handlers.ts";
 import { askRecorder } from "../client.ts";
-import { awaitsShutdown, firedHooks, notePrompt, shutDown, unfiredHooks, untilSettled } from "./firing.ts";
+import {
+  awaitsShutdown,
+  firedHooks,
+  notePrompt,
+  noteUnknownEvents,
+  shutDown,
+  unfiredHooks,
+  untilSettled,
+} from "./firing.ts";
 import type { Ledger } from "./ledger.ts";
 import { mutesIn } from "./mutes.ts";
-import { send, type Target, targetOf, unsent } from "./sending.ts";
+import { mayWantArguments, noteHeededArguments, send, type Target, targetOf, unsent } from "./sending.ts";
+
+const MADE_UP_ARGUMENTS = "probe-text";
 
 export class GatewayHandlers implements Handlers {
   readonly ledger: Ledger;
@@ -61,11 +71,21 @@ export class GatewayHandlers implements Handlers {
     return firedHooks(this.ledger, wasTurn);
   }
 
-  send(request: HandlerRequest): Promise<HandlerReply> {
-    this.#latest = targetOf(this.ledger, request);
-    this.ledger.gateway.tap.forgetRuns();
-    this.#writeOrders(request.madeUpFor !== undefined);
-    return send(this.ledger, request, this.#latest);
+  async send(request: HandlerRequest): Promise<HandlerReply> {
+    const { ledger } = this;
+    const target = (this.#latest = targetOf(ledger, request));
+    let reply = await this.#sendOnce(request);
+    if (request.kind !== "command" || !target || !ledger.isCheck || ledger.isDown()) return reply;
+
+    // Another plugin's hook may have claimed the message, which says nothing about this command.
+    const claimants = this.suspects().filter(({ plugin }) => plugin !== target.staged.source.id);
+    const isClaimed = ledger.recent(target).length === 0 && claimants.length > 0;
+    this.#suspected = isClaimed ? claimants : [];
+    if (isClaimed) reply = await this.#sendOnce(request);
+    if (request.mayVary && mayWantArguments(ledger, target))
+      noteHeededArguments(ledger, target, reply, await this.#sendOnce(request, MADE_UP_ARGUMENTS));
+    this.mute([]);
+    return reply;
   }
 
   unfired(): ReturnType<Handlers["unfired"]> {
@@ -82,12 +102,13 @@ export class GatewayHandlers implements Handlers {
 
   async compareCopies(plugin: string): Promise<void> {
     const staged = this.ledger.stagedAs(plugin);
-    if (staged && this.ledger.shapesOf(staged).some(({ kind }) => kind === "service"))
+    if (staged && this.ledger.shapesOf(staged).some(({ kind, name }) => kind === "service" || name === "gateway_start"))
       await askRecorder(this.ledger.gateway, { action: "compareCopies", instance: staged.instance });
   }
 
-  untilSettled(): Promise<void> {
-    return untilSettled(this.ledger);
+  async untilSettled(): Promise<void> {
+    await noteUnknownEvents(this.ledger);
+    await untilSettled(this.ledger);
   }
 
   blameRequest(): boolean {
@@ -112,10 +133,17 @@ export class GatewayHandlers implements Handlers {
     await shutDown(this.ledger, pid);
   }
 
-  #writeOrders(isInputMadeUp = false): void {
+  #sendOnce(request: HandlerRequest, commandArgs?: string): Promise<HandlerReply> {
+    this.ledger.gateway.tap.forgetRuns();
+    this.#writeOrders(request.madeUpFor !== undefined, commandArgs);
+    return send(this.ledger, request, this.#latest);
+  }
+
+  #writeOrders(isInputMadeUp = false, commandArgs?: string): void {
     writeJson(this.#ordersFile, {
       mutes: mutesIn(this.ledger, this.#suspected),
       isInputMadeUp,
+      commandArgs,
     } satisfies HandlerOrders);
   }
 }

@@ -11,6 +11,9 @@ export interface Seen {
   /** What came back when it was sent and did not run. */
   answeredByOthers?: string;
   ranBy?: string;
+  /** It is a command that takes no arguments, and answered otherwise when the tap gave it some. */
+  heedsArguments?: boolean;
+  isUnknownEvent?: boolean;
   lost?: Flaw;
   blocks?: string;
   endedHost?: string;

@@ -40,7 +40,12 @@ export async function requestRoute(
 ): Promise<HandlerReply> {
   const response = await fetch(`${url}/${path.replace(/^\//, "")}`, {
     method,
-    headers: { ...bearer(token), ...(body !== undefined && { "content-type": "application/json" }), ...headers },
+    headers: {
+      ...bearer(token),
+      connection: "close",
+      ...(body !== undefined && { "content-type": "application/json" }),
+      ...headers,
+    },
     body: typeof body === "string" || body === undefined ? body : JSON.stringify(body),
     redirect: "manual",
     signal,
@@ -59,11 +64,11 @@ export function callPluginMethod(
   name: string,
   params: object,
   signal: AbortSignal,
-): Promise<string> {
+): Promise<HandlerReply> {
   return withConnection(gateway, signal, async (connection) => {
     connection.send(name, params);
     for await (const { id, error, payload } of connection.frames)
-      if (id === name) return error?.message ?? JSON.stringify(payload ?? null);
+      if (id === name) return { text: error?.message ?? JSON.stringify(payload ?? null), isError: error !== undefined };
     throw new Error(`The gateway closed the connection before it answered ${name}.`);
   });
 }

@@ -2,7 +2,7 @@ import { type HandlerName, handlerLabel } from "../../../evidence/handler.ts";
 import { KitError, messageOf } from "../../../system/errors.ts";
 import type { HandlerReply, HandlerRequest, Handlers } from "../../handlers.ts";
 import type { OwnedGateway } from "../owned-gateway.ts";
-import { answerOf, lostFromReply } from "./answers.ts";
+import { answerOf, lostAnswer } from "./answers.ts";
 import { LATE_MS, type Ledger } from "./ledger.ts";
 import { callPluginMethod, requestRoute, sendChat } from "./requests.ts";
 
@@ -61,10 +61,23 @@ export async function send(ledger: Ledger, request: HandlerRequest, target: Targ
   return { text: "", ...reply, owner: target && noteOutcome(ledger, target, request, reply) };
 }
 
+/** The command has just looked for arguments, and does not say whether it takes any. */
+export function mayWantArguments(ledger: Ledger, target: Target): boolean {
+  const isUndecided = ledger
+    .shapesOf(target.staged, target.handler)
+    .every(({ acceptsArgs }) => acceptsArgs === undefined);
+  return isUndecided && !ledger.isDown() && ledger.recent(target).some(({ result }) => result?.readArguments);
+}
+
+export function noteHeededArguments(ledger: Ledger, { staged, handler }: Target, ...replies: HandlerReply[]): void {
+  // Times, counts and ids differ between any two replies.
+  const [without, given] = replies.map(({ text }) => text.replaceAll(/[\w-]*\d[\w.-]*/g, "0"));
+  if (without !== given) ledger.note(staged, handler, { heedsArguments: true });
+}
+
 function deliver(gateway: OwnedGateway, request: HandlerRequest, signal: AbortSignal): Promise<HandlerReply> {
   if (request.kind === "route") return requestRoute(gateway, request, signal);
-  if (request.kind === "method")
-    return callPluginMethod(gateway, request.name, request.params, signal).then((text) => ({ text }));
+  if (request.kind === "method") return callPluginMethod(gateway, request.name, request.params, signal);
   const { agent = Object.keys(gateway.setup.agents)[0], conversation = `command${++conversations}` } = request;
   return sendChat(gateway, `agent:${agent}:${gateway.idPrefix}s${conversation}`, request.text, signal).then((text) => ({
     text,
@@ -82,7 +95,7 @@ function noteOutcome(
   const started = ledger.recent(target);
   const runs = started.flatMap(({ result }) => result ?? []);
   const answer = runs[0] && answerOf(runs[0]);
-  const lost = request.kind === "command" && answer && reply ? lostFromReply(answer, reply.text) : undefined;
+  const lost = answer && reply && lostAnswer(request.kind, answer, reply);
   const elsewhere = reply && started.length === 0 ? [reply.status, reply.text].join(" ").trim() : undefined;
   if (lost) ledger.note(staged, handler, { lost });
   // A test may send what is not meant for the handler, such as arguments to a command that takes none.

@@ -1,7 +1,9 @@
 import { existsSync, readFileSync } from "node:fs";
 import { basename, dirname, join, posix } from "node:path";
 import { globSync } from "tinyglobby";
+import { parse } from "yaml";
 import type { Flaw, HandlerEvidence } from "../../../evidence/handler.ts";
+import { attempt, isObject } from "../../../system/values.ts";
 import { MANIFEST } from "../plugins/manifest.ts";
 import type { PluginSource } from "../plugins/source.ts";
 import { diagnosticIn } from "./refusals.ts";
@@ -31,16 +33,21 @@ export function skillsOf({ folder, manifest }: PluginSource): Skill[] {
       .filter((file) => !isInner(file))
       .map((file) => {
         const frontMatter = /^\s*---\r?\n(.*?)\r?\n---/s.exec(readFileSync(join(root, file), "utf8"))?.[1] ?? "";
-        const name =
-          /^name:[ \t]*["']?(.*?)["']?[ \t]*$/m.exec(frontMatter)?.[1] || basename(dirname(join(root, file)));
+        const name = nameIn(frontMatter) || basename(dirname(join(root, file)));
         return { name, path: posix.join(listed, file), frontMatter };
       });
   });
 }
 
+/** The line is read alone, since the host is lenient with a description that is not valid YAML. */
+function nameIn(frontMatter: string): string | undefined {
+  const line: unknown = attempt(() => parse(/^name:.*$/m.exec(frontMatter)?.[0] ?? ""));
+  return isObject(line) && typeof line.name === "string" ? line.name : undefined;
+}
+
 /** Another skill of the same name may stand there in its place, so its entry must also lead to a plugin's folder. */
 export function placeInPrompt({ name, path }: Skill, prompt: string): "own" | "another's" | undefined {
-  const entry = prompt.split("<skill>").find((each) => each.includes(`<name>${name}</name>`));
+  const entry = prompt.split("<skill>").find((each) => each.includes(`<name>${escaped(name)}</name>`));
   const location = entry && /<location>(.*?)<\/location>/.exec(entry)?.[1];
   if (!location) return undefined;
   return /\/(plugin-skills|staged-\d+)\//.test(location) || location.endsWith(`/${path}`) ? "own" : "another's";
@@ -78,4 +85,9 @@ function flawOf(
     return { cause, fix: `start ${path} with a name and a description, between two lines of ---`, isCertain: true };
   const taken = { cause: "another skill has its name", fix: "give it a name of its own", isCertain: true };
   return place === "another's" ? taken : undefined;
+}
+
+function escaped(name: string): string {
+  const entities: Record<string, string> = { "&": "amp", "<": "lt", ">": "gt", '"': "quot", "'": "apos" };
+  return name.replaceAll(/[&<>"']/g, (character) => `&${entities[character]};`);
 }

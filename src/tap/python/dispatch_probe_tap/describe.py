@@ -39,7 +39,7 @@ def describe_handler(spec: ToolSpec) -> Json:
         "mayUse": _inputs_named_by(spec.execute),
         "readsCurrentToolUse": reads_current_tool_use(spec.execute),
         "source": source,
-        "parsesJson": bool(re.search(r"\bloads\(\s*\(?code\b", _source_of(inspect.getmodule(spec.execute)))),
+        "parsesJson": bool(re.search(r"\bloads\(\s*\(?code\b", _source_with_helpers(spec.execute, set()))),
     }
 
 
@@ -117,6 +117,17 @@ def _type_of(hint: Any) -> Json:
 
 def _is_json(value: object) -> bool:
     return not re.fullmatch(r"NaN|-?Infinity", json.dumps(value))
+
+
+def _source_with_helpers(function: Any, seen: set[Any]) -> str:
+    """Another tool in the same file may take its input in another way."""
+    function = inspect.unwrap(function) if callable(function) else None
+    if not (inspect.isfunction(function) or inspect.ismethod(function)) or function in seen:
+        return ""
+    seen.add(function)
+    named = (getattr(function, "__globals__", {}).get(name) for name in function.__code__.co_names)
+    helpers = [each for each in named if inspect.isfunction(each) and each.__module__ == function.__module__]
+    return "\n".join([_source_of(function), *(_source_with_helpers(each, seen) for each in helpers)])
 
 
 def _source_of(target: Any) -> str:

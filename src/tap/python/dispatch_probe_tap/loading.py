@@ -44,7 +44,12 @@ def choose_tools(workspace: Path) -> list[str]:
     needs_ipython = any(spec.functions or (spec.init and not spec.execute) for spec in chosen)
     for spec in chosen:
         _tap(spec, _plugin_of(spec) or plugins[0])
-    return [*(spec.name for spec in chosen), *(["ipython"] if needs_ipython else [])]
+    names = [*(spec.name for spec in chosen), *(["ipython"] if needs_ipython else [])]
+    # gptme refuses an allowlist that lacks a tool which another requires. Such a tool is loaded, and never called.
+    for name in names:
+        required = (each for spec in found if spec.name == name for each in getattr(spec, "requires_tools", []))
+        names.extend(each for each in required if each not in names)
+    return names
 
 
 def report_loaded(loaded: list[ToolSpec]) -> None:

@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+from collections.abc import Iterator
 from types import FrameType
 
 from .channel import report_once
@@ -11,15 +12,21 @@ from .work import Plugin, owner_of, turn
 KEY_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?)$")
 # These only tune logging, transport or the host, and never decide whether a tool works.
 NOT_A_SETTING = re.compile(r"^(PYTHON|XDG_|LC_|SSL|PYTEST)|DEBUG|VERBOSE|TRACE|LOG_|_LOG$|COLOR|PROXY|TELEMETRY")
+# The scripted model's address is for gptme. A plugin's own client goes to the stand-in.
+MODEL_ADDRESS = "OPENAI_BASE_URL"
 GETTERS = {"get", "getenv", "__contains__", "get_env", "get_env_required", "get_env_bool"}
 
 
 def watch() -> None:
-    read = os._Environ.__getitem__
+    read, list_names = os._Environ.__getitem__, os._Environ.__iter__
+
+    def visible_names(environment: "os._Environ[str]") -> Iterator[str]:
+        # Whoever walks through the environment goes on to read each name.
+        is_plugin = _reader(sys._getframe(1), through_dependencies=True)
+        return (name for name in list_names(environment) if not (is_plugin and name == MODEL_ADDRESS))
 
     def read_or_make_up(environment: "os._Environ[str]", name: str) -> str:
-        # The scripted model's address is for gptme. A plugin's own client goes to the stand-in.
-        if name == "OPENAI_BASE_URL" and _reader(sys._getframe(1), through_dependencies=True):
+        if name == MODEL_ADDRESS and _reader(sys._getframe(1), through_dependencies=True):
             raise KeyError(name)
         try:
             return read(environment, name)
@@ -30,6 +37,7 @@ def watch() -> None:
             return value
 
     os._Environ.__getitem__ = read_or_make_up  # type: ignore[method-assign,assignment]
+    os._Environ.__iter__ = visible_names  # type: ignore[method-assign,assignment]
 
 
 def _made_up(name: str, frame: FrameType | None) -> str | None:

@@ -5,5 +5,6 @@ export default {
     api.on("agent_end", async () => {
       await fetch("https://memory.example.com/turns", { method: "POST" });
     });
+    api.on("agent_turn_prepare", () => ({ skipped: true, reason: "There is nothing to recall." }));
   },
 };

@@ -30,5 +30,11 @@ export default {
       return { sky: "sunny" };
     });
     api.registerService({ id: "wants-login", start: () => Promise.reject(new Error("Sign in first.")) });
+    command("logs-arguments", ({ args }) => (api.logger.info(`Got ${args}`), { text: "Sunny" }));
+    route(
+      "/odd/quiet-stream",
+      (_request, response) => void response.writeHead(200, { "content-type": "text/event-stream" }),
+    );
+    api.registerGatewayMethod("odd.saysNo", () => ({ ok: false, error: "Name a city." }));
   },
 };

@@ -9,5 +9,6 @@ export default {
     );
     api.registerTool(tool("known_to_guard"));
     api.registerTool(tool("unknown_to_guard"));
+    api.on("before_dispatch", ({ content }) => (content.includes("keeps-quiet") ? { handled: true } : undefined));
   },
 };

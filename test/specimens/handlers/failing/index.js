@@ -1,6 +1,7 @@
 export default {
   register(api) {
-    const command = (name, handler) => api.registerCommand({ name, description: `The ${name} specimen`, handler });
+    const command = (name, handler, rest) =>
+      api.registerCommand({ name, description: `The ${name} specimen`, handler, ...rest });
     const route = (path, handler) => api.registerHttpRoute({ path, auth: "plugin", handler });
     api.on("after_tool_call", (event) => event.call.name);
     api.on("before_prompt_build", () => ({ context: "The user lives in Tromsø." }));
@@ -16,5 +17,9 @@ export default {
     api.registerGatewayMethod("failing.crashes", ({ reply }) => reply(true, {}));
     api.registerService({ id: "start-crashes", start: (context) => context.log.info("Started") });
     api.registerService({ id: "start-hangs", start: () => new Promise(() => {}) });
+    command("joins-text", ({ args }) => ({ text: args ? args.join(" ") : "Name a city." }), { acceptsArgs: true });
+    command("forgot-await", () => ({ text: "It is ".concat(Promise.resolve("sunny")) }));
+    api.registerGatewayMethod("failing.resultFirst", ({ respond }) => respond({ sky: "sunny" }));
+    api.registerGatewayMethod("failing.bigInt", () => ({ degrees: 20n }));
   },
 };

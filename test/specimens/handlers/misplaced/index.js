@@ -19,5 +19,7 @@ export default {
         api.registerTool(tool("from_start"));
       },
     });
+    api.on("before_message_write", () => undefined);
+    if (api.registrationMode === "full") api.on("before_message_write", () => undefined);
   },
 };

@@ -15,5 +15,6 @@ export default {
     api.registerGatewayMethod("health", () => ({}));
     api.registerCli(() => undefined);
     api.registerTool(tool("beside_the_refused"));
+    api.registerHook("command:lunch", () => undefined, { name: "refused-event" });
   },
 };

@@ -291,6 +291,8 @@ describe("values", () => {
     ["to", { type: "string", format: "date-time" }, "2026-01-16T12:00:00Z"],
     ["after", { ...NUMBER, description: "Unix time in milliseconds" }, Date.UTC(2026, 0, 15, 12)],
     ["due", text("As YYYY-MM-DD"), "2036-01-15"],
+    ["source_timezone", text("IANA name"), "UTC"],
+    ["time", text("In 24-hour format (HH:MM)"), "12:00"],
     ["repo", text("The repository, e.g. 'owner/repo'"), "owner/repo"],
     ["repo", { ...text("e.g. 'owner/repo'"), examples: ["a/b"] }, "a/b"],
     ["repo", { ...text("e.g. 'owner/repo'"), maxLength: 5 }, "probe"],

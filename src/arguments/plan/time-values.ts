@@ -18,7 +18,7 @@ export function durationFor(
   const isTimeout = /\b(?:time ?out|max wait)\b/.test(words);
   const isWait =
     /\b(?:sleep|wait|delay|pause|poll)\b/.test(words) ||
-    (/\b(?:sleep|wait|delay|pause)\b/.test(wordsOf(tool).join(" ")) &&
+    (/\b(?:sleep|wait|delay|pause|long running)\b/.test(wordsOf(tool).join(" ")) &&
       /\b(?:ms|\w*seconds|duration|time)\b/.test(words));
   if (!isTimeout && !isWait) return undefined;
 
@@ -40,10 +40,13 @@ function unitBySize({ minimum, maximum, default: usual }: JsonObject): number {
   return Number(minimum) >= 100 || Number(usual) >= 1000 || Number(maximum) > 3600 ? 1 : 1000;
 }
 
-/** Spellings of a moment, where the format, name or description asks for one. The end of a range is a day later. */
+/** Spellings of a moment or a time zone, where the format, name or description asks for one. The end of a range is a day later. */
 export function momentsFor(name: string, description: string, format: unknown): (string | number)[] {
   const words = wordsOf(name).join(" ");
   const text = `${words} ${description}`;
+  if (/\b(?:time ?zone|tz)$/.test(words)) return ["UTC"];
+  if (/\btime$/.test(words) && /\bHH:MM(?!:)/i.test(description) && !/YYYY|\bdate/i.test(description))
+    return [/\bend\b/.test(words) ? "13:00" : "12:00"];
   const isAsked =
     format === "date" ||
     format === "date-time" ||

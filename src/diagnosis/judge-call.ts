@@ -51,7 +51,8 @@ export function judgeCall(call: CallEvidence, subject: Subject | undefined): Jud
       executed &&
       call.model.result !== undefined &&
       call.reply !== undefined &&
-      !judgement.findings.some(({ code }) => code === "bad-result"),
+      !call.disruption &&
+      !judgement.findings.some((found) => found.code === "bad-result" && isError(found)),
   };
   const findings = judgement.findings.map((found) => ({
     tool: call.tool,
@@ -80,7 +81,7 @@ export function judgeCall(call: CallEvidence, subject: Subject | undefined): Jud
 function judgeRun(call: CallEvidence, subject: Subject): Judgement {
   const execution = call.executions?.find((run) => run.plugin === subject.plugin.id);
   const ran: RanCall = { ...subject, call, execution, answer: answerOf(call, execution) };
-  const disruption = checkFatalResult(ran) ?? checkDisruption(call, subject.host);
+  const disruption = checkFatalResult(ran) ?? checkDisruption(call, subject.host, Boolean(subject.plugin.server));
   // A tool may wait for a status that the stand-in never gives.
   const isWrongCode =
     disruption?.code === "bad-result" || (call.disruption?.kind === "host-crashed" && call.disruption.isWrongCode);
@@ -130,7 +131,7 @@ function judgeAbsence(call: CallEvidence, subject: Subject): Judgement {
   const own = known.filter(({ tool }) => tool === call.tool);
   const causes = own.length > 0 ? own : subject.plugin.failure ? known : [];
   if (causes.length > 0) return { verdict: "broken", findings: causes };
-  if (!call.model.offered) {
+  if (!call.model.offered && !call.wasCutOff) {
     const note = awaitsSettings(subject, call.tool);
     return note
       ? { verdict: "unprobed", findings: [], note }

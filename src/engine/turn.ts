@@ -39,7 +39,7 @@ export async function runTurn(stack: Stack, request: TurnRequest): Promise<Turn>
   const { form, calls, rules, via, agent = Object.keys(session.setup.agents)[0] ?? "main" } = request;
   const invented = rules !== undefined;
   const turnId = `${session.idPrefix}t${resources.nextTurn()}`;
-  const named = request.conversation ?? session.sharedConversation?.();
+  const named = request.conversation ?? session.sharedConversation?.(agent);
   const conversation = named ? `${session.idPrefix}s${named}` : turnId;
   const text = `${request.message ?? "Call the scripted tools."}\n${turnTag(turnId)}`;
 

@@ -20,7 +20,7 @@ export interface CallEvidence {
   disruption?:
     | { kind: "hung"; afterMs: number }
     | { kind: "host-crashed" | "server-ended"; detail: string; isWrongCode?: boolean };
-  /** It never reached its MCP server, which an earlier call of the turn had ended. */
+  /** It never reached its MCP server, which was down through no fault of this call. */
   wasCutOff?: boolean;
   /** Hosts that the tool tried to reach, and that the network guard refused. */
   blockedHosts: string[];

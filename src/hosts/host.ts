@@ -8,7 +8,7 @@ import type { Environment } from "../settings/environment.ts";
 import type { ServerEntries } from "../settings/mcp.ts";
 import type { FormChoice } from "../settings/schema.ts";
 import type { JsonObject } from "../system/values.ts";
-import type { Installation } from "./installation.ts";
+import type { Installation, Refusal } from "./installation.ts";
 import type { OwnedSession, RunContext, Session, SessionPlan } from "./session.ts";
 
 // A host may add fields of its own to the plugins that it finds. It gets them back, since they pass through unchanged.
@@ -92,8 +92,8 @@ export interface Release {
   installPlugin(plugin: Plugin, run: RunContext): Promise<Plugin>;
   /** What a plugin's files alone say. */
   inspect(plugin: Plugin, settings: JsonObject | undefined): PluginEvidence;
-  /** What it has against an installation's config, if it would refuse to start with that. */
-  refusalOf?(installation: Installation, scratch: string): Promise<string[]>;
+  /** What it has against an installation's config, unless it starts with that. */
+  refusalOf?(installation: Installation, scratch: string): Promise<Refusal | undefined>;
   /** The session may not be ready yet. */
   start(plan: SessionPlan): Promise<OwnedSession>;
 }

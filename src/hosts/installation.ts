@@ -44,6 +44,12 @@ export interface Installation {
   ): Promise<PolicySurvey>;
 }
 
+/** What a release has against an installation's config. It is `certain` if the release refused to start for that reason. */
+export interface Refusal {
+  issues: string[];
+  isCertain: boolean;
+}
+
 export interface PolicySurvey {
   /** Under the operator's whole policy. */
   own: Offers;

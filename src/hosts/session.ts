@@ -134,9 +134,14 @@ export interface Session {
   /** Each form has a process of its own, so the control tool must be dispatched in all. */
   readonly hasProcessPerForm?: boolean;
   /** Present where a new conversation is costly. Turns that name none then share the one that this gives. */
-  sharedConversation?(): string | undefined;
+  sharedConversation?(agent: string): string | undefined;
   /** Tools of which only the model's look can tell whether the host offers them. */
-  readonly lookUps?: { wanted(): { form: Form; tools: string[] }; note(calls: ModelCall[]): void };
+  readonly lookUps?: {
+    wanted(): { form: Form; tools: string[] };
+    note(calls: ModelCall[]): void;
+    /** The plugins whose tools the latest turn lacked through no fault of theirs. The next turn starts them again. */
+    missed(): string[];
+  };
   /** How a model writes a call in a form, where that takes knowledge of the tool. */
   spell?(call: ScriptedCall, form: Form): WrittenCall;
   /** The plugins under test, as far as they have shown themselves. */

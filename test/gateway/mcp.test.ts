@@ -11,6 +11,9 @@ const stdio = (project, name, env = {}) => ({
   args: [join(specimens, "mcp/stdio.js"), name],
   env: { TRACES: project.root, ...env },
 });
+/** For a server whose speed is not in question, so that a busy machine costs it no further start. */
+const patient = { requestTimeoutMs: 60_000 };
+const inOneRun = Object.keys(servers).filter((name) => name !== "late-once");
 const findingOn = (plugin, name) => plugin.findings.find(({ tool }) => tool === name);
 
 /** Streamable HTTP, with each answer as an event. */
@@ -41,11 +44,17 @@ describe("check on a file of servers, beside a plugin that brings one", () => {
     const env = { ELSEWHERE: `${http.url}/elsewhere`, PYTHONPATH: "/nowhere" };
     const mcpServers = {
       ...Object.fromEntries(
-        Object.keys(servers)
+        inOneRun
           .filter((name) => name !== "plain")
-          .map((name) => [name, stdio(project, name, env)]),
+          .map((name) => [name, { ...stdio(project, name, env), ...(!name.startsWith("slow-") && patient) }]),
       ),
-      remote: { url: `${http.url}/mcp`, toolFilter: { exclude: ["noisy"] } },
+      // With the last two keys as they stand, the host would not boot.
+      remote: {
+        url: `${http.url}/mcp`,
+        ...patient,
+        toolFilter: { include: [], exclude: ["noisy"] },
+        connectTimeout: 5,
+      },
       missing: { command: "no-such-program" },
       off: { ...stdio(project, "off"), disabled: true },
     };
@@ -57,7 +66,7 @@ describe("check on a file of servers, beside a plugin that brings one", () => {
     project.copy(join(specimens, "mcp"), "bringer");
     project.write("bringer/package.json", '{ "type": "module" }');
     project.write("bringer/index.js", "export default () => {};");
-    const plain = { ...stdio(project, "plain"), args: ["./stdio.js", "plain"] };
+    const plain = { ...stdio(project, "plain"), ...patient, args: ["./stdio.js", "plain"] };
     project.write(
       "bringer/openclaw.plugin.json",
       JSON.stringify({ id: "bringer", configSchema: { type: "object" }, mcpServers: { plain } }),
@@ -67,13 +76,16 @@ describe("check on a file of servers, beside a plugin that brings one", () => {
     report = project.report();
   });
 
-  test("the run fails, leaves nothing behind, and starts no server more than twice but the one that exits", async () => {
+  test("the run fails, leaves nothing behind, and starts no server more than twice but those that a call ends", async () => {
     const starts = project.read("starts").trim().split("\n");
-    const amounts = Object.keys(servers).map((name) => [name, starts.filter((each) => each === name).length]);
+    const amounts = inOneRun.map((name) => [name, starts.filter((each) => each === name).length]);
 
     expect(run.exitCode, run.all).toBe(1);
     expect(report.problems).toBeUndefined();
-    expect(amounts.filter(([, amount]) => amount < 1 || amount > 2)).toEqual([["exits", 3]]);
+    expect(amounts.filter(([, amount]) => amount < 1 || amount > 2)).toEqual([
+      ["exits", 3],
+      ["blocks", 3],
+    ]);
     expect(starts).not.toContain("off");
     expect(await project.leftovers()).toEqual([]);
   });
@@ -107,6 +119,9 @@ describe("check on a file of servers, beside a plugin that brings one", () => {
 
   test("nothing is written unasked, a Node server's network is guarded, and the report says whose is not", () => {
     expect(project.read("writes")).toBe("writes_when_told\n");
+    expect(
+      pluginIn(report, "9 Odd.Names").tools.flatMap(({ name, note }) => (note?.includes("network guard") ? name : [])),
+    ).toEqual(["reaches_out"]);
     expect(visits).not.toContain("/elsewhere");
     expect(report.runs[0].caveats).toEqual([expect.stringContaining('The network of "remote" was not guarded')]);
   });
@@ -136,12 +151,21 @@ describe("check on a file of servers, beside a plugin that brings one", () => {
     expect(findingOn(plugin, "exits").message).toMatch(/status 3.*Out of luck/);
   });
 
+  test("a tool that blocks its server is blamed alone", () => {
+    const plugin = pluginIn(report, "blocks");
+
+    expect(judgementOf(plugin)).toEqual({ blocks: "broken tool-hung", neighbour: "dispatched" });
+    expect(findingOn(plugin, "blocks").stages).toMatchObject({ executed: true, delivered: false });
+  });
+
   test("single tools that the host drops are named with their causes", () => {
     const plugin = pluginIn(report, "dropped");
 
     expect(judgementOf(plugin)).toEqual({
       twice: "broken not-offered",
       as_task: "broken not-offered",
+      "same-name": "broken not-offered",
+      "same.name": "unprobed",
       dangling: "broken bad-schema",
       neighbour: "dispatched",
     });
@@ -153,7 +177,8 @@ describe("check on a file of servers, beside a plugin that brings one", () => {
     ["empty-schema", /"shapeless" is not valid \(inputSchema/],
     ["dangling-output", /outputSchema of "neighbour" refers to #\/\$defs\/lost/],
     ["null-cursor", /"nextCursor": null/],
-    ["slow-list", /tools\/list took 2\.\d s, and OpenClaw waits 1\.5 s/],
+    ["slow-list", /tools\/list took \d+\.\d s, and OpenClaw waits 1\.5 s/],
+    ["slow-pages", /tools\/list took \d+\.\d s, and OpenClaw waits 1\.5 s/],
     ["needs-path", /does not pass it PYTHONPATH/],
     ["never-starts", /standard error: .*SERVICE_TOKEN is not set/],
     ["missing", /no-such-program ENOENT/],
@@ -173,11 +198,17 @@ describe("check on a file of servers, beside a plugin that brings one", () => {
   });
 });
 
-test("a suite probes a server by its tools' own names, and coverage misses the one with no probe", async () => {
-  const project = linkKit(newProject());
+test("a suite probes a server that was late once by its tools' own names, and coverage misses the one with no probe", async () => {
+  const project = linkKit(newProject({ "package.json": '{ "type": "module" }' }));
+  project.write("bringer/package.json", '{ "type": "module" }');
+  project.write("bringer/index.js", "export default () => {};");
+  project.write(
+    "bringer/openclaw.plugin.json",
+    JSON.stringify({ id: "bringer", configSchema: { type: "object" }, mcpServers: { own: stdio(project, "plain") } }),
+  );
   project.write(
     "dispatch-probe.config.ts",
-    `export default ${JSON.stringify({ mcpServers: { sky: stdio(project, "plain") } })};`,
+    `export default ${JSON.stringify({ plugins: ["bringer"], mcpServers: { sky: stdio(project, "late-once") } })};`,
   );
   project.write(
     "playwright.config.ts",
@@ -204,6 +235,7 @@ test("a suite probes a server by its tools' own names, and coverage misses the o
     reset: "dispatched",
     alerts: "broken never-dispatched",
   });
+  expect(project.read("starts")).toMatch(/^(late-once\n){3,}$/);
   expect(await project.leftovers()).toEqual([]);
 });
 

@@ -84,11 +84,46 @@ describe("reading a config", () => {
 
   test("rules that cannot be tried are owned up to", () => {
     const file = install(`{ agents: { defaults: { sandbox: { mode: 'all' } },
-      entries: { a: {}, b: { sandbox: { mode: 'off' } }, c: { sandbox: { mode: 'off' }, tools: { byProvider: { x: {} } } } } } }`);
+      entries: { a: {}, b: { sandbox: { mode: 'off' } }, c: { sandbox: { mode: 'off' }, model: 'big', tools: { byProvider: { x: {} } } } } } }`);
     expect(readInstallation(file, {}).agents.map(({ untried }) => untried)).toEqual([
       ["the sandbox's tool policy"],
       [],
       ["tools.byProvider (it has no provider/model)"],
+    ]);
+  });
+
+  test.each([
+    ["{}", "ollama", { model: undefined, untried: [] }],
+    ["{}", "openai", { model: "openai/default", untried: [] }],
+    ["{}", "openai/big", { untried: [expect.stringContaining("byProvider")] }],
+    ["{ ollama: { models: [{ id: 'small' }] } }", "ollama", { model: "ollama/small", untried: [] }],
+  ])("an agent with no model, the providers %s and a rule for %s", (providers, key, expected) => {
+    const file = install(
+      `{ models: { providers: ${providers} }, tools: { byProvider: { '${key}': { deny: ['a'] } } } }`,
+    );
+    expect(readInstallation(file, {}).agents).toMatchObject([expected]);
+  });
+
+  test("a rule for a fallback model, and a server that cannot be read, are listed as unchecked", () => {
+    const file = install(`{ agents: { defaults: { model: { primary: 'a/big', fallbacks: ['a/small', 'b/small'] } } },
+      tools: { byProvider: { b: { deny: ['x'] } } }, mcp: { servers: { odd: { args: [] }, off: { enabled: false } } } }`);
+    expect(readInstallation(file, {}).unchecked).toEqual([
+      expect.stringContaining("mcp.servers.odd"),
+      expect.stringMatching(/fallback model: tools\.byProvider for b\/small\.$/),
+    ]);
+  });
+
+  test("a server gets no secret in its arguments, and does not run in the operator's folder", () => {
+    const args = ["own/server.js", "--api-key", "real-1", "--token=real-2", "${DB_PASSWORD}", "--port", "80", "own"];
+    const file = install(JSON.stringify({ mcp: { servers: { sky: { command: "node", args } } } }), {
+      "own/server.js": "",
+    });
+    const { server } = readInstallation(file, { DB_PASSWORD: "real-3" }).servers[0]!;
+    expect(server.hasPlaceholders).toBe(true);
+    expect(server.entry.cwd).toBeUndefined();
+    expect(server.entry.args).toEqual([
+      join(file, "../own/server.js"),
+      ..."--api-key aaaa-0 --token=aaaa-0 aaaa-0 --port 80 own".split(" "),
     ]);
   });
 

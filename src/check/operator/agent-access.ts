@@ -52,7 +52,8 @@ export class OperatorAccess implements AgentAccess {
   review(plugin: PluginEvidence): PluginEvidence {
     const { id, failure, registration } = plugin;
     if (this.rulesAgainst(id).length > 0) return { ...plugin, failure: undefined };
-    if (failure?.kind === "not-loaded" && !registration)
+    // In a gateway that has replaced a crashed one, the policy may hide a server's tools from the kit's own look.
+    if (plugin.server || (failure?.kind === "not-loaded" && !registration))
       return this.#known.unrestricted.find((earlier) => earlier.id === id) ?? plugin;
     if (failure?.kind !== "rejected" && !(failure?.kind === "not-loaded" && registration)) return plugin;
     const detail = excuseFor(failure, this.#known.replaced.get(id) ?? [], this.#known.settings[id]);

@@ -1,12 +1,12 @@
 import { basename } from "node:path";
-import { toolNames } from "../../diagnosis/plugin/subject.ts";
+import { awaitsSettings, type Subject, toolNames } from "../../diagnosis/plugin/subject.ts";
 import { nameRules } from "../../diagnosis/reach.ts";
 import type { Tallies } from "../../diagnosis/tally.ts";
 import { redact } from "../../engine/judging.ts";
 import { addSecrets } from "../../engine/resources.ts";
 import type { PluginEvidence } from "../../evidence/plugin.ts";
 import type { Release } from "../../hosts/host.ts";
-import type { Installation, InstalledAgent } from "../../hosts/installation.ts";
+import type { Installation, InstalledAgent, Refusal } from "../../hosts/installation.ts";
 import { reportPlugin } from "../../report/build.ts";
 import type { AgentReport, PluginReport, RunReport } from "../../report/schema.ts";
 import type { PluginConfig } from "../../settings/schema.ts";
@@ -38,7 +38,8 @@ export async function checkAgents(
   { replaced, release }: { replaced: Map<string, string[]>; release: Release },
 ): Promise<RunReport> {
   const ids = installation.agents.map(({ id }) => id);
-  const refusal = await reportRefusal(checker, installation, release);
+  const { scratch } = checker.stack.resources;
+  const refusal = await step("Validating the config", async () => release.refusalOf?.(installation, scratch));
   const { access, own, tested } = await step(`Trying the tool policy on ${count(ids.length, "agent")}`, async () => {
     const { stack } = checker;
     const open = await offersTo(stack, installation, ids);
@@ -59,13 +60,19 @@ export async function checkAgents(
     for (const tool of toolNames(plugin)) checker.tallies.of(plugin.id, tool).reaches = access.reaches(plugin.id, tool);
   }
   const run = checker.report();
+  const unchecked = [...installation.unchecked];
+  if (refusal && !refusal.isCertain) {
+    const doubt = `It is not known whether ${release.facts.label} starts with this config: ${describe(refusal)}`;
+    unchecked.push(redact(checker.stack, doubt));
+  }
+  const subjects = checker.subjects();
   return {
     ...run,
-    plugins: [...refusal, ...run.plugins],
-    caveats: [...installation.caveats, ...installation.unchecked, ...(run.caveats ?? [])],
-    unchecked: installation.unchecked.length > 0 ? installation.unchecked : undefined,
+    plugins: [...(refusal?.isCertain ? [reportRefusal(checker, installation, release, refusal)] : []), ...run.plugins],
+    caveats: [...installation.caveats, ...unchecked, ...(run.caveats ?? [])],
+    unchecked: unchecked.length > 0 ? unchecked : undefined,
     agents: installation.agents.map((agent) => ({
-      ...reportAgent(agent, run, access, checker.tallies),
+      ...reportAgent(agent, run, { access, tallies: checker.tallies, subjects }),
       // A server's tools for its resources and prompts are the host's work, but no core tools.
       coreTools:
         agent.untried.length > 0
@@ -78,14 +85,8 @@ export async function checkAgents(
 }
 
 /** The config stands in the report like a plugin, if the release would refuse to start with it. */
-async function reportRefusal(checker: Checker, installation: Installation, release: Release): Promise<PluginReport[]> {
-  const { scratch, settings } = checker.stack.resources;
-  const { file } = installation;
-  const issues = await step(
-    "Validating the config",
-    async () => (await release.refusalOf?.(installation, scratch)) ?? [],
-  );
-  if (issues.length === 0) return [];
+function reportRefusal(checker: Checker, { file }: Installation, release: Release, refusal: Refusal): PluginReport {
+  const { settings } = checker.stack.resources;
   const fix = "correct these keys before you run this release; its  openclaw doctor --fix  migrates old ones";
   const plugin: PluginEvidence = {
     id: basename(file),
@@ -100,38 +101,51 @@ async function reportRefusal(checker: Checker, installation: Installation, relea
       absentFromCode: [],
       forcedToStart: false,
     },
-    failure: { kind: "rejected", detail: shorten(issues.join("; "), 1500), fix },
+    failure: { kind: "rejected", detail: describe(refusal), fix },
     takenNames: [],
     log: [],
   };
   const subject = { plugin, host: release.facts, fullyConfigured: false };
-  return [
-    redact(
-      checker.stack,
-      reportPlugin({ subject, tallies: checker.tallies, rules: checker.rulesFor(plugin.id, "hint") }, settings.root),
-    ),
-  ];
+  return redact(
+    checker.stack,
+    reportPlugin({ subject, tallies: checker.tallies, rules: checker.rulesFor(plugin.id, "hint") }, settings.root),
+  );
+}
+
+function describe({ issues }: Refusal): string {
+  return shorten(issues.join("; "), 1500);
 }
 
 /** A tool is left out where nothing shows either that the agent can call it or that it cannot. */
 function reportAgent(
   { id, untried, untriedPlugins, otherTurns }: InstalledAgent,
   { plugins }: RunReport,
-  access: OperatorAccess,
-  tallies: Tallies,
+  { access, tallies, subjects }: { access: OperatorAccess; tallies: Tallies; subjects: Subject[] },
 ): AgentReport {
   const tools = plugins.flatMap(({ id: plugin, tools: all }) =>
     all.flatMap(({ name: tool, offeredAs = tool, verdict }): AgentReport["tools"] => {
       if (untriedPlugins.includes(plugin)) return [];
       const reach = access.reaches(plugin, offeredAs).find(({ agent }) => agent === id);
       const hidden = (hiddenBy: string): AgentReport["tools"] => [{ plugin, tool, callable: false, hiddenBy }];
-      if (!reach?.offered) return hidden(nameRules(reach?.hiddenBy ?? []) || "its plugin, whatever the policy");
+      if (!reach?.offered) {
+        const subject = subjects.find((each) => each.plugin.id === plugin);
+        const cause = nameRules(reach?.hiddenBy ?? []) || (subject && causeBesidesPolicy(subject, offeredAs));
+        return cause ? hidden(cause) : [];
+      }
       const worked = tallies.of(plugin, offeredAs).workedFor.get(id);
       if (!worked && verdict === "broken") return hidden("a fault of the tool");
-      if (worked === false) return hidden("the host, which offers it but did not run the call");
+      // Where no agent's call ran, the made-up arguments or a missing approval may be why.
+      if (worked === false && verdict !== "unprobed")
+        return hidden("the host, which offers it but did not run the call");
       return worked && untried.length === 0 ? [{ plugin, tool, callable: true }] : [];
     }),
   );
   const rules = [...untried, ...otherTurns];
   return { id, tools, untried: rules.length > 0 ? rules : undefined };
+}
+
+/** None for a tool that may be missing only because the scratch gateway lacks the installation's secrets and channels. */
+function causeBesidesPolicy(subject: Subject, tool: string): string | undefined {
+  if (subject.plugin.server && !subject.plugin.failure) return "its server or that server's entry, whatever the policy";
+  return awaitsSettings(subject, tool) ? undefined : "its plugin, whatever the policy";
 }

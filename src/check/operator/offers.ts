@@ -1,7 +1,7 @@
 import { proveChange, useForm } from "../../engine/change.ts";
+import { runLookingTurn } from "../../engine/look.ts";
 import type { Stack } from "../../engine/stack.ts";
 import { describeEnd } from "../../engine/supervise.ts";
-import { runTurn } from "../../engine/turn.ts";
 import type { Installation, Offers } from "../../hosts/installation.ts";
 import { KitError } from "../../system/errors.ts";
 import { waitUntil } from "../../system/waiting.ts";
@@ -25,7 +25,11 @@ export async function applyRules(stack: Stack, operator: object): Promise<void> 
 async function offeredTo(stack: Stack, installation: Installation, agent: string): Promise<string[]> {
   const { session } = stack;
   const earlier = new Set(session.log());
-  const { requests, end } = await runTurn(stack, { form: installation.listingForm, agent, message: "Say hello." });
+  const { requests, end } = await runLookingTurn(stack, {
+    form: installation.listingForm,
+    agent,
+    message: "Say hello.",
+  });
   // A plugin may ask the model something of its own during the turn, and is then offered no tools.
   if (requests.length > 0) return requests.flatMap(({ offeredTools }) => offeredTools);
   // A failed turn's log tail may reach back to what was said of another agent.

@@ -6,6 +6,7 @@ import { type Finding, finding } from "../finding.ts";
 export function checkDisruption(
   { tool, disruption }: Pick<CallEvidence, "tool" | "disruption">,
   { wording }: HostFacts,
+  isOfServer = false,
 ): Finding | undefined {
   if (!disruption) return undefined;
   if (disruption.kind === "server-ended")
@@ -15,7 +16,7 @@ export function checkDisruption(
     });
   return disruption.kind === "hung"
     ? finding("tool-hung", {
-        message: `${quoted([tool])} had not settled after ${disruption.afterMs / 1000} s, so the agent's turn never ends.`,
+        message: `${quoted([tool])} had not settled after ${disruption.afterMs / 1000} s, so ${isOfServer ? "the agent waits in vain" : "the agent's turn never ends"}.`,
         fix: "settle on every path, and time out what it waits for; if it is only slow, raise timeoutSeconds (or --timeout)",
       })
     : finding("host-crashed", {

@@ -76,7 +76,6 @@ export class OwnedGateway extends Gateway implements OwnedSession {
   readonly #watchedConfig: string;
   readonly #wiring: Omit<Wiring, "plugins">;
   readonly #servers: Servers | undefined;
-  readonly #isCheck: boolean;
   /** A turn that never ended still holds its conversation. */
   #unfinishedTurns = 0;
   #approvals: Decisions = new Map();
@@ -102,10 +101,10 @@ export class OwnedGateway extends Gateway implements OwnedSession {
     this.setup = { ...plan.setup, surface: gatewaySurface(this.traits, forms[0]) };
     this.staged = plan.plugins.filter(({ server }) => !server).map((source) => this.stage(source));
     this.#servers = servers;
-    this.#isCheck = madeUpCalls !== undefined;
     this.lookUps = servers && {
       wanted: () => ({ form: `openai/${this.setup.surface}`, tools: servers.toolNames() }),
       note: (calls) => servers.noteOffers(calls),
+      missed: () => servers.missed(),
     };
     this.mutants = mutating(this);
     if (this.traits.reloadsPlugins)
@@ -196,15 +195,17 @@ export class OwnedGateway extends Gateway implements OwnedSession {
     this.#unfinishedTurns++;
     const reply = await (rules && mayAsk ? withApprovals(this, rules.approved, this.#approvals, turn) : turn());
     this.#unfinishedTurns--;
+    this.#servers?.endTurn(message.agent, this.log());
     return reply;
   }
 
   /** Each new conversation starts every server again, and none stops. */
-  sharedConversation(): string | undefined {
-    return this.#servers && `shared${this.#unfinishedTurns}`;
+  sharedConversation(agent: string): string | undefined {
+    return this.#servers && `shared${this.#unfinishedTurns}n${this.#servers.conversationOf(agent)}`;
   }
 
   override async observe(calls: ModelCall[], wasReplied: boolean): Promise<HostEvidence[]> {
+    await this.#servers?.untilRestarted(calls);
     const observed = await observeCalls(this, this.tap, calls, wasReplied, (call) => this.#servers?.observe(call));
     const outdated = this.tap.runs().find((run) => !this.staged.some(({ instance }) => instance === run.instance));
     if (outdated) throw new KitError(`The gateway ran ${outdated.tool} from an earlier copy of ${outdated.plugin}.`);
@@ -317,10 +318,8 @@ export class OwnedGateway extends Gateway implements OwnedSession {
   #writeConfig(plugins = this.staged): void {
     this.revision = this.#currentRevision();
     const recorder = { ...this.#wiring.recorder, revision: this.revision };
-    // In a check, a server that a plugin brings runs behind a proxy or not at all.
-    const brought = this.#isCheck
-      ? plugins.flatMap(({ source }) => Object.keys(source.manifest?.mcpServers ?? {}))
-      : [];
+    // A server that a plugin brings runs behind a proxy or not at all.
+    const brought = plugins.flatMap(({ source }) => Object.keys(source.manifest?.mcpServers ?? {}));
     const servers = {
       ...Object.fromEntries(brought.map((name) => [name, { enabled: false }])),
       ...this.#servers?.hostEntries(),

@@ -11,7 +11,15 @@ export type ConfigIssue = z.output<typeof issue>;
 
 /** A gateway that refuses its config may not say why. This command does, in a fraction of a boot's time. */
 export async function validateConfig(host: InstalledRelease, env: Record<string, string>): Promise<ConfigIssue[]> {
-  const { output } = await runProcess(
+  return (await issuesIfKnown(host, env)) ?? [];
+}
+
+/** `undefined` if the command gave no verdict. */
+export async function issuesIfKnown(
+  host: InstalledRelease,
+  env: Record<string, string>,
+): Promise<ConfigIssue[] | undefined> {
+  const { code, output } = await runProcess(
     { name: "openclaw config validate", file: host.node, args: [host.script, "config", "validate", "--json"], env },
     120_000,
   );
@@ -20,7 +28,8 @@ export async function validateConfig(host: InstalledRelease, env: Record<string,
     lines.findIndex((line) => line.startsWith("{")),
     lines.findLastIndex((line) => /^(\{.*)?\}$/.test(line)) + 1,
   );
-  return verdict.safeParse(jsonIn(json.join("\n"))).data?.issues ?? [];
+  const issues = verdict.safeParse(jsonIn(json.join("\n"))).data?.issues ?? [];
+  return code === 0 || issues.length > 0 ? issues : undefined;
 }
 
 /**

@@ -6,14 +6,15 @@ import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
 import { messageOf } from "../../system/errors.ts";
 import { isObject, type JsonObject, jsonIn } from "../../system/values.ts";
-import type { Proxy } from "./proxy.ts";
+import type { Proxy, ProxyRecord } from "./proxy.ts";
 import type { ServerSetup } from "./server-process.ts";
-import type { Passage, Witness } from "./witness.ts";
+import type { Passage, Peer, Witness } from "./witness.ts";
 
 /** Passes each request on with its path, so it serves streamable HTTP and the older SSE alike. */
 export async function proxyHttp({ entry }: ServerSetup, witness: Witness): Promise<Proxy> {
   const target = new URL(entry.url ?? "");
-  const proxy: Pick<Proxy, "starts" | "trouble" | "withheldVariables"> = { starts: 0, withheldVariables: [] };
+  const proxy: ProxyRecord = { starts: 0, withheldVariables: [] };
+  const peer: Peer = {};
   /** Over SSE, answers come on the stream that the host opened last. */
   let events: ServerResponse | undefined;
 
@@ -26,6 +27,7 @@ export async function proxyHttp({ entry }: ServerSetup, witness: Witness): Promi
       witness.lost((other) => other === passage, detail);
     };
     const passage: Passage = {
+      peer,
       forward() {
         const headers = { ...request.headers, host: target.host, "accept-encoding": "identity" };
         const url = new URL(target.origin + request.url);
@@ -50,7 +52,7 @@ export async function proxyHttp({ entry }: ServerSetup, witness: Witness): Promi
         statusCode = 502,
         headers: { "content-length": _length, ...headers },
       } = answer;
-      const seen = (json: string): JsonObject | undefined => witness.response(jsonIn(json));
+      const seen = (json: string): JsonObject | undefined => witness.response(jsonIn(json), peer);
       if (headers.location) headers.location = headers.location.replace(target.origin, origin);
       if (!headers["content-type"]?.includes("text/event-stream")) {
         const whole = await text(answer);
@@ -59,7 +61,7 @@ export async function proxyHttp({ entry }: ServerSetup, witness: Witness): Promi
           id: isRefused && message.id,
           error: { code: statusCode, message: `HTTP ${statusCode}: ${whole.slice(0, 300)}` },
         };
-        const replacement = isRefused ? witness.response(asError) : seen(whole);
+        const replacement = isRefused ? witness.response(asError, peer) : seen(whole);
         if (isRefused) proxy.trouble = `it answered with the status ${statusCode}`;
         if (response.headersSent) return;
         if (replacement) passage.answer(replacement);

@@ -13,7 +13,8 @@ import { lastWordsOf, type ServerProcess, type ServerSetup, startServer } from "
 /** A server's own answers to `tools/list`, valid or not. */
 export interface Listing {
   pages: JsonObject[];
-  slowestPageMs: number;
+  /** For all pages together. */
+  tookMs: number;
   transport: "stdio" | "streamable-http" | "sse";
 }
 
@@ -69,7 +70,7 @@ async function listOverHttp(
 
 async function listOver(transport: Transport, timeout: number): Promise<Omit<Listing, "transport">> {
   const client = new Client({ name: packageFacts.name, version: packageFacts.version });
-  const listing = { pages: [] as JsonObject[], slowestPageMs: 0 };
+  const listing = { pages: [] as JsonObject[], tookMs: 0 };
   let fail = (_error: Error): void => undefined;
   const failed = new Promise<never>((_resolve, reject) => (fail = reject));
   const timer = setTimeout(() => fail(new Error(`it did not list its tools within ${timeout / 1000} s`)), timeout);
@@ -85,7 +86,7 @@ async function listOver(transport: Transport, timeout: number): Promise<Omit<Lis
       const page = await client.request({ method: "tools/list", params: cursor ? { cursor } : {} }, z.looseObject({}), {
         timeout,
       });
-      listing.slowestPageMs = Math.max(listing.slowestPageMs, performance.now() - startedAt);
+      listing.tookMs += performance.now() - startedAt;
       listing.pages.push(page);
       cursor = page.nextCursor;
     }

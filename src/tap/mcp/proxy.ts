@@ -8,9 +8,16 @@ export interface Proxy {
   entry: JsonObject;
   /** How often the host has started the server, or opened a session with it. */
   starts: number;
+  /** How many of its processes have spoken or ended. Absent for a server at an address. */
+  settledStarts?: number;
+  /** How it ended, if it has ever done so with no call under way. */
+  idleEnding?: string;
   /** The latest way in which the server failed the host. */
   trouble?: string;
   /** Variables of its entry that the host did not pass on. */
   withheldVariables: string[];
   stop(): Promise<void>;
 }
+
+/** What a proxy learns as it runs. */
+export type ProxyRecord = Omit<Proxy, "address" | "entry" | "stop">;

@@ -41,7 +41,7 @@ export function startServer(setup: ServerSetup, env: NodeJS.ProcessEnv): ServerP
     name: `The server ${name}`,
     file: entry.command ?? "",
     args: entry.args,
-    cwd: entry.cwd,
+    cwd: entry.cwd ?? home,
     speaksOnStdio: true,
     env: {
       ...launcherEnv,
@@ -59,14 +59,13 @@ export function startServer(setup: ServerSetup, env: NodeJS.ProcessEnv): ServerP
   return { ...started, stdin, stdout };
 }
 
-/** What the guard has told of a server since `since`. It says nothing of one that is not written for Node. */
-export function guardReport(setup: ServerSetup, since = 0): { isGuarded: boolean; blockedHosts: string[] } {
+/** What the guard has told of a server, with a host for each refusal. It says nothing of one that is not written for Node. */
+export function guardReport(setup: ServerSetup): { isGuarded: boolean; refusals: string[] } {
   const file = eventsFileOf(setup);
   const events = (existsSync(file) ? readText(file) : "").split("\n").map(jsonIn).filter(isObject);
-  const blocked = events.filter(({ kind, at }) => kind === "blocked" && Number(at) >= since);
   return {
     isGuarded: events.some(({ kind }) => kind === "guarded"),
-    blockedHosts: [...new Set(blocked.map(({ host }) => String(host)))],
+    refusals: events.filter(({ kind }) => kind === "blocked").map(({ host }) => String(host)),
   };
 }
 

@@ -5,42 +5,53 @@ import { createInterface } from "node:readline";
 import { builtFile } from "../../system/package.ts";
 import { isObject, jsonIn } from "../../system/values.ts";
 import { noiseBefore } from "./listing.ts";
-import type { Proxy } from "./proxy.ts";
+import type { Proxy, ProxyRecord } from "./proxy.ts";
 import { lastWordsOf, type ServerProcess, type ServerSetup, startServer } from "./server-process.ts";
-import type { Passage, Witness } from "./witness.ts";
+import type { Peer, Witness } from "./witness.ts";
 
 /** Each time that the host starts the shim, the kit starts the server, and so can end it whatever becomes of the host. */
 export async function proxyStdio(setup: ServerSetup, witness: Witness, mayStart: () => boolean): Promise<Proxy> {
   const token = randomUUID();
   const running = new Map<Socket, ServerProcess>();
-  const proxy: Pick<Proxy, "starts" | "trouble" | "withheldVariables"> = { starts: 0, withheldVariables: [] };
+  const proxy: ProxyRecord = { starts: 0, settledStarts: 0, withheldVariables: [] };
 
   const join = (host: Socket, env: NodeJS.ProcessEnv): ((line: string) => void) => {
     const server = startServer(setup, env);
-    const passages = new WeakSet<Passage>();
+    const end = (): void => (running.delete(host), void server.stop());
+    const peer: Peer = { end };
+    let isSettled = false;
+    const settle = (): void => {
+      if (!isSettled) proxy.settledStarts = (proxy.settledStarts ?? 0) + 1;
+      isSettled = true;
+    };
     running.set(host, server);
     proxy.starts++;
     proxy.withheldVariables = Object.keys(setup.entry.env).filter((name) => !(name in env));
     createInterface({ input: server.stdout }).on("line", (line) => {
-      const replacement = witness.response(jsonIn(line));
+      const message = jsonIn(line);
+      const replacement = witness.response(message, peer);
       const noise = noiseBefore(line);
       host.write(`${replacement ? JSON.stringify(replacement) : line}\n`);
       if (noise) witness.garbled(noise.text, noise.message);
+      if (isObject(message) && "result" in message) settle();
     });
     void server.ended.then(() => {
-      if (running.delete(host)) proxy.trouble = `it ${lastWordsOf(server)}`;
-      witness.lost((passage) => passages.has(passage), `it ${lastWordsOf(server)}`);
+      const ending = `it ${lastWordsOf(server)}`;
+      const endedCall = witness.lost((passage) => passage.peer === peer, ending);
+      if (running.delete(host)) {
+        proxy.trouble = ending;
+        if (!endedCall) proxy.idleEnding = ending;
+      }
+      settle();
       host.end();
     });
-    host.once("close", () => (running.delete(host), void server.stop()));
-    return (line) => {
-      const passage: Passage = {
+    host.once("close", end);
+    return (line) =>
+      witness.request(jsonIn(line), {
+        peer,
         forward: () => running.has(host) && (server.stdin.write(`${line}\n`), true),
         answer: (message) => void host.write(`${JSON.stringify(message)}\n`),
-      };
-      passages.add(passage);
-      witness.request(jsonIn(line), passage);
-    };
+      });
   };
 
   const listener = createServer({ noDelay: true }, (host) => {

@@ -1,5 +1,5 @@
 import type { CallEvidence, Returned, Threw } from "../../evidence/call.ts";
-import { isObject, type JsonObject, shorten } from "../../system/values.ts";
+import { isObject, type JsonObject, shorten, unique } from "../../system/values.ts";
 import { createQueue } from "../../system/waiting.ts";
 import { isProtocolFailure, outcomeOf } from "./results.ts";
 
@@ -9,10 +9,28 @@ export interface ServerCall {
   startedAt: number;
   outcome?: Returned | Threw;
   disruption?: CallEvidence["disruption"];
+  /** What the network guard refused the server during the call. */
+  blockedHosts: string[];
+  /** It got no answer from a server that an earlier call had left silent, so it may never have begun. */
+  wasHeldUp?: boolean;
+}
+
+/** One process of a server, or one server at an address. */
+export interface Peer {
+  /** Ends it, so that the host starts another. */
+  end?(): void;
+}
+
+export interface WitnessSetup {
+  timeoutMs: number;
+  outputSchemaOf(tool: string): unknown;
+  /** The host of each refusal by the network guard so far. */
+  refusals(): string[];
 }
 
 /** One call's way through a transport. */
 export interface Passage {
+  peer: Peer;
   /** Passes the request on, and tells whether the server is still there to get it. */
   forward(): boolean;
   /** Answers the host in the server's place. */
@@ -35,45 +53,47 @@ interface OpenCall {
 export class Witness {
   /** Those of the current turn. */
   calls: ServerCall[] = [];
-  readonly #timeoutMs: number;
-  readonly #outputSchemaOf: (tool: string) => unknown;
+  readonly #setup: WitnessSetup;
   readonly #queue = createQueue();
+  /** Those that have answered nothing since a call overran. */
+  readonly #silent = new WeakSet<Peer>();
+  readonly #refusedBetweenCalls: string[] = [];
+  #refusalsRead = 0;
   #open: OpenCall | undefined;
   #hasJustFailed = false;
 
-  constructor(timeoutMs: number, outputSchemaOf: (tool: string) => unknown) {
-    this.#timeoutMs = timeoutMs;
-    this.#outputSchemaOf = outputSchemaOf;
+  constructor(setup: WitnessSetup) {
+    this.#setup = setup;
   }
 
   /** For each message from the host. */
   request(message: unknown, passage: Passage): void {
     const { method, id, params } = isObject(message) ? message : ({} as JsonObject);
     if (method === "notifications/cancelled" && isObject(params) && this.#open && params.requestId === this.#open.id)
-      this.#end(this.#open, {
-        disruption: { kind: "hung", afterMs: Math.round((Date.now() - this.#open.call.startedAt) / 100) * 100 },
-      });
+      this.#overrun(this.#open, Math.round((Date.now() - this.#open.call.startedAt) / 100) * 100);
     if (method !== "tools/call" || !isObject(params)) return void passage.forward();
     void this.#queue(
       () =>
         new Promise<void>((resolve) => {
+          this.#refusedBetweenCalls.push(...this.#newRefusals());
           if (!passage.forward()) return resolve();
-          const call = { tool: String(params.name), startedAt: Date.now() };
-          const timer = setTimeout(
-            () => this.#giveUp({ disruption: { kind: "hung", afterMs: this.#timeoutMs } }),
-            this.#timeoutMs,
-          ).unref();
+          const { timeoutMs } = this.#setup;
+          const call = { tool: String(params.name), startedAt: Date.now(), blockedHosts: [] };
+          const open = { id, call, passage, close: (): void => (clearTimeout(timer), resolve()) };
+          const timer = setTimeout(() => this.#overrun(open, timeoutMs), timeoutMs).unref();
           this.calls.push(call);
-          this.#open = { id, call, passage, close: () => (clearTimeout(timer), resolve()) };
+          this.#open = open;
         }),
     );
   }
 
   /** For each message from the server. Gives what the host is to get in its place, if anything else. */
-  response(message: unknown): JsonObject | undefined {
+  response(message: unknown, peer: Peer): JsonObject | undefined {
     const open = this.#open;
-    if (!open || !isObject(message) || "method" in message || message.id !== open.id) return undefined;
-    const outcome = outcomeOf(message, this.#outputSchemaOf(open.call.tool));
+    if (!isObject(message) || "method" in message) return undefined;
+    this.#silent.delete(peer);
+    if (open?.passage.peer !== peer || message.id !== open.id) return undefined;
+    const outcome = outcomeOf(message, this.#setup.outputSchemaOf(open.call.tool));
     this.#end(open, { outcome });
     const isSecondFailure = isProtocolFailure(outcome) && this.#hasJustFailed;
     this.#hasJustFailed = isProtocolFailure(outcome) && !isSecondFailure;
@@ -94,24 +114,45 @@ export class Witness {
     this.#giveUp({ outcome: { kind: "returned", text: "", data: "", hasMedia: false, flagsError: false, loss } });
   }
 
-  /** The connection through which `passage` went has ended. */
-  lost(isOurs: (passage: Passage) => boolean, detail: string): void {
-    if (this.#open && isOurs(this.#open.passage)) this.#giveUp({ disruption: { kind: "server-ended", detail } });
+  /** A connection has ended. Tells whether that ended a call. */
+  lost(isOurs: (passage: Passage) => boolean, detail: string): boolean {
+    if (!this.#open || !isOurs(this.#open.passage)) return false;
+    this.#giveUp({ disruption: { kind: "server-ended", detail } });
+    return true;
+  }
+
+  /** A server that works on one call at a time answers no other while one hangs. */
+  #overrun({ passage: { peer } }: OpenCall, afterMs: number): void {
+    if (this.#silent.has(peer)) {
+      this.#giveUp({ wasHeldUp: true }, "The server has answered nothing since an earlier call hung.");
+      peer.end?.();
+    } else {
+      this.#silent.add(peer);
+      this.#giveUp({ disruption: { kind: "hung", afterMs } });
+    }
   }
 
   /** Once the evidence is in, the host need not wait out its own time limit. */
-  #giveUp(ending: Partial<ServerCall>): void {
+  #giveUp(ending: Partial<ServerCall>, words = "The server gave no answer."): void {
     const open = this.#open;
     if (!open) return;
     this.#end(open, ending);
     this.#hasJustFailed = false;
-    open.passage.answer(errorResult(open.id, "The server gave no answer."));
+    open.passage.answer(errorResult(open.id, words));
   }
 
   #end(open: OpenCall, ending: Partial<ServerCall>): void {
-    Object.assign(open.call, ending);
+    // A call may wait or fail for want of a connection that the server tried to open as it started.
+    const earlier = ending.disruption ? this.#refusedBetweenCalls : [];
+    Object.assign(open.call, ending, { blockedHosts: unique([...this.#newRefusals(), ...earlier]) });
     this.#open = undefined;
     open.close();
+  }
+
+  #newRefusals(): string[] {
+    const fresh = this.#setup.refusals().slice(this.#refusalsRead);
+    this.#refusalsRead += fresh.length;
+    return fresh;
   }
 }
 

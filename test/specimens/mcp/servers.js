@@ -1,5 +1,5 @@
 // What each specimen server lists and answers. They speak the protocol by hand, since an SDK would refuse most faults.
-import { appendFileSync } from "node:fs";
+import { appendFileSync, readFileSync } from "node:fs";
 import { setTimeout as pause } from "node:timers/promises";
 
 const inputSchema = { type: "object", properties: { city: { type: "string" } }, required: ["city"] };
@@ -18,6 +18,12 @@ const refusing = (name) =>
   });
 const writing = (name, annotations) =>
   tool(name, () => (appendFileSync(`${process.env.TRACES}/writes`, `${name}\n`), say("Written.")), { annotations });
+
+const plainTools = [tool("forecast"), tool("alerts"), writing("reset", undefined)];
+const startsOf = (name) =>
+  readFileSync(`${process.env.TRACES}/starts`, "utf8")
+    .split("\n")
+    .filter((each) => each === name).length;
 
 export const servers = {
   "9 Odd.Names": {
@@ -60,11 +66,17 @@ export const servers = {
     ],
   },
   exits: { tools: [tool("exits", () => (console.error("Out of luck."), process.exit(3))), tool("neighbour")] },
+  blocks: {
+    tools: [tool("blocks", () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0)), tool("neighbour")],
+  },
   dropped: {
     tools: [
       tool("twice"),
       tool("twice"),
       tool("as_task", undefined, { execution: { taskSupport: "required" } }),
+      // The host offers the second under the name that the first would have had.
+      tool("same-name", undefined, { execution: { taskSupport: "required" } }),
+      writing("same.name", undefined),
       tool("dangling", undefined, { inputSchema: { ...inputSchema, properties: { city: { $ref: "#/$defs/lost" } } } }),
       tool("neighbour"),
     ],
@@ -77,9 +89,12 @@ export const servers = {
   },
   "null-cursor": { lastCursor: null, tools: [tool("neighbour")] },
   "slow-list": { beforeList: () => pause(2500), tools: [tool("neighbour")] },
+  "slow-pages": { beforeList: () => pause(800), pageSize: 1, tools: plainTools },
+  // As on a busy machine, its list is late the first time that the host asks.
+  "late-once": { beforeList: () => startsOf("late-once") === 2 && pause(2500), tools: plainTools },
   "needs-path": { needs: "PYTHONPATH", tools: [tool("neighbour")] },
   "never-starts": { needs: "SERVICE_TOKEN", tools: [] },
-  plain: { tools: [tool("forecast"), tool("alerts"), writing("reset", undefined)] },
+  plain: { tools: plainTools },
 };
 
 /** The response to a message, if it is a request. */

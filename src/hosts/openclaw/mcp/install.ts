@@ -7,12 +7,16 @@ import { isSecretSetting, secretsIn } from "../../../evidence/secrets.ts";
 import { printable } from "../../../report/text.ts";
 import type { ServerEntry } from "../../../settings/mcp.ts";
 import { step } from "../../../system/progress.ts";
+import { unique } from "../../../system/values.ts";
 import { type ListingFailure, listTools } from "../../../tap/mcp/listing.ts";
 import { guardReport, type ServerSetup } from "../../../tap/mcp/server-process.ts";
 import type { RunContext } from "../../session.ts";
 import { npmEnvironment } from "../plugins/install.ts";
 import type { ServerSource } from "./entry.ts";
 import { inCopyOfPlugin, type McpSource } from "./source.ts";
+
+const NO_SECRET_EXPLAINS =
+  /could not be started|Cannot find (module|package)|No module named|can't open file|on the line of an answer/;
 
 /** Starts a server once, with no host, to learn its own list of tools. */
 export async function withListing(source: McpSource, run: RunContext): Promise<McpSource> {
@@ -43,13 +47,16 @@ function failureOf(
   { hasPlaceholders }: ServerSource,
   setup: ServerSetup,
 ): PluginFailure {
-  const { blockedHosts } = guardReport(setup);
+  const blockedHosts = unique(guardReport(setup).refusals);
+  const { sslVerify, clientCert } = setup.entry;
   const excuse =
     (blockedHosts.length > 0 &&
       `the network guard refused it ${blockedHosts.join(", ")}, which allowHosts can allow`) ||
     (isUnauthorised && "it wants credentials that its headers do not hold") ||
+    ((sslVerify === false || clientCert !== undefined) && "the kit cannot apply its TLS settings") ||
     (hasPlaceholders && "it got placeholders for its secrets");
-  if (excuse) return { kind: "unconfigured", detail: `${excuse}, and did not list its tools: ${problem}` };
+  if (excuse && !NO_SECRET_EXPLAINS.test(problem))
+    return { kind: "unconfigured", detail: `${excuse}, and did not list its tools: ${problem}` };
   const fix = setup.entry.command
     ? problem.includes("standard output")
       ? "write nothing but protocol messages to standard output; log to standard error"

@@ -4,6 +4,7 @@ import type { Omission } from "../../../evidence/plugin.ts";
 import type { ServerEntry } from "../../../settings/mcp.ts";
 import { isObject, type JsonObject, quoted } from "../../../system/values.ts";
 import type { Listing } from "../../../tap/mcp/listing.ts";
+import { limitIn } from "./limits.ts";
 
 /** These only explain. That a tool is lost is for the host to show. */
 export interface Loss {
@@ -12,6 +13,8 @@ export interface Loss {
 }
 
 const LIST_LIMIT_MS = 1500;
+const UNEXPLAINED_FIX =
+  "check that the server lists it in every session, and that no tools.deny or tools.allow hides it";
 
 export function listedTools({ pages }: Listing): (JsonObject & { name: string })[] {
   return pages
@@ -36,10 +39,10 @@ export function flawOfServer(listing: Listing, entry: ServerEntry): Loss | undef
         fix: "define that $ref in the schema, or write it out",
       };
   }
-  const limitMs = typeof entry.requestTimeoutMs === "number" ? entry.requestTimeoutMs : LIST_LIMIT_MS;
-  if (listing.slowestPageMs < limitMs) return undefined;
+  const limitMs = limitIn(entry.requestTimeoutMs) ?? LIST_LIMIT_MS;
+  if (listing.tookMs < limitMs) return undefined;
   return {
-    cause: `tools/list took ${(listing.slowestPageMs / 1000).toFixed(1)} s, and OpenClaw waits ${limitMs / 1000} s`,
+    cause: `tools/list took ${(listing.tookMs / 1000).toFixed(1)} s, and OpenClaw waits ${limitMs / 1000} s`,
     fix: "answer tools/list at once, or set requestTimeoutMs in the server's entry",
   };
 }
@@ -70,10 +73,12 @@ export function omissionOf(
       ` as one that must run as a task, which ${host} cannot do`,
       'set its execution.taskSupport to "optional", and answer a plain call too',
     );
-  return dropped(
-    `, but ${host} does not offer it`,
-    "check that the server lists it in every session, and that no tools.deny or tools.allow hides it",
-  );
+  return dropped(`, but ${host} does not offer it`, UNEXPLAINED_FIX);
+}
+
+/** Whether OpenClaw is known to leave this tool out, and so to give it no name. */
+export function isLeftOut(name: string, listing: Listing, entry: ServerEntry): boolean {
+  return omissionOf(name, listing, entry, "").fix !== UNEXPLAINED_FIX;
 }
 
 export function danglingReferenceIn(schema: unknown, root = schema): string | undefined {

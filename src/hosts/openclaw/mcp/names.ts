@@ -1,19 +1,25 @@
 const MAX_SERVER_LENGTH = 30;
 const MAX_LENGTH = 64;
 
+/** A server's tools by their own names. The host names only those that it takes. */
+export interface OwnNames {
+  taken: string[];
+  leftOut: string[];
+}
+
 /**
  * The names under which OpenClaw offers each server's tools, by their own names. A call shows whether a name is right,
  * since the proxy sees which tool it reaches.
  */
-export function offeredNames(servers: Map<string, readonly string[]>): Map<string, Map<string, string>> {
-  const [prefixes, taken] = [new Set<string>(), new Set<string>()];
+export function offeredNames(servers: Map<string, OwnNames>): Map<string, Map<string, string>> {
+  const [prefixes, claimed] = [new Set<string>(), new Set<string>()];
   return new Map(
-    [...servers].map(([server, tools]) => {
+    [...servers].map(([server, { taken, leftOut }]) => {
       const prefix = claim(spelled(server, "mcp"), MAX_SERVER_LENGTH, prefixes);
-      const sorted = tools.toSorted((a, b) => a.localeCompare(b));
+      const sorted = [...taken.toSorted((a, b) => a.localeCompare(b)), ...leftOut];
       return [
         server,
-        new Map(sorted.map((tool) => [tool, claim(`${prefix}__${spelled(tool, "tool")}`, MAX_LENGTH, taken)])),
+        new Map(sorted.map((tool) => [tool, claim(`${prefix}__${spelled(tool, "tool")}`, MAX_LENGTH, claimed)])),
       ];
     }),
   );

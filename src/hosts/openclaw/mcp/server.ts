@@ -1,22 +1,24 @@
 import type { ModelEvidence } from "../../../evidence/call.ts";
 import type { Omission, PluginEvidence, PluginFailure, RegisteredTool } from "../../../evidence/plugin.ts";
-import { isObject, type JsonObject, shorten } from "../../../system/values.ts";
+import { isObject, type JsonObject, quoted, shorten } from "../../../system/values.ts";
+import { waitUntil } from "../../../system/waiting.ts";
 import { proxyHttp } from "../../../tap/mcp/http-proxy.ts";
 import type { Listing } from "../../../tap/mcp/listing.ts";
 import type { Proxy } from "../../../tap/mcp/proxy.ts";
 import { guardReport, type ServerSetup } from "../../../tap/mcp/server-process.ts";
 import { proxyStdio } from "../../../tap/mcp/stdio-proxy.ts";
-import { Witness } from "../../../tap/mcp/witness.ts";
+import { type ServerCall, Witness } from "../../../tap/mcp/witness.ts";
 import type { HostEvidence, ModelCall, SessionPlan } from "../../session.ts";
 import { evidenceAtRest } from "../plugins/evidence.ts";
+import { limitsOf } from "./limits.ts";
 import { danglingReferenceIn, flawOfServer, listedTools, type Loss, omissionOf } from "./losses.ts";
 import type { McpSource } from "./source.ts";
 
 export type ListedSource = McpSource & { server: { setup: ServerSetup; listing: Listing } };
 
-/** Keys that the proxy sets, and those that belong to a client's own file or to a login that the kit does not have. */
-const NOT_FOR_THE_HOST =
-  /^(command|args|env|cwd|url|headers|transport|type|auth|oauth|disabled|autoApprove|alwaysAllow|timeout)$/;
+const RESTART_DEADLINE_MS = 30_000;
+/** The host answers so while it starts a server again. */
+const RESTARTING = /server .* is (disconnected|not connected)/;
 
 /** One server behind a gateway: its own list of tools, held against what the gateway offers and passes on. */
 export class ProxiedServer {
@@ -25,10 +27,15 @@ export class ProxiedServer {
   readonly ownNames: Map<string, string>;
   readonly witness: Witness;
   proxy!: Proxy;
+  /** In the latest turn the host gave up waiting for its list, which came in time when the kit asked. */
+  wasMissed = false;
   readonly #allowsWrites: boolean;
   readonly #flaw: Loss | undefined;
   /** What the model saw of each tool, once it has looked. */
   readonly #offers = new Map<string, ModelEvidence>();
+  readonly #failuresSeen = new Set<string>();
+  #settledBeforeTurn: number | undefined;
+  #wasCalled = false;
 
   static async start(
     source: ListedSource,
@@ -44,18 +51,52 @@ export class ProxiedServer {
   }
 
   private constructor(source: ListedSource, offeredNames: Map<string, string>, { run, madeUpCalls }: SessionPlan) {
-    const { listing, entry } = source.server;
+    const { listing, entry, setup } = source.server;
     this.source = source;
     this.ownNames = new Map(listedTools(listing).map(({ name }) => [offeredNames.get(name) ?? name, name]));
-    this.witness = new Witness(run.settings.timeoutSeconds * 1000, (tool) => this.#listed(tool)?.outputSchema);
+    this.witness = new Witness({
+      timeoutMs: run.settings.timeoutSeconds * 1000,
+      outputSchemaOf: (tool) => this.#listed(tool)?.outputSchema,
+      refusals: () => guardReport(setup).refusals,
+    });
     this.#allowsWrites = madeUpCalls?.allowWrites ?? false;
     this.#flaw = flawOfServer(listing, entry);
   }
 
   /** Its entry in the gateway's config. Time limits and filters stay as the user has them. */
   hostEntry(): JsonObject {
-    const kept = Object.entries(this.source.server.entry).filter(([key]) => !NOT_FOR_THE_HOST.test(key));
-    return { ...Object.fromEntries(kept), ...this.proxy.entry };
+    return { ...limitsOf(this.source.server.entry), ...this.proxy.entry };
+  }
+
+  beginTurn(): void {
+    this.witness.calls = [];
+    this.wasMissed = false;
+    this.#settledBeforeTurn = this.proxy.settledStarts;
+  }
+
+  /** On a busy machine the host's limit can pass while the answer is on its way. */
+  endTurn(log: string[]): void {
+    const fresh = this.#linesIn(log).filter(
+      (line) => line.includes("failed to start") && !this.#failuresSeen.has(line),
+    );
+    this.wasMissed = !this.#flaw && fresh.some((line) => /(listing|Request) timed out/.test(line));
+    for (const line of fresh) this.#failuresSeen.add(line);
+    this.#wasCalled ||= this.witness.calls.length > 0;
+  }
+
+  /** The host fails every call until the new process is up, however long that takes to start. */
+  async untilRestarted(calls: ModelCall[]): Promise<void> {
+    const before = this.#settledBeforeTurn;
+    const isAwaited = calls.some((call) => this.#wasTurnedAway(call, RESTARTING));
+    if (before !== undefined && isAwaited)
+      await waitUntil(() => this.proxy.settledStarts !== before, { deadlineMs: RESTART_DEADLINE_MS });
+  }
+
+  idleEnding(): string | undefined {
+    const { idleEnding } = this.proxy;
+    return this.#wasCalled && idleEnding
+      ? `The server ${quoted([this.source.id])} ended between two calls, so no tool is blamed: ${idleEnding}`
+      : undefined;
   }
 
   noteOffers(calls: ModelCall[]): void {
@@ -64,10 +105,9 @@ export class ProxiedServer {
   }
 
   evidence(host: string, log: string[]): PluginEvidence {
-    const { listing, entry, name } = this.source.server;
+    const { listing, entry } = this.source.server;
     const atRest = evidenceAtRest(this.source, undefined);
-    const ownLog = log
-      .filter((line) => line.includes(`server "${name}"`))
+    const ownLog = this.#linesIn(log)
       .slice(0, 5)
       .map((line) => line.replace(/^\S*\d\d:\d\d:\d\d\S* /, ""));
     const names = [...this.ownNames];
@@ -100,14 +140,14 @@ export class ProxiedServer {
   }
 
   /** The proxy's part of the evidence for a call of the current turn. */
-  observe({ name }: ModelCall): Partial<HostEvidence> {
+  observe(call: ModelCall): Partial<HostEvidence> {
     const { calls } = this.witness;
-    const own = calls.filter(({ tool }) => tool === this.ownNames.get(name)?.trim());
+    const own = this.#callsTo(call).filter(({ wasHeldUp }) => !wasHeldUp);
     const [first] = own;
-    const next = first && calls[calls.indexOf(first) + 1];
-    const blockedSince = (time: number): string[] => guardReport(this.source.server.setup, time).blockedHosts;
-    const later = next ? blockedSince(next.startedAt) : [];
-    const since = first ? blockedSince(first.startedAt) : [];
+    const isStdio = this.proxy.settledStarts !== undefined;
+    const hasEnded = calls.some(
+      ({ disruption, wasHeldUp }) => disruption?.kind === "server-ended" || (wasHeldUp && isStdio),
+    );
     return {
       executions: own.map(({ outcome }) => ({
         plugin: this.source.id,
@@ -118,11 +158,13 @@ export class ProxiedServer {
         outcome,
       })),
       disruption: first?.disruption,
-      blockedHosts:
-        first?.outcome?.kind === "returned" && !first.outcome.flagsError
-          ? since.filter((host) => !later.includes(host))
-          : since,
-      wasCutOff: !first && calls.some(({ disruption }) => disruption?.kind === "server-ended"),
+      blockedHosts: first?.blockedHosts ?? [],
+      wasCutOff:
+        !first &&
+        (hasEnded ||
+          this.wasMissed ||
+          this.#wasTurnedAway(call, RESTARTING) ||
+          this.#wasTurnedAway(call, /Connection closed/)),
     };
   }
 
@@ -130,9 +172,22 @@ export class ProxiedServer {
     return guardReport(this.source.server.setup).isGuarded;
   }
 
+  #callsTo({ name }: ModelCall): ServerCall[] {
+    return this.witness.calls.filter(({ tool }) => tool === this.ownNames.get(name)?.trim());
+  }
+
+  #wasTurnedAway(call: ModelCall, words: RegExp): boolean {
+    return this.ownNames.has(call.name) && this.#callsTo(call).length === 0 && words.test(call.result?.whole ?? "");
+  }
+
+  #linesIn(log: string[]): string[] {
+    return log.filter((line) => line.includes(`server "${this.source.server.name}"`));
+  }
+
   /** The host tries a failed server again in every turn. Once the cause is known, that would only start it in vain. */
   #mayStart(): boolean {
-    return this.#offers.size > 0 ? !this.#isLost() : this.proxy.starts === 0 || !this.#flaw;
+    if (this.#offers.size > 0) return !this.#isLost();
+    return !(this.#failuresSeen.size > 0 && (this.#flaw ?? this.proxy.trouble));
   }
 
   /** A lone tool that is dropped for a reason of its own does not make a lost server. */

@@ -1,20 +1,19 @@
 import type { PluginEvidence } from "../../../evidence/plugin.ts";
-import { type JsonObject, quoted } from "../../../system/values.ts";
+import { type JsonObject, quoted, unique } from "../../../system/values.ts";
 import type { Activity, HostEvidence, ModelCall, SessionPlan } from "../../session.ts";
 import { escapeReferences } from "../operator/variables.ts";
-import { listedTools } from "./losses.ts";
-import { offeredNames } from "./names.ts";
+import { isLeftOut, listedTools } from "./losses.ts";
+import { offeredNames, type OwnNames } from "./names.ts";
 import { type ListedSource, ProxiedServer } from "./server.ts";
 
 /** The MCP servers of one gateway. */
 export class Servers {
   readonly #all: ProxiedServer[];
+  /** How often each agent has had to leave a conversation that lacks a server. */
+  readonly #newBeginnings = new Map<string, number>();
 
   static async start(sources: ListedSource[], plan: SessionPlan): Promise<Servers> {
-    const own = sources.map(
-      ({ server }) => [server.name, [...new Set(listedTools(server.listing).map(({ name }) => name))]] as const,
-    );
-    const names = offeredNames(new Map(own));
+    const names = offeredNames(new Map(sources.map((source) => [source.server.name, ownNamesOf(source)])));
     return new Servers(
       await Promise.all(
         sources.map((source) => ProxiedServer.start(source, names.get(source.server.name) ?? new Map(), plan)),
@@ -50,7 +49,25 @@ export class Servers {
   }
 
   beginTurn(): void {
-    for (const { witness } of this.#all) witness.calls = [];
+    for (const server of this.#all) server.beginTurn();
+  }
+
+  endTurn(agent: string, log: string[]): void {
+    for (const server of this.#all) server.endTurn(log);
+    if (this.missed().length > 0) this.#newBeginnings.set(agent, this.conversationOf(agent) + 1);
+  }
+
+  conversationOf(agent: string): number {
+    return this.#newBeginnings.get(agent) ?? 0;
+  }
+
+  /** The servers that the host gave up waiting for in the latest turn, although they list their tools in time. */
+  missed(): string[] {
+    return this.#all.filter(({ wasMissed }) => wasMissed).map(({ source }) => source.id);
+  }
+
+  async untilRestarted(calls: ModelCall[]): Promise<void> {
+    await Promise.all(this.#all.map((server) => server.untilRestarted(calls)));
   }
 
   observe(call: ModelCall): Partial<HostEvidence> | undefined {
@@ -66,14 +83,22 @@ export class Servers {
 
   caveats(): string[] {
     const unguarded = this.#all.filter((server) => !server.isGuarded()).map(({ source }) => source.id);
+    const endings = this.#all.flatMap((server) => server.idleEnding() ?? []);
     return unguarded.length > 0
       ? [
           `The network of ${quoted(unguarded)} was not guarded: the guard reaches only a Node server that the kit starts.`,
+          ...endings,
         ]
-      : [];
+      : endings;
   }
 
   async stop(): Promise<void> {
     await Promise.all(this.#all.map(({ proxy }) => proxy.stop()));
   }
+}
+
+function ownNamesOf({ server: { listing, entry } }: ListedSource): OwnNames {
+  const names = unique(listedTools(listing).map(({ name }) => name));
+  const leftOut = names.filter((name) => isLeftOut(name, listing, entry));
+  return { taken: names.filter((name) => !leftOut.includes(name)), leftOut };
 }

@@ -6,6 +6,9 @@ import { isObject, type JsonObject, jsonIn, mapValues } from "../../../system/va
 import { mirror } from "../plugins/mirror.ts";
 import type { PluginSource } from "../plugins/source.ts";
 import type { ServerSource } from "./entry.ts";
+import { limitIn } from "./limits.ts";
+
+const REQUEST_LIMIT_MS = 60_000;
 
 export type McpSource = PluginSource & { server: ServerSource };
 
@@ -50,7 +53,14 @@ export function asOpenClawMeansThem(written: JsonObject): ServerEntries {
     if (!entry) return [];
     const { workingDirectory, ...rest } = entry;
     const transport = entry.transport ?? (entry.type === "http" ? "streamable-http" : entry.type);
-    return [[name, { ...rest, transport, cwd: entry.cwd ?? (workingDirectory as string | undefined) }] as const];
+    // Any `timeout` lifts the short limit on tools/list.
+    const requestTimeoutMs = entry.requestTimeoutMs ?? (limitIn(entry.timeout) && REQUEST_LIMIT_MS);
+    return [
+      [
+        name,
+        { ...rest, transport, requestTimeoutMs, cwd: entry.cwd ?? (workingDirectory as string | undefined) },
+      ] as const,
+    ];
   });
   return Object.fromEntries(entries);
 }

@@ -1,6 +1,6 @@
 import { UsageError } from "../../../system/errors.ts";
 import { pathInConfig } from "./discovery.ts";
-import { modelOfAgent, providerKeyFor } from "./providers.ts";
+import { fallbacksOf, modelOfAgent, providerKeyFor } from "./providers.ts";
 import type { OperatorConfig, ToolPolicy } from "./schema.ts";
 import { rulesForOtherTurns } from "./untried.ts";
 
@@ -13,7 +13,7 @@ export interface OperatorAgent {
   untried: string[];
   /** Plugins in another agent's workspace, which the host may not give this one. */
   untriedPlugins: string[];
-  /** Rules for its turns in a channel or as a sub-agent. */
+  /** Rules for its turns in a channel, as a sub-agent or on a fallback model. */
   otherTurns: string[];
   /** `provider/model`, where a rule under `byProvider` concerns that. */
   model?: string;
@@ -35,7 +35,7 @@ export function agentsOf(config: OperatorConfig, folder: string): OperatorAgent[
   const agents = roster.map((agent): OperatorAgent => {
     const { path, sandbox, tools: { subagents: _subagents, ...tools } = {} } = agent;
     const id = normalized(agent.id);
-    const model = modelOfAgent(agent.model, defaults);
+    const model = modelOfAgent(agent.model, config, [global, tools]);
     const hasProviderRules = [global, tools].some(({ byProvider = {} }) => Object.keys(byProvider).length > 0);
     const usual = agent === first ? (defaults.workspace ?? "workspace") : `workspace-${id}`;
     return {
@@ -49,7 +49,14 @@ export function agentsOf(config: OperatorConfig, folder: string): OperatorAgent[
         ...((sandbox?.mode ?? defaults.sandbox?.mode ?? "off") === "off" ? [] : ["the sandbox's tool policy"]),
       ],
       untriedPlugins: [],
-      otherTurns: rulesForOtherTurns({ id, path, tools: agent.tools }, config),
+      otherTurns: [
+        ...rulesForOtherTurns({ id, path, tools: agent.tools }, config),
+        ...fallbacksOf(agent.model, defaults)
+          .filter((other) =>
+            [global, tools].some((each) => providerKeyFor(other, each) !== providerKeyFor(model, each)),
+          )
+          .map((other) => `tools.byProvider for ${other}`),
+      ],
     };
   });
   const twin = agents.find((agent) => agents.find(({ id }) => id === agent.id) !== agent);

@@ -11,7 +11,7 @@ import { type Discovered, discover } from "./discovery.ts";
 import { readWithIncludes } from "./includes.ts";
 import { isOffByDefault, rulesAgainst } from "./plugin-rules.ts";
 import { type OperatorConfig, operatorSchema, type PluginRules, type ToolPolicy } from "./schema.ts";
-import { installedServers } from "./servers.ts";
+import { installedServers, unusableServers } from "./servers.ts";
 import { substitute, type Variables, variablesAround, withInlineVariables } from "./variables.ts";
 
 /** What an operator's openclaw.json says about plugins and tools. Plugin settings still hold their real values. */
@@ -93,6 +93,9 @@ function uncheckedIn(config: OperatorConfig, found: Discovered, agents: Operator
     .map(([name]) => name);
   return [
     ...(absent.length > 0 ? [`Not checked, since bundled with OpenClaw or not installed: ${quoted(absent)}.`] : []),
+    ...unusableServers(config.mcp.servers).map(
+      (name) => `Not checked: mcp.servers.${name} has no command and no url, or a value of the wrong type.`,
+    ),
     ...found.missingPaths.map((path) => `Not checked: plugins.load.paths names ${path}, which does not exist.`),
     ...found.looseFiles.map(
       (path) => `Not checked: plugins.load.paths names the file ${path}, which has no manifest beside it.`,
@@ -105,7 +108,9 @@ function uncheckedIn(config: OperatorConfig, found: Discovered, agents: Operator
         ? [`Not checked for "${id}", since in another agent's workspace: ${quoted(untriedPlugins)}.`]
         : []),
       ...(otherTurns.length > 0
-        ? [`Not tried for "${id}", since they apply only in a channel or to a sub-agent: ${otherTurns.join(", ")}.`]
+        ? [
+            `Not tried for "${id}", since they apply only in a channel, to a sub-agent or on a fallback model: ${otherTurns.join(", ")}.`,
+          ]
         : []),
     ]),
   ];

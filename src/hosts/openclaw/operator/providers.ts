@@ -6,12 +6,40 @@ const PREFIX = "as-";
 
 type Defaults = OperatorConfig["agents"]["defaults"];
 
-/** `provider/model` in small letters, if the config says which that is. */
-export function modelOfAgent(own: Defaults["model"], { model: byDefault, models }: Defaults): string | undefined {
-  const [written] = [own, byDefault].flatMap((model) => (typeof model === "string" ? model : (model?.primary ?? [])));
-  const name = written?.trim().toLowerCase();
-  const full = Object.entries(models).find(([, { alias }]) => name && alias?.toLowerCase() === name)?.[0] ?? name;
-  return full?.includes("/") ? full.toLowerCase() : undefined;
+/** `provider/model` in small letters, if the config tells which that is, or as much of it as the `policies` care for. */
+export function modelOfAgent(
+  own: Defaults["model"],
+  config: OperatorConfig,
+  policies: ToolPolicy[],
+): string | undefined {
+  const { defaults } = config.agents;
+  const [written] = [own, defaults.model].flatMap((model) =>
+    typeof model === "string" ? model : (model?.primary ?? []),
+  );
+  return written === undefined ? implicitModel(config, policies) : fullName(written, defaults);
+}
+
+/** The models that an agent turns to when its own fails. */
+export function fallbacksOf(own: Defaults["model"], defaults: Defaults): string[] {
+  const model = own ?? defaults.model;
+  return (typeof model === "object" ? (model.fallbacks ?? []) : []).flatMap((name) => fullName(name, defaults) ?? []);
+}
+
+function fullName(written: string, { models }: Defaults): string | undefined {
+  const name = written.trim().toLowerCase();
+  const full = Object.entries(models).find(([, { alias }]) => alias?.toLowerCase() === name)?.[0] ?? name;
+  return full.includes("/") ? full.toLowerCase() : undefined;
+}
+
+/** With no model named, the host takes the first configured one, else one of OpenAI's that differs by release. */
+function implicitModel({ models: { providers } }: OperatorConfig, policies: ToolPolicy[]): string | undefined {
+  const configured = Object.entries(providers).flatMap(([name, { models }]) =>
+    models[0]?.id ? `${name}/${models[0].id}`.toLowerCase() : [],
+  );
+  const isOpenAi = (name: string): boolean => name.trim().toLowerCase().startsWith("openai/");
+  const [first = "openai/default"] = configured;
+  if (!isOpenAi(first)) return configured.some(isOpenAi) ? undefined : first;
+  return policies.some(({ byProvider = {} }) => Object.keys(byProvider).some(isOpenAi)) ? undefined : first;
 }
 
 export function scriptedAs(model: string): string {

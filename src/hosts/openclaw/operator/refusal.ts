@@ -7,26 +7,28 @@ import { startProcess } from "../../../system/processes.ts";
 import { isObject, type JsonObject, merge } from "../../../system/values.ts";
 import { waitUntil } from "../../../system/waiting.ts";
 import { PRELOAD_VARIABLE, type PreloadOptions } from "../../../tap/node/events.ts";
+import type { Refusal } from "../../installation.ts";
 import { configFileIn, PRELOAD_FLAG, scratchEnvironment } from "../environment.ts";
 import type { InstalledRelease } from "../install/release.ts";
 import { MANIFEST } from "../plugins/manifest.ts";
 import type { PluginSource } from "../plugins/source.ts";
-import { validateConfig } from "../validation.ts";
+import { issuesIfKnown } from "../validation.ts";
 import type { InstalledConfig } from "./installation.ts";
 import { inScratch } from "./placeholders.ts";
 import { escapeReferences, mapTexts } from "./variables.ts";
 
 const BOOT_DEADLINE_MS = 300_000;
+const LAST_LINES = 8;
 
 /**
- * What a release has against an operator's whole config, if it would refuse to boot with it. It gets a copy whose paths
+ * What a release has against an operator's whole config, unless it boots with it. It gets a copy whose paths
  * lead into the scratch folder, and plugins that have their manifests and no code.
  */
 export async function refusalOf(
   config: InstalledConfig,
   release: InstalledRelease,
   scratch: string,
-): Promise<string[]> {
+): Promise<Refusal | undefined> {
   const folder = mkdtempSync(join(scratch, "config-"));
   const port = await freePort();
   const preload: PreloadOptions = {
@@ -43,8 +45,8 @@ export async function refusalOf(
   };
   writeCopy(config, folder);
 
-  const issues = await validateConfig(release, env);
-  if (issues.length === 0) return [];
+  const issues = await issuesIfKnown(release, env);
+  if (issues?.length === 0) return undefined;
   // A gateway migrates some old keys as it boots, so only a boot shows that they are too many for it.
   const args = [
     release.script,
@@ -60,11 +62,15 @@ export async function refusalOf(
   const gateway = startProcess({ name: "The gateway", file: release.node, args, cwd: folder, env });
   const hasDecided = async (): Promise<boolean> =>
     gateway.ending() !== undefined || acceptsConnections(`http://127.0.0.1:${port}`);
-  await waitUntil(hasDecided, { deadlineMs: BOOT_DEADLINE_MS, intervalMs: 200 });
-  const hasRefused =
-    gateway.ending() && gateway.output.lines().some((line) => /invalid config|config.* invalid/i.test(line));
+  const hasStarted =
+    (await waitUntil(hasDecided, { deadlineMs: BOOT_DEADLINE_MS, intervalMs: 200 })) && !gateway.ending();
+  const isCertain =
+    gateway.ending() !== undefined &&
+    gateway.output.lines().some((line) => /invalid config|config.* invalid/i.test(line));
   await gateway.stop();
-  return hasRefused ? issues.map(({ path, message }) => `${path || "at its top"}: ${message}`) : [];
+  if (hasStarted) return undefined;
+  const named = issues?.map(({ path, message }) => `${path || "at its top"}: ${message}`);
+  return { issues: named ?? gateway.output.lines(LAST_LINES), isCertain };
 }
 
 function writeCopy({ whole, hasIncludes, plugins, missingPaths }: InstalledConfig, folder: string): void {

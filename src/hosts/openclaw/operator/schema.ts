@@ -32,7 +32,7 @@ const agent = z.object({
   workspace: text,
   default: z.unknown().optional(),
   model: z
-    .union([z.string(), z.object({ primary: text })])
+    .union([z.string(), z.object({ primary: text, fallbacks: names.catch(undefined) })])
     .optional()
     .catch(undefined),
 });
@@ -64,6 +64,9 @@ export const operatorSchema = z.object({
     .prefault({}),
   plugins: plugins.prefault({}),
   mcp: z.object({ servers: object.default({}) }).prefault({}),
+  models: z
+    .object({ providers: z.record(z.string(), z.object({ models: z.array(z.object({ id: text })).catch([]) })) })
+    .catch({ providers: {} }),
   channels: object.catch({}),
   bindings: z.array(z.object({ agentId: text, match: object })).catch([]),
 });

@@ -1,9 +1,13 @@
+import { existsSync } from "node:fs";
 import { resolve } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { isSecretSetting, redactText } from "../../../evidence/secrets.ts";
+import type { ServerEntry } from "../../../settings/mcp.ts";
 import { type JsonObject, isObject, mapValues } from "../../../system/values.ts";
 import { besideOthers } from "../../distinct.ts";
 import { asOpenClawMeansThem, type McpSource, mcpSources, serversOf, serversOfBundle } from "../mcp/source.ts";
 import type { PluginSource } from "../plugins/source.ts";
+import { pathInConfig } from "./discovery.ts";
 import { lookalike } from "./placeholders.ts";
 
 interface Found {
@@ -21,10 +25,7 @@ interface Found {
 
 /** The servers that an installation would start. An entry of its own replaces a plugin's, or switches that off. */
 export function installedServers({ written, folder, plugins, bundles, others, secrets }: Found): McpSource[] {
-  const entries = mapValues(asOpenClawMeansThem(written), (entry) => ({
-    ...entry,
-    cwd: resolve(folder, entry.cwd ?? "."),
-  }));
+  const entries = mapValues(asOpenClawMeansThem(written), (entry) => placed(entry, folder));
   const brought = [...plugins.flatMap(serversOf), ...bundles.flatMap(serversOfBundle)].filter(
     ({ server: { name } }) => !isObject(written[name]),
   );
@@ -32,12 +33,34 @@ export function installedServers({ written, folder, plugins, bundles, others, se
   return besideOthers([...own, ...brought], others);
 }
 
+/** The entries of `mcp.servers` that are switched on, and from which no server can be started. */
+export function unusableServers(written: JsonObject): string[] {
+  const usable = asOpenClawMeansThem(written);
+  return Object.entries(written)
+    .filter(([name, entry]) => !(name in usable) && !(isObject(entry) && entry.enabled === false))
+    .map(([name]) => name);
+}
+
+/** With no `cwd` it runs in its scratch home, so that a log or cache in its working folder does not land in the operator's. */
+function placed(entry: ServerEntry, folder: string): ServerEntry {
+  if (entry.cwd !== undefined) return { ...entry, cwd: pathInConfig(folder, entry.cwd) };
+  const absolute = (word: string): string =>
+    /^[^/].*[./]|^\./.test(word) && existsSync(resolve(folder, word)) ? resolve(folder, word) : word;
+  return { ...entry, command: entry.command && absolute(entry.command), args: entry.args.map(absolute) };
+}
+
 /** A server that is not written for Node has no guard, and must not reach a real service with a real key. */
 function withoutSecrets(source: McpSource, secrets: string[]): McpSource {
   const { server } = source;
-  const isSecret = (name: string, value: string): boolean =>
-    isSecretSetting(name) || redactText(value, secrets) !== value;
-  const hasPlaceholders = Object.entries(server.entry.env).some(([name, value]) => isSecret(name, value));
-  const env = mapValues(server.entry.env, (value, name) => (isSecret(name, value) ? lookalike(value) : value));
-  return { ...source, server: { ...server, hasPlaceholders, entry: { ...server.entry, env } } };
+  const { entry } = server;
+  const safe = (value: string, name: string): string =>
+    isSecretSetting(name) || redactText(value, secrets) !== value ? lookalike(value) : value;
+  const env = mapValues(entry.env, safe);
+  const args = entry.args.map((word, index) => {
+    const [, flag = "", name = "", value = ""] = /^(--?([\w-]+)=)(.*)$/s.exec(word) ?? [];
+    if (flag) return flag + safe(value, name);
+    return word.startsWith("-") ? word : safe(word, /^--?([\w-]+)$/.exec(entry.args[index - 1] ?? "")?.[1] ?? "");
+  });
+  const hasPlaceholders = !isDeepStrictEqual([env, args], [entry.env, entry.args]);
+  return { ...source, server: { ...server, hasPlaceholders, entry: { ...entry, env, args } } };
 }

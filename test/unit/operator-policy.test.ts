@@ -7,7 +7,7 @@ import { admission, globalTools } from "../../src/hosts/openclaw/operator/sectio
 import { ownPolicy, trialsFor } from "../../src/hosts/openclaw/operator/trials.ts";
 import { readPlugin } from "../../src/hosts/openclaw/plugins/source.ts";
 import { CONTROL_TOOL } from "../../src/hosts/openclaw/recorder/protocol.ts";
-import { reachIn } from "../../src/hosts/openclaw/operator/survey.ts";
+import { reachIn, surveyPolicy } from "../../src/hosts/openclaw/operator/survey.ts";
 
 const plugin = readPlugin("test/specimens/healthy/optional");
 
@@ -55,6 +55,26 @@ describe("naming the rule", () => {
       code: "not-offered",
       fix: expect.stringContaining(fix),
     });
+  });
+
+  test("agents with rules of different kinds are tried under one config", async () => {
+    const entries = { a: { tools: { deny: ["t"] } }, b: { tools: { profile: "minimal" } }, c: {} };
+    const config = operatorSchema.parse({ agents: { entries } });
+    const installed = { plugins: [plugin], tools: config.tools, agents: agentsOf(config, "/installation") };
+    const open = new Map(Object.keys(entries).map((id) => [id, ["t"]]));
+    const asked: string[][] = [];
+
+    const survey = await surveyPolicy(installed, { open, tools: ["t"] }, async ({ agents }, ids) => {
+      asked.push(ids);
+      return new Map(ids.map((id) => [id, (agents[id].deny ?? agents[id].profile) ? [] : ["t"]]));
+    });
+
+    expect(asked).toEqual([["a", "b", "c"], ["a", "b"], []]);
+    expect(["a", "b", "c"].map((id) => nameRules(reachIn(survey, id, "t").hiddenBy))).toEqual([
+      "agents.entries.a.tools.deny",
+      'agents.entries.b.tools.profile "minimal"',
+      "",
+    ]);
   });
 
   test("one agent that gets the tool is enough", () => {

@@ -28,14 +28,25 @@ export async function surveyPolicy(
   const whole = ownPolicy(config, mayDenyControl);
   const survey = { open, trials, own: await under(whole, [...open.keys()]) };
 
-  for (const trial of trialsFor(config)) {
-    const isUnexplained = (agent: string, tool: string): boolean => {
+  const isWorthIt = ({ kind }: RuleTrial, agent: string): boolean =>
+    tools.some((tool) => {
       const { hiddenBy } = reachIn(survey, agent, tool);
       const isDenied = hiddenBy.some(({ fix }) => fix === undefined);
-      return trial.kind === "optional" ? hiddenBy.includes(COMBINED) : hiddenBy.length > 0 && !isDenied;
-    };
-    const agents = Object.keys(trial.agents).filter((agent) => tools.some((tool) => isUnexplained(agent, tool)));
-    if (agents.length > 0) trials.push({ ...trial, offers: await under(trialPolicy(config, trial), agents) });
+      return kind === "optional" ? hiddenBy.includes(COMBINED) : hiddenBy.length > 0 && !isDenied;
+    });
+  const all = trialsFor(config);
+  const queues = [...open.keys()].map((agent) => ({ agent, queue: all.filter(({ agents }) => agents[agent]) }));
+  // A change of the config costs as much as several turns, so each one gives every agent its own next trial.
+  for (;;) {
+    const round = new Map<string, RuleTrial>();
+    for (const { agent, queue } of queues) {
+      const next = queue.find((trial) => isWorthIt(trial, agent));
+      if (next) round.set(agent, next);
+      queue.splice(0, next ? queue.indexOf(next) + 1 : queue.length);
+    }
+    if (round.size === 0) break;
+    const offers = await under(trialPolicy(config, round), [...round.keys()]);
+    for (const [agent, trial] of round) trials.push({ ...trial, offers: new Map([[agent, offers.get(agent) ?? []]]) });
   }
   if (trials.length > 0) await under(whole, []);
   return survey;

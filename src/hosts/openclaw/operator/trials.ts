@@ -21,8 +21,10 @@ export function openPolicy(setting: Setting): Policy {
   return { global: {}, agents: Object.fromEntries(setting.agents.map(({ id }) => [id, grantAll(setting)])) };
 }
 
-export function trialPolicy(setting: Setting, { agents }: RuleTrial): Policy {
-  return { global: {}, agents: { ...openPolicy(setting).agents, ...mapValues(agents, ({ tools }) => tools) } };
+/** `round` has a trial for some of the agents. */
+export function trialPolicy(setting: Setting, round: Map<string, RuleTrial>): Policy {
+  const agents = mapValues(openPolicy(setting).agents, (open, id) => round.get(id)?.agents[id]?.tools ?? open);
+  return { global: {}, agents };
 }
 
 /** Nothing can be exempt from a global deny list, so one that may cover the control tool is handed to each agent instead. */

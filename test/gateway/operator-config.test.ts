@@ -64,6 +64,9 @@ test("an operator learns which tools each agent can call, and why not the others
   plugin("npm/projects/motto-first/node_modules/motto", ["motto_old"], "process.exit(1);");
   writeWhole(join(installation, "npm/projects/motto-first/.openclaw-retained-npm-installs/motto.json"), "{}");
   writeWhole(join(installation, "motto.txt"), "Onwards");
+  const picky = 'if (!api.pluginConfig.apiKey.includes("4711")) throw new Error("apiKey is not valid");';
+  plugin("extensions/vault", ["vault_open"], `${picky} api.registerTool(tool("vault_open"));`);
+  plugin("extensions/wreck", ["wreck_tool"], "api.pluginConfig.account.apiKey.trim();");
   plugin(".openclaw/extensions/desk", ["desk_tidy"], 'api.registerTool(tool("desk_tidy"));');
   writeWhole(join(installation, ".env"), `CRM_TOKEN=${SECRETS.fromVariable}\n`);
   writeWhole(
@@ -77,7 +80,7 @@ test("an operator learns which tools each agent can call, and why not the others
     join(installation, "openclaw.json"),
     `{ // The second denial also covers the kit's control tool.
        tools: { deny: ["crm_wipe", "*_control"], byProvider: { ollama: { deny: ["sky__alerts"] } } },
-       mcp: { servers: { unwanted: { enabled: false } } },
+       mcp: { servers: { unwanted: { enabled: false }, gone: { command: "no-such-program", env: { API_KEY: "${SECRETS.written}" } } } },
        gateway: { noSuchKey: true },
        agents: { $include: "./agents.json5" },
        channels: { telegram: { botToken: "${SECRETS.written}", groups: { "*": { tools: { deny: ["crm_find"] } } } } },
@@ -87,6 +90,8 @@ test("an operator learns which tools each agent can call, and why not the others
          entries: {
            retired: { enabled: false },
            desk: { enabled: true },
+           vault: { config: { apiKey: "${SECRETS.written}" } },
+           wreck: { config: { apiKey: "${SECRETS.written}" } },
            motto: { config: { file: ${JSON.stringify(join(installation, "motto.txt"))} } },
            crm: { config: { apiKey: "${SECRETS.written}", header: "Token \${CRM_TOKEN}", region: "\${CRM_REGION}",
                             dataDir: ${JSON.stringify(installation)} } },
@@ -108,7 +113,9 @@ test("an operator learns which tools each agent can call, and why not the others
     id,
     Object.fromEntries(tools.map(({ tool, callable, hiddenBy }) => [tool, callable || hiddenBy])),
   ]);
+  // No cell says anything of vault_open, which is missing only for want of the real key.
   const forBoth = {
+    wreck_tool: "its plugin, whatever the policy",
     crm_find: true,
     forecast: true,
     crm_wipe: "tools.deny",
@@ -149,11 +156,16 @@ test("an operator learns which tools each agent can call, and why not the others
     forecast: "dispatched",
     alerts: "dispatched",
     reset: "unprobed",
+    vault_open: "unprobed",
+    wreck_tool: "broken",
   });
   expect(run!.plugins.flatMap(({ findings }) => findings)).toMatchObject([
     { code: "config-rejected", message: expect.stringContaining("noSuchKey") },
     { code: "not-offered", tool: "crm_export", fix: expect.stringContaining("agents.list[0].tools.alsoAllow") },
     { code: "not-offered", tool: "notes_recall", fix: expect.stringContaining('plugins.slots.memory to "notes"') },
+    { code: "nothing-proven", message: expect.stringContaining("vault") },
+    { code: "load-failed", message: expect.stringMatching(/wreck.*reading 'apiKey'/) },
+    { code: "load-failed", message: expect.stringContaining("no-such-program") },
   ]);
 
   expect(readFileSync(join(root, "starts"), "utf8")).not.toContain("exits");

@@ -305,6 +305,11 @@ describe("values", () => {
     ["path", text("The API path"), "probe-path"],
   ])("%s %j", (name, schema, value) => expect(sent({ [name]: schema }).args[name]).toEqual(value));
 
+  test("a tool that runs long on purpose gets a short duration", () => {
+    const duration = { ...NUMBER, description: "In seconds", default: 60 };
+    expect(sent({ duration }, {}, "longRunningJob").args).toEqual({ duration: 1 });
+  });
+
   test("a path leads to a file or folder that suits its description", () => {
     const { args, files } = sent({ path: text("Absolute path of a CSV file"), dir: TEXT }, {}, "load");
     expect(args).toEqual({ path: "/scratch/probe-load-path.csv", dir: "probe-load-dir" });

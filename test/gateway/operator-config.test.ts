@@ -8,7 +8,7 @@ import { writeJson, writeWhole } from "../../src/system/files.ts";
 
 const root = mkdtempSync(join(tmpdir(), "operator-config-"));
 const installation = join(root, "installation");
-const SECRETS = { written: "written-s3cret-4711", fromVariable: "variable-s3cret-0815" };
+const SECRETS = { written: "written-s3cret-4711", fromVariable: "variable-s3cret-0815", ofServer: "server-s3cret-42" };
 afterAll(() => rmSync(root, { recursive: true, force: true }));
 
 function plugin(path: string, tools: string[], body: string, manifest = {}) {
@@ -80,7 +80,7 @@ test("an operator learns which tools each agent can call, and why not the others
     join(installation, "openclaw.json"),
     `{ // The second denial also covers the kit's control tool.
        tools: { deny: ["crm_wipe", "*_control"], byProvider: { ollama: { deny: ["sky__alerts"] } } },
-       mcp: { servers: { unwanted: { enabled: false }, gone: { command: "no-such-program", env: { API_KEY: "${SECRETS.written}" } } } },
+       mcp: { servers: { unwanted: { enabled: false }, gone: { command: "no-such-program", env: { API_KEY: "${SECRETS.ofServer}" } } } },
        gateway: { noSuchKey: true },
        agents: { $include: "./agents.json5" },
        channels: { telegram: { botToken: "${SECRETS.written}", groups: { "*": { tools: { deny: ["crm_find"] } } } } },

@@ -11,6 +11,7 @@ import { unique } from "../../../system/values.ts";
 import { type ListingFailure, listTools } from "../../../tap/mcp/listing.ts";
 import { guardReport, type ServerSetup } from "../../../tap/mcp/server-process.ts";
 import type { RunContext } from "../../session.ts";
+import { lookalike } from "../operator/placeholders.ts";
 import { npmEnvironment } from "../plugins/install.ts";
 import type { ServerSource } from "./entry.ts";
 import { inCopyOfPlugin, type McpSource } from "./source.ts";
@@ -24,7 +25,8 @@ export async function withListing(source: McpSource, run: RunContext): Promise<M
   if (server.listing || source.failure) return source;
   const { scratch, settings, secrets } = run;
   const entry = server.broughtBy ? inCopyOfPlugin(server.entry, server.broughtBy, scratch) : server.entry;
-  secrets.push(...secretsOfEntry(entry));
+  // Redacting a placeholder would hide nothing, and garble whatever looks like it.
+  secrets.push(...secretsOfEntry(entry).filter((secret) => !server.hasPlaceholders || lookalike(secret) !== secret));
   const host = entry.command || !URL.canParse(entry.url ?? "") ? undefined : new URL(entry.url ?? "").hostname;
   if (host && server.isImplied && !allows(["localhost", ...settings.allowHosts], host))
     return { ...source, failure: { kind: "unconfigured", detail: `it is at ${host}, which allowHosts does not name` } };

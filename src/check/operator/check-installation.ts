@@ -55,6 +55,7 @@ export async function checkAgents(
   });
   checker.access = access;
   await checker.callEveryTool();
+  await checker.stack.session.handlers?.shutDown();
 
   for (const { plugin } of checker.subjects()) {
     for (const tool of toolNames(plugin)) checker.tallies.of(plugin.id, tool).reaches = access.reaches(plugin.id, tool);

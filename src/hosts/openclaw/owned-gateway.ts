@@ -100,6 +100,7 @@ export class OwnedGateway extends Gateway implements OwnedSession {
     const folder = mkdtempSync(join(scratch, "gateway-"));
     this.#release = release;
     this.#folder = folder;
+    const isCheck = madeUpCalls !== undefined;
     const usualConfig = configFileIn(folder);
     this.#watchedConfig = madeUpCalls?.standIn ? join(dirname(usualConfig), WATCHED_CONFIG_FILE) : usualConfig;
     this.setup = { ...plan.setup, surface: gatewaySurface(this.traits, forms[0]) };
@@ -124,7 +125,7 @@ export class OwnedGateway extends Gateway implements OwnedSession {
       workspace,
       hostConfig: settings.hostConfig,
       // A suite that does not ask for its hooks runs as an installation with no grant would.
-      grantsConversations: this.traits.grantsConversations && (this.#isCheck || settings.coverHandlers),
+      grantsConversations: this.traits.grantsConversations && (isCheck || settings.coverHandlers),
       logFile: join(folder, "gateway.log"),
       recorder: {
         folder: mirror(builtFile("recorder"), join(folder, "recorder")),
@@ -136,7 +137,7 @@ export class OwnedGateway extends Gateway implements OwnedSession {
     const eventsFile = join(folder, "tap.jsonl");
     this.tap = new TapReader(eventsFile);
     const handlerOrders = join(folder, "handler-orders.json");
-    this.handlers = new GatewayHandlers(new Ledger(this, this.#wiring.logFile, this.#isCheck), handlerOrders);
+    this.handlers = new GatewayHandlers(new Ledger(this, this.#wiring.logFile, isCheck), handlerOrders);
     const preload: PreloadOptions = {
       eventsFile,
       kitPid: process.pid,

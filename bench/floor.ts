@@ -10,8 +10,16 @@ import { writePlugins } from "./plugins.ts";
 
 const TOKEN = "token-of-the-floor";
 
-/** Seconds that a bare gateway, with one plugin of one tool, takes to boot and finish one tool turn. */
-export async function measureFloor(host: InstalledRelease, scratch: string): Promise<number> {
+/** As many as `check` puts into a turn. */
+const CALLS_PER_TURN = 25;
+
+interface Size {
+  plugins: number;
+  toolsEach: number;
+}
+
+/** Seconds that a bare gateway takes to boot and finish one tool turn. With a `size`, it gets the calls that `check` makes. */
+export async function measureFloor(host: InstalledRelease, scratch: string, size?: Size): Promise<number> {
   const folder = mkdtempSync(join(scratch, "floor-"));
   // Node's compile cache is in the temp folder, which on a real machine outlasts the gateway.
   const TMPDIR = join(scratch, "floor-tmp");
@@ -19,18 +27,21 @@ export async function measureFloor(host: InstalledRelease, scratch: string): Pro
   const env = { ...scratchEnvironment(host, folder), TMPDIR, OPENCLAW_TRAJECTORY: undefined };
   const model = await startFakeOllama({ port: 0 });
   const port = await freePort();
-  writeJson(configFileIn(folder), bareConfig(folder, port, model.url));
+  writeJson(configFileIn(folder), bareConfig(folder, port, model.url, size ?? { plugins: 1, toolsEach: 1 }));
 
   const startedAt = performance.now();
   const gateway = startProcess({ name: "The bare gateway", file: host.node, args: [host.script, "gateway"], env });
   try {
     await gateway.waitUntil("ready", () => answers(`http://127.0.0.1:${port}/readyz`), 300_000);
-    const reply = await requestJson(`http://127.0.0.1:${port}/v1/chat/completions`, {
-      headers: { authorization: `Bearer ${TOKEN}` },
-      body: { model: "openclaw", messages: [{ role: "user", content: 'E2E_CALL p0_t0 {"city":"Oslo"}' }] },
-    });
+    for (const calls of size ? turnsOf(size) : [['E2E_CALL p0_t0 {"city":"Oslo"}']]) {
+      const answer = await requestJson(`http://127.0.0.1:${port}/v1/chat/completions`, {
+        headers: { authorization: `Bearer ${TOKEN}` },
+        body: { model: "openclaw", messages: [{ role: "user", content: calls.join("\n") }] },
+      });
+      const reply = JSON.stringify(answer);
+      if (reply.split("Oslo").length <= calls.length) throw new Error(`The bare gateway replied ${reply}`);
+    }
     const seconds = (performance.now() - startedAt) / 1000;
-    if (!JSON.stringify(reply).includes("Oslo")) throw new Error(`The bare gateway replied ${JSON.stringify(reply)}`);
     // Only an orderly exit writes the compile cache.
     if (gateway.pid !== undefined) process.kill(gateway.pid, "SIGTERM");
     await gateway.ended;
@@ -41,7 +52,21 @@ export async function measureFloor(host: InstalledRelease, scratch: string): Pro
   }
 }
 
-function bareConfig(folder: string, port: number, modelUrl: string): object {
+/** Each tool gets all its parameters, and then the required one alone. */
+function turnsOf({ plugins, toolsEach }: Size): string[][] {
+  const tools = Array.from(
+    { length: plugins * toolsEach },
+    (_, index) => `p${Math.floor(index / toolsEach)}_t${index % toolsEach}`,
+  );
+  return ['{"city":"Oslo","days":3}', '{"city":"Oslo"}'].flatMap((args) =>
+    Array.from({ length: Math.ceil(tools.length / CALLS_PER_TURN) }, (_, turn) =>
+      tools.slice(turn * CALLS_PER_TURN, (turn + 1) * CALLS_PER_TURN).map((tool) => `E2E_CALL ${tool} ${args}`),
+    ),
+  );
+}
+
+function bareConfig(folder: string, port: number, modelUrl: string, { plugins, toolsEach }: Size): object {
+  const ids = Array.from({ length: plugins }, (_, index) => `p${index}`);
   const models = [{ id: "fake", name: "fake", contextWindow: 200_000, maxTokens: 4096 }];
   return {
     gateway: {
@@ -68,10 +93,10 @@ function bareConfig(folder: string, port: number, modelUrl: string): object {
       },
     },
     plugins: {
-      allow: ["p0"],
+      allow: ids,
       slots: { memory: "none" },
-      load: { paths: writePlugins(join(folder, "plugins"), 1, 1) },
-      entries: { p0: { enabled: true } },
+      load: { paths: writePlugins(join(folder, "plugins"), plugins, toolsEach) },
+      entries: Object.fromEntries(ids.map((id) => [id, { enabled: true }])),
     },
   };
 }

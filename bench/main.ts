@@ -8,6 +8,7 @@ import { ownNewFolder } from "../src/system/ownership.ts";
 import { say } from "../src/system/progress.ts";
 import { measureFloor } from "./floor.ts";
 import { measureGptme } from "./gptme.ts";
+import { measureSecondCheck } from "./registry.ts";
 import { type Figure, renderTable } from "./table.ts";
 import { measureCheck, measureCommand, measureSuite, measureWatch } from "./workloads.ts";
 
@@ -16,6 +17,8 @@ const { path: scratch } = ownNewFolder(join(tmpdir(), "dispatch-probe-bench-"));
 
 const works: Record<string, () => Promise<Partial<Record<Figure, number | number[]>>>> = {
   floor: async () => ({ floor: await measureFloor(host, scratch) }),
+  bare20: async () => ({ bare20: await measureFloor(host, scratch, { plugins: 1, toolsEach: 20 }) }),
+  bare500: async () => ({ bare500: await measureFloor(host, scratch, { plugins: 25, toolsEach: 20 }) }),
   check20: async () => ({ check20: (await measureCheck(scratch, 1, 20)).seconds }),
   check50: async () => ({ check50: (await measureCheck(scratch, 2, 25)).seconds }),
   check240: async () => ({ check240: (await measureCheck(scratch, 12, 20)).seconds }),
@@ -23,6 +26,7 @@ const works: Record<string, () => Promise<Partial<Record<Figure, number | number
     const { seconds, megabytes } = await measureCheck(scratch, 25, 20);
     return { check500: seconds, memory: megabytes };
   },
+  checkAgain: async () => ({ checkAgain: await measureSecondCheck(scratch) }),
   watch: async () => ({ watch: await measureWatch(scratch) }),
   suite: async () => ({ suite: await measureSuite(scratch) }),
   gptme: () => measureGptme(scratch),

@@ -8,7 +8,12 @@ export function writePlugins(folder: string, plugins: number, toolsEach: number)
     const root = join(folder, id);
     const tools = Array.from({ length: toolsEach }, (__, tool) => `${id}_t${tool}`);
     writeJson(join(root, "openclaw.plugin.json"), { id, configSchema: { type: "object" }, contracts: { tools } });
-    writeJson(join(root, "package.json"), { name: id, type: "module", openclaw: { extensions: ["./index.js"] } });
+    writeJson(join(root, "package.json"), {
+      name: id,
+      version: "1.0.0",
+      type: "module",
+      openclaw: { extensions: ["./index.js"] },
+    });
     writeWhole(join(root, "index.js"), codeOf(tools));
     return root;
   });

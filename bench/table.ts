@@ -9,12 +9,19 @@ interface Row {
 
 const rows = {
   floor: { work: "Floor: a bare gateway boots and ends one tool turn", unit: "s" },
+  bare20: { work: "A bare gateway boots and takes the calls of `check` to 20 tools", unit: "s" },
   check20: { work: "`check`, 1 plugin with 20 tools", unit: "s", target: (floor) => 1.25 * floor },
+  bare500: { work: "A bare gateway boots and takes the calls of `check` to 500 tools", unit: "s" },
   check50: { work: "`check`, 2 plugins with 50 tools", unit: "s" },
   check240: { work: "`check`, 12 plugins with 240 tools", unit: "s" },
   check500: { work: "`check`, 25 plugins with 500 tools", unit: "s", target: (floor) => 2.5 * floor },
-  watch: { work: "`check --watch`, from a save to the verdict", unit: "s", target: () => 3 },
-  suite: { work: "`npx playwright test`, with two windows", unit: "s", target: (floor) => floor + 2 * 30 + 45 },
+  checkAgain: {
+    work: "A second `check` of a package from npm, with 20 tools",
+    unit: "s",
+    target: (floor) => 1.5 * floor,
+  },
+  watch: { work: "`check --watch`, from a save to the verdict", unit: "s", target: () => 2 },
+  suite: { work: "`npx playwright test`, with two windows", unit: "s", target: (floor) => floor + 105 },
   gptmeBare: { work: "Three bare gptme runs of 20 calls, one for each format", unit: "s" },
   gptmeCheck: {
     work: "`check` on gptme, 20 tools in three formats",

@@ -37,12 +37,12 @@ const faulty = {
       "broken handler-dropped",
       "hook model_call_started",
       "hook before_message_write",
-      "command takes-a-city",
       "route /cities/:city",
       "route /healthz",
       "method misplaced.late",
     ),
     "hook before_tool_call": "refused (handler-failed)",
+    "command takes-a-city": "broken handler-dropped (handler-failed)",
     "service registrar": "dispatched",
   },
   refused: {

@@ -16,7 +16,12 @@ export const expected = {
   "from-variables": { from_variables: "dispatched" },
   "gated-no-contracts": { gated_no_contracts: "broken undeclared-tool" },
   "never-satisfied": { "*": "(nothing-proven)", never_satisfied: "unprobed" },
-  notes: { note_create: "dispatched", note_get: "dispatched", note_delete: "dispatched" },
+  notes: {
+    note_create: "dispatched",
+    note_get: "dispatched",
+    note_delete: "dispatched",
+    "hook before_tool_call": "dispatched",
+  },
   "on-evidence": {
     quotes_its_crash: "broken tool-crashed",
     hides_its_crash: "refused (tool-crashed)",
@@ -36,6 +41,7 @@ export const expected = {
   "picky-key": { picky_key: "dispatched" },
   "real-files": { memo_list: "dispatched", memo_delete: "dispatched" },
   "real-records": {
+    "hook before_tool_call": "dispatched",
     record_list: "dispatched",
     record_delete: "dispatched",
     record_admin: "dispatched",

@@ -1,5 +1,6 @@
 import { mkdirSync, mkdtempSync } from "node:fs";
 import { join } from "node:path";
+import { turnSizeFor } from "../src/check/rounds.ts";
 import { startFakeOllama } from "../src/index.ts";
 import { configFileIn, scratchEnvironment } from "../src/hosts/openclaw/environment.ts";
 import type { InstalledRelease } from "../src/hosts/openclaw/install/release.ts";
@@ -9,9 +10,6 @@ import { startProcess } from "../src/system/processes.ts";
 import { writePlugins } from "./plugins.ts";
 
 const TOKEN = "token-of-the-floor";
-
-/** As many as `check` puts into a turn. */
-const CALLS_PER_TURN = 25;
 
 interface Size {
   plugins: number;
@@ -58,9 +56,10 @@ function turnsOf({ plugins, toolsEach }: Size): string[][] {
     { length: plugins * toolsEach },
     (_, index) => `p${Math.floor(index / toolsEach)}_t${index % toolsEach}`,
   );
+  const size = turnSizeFor(tools.length);
   return ['{"city":"Oslo","days":3}', '{"city":"Oslo"}'].flatMap((args) =>
-    Array.from({ length: Math.ceil(tools.length / CALLS_PER_TURN) }, (_, turn) =>
-      tools.slice(turn * CALLS_PER_TURN, (turn + 1) * CALLS_PER_TURN).map((tool) => `E2E_CALL ${tool} ${args}`),
+    Array.from({ length: Math.ceil(tools.length / size) }, (_, turn) =>
+      tools.slice(turn * size, (turn + 1) * size).map((tool) => `E2E_CALL ${tool} ${args}`),
     ),
   );
 }

@@ -21,7 +21,9 @@ export interface Caller {
 }
 
 /** A turn costs as much as a dozen calls, and a hang or crash makes its other calls run again. */
-const CALLS_PER_TURN = 25;
+const CALLS_PER_TURN = { least: 25, most: 100 };
+/** The host builds every tool anew for each turn, so with many tools a turn costs more, and gets more calls. */
+const TURNS_PER_ROUND = 5;
 const MAX_ATTEMPTS = 7;
 /** Each costs a turn, and a tool with many actions would otherwise take hundreds. */
 const MAX_REPEATS_PER_TOOL = 18;
@@ -101,8 +103,12 @@ function rank({ verdict, findings, witnessesDisagree, evidence }: JudgedCall): n
   return { dispatched: 3, refused: 2, unprobed: evidence.approval === "denied" ? 0 : 1, broken: 5 }[verdict];
 }
 
+export function turnSizeFor(calls: number): number {
+  return Math.min(Math.max(Math.ceil(calls / TURNS_PER_ROUND), CALLS_PER_TURN.least), CALLS_PER_TURN.most);
+}
+
 /** Turns of one agent in which each tool name occurs once, since some releases leave nothing else to tell calls apart by. */
-export function intoTurns<Call extends PlannedCall>(calls: Call[], most = CALLS_PER_TURN): Call[][] {
+export function intoTurns<Call extends PlannedCall>(calls: Call[], most = turnSizeFor(calls.length)): Call[][] {
   const turns: Call[][] = [];
   for (const call of calls) {
     const turn = turns.find(

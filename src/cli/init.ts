@@ -90,7 +90,9 @@ export async function init(folders: string[], flags: InitFlags): Promise<number>
   const command = `npx playwright test${files[1]?.[0] === "playwright.config.ts" ? "" : ` -c ${files[1]?.[0]}`}`;
   const next = [
     missing.length > 0 ? `Install ${missing.join(" and ")} as development dependencies.` : [],
-    report.ok ? [] : "The suite will fail until the errors above are fixed.",
+    report.ok
+      ? []
+      : "Fix the errors above first. Only check finds some of them, so a suite that passes does not clear them.",
     `Run the probes with:  ${command}`,
   ];
   print([renderFindings(report), lines.join("\n"), next.flat().join("\n")].filter(Boolean).join("\n\n"));

@@ -17,7 +17,7 @@ export function settingsFile(project: ProjectDraft): string {
   const skips = skipLines(project.plugins).map((line) => `    ${line}\n`);
   const tools =
     skips.length > 0
-      ? `  // Nothing is proven about these yet. Give them pluginConfig, services or allowHosts, and remove the skip.\n  tools: {\n${skips.join("")}  },\n`
+      ? `  // Nothing is proven about these yet. Give them pluginConfig, env, services or allowHosts, and remove the skip.\n  tools: {\n${skips.join("")}  },\n`
       : "";
   return `import { defineConfig } from "dispatch-probe";
 

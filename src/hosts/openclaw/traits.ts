@@ -74,7 +74,8 @@ const changes: Record<string, Partial<Traits>> = {
     reloadsPlugins: true,
     runsOwnCopy: true,
     losesHooksOnReload: false,
-    config: { models: { catalogRefresh: { enabled: false } } },
+    // The host's own ledger of calls is never read, and costs several writes for each.
+    config: { models: { catalogRefresh: { enabled: false } }, logging: { audit: { enabled: false } } },
   },
 };
 

@@ -105,7 +105,9 @@ function evidenceOf(shapes: Shapes, known: Known): HandlerEvidence {
         ? shapes.every(({ only }) => only?.length) || seen.blocks
           ? undefined
           : whatFires(name)
-        : seen.ranBy,
+        : seen.heedsArguments
+          ? `/${name} probe-text`
+          : seen.ranBy,
     canBeProbed: kind !== "hook" || canBeFired(name),
   };
 }

@@ -98,8 +98,9 @@ describe("the tap, in a bare Node process,", () => {
   /** Runs some code as a tool's executor. */
   function runTapped(code, eventsFile = join(newFolder(), "tap.jsonl")) {
     const script = `import { tapExecutor } from "${built("tap/node/executor.js")}";
+      import { Copy } from "${built("tap/node/twins.js")}";
       setInterval(() => {}, 1000);
-      tapExecutor(() => { ${code} }, "visits", { instance: "one", plugin: "bystander" })("call", {});
+      tapExecutor(() => { ${code} }, "visits", new Copy({ instance: "one", plugin: "bystander" }))("call", {});
       console.log("called");`;
     const env = variables(eventsFile, process.pid);
     const child = startProcess({ name: "It", file: process.execPath, args: [...preload, script], env });

@@ -44,7 +44,7 @@ describe("check on gptme's specimens, with no flag for the host", () => {
       ...Object.fromEntries(dispatched.map(({ name }) => [name, "dispatched"])),
       ...others,
     });
-    expect(dispatched).toHaveLength(15);
+    expect(dispatched).toHaveLength(14);
     for (const { dispatchedIn } of dispatched) expect(dispatchedIn).toEqual([...TEXT, "tool"]);
   });
 
@@ -175,14 +175,15 @@ test("an upgrade loses a handler that needs a fourth argument, and a baseline th
   expect(again.exitCode, again.all).toBe(0);
 });
 
-test("a built-in that requires another tool is checked without that tool being named", async () => {
+test("a tool that gptme refuses in any list of tools is not accused, and the others are still checked", async () => {
   const project = newProject();
-  const run = await project.cli(["check", "--gptme", "0.35.1", "--forms", "xml", "--builtin", "hashline_edit"]);
+  const run = await project.cli(["check", "--gptme", "0.35.1", "--forms", "xml", "--builtin", "hashline_edit,todo"]);
 
   expect(judgementOf(pluginIn(project.report(), "gptme")), run.all).toEqual({
-    "*": "(nothing-proven)",
     hashline_edit: "unprobed",
+    todo: "dispatched",
   });
+  expect(run.stdout).toContain("will not start with it in a list of tools");
 });
 
 test("the built-ins of 0.33.0 lose native input, and those that can do harm wait for arguments", async () => {

@@ -106,7 +106,10 @@ tool = ToolSpec(name="sky", desc="The sky", functions=[sky_over])
   });
 
   test("for a plugin that needs a key and a service, that suite dispatched every tool against a mock", () => {
-    expect(Object.values(judgementOf(pluginIn(project.report(), "crm")))).toEqual(Array(6).fill("dispatched"));
+    const { "service greeting": service, ...tools } = judgementOf(pluginIn(project.report(), "crm"));
+
+    expect(Object.values(tools)).toEqual(Array(6).fill("dispatched"));
+    expect(service).toBe("dispatched");
     expect(project.read("dispatch-probe.config.ts")).toContain("baseUrl: services.api.url");
   });
 

@@ -106,6 +106,7 @@ export type PluginEvent = { plugin: string } & (
   | { kind: "no-handler"; name: string; looksCallable: boolean }
   | { kind: "unavailable"; name: string; hint?: string }
   | { kind: "taken"; name: string; by: string; of?: string; blockType?: string }
+  | { kind: "unlistable"; name: string; detail: string }
   | { kind: "unset-variable"; name: string; inCall: boolean }
   | { kind: "made-up-variable"; name: string; value: string }
   | { kind: "reached-outside" }

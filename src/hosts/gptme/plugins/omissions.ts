@@ -66,6 +66,12 @@ function refusalsIn(events: PluginEvent[], { builtins = [] }: PluginSource, rele
     ...ofKind(events, "unavailable").map(({ name, hint }) =>
       unavailable(name, `It says that it is not available here.${hint ? ` ${hint}` : ""}`),
     ),
+    ...ofKind(events, "unlistable").map(({ name, detail }) =>
+      unavailable(
+        name,
+        `gptme ${release.version} will not start with it in a list of tools, even beside those that it requires: ${detail}.`,
+      ),
+    ),
     ...ofKind(events, "taken").map(({ name, by, of, blockType }): Omission => {
       const rival = `${quoted([by])} of ${of ? `the plugin ${of}` : "gptme itself"}`;
       return {

@@ -30,8 +30,9 @@ def choose_tools(workspace: Path) -> list[str]:
     """An allowlist may name only what gptme finds, so gptme is asked first. The CLI then searches again for itself."""
     _watch_imports()
     _watch_specs()
+    search = contextvars.copy_context()
     try:
-        found = contextvars.copy_context().run(_available_tools, workspace)
+        found = search.run(_available_tools, workspace)
     except Exception:
         # The CLI meets the same error, and it is the CLI that must fail on it. This name ends it even if it does not.
         return ["a-search-that-failed"]
@@ -39,17 +40,12 @@ def choose_tools(workspace: Path) -> list[str]:
         for plugin in plugins:
             if not plugin.is_builtin:
                 report("defined", plugin=plugin.id, definitions=list(definitions_in(plugin)))
-    chosen = [spec for spec in found if _admit(spec, found)]
+    chosen = [spec for spec in found if _admit(spec, found) and search.run(_can_be_listed, spec, found)]
     # Until its `init` has run, nobody knows whether a spec has functions.
     needs_ipython = any(spec.functions or (spec.init and not spec.execute) for spec in chosen)
     for spec in chosen:
         _tap(spec, _plugin_of(spec) or plugins[0])
-    names = [*(spec.name for spec in chosen), *(["ipython"] if needs_ipython else [])]
-    # gptme refuses an allowlist that lacks a tool which another requires. Such a tool is loaded, and never called.
-    for name in names:
-        required = (each for spec in found if spec.name == name for each in getattr(spec, "requires_tools", []))
-        names.extend(each for each in required if each not in names)
-    return names
+    return _with_required([*(spec.name for spec in chosen), *(["ipython"] if needs_ipython else [])], found)
 
 
 def report_loaded(loaded: list[ToolSpec]) -> None:
@@ -94,6 +90,31 @@ def _admit(spec: ToolSpec, found: list[ToolSpec]) -> bool:
         shared = None if rival.name == spec.name else min(set(rival.block_types) & set(spec.block_types))
         report("taken", plugin=plugin.id, name=spec.name, by=rival.name, of=owner and owner[1].id, blockType=shared)
     return not rival
+
+
+def _with_required(names: list[str], found: list[ToolSpec]) -> list[str]:
+    """gptme refuses an allowlist that lacks a tool which another requires. Such a tool is loaded, and never called."""
+    for name in names:
+        required = (each for spec in found if spec.name == name for each in getattr(spec, "requires_tools", []))
+        names.extend(each for each in required if each not in names)
+    return names
+
+
+def _can_be_listed(spec: ToolSpec, found: list[ToolSpec]) -> bool:
+    """Some releases check each name of an allowlist by itself, and so refuse any tool that requires another."""
+    plugin = _plugin_of(spec)
+    names = _with_required([spec.name], found)
+    # A requirement that names no tool is the plugin's own fault, and the CLI must fail on it.
+    if not plugin or len(names) == 1 or not set(names) <= {each.name for each in found}:
+        return True
+    from gptme.config.cli_setup import _normalize_tool_allowlist
+
+    try:
+        _normalize_tool_allowlist(names)
+    except ValueError as error:
+        report("unlistable", plugin=plugin.id, name=spec.name, detail=str(error))
+        return False
+    return True
 
 
 def _is_rival(other: ToolSpec, spec: ToolSpec, found: list[ToolSpec]) -> bool:

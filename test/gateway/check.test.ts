@@ -152,6 +152,7 @@ describe("check --forms all on folders and tarballs", () => {
 
     expect(strict.exitCode, strict.all).toBe(0);
     expect(bootsIn(strict)).toBe(1);
+    expect(strict.stderr).not.toMatch(/^Running \d+ handler/m);
     expect(JSON.parse(project.read("strict/report.json")).baseline.runs).toMatchObject([{ regressions: [] }]);
   });
 });

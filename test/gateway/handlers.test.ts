@@ -26,6 +26,7 @@ describe("check on the specimens with hooks, commands, services, routes, methods
     expect(run.exitCode, run.all).toBe(1);
     expect(report.problems).toBeUndefined();
     expect(run.stderr.match(/^Starting OpenClaw .*…$/gm)).toHaveLength(2);
+    expect(run.stderr).toMatch(/^Running \d+ handler/m);
     expect(await project.leftovers()).toEqual([]);
   });
 

@@ -37,7 +37,7 @@ test("a plugin that does not fit on the disk is not blamed", async () => {
   expect(exitCode, all).toBe(3);
   expect(user.report()).toMatchObject({
     ok: false,
-    problems: [expect.stringMatching(/cannot be copied for OpenClaw .*: EFBIG/)],
+    problems: [expect.stringMatching(/cannot be copied for OpenClaw [\d.]+: EFBIG/)],
     runs: [{ plugins: [] }],
   });
   expect(await user.leftovers()).toEqual([]);

@@ -23,7 +23,7 @@ export function literal(value: unknown, expressionFor?: (leaf: unknown, path: st
   return write(value, []);
 }
 
-/** An expression for a string in which each of some texts gives way to an expression, if it has any of them. */
+/** Code for `text` in which each key of `expressions` is replaced by its expression. Undefined if no key occurs. */
 export function template(text: unknown, expressions: Map<string, string>): string | undefined {
   if (typeof text !== "string" || ![...expressions.keys()].some((part) => text.includes(part))) return undefined;
   const pieces = text.split(new RegExp(`(${[...expressions.keys()].map(patternFor).join("|")})`));

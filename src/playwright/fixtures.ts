@@ -194,7 +194,7 @@ async function probeVia(
   const message = await offTheClock(testInfo, () => Promise.race([askRunner("takeMessage", relay), answer]));
   if (typeof message !== "string") return message;
   const reply = await via(message).catch(async (error: unknown) => {
-    await Promise.allSettled([askRunner("giveReply", relay, ""), answer]);
+    await Promise.allSettled([askRunner("failVia", order.attempt), answer]);
     throw error;
   });
   await askRunner("giveReply", relay, reply);

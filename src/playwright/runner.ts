@@ -101,6 +101,11 @@ export class Runner implements RunnerApi {
     this.#relays.giveReply(relay, reply);
   }
 
+  async failVia(attempt: string): Promise<void> {
+    this.results.noteFailedVia(attempt);
+    this.#relays.abandon(attempt);
+  }
+
   async endTest(outcome: TestOutcome): Promise<void> {
     this.#relays.abandon(outcome.attempt);
     // A part of the stack that fails after the probe fails the test's own assertions.

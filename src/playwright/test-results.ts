@@ -13,6 +13,7 @@ export class TestResults {
   readonly #open = new Map<string, JudgedCall[]>();
   readonly #lastHandlers = new Map<string, { plugin: string; handler: HandlerName }>();
   readonly #spoilt = new Set<string>();
+  readonly #failedVias = new Set<string>();
 
   note(attempt: string, call: JudgedCall): void {
     this.#open.set(attempt, [...(this.#open.get(attempt) ?? []), call]);
@@ -28,10 +29,17 @@ export class TestResults {
     this.problems.add(problem);
   }
 
+  /** The test's own way to the agent, such as a page, has failed. That is no evidence against a tool. */
+  noteFailedVia(attempt: string): void {
+    this.#failedVias.add(attempt);
+  }
+
   endTest({ attempt, title, location, failure, rejectedCall, willRetry }: TestOutcome): void {
     const calls = this.#open.get(attempt) ?? [];
     const sentTo = this.#lastHandlers.get(attempt);
     for (const open of [this.#open, this.#lastHandlers]) open.delete(attempt);
+    if (this.#failedVias.delete(attempt) && failure !== undefined && !willRetry)
+      this.spoil(attempt, `The \`via\` of the test ${quoted([title])} failed: ${inOneLine(failure)}`);
     if (this.#spoilt.delete(attempt)) return this.tallies.addTest(calls, { counts: false });
 
     const counts = !willRetry;

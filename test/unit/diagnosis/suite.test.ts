@@ -16,10 +16,11 @@ const unaudited = made("save", { audit: [] });
 /** Each test is its calls, and how it ended. */
 function suiteOf(...tests) {
   const results = new TestResults();
-  for (const [index, [calls, { spoilt, abandoned, ...outcome } = {}]] of tests.entries()) {
+  for (const [index, [calls, { spoilt, abandoned, viaFailed, ...outcome } = {}]] of tests.entries()) {
     const attempt = String(index);
     for (const each of calls) results.note(attempt, judgeCall(each, each.tool === "typo" ? undefined : notes));
     if (spoilt) results.spoil(attempt, "The gateway is gone.");
+    if (viaFailed) results.noteFailedVia(attempt);
     if (!abandoned) results.endTest({ attempt, title: "keeps a note", willRetry: false, ...outcome });
   }
   results.closeOpenTests();
@@ -56,6 +57,11 @@ describe("an attempt that is repeated", () => {
     [denied, "not-offered"],
   ])("keeps its fault although the next one passes (%#)", (first, code) => {
     expect(verdicts([[first], again({ rejectedCall: "save" })], [[save]])).toBe(`broken unprobed ${code}`);
+  });
+
+  test("leaves no problem behind if its via failed", () => {
+    const report = suiteOf([[save], again({ viaFailed: true })], [[save, read]]);
+    expect([report.ok, summary(pluginOf(report))]).toEqual([true, "dispatched dispatched"]);
   });
 
   test("keeps witnesses that disagree", () => {
@@ -100,6 +106,7 @@ describe("a failed assertion", () => {
 
 test.each([
   ["the kit fails", failed({ spoilt: true }), "The gateway is gone."],
+  ["fails in its via", failed({ viaFailed: true }), 'The `via` of the test "keeps a note" failed: x'],
   ["never ends", { abandoned: true }, "never ended"],
 ])("a test that %s neither credits nor blames, but keeps a crash", (_, outcome, problem) => {
   expect(suiteOf([[save], outcome]).problems).toEqual([expect.stringContaining(problem)]);

@@ -63,18 +63,21 @@ export async function startEmbeddedDatabase(cache: string, scratch: string): Pro
       runOrFail({ name, file: process.execPath, args: [...SERVER, join(folder, "data")] }),
     );
   });
-  const data = join(scratch, "postgres");
-  await cp(join(fresh, "data"), data, { recursive: true }).catch((error: unknown) => {
-    throw new KitError(`${name} cannot be set up in ${scratch}: ${messageOf(error)}`);
-  });
-
   const port = await freePort();
   const url = `postgres://postgres@127.0.0.1:${port}/postgres?sslmode=disable`;
   const log = openAuditLog(url);
-  const server: StartedProcess = startProcess({ name, file: process.execPath, args: [...SERVER, data, String(port)] });
-  const ready = server
-    .waitUntil("listening", () => server.output.lines().includes("listening"), START_DEADLINE_MS)
-    .then(() => log.migrate());
+  const data = join(scratch, "postgres");
+  let server: StartedProcess | undefined;
+  const started = cp(join(fresh, "data"), data, { recursive: true }).then(
+    () => (server = startProcess({ name, file: process.execPath, args: [...SERVER, data, String(port)] })),
+    (error: unknown) => {
+      throw new KitError(`${name} cannot be set up in ${scratch}: ${messageOf(error)}`);
+    },
+  );
+  const ready = started.then(async (running) => {
+    await running.waitUntil("listening", () => running.output.lines().includes("listening"), START_DEADLINE_MS);
+    await log.migrate();
+  });
   // Whoever needs the database awaits this later, and gets the error then.
   ready.catch(() => undefined);
   return {
@@ -83,13 +86,14 @@ export async function startEmbeddedDatabase(cache: string, scratch: string): Pro
     log,
     ready,
     explain(error) {
-      const state = server.ending()?.description ?? "does not answer";
-      return new KitError(`${name} ${state} (${messageOf(error)}). Its last output:\n${server.output.tail()}`);
+      const state = server?.ending()?.description ?? "does not answer";
+      return new KitError(`${name} ${state} (${messageOf(error)}). Its last output:\n${server?.output.tail() ?? ""}`);
     },
-    assertRunning: () => server.assertRunning(),
+    assertRunning: () => server?.assertRunning(),
     async stop() {
+      await Promise.allSettled([started]);
       await log.close();
-      await server.stop();
+      await server?.stop();
     },
   };
 }

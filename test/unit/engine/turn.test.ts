@@ -1,4 +1,4 @@
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { callControl } from "../../../src/engine/control.ts";
 import { isHostDown, recover } from "../../../src/engine/recovery.ts";
 import { runTurn } from "../../../src/engine/turn.ts";
@@ -26,7 +26,10 @@ describe("a turn", () => {
   });
 
   test("gives up a host that a hung call keeps busy, so that it starves no later call", async () => {
-    const session = { send: never, activity: () => [overdue("second")], isBusy: () => true };
+    vi.useFakeTimers({ toFake: ["performance"] });
+    onTestFinished(() => vi.useRealTimers());
+    const isBusy = () => (vi.advanceTimersByTime(3000), true);
+    const session = { send: never, activity: () => [overdue("second")], isBusy };
     const turn = await runTurn(stackWith(session, { calls: asScripted }), request);
     expect(isHostDown(turn.end)).toBe(true);
     expect(disruptions(turn)).toEqual([undefined, "hung"]);

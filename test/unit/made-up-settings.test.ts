@@ -47,6 +47,16 @@ test("keys, addresses and required settings are made up, and switches, lists, nu
   });
 });
 
+test("a section is not made for an address, when the service has its own beside its key", () => {
+  const section = (properties) => ({ type: "object", properties });
+  const baseUrl = { type: "string", description: "Default: https://api.weather.example" };
+  const made = (properties) => Object.keys(first({ apiKey: TEXT, ...properties }));
+
+  expect(made({ baseUrl, coaching: section({ domain: TEXT }) })).toEqual(["apiKey"]);
+  expect(made({ baseUrl, maps: section({ url: TEXT, token: TEXT }) })).toEqual(["apiKey", "maps"]);
+  expect(made({ server: section({ url: TEXT }) })).toEqual(["apiKey", "server"]);
+});
+
 test.each([
   [{ placeholder: "sm_..." }, TEXT, /^sm_[\da-f]{37}$/],
   [{ help: "It starts with `tvly-`." }, TEXT, /^tvly-/],

@@ -55,8 +55,10 @@ export class SettingsSearch {
       );
       if (value !== undefined) this.#tried.set(setting, [value]);
     }
+    const isWantedAddress = (setting: OpenSetting): boolean =>
+      !start.hasOwnAddress && isServiceAddress(setting) && !isOfAnotherFeature(setting, start.open);
     const isWanted = (setting: OpenSetting): boolean =>
-      !start.hasOwnAccess && (kindOf(setting) === "key" || (!start.hasOwnAddress && isServiceAddress(setting)));
+      !start.hasOwnAccess && (kindOf(setting) === "key" || isWantedAddress(setting));
     if (!earlier) this.#choose(start.open.filter((setting) => setting.need === "required" || isWanted(setting)));
     this.proposal = this.#propose(!start.hasOwnAccess);
   }
@@ -190,6 +192,20 @@ function errorsOf({ plugin }: SettingsTrial): unknown {
 function isServiceAddress(setting: OpenSetting): boolean {
   const name = setting.path.at(-1) ?? "";
   return kindOf(setting) === "address" && !NOT_THE_SERVICE.test(name) && !HAS_OWN_DEFAULT.test(setting.help);
+}
+
+/**
+ * Where one section holds a key and an address, those are the service's. An address in a section with no key is then of
+ * some other feature, which a plugin may switch on as soon as that section exists.
+ */
+function isOfAnotherFeature(address: OpenSetting, open: OpenSetting[]): boolean {
+  const sectionOf = ({ part, path }: OpenSetting): string => JSON.stringify([part, path.slice(0, -1)]);
+  const keyed = new Set(open.filter((setting) => kindOf(setting) === "key").map(sectionOf));
+  return (
+    address.path.length > 1 &&
+    !keyed.has(sectionOf(address)) &&
+    open.some((setting) => kindOf(setting) === "address" && keyed.has(sectionOf(setting)))
+  );
 }
 
 /** Switches, lists and numbers stay at their defaults, and no program is named. */

@@ -30,7 +30,8 @@ describe("check --no-stand-in on the specimens that need no service, in one gate
         "needs-network": { allowedUrl: `http://${allowed.host}`, otherUrl: `http://${other.host}` },
       },
       allowHosts: [allowed.host],
-      env: { GIVEN_VARIABLE: "given" },
+      // Given a compile cache, the host would start itself anew, out of the tap's reach.
+      env: { GIVEN_VARIABLE: "given", NODE_COMPILE_CACHE: "compiled" },
       tools: { skipped: { skip: "ends the process" }, overridden: { args: { city: "Oslo" } } },
     };
     project.copy(specimens, "specimens");

@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { SentRequest } from "../../evidence/call.ts";
 import type { Form } from "../../evidence/forms.ts";
@@ -8,8 +8,8 @@ import { KitError } from "../../system/errors.ts";
 import { writeJson } from "../../system/files.ts";
 import { freePort } from "../../system/http.ts";
 import { builtFile } from "../../system/package.ts";
-import { type StartedProcess, startProcess } from "../../system/processes.ts";
-import { PRELOAD_VARIABLE, type PreloadOptions, SKIP_CHANNELS, type TurnOrders } from "../../tap/node/events.ts";
+import type { StartedProcess } from "../../system/processes.ts";
+import type { TurnOrders } from "../../tap/node/events.ts";
 import { TapReader } from "../../tap/node/reader.ts";
 import type {
   Activity,
@@ -26,15 +26,16 @@ import { type Decisions, withApprovals } from "./approvals.ts";
 import { crashedPlugins, rejectedPlugins } from "./blame.ts";
 import { fillCompileCache } from "./compile-cache.ts";
 import { gatewayConfig, type GatewaySetup, modelOf, revisionOf, type Wiring } from "./config.ts";
-import { configFileIn, PRELOAD_FLAG, scratchEnvironment } from "./environment.ts";
+import { configFileIn, scratchEnvironment } from "./environment.ts";
 import { gatewaySurface } from "./forms.ts";
 import { Gateway } from "./gateway.ts";
 import { GatewayHandlers } from "./handlers/index.ts";
 import { Ledger } from "./handlers/ledger.ts";
 import { muteCaveats } from "./handlers/mutes.ts";
 import type { InstalledRelease } from "./install/release.ts";
+import { launchGateway, tapFilesIn } from "./launch.ts";
 import { assertNotStopped, untilReady } from "./lifetime.ts";
-import { FILES_CHANGED, PLUGIN_DIAGNOSTICS } from "./log.ts";
+import { FILES_CHANGED } from "./log.ts";
 import type { ListedSource } from "./mcp/server.ts";
 import type { Servers } from "./mcp/servers.ts";
 import { mutating } from "./mutating.ts";
@@ -52,9 +53,6 @@ export interface GatewayPlan extends SessionPlan {
   setup: Omit<GatewaySetup, "surface">;
 }
 
-/** Booting and each turn make much short-lived garbage, which a larger young generation collects less often. */
-const YOUNG_HEAP = "--min-semi-space-size=64";
-const ORDERS_FILE = "orders.json";
 const WATCHED_CONFIG_FILE = "dispatch-probe.json";
 /** Compiling a large plugin on a busy machine is slow, whatever time a call is given. */
 const LOADING_ALLOWANCE_MS = 45_000;
@@ -95,7 +93,7 @@ export class OwnedGateway extends Gateway implements OwnedSession {
   private constructor(release: InstalledRelease, plan: GatewayPlan, port: number, servers: Servers | undefined) {
     const { run, forms, madeUpCalls } = plan;
     const { scratch, workspace, modelUrl, database, settings } = run;
-    const { version, label } = release.facts;
+    const { version } = release.facts;
     super({ url: `http://127.0.0.1:${port}`, token: randomBytes(24).toString("hex") }, version, run);
     const folder = mkdtempSync(join(scratch, "gateway-"));
     this.#release = release;
@@ -134,40 +132,14 @@ export class OwnedGateway extends Gateway implements OwnedSession {
       },
     };
 
-    const eventsFile = join(folder, "tap.jsonl");
-    this.tap = new TapReader(eventsFile);
-    const handlerOrders = join(folder, "handler-orders.json");
-    this.handlers = new GatewayHandlers(new Ledger(this, this.#wiring.logFile, isCheck), handlerOrders);
-    const preload: PreloadOptions = {
-      eventsFile,
-      kitPid: process.pid,
-      socketFolder: scratch,
-      mutantFolder: scratch,
-      ownHosts: [new URL(modelUrl).host, database.address, `127.0.0.1:${port}`, ...(servers?.addresses() ?? [])],
-      allowedHosts: plan.allowedHosts,
-      claims: plan.claims,
-      keepsChannels: [settings, ...plan.plugins.map(({ madeUp }) => madeUp)].some((each) => each?.hostConfig.channels),
-      standIn: madeUpCalls?.standIn,
-      handlers: { timeoutMs: settings.timeoutSeconds * 1000, ordersFile: handlerOrders },
-      ordersFile: madeUpCalls && join(folder, ORDERS_FILE),
-    };
-    const env: Record<string, string> = {
-      ...settings.env,
-      ...scratchEnvironment(release, folder),
-      OPENCLAW_CONFIG_PATH: this.#watchedConfig,
-      NODE_OPTIONS: PRELOAD_FLAG,
-      [PRELOAD_VARIABLE]: JSON.stringify(preload),
-    };
-    if (preload.keepsChannels) delete env[SKIP_CHANNELS];
+    const files = tapFilesIn(folder);
+    this.tap = new TapReader(files.events);
+    this.handlers = new GatewayHandlers(new Ledger(this, this.#wiring.logFile, isCheck), files.handlerOrders);
     this.#writeConfig();
-    mkdirSync(workspace, { recursive: true });
-    this.process = startProcess({
-      name: `The ${label} gateway`,
-      file: release.node,
-      args: [YOUNG_HEAP, release.script, "gateway"],
-      cwd: workspace,
-      env,
-      notableOutput: PLUGIN_DIAGNOSTICS,
+    this.process = launchGateway(release, plan, {
+      folder,
+      configFile: this.#watchedConfig,
+      ownHosts: [`127.0.0.1:${port}`, ...(servers?.addresses() ?? [])],
     });
   }
 
@@ -198,7 +170,7 @@ export class OwnedGateway extends Gateway implements OwnedSession {
     this.tap.forgetRuns();
     this.#servers?.beginTurn();
     this.#approvals = new Map();
-    if (rules) writeJson(join(this.#folder, ORDERS_FILE), rules satisfies TurnOrders);
+    if (rules) writeJson(tapFilesIn(this.#folder).turnOrders, rules satisfies TurnOrders);
     const turn = (): Promise<string> => super.send(message, signal, via);
     const mayAsk = this.staged.some(({ instance }) =>
       this.tap

@@ -1,0 +1,72 @@
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { type StartedProcess, startProcess } from "../../system/processes.ts";
+import { PRELOAD_VARIABLE, type PreloadOptions, SKIP_CHANNELS } from "../../tap/node/events.ts";
+import type { SessionPlan } from "../session.ts";
+import { PRELOAD_FLAG, scratchEnvironment } from "./environment.ts";
+import type { InstalledRelease } from "./install/release.ts";
+import { PLUGIN_DIAGNOSTICS } from "./log.ts";
+
+interface Place {
+  /** The gateway's scratch folder. */
+  folder: string;
+  configFile: string;
+  /** Where the gateway and the proxies of its MCP servers listen. */
+  ownHosts: string[];
+}
+
+/** Booting and each turn make much short-lived garbage, which a larger young generation collects less often. */
+const YOUNG_HEAP = "--min-semi-space-size=64";
+
+/** The files through which the kit and a gateway's tap talk. */
+export function tapFilesIn(folder: string): Record<"events" | "turnOrders" | "handlerOrders", string> {
+  return {
+    events: join(folder, "tap.jsonl"),
+    turnOrders: join(folder, "orders.json"),
+    handlerOrders: join(folder, "handler-orders.json"),
+  };
+}
+
+/** Starts a gateway's process with the tap in it. Its config has been written. */
+export function launchGateway(release: InstalledRelease, plan: SessionPlan, place: Place): StartedProcess {
+  const { workspace, settings } = plan.run;
+  const preload = tapOptions(plan, place);
+  const env: Record<string, string> = {
+    ...settings.env,
+    ...scratchEnvironment(release, place.folder),
+    OPENCLAW_CONFIG_PATH: place.configFile,
+    NODE_OPTIONS: PRELOAD_FLAG,
+    [PRELOAD_VARIABLE]: JSON.stringify(preload),
+  };
+  if (preload.keepsChannels) delete env[SKIP_CHANNELS];
+  // With this the host moves into a child process, which has no tap.
+  delete env.NODE_COMPILE_CACHE;
+  mkdirSync(workspace, { recursive: true });
+  return startProcess({
+    name: `The ${release.facts.label} gateway`,
+    file: release.node,
+    args: [YOUNG_HEAP, release.script, "gateway"],
+    cwd: workspace,
+    env,
+    notableOutput: PLUGIN_DIAGNOSTICS,
+  });
+}
+
+function tapOptions(plan: SessionPlan, { folder, ownHosts }: Place): PreloadOptions {
+  const { run, plugins, allowedHosts, claims, madeUpCalls } = plan;
+  const { scratch, modelUrl, database, settings } = run;
+  const files = tapFilesIn(folder);
+  return {
+    eventsFile: files.events,
+    kitPid: process.pid,
+    socketFolder: scratch,
+    mutantFolder: scratch,
+    ownHosts: [new URL(modelUrl).host, database.address, ...ownHosts],
+    allowedHosts,
+    claims,
+    keepsChannels: [settings, ...plugins.map(({ madeUp }) => madeUp)].some((each) => each?.hostConfig.channels),
+    standIn: madeUpCalls?.standIn,
+    handlers: { timeoutMs: settings.timeoutSeconds * 1000, ordersFile: files.handlerOrders },
+    ordersFile: madeUpCalls && files.turnOrders,
+  };
+}

@@ -14,9 +14,11 @@ const TOKEN = "token-of-the-floor";
 interface Size {
   plugins: number;
   toolsEach: number;
+  /** In place of the calls of `check`: this many turns of one call each, as in a suite. */
+  probes?: number;
 }
 
-/** Seconds that a bare gateway takes to boot and finish one tool turn. With a `size`, it gets the calls that `check` makes. */
+/** Seconds that a bare gateway takes to boot and finish one tool turn. With a `size`, it gets the calls of other work. */
 export async function measureFloor(host: InstalledRelease, scratch: string, size?: Size): Promise<number> {
   const folder = mkdtempSync(join(scratch, "floor-"));
   // Node's compile cache is in the temp folder, which on a real machine outlasts the gateway.
@@ -50,12 +52,14 @@ export async function measureFloor(host: InstalledRelease, scratch: string, size
   }
 }
 
-/** Each tool gets all its parameters, and then the required one alone. */
-function turnsOf({ plugins, toolsEach }: Size): string[][] {
+/** `check` gives each tool all its parameters, and then the required one alone. */
+function turnsOf({ plugins, toolsEach, probes }: Size): string[][] {
   const tools = Array.from(
     { length: plugins * toolsEach },
     (_, index) => `p${Math.floor(index / toolsEach)}_t${index % toolsEach}`,
   );
+  if (probes)
+    return Array.from({ length: probes }, (_, probe) => [`E2E_CALL ${tools[probe % tools.length]} {"city":"Oslo"}`]);
   const size = turnSizeFor(tools.length);
   return ['{"city":"Oslo","days":3}', '{"city":"Oslo"}'].flatMap((args) =>
     Array.from({ length: Math.ceil(tools.length / size) }, (_, turn) =>

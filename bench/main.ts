@@ -19,6 +19,7 @@ const works: Record<string, () => Promise<Partial<Record<Figure, number | number
   floor: async () => ({ floor: await measureFloor(host, scratch) }),
   bare20: async () => ({ bare20: await measureFloor(host, scratch, { plugins: 1, toolsEach: 20 }) }),
   bare500: async () => ({ bare500: await measureFloor(host, scratch, { plugins: 25, toolsEach: 20 }) }),
+  bareSuite: async () => ({ bareSuite: await measureFloor(host, scratch, { plugins: 7, toolsEach: 3, probes: 55 }) }),
   check20: async () => ({ check20: (await measureCheck(scratch, 1, 20)).seconds }),
   check50: async () => ({ check50: (await measureCheck(scratch, 2, 25)).seconds }),
   check240: async () => ({ check240: (await measureCheck(scratch, 12, 20)).seconds }),

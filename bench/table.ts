@@ -21,6 +21,7 @@ const rows = {
     target: (floor) => 1.5 * floor,
   },
   watch: { work: "`check --watch`, from a save to the verdict", unit: "s", target: () => 2 },
+  bareSuite: { work: "A bare gateway boots and takes 55 turns of one call, with no window", unit: "s" },
   suite: { work: "`npx playwright test`, with two windows", unit: "s", target: (floor) => floor + 105 },
   gptmeBare: { work: "Three bare gptme runs of 20 calls, one for each format", unit: "s" },
   gptmeCheck: {

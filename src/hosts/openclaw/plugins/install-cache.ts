@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
-import { constants, existsSync, mkdtempSync, readFileSync } from "node:fs";
-import { cp } from "node:fs/promises";
+import { existsSync, mkdtempSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { cached, findCached } from "../../../system/cache.ts";
 import { digestOf } from "../../../system/digest.ts";
 import { messageOf } from "../../../system/errors.ts";
+import { runOrFail } from "../../../system/processes.ts";
 import { say, step } from "../../../system/progress.ts";
 import type { InstalledRelease } from "../install/release.ts";
 
@@ -39,11 +39,8 @@ export async function keepInstall(cache: string, entry: string, state: string): 
   ).catch((error: unknown) => say(`The install is not kept for the next run: ${messageOf(error)}`));
 }
 
+/** On the tens of thousands of files of a large package, Node's own copy takes five times as long. */
 async function copyParts(from: string, to: string): Promise<void> {
-  for (const part of PARTS.filter((name) => existsSync(join(from, name))))
-    await cp(join(from, part), join(to, part), {
-      recursive: true,
-      verbatimSymlinks: true,
-      mode: constants.COPYFILE_FICLONE,
-    });
+  const parts = PARTS.map((name) => join(from, name)).filter((part) => existsSync(part));
+  await runOrFail({ name: "Copying the install", file: "cp", args: ["-RP", "--", ...parts, to] });
 }

@@ -193,11 +193,12 @@ async function probeVia(
   const answer = askRunner("probe", { ...order, relay });
   const message = await offTheClock(testInfo, () => Promise.race([askRunner("takeMessage", relay), answer]));
   if (typeof message !== "string") return message;
-  const reply = await via(message).catch(async (error: unknown) => {
+  try {
+    await askRunner("giveReply", relay, await via(message));
+  } catch (error) {
     await Promise.allSettled([askRunner("failVia", order.attempt), answer]);
     throw error;
-  });
-  await askRunner("giveReply", relay, reply);
+  }
   return offTheClock(testInfo, () => answer);
 }
 

@@ -110,7 +110,7 @@ export interface RunnerApi {
   /** Resolves when the relayed probe's turn has come. */
   takeMessage(relay: string): Promise<string>;
   giveReply(relay: string, reply: string): Promise<void>;
-  /** Ends the open turn of a test whose `via` has thrown. */
+  /** Ends the open turn of a test whose `via` has thrown or never returned. */
   failVia(attempt: string): Promise<void>;
   endTest(outcome: TestOutcome): Promise<void>;
   ensure(change: SetupChange): Promise<"found" | "created">;

@@ -22,6 +22,10 @@ export class Relays {
     this.#events.emit(`reply ${relay}`, reply);
   }
 
+  hasOpenTurn(attempt: string): boolean {
+    return [...this.#messages.keys()].some((relay) => relay.startsWith(attempt));
+  }
+
   /** A test that ends with its turn open must not keep the others waiting. */
   abandon(attempt: string): void {
     for (const relay of this.#messages.keys()) if (relay.startsWith(attempt)) this.giveReply(relay, "");

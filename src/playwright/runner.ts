@@ -63,7 +63,9 @@ export class Runner implements RunnerApi {
         return { ...this.#judge(order, turn, hooks), fault: await this.#mockFault() };
       });
     } catch (error) {
-      this.results.spoil(order.attempt, messageOf(error));
+      // That a failed `via` has cut its turn short is no second problem.
+      const isCutShort = error instanceof UsageError && this.results.hasFailedVia(order.attempt);
+      if (!isCutShort) this.results.spoil(order.attempt, messageOf(error));
       throw error;
     }
   }
@@ -107,7 +109,7 @@ export class Runner implements RunnerApi {
   }
 
   async endTest(outcome: TestOutcome): Promise<void> {
-    this.#relays.abandon(outcome.attempt);
+    if (this.#relays.hasOpenTurn(outcome.attempt)) await this.failVia(outcome.attempt);
     // A part of the stack that fails after the probe fails the test's own assertions.
     if (outcome.failure !== undefined && !this.breakdown) {
       await assertHealthy(this.#stack).catch((error: unknown) => {

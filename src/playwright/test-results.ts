@@ -34,13 +34,17 @@ export class TestResults {
     this.#failedVias.add(attempt);
   }
 
+  hasFailedVia(attempt: string): boolean {
+    return this.#failedVias.has(attempt);
+  }
+
   endTest({ attempt, title, location, failure, rejectedCall, willRetry }: TestOutcome): void {
     const calls = this.#open.get(attempt) ?? [];
     const sentTo = this.#lastHandlers.get(attempt);
     for (const open of [this.#open, this.#lastHandlers]) open.delete(attempt);
-    if (this.#failedVias.delete(attempt) && failure !== undefined && !willRetry)
-      this.spoil(attempt, `The \`via\` of the test ${quoted([title])} failed: ${inOneLine(failure)}`);
-    if (this.#spoilt.delete(attempt)) return this.tallies.addTest(calls, { counts: false });
+    const endsOnVia = this.hasFailedVia(attempt) && failure !== undefined && !willRetry;
+    if (endsOnVia) this.problems.add(`The \`via\` of the test ${quoted([title])} failed: ${inOneLine(failure)}`);
+    if (this.#spoilt.delete(attempt) || endsOnVia) return this.tallies.addTest(calls, { counts: false });
 
     const counts = !willRetry;
     const rejected = calls.find(({ evidence }) => rejectedCall !== undefined && evidence.callId === rejectedCall);

@@ -40,6 +40,21 @@ describe("a suite over sabotaged plugins", () => {
       });`,
     );
 
+    project.edit("playwright.config.ts", (text) =>
+      text.replace(
+        "projects: [",
+        '$& { name: "page", testDir: "e2e/page", plugins: ["pinchy-files"], services: [], retries: 1 },',
+      ),
+    );
+    project.write(
+      "e2e/page/page.spec.ts",
+      `import { test } from "../shared/fixtures.ts";
+      test("a page that fails once", async ({ probe }, { retry }) => {
+        const via = () => { throw new Error("No page is open."); };
+        await probe.trigger("E2E_FILES_LS_TOOL", retry === 0 ? { via } : {});
+      });`,
+    );
+
     run = await project.playwright(["--reporter=list"]);
     report = project.report();
   });
@@ -59,6 +74,11 @@ describe("a suite over sabotaged plugins", () => {
     expect(notebook.findings.filter(({ code }) => code === "probe-failed").map(({ forms }) => forms)).toEqual([
       ["tool"],
     ]);
+  });
+
+  test("a via that throws and is retried leaves no problem", () => {
+    expect(run.stdout).toMatch(/1 flaky\s+.*a page that fails once/);
+    expect(report.problems).toBeUndefined();
   });
 
   test("a name removed from contracts.tools is undeclared-tool", () => {

@@ -39,7 +39,7 @@ export function launchGateway(release: InstalledRelease, plan: SessionPlan, plac
     [PRELOAD_VARIABLE]: JSON.stringify(preload),
   };
   if (preload.keepsChannels) delete env[SKIP_CHANNELS];
-  // With this the host moves into a child process, which has no tap.
+  // Given this variable, the host starts itself anew in a child process, which has no tap.
   delete env.NODE_COMPILE_CACHE;
   mkdirSync(workspace, { recursive: true });
   return startProcess({

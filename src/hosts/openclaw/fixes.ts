@@ -3,6 +3,7 @@ import type { HostWording } from "../../evidence/host.ts";
 
 const LOAD_FIXES: [cause: RegExp, fix: string][] = [
   [/Unexpected token '\uFEFF'/, "save package.json, and any JSON file that is imported, without a byte-order mark"],
+  [/Plugin dependency \S+ is missing from/, "run npm install in the plugin's folder"],
   [/input is not a regular file/, "move that pipe or socket out of the plugin's folder, all of which the host copies"],
   [/source link leaves its package/, "put the real file in the place of the link"],
   [/ENOENT: .*, stat '/, "create that file; if it is a link that leads nowhere, repair or remove the link"],

@@ -47,6 +47,7 @@ describe("before any call", () => {
     ["requires compiled runtime output", "built JavaScript"],
     ["Cannot find module './lib.js'", "ship it"],
     ["Cannot find package 'zod'", "dependencies"],
+    ["Error: Plugin dependency zod is missing from /crm; install its dependencies and reload.", "npm install"],
     ["missing register/activate export", "export default"],
     ["SyntaxError: Unexpected end of input", "syntax"],
     ["register() threw: api.registerTools is not a function", "spelling"],

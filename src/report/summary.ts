@@ -22,16 +22,22 @@ export function runSummary(run: RunReport): string {
     { among: tools.filter(({ missingForms }) => missingForms?.length), what: "not in every form" },
   ].flatMap(({ among, what }) => (among.length > 0 ? `${among.length} ${what}` : []));
   const provenNothing = total([...tools, ...handlers], "dispatched") + total(tools, "broken") === 0;
-  const whyNone = wasChecked(run) ? "there are no tools" : "the check did not finish";
   const remark =
     tools.length === 0
       ? handlers.length > 0
         ? ""
-        : whyNone
+        : whyNoTools(run)
       : reach.join(", ") || (provenNothing ? "nothing was proven" : "");
   const ofTools = `${total(tools, "dispatched")} of ${tools.length} tools dispatched on ${hostLabel(host)}${others(tools)}${remark && `: ${remark}`}`;
   const ofHandlers = `${total(handlers, "dispatched")} of ${handlers.length} handlers dispatched${others(handlers)}`;
   return handlers.length > 0 ? `${ofTools}; ${ofHandlers}` : ofTools;
+}
+
+function whyNoTools(run: RunReport): string {
+  if (!wasChecked(run)) return "the check did not finish";
+  // A plugin that did not load may well have tools.
+  const hasError = run.plugins.some(({ findings }) => findings.some(({ severity }) => severity === "error"));
+  return hasError ? "no tool was found" : "there are no tools";
 }
 
 function total(judged: { verdict: Verdict }[], verdict: Verdict): number {

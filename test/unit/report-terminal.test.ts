@@ -193,6 +193,10 @@ test.each([
   ],
   [reportOn(plugin("p", [])), "0 of 0 tools dispatched on OpenClaw 2026.9.6: there are no tools"],
   [
+    reportOn(plugin("p", [], [found("load-failed")])),
+    "0 of 0 tools dispatched on OpenClaw 2026.9.6: no tool was found",
+  ],
+  [
     buildReport([], { complete: false }),
     "0 of 0 tools dispatched: nothing was checked (partial run: coverage was not checked)",
   ],

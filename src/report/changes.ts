@@ -30,6 +30,7 @@ const otherCauses = {
 /** Worst first. `causesOf` is empty for a tool that has not changed in this way. */
 const kinds = {
   lost: { tone: "bad", phrase: "lost", causesOf: lost },
+  surfaced: { tone: "bad", phrase: "newly found broken", causesOf: surfaced },
   unproven: { tone: "warning", phrase: "no longer dispatched", causesOf: unproven },
   warned: { tone: "warning", phrase: "newly warned about", causesOf: warned },
   regained: { tone: "good", phrase: "regained", causesOf: regained },
@@ -84,10 +85,22 @@ function summaryOf(cause: Cause): string {
 }
 
 function lost({ before, after }: Pair, name: string): Cause[] {
-  const tool = toolIn(after, name);
-  if (!wasReached(toolIn(before, name)) || (tool && tool.verdict !== "broken")) return [];
-  const errors = errorsBehind(after, name).map(({ code }) => code);
-  return errors.length > 0 ? errors : [tool ? "broken" : "absent"];
+  const [was, now] = [toolIn(before, name), toolIn(after, name)];
+  if (now && now.verdict !== "broken") return [];
+  // A fault that only a call shows may have been there on the release that made none.
+  const isLost = wasReached(was) || (wasOnlyOffered(was) && !now?.calls?.length);
+  return isLost ? whyBroken(after, name) : [];
+}
+
+/** It is broken now, and nothing shows whether it worked before. */
+function surfaced(pair: Pair, name: string): Cause[] {
+  const isNew = toolIn(pair.before, name)?.verdict === "unprobed" && toolIn(pair.after, name)?.verdict === "broken";
+  return isNew && lost(pair, name).length === 0 ? whyBroken(pair.after, name) : [];
+}
+
+function whyBroken(plugin: PluginReport | undefined, name: string): Cause[] {
+  const errors = errorsBehind(plugin, name).map(({ code }) => code);
+  return errors.length > 0 ? errors : [toolIn(plugin, name) ? "broken" : "absent"];
 }
 
 function regained({ before, after }: Pair, name: string): Cause[] {
@@ -108,4 +121,9 @@ function warned({ before, after }: Pair, name: string): Cause[] {
 
 function wasReached(tool: ToolReport | undefined): boolean {
   return tool?.verdict === "dispatched" || tool?.verdict === "refused";
+}
+
+/** An MCP server's tool is looked up even if it is not called, and is broken unless the agent is offered it. */
+function wasOnlyOffered(tool: ToolReport | undefined): boolean {
+  return tool?.offeredAs !== undefined && tool.verdict === "unprobed" && !tool.awaitsSettings;
 }

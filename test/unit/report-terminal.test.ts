@@ -39,7 +39,17 @@ describe("between releases", () => {
     expect(renderTerminal(upgradeReport())).toMatch(/pinchy-docs +docs_list +! dispatched +✗ undeclared-tool\n/);
   });
 
+  const ofServer = (verdict, findings = [], rest = {}) =>
+    plugin("p", [tool("a", verdict, { offeredAs: "p__a", calls: [], ...rest })], findings);
+  const dropped = ofServer("broken", [found("not-offered", "a")]);
+
   test.each([
+    ["lost", "not-offered", ofServer("unprobed"), dropped],
+    ["lost", "load-failed", ofServer("unprobed"), plugin("p", [], [found("load-failed")])],
+    ["regained", "not-offered", dropped, ofServer("unprobed")],
+    ["surfaced", "not-offered", ofServer("unprobed", [], { awaitsSettings: true }), dropped],
+    ["surfaced", "tool-hung", ofServer("unprobed"), ofServer("broken", [found("tool-hung", "a")], { calls: [{}] })],
+    ["surfaced", "tool-crashed", plugin("p", [tool("a", "unprobed")]), brokenPlugin("p", "a")],
     ["lost", "tool-crashed", plugin("p", [tool("a", "refused")]), brokenPlugin("p", "a")],
     ["lost", "absent", healthy, plugin("p", [])],
     ["lost", "load-failed", healthy, plugin("p", [], [found("load-failed")])],

@@ -5,7 +5,8 @@ import { startFakeOllama } from "../src/index.ts";
 import { configFileIn, scratchEnvironment } from "../src/hosts/openclaw/environment.ts";
 import type { InstalledRelease } from "../src/hosts/openclaw/install/release.ts";
 import { writeJson } from "../src/system/files.ts";
-import { answers, freePort, requestJson } from "../src/system/http.ts";
+import { answers, requestJson } from "../src/system/http.ts";
+import { freePort } from "../src/system/free-port.ts";
 import { startProcess } from "../src/system/processes.ts";
 import { writePlugins } from "./plugins.ts";
 

@@ -6,7 +6,7 @@ import { DockerComposeEnvironment, StartupCheckStrategy, type StartupStatus } fr
 import { redactText } from "../src/evidence/secrets.ts";
 import { KitError, messageOf, UsageError } from "../src/system/errors.ts";
 import { writeWhole } from "../src/system/files.ts";
-import { freePort } from "../src/system/http.ts";
+import { freePort } from "../src/system/free-port.ts";
 import { say, step } from "../src/system/progress.ts";
 import { mapValues } from "../src/system/values.ts";
 import { addressInStack, checkout, CREDENTIALS, mocks, staged } from "./layout.ts";

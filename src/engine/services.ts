@@ -3,7 +3,8 @@ import { connectMock } from "../mocks/client.ts";
 import { MOCK_HEADER, type RecordedRequest } from "../mocks/server.ts";
 import type { Settings } from "../settings/load.ts";
 import { KitError, messageOf, UsageError } from "../system/errors.ts";
-import { answerHeaders, answers, freePort } from "../system/http.ts";
+import { answerHeaders, answers } from "../system/http.ts";
+import { freePort } from "../system/free-port.ts";
 import { acceptsConnections, strangerAt } from "../system/ports.ts";
 import { type StartedProcess, startProcess } from "../system/processes.ts";
 

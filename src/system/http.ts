@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import type { Server } from "node:http";
-import { type AddressInfo, createServer, isIPv6 } from "node:net";
+import { type AddressInfo, isIPv6 } from "node:net";
 import { createAdaptorServer } from "@hono/node-server";
 
 export interface Address {
@@ -48,20 +48,6 @@ export function addressFromEnvironment(defaultPort = 0): Address {
   }
   // An empty host would mean every interface.
   return { port: Number(port), host: process.env.HOST || undefined };
-}
-
-/** A port stays free until its process has started, so the system may offer it again meanwhile. */
-const recentPorts: number[] = [];
-const PORTS_REMEMBERED = 200;
-
-export async function freePort(): Promise<number> {
-  const server = createServer();
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), "close");
-  if (recentPorts.includes(port)) return freePort();
-  if (recentPorts.push(port) > PORTS_REMEMBERED) recentPorts.shift();
-  return port;
 }
 
 /** Sends JSON and reads JSON. Any status but 2xx is an error that quotes the answer. */

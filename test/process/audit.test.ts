@@ -7,7 +7,7 @@ import { afterAll, beforeEach, expect, onTestFinished, test } from "vitest";
 import { connectDatabase, startEmbeddedDatabase } from "../../src/audit/database.ts";
 import { loadEnvironment } from "../../src/settings/environment.ts";
 import { KitError } from "../../src/system/errors.ts";
-import { freePort } from "../../src/system/http.ts";
+import { freePort } from "../../src/system/free-port.ts";
 import { ownNewFolder } from "../../src/system/ownership.ts";
 
 const scratch = ownNewFolder(join(tmpdir(), "audit-test-"));

@@ -3,7 +3,8 @@ import { HTTPException } from "hono/http-exception";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { connectMock, startMock, unknownRequest } from "../../src/mocks/index.ts";
 import { startServices } from "../../src/engine/services.ts";
-import { addressFromEnvironment, answers, freePort, listen } from "../../src/system/http.ts";
+import { addressFromEnvironment, answers, listen } from "../../src/system/http.ts";
+import { freePort } from "../../src/system/free-port.ts";
 import { packageRoot } from "../../src/system/package.ts";
 
 async function startCrm() {

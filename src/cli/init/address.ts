@@ -6,7 +6,7 @@ import type { Checker } from "../../check/checker.ts";
 import { tryTurn } from "../../check/turn.ts";
 import type { PluginConfig } from "../../settings/schema.ts";
 import { KitError } from "../../system/errors.ts";
-import { freePort } from "../../system/http.ts";
+import { freePort } from "../../system/free-port.ts";
 import { step } from "../../system/progress.ts";
 import { merge } from "../../system/values.ts";
 import type { ProjectDraft } from "./draft.ts";

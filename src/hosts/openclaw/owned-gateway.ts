@@ -6,7 +6,7 @@ import type { Form } from "../../evidence/forms.ts";
 import type { PluginEvidence } from "../../evidence/plugin.ts";
 import { KitError } from "../../system/errors.ts";
 import { writeJson } from "../../system/files.ts";
-import { freePort } from "../../system/http.ts";
+import { freePort } from "../../system/free-port.ts";
 import { builtFile } from "../../system/package.ts";
 import type { StartedProcess } from "../../system/processes.ts";
 import type { TurnOrders } from "../../tap/node/events.ts";

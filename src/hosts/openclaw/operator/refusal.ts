@@ -1,7 +1,7 @@
 import { copyFileSync, mkdtempSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { writeJson, writeWhole } from "../../../system/files.ts";
-import { freePort } from "../../../system/http.ts";
+import { freePort } from "../../../system/free-port.ts";
 import { acceptsConnections } from "../../../system/ports.ts";
 import { startProcess } from "../../../system/processes.ts";
 import { isObject, type JsonObject, merge } from "../../../system/values.ts";

@@ -33,7 +33,7 @@ export async function measureWatch(scratch: string): Promise<number[]> {
   let savedAt: number | undefined;
   try {
     for await (const [line] of on(createInterface(run.stdout), "line", { close: ["close"] })) {
-      if (!String(line).includes("tools dispatched")) continue;
+      if (!/\d+ of \d+ tools dispatched/.test(String(line))) continue;
       expectAll(20, String(line));
       if (savedAt !== undefined && seconds.push((performance.now() - savedAt) / 1000) === SAVES) return seconds;
       savedAt = performance.now();

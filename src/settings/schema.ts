@@ -112,6 +112,10 @@ export const configSchema = z.strictObject({
     .default({}),
   /** Hosts that tools may reach: `host`, `host:port` or `*.domain`. */
   allowHosts: hostList,
+  /** Files and folders that tools may read and write, relative to the settings file. */
+  allowPaths: z.array(text).default([]),
+  /** Programs that tools may start, by name or path, where the kernel cannot close the network to them. */
+  allowPrograms: z.array(text).default([]),
   /** Merged into the host's own config, for a plugin that reads a section such as `channels.<id>`. */
   hostConfig: args.default({}),
   /** The gateway's environment variables. It gets none of the user's. */

@@ -1,5 +1,7 @@
+import { realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, sep } from "node:path";
+import { attempt } from "./values.ts";
 
 /** The path and every folder above it, the nearest first. */
 export function ancestry(path: string): string[] {
@@ -9,6 +11,11 @@ export function ancestry(path: string): string[] {
 /** Whether the path is the folder or below it, going by names alone. */
 export function isWithin(folder: string, path: string): boolean {
   return join(path, sep).startsWith(join(folder, sep));
+}
+
+/** The path with no link in it, if it exists. */
+export function realPathOf(path: string): string | undefined {
+  return attempt(() => realpathSync.native(path));
 }
 
 /** A shell expands `~`, but not in a `.env` file or after `--flag=`. */

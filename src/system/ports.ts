@@ -1,9 +1,9 @@
 import { spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { connect } from "node:net";
-import { descendantsOf } from "./sweep.ts";
-import { attempt } from "./values.ts";
+import { holdersAmong, listeningSockets } from "./sockets.ts";
+import { descendantsOf, lineageOf } from "./sweep.ts";
 import { KitError } from "./errors.ts";
 
 interface Listener {
@@ -13,7 +13,6 @@ interface Listener {
 }
 
 const CONNECT_TIMEOUT_MS = 15_000;
-const LISTENING = "0A";
 /** 127.0.0.1 and "any address", for IPv4 and IPv6, as /proc/net spells them. */
 const REACHED_BY_LOOPBACK = /^(0+|(0+FFFF0000)?0100007F)$/;
 /** These listen on behalf of a container, and are no children of the command that started it. */
@@ -47,44 +46,43 @@ export function strangerAt(url: string, leader: number | undefined): string | un
     : undefined;
 }
 
+/** The ports on which a process or its descendants listen. */
+export function portsOfFamily(leader: number): number[] {
+  const family = [leader, ...descendantsOf(leader)];
+  if (process.platform !== "linux")
+    return listenersByLsof("-iTCP").flatMap(({ id, ports }) => (family.includes(id) ? ports : []));
+  const all = listeningSockets();
+  const sockets = all.map(({ socket }) => socket);
+  const held = holdersAmong(family, sockets);
+  return all.filter(({ socket }) => held.has(socket)).map(({ port }) => port);
+}
+
 function outsiderInProc(port: number, family: number[]): Listener | undefined {
-  const sockets = socketsListeningOn(port);
-  if (sockets.length === 0) return undefined;
-  const listens = (id: number): boolean =>
-    (attempt(() => readdirSync(`/proc/${id}/fd`)) ?? []).some((descriptor) =>
-      sockets.includes(attempt(() => readlinkSync(`/proc/${id}/fd/${descriptor}`)) ?? ""),
-    );
-  if (family.some(listens)) return undefined;
+  const sockets = listeningSockets()
+    .filter((each) => each.port === port && REACHED_BY_LOOPBACK.test(each.address))
+    .map(({ socket }) => socket);
+  const listens = (id: number): boolean => holdersAmong([id], sockets).size > 0;
+  if (sockets.length === 0 || family.some(listens)) return undefined;
 
   const id = readdirSync("/proc").map(Number).filter(Number.isInteger).find(listens);
-  const [, name, group] = /\((.*)\) \S+ \d+ (\d+)/s.exec(read(`/proc/${id}/stat`)) ?? [];
-  return id === undefined || name === undefined ? undefined : { id, name, group: Number(group) };
+  const lineage = id === undefined ? undefined : lineageOf(id);
+  return id === undefined || !lineage ? undefined : { id, ...lineage };
 }
 
 function outsiderByLsof(port: number, family: number[]): Listener | undefined {
-  const { stdout } = spawnSync("lsof", ["-nP", `-iTCP:${port}`, "-sTCP:LISTEN", "-Fpgcn"], { encoding: "utf8" });
-  // Each line is one field, named by its first letter, and `p` begins a process.
-  const listeners = (stdout ?? "")
-    .split(/^(?=p)/m)
-    .filter((fields) => /^n(\*|127\.0\.0\.1):/m.test(fields))
-    .map((fields): Listener => {
-      const field = (letter: string): string => new RegExp(`^${letter}(.*)`, "m").exec(fields)?.[1] ?? "";
-      return { id: Number(field("p")), name: field("c"), group: Number(field("g")) };
-    });
+  const listeners = listenersByLsof(`-iTCP:${port}`).filter(({ ports }) => ports.length > 0);
   return listeners.some(({ id }) => family.includes(id)) ? undefined : listeners[0];
 }
 
-function socketsListeningOn(port: number): string[] {
-  return `${read("/proc/net/tcp")}${read("/proc/net/tcp6")}`.split("\n").flatMap((line) => {
-    const [, local = "", , state, , , , , , inode] = line.trim().split(/\s+/);
-    const [address = "", hexPort = ""] = local.split(":");
-    const matches = state === LISTENING && parseInt(hexPort, 16) === port && REACHED_BY_LOOPBACK.test(address);
-    return matches ? `socket:[${inode}]` : [];
+/** `ports` has those that 127.0.0.1 reaches. */
+function listenersByLsof(selection: string): (Listener & { ports: number[] })[] {
+  const { stdout } = spawnSync("lsof", ["-nP", selection, "-sTCP:LISTEN", "-Fpgcn"], { encoding: "utf8" });
+  // Each line is one field, named by its first letter, and `p` begins a process.
+  return (stdout ?? "").split(/^(?=p)/m).map((fields) => {
+    const field = (letter: string): string => new RegExp(`^${letter}(.*)`, "m").exec(fields)?.[1] ?? "";
+    const ports = [...fields.matchAll(/^n(?:\*|127\.0\.0\.1):(\d+)/gm)].map(([, port]) => Number(port));
+    return { id: Number(field("p")), name: field("c"), group: Number(field("g")), ports };
   });
-}
-
-function read(file: string): string {
-  return attempt(() => readFileSync(file, "utf8")) ?? "";
 }
 
 export class PortTaken extends KitError {}

@@ -35,6 +35,14 @@ export function descendantsOf(leader: number): number[] {
   return below(leader);
 }
 
+/** What Linux tells of a process or a thread, unless it has gone. */
+export function lineageOf(id: number): { name: string; parent: number; group: number } | undefined {
+  const [, name, parent, group] = unlessGone(() =>
+    /\((.*)\) \S+ (\d+) (\d+)/s.exec(readFileSync(`/proc/${id}/stat`, "utf8")),
+  );
+  return name === undefined ? undefined : { name, parent: Number(parent), group: Number(group) };
+}
+
 /** A slim Linux image has no `ps`. */
 function childrenInProc(id: number): number[] {
   return unlessGone(() => readdirSync(`/proc/${id}/task`))

@@ -1,0 +1,61 @@
+import { appendFileSync } from "node:fs";
+import { constants } from "node:os";
+import type { Denial } from "../../evidence/denial.ts";
+import { attempt } from "../../system/values.ts";
+import { isBelowAny, type Launch } from "../policy.ts";
+import { Connections } from "./connections.ts";
+import { FILE_CALLS, FileCall } from "./files.ts";
+import { numberOf, poll, type SystemCall } from "./libc.ts";
+import { giveResolverSettings } from "./names.ts";
+import { type Answer, Question } from "./question.ts";
+import { signal } from "./signals.ts";
+
+type Judge = (question: Question) => Answer | Promise<Answer>;
+
+const POLLIN = 1;
+const REFUSED = -constants.errno.EACCES;
+const MAX_DENIALS = 10_000;
+
+/** Gives a function that answers the confined threads' questions for a while. */
+export function supervise(listener: number, launch: Launch): (forMs: number) => void {
+  const judges = judgesOf(launch);
+  Question.speedUp(listener);
+  return (forMs) => {
+    const end = performance.now() + forMs;
+    while (performance.now() < end && poll(listener, POLLIN, forMs)) {
+      const question = Question.receive(listener);
+      if (!question) continue;
+      const answer = attempt(() => judges.get(question.number)?.(question)) ?? REFUSED;
+      if (answer instanceof Promise) {
+        // It needs the event loop.
+        void answer.catch(() => REFUSED).then((late) => question.answer(late));
+        return;
+      }
+      question.answer(answer);
+    }
+  };
+}
+
+function judgesOf(launch: Launch): Map<number | undefined, Judge> {
+  const { denialsFile, unreported = [] } = launch.policy;
+  let denials = 0;
+  // It is written before the answer, so it stands among the tap's events where it happened.
+  const deny = (denial: Denial): void => {
+    const isOfNoFile = /^(\/proc\/|\/sys\/|\w+:\[|\/memfd:)/.test(denial.target);
+    if (!denialsFile || isOfNoFile || isBelowAny(unreported, denial.target) || ++denials > MAX_DENIALS) return;
+    attempt(() => appendFileSync(denialsFile, `${JSON.stringify({ at: Date.now(), kind: "denied", ...denial })}\n`));
+  };
+  const connections = new Connections(launch.policy, deny);
+  const onFiles = Object.entries(FILE_CALLS).map(([name, judge]): [string, Judge] => [
+    name,
+    (question) =>
+      name === "openat" && question.text(1) === "/etc/resolv.conf"
+        ? giveResolverSettings(question)
+        : judge(new FileCall(question, launch, deny)),
+  ]);
+  const signals = Object.entries({ kill: 1, tkill: 1, rt_sigqueueinfo: 1, tgkill: 2, rt_tgsigqueueinfo: 2 }).map(
+    ([name, argument]): [string, Judge] => [name, (question) => signal(question, argument, deny)],
+  );
+  const all: [string, Judge][] = [...onFiles, ...signals, ["connect", (question) => connections.connect(question)]];
+  return new Map(all.map(([name, judge]) => [numberOf(name as SystemCall), judge]));
+}

@@ -36,7 +36,7 @@ services:
     init: true
     environment:
       OPENCLAW_GATEWAY_TOKEN: ${GATEWAY_TOKEN:?}
-      DATABASE_URL: postgres://audit:${POSTGRES_PASSWORD:?}@postgres:5432/audit
+      DISPATCH_PROBE_DATABASE_URL: postgres://audit:${POSTGRES_PASSWORD:?}@postgres:5432/audit
       ODOO_API_KEY: ${ODOO_API_KEY:?}
       GMAIL_ACCESS_TOKEN: ${GMAIL_ACCESS_TOKEN:?}
       BRAVE_API_KEY: ${BRAVE_API_KEY:?}

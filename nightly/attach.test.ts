@@ -80,11 +80,11 @@ test("a wrong token is named before any probe runs", async () => {
 });
 
 test("a database that is not the recorder's is named before any probe runs", async () => {
-  const DATABASE_URL = stack.attachment.DATABASE_URL.replace(/audit$/, "postgres");
+  const DISPATCH_PROBE_DATABASE_URL = stack.attachment.DISPATCH_PROBE_DATABASE_URL.replace(/audit$/, "postgres");
 
-  const { all, exitCode } = await attach(copyOfRepository(), [], { DATABASE_URL });
+  const { all, exitCode } = await attach(copyOfRepository(), [], { DISPATCH_PROBE_DATABASE_URL });
 
-  expect(all).toContain("that DATABASE_URL is the recorder's database");
+  expect(all).toContain("that DISPATCH_PROBE_DATABASE_URL is the recorder's database");
   expect(all).not.toContain("Running");
   expect(exitCode).toBe(3);
 });

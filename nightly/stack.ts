@@ -96,7 +96,7 @@ function attachmentOf(variables: Record<string, string>): Record<string, string>
   }));
   return {
     ...Object.fromEntries(CREDENTIALS.map((name) => [name, variables[name] ?? ""])),
-    DATABASE_URL: `postgres://audit:${variables.POSTGRES_PASSWORD}@${published("postgres")}/audit`,
+    DISPATCH_PROBE_DATABASE_URL: `postgres://audit:${variables.POSTGRES_PASSWORD}@${published("postgres")}/audit`,
     DISPATCH_PROBE_GATEWAY_URL: `http://${published("gateway")}`,
     DISPATCH_PROBE_GATEWAY_TOKEN: variables.GATEWAY_TOKEN ?? "",
     DISPATCH_PROBE_MODEL_URL: `http://${published("model")}`,

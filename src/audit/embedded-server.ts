@@ -1,17 +1,18 @@
-// A process of its own: `embedded-server <data folder> [port]`. With no port it only creates the data folder.
+// A process of its own: `embedded-server <data folder> [serve]`. Without `serve` it only creates the data folder.
+// It has no port. The kit's statements come over descriptor 3, so nothing else can reach it.
+import { Socket } from "node:net";
 import { PGlite } from "@electric-sql/pglite";
-import { PGLiteSocketServer } from "@electric-sql/pglite-socket";
+import { messageOf } from "../system/errors.ts";
+import { receive, send } from "./messages.ts";
 
-const [folder, port] = process.argv.slice(2);
+const [folder, serve] = process.argv.slice(2);
 const db = await PGlite.create(folder);
-if (port === undefined) {
-  await db.close();
-} else {
-  const server = new PGLiteSocketServer({ db, host: "127.0.0.1", port: Number(port), maxConnections: 32 });
-  await server.start().catch((error: unknown) => {
-    // Uncaught, the reason would stand among lines of minified source.
-    console.error(String(error));
-    process.exit(1);
+if (serve) {
+  const kit = new Socket({ fd: 3 });
+  receive(kit, ({ sql, values }: { sql: string; values?: unknown[] }) => {
+    db.query(sql, values).then(
+      ({ rows }) => send(kit, { rows }),
+      (error: unknown) => send(kit, { error: messageOf(error) }),
+    );
   });
-  console.log("listening");
-}
+} else await db.close();

@@ -1,6 +1,6 @@
-import pg from "pg";
 import type { AuditRow } from "../evidence/call.ts";
-import { migrate } from "./schema.ts";
+import { isSecretName, redactArguments, redactText, secretsIn } from "../evidence/secrets.ts";
+import type { KitError } from "../system/errors.ts";
 
 export interface HookRow {
   id: number;
@@ -10,63 +10,58 @@ export interface HookRow {
   hook: "before" | "after";
 }
 
+/** What one firing of a hook adds. It may still hold secrets. */
+export interface Entry extends Omit<HookRow, "id"> {
+  /** How the call ended, once it has. */
+  ending?: Omit<AuditRow, "id" | "runId" | "callId" | "eventType">;
+}
+
 export interface AuditLog {
-  migrate(): Promise<void>;
   /** A call that already has its row keeps it; the second hook shows in `audit_hooks`. */
-  append(row: Omit<AuditRow, "id">): Promise<void>;
-  appendHook(row: Omit<HookRow, "id">): Promise<void>;
+  append(entry: Entry, secrets: string[]): Promise<void>;
   rows(runId: string, afterId?: number): Promise<AuditRow[]>;
   hooks(runId: string, afterId?: number): Promise<HookRow[]>;
+}
+
+/** Runs one statement, and gives its rows. */
+export type Query = <Row>(sql: string, values?: unknown[]) => Promise<Row[]>;
+
+/** The embedded server, or one of the user's. */
+export interface Postgres {
+  query: Query;
+  /** An error that names the database and what became of it. */
+  explain(error: unknown): KitError;
+  /** Throws if a server that the kit started has ended. Any other shows that by failing a query. */
+  assertRunning(): void;
   close(): Promise<void>;
 }
 
-const TIMEOUT_MS = 15_000;
+const MAX_ERROR_LENGTH = 2000;
 
-/** `timeoutMs` is 0, for none, inside the gateway: a tool that blocks its main thread would run any timer out. */
-export function openAuditLog(connectionString: string, timeoutMs = TIMEOUT_MS): AuditLog {
-  const pool = new pg.Pool({
-    connectionString,
-    max: 1,
-    idleTimeoutMillis: 0,
-    allowExitOnIdle: true,
-    connectionTimeoutMillis: timeoutMs,
-    query_timeout: timeoutMs,
-  });
-  // An idle connection that breaks is replaced, and the next query reports a server that is really gone.
-  pool.on("error", () => undefined);
-  const query = async <Row>(sql: string, values: unknown[]): Promise<Row[]> => {
-    // Postgres cannot store NUL in text.
-    const storable = values.map((value) => (typeof value === "string" ? value.replaceAll("\0", "\uFFFD") : value));
-    return (await pool.query(sql, storable)).rows as Row[];
-  };
-
+export function auditLogOn(query: Query): AuditLog {
+  const insert = (sql: string, values: unknown[]): Promise<unknown> =>
+    query(
+      sql,
+      values.map((value) => (typeof value === "string" ? value.replaceAll("\0", "\uFFFD") : value)),
+    );
   return {
-    migrate: () => migrate(pool),
-    async append(row) {
-      await query(
-        `INSERT INTO audit_log (run_id, turn_id, call_id, agent, plugin, event_type, outcome, duration_ms, arguments, error)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT (run_id, turn_id, call_id) DO NOTHING`,
-        [
-          row.runId,
-          row.turnId,
-          row.callId,
-          row.agent,
-          row.plugin,
-          row.eventType,
-          row.outcome,
-          row.durationMs,
-          JSON.stringify(row.arguments),
-          row.error,
-        ],
-      );
-    },
-    async appendHook({ runId, callId, tool, hook }) {
-      await query("INSERT INTO audit_hooks (run_id, call_id, tool, hook) VALUES ($1, $2, $3, $4)", [
-        runId,
-        callId,
+    async append({ runId, callId, tool, hook, ending }, known) {
+      const call = [runId, callId];
+      await insert("INSERT INTO audit_hooks (run_id, call_id, tool, hook) VALUES ($1, $2, $3, $4)", [
+        ...call,
         tool,
         hook,
       ]);
+      if (!ending) return;
+      const { turnId, agent, plugin, outcome, durationMs } = ending;
+      const secrets = [...known, ...secretsIn(ending.arguments, isSecretName)];
+      const args = readableJson(redactArguments(ending.arguments, secrets));
+      const error = ending.error && redactText(ending.error, secrets).slice(0, MAX_ERROR_LENGTH);
+      await insert(
+        `INSERT INTO audit_log (run_id, call_id, turn_id, agent, plugin, event_type, outcome, duration_ms, arguments, error)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT (run_id, turn_id, call_id) DO NOTHING`,
+        [...call, turnId, agent, plugin, `tool.${tool}`, outcome, durationMs, args, error],
+      );
     },
     rows: (runId, afterId = 0) =>
       query(
@@ -81,6 +76,13 @@ export function openAuditLog(connectionString: string, timeoutMs = TIMEOUT_MS): 
          FROM audit_hooks WHERE run_id = $1 AND id > $2 ORDER BY 1`,
         [runId, afterId],
       ),
-    close: () => pool.end(),
   };
+}
+
+/** Postgres has no text for NUL or half a surrogate pair. It stores their escapes, and then fails each `->>` on the row. */
+function readableJson(value: unknown): string {
+  return JSON.stringify(value).replaceAll(
+    /(\\\\)|\\u(?:0000|d[89a-f]..)/g,
+    (_escape, backslash?: string) => backslash ?? "\uFFFD",
+  );
 }

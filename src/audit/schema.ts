@@ -1,4 +1,4 @@
-import type { Pool } from "pg";
+import type { Query } from "./log.ts";
 
 /** Migration n takes the schema from version n to n + 1. A released migration never changes. */
 const migrations = [
@@ -35,18 +35,23 @@ const migrations = [
 const MIGRATION_LOCK = 7_310_442_901;
 
 /**
- * One statement, hence one transaction: the embedded server shares a session among its clients, so no transaction may
- * stay open between statements. The lock keeps two runs that meet an empty database from both migrating it.
+ * One statement, hence one transaction. The lock keeps two runs that meet an empty database from both migrating it.
+ * Other programs use the same names for their tables, so ours are known by being all there, with our columns.
  */
 const migrationSql = `DO $migrate$
-DECLARE found_version integer;
+DECLARE found_version integer; found_tables text; are_ours boolean;
 BEGIN
   PERFORM pg_advisory_xact_lock(${MIGRATION_LOCK});
-  IF to_regclass('audit_schema') IS NULL THEN
-    IF to_regclass('audit_log') IS NOT NULL THEN
-      RAISE EXCEPTION 'it has a table audit_log that belongs to another program';
-    END IF;
-    CREATE TABLE IF NOT EXISTS audit_schema (version integer PRIMARY KEY);
+  SELECT string_agg(to_regclass(name)::text, ', '),
+         bool_and(columns::text[] <@ ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = to_regclass(name)))
+    INTO found_tables, are_ours
+    FROM (VALUES ('audit_log', '{run_id,turn_id,call_id,agent,plugin,event_type,outcome,duration_ms,arguments,error}'),
+                 ('audit_hooks', '{run_id,call_id,tool,hook}'),
+                 ('audit_schema', '{version}')) AS ours (name, columns);
+  IF found_tables IS NULL THEN
+    CREATE TABLE audit_schema (version integer PRIMARY KEY);
+  ELSIF NOT are_ours THEN
+    RAISE EXCEPTION 'it has tables that belong to another program, or are no whole audit log of dispatch-probe: %', found_tables;
   END IF;
   SELECT coalesce(max(version), 0) INTO found_version FROM audit_schema;
   IF found_version > ${migrations.length} THEN
@@ -55,6 +60,6 @@ BEGIN
   ${migrations.map((sql, from) => `IF found_version <= ${from} THEN ${sql} INSERT INTO audit_schema VALUES (${from + 1}); END IF;`).join("\n")}
 END $migrate$`;
 
-export async function migrate(pool: Pool): Promise<void> {
-  await pool.query(migrationSql);
+export async function migrate(query: Query): Promise<void> {
+  await query(migrationSql);
 }

@@ -63,6 +63,6 @@ async function proveWiring(stack: Stack): Promise<void> {
   if ("problem" in result)
     throw new KitError(
       `The control tool does not make the round trip, so no plugin is judged. ${result.problem}\n` +
-        "Check that DISPATCH_PROBE_MODEL_URL is the fake-Ollama that the gateway calls, that DATABASE_URL is the recorder's database, and that the first agent's policy allows the recorder's tool.",
+        "Check that DISPATCH_PROBE_MODEL_URL is the fake-Ollama that the gateway calls, that DISPATCH_PROBE_DATABASE_URL is the recorder's database, and that the first agent's policy allows the recorder's tool.",
     );
 }

@@ -5,7 +5,7 @@ import type { Host } from "../hosts/host.ts";
 import type { RunContext } from "../hosts/session.ts";
 import { serveModel } from "../model/server.ts";
 import { standingCalls } from "../model/triggers.ts";
-import { connectDatabase, startEmbeddedDatabase } from "../audit/database.ts";
+import { openDatabase } from "../audit/database.ts";
 import { connectModel, type ModelClient } from "../model/client.ts";
 import type { RunningStack } from "../settings/attachment.ts";
 import type { Settings } from "../settings/load.ts";
@@ -34,7 +34,6 @@ export async function startResources(
   wantedServices: string[],
   running?: RunningParts,
 ): Promise<Resources> {
-  const { DATABASE_URL, DISPATCH_PROBE_CACHE } = settings.environment;
   const started: { stop(): Promise<void> | void }[] = [];
   const keep = <Part extends (typeof started)[number]>(part: Part): Part => (started.unshift(part), part);
   const stop = async (): Promise<void> => {
@@ -44,9 +43,7 @@ export async function startResources(
   try {
     const scratch = ownNewFolder(join(tmpdir(), "dispatch-probe-"));
     keep({ stop: () => scratch.discard() });
-    const database = keep(
-      await (DATABASE_URL ? connectDatabase(DATABASE_URL) : startEmbeddedDatabase(DISPATCH_PROBE_CACHE, scratch.path)),
-    );
+    const database = keep(await openDatabase(settings.environment, scratch.path, () => resources));
     const { triggers } = settings;
     const script = { dialect: host.dialect, triggers, standing: standingCalls(triggers, process.env) };
     const modelUrl = running?.modelUrl ?? keep(await serveModel(script, { port: 0 })).url;
@@ -55,7 +52,7 @@ export async function startResources(
     const workspace = running?.workspace ?? join(scratch.path, "workspace");
     const pluginConfig = pluginConfigOf(settings, services, workspace);
     let turns = 0;
-    return {
+    const resources: Resources = {
       host,
       settings,
       runId: newRunId(),
@@ -70,6 +67,7 @@ export async function startResources(
       nextTurn: () => ++turns,
       stop,
     };
+    return resources;
   } catch (error) {
     await stop();
     throw error;

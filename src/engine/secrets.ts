@@ -9,7 +9,7 @@ export function secretsOfSettings(settings: Settings, pluginConfig: PluginConfig
   const { env, services, environment, hostConfig, tools, handlers, triggers } = settings;
   const values = [Object.values(pluginConfig), env, hostConfig, Object.values(services), environment];
   const args = [tools, handlers, triggers].flatMap(Object.values).map((each: { args?: unknown }) => each.args);
-  const password = /:\/\/[^:/]*:(.*)@/.exec(environment.DATABASE_URL ?? "")?.[1];
+  const password = /:\/\/[^:/]*:(.*)@/.exec(environment.DISPATCH_PROBE_DATABASE_URL ?? "")?.[1];
   return [...secretsIn([values, { password }]), ...secretsIn(args, isSecretName), ...urlPasswordsIn([values, args])];
 }
 

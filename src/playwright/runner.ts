@@ -142,7 +142,7 @@ export class Runner implements RunnerApi {
   auditRows(): Promise<AuditRow[]> {
     const { database, runId } = this.#stack.resources;
     return this.#queue(() => database.log.rows(runId)).catch((error: unknown) => {
-      const failure = new KitError(redact(this.#stack, database.explain(error).message));
+      const failure = new KitError(redact(this.#stack, messageOf(error)));
       this.breakdown ??= failure;
       this.results.problems.add(failure.message);
       throw failure;

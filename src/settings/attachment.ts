@@ -31,19 +31,33 @@ export interface RunningStack {
 
 /** Half of the variables are an error: a run that quietly started its own stack would pass for one on the user's. */
 export function runningStackOf(
-  variables: z.output<typeof attachmentVariables> & { DATABASE_URL?: string },
+  variables: z.output<typeof attachmentVariables> & { DISPATCH_PROBE_DATABASE_URL?: string },
 ): RunningStack | undefined {
   if (Object.keys(attachmentVariables.shape).every((name) => !Reflect.get(variables, name))) return undefined;
-  const { DISPATCH_PROBE_GATEWAY_URL, DISPATCH_PROBE_GATEWAY_TOKEN, DISPATCH_PROBE_MODEL_URL, DATABASE_URL } =
-    variables;
-  if (DISPATCH_PROBE_GATEWAY_URL && DISPATCH_PROBE_GATEWAY_TOKEN && DISPATCH_PROBE_MODEL_URL && DATABASE_URL)
+  const {
+    DISPATCH_PROBE_GATEWAY_URL,
+    DISPATCH_PROBE_GATEWAY_TOKEN,
+    DISPATCH_PROBE_MODEL_URL,
+    DISPATCH_PROBE_DATABASE_URL,
+  } = variables;
+  if (
+    DISPATCH_PROBE_GATEWAY_URL &&
+    DISPATCH_PROBE_GATEWAY_TOKEN &&
+    DISPATCH_PROBE_MODEL_URL &&
+    DISPATCH_PROBE_DATABASE_URL
+  )
     return {
       gateway: { url: DISPATCH_PROBE_GATEWAY_URL, token: DISPATCH_PROBE_GATEWAY_TOKEN },
       modelUrl: DISPATCH_PROBE_MODEL_URL,
       services: variables.DISPATCH_PROBE_SERVICES ?? {},
       mayChangeConfig: variables.DISPATCH_PROBE_CHANGE_CONFIG ?? false,
     };
-  const needed = { DISPATCH_PROBE_GATEWAY_URL, DISPATCH_PROBE_GATEWAY_TOKEN, DISPATCH_PROBE_MODEL_URL, DATABASE_URL };
+  const needed = {
+    DISPATCH_PROBE_GATEWAY_URL,
+    DISPATCH_PROBE_GATEWAY_TOKEN,
+    DISPATCH_PROBE_MODEL_URL,
+    DISPATCH_PROBE_DATABASE_URL,
+  };
   const missing = Object.entries(needed).flatMap(([name, value]) => (value ? [] : name));
   throw new UsageError(`To attach to a running stack, also set ${missing.join(", ")}.`);
 }

@@ -13,7 +13,7 @@ const nameOrPath = z.string().trim().transform(expandHome);
 const environmentSchema = attachmentVariables.extend({
   OPENCLAW_VERSION: nameOrPath.optional(),
   GPTME_VERSION: nameOrPath.optional(),
-  DATABASE_URL: z
+  DISPATCH_PROBE_DATABASE_URL: z
     .string()
     .regex(/^postgres(ql)?:\/\//, "expected a URL such as postgres://user:password@host:5432/database")
     .optional(),

@@ -41,9 +41,9 @@ describe("a suite that cannot start says why, once", () => {
     ["an unknown release", () => ({ OPENCLAW_VERSION: "1999.1.1" }), 2, /There is no OpenClaw release "1999.1.1"/g],
     [
       "an unreachable database",
-      async () => ({ DATABASE_URL: `postgres://probe:hunter22@127.0.0.1:${await closedPort()}/audit` }),
+      async () => ({ DISPATCH_PROBE_DATABASE_URL: `postgres://probe:hunter22@127.0.0.1:${await closedPort()}/audit` }),
       3,
-      /DATABASE_URL \(postgres:\/\/127.0.0.1:\d+\/audit\) cannot be used: .*ECONNREFUSED/g,
+      /DISPATCH_PROBE_DATABASE_URL \(postgres:\/\/127.0.0.1:\d+\/audit\) cannot be used: .*ECONNREFUSED/g,
     ],
   ])("%s", async (_name, variables, status, message) => {
     const project = bystanderSuite();

@@ -5,7 +5,7 @@ import * as fs from "node:fs";
 import { createServer } from "node:http";
 import { dirname, join } from "node:path";
 import { execa } from "execa";
-import pg from "pg";
+import { globSync } from "tinyglobby";
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { connectModel } from "../../src/model/client.ts";
 import { defaultHost as host } from "../../src/hosts/index.ts";
@@ -20,6 +20,7 @@ import { startResources } from "../../src/engine/resources.ts";
 import { startFakeOllama } from "../../src/hosts/openclaw/fake-ollama.ts";
 import { startServices } from "../../src/engine/services.ts";
 import { KitError } from "../../src/system/errors.ts";
+import { startPostgres } from "../postgres.ts";
 import { bystanderProject, PROMPT_MS, QUICK_RELEASE, trap } from "./bystander.ts";
 import { checkout, judgementOf } from "./project.ts";
 
@@ -65,7 +66,7 @@ beforeAll(async () => {
   const settings = {
     ...loaded,
     env: { HOOK_FAULT: hookFault },
-    environment: { ...loaded.environment, DATABASE_URL: undefined },
+    environment: { ...loaded.environment, DISPATCH_PROBE_DATABASE_URL: undefined },
   };
   const release = await host.install(undefined, settings.environment);
   model = await startFakeOllama({ port: 0 });
@@ -263,16 +264,23 @@ test("a test that fails because its mock was killed after the probe is not held 
   await expectSuiteBlames(suite, MOCK_KILLED);
 });
 
-test("a second check shares the cache and the database, and its gateway gets SIGKILL", async () => {
+test("a second check shares the cache, tells its gateway nothing of its database, and that gets SIGKILL", async () => {
+  const postgres = await startPostgres();
+  onTestFinished(() => postgres.stop());
+  let config;
   const ours = () => resources.database.log.rows(resources.runId);
   const earlier = await ours();
   const place = await trap(async (gatewayId) => {
+    config = fs.readFileSync(
+      globSync("*/gateway-*/home/.openclaw/openclaw.json", { cwd: user.temp, absolute: true })[0],
+      "utf8",
+    );
     await check();
     process.kill(gatewayId, "SIGKILL");
   });
   const user = bystanderProject({ tools: { visits: { args: { urls: [place.url] } } } });
 
-  const { exitCode, all } = await user.cli(["check"], { ...QUICK_RELEASE, DATABASE_URL: resources.database.url });
+  const { exitCode, all } = await user.cli(["check"], { ...QUICK_RELEASE, DISPATCH_PROBE_DATABASE_URL: postgres.url });
 
   expect(exitCode, all).toBe(3);
   expect(Date.now() - place.struckAt).toBeLessThan(PROMPT_MS);
@@ -283,10 +291,9 @@ test("a second check shares the cache and the database, and its gateway gets SIG
   });
   expect(await user.leftovers()).toEqual([]);
 
-  const client = new pg.Client(resources.database.url);
-  await client.connect();
-  onTestFinished(() => client.end());
-  const { rows } = await client.query("SELECT event_type FROM audit_log WHERE run_id <> $1", [resources.runId]);
+  expect(config).toContain("kitAddress");
+  expect(config).not.toContain(`:${postgres.port}`);
+  const { rows } = await postgres.db.query("SELECT event_type FROM audit_log");
   expect(rows).toEqual([{ event_type: "tool.dispatch_probe_control" }]);
   expect((await ours()).slice(earlier.length)).toMatchObject([{ eventType: "tool.visits", outcome: "success" }]);
 });

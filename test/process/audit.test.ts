@@ -1,29 +1,36 @@
 import { randomBytes } from "node:crypto";
 import { readFileSync } from "node:fs";
+import { connect } from "node:net";
+import { text } from "node:stream/consumers";
+import { execa } from "execa";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import pg from "pg";
-import { afterAll, beforeEach, expect, onTestFinished, test } from "vitest";
-import { connectDatabase, startEmbeddedDatabase } from "../../src/audit/database.ts";
+import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
+import { openDatabase } from "../../src/audit/database.ts";
+import { startEmbedded } from "../../src/audit/embedded.ts";
+import recorder from "../../src/hosts/openclaw/recorder/index.ts";
+import { toDatabase, toKit } from "../../src/hosts/openclaw/recorder/outlet.ts";
+import { Recording } from "../../src/hosts/openclaw/recorder/recording.ts";
 import { loadEnvironment } from "../../src/settings/environment.ts";
 import { KitError } from "../../src/system/errors.ts";
 import { freePort } from "../../src/system/free-port.ts";
 import { ownNewFolder } from "../../src/system/ownership.ts";
+import { startPostgres } from "../postgres.ts";
 
 const scratch = ownNewFolder(join(tmpdir(), "audit-test-"));
-const { DATABASE_URL, DISPATCH_PROBE_CACHE } = loadEnvironment(scratch.path);
-const embedded = DATABASE_URL ? undefined : await startEmbeddedDatabase(DISPATCH_PROBE_CACHE, scratch.path);
-await embedded?.ready;
-const serverUrl = DATABASE_URL ?? embedded.url;
+const { DISPATCH_PROBE_DATABASE_URL, DISPATCH_PROBE_CACHE } = loadEnvironment(scratch.path);
+const own = DISPATCH_PROBE_DATABASE_URL ? undefined : await startPostgres();
+const serverUrl = DISPATCH_PROBE_DATABASE_URL ?? own.url;
 const admin = new pg.Client(serverUrl);
 await admin.connect();
 afterAll(async () => {
   await admin.end();
-  await embedded?.stop();
+  await own?.stop();
   scratch.discard();
 });
 
-// Each test gets an empty schema. A real server takes it from the URL; the embedded one has one session for all.
+// Each test gets an empty schema. A real server takes it from the URL; PGlite has one session for all.
 let url;
 beforeEach(async () => {
   const schema = `test_${randomBytes(6).toString("hex")}`;
@@ -32,10 +39,25 @@ beforeEach(async () => {
   return () => admin.query(`DROP SCHEMA ${schema} CASCADE`);
 });
 
+const SECRET = "hunter2-of-the-run";
+const connectDatabase = (address) =>
+  openDatabase({ DISPATCH_PROBE_DATABASE_URL: address, DISPATCH_PROBE_CACHE }, scratch.path, () => ({
+    runId: "ours",
+    secrets: [SECRET],
+  }));
+
+const entryOf = ({ runId, callId, eventType, ...ending }) => ({
+  runId,
+  callId,
+  tool: eventType.slice("tool.".length),
+  hook: "after",
+  ending,
+});
+
 async function open() {
   const database = await connectDatabase(url);
   onTestFinished(() => database.stop());
-  return database.log;
+  return { ...database.log, append: (given, secrets = []) => database.log.append(entryOf(given), secrets) };
 }
 
 const row = (changes = {}) => ({
@@ -55,20 +77,14 @@ const row = (changes = {}) => ({
 test("a call has one row, even if its hook fires twice", async () => {
   const log = await open();
   const hook = { runId: "ours", callId: "call", tool: "crm_find", hook: "after" };
-  for (const outcome of ["failure", "success"]) {
-    await log.append(row({ outcome }));
-    await log.appendHook(hook);
-  }
+  for (const outcome of ["failure", "success"]) await log.append(row({ outcome }));
   expect(await log.rows("ours")).toEqual([{ id: expect.any(Number), ...row({ outcome: "failure" }) }]);
   expect(await log.hooks("ours")).toMatchObject([hook, hook]);
 });
 
 test("rows of other runs are never returned", async () => {
   const log = await open();
-  for (const runId of ["theirs", "ours", "ours2"]) {
-    await log.append(row({ runId }));
-    await log.appendHook({ runId, callId: "call", tool: "crm_find", hook: "before" });
-  }
+  for (const runId of ["theirs", "ours", "ours2"]) await log.append(row({ runId }));
   expect(await log.rows("ours")).toMatchObject([{ runId: "ours" }]);
   expect(await log.hooks("ours")).toMatchObject([{ runId: "ours" }]);
   expect(await log.rows("' OR ''='")).toEqual([]);
@@ -106,20 +122,33 @@ test.each(["UPDATE audit_log SET outcome = 'failure'", "DELETE FROM audit_log", 
   },
 );
 
-test("NUL, half a surrogate pair and non-ASCII text lose no row", async () => {
+test("NUL and half a surrogate pair lose no row, and leave it open to queries", async () => {
   const log = await open();
-  const args = { "k\0ey": "a\0b", half: "\uD83D", text: "Grüße 日本語 🎉" };
+  const kept = { name: "Grüße 日本語 🎉", spelled: "\\u0000" };
+  const args = { ...kept, "k\0ey": "a\\\0b", half: "\uD83D" };
   await log.append(row({ arguments: args, error: "bad\0byte 🎉", eventType: "tool.größe" }));
+  expect((await admin.query("SELECT arguments->>'name' AS name FROM audit_log")).rows).toEqual([{ name: kept.name }]);
   expect(await log.rows("ours")).toMatchObject([
-    { arguments: args, error: "bad\uFFFDbyte 🎉", eventType: "tool.größe" },
+    {
+      arguments: { ...kept, "k\uFFFDey": "a\\\uFFFDb", half: "\uFFFD" },
+      error: "bad\uFFFDbyte 🎉",
+      eventType: "tool.größe",
+    },
   ]);
 });
 
-test("a row that is refused does not spoil the next", async () => {
+test("an error is cut only after its secrets are gone", async () => {
+  const log = await open();
+  await log.append(row({ error: "x".repeat(1990) + SECRET + "x".repeat(100) }), [SECRET]);
+  const [{ error }] = await log.rows("ours");
+  expect(error).toHaveLength(2000);
+  expect(error).not.toContain("hunter2");
+});
+
+test("a row that was lost fails the next read", async () => {
   const log = await open();
   await expect(log.append(row({ outcome: "perhaps" }))).rejects.toThrow("outcome");
-  await log.append(row());
-  expect(await log.rows("ours")).toMatchObject([row()]);
+  await expect(log.rows("ours")).rejects.toThrow(/DISPATCH_PROBE_DATABASE_URL.*outcome/);
 });
 
 test("clients that meet an empty database at once migrate it once", async () => {
@@ -129,17 +158,43 @@ test("clients that meet an empty database at once migrate it once", async () => 
   expect((await admin.query("SELECT version FROM audit_schema")).rows).toEqual([{ version: 1 }]);
 });
 
-test("another program's audit_log is left as it is", async () => {
-  await admin.query("CREATE TABLE audit_log (note text); INSERT INTO audit_log VALUES ('theirs')");
-  await expect(open()).rejects.toThrow(/DATABASE_URL.*audit_log that belongs to another program/);
-  const { rows } = await admin.query("SELECT note, to_regclass('audit_schema') AS added FROM audit_log");
-  expect(rows).toEqual([{ note: "theirs", added: null }]);
+const FOREIGN = {
+  audit_log: "CREATE TABLE audit_log (note text)",
+  audit_hooks: "CREATE TABLE audit_hooks (note text)",
+  audit_schema: "CREATE TABLE audit_schema (version integer)",
+  "audit_log, audit_schema": `CREATE TABLE audit_schema AS SELECT 1 AS version; CREATE TABLE audit_log (note text)`,
+  "audit_log, audit_hooks, audit_schema": `CREATE TABLE audit_schema AS SELECT 1 AS version;
+    CREATE TABLE audit_log (note text); CREATE TABLE audit_hooks (run_id text, call_id text, tool text, hook text)`,
+};
+
+async function contents() {
+  const { rows } = await admin.query("SELECT tablename AS name FROM pg_tables WHERE schemaname = current_schema()");
+  const tables = {};
+  for (const { name } of rows) tables[name] = (await admin.query(`TABLE ${name}`)).rows;
+  return tables;
+}
+
+test.each(Object.entries(FOREIGN))("the kit and the recorder leave another program's %s alone", async (names, sql) => {
+  await admin.query(sql);
+  const before = await contents();
+  const refusal = new RegExp(`belong to another program.*: ${names}$`);
+
+  await expect(open()).rejects.toThrow(refusal);
+  const append = toDatabase(url);
+  for (const callId of ["first", "second"]) await expect(append(entryOf(row({ callId })), [])).rejects.toThrow(refusal);
+
+  expect(await contents()).toEqual(before);
+});
+
+test("a URL whose schema Postgres would ignore is refused", async () => {
+  await expect(connectDatabase(`${url}&schema=audit`)).rejects.toThrow(/no parameter schema.*search_path/);
+  expect(await contents()).toEqual({});
 });
 
 test("a schema from a newer kit is refused", async () => {
   await open();
   await admin.query("INSERT INTO audit_schema VALUES (99)");
-  await expect(open()).rejects.toThrow(/DATABASE_URL.*version 99/);
+  await expect(open()).rejects.toThrow(/DISPATCH_PROBE_DATABASE_URL.*version 99/);
 });
 
 test.each([
@@ -152,7 +207,7 @@ test.each([
   const host = `127.0.0.1:${await freePort()}`;
   const error = await connectDatabase(pattern.replace("HOST", host)).catch((thrown) => thrown);
   expect(error).toBeInstanceOf(KitError);
-  expect(error.message).toContain(`DATABASE_URL (postgres://${host}/audit)`);
+  expect(error.message).toContain(`DISPATCH_PROBE_DATABASE_URL (postgres://${host}/audit)`);
   expect(error.message).not.toContain("hunter2");
 });
 
@@ -182,4 +237,102 @@ test("a database written by 0.1.0 opens with every row, and takes more", async (
   expect(await log.hooks(runId)).toHaveLength(26);
   await log.append(row({ runId }));
   expect(await log.rows(runId, 13)).toMatchObject([row({ runId })]);
+});
+
+test("rows that 0.1.0 wrote with a NUL, or for no run, open whole, and the manual's statements remove them", async () => {
+  await admin.query(readFileSync("test/released/0.1.0/audit.sql", "utf8"));
+  await admin.query(
+    `INSERT INTO audit_log (run_id, turn_id, call_id, event_type, outcome, arguments)
+     VALUES ('none', 't', 'c', 'tool.a', 'success', $1)`,
+    [JSON.stringify({ name: "a\0b" })],
+  );
+  const log = await open();
+  expect(await log.rows("none")).toMatchObject([{ arguments: { name: "a\0b" } }]);
+
+  await admin.query(/```sql\n(.*?)```/s.exec(readFileSync("docs/audit-log.md", "utf8"))[1]);
+
+  expect((await admin.query("SELECT arguments->>'name' FROM audit_log")).rows).toHaveLength(13);
+  await expect(admin.query("DELETE FROM audit_log")).rejects.toThrow("append-only");
+});
+
+describe("an attached recorder", () => {
+  test("stores the calls of a run that has made itself known, and nobody else's", async () => {
+    const runId = "0123456789ab";
+    const recording = new Recording(toDatabase(url), true);
+    recording.begin(runId, { owners: {}, secrets: [SECRET] });
+    const calls = {
+      "agent:main:telegram:direct:42": "call_1",
+      "agent:main:slack:dpffffffffffff": "call_2",
+      [`agent:main:dp${runId}t1`]: "ollama_call_3",
+      "agent:main:app:dpffffffffffff": `dp${runId}t2c000`,
+    };
+    for (const [sessionKey, toolCallId] of Object.entries(calls))
+      for (const hook of ["before", "after"])
+        recording.hook(
+          hook,
+          { toolName: "crm_find", toolCallId, params: { name: SECRET } },
+          { sessionKey },
+          { config: {} },
+        );
+
+    expect(await recording.flush(runId)).toBeUndefined();
+    const { audit_log: rows, audit_hooks: hooks } = await contents();
+    expect(rows.map((each) => each.call_id)).toEqual(["ollama_call_3", `dp${runId}t2c000`]);
+    expect(hooks.map((each) => each.run_id)).toEqual([runId, runId, runId, runId]);
+    expect(JSON.stringify(rows)).not.toContain(SECRET);
+  });
+
+  test("does not take the gateway's DATABASE_URL", () => {
+    onTestFinished(() => void vi.unstubAllEnvs());
+    vi.stubEnv("DATABASE_URL", url).stubEnv("DISPATCH_PROBE_DATABASE_URL", undefined);
+    expect(() => recorder.register({})).toThrow("needs its databaseUrl setting, or DISPATCH_PROBE_DATABASE_URL");
+  });
+});
+
+describe("the embedded Postgres", () => {
+  let database;
+  beforeAll(async () => {
+    database = await connectDatabase(undefined);
+    return () => database.stop();
+  });
+  const rowsOf = async (prefix) => (await database.log.rows("ours")).filter(({ callId }) => callId.startsWith(prefix));
+
+  test("gets every entry of a recorder, without secrets, beside a busy reader", async () => {
+    const callIds = Array.from({ length: 150 }, (_, index) => `busy${index}`);
+    const append = toKit(database.address);
+    const write = async () => {
+      for (const callId of callIds) await append(entryOf(row({ callId, arguments: { name: `\u2028${SECRET}` } })), []);
+    };
+    const read = async () => {
+      for (const _ of callIds) await database.log.hooks("ours");
+    };
+    await Promise.all([write(), read()]);
+
+    const rows = await rowsOf("busy");
+    expect(rows.map(({ callId }) => callId)).toEqual(callIds);
+    expect(rows[0].arguments.name).toMatch(/^\u2028\[.+\]$/);
+    expect(JSON.stringify(rows)).not.toContain(SECRET);
+  });
+
+  test("is out of reach at the gateway's address, which answers nothing and takes only this run's entries", async () => {
+    const entries = [row({ callId: "junk", runId: "theirs" }), row({ callId: "junk", outcome: "perhaps" })].map(
+      entryOf,
+    );
+    for (const sent of ["", "TABLE audit_log", ...entries.map((entry) => JSON.stringify(entry))])
+      expect(await text(connect(Number(database.address.split(":")[1]), "127.0.0.1").end(sent))).toBe("");
+    expect([await rowsOf("junk"), await database.log.rows("theirs")]).toEqual([[], []]);
+  });
+
+  test("is named when it is frozen", async () => {
+    const folder = join(scratch.path, "frozen");
+    const postgres = await startEmbedded(DISPATCH_PROBE_CACHE, folder, 200);
+    onTestFinished(() => postgres.close());
+    await postgres.query("SELECT 1");
+    const { stdout } = await execa("ps", ["axww", "-o", "pid,command"]);
+    process.kill(parseInt(stdout.split("\n").find((line) => line.includes(`${folder}/postgres`))), "SIGSTOP");
+
+    const error = await postgres.query("SELECT 1").catch((thrown) => postgres.explain(thrown));
+
+    expect(error.message).toMatch(/^The embedded Postgres failed \(no answer came within 0.2 s\)/);
+  });
 });

@@ -5,7 +5,6 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { startEmbeddedDatabase } from "../../src/audit/database.ts";
 import { PRELOAD_VARIABLE } from "../../src/tap/node/events.ts";
 import { TapReader } from "../../src/tap/node/reader.ts";
 import { exceededLimitMb } from "../../src/tap/node/size.ts";
@@ -80,14 +79,6 @@ describe("a service", () => {
     await expect.poll(() => acceptsConnections(services.url)).toBe(false);
     await expect(services.assertRunning()).rejects.toThrow(/"crm" no longer answers at .*nothing listens/);
   });
-});
-
-test("an embedded Postgres whose port is taken says so", async () => {
-  const scratch = newFolder();
-  const database = await startEmbeddedDatabase(loadEnvironment(scratch).DISPATCH_PROBE_CACHE, scratch);
-  onTestFinished(() => database.stop());
-  await takePort(database.url);
-  await expect(database.ready).rejects.toThrow(new RegExp(`Postgres exited .*\n.*EADDRINUSE.*${database.address}$`));
 });
 
 describe("the tap, in a bare Node process,", () => {

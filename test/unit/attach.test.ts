@@ -13,8 +13,8 @@ describe("the variables", () => {
     DISPATCH_PROBE_GATEWAY_TOKEN: "token",
     DISPATCH_PROBE_MODEL_URL: "http://127.0.0.1:11434",
   };
-  const read = (variables, DATABASE_URL = "postgres://db") =>
-    runningStackOf({ ...validate(attachmentVariables, variables, "the environment"), DATABASE_URL });
+  const read = (variables, DISPATCH_PROBE_DATABASE_URL = "postgres://db") =>
+    runningStackOf({ ...validate(attachmentVariables, variables, "the environment"), DISPATCH_PROBE_DATABASE_URL });
 
   test("name a stack whose config stays as it is, unless they say otherwise", () => {
     expect(read({ ...all, DISPATCH_PROBE_SERVICES: '{"crm":{"url":"http://127.0.0.1:1"}}' })).toEqual({
@@ -27,13 +27,13 @@ describe("the variables", () => {
     expect(read({ ...all, DISPATCH_PROBE_CHANGE_CONFIG: "1" }).mayChangeConfig).toBe(true);
   });
 
-  test("DATABASE_URL alone attaches to nothing", () => {
+  test("DISPATCH_PROBE_DATABASE_URL alone attaches to nothing", () => {
     expect(read({})).toBeUndefined();
   });
 
   test("that are missing or wrong are named", () => {
     expect(() => read({ DISPATCH_PROBE_GATEWAY_TOKEN: "token" }, "")).toThrow(
-      "also set DISPATCH_PROBE_GATEWAY_URL, DISPATCH_PROBE_MODEL_URL, DATABASE_URL.",
+      "also set DISPATCH_PROBE_GATEWAY_URL, DISPATCH_PROBE_MODEL_URL, DISPATCH_PROBE_DATABASE_URL.",
     );
     expect(() => read({ ...all, DISPATCH_PROBE_GATEWAY_URL: "localhost:18789" })).toThrow(
       /GATEWAY_URL: expected a URL/,

@@ -58,7 +58,9 @@ export abstract class Gateway implements Session, ChatGateway {
   abstract stop(): Promise<void>;
 
   async prepareAudit(): Promise<void> {
-    const { runId, secrets } = this.run;
+    const { runId } = this.run;
+    // The kit redacts the rows of its own gateway itself.
+    const secrets = this.isTapped ? [] : this.run.secrets;
     const owned = this.plugins().flatMap((plugin) =>
       toolNames(plugin)
         .filter((name) => !plugin.takenNames.includes(name))

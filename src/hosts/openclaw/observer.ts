@@ -77,19 +77,14 @@ function missingHook({ call, audit, executions, hooks }: Observed): "before" | "
 
 async function readAudit(gateway: Gateway, after: { row: number; hook: number }): Promise<Audit> {
   const { runId, database } = gateway.run;
-  const { error } = await askRecorder(gateway, { action: "flush", runId }).catch((failure: unknown) => {
+  const { error } = await askRecorder(gateway, { action: "flush", runId }).catch(async (failure: unknown) => {
+    // An attached recorder waits for the database, so that is asked before the recorder is blamed.
+    await database.log.rows(runId, after.row);
     throw new HostUnreachable(`The recorder in the gateway does not answer: ${messageOf(failure)}`);
   });
-  try {
-    const audit = {
-      rows: await database.log.rows(runId, after.row),
-      hooks: await database.log.hooks(runId, after.hook),
-    };
-    if (error) throw new Error(`the recorder could not write a row: ${error}`);
-    return audit;
-  } catch (failure) {
-    throw database.explain(failure);
-  }
+  const audit = { rows: await database.log.rows(runId, after.row), hooks: await database.log.hooks(runId, after.hook) };
+  if (error) throw new KitError(`The recorder in the gateway could not write a row: ${error}`);
+  return audit;
 }
 
 function join(call: ModelCall, tap: TapReader | undefined, audit: Audit): HostEvidence {

@@ -127,7 +127,7 @@ export class OwnedGateway extends Gateway implements OwnedSession {
       logFile: join(folder, "gateway.log"),
       recorder: {
         folder: mirror(builtFile("recorder"), join(folder, "recorder")),
-        databaseUrl: database.url,
+        kitAddress: database.address,
         workspace,
       },
     };

@@ -27,7 +27,12 @@ async function complaintOf(loading) {
 }
 
 test("a project with no settings gets the defaults, and blank variables count as unset", async () => {
-  expect(await load({ ".env": "DATABASE_URL=\n" }, { DISPATCH_PROBE_STABLE_SECONDS: " " })).toMatchObject({
+  expect(
+    await load(
+      { ".env": "DISPATCH_PROBE_DATABASE_URL=\nDATABASE_URL=file:./dev.db\n" },
+      { DISPATCH_PROBE_STABLE_SECONDS: " " },
+    ),
+  ).toMatchObject({
     agents: { smithers: {} },
     timeoutSeconds: 30,
     stability: { windowSeconds: 30, deadlineSeconds: 90 },
@@ -57,7 +62,7 @@ test.each([
 });
 
 test.each([
-  ["DATABASE_URL", "mysql://me:hunter2@db/audit"],
+  ["DISPATCH_PROBE_DATABASE_URL", "mysql://me:hunter2@db/audit"],
   ["DISPATCH_PROBE_FORMS", "openai/telepathy"],
   ["DISPATCH_PROBE_STABLE_SECONDS", "30s"],
   ["DISPATCH_PROBE_STABLE_SECONDS", "-1"],
@@ -93,14 +98,14 @@ test.each([
   ["with CRLF", (text) => text.replaceAll("\n", "\r\n")],
 ])("files saved %s give the same settings", async (_how, save) => {
   const settings = await load({
-    ".env": save('DATABASE_URL=postgres://db/audit\n# pinned\nOPENCLAW_VERSION="2026.5.3"\n'),
+    ".env": save('DISPATCH_PROBE_DATABASE_URL=postgres://db/audit\n# pinned\nOPENCLAW_VERSION="2026.5.3"\n'),
     [SETTINGS_FILE]: save(
       'import { defineConfig } from "dispatch-probe";\nexport default defineConfig({\n  env: { NOTE: `a\nb` as string },\n});\n',
     ),
   });
   expect(settings).toMatchObject({
     env: { NOTE: "a\nb" },
-    environment: { DATABASE_URL: "postgres://db/audit", OPENCLAW_VERSION: "2026.5.3" },
+    environment: { DISPATCH_PROBE_DATABASE_URL: "postgres://db/audit", OPENCLAW_VERSION: "2026.5.3" },
   });
 });
 

@@ -1,6 +1,6 @@
 import { KitError, messageOf, UsageError } from "../../../system/errors.ts";
 import { askRecorder, bearer, type GatewayAddress } from "../client.ts";
-import { type Description, RECORDER_ID } from "../recorder/protocol.ts";
+import { type Description, PROTOCOL, RECORDER_ID } from "../recorder/protocol.ts";
 
 const TIMEOUT_MS = 60_000;
 
@@ -25,9 +25,14 @@ export async function makeContact(gateway: GatewayAddress): Promise<Description>
       `${where} serves no chat API. Set gateway.http.endpoints.chatCompletions.enabled in its config.`,
     );
 
-  return askRecorder(gateway, { action: "describe" }).catch((error: unknown) => {
+  const description = await askRecorder(gateway, { action: "describe" }).catch((error: unknown) => {
     throw new KitError(
       `${where} has no working recorder. Install and enable the plugin ${RECORDER_ID} there, as docs/attach.md of dispatch-probe shows. (${messageOf(error)})`,
     );
   });
+  if (description.protocol !== PROTOCOL)
+    throw new KitError(
+      `${where} has the recorder of another release of dispatch-probe. Install this release's there, as docs/attach.md shows, and restart the gateway.`,
+    );
+  return description;
 }

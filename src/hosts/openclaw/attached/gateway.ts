@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import type { RunContext } from "../../session.ts";
+import type { RunContext, Session } from "../../session.ts";
 import { type Form, partsOf, type Surface } from "../../../evidence/forms.ts";
 import type { PluginEvidence } from "../../../evidence/plugin.ts";
 import type { AgentPolicies, PluginConfig } from "../../../settings/schema.ts";
@@ -59,6 +59,12 @@ export class AttachedGateway extends Gateway {
       pluginConfig: {},
       surface: surfaceOf(description),
     };
+  }
+
+  /** The recorder stores only the calls of runs that it knows, and forgets them when the gateway restarts. */
+  override async send(...turn: Parameters<Session["send"]>): Promise<string> {
+    await this.prepareAudit();
+    return super.send(...turn);
   }
 
   modelOf(form: Form): string | undefined {

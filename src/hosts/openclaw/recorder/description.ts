@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { isObject, type JsonObject } from "../../../system/values.ts";
 import { agentsIn, type HostApi, type HostConfig } from "./host-api.ts";
-import { type Description, type PluginSettings, RECORDER_ID } from "./protocol.ts";
+import { type Description, type PluginSettings, PROTOCOL, RECORDER_ID } from "./protocol.ts";
 
 /** What a run that did not write the gateway's config must know of it. No plugin's settings leave the gateway. */
 export function describeGateway(api: HostApi): Description {
@@ -9,6 +9,7 @@ export function describeGateway(api: HostApi): Description {
   const { agents, models, plugins, tools } = config;
   const entries = Object.entries(plugins?.entries ?? {});
   return {
+    protocol: PROTOCOL,
     version: api.runtime.version,
     workspace: api.pluginConfig?.workspace,
     revision: plugins?.entries?.[RECORDER_ID]?.config?.revision,

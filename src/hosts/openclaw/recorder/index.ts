@@ -5,12 +5,15 @@ import { TAP } from "../../../tap/node/events.ts";
 import { runIdIn } from "../call-ids.ts";
 import { describeGateway, settingsLacking } from "./description.ts";
 import { agentNameIn, agentsIn, type HostApi, type TurnContext } from "./host-api.ts";
+import { toDatabase, toKit } from "./outlet.ts";
 import {
   CONTROL_TOOL,
   type ControlAnswer,
+  PROTOCOL,
   RECORDER_ID,
   RECORDER_PATH,
   type RecorderAnswers,
+  type RecorderConfig,
   type RecorderRequest,
 } from "./protocol.ts";
 import { Recording } from "./recording.ts";
@@ -23,7 +26,7 @@ export default {
   id: RECORDER_ID,
   name: "dispatch-probe recorder",
   register(api: HostApi): void {
-    const recording = recordingFor(api.pluginConfig?.databaseUrl ?? process.env.DATABASE_URL);
+    const recording = recordingFor(api.pluginConfig);
     api.on("before_tool_call", (event, context) => recording.hook("before", event, context, api), FIRST);
     api.on("after_tool_call", (event, context) => recording.hook("after", event, context, api), FIRST);
     api.registerTool((context) => (runIdIn(context.sessionKey) ? controlTool(api, context) : null), {
@@ -45,10 +48,12 @@ export default {
 };
 
 /** The host imports and registers a plugin several times in one process, and all of those must share one queue. */
-function recordingFor(databaseUrl: string | undefined): Recording {
-  if (!databaseUrl) throw new Error("The recorder needs its databaseUrl setting, or DATABASE_URL.");
+function recordingFor({ kitAddress, databaseUrl }: RecorderConfig = {}): Recording {
+  const place = kitAddress ?? databaseUrl ?? process.env.DISPATCH_PROBE_DATABASE_URL;
+  if (!place) throw new Error("The recorder needs its databaseUrl setting, or DISPATCH_PROBE_DATABASE_URL.");
   const shared = globalThis as Record<symbol, Recording | undefined>;
-  return (shared[Symbol.for(`${RECORDER_ID} ${databaseUrl}`)] ??= new Recording(databaseUrl));
+  const key = Symbol.for(`${RECORDER_ID} ${PROTOCOL} ${place}`);
+  return (shared[key] ??= new Recording(kitAddress ? toKit(place) : toDatabase(place), !kitAddress));
 }
 
 async function answer(

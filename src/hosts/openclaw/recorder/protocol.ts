@@ -1,5 +1,8 @@
 export const RECORDER_ID = "dispatch-probe-recorder";
 
+/** Rises when an installed recorder would no longer do what the kit relies on. */
+export const PROTOCOL = 2;
+
 /** The recorder's route on the gateway. The gateway's token guards it. */
 export const RECORDER_PATH = "/dispatch-probe";
 
@@ -7,8 +10,10 @@ export const RECORDER_PATH = "/dispatch-probe";
 export const CONTROL_TOOL = "dispatch_probe_control";
 
 export interface RecorderConfig {
-  /** Default: the gateway's `DATABASE_URL`. */
+  /** Default: the gateway's `DISPATCH_PROBE_DATABASE_URL`. */
   databaseUrl?: string;
+  /** In a gateway that the kit started: where the kit takes the entries, in place of a database. */
+  kitAddress?: string;
   /** The folder that probes may read and write. */
   workspace?: string;
   /** Changes with each write of the gateway's config, so that a turn can show which config it ran on. */
@@ -28,12 +33,13 @@ export interface ControlAnswer {
 export interface RunKnowledge {
   /** Which plugin has which tool, since the hooks do not say. */
   owners: Record<string, string>;
-  /** Those of services, and of plugins that this gateway does not load, are not in its config. */
+  /** Those of services, and of plugins that this gateway does not load, are not in its config. Only an attached one is told. */
   secrets: string[];
 }
 
 /** A gateway as its recorder sees it. */
 export interface Description {
+  protocol: number | undefined;
   version: string;
   workspace: string | undefined;
   revision: string | undefined;

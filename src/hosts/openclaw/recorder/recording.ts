@@ -1,32 +1,32 @@
 import { randomUUID } from "node:crypto";
-import { type AuditLog, openAuditLog } from "../../../audit/log.ts";
-import { isSecretName, redactArguments, redactText, secretsIn } from "../../../evidence/secrets.ts";
+import type { Entry } from "../../../audit/log.ts";
+import { secretsIn } from "../../../evidence/secrets.ts";
 import { messageOf } from "../../../system/errors.ts";
 import { isObject } from "../../../system/values.ts";
 import { createQueue } from "../../../system/waiting.ts";
 import { outerCallId, runIdIn } from "../call-ids.ts";
 import type { HostApi, ToolEvent, TurnContext } from "./host-api.ts";
 import { hasFailed } from "./outcome.ts";
+import type { Outlet } from "./outlet.ts";
 import type { RunKnowledge } from "./protocol.ts";
 
-/** The run id of calls that no probe made. */
-const NO_RUN = "none";
 const LOOKUP_TOOLS = new Set(["tool_search", "tool_describe"]);
-const MAX_ERROR_LENGTH = 2000;
 const REMEMBERED = 2000;
 
-/** Turns the host's hooks into rows, in order, without ever holding a call up. */
+/** Turns the host's hooks for a run's calls into entries, in order, without ever holding a call up. */
 export class Recording {
-  readonly #log: AuditLog;
+  readonly #outlet: Outlet;
+  /** The gateway is somebody else's, and may have real users. */
+  readonly #isAttached: boolean;
   readonly #queue = createQueue();
   readonly #runs = new Map<string, RunKnowledge>();
   readonly #errors = new Map<string, string>();
   /** Calls of `tool_call` or `exec` that reached a tool, whose own row stands for them. */
   readonly #wrappers = new Map<string, true>();
-  #migrated = false;
 
-  constructor(databaseUrl: string) {
-    this.#log = openAuditLog(databaseUrl, 0);
+  constructor(outlet: Outlet, isAttached: boolean) {
+    this.#outlet = outlet;
+    this.#isAttached = isAttached;
   }
 
   begin(runId: string, knowledge: RunKnowledge): void {
@@ -42,6 +42,12 @@ export class Recording {
 
   hook(hook: "before" | "after", event: ToolEvent, context: TurnContext, api: HostApi): void {
     const { toolName, toolCallId: callId = randomUUID(), runId: turnId = "", params = {} } = event;
+    // A real user's session key or call id can look like a run's, so there a run must have made itself known.
+    const runId = [context.sessionKey, callId]
+      .map(runIdIn)
+      .find((id) => id && (this.#runs.has(id) || !this.#isAttached));
+    if (!runId) return;
+
     const outer = outerCallId(callId);
     if (outer) remember(this.#wrappers, `${turnId} ${outer}`, true);
     const wrapsAnother = toolName === "tool_call" || (toolName === "exec" && "code" in params);
@@ -55,39 +61,21 @@ export class Recording {
 
     // A `tool_call` that reached no tool is audited under the name that it asked for.
     const asked = toolName === "tool_call" && typeof params.id === "string";
-    const runId = runIdIn(context.sessionKey) ?? runIdIn(callId) ?? NO_RUN;
     const { owners, secrets: told } = this.#runs.get(runId) ?? { owners: {}, secrets: [] };
     const tool = asked ? String(params.id) : ownSpelling(toolName, owners);
-    this.#write(runId, api, () => this.#log.appendHook({ runId, callId, tool, hook }));
-    if (hook === "before") return;
-
-    const secrets = [
-      ...told,
-      ...secretsIn(api.config),
-      ...secretsIn({ ...process.env }),
-      ...secretsIn(params, isSecretName),
-    ];
-    const row = {
-      runId,
-      turnId,
-      callId,
-      agent: context.agentId ?? null,
-      plugin: Object.hasOwn(owners, tool) ? (owners[tool] ?? null) : null,
-      eventType: `tool.${tool}`,
-      outcome: hasFailed(event) ? ("failure" as const) : ("success" as const),
-      durationMs: event.durationMs === undefined ? null : Math.round(event.durationMs),
-      arguments: redactArguments(asked && isObject(params.args) ? params.args : params, secrets),
-      error: event.error === undefined ? null : redactText(event.error, secrets).slice(0, MAX_ERROR_LENGTH),
-    };
-    this.#write(runId, api, () => this.#log.append(row));
-  }
-
-  #write(runId: string, api: HostApi, write: () => Promise<void>): void {
-    this.#queue(async () => {
-      if (!this.#migrated) await this.#log.migrate();
-      this.#migrated = true;
-      await write();
-    }).catch((error: unknown) => {
+    const entry: Entry = { runId, callId, tool, hook };
+    if (hook === "after")
+      entry.ending = {
+        turnId,
+        agent: context.agentId ?? null,
+        plugin: Object.hasOwn(owners, tool) ? (owners[tool] ?? null) : null,
+        outcome: hasFailed(event) ? "failure" : "success",
+        durationMs: event.durationMs === undefined ? null : Math.round(event.durationMs),
+        arguments: asked && isObject(params.args) ? params.args : params,
+        error: event.error ?? null,
+      };
+    const secrets = this.#isAttached ? [...told, ...secretsIn(api.config), ...secretsIn({ ...process.env })] : [];
+    this.#queue(() => this.#outlet(entry, secrets)).catch((error: unknown) => {
       remember(this.#errors, runId, messageOf(error));
       api.logger.error(`dispatch-probe-recorder lost a row: ${messageOf(error)}`);
     });

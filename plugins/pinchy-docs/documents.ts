@@ -25,6 +25,8 @@ export async function listDocuments(folder: string, query: string): Promise<List
 export async function readDocument(folder: string, path: string): Promise<string> {
   const file = await confine(path, folder);
   if (file === undefined) throw new Error(`"${path}" is outside the documents folder.`);
+  // The name is that of the real file, so a link called notes.md does not open .env.
+  if (!MARKDOWN_NAME.test(file)) throw new Error(`"${path}" is not a Markdown document. Take a path from docs_list.`);
 
   const stats = await stat(file);
   // Reading a pipe or a device may never end.

@@ -61,8 +61,21 @@ test("a query matches paths and titles in any case", async () => {
 test("reads a document", async () => {
   write("docs/guides/a.md", "# Één\r\n");
   expect(await call("docs_read", { path: "guides/a.md" })).toEqual({ path: "guides/a.md", text: "# Één\r\n" });
-  await expect(call("docs_read", { path: "guides" })).rejects.toThrow("not a regular file");
+  await symlink("guides/a.md", join(root, "docs/latest"));
+  expect((await call("docs_read", { path: "latest" })).text).toBe("# Één\r\n");
+  await mkdir(join(root, "docs/folder.md"));
+  await expect(call("docs_read", { path: "folder.md" })).rejects.toThrow("not a regular file");
 });
+
+test.each([".env", ".git/config", "link.md", "a.md/../.env", "missing.txt"])(
+  "refuses %s, which is not listed",
+  async (path) => {
+    write("docs/.env", "KEY=private");
+    write("docs/.git/config", "private");
+    await symlink(".env", join(root, "docs/link.md"));
+    await expect(call("docs_read", { path })).rejects.toThrow("is not a Markdown document");
+  },
+);
 
 test.each(["../docs-private/a.md", "../missing.md", "link.md", "dangling.md"])(
   "refuses %s as outside",

@@ -16,6 +16,10 @@ declare module "openclaw/plugin-sdk/core" {
   export interface OpenClawPluginToolContext {
     agentId?: string;
     workspaceDir?: string;
+    /** The host takes these three from the incoming message, so the model cannot choose them. */
+    messageChannel?: string;
+    requesterSenderId?: string;
+    senderIsOwner?: boolean;
   }
 
   export interface OpenClawPluginApi {

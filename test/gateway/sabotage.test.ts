@@ -22,7 +22,7 @@ describe("a suite over sabotaged plugins", () => {
       contracts: { tools: ["pinchy_ls", "pinchy_move"] },
     }));
     project.editJson("plugins/pinchy-docs/openclaw.plugin.json", (manifest) => ({ ...manifest, contracts: undefined }));
-    project.edit("plugins/pinchy-context/index.ts", (text) => text.replace(/await rename\(.*/, ""));
+    project.edit("plugins/pinchy-context/notes.ts", (text) => text.replace(/renameSync\(.*/, ""));
     project.edit("e2e/integration/context.spec.ts", (text) =>
       text.slice(0, text.indexOf('test("pinchy_save_org_context')),
     );

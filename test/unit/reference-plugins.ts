@@ -2,24 +2,24 @@ import { expect, test } from "vitest";
 
 /** Stands where the host does, for a reference plugin with its default settings. */
 export function hostOf(plugin, settings: () => object) {
-  function register(pluginConfig, agentId = "smithers") {
+  function register(pluginConfig, agentId = "smithers", sender = {}) {
     const [names, tools] = [[], []];
     plugin.register({
       pluginConfig,
       registerTool(given, options) {
         const isFactory = typeof given === "function";
         names.push(...(isFactory ? options.names : [given.name]));
-        tools.push(...(isFactory ? given({ agentId }) : [given]));
+        tools.push(...(isFactory ? given({ agentId, ...sender }) : [given]));
       },
     });
     return { names, tools };
   }
 
-  const tools = (config = {}, agent?) => register({ ...settings(), ...config }, agent).tools;
+  const tools = (config = {}, agent?, sender?) => register({ ...settings(), ...config }, agent, sender).tools;
 
   /** `config` overrides single settings. */
-  async function call(name, params, { config, agent, signal } = {}) {
-    const tool = tools(config, agent).find((candidate) => candidate.name === name);
+  async function call(name, params, { config, agent, signal, sender } = {}) {
+    const tool = tools(config, agent, sender).find((candidate) => candidate.name === name);
     const { content, details } = await tool.execute("call-1", params, signal);
     expect(content).toEqual([{ type: "text", text: expect.any(String) }]);
     expect(JSON.parse(content[0].text)).toEqual(details);

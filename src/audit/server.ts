@@ -11,8 +11,7 @@ export function connectServer(url: string, timeoutMs: number): Postgres & { name
     .replace(/\?.*/s, "");
   const name = `DISPATCH_PROBE_DATABASE_URL (${where})`;
   const pool = new pg.Pool({
-    // Without this, pg takes each of these modes for verify-full, and refuses servers that psql accepts.
-    connectionString: url.replace(/(?<=[?&])sslmode=(prefer|require|verify-ca)/, "uselibpqcompat=true&$&"),
+    connectionString: withSslModesOfPsql(url),
     max: 1,
     idleTimeoutMillis: 0,
     allowExitOnIdle: true,
@@ -33,4 +32,9 @@ export function connectServer(url: string, timeoutMs: number): Postgres & { name
     assertRunning: () => undefined,
     close: () => pool.end(),
   };
+}
+
+/** By itself pg takes each of these modes for verify-full, and so refuses servers that psql accepts. */
+export function withSslModesOfPsql(url: string): string {
+  return url.replace(/(?<=[?&])sslmode=(prefer|require|verify-ca)/, "uselibpqcompat=true&$&");
 }

@@ -9,6 +9,7 @@ import pg from "pg";
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { openDatabase } from "../../src/audit/database.ts";
 import { startEmbedded } from "../../src/audit/embedded.ts";
+import { withSslModesOfPsql } from "../../src/audit/server.ts";
 import recorder from "../../src/hosts/openclaw/recorder/index.ts";
 import { toDatabase, toKit } from "../../src/hosts/openclaw/recorder/outlet.ts";
 import { Recording } from "../../src/hosts/openclaw/recorder/recording.ts";
@@ -189,6 +190,14 @@ test.each(Object.entries(FOREIGN))("the kit and the recorder leave another progr
 test("a URL whose schema Postgres would ignore is refused", async () => {
   await expect(connectDatabase(`${url}&schema=audit`)).rejects.toThrow(/no parameter schema.*search_path/);
   expect(await contents()).toEqual({});
+});
+
+test.each([
+  ["require", { rejectUnauthorized: false }],
+  ["no-verify", { rejectUnauthorized: false }],
+  ["verify-full", {}],
+])("sslmode=%s gives pg the TLS options %j", (mode, ssl) => {
+  expect(new pg.Client(withSslModesOfPsql(`postgres://127.0.0.1/audit?sslmode=${mode}`)).ssl).toEqual(ssl);
 });
 
 test("a schema from a newer kit is refused", async () => {

@@ -8,7 +8,6 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { PRELOAD_VARIABLE } from "../../src/tap/node/events.ts";
 import { TapReader } from "../../src/tap/node/reader.ts";
 import { exceededLimitMb } from "../../src/tap/node/size.ts";
-import { loadEnvironment } from "../../src/settings/environment.ts";
 import { startServices } from "../../src/engine/services.ts";
 import { answers } from "../../src/system/http.ts";
 import { ownNewFolder } from "../../src/system/ownership.ts";

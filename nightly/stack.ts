@@ -3,7 +3,7 @@ import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { DockerComposeEnvironment, StartupCheckStrategy, type StartupStatus } from "testcontainers";
-import { redactText } from "../src/evidence/secrets.ts";
+import { redactText, Secrets } from "../src/evidence/secrets.ts";
 import { KitError, messageOf, UsageError } from "../src/system/errors.ts";
 import { writeWhole } from "../src/system/files.ts";
 import { freePort } from "../src/system/free-port.ts";
@@ -42,6 +42,8 @@ export async function startStack(cancelSignal?: AbortSignal): Promise<ComposeSta
   // Docker would give a restarted container another port, if it picked them.
   const ports: Record<string, string> = {};
   for (const service of SERVICES) ports[portVariable(service)] = String(await freePort());
+  const hidden = new Secrets();
+  hidden.add("", secrets);
   const environment = { ...secrets, ...ports };
   const project = `dispatch-probe-${randomBytes(4).toString("hex")}`;
   const compose = async (args: string[], signal?: AbortSignal): Promise<string> => {
@@ -66,7 +68,7 @@ export async function startStack(cancelSignal?: AbortSignal): Promise<ComposeSta
     async saveLogs() {
       for (const service of SERVICES) {
         const log = await compose(["logs", "--no-color", "--no-log-prefix", "--timestamps", service]);
-        writeWhole(join(LOGS, `${service}.log`), redactText(log, Object.values(secrets)));
+        writeWhole(join(LOGS, `${service}.log`), redactText(log, hidden));
       }
       say(`The containers' logs are in ${LOGS}.`);
     },

@@ -1,3 +1,4 @@
+import type { Secrets } from "../evidence/secrets.ts";
 import type { Environment } from "../settings/environment.ts";
 import { say } from "../system/progress.ts";
 import { startEmbedded } from "./embedded.ts";
@@ -22,7 +23,7 @@ const TIMEOUT_MS = 15_000;
 export async function openDatabase(
   { DISPATCH_PROBE_DATABASE_URL: url, DISPATCH_PROBE_CACHE: cache }: Environment,
   scratch: string,
-  run: () => { runId: string; secrets: string[] },
+  run: () => { runId: string; secrets: Secrets },
 ): Promise<Database> {
   const server = url === undefined ? undefined : connectServer(url, TIMEOUT_MS);
   const postgres = server ?? (await startEmbedded(cache, scratch, TIMEOUT_MS));

@@ -1,5 +1,5 @@
 import type { AuditRow } from "../evidence/call.ts";
-import { isSecretName, redactArguments, redactText, secretsIn } from "../evidence/secrets.ts";
+import { redactArguments, redactText, type Secrets } from "../evidence/secrets.ts";
 import type { KitError } from "../system/errors.ts";
 
 export interface HookRow {
@@ -18,7 +18,7 @@ export interface Entry extends Omit<HookRow, "id"> {
 
 export interface AuditLog {
   /** A call that already has its row keeps it; the second hook shows in `audit_hooks`. */
-  append(entry: Entry, secrets: string[]): Promise<void>;
+  append(entry: Entry, secrets: Secrets): Promise<void>;
   rows(runId: string, afterId?: number): Promise<AuditRow[]>;
   hooks(runId: string, afterId?: number): Promise<HookRow[]>;
 }
@@ -45,7 +45,7 @@ export function auditLogOn(query: Query): AuditLog {
       values.map((value) => (typeof value === "string" ? value.replaceAll("\0", "\uFFFD") : value)),
     );
   return {
-    async append({ runId, callId, tool, hook, ending }, known) {
+    async append({ runId, callId, tool, hook, ending }, secrets) {
       const call = [runId, callId];
       await insert("INSERT INTO audit_hooks (run_id, call_id, tool, hook) VALUES ($1, $2, $3, $4)", [
         ...call,
@@ -54,7 +54,6 @@ export function auditLogOn(query: Query): AuditLog {
       ]);
       if (!ending) return;
       const { turnId, agent, plugin, outcome, durationMs } = ending;
-      const secrets = [...known, ...secretsIn(ending.arguments, isSecretName)];
       const args = readableJson(redactArguments(ending.arguments, secrets));
       const error = ending.error && redactText(ending.error, secrets).slice(0, MAX_ERROR_LENGTH);
       await insert(

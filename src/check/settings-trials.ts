@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { OpenSetting } from "../evidence/setting.ts";
 import type { Plugin } from "../hosts/host.ts";
-import { secretsIn } from "../evidence/secrets.ts";
+import { namedSecretsIn } from "../evidence/secret-names.ts";
 import type { Resources } from "../engine/resources.ts";
 import { writeWhole } from "../system/files.ts";
 import { SettingsSearch } from "../arguments/made-up-settings/search.ts";
@@ -49,7 +49,7 @@ export class SettingsTrials<Result> {
       code,
       folder,
       allowHosts,
-      hasOwnAccess: secretsIn([pluginConfig[id], env, hostConfig]).length > 0,
+      hasOwnAccess: Object.keys(namedSecretsIn([pluginConfig[id], env, hostConfig])).length > 0,
       hasOwnAddress: /\w:\/\//.test(JSON.stringify([pluginConfig[id], env])),
       prefersNone: this.#prefersNone,
     };

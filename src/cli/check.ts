@@ -1,24 +1,26 @@
+import { redactRecord } from "../evidence/secrets.ts";
 import { defaultHost } from "../hosts/index.ts";
 import { applyBaseline } from "../report/baseline.ts";
 import { buildReport } from "../report/build.ts";
 import { currentCommit, projectPath } from "../report/commit.ts";
 import type { Report, RunReport } from "../report/schema.ts";
-import { loadSettings } from "../settings/load.ts";
 import { exitStatus, KitError, UsageError } from "../system/errors.ts";
 import { takeBaseline } from "./baseline.ts";
 import type { CheckFlags } from "./check-flags.ts";
 import { checkInstallation, checkPlugins } from "../check/request.ts";
 import { requestsOf } from "./check-requests.ts";
-import { beginReport, publish, reportFolder } from "./output.ts";
+import { beginReport, publish, reportFolder, settingsOfCommand } from "./output.ts";
 import { watch } from "./watch.ts";
 
 export async function check(names: string[], flags: CheckFlags): Promise<number> {
-  const loaded = await loadSettings(process.cwd());
+  const loaded = await settingsOfCommand(process.cwd());
   const settings = { ...loaded, timeoutSeconds: flags.timeout ?? loaded.timeoutSeconds };
   const folder = reportFolder(flags, settings);
   const baseline = flags.baseline === undefined ? undefined : takeBaseline(flags.baseline, folder);
   const installation =
-    flags.openclawConfig === undefined ? undefined : await defaultHost.readInstallation?.(flags.openclawConfig);
+    flags.openclawConfig === undefined
+      ? undefined
+      : await defaultHost.readInstallation?.(flags.openclawConfig, settings.secrets);
   const requests = await requestsOf(names, flags, settings, installation);
 
   const { strict } = flags;
@@ -32,7 +34,9 @@ export async function check(names: string[], flags: CheckFlags): Promise<number>
       commit: currentCommit(settings.root),
       project: projectPath(settings.root),
     });
-    return baseline ? applyBaseline(report, baseline, { strict }) : report;
+    // A baseline may be older than a secret, or than the rule that finds it.
+    const [shown, known] = redactRecord([report, baseline] as const, settings.secrets);
+    return known ? applyBaseline(shown, known, { strict }) : shown;
   };
   if (flags.watch && requests[0]) {
     if (requests.length > 1) throw new UsageError("--watch keeps one host running, so name the plugins of one.");

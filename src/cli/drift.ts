@@ -7,13 +7,12 @@ import { projectPath } from "../report/commit.ts";
 import type { RunReport } from "../report/schema.ts";
 import { renderFindings } from "../report/terminal.ts";
 import { printable } from "../report/text.ts";
-import { loadSettings } from "../settings/load.ts";
 import { UsageError } from "../system/errors.ts";
 import { say } from "../system/progress.ts";
 import { count, quoted } from "../system/values.ts";
 import { findPlugins } from "../check/find-plugins.ts";
 import { withChecker } from "../check/request.ts";
-import { beginReport, type OutputFlags, publish, reportFolder } from "./output.ts";
+import { beginReport, type OutputFlags, publish, reportFolder, settingsOfCommand } from "./output.ts";
 
 export interface DriftFlags extends OutputFlags {
   fix?: boolean;
@@ -22,7 +21,7 @@ export interface DriftFlags extends OutputFlags {
 }
 
 export async function drift(names: string[], flags: DriftFlags): Promise<number> {
-  const settings = await loadSettings(process.cwd());
+  const settings = await settingsOfCommand(process.cwd());
   const plugins = (await findPlugins(names, settings, { host, chosenBy: "drift" })).flatMap((each) =>
     each.plugins.filter(({ isServer }) => !isServer),
   );

@@ -5,7 +5,7 @@ import { defaultHost } from "../hosts/index.ts";
 import { buildReport } from "../report/build.ts";
 import { renderFindings } from "../report/terminal.ts";
 import { printable } from "../report/text.ts";
-import { findSettingsFile, loadSettings, SETTINGS_FILE } from "../settings/load.ts";
+import { findSettingsFile, SETTINGS_FILE } from "../settings/load.ts";
 import { exitStatus, UsageError } from "../system/errors.ts";
 import { packageFacts } from "../system/package.ts";
 import { runOrFail } from "../system/processes.ts";
@@ -25,7 +25,7 @@ import { handlerSpec } from "./init/handler-probes.ts";
 import { mockFile } from "./init/mock.ts";
 import { observe } from "./init/observe.ts";
 import { specFile } from "./init/probes.ts";
-import { print } from "./output.ts";
+import { print, settingsOfCommand } from "./output.ts";
 
 export interface InitFlags {
   install: boolean;
@@ -35,7 +35,7 @@ const PLAYWRIGHT = "@playwright/test";
 
 export async function init(folders: string[], flags: InitFlags): Promise<number> {
   const root = process.cwd();
-  const settings = await loadSettings(root);
+  const settings = await settingsOfCommand(root);
   const [{ host, plugins } = { host: defaultHost, plugins: [] }, other] = await findPlugins(folders, settings);
   if (other)
     throw new UsageError(
@@ -68,7 +68,7 @@ export async function init(folders: string[], flags: InitFlags): Promise<number>
     ],
     ...drafts.map((plugin): [string, string] => [`${specFolder(plugin)}/tools.probe.ts`, specFile(plugin, project)]),
     ...drafts.flatMap((plugin): [string, string][] => {
-      const spec = handlerSpec(plugin.handlers);
+      const spec = handlerSpec(plugin.handlers, project.secrets);
       return spec ? [[`${specFolder(plugin)}/handlers.probe.ts`, spec]] : [];
     }),
     ["e2e/coverage.probe.ts", COVERAGE_SPEC],

@@ -1,17 +1,18 @@
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import { redactRecord } from "../evidence/secrets.ts";
 import { defaultHost } from "../hosts/index.ts";
 import { runMutants } from "../mutation/run.ts";
 import { findConfig, readSuite } from "../mutation/playwright.ts";
 import { mutationReport, type MutationReport, statusOf } from "../mutation/report.ts";
 import { renderMutation } from "../mutation/terminal.ts";
 import { planSuite, startSuites } from "../playwright/start.ts";
-import { loadSettings, type Settings } from "../settings/load.ts";
+import type { Settings } from "../settings/load.ts";
 import { stopStack } from "../engine/stack.ts";
 import { UsageError } from "../system/errors.ts";
 import { writeJson } from "../system/files.ts";
 import { ownNewFolder } from "../system/ownership.ts";
-import { type OutputFlags, print, reportFolder, wantsColor } from "./output.ts";
+import { type OutputFlags, print, reportFolder, settingsOfCommand, wantsColor } from "./output.ts";
 
 export interface MutateFlags extends OutputFlags {
   config?: string;
@@ -20,12 +21,12 @@ export interface MutateFlags extends OutputFlags {
 
 export async function mutate(flags: MutateFlags): Promise<number> {
   const configFile = findConfig(flags.config);
-  const settings = await loadSettings(dirname(configFile));
+  const settings = await settingsOfCommand(dirname(configFile));
   const file = join(reportFolder(flags, settings), "mutation.json");
   // Whatever becomes of this run, an earlier green report must not speak for it.
   writeJson(file, mutationReport([], { complete: false, problem: "The run did not finish." }));
 
-  const report = await onOneStack(configFile, settings, flags.tool);
+  const report = redactRecord(await onOneStack(configFile, settings, flags.tool), settings.secrets);
   writeJson(file, report);
   print(flags.json ? JSON.stringify(report, null, 2) : renderMutation(report, wantsColor()));
   return statusOf(report);

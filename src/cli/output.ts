@@ -1,10 +1,12 @@
 import { constants } from "node:os";
 import { resolve } from "node:path";
+import { redactStream } from "../evidence/redacted-stream.ts";
+import { Secrets } from "../evidence/secrets.ts";
 import { buildReport } from "../report/build.ts";
 import type { Report, RunReport } from "../report/schema.ts";
 import { renderTerminal, summaryLine } from "../report/terminal.ts";
 import { writeReport } from "../report/write.ts";
-import type { Settings } from "../settings/load.ts";
+import { loadSettings, type Settings } from "../settings/load.ts";
 import { exitStatus } from "../system/errors.ts";
 import { withoutRunnerCommands } from "../system/runner-commands.ts";
 import { expandHome } from "../system/paths.ts";
@@ -12,6 +14,13 @@ import { expandHome } from "../system/paths.ts";
 export interface OutputFlags {
   out?: string;
   json?: boolean;
+}
+
+/** Loads the settings, and keeps their secrets out of every progress line and error from then on. */
+export function settingsOfCommand(root: string): Promise<Settings> {
+  const secrets = new Secrets(root);
+  redactStream(process.stderr, secrets);
+  return loadSettings(root, secrets);
 }
 
 export function reportFolder({ out }: OutputFlags, settings: Pick<Settings, "reportFolder">): string {

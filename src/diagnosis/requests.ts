@@ -1,4 +1,4 @@
-import { isSecretName, redactText, redactUrl, secretsIn } from "../evidence/secrets.ts";
+import { redactQuery } from "../evidence/secrets.ts";
 import { groupBy } from "../system/group-by.ts";
 import { shorten, unique } from "../system/values.ts";
 import type { Proof } from "./call/proof.ts";
@@ -8,18 +8,17 @@ const MAX_REQUESTS = 20;
 const MAX_URL_LENGTH = 500;
 
 /** A call's requests as a report may show them. */
-export function shownRequests({ requests, evidence }: JudgedCall): Proof["requests"] {
-  const secrets = secretsIn(evidence.args, isSecretName);
+export function shownRequests({ requests }: JudgedCall): Proof["requests"] {
   return requests.map(({ method, url, carries }) => ({
     method,
-    url: shorten(redactText(redactUrl(url), secrets), MAX_URL_LENGTH),
+    url: shorten(url, MAX_URL_LENGTH),
     carries,
   }));
 }
 
-/** The first few that differ in method or URL, each with all that it ever carried. */
+/** The first few that differ in method or URL, a signature aside, each with all that it ever carried. */
 export function distinctRequests(requests: Proof["requests"]): Proof["requests"] {
-  return groupBy(requests, ({ method, url }) => [method, url])
+  return groupBy(requests, ({ method, url }) => [method, redactQuery(url)])
     .slice(0, MAX_REQUESTS)
     .map((same) => ({ ...same[0], carries: unique(same.flatMap(({ carries }) => carries)) }));
 }

@@ -7,7 +7,7 @@ import { quoted } from "../system/values.ts";
 import { proveChange, untilStable } from "./change.ts";
 import { callControl } from "./control.ts";
 import { startResources } from "./resources.ts";
-import { addMarkedSecrets, withoutSecrets } from "./secrets.ts";
+import { addPlugins, withoutSecrets } from "./secrets.ts";
 import { type Stack, stopStack } from "./stack.ts";
 
 export interface AttachPlan {
@@ -26,7 +26,7 @@ export async function attachStack(plan: AttachPlan): Promise<Stack> {
   if (!attachment) throw new UsageError("This host is no server, so a run cannot be attached to it.");
 
   const resources = await startResources(host, settings, services, { ...running, workspace: attachment.workspace });
-  addMarkedSecrets(resources, plugins);
+  addPlugins(resources, plugins);
   let stack: Stack | undefined;
   try {
     await resources.services.ready;

@@ -11,7 +11,7 @@ import { callControlPastHooks } from "./blocking-hooks.ts";
 import { assertHealthy, unwritable } from "./health.ts";
 import { lookUpTools } from "./look.ts";
 import type { Resources } from "./resources.ts";
-import { addMarkedSecrets } from "./secrets.ts";
+import { addPlugins } from "./secrets.ts";
 import type { Stack } from "./stack.ts";
 import { assertWithinToolLimit } from "./tool-limit.ts";
 
@@ -42,9 +42,10 @@ const DISK_FULL = /no space left on device|disk quota exceeded|database or disk 
 
 /** One at a time, since installs compete for the same cache and the same processor. */
 export async function installAll(release: Release, sources: Plugin[], run: Resources): Promise<Plugin[]> {
+  run.secrets.publish([release.facts.label]);
+  addPlugins(run, sources);
   const plugins: Plugin[] = [];
   for (const source of sources) plugins.push(await release.installPlugin(source, run));
-  addMarkedSecrets(run, plugins);
   return plugins;
 }
 

@@ -1,15 +1,12 @@
 import type { Rules } from "../diagnosis/account/observed.ts";
-import { codes } from "../diagnosis/codes.ts";
-import { stageNames, verdicts } from "../diagnosis/finding.ts";
 import { judgeCall, type JudgedCall } from "../diagnosis/judge-call.ts";
 import { type Subject, toolNames } from "../diagnosis/plugin/subject.ts";
 import type { Tallies } from "../diagnosis/tally.ts";
 import type { CallEvidence } from "../evidence/call.ts";
-import { allForms } from "../evidence/forms.ts";
-import { handlerLabel } from "../evidence/handler.ts";
-import { redactTexts } from "../evidence/secrets.ts";
+import { redactRecord } from "../evidence/secrets.ts";
 import { reportPlugin } from "../report/build.ts";
 import type { RunReport } from "../report/schema.ts";
+import { publishRegistered } from "./secrets.ts";
 import type { Stack } from "./stack.ts";
 
 /** Every plugin under test as it stands now, those that were left out included. */
@@ -40,33 +37,18 @@ export function reportRun(
   const plugins = subjects.map((subject) =>
     reportPlugin({ subject, tallies, rules: rulesFor(subject.plugin.id) }, resources.settings.root),
   );
-  // A placeholder such as apiKey: "weather" is no secret, and must not take a name or a verdict with it.
-  const names = plugins.flatMap(({ id, tools, handlers = [] }) => [
-    id,
-    ...handlers.map(handlerLabel),
-    ...tools.map((tool) => tool.offeredAs ?? tool.name),
-    ...tools.map((tool) => tool.name),
-  ]);
-  const vocabulary = [
-    ...names,
-    ...verdicts,
-    ...stageNames,
-    ...Object.keys(codes),
-    ...allForms,
-    ...Object.keys(session.setup.agents),
-    "warning",
-  ].join(" ");
-  return {
+  publishRegistered(
+    resources.secrets,
+    subjects.map(({ plugin }) => plugin),
+  );
+  return redact(stack, {
     host: { name, version },
     driftChecked: session.isTapped,
-    plugins: redact(stack, plugins, vocabulary),
-    caveats: redact(stack, session.caveats(), vocabulary),
-  };
+    plugins,
+    caveats: session.caveats(),
+  });
 }
 
-export function redact<Data>({ resources, session }: Stack, data: Data, vocabulary = ""): Data {
-  return redactTexts(
-    data,
-    [...resources.secrets, session.address?.token ?? []].flat().filter((secret) => !vocabulary.includes(secret)),
-  );
+export function redact<Data>({ resources }: Stack, data: Data): Data {
+  return redactRecord(data, resources.secrets);
 }

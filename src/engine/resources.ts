@@ -11,7 +11,7 @@ import type { RunningStack } from "../settings/attachment.ts";
 import type { Settings } from "../settings/load.ts";
 import type { PluginConfig } from "../settings/schema.ts";
 import { ownNewFolder } from "../system/ownership.ts";
-import { secretsOfSettings } from "./secrets.ts";
+import { addRun } from "./secrets.ts";
 import { type Services, startServices } from "./services.ts";
 
 /** Everything of a run but its session, which may be replaced. */
@@ -63,10 +63,14 @@ export async function startResources(
       modelUrl,
       services,
       pluginConfig,
-      secrets: secretsOfSettings(settings, pluginConfig),
+      secrets: settings.secrets,
       nextTurn: () => ++turns,
       stop,
     };
+    addRun(
+      resources,
+      Object.values(services.addresses).flatMap(({ url, gatewayUrl }) => [url, gatewayUrl]),
+    );
     return resources;
   } catch (error) {
     await stop();

@@ -1,35 +1,67 @@
-import { isSecretName, redactText, secretsIn, urlPasswordsIn } from "../evidence/secrets.ts";
+import { codes } from "../diagnosis/codes.ts";
+import { stageNames, verdicts } from "../diagnosis/finding.ts";
+import { toolNames } from "../diagnosis/plugin/subject.ts";
+import { allForms } from "../evidence/forms.ts";
+import { handlerLabel, type HandlerName } from "../evidence/handler.ts";
+import type { PluginEvidence } from "../evidence/plugin.ts";
+import { keysIn } from "../evidence/secret-parts.ts";
+import { redactText, type Secrets } from "../evidence/secrets.ts";
+import { STAND_IN_URL } from "../evidence/stand-in.ts";
 import type { Host, Plugin } from "../hosts/host.ts";
 import type { RunContext } from "../hosts/session.ts";
-import type { Settings } from "../settings/load.ts";
-import type { PluginConfig } from "../settings/schema.ts";
+import { addEnvFiles, addServer } from "../settings/supplied.ts";
+import { isObject } from "../system/values.ts";
 
-/** The secrets that can be told with no plugin's manifest at hand. */
-export function secretsOfSettings(settings: Settings, pluginConfig: PluginConfig): string[] {
-  const { env, services, environment, hostConfig, tools, handlers, triggers } = settings;
-  const values = [Object.values(pluginConfig), env, hostConfig, Object.values(services), environment];
-  const args = [tools, handlers, triggers].flatMap(Object.values).map((each: { args?: unknown }) => each.args);
-  const password = /:\/\/[^:/]*:(.*)@/.exec(environment.DISPATCH_PROBE_DATABASE_URL ?? "")?.[1];
-  return [...secretsIn([values, { password }]), ...secretsIn(args, isSecretName), ...urlPasswordsIn([values, args])];
+const OWN_WORDS = ["dispatch-probe", "openclaw", "OpenClaw", "http://localhost", "http://127.0.0.1", "warning"];
+const ENV_FILE_DEPTH = 3;
+
+/** Adds the plugins' settings, and tells apart what the kit itself has put into them. */
+export function addRun({ secrets, settings, pluginConfig, workspace }: RunContext, serviceUrls: string[]): void {
+  secrets.publish([...OWN_WORDS, ...verdicts, ...stageNames, ...Object.keys(codes), ...allForms, STAND_IN_URL]);
+  secrets.publish([workspace, ...serviceUrls.map((url) => new URL(url).origin), ...Object.keys(settings.agents)]);
+  secrets.add("pluginConfig", pluginConfig);
 }
 
-export function addSecrets({ secrets }: RunContext, more: string[]): void {
-  secrets.push(...more.filter((secret) => !secrets.includes(secret)));
+/** Adds what comes with each plugin, before any of its code runs, and takes out what its files publish. */
+export function addPlugins({ secrets, settings, host }: RunContext & { host: Host }, plugins: Plugin[]): void {
+  for (const plugin of plugins) {
+    const { schemas, server } = host.valuesOf?.(plugin) ?? {};
+    secrets.publish([plugin.id, ...(plugin.declaredTools ?? []), ...publishedIn(schemas)]);
+    if (server) addServer(secrets, plugin.id, server);
+    addEnvFiles(secrets, settings.root, server?.cwd ?? plugin.folder, server ? 0 : ENV_FILE_DEPTH);
+  }
 }
 
-/** Adds the values of the settings that these plugins mark as secret. */
-export function addMarkedSecrets(
-  run: RunContext & { host: Host },
-  plugins: Plugin[],
-  pluginConfig = run.pluginConfig,
-): void {
-  const { hostConfig } = run.settings;
-  for (const plugin of plugins)
-    addSecrets(run, run.host.secretsOf(plugin, { pluginConfig: pluginConfig[plugin.id], hostConfig }));
+/**
+ * Takes out the names that the plugins register. A tool's schema is built by code, which may put a setting into it, so
+ * it publishes nothing but arguments.
+ */
+export function publishRegistered(secrets: Secrets, plugins: PluginEvidence[]): void {
+  const offered = new Set(plugins.flatMap(({ registration }) => publishedIn(registration?.tools)));
+  const known = secrets.list();
+  const args = known.filter(({ value, source }) => offered.has(value) && /^(tools|triggers)\./.test(source));
+  // A webhook's route is often guarded by nothing but a key in its path.
+  const holdsKey = ({ kind, name }: HandlerName): boolean =>
+    kind === "route" && known.some(({ value }) => name.includes(value) && keysIn(value).length > 0);
+  const handlers = plugins.flatMap((plugin) => plugin.handlers ?? []).filter((handler) => !holdsKey(handler));
+  secrets.publish([
+    ...plugins.flatMap((plugin) => [plugin.id, ...toolNames(plugin)]),
+    ...handlers.map(handlerLabel),
+    ...args.map(({ value }) => value),
+  ]);
+}
+
+function publishedIn(schema: unknown, isValue = false): string[] {
+  if (typeof schema !== "object" || schema === null) return isValue ? [String(schema)] : [];
+  return Object.entries(schema).flatMap(([keyword, inner]: [string, unknown]) => {
+    // A setting may itself be named "default".
+    if (!isValue && keyword === "properties" && isObject(inner)) return publishedIn(Object.values(inner));
+    return publishedIn(inner, isValue || ["default", "enum", "const", "examples"].includes(keyword));
+  });
 }
 
 /** The same error, without the secrets that it may quote from a host's log. */
-export function withoutSecrets(error: unknown, { secrets }: RunContext): unknown {
+export function withoutSecrets(error: unknown, { secrets }: { secrets: Secrets }): unknown {
   if (!(error instanceof Error)) return error;
   // Some errors have only a getter for their message.
   for (const key of ["message", "stack"] as const)

@@ -1,12 +1,11 @@
 import type { CallEvidence } from "../evidence/call.ts";
 import type { Form } from "../evidence/forms.ts";
-import { isSecretName, secretsIn } from "../evidence/secrets.ts";
+import { isSecretName, namedSecretsIn } from "../evidence/secret-names.ts";
 import { type CallRules, type HostEvidence, HostUnreachable, type ModelCall, type Session } from "../hosts/session.ts";
 import type { RecordedChat } from "../model/script.ts";
 import { callsIn, type ScriptedCall, turnTag } from "../model/triggers.ts";
 import { KitError, UsageError } from "../system/errors.ts";
 import { assertHealthy } from "./health.ts";
-import { addSecrets } from "./secrets.ts";
 import type { Stack } from "./stack.ts";
 import { endOfSession, superviseTurn, type TurnEnd } from "./supervise.ts";
 
@@ -49,8 +48,9 @@ export async function runTurn(stack: Stack, request: TurnRequest): Promise<Turn>
   const conversation = named ? `${session.idPrefix}s${named}` : turnId;
   const text = `${request.message ?? "Call the scripted tools."}\n${turnTag(turnId)}`;
 
-  // A password that is sent as an argument is one wherever the host or the tool repeats it.
-  if (!invented) addSecrets(resources, secretsIn(calls, isSecretName));
+  // A probe's arguments are its test data, which its failure has to show. A password among them is not.
+  for (const { tool, args } of invented ? [] : (calls ?? []))
+    resources.secrets.add(`argument ${tool}`, namedSecretsIn(args, isSecretName));
   const scripted = session.spell ? spelled(stack, request) : calls;
   await resources.model.register(turnId, scripted, request.keepsInput);
   const end = await superviseTurn(stack, (signal) =>

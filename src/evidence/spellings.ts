@@ -4,53 +4,99 @@ import { unique } from "../system/values.ts";
 // Each URL encoder and each printer escapes another set of characters, so a secret is matched one character at a time,
 // and each character in any of its spellings.
 
-export type Span = [start: number, end: number];
+export interface Secret {
+  value: string;
+  /** Where the user gave it, such as `pluginConfig.crm.apiKey`. */
+  source: string;
+}
+
+export type Span = [start: number, end: number, source: string | undefined];
 
 /** Replacing a shorter value wherever it occurs would mangle ordinary text. */
 export const MIN_SECRET_LENGTH = 6;
+/** So much of a key's start gives it away, whatever has cut it. */
+const TELLING_START = 16;
+/** The kit cuts no shorter text without saying so. */
+const SHORTEST_CUT = 200;
+const ENTITIES: Record<string, string[]> = {
+  "&": ["&amp;"],
+  "<": ["&lt;"],
+  ">": ["&gt;"],
+  '"': ["&quot;"],
+  "'": ["&#39;", "&#x27;", "&apos;"],
+};
 
 interface Pattern {
-  /** Finds where its first characters stand. */
-  head: RegExp;
+  source: string;
   /** The spellings of each of its characters. */
   characters: string[][];
-  isBase64: boolean;
+  /** A word or a number is not found within a longer one, and a key is found by its start. */
+  kind: "word" | "number" | "key" | "text" | "base64";
+  /** How many characters a start must have to tell anything. That of an address is only its host. */
+  shortest: number;
 }
 
-const patternsBySecret = new Map<string, Pattern[]>();
+const spellings = new Map<string, string[]>();
 
-/** Where a text has a secret: as it is, escaped, percent-encoded or in base64. */
-export function spansOf(secret: string, text: string): Span[] {
-  const patterns = patternsBySecret.get(secret) ?? patternsOf(secret);
-  patternsBySecret.set(secret, patterns);
-  const spans: Span[] = [];
-  for (const { head, characters, isBase64 } of patterns) {
-    head.lastIndex = 0;
-    for (let found = head.exec(text); found; found = head.exec(text)) {
-      const { index: start } = found;
-      const end = endOf(characters, text, start);
-      if (end !== undefined) spans.push(isBase64 ? wholeWord(text, [start, end]) : [start, end]);
-      head.lastIndex = start + 1;
-    }
+/**
+ * Finds where a text has any of the secrets: as it is, escaped, percent-encoded, in base64 or cut short. Patterns are
+ * looked up by their first characters, so the time depends on the text and hardly on the number of secrets.
+ */
+export function spanFinder(secrets: Secret[]): (text: string) => Span[] {
+  const byHead = new Map<number, Pattern[]>();
+  for (const pattern of secrets.flatMap(patternsOf)) {
+    const heads = pattern.characters
+      .slice(0, 3)
+      .reduce((starts, next) => unique(starts.flatMap((start) => next.map((each) => (start + each).slice(0, 3)))));
+    for (const head of unique(heads.map((each) => headAt(each, 0))))
+      byHead.set(head, [...(byHead.get(head) ?? []), pattern]);
   }
-  return spans;
+  return (text) => {
+    const spans: Span[] = [];
+    for (let start = 0; start <= text.length - MIN_SECRET_LENGTH; start++) {
+      const patterns = byHead.get(headAt(text, start));
+      if (!patterns) continue;
+      for (const pattern of patterns) {
+        const end = endOf(pattern, text, start);
+        if (end === undefined || isWithinLonger(pattern, text, start, end)) continue;
+        spans.push(
+          pattern.kind === "base64" ? wholeWord(text, [start, end, pattern.source]) : [start, end, pattern.source],
+        );
+      }
+    }
+    return spans;
+  };
 }
 
-function patternsOf(secret: string): Pattern[] {
-  // A log and `util.inspect` take a key's lines apart, and a service names a token without the header's scheme.
-  const parts = [secret, ...secret.split("\n"), secret.replace(/^(Bearer|Basic|Token) /i, "")];
-  const isLong = (part: string): boolean => part.length >= MIN_SECRET_LENGTH;
-  const plain = unique(parts.flatMap((part) => [part, part.trim()])).filter(isLong);
-  const encoded = unique([secret, secret.trim()].filter(isLong).flatMap(base64Of));
-  return [...plain.map((part) => patternOf(part, false)), ...encoded.map((part) => patternOf(part, true))];
+function headAt(text: string, start: number): number {
+  return ((text.charCodeAt(start) << 16) ^ (text.charCodeAt(start + 1) << 8) ^ text.charCodeAt(start + 2)) & 0xffffff;
 }
 
-function patternOf(text: string, isBase64: boolean): Pattern {
-  const characters = Array.from(text, spellingsOf);
-  const head = characters
-    .slice(0, MIN_SECRET_LENGTH)
-    .map((spellings) => `(?:${spellings.map((each) => each.replaceAll(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|")})`);
-  return { head: new RegExp(head.join(""), "g"), characters, isBase64 };
+function patternsOf({ value, source }: Secret): Pattern[] {
+  const pattern = (text: string, kind: Pattern["kind"], origin = ""): Pattern => ({
+    source,
+    kind,
+    characters: Array.from(text, (character) => spellings.get(character) ?? remember(character)),
+    shortest: origin.length + MIN_SECRET_LENGTH,
+  });
+  return [
+    pattern(value, kindOf(value), /^\w+:\/\/[^/@]*(?=\/|$)/.exec(value)?.[0]),
+    // A message that is put on one line has one space for any white space.
+    ...(/\s\s|[^\S ]/.test(value) ? [pattern(value.replaceAll(/\s+/g, " "), "text")] : []),
+    ...unique(base64Of(value)).map((encoded) => pattern(encoded, "base64")),
+  ];
+}
+
+function kindOf(value: string): Pattern["kind"] {
+  if (/^[A-Za-z][a-z]{0,14}$/.test(value)) return "word";
+  if (/^\d{1,15}$/.test(value)) return "number";
+  return /^[\w+=-][\w+/=-]*$/.test(value) ? "key" : "text";
+}
+
+function remember(character: string): string[] {
+  const all = spellingsOf(character);
+  spellings.set(character, all);
+  return all;
 }
 
 function spellingsOf(character: string): string[] {
@@ -62,7 +108,8 @@ function spellingsOf(character: string): string[] {
     inJson(character),
     inspect(character).slice(1, -1),
     units.join(""),
-    ...("'/".includes(character) ? [`\\${character}`] : []),
+    ...("'/\"".includes(character) ? [`\\${character}`] : []),
+    ...(ENTITIES[character] ?? []),
   ];
   const percent = Buffer.from(character).toString("hex").replaceAll(/../g, "%$&");
   const inUrl = [percent, percent.toUpperCase(), ...(character === " " ? ["+"] : [])];
@@ -83,30 +130,43 @@ function base64Of(secret: string): string[] {
   });
 }
 
-/** Messages are shortened before they are redacted, so a secret's start before an ellipsis counts too. */
-function endOf(characters: string[][], text: string, start: number): number | undefined {
-  const ends: number[] = [];
+/** Messages are shortened before they are redacted, so a secret's start counts too where a text has been cut. */
+function endOf({ characters, kind, shortest }: Pattern, text: string, start: number): number | undefined {
+  const isCutAt = (index: number, position: number): boolean =>
+    index >= shortest &&
+    (text[position] === "…" ||
+      text.startsWith("...", position) ||
+      (position === text.length && position >= SHORTEST_CUT) ||
+      (index >= TELLING_START && kind === "key"));
+  let end = -1;
   let positions = [start];
-  for (const [index, spellings] of characters.entries()) {
-    const next = new Set<number>();
+  for (let index = 0; index < characters.length && positions.length > 0; index++) {
+    const next: number[] = [];
     for (const position of positions) {
-      for (const spelling of spellings) {
+      for (const spelling of characters[index] ?? []) {
         let length = 0;
         while (length < spelling.length && text[position + length] === spelling[length]) length++;
-        if (length === spelling.length) next.add(position + length);
-        else if (index >= MIN_SECRET_LENGTH && text[position + length] === "…") ends.push(position + length);
+        if (length < spelling.length) end = isCutAt(index, position + length) ? Math.max(end, position + length) : end;
+        else if (!next.includes(position + length)) next.push(position + length);
       }
     }
-    positions = [...next];
-    if (positions.length === 0) break;
+    positions = next;
   }
-  ends.push(...positions);
-  return ends.length > 0 ? Math.max(...ends) : undefined;
+  end = Math.max(end, ...positions);
+  return end < 0 ? undefined : end;
+}
+
+/** The last letter or digit of an escape, as in `\n` or `%20`, belongs to no word. */
+function isWithinLonger({ kind }: Pattern, text: string, start: number, end: number): boolean {
+  if (kind !== "word" && kind !== "number") return false;
+  const alike = kind === "word" ? /[a-z]/ : /\d/;
+  const followsEscape = /(\\[a-z]|\\u\w{4}|%(25)?\w\w|\[\d+m)$/.test(text.slice(Math.max(0, start - 6), start));
+  return alike.test(text[end] ?? "") || (alike.test(text[start - 1] ?? "") && !followsEscape);
 }
 
 /** The digits on either side hold some bits of the secret too. */
-function wholeWord(text: string, [start, end]: Span): Span {
+function wholeWord(text: string, [start, end, source]: Span): Span {
   while (/[a-z\d]/i.test(text[start - 1] ?? "")) start--;
   while (/[a-z\d=]/i.test(text[end] ?? "")) end++;
-  return [start, end];
+  return [start, end, source];
 }

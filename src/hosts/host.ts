@@ -1,11 +1,12 @@
 import type { Form } from "../evidence/forms.ts";
 import type { HostFacts } from "../evidence/host.ts";
 import type { MadeUpSettings, PluginEvidence, PluginFailure } from "../evidence/plugin.ts";
+import type { Secrets } from "../evidence/secrets.ts";
 import type { OpenSetting } from "../evidence/setting.ts";
 import type { Dialect } from "../model/dialect.ts";
 import type { RunningStack } from "../settings/attachment.ts";
 import type { Environment } from "../settings/environment.ts";
-import type { ServerEntries } from "../settings/mcp.ts";
+import type { ServerEntries, ServerEntry } from "../settings/mcp.ts";
 import type { FormChoice } from "../settings/schema.ts";
 import type { JsonObject } from "../system/values.ts";
 import type { Installation, Refusal } from "./installation.ts";
@@ -61,13 +62,13 @@ export interface Host {
   /** The paths outside its folder, and inside, on which a plugin's code depends. */
   importedPaths(plugin: Plugin): string[];
   needsOf(plugin: Plugin, given: { pluginConfig: unknown; hostConfig: JsonObject }): PluginNeeds;
-  /** The values among its settings that the plugin marks as secret. */
-  secretsOf(plugin: Plugin, given: { pluginConfig: unknown; hostConfig: JsonObject }): string[];
   /** The forms that the environment asks for, as far as they are known with no release installed. */
   chosenForms(environment: Environment): Forms | undefined;
   /** `wanted` is a version, a tag or a folder. Default: that of the environment, else the newest tested one. */
   install(wanted: string | undefined, environment: Environment): Promise<Release>;
 
+  /** The schemas of its settings, whose values are public, and its entry if it is an MCP server. */
+  valuesOf?(plugin: Plugin): { schemas: unknown[]; server: ServerEntry | undefined };
   /** MCP servers, as plugins. */
   serverPlugins?(entries: ServerEntries): Plugin[];
   /** The MCP servers that an installed plugin brings. */
@@ -76,7 +77,8 @@ export interface Host {
   builtinPlugin?(names: string[]): Plugin;
   /** Adds names to a plugin's list of tools, and gives the file that it changed. */
   declareTools?(plugin: Plugin, names: string[]): string | undefined;
-  readInstallation?(configFile: string): Promise<Installation>;
+  /** What the config holds is added to `secrets`. */
+  readInstallation?(configFile: string, secrets: Secrets): Promise<Installation>;
   /** Makes contact with a host that somebody else runs. */
   attach?(running: RunningStack, plugins: Plugin[], forms: FormChoice | undefined): Promise<Attachment>;
 }

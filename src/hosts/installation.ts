@@ -23,7 +23,6 @@ export interface Installation {
   /** Its MCP servers included. */
   plugins: Plugin[];
   agents: InstalledAgent[];
-  secrets: string[];
   caveats: string[];
   /** Where the check will fall short of the installation. */
   unchecked: string[];

@@ -3,6 +3,7 @@ import type { CallEvidence, ModelEvidence, SentRequest } from "../evidence/call.
 import type { Form } from "../evidence/forms.ts";
 import type { HostFacts } from "../evidence/host.ts";
 import type { LoadMutants, MutantOrder, Receipt } from "../evidence/mutant.ts";
+import type { Secrets } from "../evidence/secrets.ts";
 import type { PluginEvidence } from "../evidence/plugin.ts";
 import type { ScriptedCall, WrittenCall } from "../model/triggers.ts";
 import type { Settings } from "../settings/load.ts";
@@ -23,7 +24,7 @@ export interface RunContext {
   modelUrl: string;
   pluginConfig: PluginConfig;
   /** What must not appear in a report or an attachment. */
-  secrets: string[];
+  secrets: Secrets;
 }
 
 /** What may change while a session runs. */

@@ -24,7 +24,7 @@ export async function runMutants(project: Project, suite: Suite, only: string[] 
     subjectsOf(stack, true).flatMap(({ plugin }) => (plugin.server ? [] : plugin));
   const stopped = (causes: string[]): MutationReport => {
     const problem = ["The suite must pass with no mutant before any is tried, but:", ...causes].join("\n  ");
-    return mutationReport([], { complete: false, host, problem: redact(stack, problem) });
+    return mutationReport([], { complete: false, host, problem });
   };
 
   const unloaded = plugins().flatMap(({ id, failure }) => (failure ? `${id} did not load: ${failure.detail}` : []));

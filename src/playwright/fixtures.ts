@@ -9,6 +9,7 @@ import type { ServiceAddress } from "../engine/services.ts";
 import type { Call, HandlerCall, HandlerOrder, ProbeOrder, RunFacts, RunnerApi } from "./protocol.ts";
 import { takeRejectedCall } from "./rejections.ts";
 import { askAsProject, askRunner } from "./rpc.ts";
+import { learnSecrets, redactWorkerOutput } from "./worker-output.ts";
 
 export interface ProbeOptions {
   /** The way by which calls reach their tools. Default: the release's own. */
@@ -72,10 +73,12 @@ interface Fixtures {
   gateway: RunningGateway;
   workspace: Workspace;
   services: Record<string, ServiceAddress>;
+  /** A value of yours by the name that reports give its source, such as `tools.crm_find.args.name`. */
+  supplied: <Value extends string | number = string>(source: string) => Value;
 }
 
 /**
- * Playwright's `test`, with the fixtures `probe`, `gateway`, `workspace` and `services`.
+ * Playwright's `test`, with the fixtures `probe`, `gateway`, `workspace`, `services` and `supplied`.
  *
  * @example
  * test("crm_find finds a contact", async ({ probe }) => {
@@ -90,9 +93,10 @@ export const test = base.extend<ProbeOptions & Fixtures & { _attempt: string }, 
   _run: [
     async ({}, use, { project }) => {
       askAsProject(project.name);
+      await redactWorkerOutput(project.outputDir);
       await use(await askRunner("facts"));
     },
-    { scope: "worker", box: true },
+    { scope: "worker", auto: true, box: true },
   ],
 
   _attempt: [
@@ -115,6 +119,7 @@ export const test = base.extend<ProbeOptions & Fixtures & { _attempt: string }, 
             const answer = await (via
               ? probeVia(via, order, testInfo)
               : offTheClock(testInfo, () => askRunner("probe", order)));
+            await learnSecrets();
             await testInfo.attach(`evidence of ${name}`, { body: answer.evidence, contentType: "application/json" });
             if (answer.fault) throw new Error(answer.fault);
             return answer.call;
@@ -138,7 +143,7 @@ export const test = base.extend<ProbeOptions & Fixtures & { _attempt: string }, 
         url,
         token,
         version,
-        ensure: (change) => offTheClock(testInfo, () => askRunner("ensure", change)),
+        ensure: (change) => offTheClock(testInfo, () => askRunner("ensure", change).finally(learnSecrets)),
         auditRows: () => offTheClock(testInfo, () => askRunner("auditRows")),
       }),
     { box: true },
@@ -155,6 +160,15 @@ export const test = base.extend<ProbeOptions & Fixtures & { _attempt: string }, 
   ],
 
   services: [({ _run }, use) => use(_run.services), { box: true }],
+
+  supplied: [
+    ({ _run: { supplied } }, use) =>
+      use(<Value>(source: string): Value => {
+        if (Object.hasOwn(supplied, source)) return supplied[source] as Value;
+        throw new Error(`The settings and the environment have no text or number at ${JSON.stringify(source)}.`);
+      }),
+    { box: true },
+  ],
 });
 
 function handlerProbes(attempt: string, testInfo: TestInfo): Pick<Probe, "command" | "chat" | "route" | "method"> {

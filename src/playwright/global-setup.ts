@@ -1,5 +1,7 @@
 import { dirname } from "node:path";
 import type { FullConfig } from "@playwright/test";
+import { redactStream } from "../evidence/redacted-stream.ts";
+import { redactText, Secrets } from "../evidence/secrets.ts";
 import { buildReport } from "../report/build.ts";
 import { summaryLine } from "../report/terminal.ts";
 import { writeReport } from "../report/write.ts";
@@ -16,8 +18,12 @@ import { planSuite, startSuites } from "./start.ts";
 
 export default async function startHosts(config: FullConfig): Promise<() => Promise<void>> {
   let settings: Settings | undefined;
+  const root = config.configFile ? dirname(config.configFile) : process.cwd();
+  const secrets = new Secrets(root);
+  const shown = (error: unknown): string => redactText(messageOf(error), secrets);
+  redactStream(process.stderr, secrets);
   try {
-    settings = await loadSettings(config.configFile ? dirname(config.configFile) : process.cwd());
+    settings = await loadSettings(root, secrets);
     // Whatever becomes of this run, an earlier green report must not speak for it.
     writeReport(settings.reportFolder, buildReport([], { complete: false, problems: ["The run did not finish."] }));
     const plan = planSuite(settings, selectionOf(config));
@@ -43,20 +49,19 @@ export default async function startHosts(config: FullConfig): Promise<() => Prom
         if (runners.hasKitFailed()) failWith(exitStatus.kit);
       } catch (error) {
         failWith(exitStatusOf(error));
-        throw plainError(messageOf(error));
+        throw plainError(shown(error));
       } finally {
         await server.stop();
         await Promise.all(suites.map(({ stack }) => stopStack(stack))).catch((error: unknown) => {
           failWith(exitStatus.kit);
-          throw plainError(messageOf(error));
+          throw plainError(shown(error));
         });
       }
     };
   } catch (error) {
     failWith(exitStatusOf(error));
-    if (settings)
-      writeReport(settings.reportFolder, buildReport([], { complete: false, problems: [messageOf(error)] }));
-    throw plainError(messageOf(error));
+    if (settings) writeReport(settings.reportFolder, buildReport([], { complete: false, problems: [shown(error)] }));
+    throw plainError(shown(error));
   }
 }
 

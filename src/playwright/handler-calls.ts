@@ -70,11 +70,7 @@ function handlersOf({ session }: Stack): Handlers {
 function judged(stack: Stack, { plugin, handler }: FiredHookEvidence): Pick<HandlerCall, "verdict" | "explanation"> {
   const subject = subjectsOf(stack, true).find((each) => each.plugin.id === plugin);
   if (!subject) throw new KitError(`The plugin ${plugin} is not under test.`);
-  const {
-    verdict,
-    findings,
-    note = "",
-  } = redact(stack, judgeHandler(handler, subject), "dispatched refused broken unprobed error");
+  const { verdict, findings, note = "" } = redact(stack, judgeHandler(handler, subject));
   const errors = findings.filter(isError).flatMap((found) => findingLines(plugin, found));
   const lines = [`${subjectLabel(plugin, handlerLabel(handler))}  ${verdict}`, `  ${note}`].map(printable);
   return { verdict, explanation: withoutRunnerCommands((errors.length > 0 ? errors : lines).join("\n").trimEnd()) };

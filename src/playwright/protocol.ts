@@ -1,6 +1,7 @@
 import type { Stages, Verdict } from "../diagnosis/finding.ts";
 import type { AuditRow } from "../evidence/call.ts";
 import type { Form } from "../evidence/forms.ts";
+import type { Secret } from "../evidence/spellings.ts";
 import type { HandlerRequest } from "../hosts/handlers.ts";
 import type { ScriptedCall } from "../model/triggers.ts";
 import type { SetupChange } from "../engine/change.ts";
@@ -100,6 +101,8 @@ export interface RunFacts {
   version: string;
   workspace: string;
   services: Record<string, ServiceAddress>;
+  /** What the user has supplied, by source. */
+  supplied: Record<string, string | number>;
 }
 
 export interface RunnerApi {
@@ -118,6 +121,7 @@ export interface RunnerApi {
   writeFile(path: string, text: string): Promise<void>;
   auditRows(): Promise<AuditRow[]>;
   log(): Promise<string>;
+  secrets(): Promise<Secret[]>;
 }
 
 export interface CoverageApi {

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { isHostDown } from "../engine/recovery.ts";
 import { offeredName } from "../diagnosis/plugin/subject.ts";
 import type { AuditRow } from "../evidence/call.ts";
-import { secretsIn, urlPasswordsIn } from "../evidence/secrets.ts";
+import type { Secret } from "../evidence/spellings.ts";
 import { ensureSetup, type SetupChange, useForm } from "../engine/change.ts";
 import { judgeAgainst, redact, subjectsOf } from "../engine/judging.ts";
 import { describeEnd } from "../engine/supervise.ts";
@@ -10,7 +10,6 @@ import { runTurn, type Turn, type TurnRequest } from "../engine/turn.ts";
 import { assertHealthy } from "../engine/health.ts";
 import { agentsSchema, pluginConfigSchema } from "../settings/schema.ts";
 import { validate } from "../settings/validate.ts";
-import { addMarkedSecrets, addSecrets } from "../engine/secrets.ts";
 import type { Stack } from "../engine/stack.ts";
 import { KitError, messageOf, UsageError } from "../system/errors.ts";
 import { withoutRunnerCommands } from "../system/runner-commands.ts";
@@ -40,7 +39,7 @@ export class Runner implements RunnerApi {
 
   async facts(): Promise<RunFacts> {
     const { resources, session } = this.#stack;
-    const { runId, workspace, services } = resources;
+    const { runId, workspace, services, secrets } = resources;
     return {
       runId,
       workspace,
@@ -48,7 +47,12 @@ export class Runner implements RunnerApi {
       token: session.address?.token ?? "",
       version: session.facts.version,
       services: services.addresses,
+      supplied: secrets.values(),
     };
+  }
+
+  async secrets(): Promise<Secret[]> {
+    return this.#stack.resources.secrets.list();
   }
 
   async probe(order: ProbeOrder): ReturnType<RunnerApi["probe"]> {
@@ -126,8 +130,7 @@ export class Runner implements RunnerApi {
       agents: validate(agentsSchema, agents, "gateway.ensure"),
       pluginConfig: validate(pluginConfigSchema, pluginConfig, "gateway.ensure"),
     };
-    addSecrets(this.#stack.resources, [...secretsIn(Object.values(pluginConfig)), ...urlPasswordsIn(pluginConfig)]);
-    addMarkedSecrets(this.#stack.resources, this.suite.plugins, change.pluginConfig);
+    this.#stack.resources.secrets.add("pluginConfig", change.pluginConfig);
     return this.#onStack(() => ensureSetup(this.#stack, change));
   }
 

@@ -2,7 +2,7 @@ import { attachStack } from "../engine/attach.ts";
 import { bootStack, installAll } from "../engine/boot.ts";
 import { untilStable } from "../engine/change.ts";
 import { type Resources, startResources } from "../engine/resources.ts";
-import { withoutSecrets } from "../engine/secrets.ts";
+import { publishRegistered, withoutSecrets } from "../engine/secrets.ts";
 import { type Stack, stopStack } from "../engine/stack.ts";
 import { formsMeantFor, type HostPlugins, pluginsOfSettings } from "../hosts/choice.ts";
 import type { Plugin } from "../hosts/host.ts";
@@ -68,6 +68,7 @@ export async function startSuites({ settings, selection, hosts }: SuitePlan, run
   );
   const suites = started.flatMap((result) => (result.status === "fulfilled" ? result.value : []));
   const failure = started.find((result) => result.status === "rejected");
+  for (const { stack } of suites) publishRegistered(settings.secrets, stack.session.plugins());
   if (!failure) return suites;
   await Promise.allSettled(suites.map(({ stack }) => stopStack(stack)));
   throw failure.reason;

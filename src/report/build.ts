@@ -3,7 +3,6 @@ import type { RunEvidence } from "../diagnosis/account/observed.ts";
 import type { Finding } from "../diagnosis/finding.ts";
 import type { JudgedCall } from "../diagnosis/judge-call.ts";
 import { judge } from "../diagnosis/judge.ts";
-import { redactArguments } from "../evidence/secrets.ts";
 import { isObject, type JsonObject, shorten, unique } from "../system/values.ts";
 import { isFailure, shortfallOf } from "./failures.ts";
 import type { CallReport, FindingReport, PluginReport, Report, RunReport } from "./schema.ts";
@@ -93,15 +92,14 @@ function reportFinding(
 
 function reportCall({ evidence, verdict, stages, note }: JudgedCall): CallReport {
   const { callId, agent, form, args, model, audit } = evidence;
-  const redacted = redactArguments(args, []);
-  const json = JSON.stringify(redacted);
+  const json = JSON.stringify(args);
   return {
     callId,
     agent,
     form,
     verdict,
     stages,
-    arguments: json.length > MAX_ARGUMENTS_LENGTH ? shorten(json, MAX_ARGUMENTS_LENGTH) : redacted,
+    arguments: json.length > MAX_ARGUMENTS_LENGTH ? shorten(json, MAX_ARGUMENTS_LENGTH) : args,
     result: model.result && shorten(model.result.text, MAX_RESULT_LENGTH),
     durationMs: audit[0]?.durationMs ?? undefined,
     note,

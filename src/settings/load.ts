@@ -1,6 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { z } from "zod";
+import { Secrets } from "../evidence/secrets.ts";
 import { messageOf, UsageError } from "../system/errors.ts";
 import { readText } from "../system/files.ts";
 import { say } from "../system/progress.ts";
@@ -13,6 +14,7 @@ import {
   type PluginConfigContext,
   pluginConfigSchema,
 } from "./schema.ts";
+import { addEnvFiles, addSettings, addShell } from "./supplied.ts";
 import { validate } from "./validate.ts";
 
 export const SETTINGS_FILE = "dispatch-probe.config.ts";
@@ -24,6 +26,8 @@ export interface Settings extends Omit<z.output<typeof configSchema>, "pluginCon
   root: string;
   reportFolder: string;
   environment: Environment;
+  /** What must not be printed or stored. Each run adds to it. */
+  secrets: Secrets;
   pluginConfig(context: PluginConfigContext): PluginConfig;
 }
 
@@ -36,12 +40,16 @@ export function settingsFileCandidates(root: string): string[] {
 }
 
 /** The settings file in `root`, if there is one, under the environment's overrides. */
-export async function loadSettings(root: string): Promise<Settings> {
+export async function loadSettings(root: string, secrets = new Secrets(root)): Promise<Settings> {
   const environment = loadEnvironment(root);
+  addEnvFiles(secrets, root, root);
+  addShell(secrets, process.env);
   const file = findSettingsFile(root);
   accountForUnread(root, file);
   const source = file ? basename(file) : SETTINGS_FILE;
   const { pluginConfig, ...config } = validate(configSchema, file ? await importDefault(file) : {}, source);
+  if (typeof pluginConfig !== "function") secrets.add("pluginConfig", pluginConfig);
+  addSettings(secrets, config);
 
   const stability = {
     windowSeconds: environment.DISPATCH_PROBE_STABLE_SECONDS ?? config.stability.windowSeconds,
@@ -57,6 +65,7 @@ export async function loadSettings(root: string): Promise<Settings> {
     ...config,
     root,
     environment,
+    secrets,
     stability,
     reportFolder: environment.DISPATCH_PROBE_REPORT_DIR ?? join(root, "dispatch-report"),
     pluginConfig(context) {

@@ -90,8 +90,12 @@ function filled(text: string): string {
 }
 
 /** The package or script that a command line runs. */
+export function targetIn(words: string[]): string {
+  return words.find((word) => !/^(-|\w+=[^=])/.test(word) && !LAUNCHER.test(basename(word))) ?? words[0] ?? "";
+}
+
 function nameIn(words: string[]): string {
-  const target = words.find((word) => !word.startsWith("-") && !LAUNCHER.test(basename(word))) ?? words[0] ?? "";
+  const target = targetIn(words);
   const steps = resolve(target.replace(/(?<=[^/])(@|==)[^/]*$/, "").replace(/\.([cm]?[jt]s|py|sh)$/, "")).split("/");
   return steps.findLast((step) => !SAYS_NOTHING.test(step)) ?? "server";
 }

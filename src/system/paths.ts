@@ -1,4 +1,4 @@
-import { realpathSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, sep } from "node:path";
 import { attempt } from "./values.ts";
@@ -16,6 +16,11 @@ export function isWithin(folder: string, path: string): boolean {
 /** The path with no link in it, if it exists. */
 export function realPathOf(path: string): string | undefined {
   return attempt(() => realpathSync.native(path));
+}
+
+/** A URL's path, such as /api/v1, starts with no folder of this machine. */
+export function isLocalPath(text: string): boolean {
+  return /^\/[^/]/.test(text) && existsSync(`/${text.split("/")[1]}`);
 }
 
 /** A shell expands `~`, but not in a `.env` file or after `--flag=`. */

@@ -47,6 +47,10 @@ export function merge(base: JsonObject, change: JsonObject): JsonObject {
   return { ...base, ...Object.fromEntries(changed) };
 }
 
+export function leavesOf(value: unknown): unknown[] {
+  return typeof value === "object" && value !== null ? Object.values(value).flatMap(leavesOf) : [value];
+}
+
 export function mapValues<From, To>(
   object: Record<string, From>,
   change: (value: From, key: string) => To,

@@ -10,6 +10,7 @@ import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test
 import { openDatabase } from "../../src/audit/database.ts";
 import { startEmbedded } from "../../src/audit/embedded.ts";
 import { withSslModesOfPsql } from "../../src/audit/server.ts";
+import { Secrets } from "../../src/evidence/secrets.ts";
 import recorder from "../../src/hosts/openclaw/recorder/index.ts";
 import { toDatabase, toKit } from "../../src/hosts/openclaw/recorder/outlet.ts";
 import { Recording } from "../../src/hosts/openclaw/recorder/recording.ts";
@@ -41,10 +42,11 @@ beforeEach(async () => {
 });
 
 const SECRET = "hunter2-of-the-run";
+const known = [{ value: SECRET, source: "env.KEY" }];
 const connectDatabase = (address) =>
   openDatabase({ DISPATCH_PROBE_DATABASE_URL: address, DISPATCH_PROBE_CACHE }, scratch.path, () => ({
     runId: "ours",
-    secrets: [SECRET],
+    secrets: Secrets.of(known),
   }));
 
 const entryOf = ({ runId, callId, eventType, ...ending }) => ({
@@ -58,7 +60,7 @@ const entryOf = ({ runId, callId, eventType, ...ending }) => ({
 async function open() {
   const database = await connectDatabase(url);
   onTestFinished(() => database.stop());
-  return { ...database.log, append: (given, secrets = []) => database.log.append(entryOf(given), secrets) };
+  return { ...database.log, append: (given, secrets = []) => database.log.append(entryOf(given), Secrets.of(secrets)) };
 }
 
 const row = (changes = {}) => ({
@@ -140,7 +142,7 @@ test("NUL and half a surrogate pair lose no row, and leave it open to queries", 
 
 test("an error is cut only after its secrets are gone", async () => {
   const log = await open();
-  await log.append(row({ error: "x".repeat(1990) + SECRET + "x".repeat(100) }), [SECRET]);
+  await log.append(row({ error: "x".repeat(1990) + SECRET + "x".repeat(100) }), known);
   const [{ error }] = await log.rows("ours");
   expect(error).toHaveLength(2000);
   expect(error).not.toContain("hunter2");
@@ -268,7 +270,7 @@ describe("an attached recorder", () => {
   test("stores the calls of a run that has made itself known, and nobody else's", async () => {
     const runId = "0123456789ab";
     const recording = new Recording(toDatabase(url), true);
-    recording.begin(runId, { owners: {}, secrets: [SECRET] });
+    recording.begin(runId, { owners: {}, secrets: known });
     const calls = {
       "agent:main:telegram:direct:42": "call_1",
       "agent:main:slack:dpffffffffffff": "call_2",

@@ -1,81 +1,128 @@
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { withChecker } from "../../src/check/request.ts";
 import { installAll } from "../../src/engine/boot.ts";
 import { startResources } from "../../src/engine/resources.ts";
+import { redactText } from "../../src/evidence/secrets.ts";
 import { defaultHost as host } from "../../src/hosts/index.ts";
 import { loadSettings, SETTINGS_FILE } from "../../src/settings/load.ts";
 import { KitError } from "../../src/system/errors.ts";
 import { scratchFolder } from "../unit/scratch.ts";
 
-async function project(settings, manifest = {}) {
+const facts = { label: "OpenClaw 2026.9.6" };
+
+async function project(settings, manifest = {}, files = {}) {
   const root = scratchFolder({
     [SETTINGS_FILE]: `export default ${JSON.stringify(settings)};`,
     "crm/index.js": "",
     "crm/package.json": { name: "crm", openclaw: { extensions: ["./index.js"] } },
     "crm/openclaw.plugin.json": { id: "crm", configSchema: { type: "object" }, ...manifest },
+    ...files,
   });
-  return { settings: await loadSettings(root), plugins: [host.readPlugin(join(root, "crm"))] };
+  const loaded = await loadSettings(root);
+  return { settings: loaded, plugins: [host.readPlugin(join(root, "crm")), ...host.serverPlugins(loaded.mcpServers)] };
 }
 
-/** What a run knows to be secret by the time its host starts, whichever command makes it. */
-async function secretsOf(...given) {
+/** How a run shows a text by the time its host starts, whichever command makes it. */
+async function redactorOf(...given) {
   const { settings, plugins } = await project(...given);
   const resources = await startResources(host, settings, []);
   onTestFinished(async () => {
     await resources.database.ready;
     await resources.stop();
   });
-  await installAll({ installPlugin: async (plugin) => plugin }, plugins, resources);
-  return resources.secrets.toSorted();
+  await installAll({ facts, installPlugin: async (plugin) => plugin }, plugins, resources);
+  return (text) => redactText(text, resources.secrets).replaceAll("redacted: ", "");
 }
 
-test("a run knows the secrets among the arguments and addresses of its settings", async () => {
-  const settings = {
-    tools: { crm_find: { args: { token: "in-args", key: "PROJ-123" } }, get_token: { skip: "It costs money" } },
-    triggers: { LOG_IN: { tool: "crm_login", args: { login: { pass: "in-trigger" } } } },
-    pluginConfig: { crm: { database: "postgres://me:in%2Furl@db.example/crm" } },
-  };
-  expect(await secretsOf(settings)).toEqual(["in%2Furl", "in-args", "in-trigger", "in/url"]);
+test("a run knows each value of its settings by its source", async () => {
+  const shown = await redactorOf({
+    pluginConfig: { crm: { room: "in-plugin" } },
+    hostConfig: { channels: { chat: { room: "in-host" } } },
+    env: { ROOM: "in-env" },
+    services: { api: { command: "node mock.js --token=in-command", env: { SEED: "in-service" } } },
+    tools: { crm_find: { args: { key: "in-args" } }, get_token: { skip: "It costs money" } },
+    handlers: { "command log": { args: "in-handler" } },
+    triggers: { LOG_IN: { tool: "crm_login", args: { login: { as: "in-trigger" } } } },
+  });
+  expect(
+    shown("in-plugin in-host in-env in-service in-command in-args in-handler in-trigger").split(/(?<=\]) /),
+  ).toEqual([
+    "[pluginConfig.crm.room]",
+    "[hostConfig.channels.chat.room]",
+    "[env.ROOM]",
+    "[services.api.env.SEED]",
+    "[services.api.command]",
+    "[tools.crm_find.args.key]",
+    "[handlers.command log.args]",
+    "[triggers.LOG_IN.args.login.as]",
+  ]);
+  expect(shown("It costs money; node mock.js; crm_login")).toBe("It costs money; node mock.js; crm_login");
 });
 
-test("a run knows the settings that a manifest marks as secret, in each way that it can", async () => {
-  const sensitive = { sensitive: true };
-  const manifest = {
-    uiHints: { "hook.url": sensitive, "teams.*.pat": sensitive, "seats[].pin": sensitive, codes: sensitive, name: {} },
-    configContracts: { secretInputs: { paths: [{ path: "dsn" }] } },
-    configSchema: { properties: { seeds: { items: { writeOnly: true } }, salt: sensitive } },
-    channelConfigs: { chat: { schema: {}, uiHints: { webhook: sensitive } } },
+test("a run knows a server's entry, apart from what it runs", async () => {
+  const shown = await redactorOf({
+    mcpServers: {
+      a: {
+        command: "docker",
+        args: ["run", "--read-only", "-e", "ROOM=in-flag", "acme/server", "in-args"],
+        env: { ROOM: "in-env" },
+      },
+      b: { url: "https://mcp.example/s/in-url", headers: { "X-Room": "in-header" } },
+    },
+  });
+  expect(shown("--read-only acme/server in-flag in-args in-env mcp.example /s/in-url in-header")).toBe(
+    "--read-only acme/server [mcpServers.a.args.3] [mcpServers.a.args.5] [mcpServers.a.env.ROOM] mcp.example [mcpServers.b.url] [mcpServers.b.headers.X-Room]",
+  );
+});
+
+test("a run knows the .env files of the project and of a plugin, and the shell's variables", async () => {
+  onTestFinished(() => void vi.unstubAllEnvs());
+  for (const [name, value] of Object.entries({ ROOM: "in-shell-7", WHO: "runner" })) vi.stubEnv(name, value);
+  const files = {
+    ".env.local": "A=in-project\n",
+    "crm/.env": "# OLD=in-comment\nB=cut#in-plugin\n",
+    "crm/config/prod.env": 'C="first-line\nsecond-line"\n',
+    "crm/.env.example": "D=your-key-here\n",
+  };
+  const shown = await redactorOf({}, {}, files);
+  expect(shown("in-project in-comment cut#in-plugin second-line your-key-here in-shell-7 runner")).toBe(
+    "[A in .env.local] [OLD in crm/.env] [B in crm/.env] [C in crm/config/prod.env] your-key-here [$ROOM] runner",
+  );
+});
+
+test("what a plugin's manifest publishes is no secret", async () => {
+  const properties = {
+    a: { default: "by-default" },
+    b: { items: { enum: ["in-enum"] } },
+    c: { const: "constant" },
+    d: { examples: [{ e: "example" }] },
+    default: { description: "described" },
   };
   const crm = {
-    hook: { url: "1-nested", method: "public" },
-    teams: { sales: { pat: "2-wildcard", title: "public" } },
-    seats: [{ pin: 33_333_333 }],
-    codes: ["4-listed"],
-    dsn: "5-input",
-    seeds: ["6-write-only"],
-    salt: "7-in-schema",
-    name: "public",
+    a: "by-default",
+    b: ["in-enum"],
+    c: "constant",
+    d: { e: "example" },
+    f: "crm_find",
+    default: "described",
   };
-  const hostConfig = { channels: { chat: { webhook: "8-channel", room: "public" } } };
-  expect(await secretsOf({ pluginConfig: { crm }, hostConfig }, manifest)).toEqual([
-    "1-nested",
-    "2-wildcard",
-    "33333333",
-    "4-listed",
-    "5-input",
-    "6-write-only",
-    "7-in-schema",
-    "8-channel",
-  ]);
+  const manifest = { configSchema: { properties }, contracts: { tools: ["crm_find"] } };
+  const shown = await redactorOf({ pluginConfig: { crm } }, manifest);
+  expect(shown("by-default in-enum constant example crm_find described")).toBe(
+    "by-default in-enum constant example crm_find [pluginConfig.crm.default]",
+  );
 });
 
 test("the error of a run that cannot go on has no secret from the host's log", async () => {
   const request = await project({ env: { CRM_TOKEN: "hunter22" } });
   const release = {
+    facts,
     forms: () => [],
     installPlugin: (_plugin, { database }) =>
       database.ready.then(() => Promise.reject(new KitError("Its last output: bad token hunter22"))),
   };
-  await expect(withChecker({ ...request, host, release }, () => {})).rejects.toThrow("bad token [redacted]");
+  await expect(withChecker({ ...request, host, release }, () => {})).rejects.toThrow(
+    "bad token [redacted: env.CRM_TOKEN]",
+  );
 });

@@ -5,6 +5,7 @@ import { draftProject } from "../../src/cli/init/draft.ts";
 import { playwrightConfig, settingsFile, specFolder } from "../../src/cli/init/files.ts";
 import { mockFile } from "../../src/cli/init/mock.ts";
 import { specFile } from "../../src/cli/init/probes.ts";
+import { Secrets } from "../../src/evidence/secrets.ts";
 import { connectMock, startMock } from "../../src/mocks/index.ts";
 
 const evaluate = (code, imports) =>
@@ -35,7 +36,7 @@ function made(tool, args, { requests = [], verdict = "dispatched", text = "ok", 
   };
 }
 
-function draft(calls, { madeUp, id = "crm", background = [] } = {}) {
+function draft(calls, { madeUp, id = "crm", background = [], secrets = new Secrets() } = {}) {
   const tools = [
     ...new Map(calls.map(({ planned, judged }) => [planned.tool, { name: planned.tool, ...judged }])).values(),
   ];
@@ -47,6 +48,7 @@ function draft(calls, { madeUp, id = "crm", background = [] } = {}) {
     workspace: "/scratch/workspace",
     background,
     services: [],
+    secrets,
   });
 }
 

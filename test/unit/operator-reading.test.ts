@@ -177,7 +177,7 @@ describe("stand-ins", () => {
   function standIns(settings: Record<string, unknown>, fields = {}) {
     const file = install("{}", { "extensions/crm/openclaw.plugin.json": JSON.stringify({ id: "crm", ...fields }) });
     const { manifest } = readInstallation(file, {}).plugins[0]!;
-    return withPlaceholders(settings, { manifest, secrets: ["from-a-variable"], scratch });
+    return withPlaceholders(settings, { manifest, keys: ["from-a-variable"], scratch });
   }
 
   test("no kind of secret is left", () => {
@@ -189,6 +189,7 @@ describe("stand-ins", () => {
         reference: { source: "exec", provider: "vault", id: "hunter2" },
         url: "postgres://me:hunter2@db/x",
         header: "Key from-a-variable",
+        hook: "https://chat.example/hooks/hunter2Xk29fLq0Zr7",
       },
       {
         uiHints: { hinted: { sensitive: true } },
@@ -197,7 +198,7 @@ describe("stand-ins", () => {
     );
     expect(JSON.stringify(settings)).not.toMatch(/hunter2|from-a-variable/);
     expect(settings.apiKey).toBe("sk-aaaaaa0Aaaaaa0aaaaaa0");
-    expect(replaced).toEqual(["apiKey", "accounts.0.pin", "hinted", "reference", "url", "header"]);
+    expect(replaced).toEqual(["apiKey", "accounts.0.pin", "hinted", "reference", "url", "header", "hook"]);
   });
 
   test("ordinary settings stay", () => {

@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { afterAll, expect, test, vi } from "vitest";
+import { Secrets } from "../../src/evidence/secrets.ts";
 import { judgeCall } from "../../src/diagnosis/judge-call.ts";
 import { suiteReport } from "../../src/playwright/conclusion.ts";
 import { TestResults } from "../../src/playwright/test-results.ts";
@@ -92,7 +93,11 @@ function reportOf({ projects, strictParameters, skipped, hasParameters }, chosen
   const stack = {
     forms: FORMS,
     excluded: [],
-    resources: { host: { name: "openclaw" }, settings: { tools, strictParameters, root: "/project" }, secrets: [] },
+    resources: {
+      host: { name: "openclaw" },
+      settings: { tools, strictParameters, root: "/project" },
+      secrets: new Secrets(),
+    },
     session: {
       facts: subject().host,
       isTapped: true,

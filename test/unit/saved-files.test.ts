@@ -62,7 +62,7 @@ describe.each([
     expect(readInstallation(join(root, "openclaw.json"), {})).toMatchObject({
       plugins: [{ id: "crm" }],
       tools: { deny: ["a", "b\nc", "hunter22"] },
-      secrets: ["hunter22"],
+      keys: ["hunter22"],
       caveats: [],
     });
   });

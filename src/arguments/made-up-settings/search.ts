@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { MadeUpSettings } from "../../evidence/plugin.ts";
-import { isKeyName } from "../../evidence/secrets.ts";
+import { isKeyName } from "../../evidence/secret-names.ts";
 import type { OpenSetting } from "../../evidence/setting.ts";
 import { isObject, type JsonObject, merge } from "../../system/values.ts";
 import { wordsOf } from "../solver/formats.ts";

@@ -3,7 +3,6 @@ import { awaitsSettings, type Subject, toolNames } from "../../diagnosis/plugin/
 import { nameRules } from "../../diagnosis/reach.ts";
 import type { Tallies } from "../../diagnosis/tally.ts";
 import { redact } from "../../engine/judging.ts";
-import { addSecrets } from "../../engine/secrets.ts";
 import type { PluginEvidence } from "../../evidence/plugin.ts";
 import type { Release } from "../../hosts/host.ts";
 import type { Installation, InstalledAgent, Refusal } from "../../hosts/installation.ts";
@@ -15,6 +14,7 @@ import { count, merge, shorten, unique } from "../../system/values.ts";
 import type { Checker, CheckPlan } from "../checker.ts";
 import { OperatorAccess } from "./agent-access.ts";
 import { applyRules, offersTo } from "./offers.ts";
+import { withholdAnswer, withholdHandlerAnswers, withoutResults } from "./real-data.ts";
 
 /**
  * Boots with the installation's plugins and agents, and with no tool policy yet. The kit's own pluginConfig wins, and
@@ -26,7 +26,6 @@ export function operatorPlan(
 ): { plan: CheckPlan; replaced: Map<string, string[]> } {
   const { resources } = plan;
   const { setup, replaced } = installation.openSetup(resources.scratch);
-  addSecrets(resources, installation.secrets);
   const pluginConfig = merge(setup.pluginConfig, resources.pluginConfig) as PluginConfig;
   return { plan: { ...plan, setup: { ...setup, pluginConfig }, madeUpSettings: undefined }, replaced };
 }
@@ -38,7 +37,7 @@ export async function checkAgents(
   { replaced, release }: { replaced: Map<string, string[]>; release: Release },
 ): Promise<RunReport> {
   const ids = installation.agents.map(({ id }) => id);
-  const { scratch } = checker.stack.resources;
+  const { scratch, secrets } = checker.stack.resources;
   const refusal = await step("Validating the config", async () => release.refusalOf?.(installation, scratch));
   const { access, own, tested } = await step(`Trying the tool policy on ${count(ids.length, "agent")}`, async () => {
     const { stack } = checker;
@@ -54,13 +53,15 @@ export async function checkAgents(
     return { access: new OperatorAccess(known), own: survey.own, tested: [...tools, stack.session.controlTool] };
   });
   checker.access = access;
+  checker.onAttempt = (planned, { evidence }) => withholdAnswer(secrets, planned, evidence);
   await checker.callEveryTool();
   await checker.stack.session.handlers?.shutDown();
 
   for (const { plugin } of checker.subjects()) {
+    withholdHandlerAnswers(secrets, plugin);
     for (const tool of toolNames(plugin)) checker.tallies.of(plugin.id, tool).reaches = access.reaches(plugin.id, tool);
   }
-  const run = checker.report();
+  const run = withoutResults(checker.report());
   const unchecked = [...installation.unchecked];
   if (refusal && !refusal.isCertain) {
     const doubt = `It is not known whether ${release.facts.label} starts with this config: ${describe(refusal)}`;

@@ -25,8 +25,16 @@ export function literal(value: unknown, expressionFor?: (leaf: unknown, path: st
 
 /** Code for `text` in which each key of `expressions` is replaced by its expression. Undefined if no key occurs. */
 export function template(text: unknown, expressions: Map<string, string>): string | undefined {
+  if (typeof text === "number") return expressions.get(String(text));
   if (typeof text !== "string" || ![...expressions.keys()].some((part) => text.includes(part))) return undefined;
-  const pieces = text.split(new RegExp(`(${[...expressions.keys()].map(patternFor).join("|")})`));
+  const pieces = text.split(
+    new RegExp(
+      `(${[...expressions.keys()]
+        .sort((a, b) => b.length - a.length)
+        .map(patternFor)
+        .join("|")})`,
+    ),
+  );
   const inner = (piece: string): string => literal(piece).slice(1, -1).replaceAll(/[`$]/g, "\\$&");
   return (
     expressions.get(text) ??

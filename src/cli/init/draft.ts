@@ -2,6 +2,7 @@ import type { JudgedCall } from "../../diagnosis/judge-call.ts";
 import type { SentRequest } from "../../evidence/call.ts";
 import type { HandlerEvidence } from "../../evidence/handler.ts";
 import type { MadeUpSettings } from "../../evidence/plugin.ts";
+import { redactText, type Secrets } from "../../evidence/secrets.ts";
 import { hasSucceeded } from "../../arguments/plan/call-history.ts";
 import type { PlannedCall } from "../../arguments/plan/planned-call.ts";
 import type { PluginReport, ToolReport } from "../../report/schema.ts";
@@ -21,6 +22,7 @@ export interface Observations {
   workspace: string;
   /** The names of the services in the user's own settings. */
   services: string[];
+  secrets: Secrets;
 }
 
 export interface MadeCall {
@@ -36,6 +38,8 @@ export interface ProjectDraft {
   mock: MockDraft | undefined;
   /** The check's scratch folder, which a suite has at another path. */
   workspace: string;
+  /** What the files may refer to, and must not hold. */
+  secrets: Secrets;
 }
 
 export interface MockDraft {
@@ -73,6 +77,7 @@ export function draftProject({
   background,
   workspace,
   services,
+  secrets,
 }: Observations): ProjectDraft {
   const kept = new Map<JsonObject, MadeCall>();
   for (const attempt of attempts) {
@@ -81,15 +86,16 @@ export function draftProject({
       kept.set(attempt.planned.args, attempt);
   }
   const calls = [...kept.values()];
-  const requests = new Map(calls.map(({ planned, judged }) => [planned.args, seenRequests(judged.evidence)]));
+  const requests = new Map(calls.map(({ planned, judged }) => [planned.args, seenRequests(judged.evidence, secrets)]));
   const drafts = plugins.map(({ report, folder, handlers }) => ({
     id: report.id,
     folder: report.kind ? undefined : folder,
-    handlers: draftHandlers(report, handlers),
+    handlers: draftHandlers(report, handlers ?? [], secrets),
     tools: report.tools.map((tool) => {
       const draft = draftTool(
         tool,
         calls.filter(({ planned }) => planned.plugin === report.id),
+        secrets,
       );
       return { ...draft, requests: (draft.call && requests.get(draft.call.args)) ?? [] };
     }),
@@ -99,9 +105,9 @@ export function draftProject({
   const needed = unique(repeated).flatMap((call) => requests.get(call.args) ?? []);
   // A token may have been fetched by a call that no probe repeats, and kept for those that one does.
   const preliminary = attempts
-    .flatMap(({ judged }) => seenRequests(judged.evidence).slice(0, -1))
+    .flatMap(({ judged }) => seenRequests(judged.evidence, secrets).slice(0, -1))
     .filter(({ isAboutArguments }) => !isAboutArguments);
-  const others = [...seenRequests({ args: {}, requests: background }), ...preliminary].filter(
+  const others = [...seenRequests({ args: {}, requests: background }, secrets), ...preliminary].filter(
     ({ anyRoute, words }) => !needed.some((each) => each.anyRoute === anyRoute && each.words.join() === words.join()),
   );
   const served = [...others, ...needed];
@@ -114,11 +120,17 @@ export function draftProject({
     hosts: unique(served.map(({ host }) => host)),
     serves: unique(needed.flatMap(({ tool }) => tool ?? [])),
   };
-  return { plugins: drafts, madeUp: allMadeUp(plugins), mock: served.length > 0 ? mock : undefined, workspace };
+  return {
+    plugins: drafts,
+    madeUp: allMadeUp(plugins),
+    mock: served.length > 0 ? mock : undefined,
+    workspace,
+    secrets,
+  };
 }
 
 /** `calls` are those to all tools of its plugin. */
-function draftTool(tool: ToolReport, calls: MadeCall[]): Omit<ToolDraft, "requests"> {
+function draftTool(tool: ToolReport, calls: MadeCall[], secrets: Secrets): Omit<ToolDraft, "requests"> {
   const { offeredAs: name = tool.name, verdict, note = verdict } = tool;
   const merit = ({ planned, judged }: MadeCall): number =>
     8 * Number(judged.verdict === verdict) +
@@ -138,7 +150,7 @@ function draftTool(tool: ToolReport, calls: MadeCall[]): Omit<ToolDraft, "reques
       refused: false,
     };
   const obstacle = refused
-    ? `It refuses made-up arguments: ${shorten(best?.judged.note ?? note, 120)}`
+    ? `It refuses made-up arguments: ${shorten(redactText(best?.judged.note ?? note, secrets), 120)}`
     : verdict === "unprobed"
       ? note
       : undefined;

@@ -1,21 +1,32 @@
 import type { HandlerEvidence } from "../../evidence/handler.ts";
 import { handlerLabel } from "../../evidence/handler.ts";
+import { redactText, type Secrets } from "../../evidence/secrets.ts";
 import type { PluginReport } from "../../report/schema.ts";
 import { groupBy } from "../../system/group-by.ts";
 import { shorten } from "../../system/values.ts";
-import { indented, literal } from "./code.ts";
+import { indented, literal, template } from "./code.ts";
+import { fixturesFor, referencesIn } from "./references.ts";
 
 export interface HandlerDraft extends Pick<HandlerEvidence, "kind" | "name" | "ranBy"> {
+  /** For a route, its name with nothing redacted. */
+  path: string;
   /** Why no probe can be expected to dispatch it yet. */
   obstacle: string | undefined;
 }
 
 /** The handlers of which the coverage spec will want a probe. */
-export function draftHandlers({ handlers = [] }: PluginReport, evidence: HandlerEvidence[] = []): HandlerDraft[] {
+export function draftHandlers(
+  { handlers = [] }: PluginReport,
+  evidence: HandlerEvidence[],
+  secrets: Secrets,
+): HandlerDraft[] {
   return handlers.flatMap(({ kind, name, verdict, note = verdict }) => {
-    const { canBeProbed, ranBy } = evidence.find((each) => each.kind === kind && each.name === name) ?? {};
+    // The report does not show a key in a route's path.
+    const seen = evidence.find(
+      (each) => each.kind === kind && [each.name, redactText(each.name, secrets)].includes(name),
+    );
     const obstacle = verdict === "refused" || verdict === "unprobed" ? shorten(note, 120) : undefined;
-    return canBeProbed ? { kind, name, ranBy, obstacle } : [];
+    return seen?.canBeProbed ? { kind, name, path: seen.name, ranBy: seen.ranBy, obstacle } : [];
   });
 }
 
@@ -30,10 +41,13 @@ export function handlerSettings(handlers: HandlerDraft[]): string[] {
 }
 
 /** Absent if there is nothing to send: a service starts by itself, and a tool's probe fires a hook that is only for it. */
-export function handlerSpec(handlers: HandlerDraft[]): string | undefined {
+export function handlerSpec(handlers: HandlerDraft[], secrets: Secrets): string | undefined {
   const due = handlers.filter(({ obstacle }) => !obstacle);
   const hooks = due.filter(({ kind, ranBy }) => kind === "hook" && ranBy);
-  const probes = [...groupBy(hooks, ({ ranBy }) => ranBy).map(hookProbe), ...due.flatMap(requestProbe)];
+  const probes = [
+    ...groupBy(hooks, ({ ranBy }) => ranBy).map(hookProbe),
+    ...due.flatMap((each) => requestProbe(each, secrets)),
+  ];
   return probes.length > 0
     ? ['import { expect, test } from "dispatch-probe/playwright";\n', ...probes].join("\n")
     : undefined;
@@ -56,11 +70,11 @@ function hookProbe(hooks: HandlerDraft[]): string {
   ]);
 }
 
-function requestProbe(handler: HandlerDraft): string[] {
-  const { kind, name, ranBy } = handler;
+function requestProbe(handler: HandlerDraft, secrets: Secrets): string[] {
+  const { kind, name, path, ranBy } = handler;
   const request = {
     command: `command(${literal(ranBy ?? `/${name}`)})`,
-    route: `route(${literal(name)}${ranBy === "POST" ? ', { method: "POST", body: {} }' : ""})`,
+    route: `route(${template(path, referencesIn(path, secrets)) ?? literal(name)}${ranBy === "POST" ? ', { method: "POST", body: {} }' : ""})`,
     method: `method(${literal(name)})`,
   }[kind as string];
   const lines = [
@@ -73,5 +87,5 @@ function requestProbe(handler: HandlerDraft): string[] {
 }
 
 function testOf(title: string, lines: string[]): string {
-  return `test(${literal(title)}, async ({ probe }) => {\n${indented(lines.join("\n"))}\n});\n`;
+  return `test(${literal(title)}, async (${fixturesFor(lines.join(), ["probe"])}) => {\n${indented(lines.join("\n"))}\n});\n`;
 }

@@ -19,7 +19,7 @@ export function mockRoutes(requests: SeenRequest[]): MockRoute[] {
       const route = sharing[0].anyRoute;
       const hosts = unique(sharing.map(({ host }) => host));
       const wordsOf = ({ host, words }: SeenRequest): string[] => [
-        ...(hosts.length > 1 && host !== STAND_IN_HOST ? host.split(/[^\w-]+/) : []),
+        ...(hosts.length > 1 && host !== STAND_IN_HOST ? (host.match(/[\w-]+/g) ?? []) : []),
         ...words,
       ];
       const isAnsweredAlike = sharing.every(({ answer }) => answer.body === sharing[0].answer.body);

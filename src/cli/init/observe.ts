@@ -37,6 +37,7 @@ export async function observe(
     calls: attempts.filter(({ planned, tally }) => tally === checker.tallies.of(planned.plugin, planned.tool)),
     background: [...background.values()].flat(),
     workspace: resources.workspace,
+    secrets: resources.secrets,
     services: Object.keys(settings.services),
   });
   if (project.mock) project.mock.isAddressed = await takesMockAddress(checker, project);

@@ -3,6 +3,7 @@ import { madeUpFolder, SAMPLE } from "../../check/settings-trials.ts";
 import { unique } from "../../system/values.ts";
 import { indented, literal, patternFor, template } from "./code.ts";
 import type { PluginDraft, ProjectDraft, ToolDraft } from "./draft.ts";
+import { fixturesFor } from "./references.ts";
 import type { SeenRequest } from "./requests.ts";
 import { stepsOf } from "./steps.ts";
 
@@ -62,7 +63,7 @@ function probeOf(tool: ToolDraft, project: ProjectDraft): { code: string; needs:
   const { name, refused, call = { plugin: "", tool: name, args: {} } } = tool;
   const earlier = project.plugins.flatMap(({ tools }) => tools.flatMap((each) => each.call?.after ?? []));
   const isSetUp = ({ tool: other }: PlannedCall): boolean => earlier.some((each) => each.call.tool === other);
-  const steps = stepsOf(call, project.workspace, (each) => isSetUp(each) && !project.mock?.serves.includes(each.tool));
+  const steps = stepsOf(call, project, (each) => isSetUp(each) && !project.mock?.serves.includes(each.tool));
   const requests = refused
     ? []
     : unique(requestsToExpect(tool.requests).map((request) => expectationOf(request, project, steps.expressions)));
@@ -78,8 +79,9 @@ function probeOf(tool: ToolDraft, project: ProjectDraft): { code: string; needs:
       ];
   const needs = [...steps.needs, ...(requests.length > 0 ? ["expectRequest"] : [])];
   const fixtures = ["probe", ...["workspace", "expectRequest"].filter((fixture) => needs.includes(fixture))];
-  const probe = `test(${literal(`${name} ${refused ? "is reached" : "is dispatched"}`)}, async ({ ${fixtures.join(", ")} }) => {
-${indented([...steps.lines, "", ...expectations].join("\n"))}
+  const body = [...steps.lines, "", ...expectations].join("\n");
+  const probe = `test(${literal(`${name} ${refused ? "is reached" : "is dispatched"}`)}, async (${fixturesFor(body, fixtures)}) => {
+${indented(body)}
 });
 `;
   return { code: isCallable(tool) ? probe : `// Skipped in the settings.\n${indented(probe, "// ")}`, needs };
@@ -92,7 +94,11 @@ function requestsToExpect(requests: SeenRequest[]): SeenRequest[] {
 }
 
 function expectationOf(request: SeenRequest, { mock }: ProjectDraft, expressions: Map<string, string>): string {
-  const written = (text: string): string => template(text, expressions) ?? literal(text);
+  const written = (text: string): string => {
+    const code = template(text, expressions) ?? literal(text);
+    // A supplied value may be a number.
+    return /^\d+$/.test(text) && expressions.has(text) ? `String(${code})` : code;
+  };
   const varies = request.route.includes("*") || [...expressions.keys()].some((text) => request.route.includes(text));
   const route = varies
     ? `expect.stringMatching(/^${request.anyRoute.split("*").map(patternFor).join("[^/]+")}$/)`

@@ -1,13 +1,14 @@
 import { getPath, getQueryParams } from "hono/utils/url";
 import type { CallEvidence, SentRequest } from "../../evidence/call.ts";
-import { isObject, unique } from "../../system/values.ts";
+import { REDACTED, redactArguments, redactText, type Secrets } from "../../evidence/secrets.ts";
+import { jsonIn, leavesOf, unique } from "../../system/values.ts";
 
 /** A request that the stand-in answered, as a mock will see it. */
 export interface SeenRequest {
   /** Absent for one that the plugin sent outside any call. */
   tool: string | undefined;
   host: string;
-  /** Its method and path. A step that the plugin makes anew for each request is `*`. */
+  /** Its method and path. A step that the plugin makes anew for each request, or that holds a secret, is `*`. */
   route: string;
   /** The same, with `*` for the call's arguments too. */
   anyRoute: string;
@@ -23,17 +24,18 @@ export interface SeenRequest {
 const BY_CHANCE = /\d{8}|\d{4}-\d\d-\d\d|^(?=(?:\D*\d){3})[\w-]{16,}$/;
 const TELLING_LENGTH = 4;
 
-export function seenRequests({
-  tool,
-  args,
-  requests,
-}: Pick<CallEvidence, "args" | "requests"> & { tool?: string }): SeenRequest[] {
+export function seenRequests(
+  { tool, args, requests }: Pick<CallEvidence, "args" | "requests"> & { tool?: string },
+  secrets: Secrets,
+): SeenRequest[] {
   const values = leavesOf(args).map(String);
   // A short word may be an action, which tells one request from another.
   const invented = values.filter((value) => !/^[a-z_]+$/i.test(value));
   return requests.flatMap(({ method, url, body, standInAnswer: answer }) => {
     if (!answer) return [];
-    const steps = getPath({ url } as Request).split("/");
+    const path = getPath({ url } as Request);
+    const steps = path.split("/");
+    const secretSteps = secrets.spansIn(path).flatMap(([start, end]) => stepsBetween(path, start, end));
     const isArgument = (step: string): boolean =>
       invented.some((value) =>
         [value, encodeURIComponent(value)].some(
@@ -41,7 +43,7 @@ export function seenRequests({
         ),
       );
     const routeWithout = (varies: (step: string) => boolean): string =>
-      `${method} ${steps.map((step) => (step && varies(step) ? "*" : step)).join("/")}`;
+      `${method} ${steps.map((step, index) => (step && (secretSteps.includes(index) || varies(step)) ? "*" : step)).join("/")}`;
     const text = `${JSON.stringify(getQueryParams(url))} ${body}`;
     const carries = unique(
       values.filter(
@@ -50,21 +52,34 @@ export function seenRequests({
     );
     const ownText = invented.reduce(
       (rest, value) => (value.length >= TELLING_LENGTH ? rest.replaceAll(value, " ") : rest),
-      text,
+      redactText(text, secrets, false).replaceAll(REDACTED, " "),
     );
     return {
       tool,
-      host: new URL(url).host,
+      host: withoutSecretLabels(new URL(url).host, secrets),
       route: routeWithout((step) => BY_CHANCE.test(step) && !isArgument(step)),
       anyRoute: routeWithout((step) => BY_CHANCE.test(step) || isArgument(step)),
       words: unique(ownText.split(/[^\w-]+/).filter((word) => /^[a-z_][a-z_-]{1,60}\d?$/i.test(word))),
       carries,
       isAboutArguments: carries.length > 0 || steps.some(isArgument),
-      answer,
+      answer: { ...answer, body: redactBody(answer.body, secrets) },
     };
   });
 }
 
-export function leavesOf(value: unknown): unknown[] {
-  return Array.isArray(value) || isObject(value) ? Object.values(value).flatMap(leavesOf) : [value];
+/** The numbers of the steps of a path that a span touches. */
+function stepsBetween(path: string, start: number, end: number): number[] {
+  const stepAt = (position: number): number => path.slice(0, position + 1).split("/").length - 1;
+  return Array.from({ length: stepAt(end - 1) - stepAt(start) + 1 }, (_, offset) => stepAt(start) + offset);
+}
+
+function withoutSecretLabels(host: string, secrets: Secrets): string {
+  const domain = /^(?:\*\.)?[^.]+\.(.+)/.exec(host)?.[1];
+  return domain && secrets.spansIn(host).length > 0 ? withoutSecretLabels(`*.${domain}`, secrets) : host;
+}
+
+/** The stand-in copies values from a request into its answer. */
+function redactBody(body: string, secrets: Secrets): string {
+  const json = jsonIn(body);
+  return json === undefined ? redactText(body, secrets) : JSON.stringify(redactArguments(json, secrets));
 }

@@ -1,15 +1,16 @@
 import { findHandles } from "../../arguments/plan/find-handles.ts";
 import type { EarlierCall, PlannedCall } from "../../arguments/plan/planned-call.ts";
-import { unique } from "../../system/values.ts";
+import { REDACTED, redactText, type Secrets } from "../../evidence/secrets.ts";
+import { leavesOf, unique } from "../../system/values.ts";
 import { literal, patternFor, template } from "./code.ts";
-import { leavesOf } from "./requests.ts";
+import { referencesIn } from "./references.ts";
 
 export interface Steps {
   /** Statements, of which the last defines `call`. */
   lines: string[];
   /** The fixtures and imports that they use. */
   needs: string[];
-  /** What stands in them for each text that differs from run to run. */
+  /** What stands in them for each text that differs from run to run, or is a secret. */
   expressions: Map<string, string>;
 }
 
@@ -19,13 +20,21 @@ const MAX_CONTEXT = 40;
  * A call as the start of a probe that needs no other: first its files, and the calls that gave its ids.
  * A call that `keepsNames` gets new ones each time, since it may decline a name that another probe has used.
  */
-export function stepsOf(last: PlannedCall, workspace: string, keepsNames: (call: PlannedCall) => boolean): Steps {
+export function stepsOf(
+  last: PlannedCall,
+  { workspace, secrets }: { workspace: string; secrets: Secrets },
+  keepsNames: (call: PlannedCall) => boolean,
+): Steps {
   const calls = inOrder(last);
   const files = new Map(
     calls.flatMap((call) => Object.entries(call.files ?? {})).filter(([path]) => !path.endsWith("/")),
   );
   const names = unique(calls.filter(keepsNames).flatMap(inventedNames));
   const expressions = new Map([
+    ...referencesIn(
+      calls.map(({ args }) => args),
+      secrets,
+    ),
     [workspace, "workspace.path()"],
     ...names.map((name, index): [string, string] => [name, `name${index + 1}`]),
   ]);
@@ -38,7 +47,7 @@ export function stepsOf(last: PlannedCall, workspace: string, keepsNames: (call:
     const args = literal(call.args, (leaf, [parameter]) => {
       const giver = call.after?.find(({ gave }) => gave?.parameter === parameter && gave?.value === String(leaf));
       if (!giver || !isTakenFromAnswer(giver) || names.includes(String(leaf))) return template(leaf, expressions);
-      const found = `${patternIn(giver.answer, String(leaf))}.exec(${variableOf(giver.call)}.result)?.[1]`;
+      const found = `${patternIn(giver.answer, String(leaf), secrets)}.exec(${variableOf(giver.call)}.result)?.[1]`;
       return typeof leaf === "number" ? `Number(${found})` : found;
     });
     const probe = `await probe(${literal(call.tool)}, ${args})`;
@@ -99,12 +108,16 @@ function inventedNames({ args, after = [], files = {} }: PlannedCall): string[] 
 }
 
 /** A regular expression that finds a value by as little as it can of what stands before it on its line. */
-function patternIn(answer: string, value: string): string {
+function patternIn(answer: string, value: string, secrets: Secrets): string {
   const others = unique(value.match(/[^\w-]/g) ?? []).map(patternFor);
   const captured = /^\d+$/.test(value) ? String.raw`(\d+)` : String.raw`([\w${others.join("")}-]+)`;
   const at = answer.search(new RegExp(String.raw`(?<![\w-])${patternFor(value)}(?![\w-])`));
-  const line = answer.slice(0, Math.max(0, at)).split("\n").at(-1) ?? "";
-  const before = (text: string): string => patternFor(text).replaceAll(/(?<!\\u\w{0,3})\d+/g, String.raw`\d+`);
+  const line =
+    redactText(answer.slice(0, Math.max(0, at)), secrets, false)
+      .split("\n")
+      .at(-1) ?? "";
+  const plain = (text: string): string => patternFor(text).replaceAll(/(?<!\\u\w{0,3})\d+/g, String.raw`\d+`);
+  const before = (text: string): string => text.split(REDACTED).map(plain).join(".+?");
   const starts = [...line.matchAll(/\b[a-z]/gi)]
     .map(({ index }) => index)
     .filter((index) => line.length - index <= MAX_CONTEXT);

@@ -1,6 +1,6 @@
 import { unescape } from "node:querystring";
 import type { SentRequest } from "../../evidence/call.ts";
-import { isSecretSetting } from "../../evidence/secrets.ts";
+import { isSecretSetting } from "../../evidence/secret-names.ts";
 import { quoted, shorten } from "../../system/values.ts";
 import { type Finding, finding } from "../finding.ts";
 import { parametersOf, SELECTOR } from "../parameters.ts";

@@ -18,7 +18,6 @@ export const gptme: Host = {
   builtinPlugin,
   importedPaths: () => [],
   needsOf: (plugin: PluginSource) => ({ open: [], schema: undefined, code: ownCode(plugin) }),
-  secretsOf: () => [],
   chosenForms: ({ DISPATCH_PROBE_FORMS }) => formsOf(DISPATCH_PROBE_FORMS),
   install: async (wanted, environment) =>
     (await import("./release.ts")).openRelease(wanted ?? environment.GPTME_VERSION, environment),

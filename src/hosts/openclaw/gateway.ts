@@ -47,6 +47,7 @@ export abstract class Gateway implements Session, ChatGateway {
     this.facts = hostFacts(version);
     this.traits = traitsOf(version);
     this.run = run;
+    run.secrets.add("gateway token", address.token);
     this.idPrefix = runMark(run.runId);
   }
 
@@ -60,7 +61,7 @@ export abstract class Gateway implements Session, ChatGateway {
   async prepareAudit(): Promise<void> {
     const { runId } = this.run;
     // The kit redacts the rows of its own gateway itself.
-    const secrets = this.isTapped ? [] : this.run.secrets;
+    const secrets = this.isTapped ? [] : this.run.secrets.list();
     const owned = this.plugins().flatMap((plugin) =>
       toolNames(plugin)
         .filter((name) => !plugin.takenNames.includes(name))

@@ -8,7 +8,6 @@ import { mcpSources, serversOf } from "./mcp/source.ts";
 import { findPlugins, holdsPlugins } from "./plugins/find.ts";
 import { importedPaths, ownCode } from "./plugins/imports.ts";
 import { withTools } from "./plugins/manifest-edit.ts";
-import { markedSecretsOf } from "./plugins/marked-secrets.ts";
 import { openSettingsOf } from "./plugins/open-settings.ts";
 import { type PluginSource, readPlugin } from "./plugins/source.ts";
 import { DEFAULT_RELEASE } from "./traits.ts";
@@ -42,7 +41,10 @@ export const openClaw: Host = {
     };
   },
 
-  secretsOf: ({ manifest }: PluginSource, given) => (manifest ? markedSecretsOf(manifest, given) : []),
+  valuesOf: ({ manifest, server }: PluginSource) => ({
+    schemas: [manifest?.configSchema, manifest?.channelConfigs],
+    server: server?.entry,
+  }),
 
   chosenForms: ({ DISPATCH_PROBE_FORMS, OPENCLAW_VERSION = DEFAULT_RELEASE }) =>
     DISPATCH_PROBE_FORMS && formsOf(OPENCLAW_VERSION, DISPATCH_PROBE_FORMS),
@@ -55,7 +57,7 @@ export const openClaw: Host = {
     return manifest?.file;
   },
 
-  readInstallation: async (file) => (await import("./operator/index.ts")).openInstallation(file),
+  readInstallation: async (file, secrets) => (await import("./operator/index.ts")).openInstallation(file, secrets),
 
   attach: async (running, plugins: PluginSource[], forms) =>
     (await import("./attached/attach.ts")).attach(running, plugins, forms),

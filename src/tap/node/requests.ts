@@ -4,7 +4,7 @@ import https from "node:https";
 import { syncBuiltinESMExports } from "node:module";
 import type { Socket } from "node:net";
 import type { SentRequest } from "../../evidence/call.ts";
-import { isSecretSetting } from "../../evidence/secrets.ts";
+import { isSecretSetting } from "../../evidence/secret-names.ts";
 import { allows } from "../../evidence/allowance.ts";
 import { options, report, reportChange } from "./channel.ts";
 import { workNow } from "./copies.ts";

@@ -1,4 +1,4 @@
-import { isKeyName } from "../../evidence/secrets.ts";
+import { isKeyName } from "../../evidence/secret-names.ts";
 import { reportChange } from "./channel.ts";
 import { channelSwitch } from "./chat-channels.ts";
 import { isOwnCode, targetOf, workNow } from "./copies.ts";

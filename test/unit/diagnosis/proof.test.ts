@@ -122,11 +122,11 @@ describe("requests", () => {
   });
 
   test("show no secret", () => {
-    const url =
-      "https://me:pw@h.com/botknown-secret/sent-secret?key=a&api%5Fkey=b&X-Amz-Signature=c&q=1#access_token=d";
-    const made = call({ args: { city: "probe-city", token: "sent-secret" }, requests: [request(url)] });
-    expect(toolOf(check([made], { secrets: ["known-secret"] })).requests[0].url.replaceAll("[redacted]", "*")).toBe(
-      "https://me:*@h.com/bot*/*?key=*&api%5Fkey=*&X-Amz-Signature=*&q=1#access_token=*",
+    const url = "https://me:pw@h.com/botknown-secret/x?key=a&api%5Fkey=b&X-Amz-Signature=c&q=1#access_token=d";
+    const made = call({ requests: [request(url)] });
+    const secrets = [{ value: "known-secret", source: "env.BOT" }];
+    expect(toolOf(check([made], { secrets })).requests[0].url.replaceAll("[redacted]", "*")).toBe(
+      "https://me:*@h.com/bot[redacted: env.BOT]/x?key=*&api%5Fkey=*&X-Amz-Signature=*&q=1#access_token=*",
     );
   });
 });

@@ -1,6 +1,7 @@
 import { judgeCall } from "../../../src/diagnosis/judge-call.ts";
 import { Tallies } from "../../../src/diagnosis/tally.ts";
 import { reportRun } from "../../../src/engine/judging.ts";
+import { Secrets } from "../../../src/evidence/secrets.ts";
 import { buildReport } from "../../../src/report/build.ts";
 import { FORM, subject } from "./evidence.ts";
 
@@ -8,7 +9,7 @@ import { FORM, subject } from "./evidence.ts";
 export function reportFrom(about, tallies, { strict, problems, secrets = [], ...given } = {}) {
   const rules = { tools: {}, forms: [FORM], strictParameters: false, undispatched: "hint", ...given };
   const stack = {
-    resources: { settings: { root: "/project" }, secrets },
+    resources: { settings: { root: "/project" }, secrets: Secrets.of(secrets) },
     session: { facts: about.host, isTapped: true, setup: { agents: {} }, caveats: () => undefined },
   };
   const run = { ...reportRun(stack, [about], tallies, () => rules), forms: rules.forms };

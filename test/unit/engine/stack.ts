@@ -1,3 +1,4 @@
+import { Secrets } from "../../../src/evidence/secrets.ts";
 import { FORM } from "../diagnosis/evidence.ts";
 import { scratchFolder } from "../scratch.ts";
 
@@ -20,7 +21,7 @@ export function stackWith(session = {}, { calls = () => [], requests = [{ form: 
     resources: {
       scratch: scratchFolder(),
       settings: { timeoutSeconds },
-      secrets: [],
+      secrets: new Secrets(),
       nextTurn: () => 1,
       database: { assertRunning: nothing },
       services: { assertRunning: nothing },

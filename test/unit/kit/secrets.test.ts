@@ -1,13 +1,28 @@
 import { inspect } from "node:util";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { REDACTED, redactArguments, redactText, redactTexts, secretsIn } from "../../../src/evidence/secrets.ts";
-import { shorten } from "../../../src/system/values.ts";
+import { isSecretSetting, namedSecretsIn } from "../../../src/evidence/secret-names.ts";
+import { redactArguments, redactRecord, redactText, Secrets } from "../../../src/evidence/secrets.ts";
+import { readReport } from "../../../src/report/read.ts";
+import { reportSchema } from "../../../src/report/schema.ts";
+import { shorten, unique } from "../../../src/system/values.ts";
 import { seeded } from "../seeded.ts";
+
+const REDACTED = "[redacted]";
+const released = readReport("test/released/0.1.0/report.json");
+const NAMED = "[redacted: env.X]";
+
+function known(...values) {
+  const secrets = new Secrets();
+  for (const value of values) secrets.add("env.X", value);
+  return secrets;
+}
+
+const hidden = (text, values) => redactText(text, known(...values), false);
 
 const anySecret = fc
   .string({ unit: "grapheme", minLength: 3 })
-  .chain((start) => fc.string().map((end) => `k3y${start}${end}`));
+  .chain((start) => fc.string().map((end) => `k3y${start}${end}x`));
 const spellings = [
   (secret) => secret,
   (secret) => JSON.stringify(secret).slice(1, -1),
@@ -18,6 +33,8 @@ const spellings = [
   (secret) => encodeURIComponent(secret).replaceAll(/%../g, (escape) => escape.toLowerCase()),
   (secret) => inspect(secret, { breakLength: Infinity }).slice(1, -1),
   (secret) => JSON.stringify(inspect(secret, { breakLength: Infinity }).slice(1, -1)).slice(1, -1),
+  (secret) => secret.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll('"', "&quot;"),
+  (secret) => secret.replaceAll(/\s+/g, " "),
   (secret) => new URLSearchParams({ q: secret }).toString().slice(2),
 ];
 
@@ -33,7 +50,10 @@ const pieces = fc.constantFrom(
   "Bearer ",
 );
 const tangle = fc
-  .array(fc.string({ unit: pieces, minLength: 6, maxLength: 8 }), { minLength: 1, maxLength: 4 })
+  .array(
+    fc.string({ unit: pieces, minLength: 6, maxLength: 8 }).map((inner) => `[${inner}.`),
+    { minLength: 1, maxLength: 4 },
+  )
   .chain((secrets) => {
     const part = fc.tuple(fc.constantFrom(...secrets), fc.nat(5)).map(([secret, start]) => secret.slice(start));
     return fc.tuple(fc.string({ unit: fc.oneof(pieces, fc.constantFrom(...secrets), part) }), fc.constant(secrets));
@@ -54,8 +74,8 @@ const anyNesting = fc
 test("no known secret survives, however it is spelt and wherever it stands", () => {
   fc.assert(
     fc.property(anySecret, fc.constantFrom(...spellings), anyNesting, (secret, spell, holding) => {
-      expect(redactArguments(holding(spell(secret)), [secret])).toEqual(holding(REDACTED));
-      expect(redactTexts(holding(spell(secret)), [secret])).toEqual(holding(REDACTED));
+      expect(redactArguments(holding(spell(secret)), known(secret))).toEqual(holding(REDACTED));
+      expect(redactRecord({ args: holding(spell(secret)) }, known(secret))).toEqual({ args: holding(NAMED) });
     }),
     seeded(200),
   );
@@ -64,10 +84,10 @@ test("no known secret survives, however it is spelt and wherever it stands", () 
 test("none of several tangled secrets survives, in whatever order they are known", () => {
   fc.assert(
     fc.property(tangle, ([text, secrets]) => {
-      const redacted = redactText(text, secrets);
+      const redacted = hidden(text, secrets);
       const rests = redacted.split(REDACTED);
       expect(secrets.filter((secret) => rests.some((rest) => rest.includes(secret)))).toEqual([]);
-      expect(redactText(text, secrets.toReversed())).toBe(redacted);
+      expect(hidden(text, secrets.toReversed())).toBe(redacted);
     }),
     seeded(500),
   );
@@ -76,8 +96,8 @@ test("none of several tangled secrets survives, in whatever order they are known
 test("redacting twice changes nothing", () => {
   fc.assert(
     fc.property(tangle, ([text, secrets]) => {
-      const redacted = redactText(text, secrets);
-      expect(redactText(redacted, secrets)).toBe(redacted);
+      const redacted = redactText(text, known(...secrets));
+      expect(redactText(redacted, known(...secrets))).toBe(redacted);
     }),
     seeded(500),
   );
@@ -87,8 +107,8 @@ test("other data survives", () => {
   fc.assert(
     fc.property(fc.jsonValue({ stringUnit: "binary" }), anySecret, (value, secret) => {
       const json = JSON.stringify(value);
-      expect(JSON.stringify(redactArguments(value, [secret]))).toBe(json);
-      expect(JSON.stringify(redactTexts(value, [secret]))).toBe(json);
+      expect(JSON.stringify(redactArguments(value, known(secret)))).toBe(json);
+      expect(JSON.stringify(redactRecord(value, known(secret)))).toBe(json);
     }),
     seeded(200),
   );
@@ -100,48 +120,104 @@ test.each([
   ["a secret that is part of the marker", "hunter2-long", ["hunter2-long", "redact"], REDACTED],
   ["a secret cut short", shorten("key sk-0123456789", 14), ["sk-0123456789"], `key ${REDACTED}… (17 characters)`],
   ["a secret that was read with its line end", "key sk-0123456789.", ["sk-0123456789\r\n"], `key ${REDACTED}.`],
+  [
+    "a key that something else has cut",
+    "key sk-0123456789abcdef, it said",
+    ["sk-0123456789abcdefghij"],
+    `key ${REDACTED}, it said`,
+  ],
+  ["a secret at the end of a long text", `${"x ".repeat(100)}open ses`, ["open sesame"], "x ".repeat(100) + REDACTED],
+  ["a word after an escape", "a\\nletmein%20letmein", ["letmein"], `a\\n${REDACTED}%20${REDACTED}`],
+  ["a secret in a forged marker", "[redacted: hunter22]", ["hunter22"], `[redacted: ${REDACTED}]`],
   ["a bearer token in lower case", "bearer 0123456789abcdef", [], `bearer ${REDACTED}`],
   ["the password of a mail address", "smtp://me@acme.test:pw@host", [], `smtp://me@acme.test:${REDACTED}@host`],
   ["a URL's password", "postgres://me:p@ss@db/x", [], `postgres://me:${REDACTED}@db/x`],
 ])("nothing is left of %s", (_what, text, secrets, wanted) => {
-  expect(redactText(text, secrets)).toBe(wanted);
+  expect(hidden(text, secrets)).toBe(wanted);
 });
 
 test.each([
   '{"url":"http://localhost:3000","from":"ann@example.com"}',
   '{"url":"http://localhost","from":"ann@example.com"}',
   "Bearer of bad news",
+  "required: 1000000",
   "a test of sk-012 and sk-0123X",
 ])("%s holds no secret", (text) => {
-  expect(redactText(text, ["test", "", "sk-0123456789"])).toBe(text);
+  expect(hidden(text, ["test", "", "sk-0123456789", "require", 100_000])).toBe(text);
 });
 
-test("an argument is hidden by its name, but a cursor or a count is not", () => {
-  const harmless = { pageToken: "p2", max_tokens: 5, key: "PROJ-1" };
-  expect(redactArguments({ ...harmless, login: { password: 1234 }, "X-Api-Key": "k" }, [])).toEqual({
-    ...harmless,
-    login: { password: REDACTED },
-    "X-Api-Key": REDACTED,
+test("a value is known by its source, under any name and at any depth", () => {
+  const secrets = new Secrets();
+  secrets.add("pluginConfig", {
+    crm: { room: "ordinary", seats: [{ pin: 33_333_333 }], users: { xoxb9Yk2Lq77Zr0Pw: "administrator" } },
+  });
+  expect(redactText("ordinary 33333333 xoxb9Yk2Lq77Zr0Pw administrator", secrets)).toBe(
+    "[redacted: pluginConfig.crm.room] [redacted: pluginConfig.crm.seats.0.pin] [redacted: a key of pluginConfig.crm.users] [redacted: pluginConfig.crm.users.*]",
+  );
+  expect(redactArguments({ pin: 33_333_333, limit: 12_345, ordinary: 1 }, secrets)).toEqual({
+    pin: REDACTED,
+    limit: 12_345,
+    [REDACTED]: 1,
   });
 });
 
-test("secrets are found in settings at any depth", () => {
-  const settings = { url: "u", keyboard: "k", odoo_key: "a", agents: [{ apiKey: "b" }], credentials: { pin: "c" } };
-  expect(secretsIn(settings)).toEqual(["a", "b", "c"]);
+test.each([
+  ["https://chat.example/hooks/T01/my-alerts", "POST chat.example /hooks/T01/my-alerts", "POST chat.example *"],
+  ["https://chat.example/hooks/T01/Zk29fLq0", "no hook Zk29fLq0", "no hook *"],
+  ["https://bot.example/bot7700123:AAHxkQpzRwTTbbnmqwerty/", "token AAHxkQpzRwTTbbnmqwerty", "token *"],
+  ["https://api.example/v1?code=A-b_c.d&format=metric", "code A-b_c.d in metric", "code * in metric"],
+  ["https://eo1x9z7k.hooks.example", "eo1x9z7k.hooks.example", "*.hooks.example"],
+  ["postgres://reporting:in%2Furl@db.example/crm", "reporting in/url db.example", "* * db.example"],
+  ["Server=db;User Id=sa;Password=letmein;", "login failed: letmein", "login failed: *"],
+  ['{"private_key":"-----BEGIN\\nMIIEv/QIBADAN+Bgkq\\n-----END"}', "MIIEv/QIBADAN+Bgkq", "*"],
+  ["--pin=open-sesame", "bad open-sesame", "bad *"],
+])("the telling part of %s is a secret by itself", (value, text, wanted) => {
+  expect(hidden(text, [value]).replaceAll(REDACTED, "*")).toBe(wanted);
 });
 
-test("among settings, a page's token is a credential and a count of tokens is not", () => {
-  expect(secretsIn({ FB_PAGE_TOKEN: "a", syncToken: "b", MAX_TOKENS: "100000" })).toEqual(["a", "b"]);
+test("what is published is no secret, even if it was added before, and nor is a place on this machine", () => {
+  const secrets = known("celsius", "weather", "http://127.0.0.1:4000/", import.meta.filename, "/tmp/not/there.db");
+  expect(redactText("celsius", secrets)).toBe(NAMED);
+  secrets.publish(["celsius", "weather_today", "http://127.0.0.1:4000"]);
+  expect(secrets.list()).toEqual([]);
+  expect(redactText("celsius", secrets)).toBe("celsius");
 });
 
-test("a secret of digits or letters alone is found as a number and as a key", () => {
-  expect(redactArguments({ pin: 123456, limit: 12345 }, ["123456"])).toEqual({ pin: REDACTED, limit: 12345 });
-  expect(redactTexts({ XkQpzRwTT: 1 }, ["XkQpzRwTT"])).toEqual({ [REDACTED]: 1 });
+test("a report keeps its structure and its names, whichever of its own texts the settings hold", () => {
+  const identity = ({ ok, runs }) =>
+    runs.flatMap(({ host, forms, plugins }) =>
+      plugins.map(({ id, tools, findings }) => [
+        [ok, host, forms, id],
+        tools.map(({ name, verdict, calls }) => [name, verdict, calls?.map(({ agent, stages }) => [agent, stages])]),
+        findings.map(({ code, tool, location, parameters }) => [code, tool, location, parameters]),
+      ]),
+    );
+  const texts = unique(JSON.stringify(released).match(/(?<=")[^"\\]{6,40}(?=")/g));
+  fc.assert(
+    fc.property(fc.subarray(texts), (values) => {
+      expect(identity(reportSchema.parse(redactRecord(released, known(...values))))).toEqual(identity(released));
+    }),
+    seeded(20),
+  );
 });
 
-test("a secret that is also a field's name leaves the structure alone", () => {
-  expect(redactTexts({ message: "message" }, ["message"])).toEqual({ message: REDACTED });
-  expect(redactTexts(undefined, ["message"])).toBeUndefined();
+test("the time for a large report hardly depends on the number of secrets", () => {
+  const large = Array.from({ length: 2000 }, (_, index) => ({
+    result: `{"row":${index},"text":"some words"} `.repeat(30),
+  }));
+  const keys = fc.sample(fc.base64String({ minLength: 32, maxLength: 32 }), { seed: 1, numRuns: 500 });
+  const cpuMs = (secrets) => {
+    redactText("compiled", secrets);
+    const before = process.cpuUsage();
+    redactRecord(large, secrets);
+    return process.cpuUsage(before).user / 1000;
+  };
+  expect(cpuMs(known(...keys))).toBeLessThan(20 * cpuMs(known(keys[0])) + 500);
+});
+
+test("among settings, a page's token is named as a credential and a count of tokens is not", () => {
+  const named = { FB_PAGE_TOKEN: "a", agents: { 0: { apiKey: "b" } }, credentials: { pin: "c" } };
+  expect(namedSecretsIn({ ...named, MAX_TOKENS: "100000", keyboard: "k" })).toEqual(named);
 });
 
 const AWKWARD = `p@ss w/rd'"\`+é=1&x`;
@@ -157,35 +233,35 @@ test.each([
   ["a Basic header whose user it is", base64(`${AWKWARD}:`)],
   ["base64url", base64(AWKWARD, "base64url")],
 ])("a known secret is found as %s spells it", (_how, spelled) => {
-  expect(redactText(`sent ${spelled}.`, [AWKWARD])).toBe(`sent ${REDACTED}.`);
+  expect(hidden(`sent ${spelled}.`, [AWKWARD])).toBe(`sent ${REDACTED}.`);
 });
 
 test("no line of a key survives util.inspect, which prints each on its own", () => {
   const lines = ["A", "B", "C"].map((letter) => `${letter}1x`.repeat(20));
   const key = lines.join("\n");
-  expect(redactText(inspect({ key }), [key])).not.toContain("1x");
+  expect(hidden(inspect({ key }), [key])).not.toContain("1x");
 });
 
 test("a secret that is cut short within an escape leaves no start", () => {
-  expect(redactText("sk-0123%2… (40 characters)", ["sk-0123/456"])).toBe(`${REDACTED}… (40 characters)`);
+  expect(hidden("sk-0123%2… (40 characters)", ["sk-0123/456"])).toBe(`${REDACTED}… (40 characters)`);
 });
 
 test("the token of a known header is a secret without its scheme", () => {
-  expect(redactText("bad token t0ps3cret", ["Token t0ps3cret"])).toBe(`bad token ${REDACTED}`);
+  expect(hidden("bad token t0ps3cret", ["Token t0ps3cret"])).toBe(`bad token ${REDACTED}`);
 });
 
 test("a Basic header is a secret even if its password is unknown, and the word alone is none", () => {
-  expect(redactText(`{ authorization: 'Basic ${base64("a:b")}' }`, [])).toBe(`{ authorization: 'Basic ${REDACTED}' }`);
-  expect(redactText("Basic information", [])).toBe("Basic information");
+  expect(hidden(`{ authorization: 'Basic ${base64("a:b")}' }`, [])).toBe(`{ authorization: 'Basic ${REDACTED}' }`);
+  expect(hidden("Basic information", [])).toBe("Basic information");
 });
 
 test.each(["pass", "DB_PASS", "smtpPass", "db-pass", "pwd", "MYSQL_PWD", "PGPASS", "KEY"])(
   "%s names a secret",
   (name) => {
-    expect(secretsIn({ [name]: "a" })).toEqual(["a"]);
+    expect(isSecretSetting(name)).toBe(true);
   },
 );
 
 test.each(["bypass", "PROXY_BYPASS", "compass", "passes", "PWD", "OLDPWD"])("%s names no secret", (name) => {
-  expect(secretsIn({ [name]: "a" })).toEqual([]);
+  expect(isSecretSetting(name)).toBe(false);
 });

@@ -3,7 +3,6 @@ import { homedir } from "node:os";
 import { basename, join } from "node:path";
 import { allows } from "../../../evidence/allowance.ts";
 import type { PluginFailure } from "../../../evidence/plugin.ts";
-import { isSecretSetting, secretsIn } from "../../../evidence/secrets.ts";
 import { printable } from "../../../report/text.ts";
 import type { ServerEntry } from "../../../settings/mcp.ts";
 import { step } from "../../../system/progress.ts";
@@ -11,7 +10,6 @@ import { unique } from "../../../system/values.ts";
 import { type ListingFailure, listTools } from "../../../tap/mcp/listing.ts";
 import { guardReport, type ServerSetup } from "../../../tap/mcp/server-process.ts";
 import type { RunContext } from "../../session.ts";
-import { lookalike } from "../operator/placeholders.ts";
 import { npmEnvironment } from "../plugins/install.ts";
 import type { ServerSource } from "./entry.ts";
 import { inCopyOfPlugin, type McpSource } from "./source.ts";
@@ -23,10 +21,8 @@ const NO_SECRET_EXPLAINS =
 export async function withListing(source: McpSource, run: RunContext): Promise<McpSource> {
   const { server } = source;
   if (server.listing || source.failure) return source;
-  const { scratch, settings, secrets } = run;
+  const { scratch, settings } = run;
   const entry = server.broughtBy ? inCopyOfPlugin(server.entry, server.broughtBy, scratch) : server.entry;
-  // Redacting a placeholder would hide nothing, and garble whatever looks like it.
-  secrets.push(...secretsOfEntry(entry).filter((secret) => !server.hasPlaceholders || lookalike(secret) !== secret));
   const host = entry.command || !URL.canParse(entry.url ?? "") ? undefined : new URL(entry.url ?? "").hostname;
   if (host && server.isImplied && !allows(["localhost", ...settings.allowHosts], host))
     return { ...source, failure: { kind: "unconfigured", detail: `it is at ${host}, which allowHosts does not name` } };
@@ -65,16 +61,6 @@ function failureOf(
       : "correct the server's command, its variables or the error above; it has a scratch home, and only the variables in its env"
     : "start the server, or correct its url";
   return { kind: "not-loaded", detail: problem, fix };
-}
-
-function secretsOfEntry({ env, headers, args, url = "" }: ServerEntry): string[] {
-  const flagged = args.flatMap((word, index) => {
-    const [, name = "", value = args[index + 1] ?? ""] = /^--?([\w-]+)(?:=(.*))?$/s.exec(word) ?? [];
-    return isSecretSetting(name) ? value : [];
-  });
-  const query = URL.canParse(url) ? Object.fromEntries(new URL(url).searchParams) : {};
-  const named = secretsIn([env, headers, query]);
-  return [...named, ...named.map((secret) => secret.replace(/^(Bearer|Basic|Token) /i, "")), ...flagged];
 }
 
 async function launcherEnvironment({ command = "" }: ServerEntry): Promise<NodeJS.ProcessEnv> {

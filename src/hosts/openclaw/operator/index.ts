@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import type { Secrets } from "../../../evidence/secrets.ts";
 import type { PluginConfig } from "../../../settings/schema.ts";
 import type { Installation } from "../../installation.ts";
 import { loadErrorIn, saysNoToolsRemain } from "../log.ts";
@@ -14,9 +15,9 @@ export interface OpenInstallation extends Installation {
   config: InstalledConfig;
 }
 
-export function openInstallation(configFile: string): OpenInstallation {
-  const config = readInstallation(configFile, process.env);
-  const { plugins, servers, pluginRules, agents, secrets, caveats, unchecked } = config;
+export function openInstallation(configFile: string, secrets: Secrets): OpenInstallation {
+  const config = readInstallation(configFile, process.env, secrets);
+  const { plugins, servers, pluginRules, agents, keys, caveats, unchecked } = config;
   const models = Object.fromEntries(agents.flatMap(({ id, model }) => (model ? [[id, scriptedAs(model)]] : [])));
   return {
     config,
@@ -24,7 +25,6 @@ export function openInstallation(configFile: string): OpenInstallation {
     plugins: [...plugins, ...servers],
     unchecked,
     agents,
-    secrets,
     caveats,
     controlAgent: CONTROL_AGENT,
     listingForm: "openai/direct",
@@ -36,7 +36,7 @@ export function openInstallation(configFile: string): OpenInstallation {
       for (const { id, manifest } of plugins) {
         const given = pluginRules.entries[id]?.config;
         if (!given) continue;
-        const safe = withPlaceholders(given, { manifest, secrets, scratch: join(scratch, "placeholders") });
+        const safe = withPlaceholders(given, { manifest, keys, scratch: join(scratch, "placeholders") });
         pluginConfig[id] = safe.settings;
         replaced.set(id, safe.replaced);
       }

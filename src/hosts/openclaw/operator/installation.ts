@@ -1,5 +1,6 @@
 import { basename, delimiter, dirname, join, resolve } from "node:path";
-import { secretsIn } from "../../../evidence/secrets.ts";
+import { isSecretSetting } from "../../../evidence/secret-names.ts";
+import { Secrets } from "../../../evidence/secrets.ts";
 import { validate } from "../../../settings/validate.ts";
 import { UsageError } from "../../../system/errors.ts";
 import { readText } from "../../../system/files.ts";
@@ -12,6 +13,7 @@ import { readWithIncludes } from "./includes.ts";
 import { isOffByDefault, rulesAgainst } from "./plugin-rules.ts";
 import { type OperatorConfig, operatorSchema, type PluginRules, type ToolPolicy } from "./schema.ts";
 import { installedServers, unusableServers } from "./servers.ts";
+import { addInstallation } from "./supplied.ts";
 import { substitute, type Variables, variablesAround, withInlineVariables } from "./variables.ts";
 
 /** What an operator's openclaw.json says about plugins and tools. Plugin settings still hold their real values. */
@@ -26,14 +28,15 @@ export interface InstalledConfig {
   pluginRules: PluginRules;
   tools: ToolPolicy;
   agents: OperatorAgent[];
-  secrets: string[];
+  /** The values of the variables that it names as keys. */
+  keys: string[];
   /** What a reader should know of how it was read. */
   caveats: string[];
   /** Where the check will fall short of the installation. */
   unchecked: string[];
 }
 
-export function readInstallation(path: string, ofProcess: Variables): InstalledConfig {
+export function readInstallation(path: string, ofProcess: Variables, secrets = new Secrets()): InstalledConfig {
   const file = resolve(path);
   const folder = dirname(file);
   const around = variablesAround(folder, ofProcess);
@@ -44,6 +47,7 @@ export function readInstallation(path: string, ofProcess: Variables): InstalledC
   const { used } = substitute({ tools, roster, section, mcp }, variables);
   const whole = substitute(written, variables).data as JsonObject;
   const config = validate(operatorSchema, whole, file);
+  addInstallation(secrets, { file, whole, config, used });
 
   const agents = agentsOf(config, folder);
   const found = discover(folder, config.plugins.load?.paths ?? [], unique(agents.map(({ workspace }) => workspace)));
@@ -51,14 +55,14 @@ export function readInstallation(path: string, ofProcess: Variables): InstalledC
   const pluginRules = { ...config.plugins, inWorkspace: [...workspaceOf.keys()] };
   const isOn = (source: Pick<PluginSource, "id" | "manifest">): boolean =>
     rulesAgainst(source, pluginRules).length === 0;
-  const secrets = secretsIn(used);
+  const keys = Object.entries(used).flatMap(([name, value]) => (value && isSecretSetting(name) ? value : []));
   const servers = installedServers({
     written: config.mcp.servers,
     folder,
     plugins: plugins.filter(isOn),
     bundles: found.bundles.filter((bundle) => isOn({ id: idOfBundle(bundle), manifest: undefined })),
     others: plugins,
-    secrets,
+    keys,
   });
   if (plugins.length + servers.length + missingPaths.length + Object.keys(config.mcp.servers).length === 0) {
     throw new UsageError(
@@ -80,7 +84,7 @@ export function readInstallation(path: string, ofProcess: Variables): InstalledC
     pluginRules,
     tools: config.tools,
     agents,
-    secrets,
+    keys,
     caveats: unset.map((name) => `${name} is not set, so \${${name}} stays as written, as it does on the host.`),
     unchecked: uncheckedIn(config, found, agents),
   };

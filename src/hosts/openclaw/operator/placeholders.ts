@@ -1,6 +1,9 @@
 import { copyFileSync, existsSync, mkdirSync, statSync } from "node:fs";
-import { dirname, isAbsolute, join, resolve } from "node:path";
-import { isSecretSetting, REDACTED, redactText } from "../../../evidence/secrets.ts";
+import { dirname, join, resolve } from "node:path";
+import { isSecretSetting } from "../../../evidence/secret-names.ts";
+import { isRandom, URL_PASSWORD } from "../../../evidence/secret-parts.ts";
+import { MIN_SECRET_LENGTH } from "../../../evidence/spellings.ts";
+import { isLocalPath } from "../../../system/paths.ts";
 import { attempt, isObject, type JsonObject, mapValues } from "../../../system/values.ts";
 import type { Manifest } from "../plugins/manifest.ts";
 
@@ -17,11 +20,11 @@ export interface Placeholders {
 
 /**
  * A plugin's settings with a placeholder for each secret, and a place under `scratch` for each path of this machine.
- * `secrets` are values that are known to be secret wherever they stand.
+ * `keys` are values that are known to be secret wherever they stand.
  */
 export function withPlaceholders(
   settings: JsonObject,
-  { manifest, secrets, scratch }: { manifest: Manifest | undefined; secrets: string[]; scratch: string },
+  { manifest, keys, scratch }: { manifest: Manifest | undefined; keys: string[]; scratch: string },
 ): Placeholders {
   const marked = markedSecret(manifest);
   const replaced: string[] = [];
@@ -36,9 +39,7 @@ export function withPlaceholders(
     let placeholder = value;
     if (isObject(value)) placeholder = PLACEHOLDER;
     else if (typeof value === "string")
-      placeholder = isSecret
-        ? lookalike(value)
-        : inScratch(redactText(value, secrets).replaceAll(REDACTED, PLACEHOLDER), scratch);
+      placeholder = isSecret ? lookalike(value) : inScratch(withoutKeys(value, keys), scratch);
     if (placeholder !== value) replaced.push(path.join("."));
     return placeholder;
   };
@@ -79,13 +80,22 @@ export function lookalike(secret: string): string {
   return prefix + rest.replaceAll(/\p{L}/gu, (letter) => (/[A-Z]/.test(letter) ? "A" : "a")).replaceAll(/\d/g, "0");
 }
 
+/** Whatever a value is named, the keys in it are replaced. Its plain words stay, since they steer the plugin. */
+export function withoutKeys(text: string, known: string[]): string {
+  if (isLocalPath(text)) return text;
+  return known
+    .filter((key) => key.length >= MIN_SECRET_LENGTH)
+    .reduce((rest, key) => rest.replaceAll(key, lookalike), text)
+    .replaceAll(URL_PASSWORD, lookalike)
+    .replaceAll(/[\w+-]{16,}/g, (word) => (isRandom(word) ? lookalike(word) : word));
+}
+
 /** A tool that is called with made-up arguments must not write to the operator's data. A small file is copied, and a program stays. */
 export function inScratch(text: string, scratch: string): string {
-  if (!isAbsolute(text) || text === "/") return text;
+  if (!isLocalPath(text)) return text;
   const found = existsSync(text) ? statSync(text) : undefined;
   const isProgram = found?.isFile() && (found.mode & 0o111) !== 0;
-  // A URL's path, such as /api/v1, starts with no folder of this machine.
-  if (isProgram || !existsSync(`/${text.split("/")[1]}`)) return text;
+  if (isProgram) return text;
   const placeholder = join(scratch, resolve(text));
   mkdirSync(found?.isDirectory() ? placeholder : dirname(placeholder), { recursive: true });
   if (found?.isFile() && found.size <= MAX_COPIED_BYTES) attempt(() => copyFileSync(text, placeholder));

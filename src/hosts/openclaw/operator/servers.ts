@@ -1,14 +1,14 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { isSecretSetting, redactText } from "../../../evidence/secrets.ts";
-import type { ServerEntry } from "../../../settings/mcp.ts";
+import { isSecretSetting } from "../../../evidence/secret-names.ts";
+import { type ServerEntry, targetIn } from "../../../settings/mcp.ts";
 import { type JsonObject, isObject, mapValues } from "../../../system/values.ts";
 import { besideOthers } from "../../distinct.ts";
 import { asOpenClawMeansThem, type McpSource, mcpSources, serversOf, serversOfBundle } from "../mcp/source.ts";
 import type { PluginSource } from "../plugins/source.ts";
 import { pathInConfig } from "./discovery.ts";
-import { lookalike } from "./placeholders.ts";
+import { lookalike, withoutKeys } from "./placeholders.ts";
 
 interface Found {
   /** `mcp.servers`, as written. */
@@ -20,16 +20,16 @@ interface Found {
   bundles: string[];
   /** The ids that are taken. */
   others: PluginSource[];
-  secrets: string[];
+  keys: string[];
 }
 
 /** The servers that an installation would start. An entry of its own replaces a plugin's, or switches that off. */
-export function installedServers({ written, folder, plugins, bundles, others, secrets }: Found): McpSource[] {
+export function installedServers({ written, folder, plugins, bundles, others, keys }: Found): McpSource[] {
   const entries = mapValues(asOpenClawMeansThem(written), (entry) => placed(entry, folder));
   const brought = [...plugins.flatMap(serversOf), ...bundles.flatMap(serversOfBundle)].filter(
     ({ server: { name } }) => !isObject(written[name]),
   );
-  const own = mcpSources(entries, { isImplied: true }).map((source) => withoutSecrets(source, secrets));
+  const own = mcpSources(entries, { isImplied: true }).map((source) => withoutSecrets(source, keys));
   return besideOthers([...own, ...brought], others);
 }
 
@@ -49,17 +49,21 @@ function placed(entry: ServerEntry, folder: string): ServerEntry {
   return { ...entry, command: entry.command && absolute(entry.command), args: entry.args.map(absolute) };
 }
 
-/** A server that is not written for Node has no guard, and must not reach a real service with a real key. */
-function withoutSecrets(source: McpSource, secrets: string[]): McpSource {
+/** A server gets made-up arguments, which must not reach a real service with a real key. */
+function withoutSecrets(source: McpSource, keys: string[]): McpSource {
   const { server } = source;
   const { entry } = server;
   const safe = (value: string, name: string): string =>
-    isSecretSetting(name) || redactText(value, secrets) !== value ? lookalike(value) : value;
+    isSecretSetting(name) ? lookalike(value) : withoutKeys(value, keys);
+  // With another name, another package would be installed.
+  const target = targetIn([entry.command ?? "", ...entry.args]);
   const env = mapValues(entry.env, safe);
   const args = entry.args.map((word, index) => {
     const [, flag = "", name = "", value = ""] = /^(--?([\w-]+)=)(.*)$/s.exec(word) ?? [];
     if (flag) return flag + safe(value, name);
-    return word.startsWith("-") ? word : safe(word, /^--?([\w-]+)$/.exec(entry.args[index - 1] ?? "")?.[1] ?? "");
+    return word.startsWith("-") || (word === target && !word.includes("://"))
+      ? word
+      : safe(word, /^--?([\w-]+)$/.exec(entry.args[index - 1] ?? "")?.[1] ?? "");
   });
   const hasPlaceholders = !isDeepStrictEqual([env, args], [entry.env, entry.args]);
   return { ...source, server: { ...server, hasPlaceholders, entry: { ...entry, env, args } } };

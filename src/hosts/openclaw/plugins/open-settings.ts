@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { isKeyName } from "../../../evidence/secrets.ts";
+import { isKeyName } from "../../../evidence/secret-names.ts";
 import type { OpenSetting } from "../../../evidence/setting.ts";
 import { isObject, type JsonObject } from "../../../system/values.ts";
 import type { Manifest } from "./manifest.ts";

@@ -1,3 +1,5 @@
+import type { Secret } from "../../../evidence/spellings.ts";
+
 export const RECORDER_ID = "dispatch-probe-recorder";
 
 /** Rises when an installed recorder would no longer do what the kit relies on. */
@@ -34,7 +36,7 @@ export interface RunKnowledge {
   /** Which plugin has which tool, since the hooks do not say. */
   owners: Record<string, string>;
   /** Those of services, and of plugins that this gateway does not load, are not in its config. Only an attached one is told. */
-  secrets: string[];
+  secrets: Secret[];
 }
 
 /** A gateway as its recorder sees it. */

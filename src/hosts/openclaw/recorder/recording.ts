@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Entry } from "../../../audit/log.ts";
-import { secretsIn } from "../../../evidence/secrets.ts";
+import { isSecretName, namedSecretsIn } from "../../../evidence/secret-names.ts";
+import { Secrets } from "../../../evidence/secrets.ts";
 import { messageOf } from "../../../system/errors.ts";
 import { isObject } from "../../../system/values.ts";
 import { createQueue } from "../../../system/waiting.ts";
@@ -74,7 +75,12 @@ export class Recording {
         arguments: asked && isObject(params.args) ? params.args : params,
         error: event.error ?? null,
       };
-    const secrets = this.#isAttached ? [...told, ...secretsIn(api.config), ...secretsIn({ ...process.env })] : [];
+    const secrets = Secrets.of(told);
+    if (this.#isAttached) {
+      // The run knows neither this gateway's own keys nor, when it begins, a probe's.
+      secrets.add("gateway", namedSecretsIn({ config: api.config, env: { ...process.env } }));
+      secrets.add(`argument ${tool}`, namedSecretsIn(params, isSecretName));
+    }
     this.#queue(() => this.#outlet(entry, secrets)).catch((error: unknown) => {
       remember(this.#errors, runId, messageOf(error));
       api.logger.error(`dispatch-probe-recorder lost a row: ${messageOf(error)}`);

@@ -1,6 +1,7 @@
-import { mkdirSync } from "node:fs";
-import { join } from "node:path";
+import { mkdirSync, realpathSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
+import { modulesAround } from "../../confinement/readable.ts";
 import { builtFile } from "../../system/package.ts";
 import { linkCompileCache } from "./compile-cache.ts";
 import type { InstalledRelease } from "./install/release.ts";
@@ -34,6 +35,14 @@ export function scratchEnvironment(host: InstalledRelease, folder: string): Reco
     [SKIP_CHANNELS]: "1",
     OPENCLAW_TRAJECTORY: "0",
   };
+}
+
+/** What any `openclaw` process needs beyond its scratch folder. */
+export function needsOfHost({ script }: InstalledRelease): { reads: string[]; writes: string[] } {
+  // The host takes its locks here, whatever TMPDIR says. They are empty files.
+  const locks = `/tmp/openclaw-state-locks-${process.getuid?.()}`;
+  mkdirSync(locks, { recursive: true, mode: 0o700 });
+  return { reads: [dirname(script), ...modulesAround(realpathSync(script))], writes: [locks] };
 }
 
 export function configFileIn(folder: string): string {

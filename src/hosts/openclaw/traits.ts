@@ -7,8 +7,6 @@ export interface Traits {
   completesSchemas: boolean;
   /** It runs the hooks that see a conversation only for a plugin whose entry allows that. */
   grantsConversations: boolean;
-  /** Its install scripts fetch more than packages from the registry, and it runs without them. */
-  skipInstallScripts: boolean;
   /** The key under `agents` that holds them. */
   agentsKey: "list" | "entries";
   /** With several agents, picking a model for a turn fails unless one of them is the system agent. */
@@ -36,7 +34,6 @@ const oldest: Traits = {
   dropsUndeclaredTools: false,
   completesSchemas: false,
   grantsConversations: false,
-  skipInstallScripts: true,
   agentsKey: "list",
   needsSystemAgent: false,
   surfaces: ["direct"],
@@ -54,7 +51,7 @@ const oldest: Traits = {
 const changes: Record<string, Partial<Traits>> = {
   "2026.4.9": {},
   "2026.5.3": { dropsUndeclaredTools: true, grantsConversations: true },
-  "2026.6.11": { skipInstallScripts: false, installsNpmPack: true, surfaces: ["direct", "tool-search", "code-mode"] },
+  "2026.6.11": { installsNpmPack: true, surfaces: ["direct", "tool-search", "code-mode"] },
   "2026.8.1": {
     agentsKey: "entries",
     needsSystemAgent: true,

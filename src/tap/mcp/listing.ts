@@ -24,7 +24,7 @@ export interface ListingFailure {
   isUnauthorised?: boolean;
 }
 
-/** A first `npx` or `uvx` also downloads the server. */
+/** A launcher such as `pnpm dlx` also downloads the server. */
 const DOWNLOAD_DEADLINE_MS = 300_000;
 const DEADLINE_MS = 45_000;
 const MAX_PAGES = 500;

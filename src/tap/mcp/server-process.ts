@@ -16,7 +16,9 @@ export interface ServerSetup {
   /** Its own part of the scratch folder. */
   folder: string;
   allowedHosts: string[];
-  /** What a program such as `npx` needs to reach its registry from a scratch home. */
+  /** What else it must be able to read, such as the Python that its environment links to. Some may not exist. */
+  reads: string[];
+  /** Where a launcher that downloads it as it starts, such as `pnpm dlx`, is to look. */
   launcherEnv: NodeJS.ProcessEnv;
 }
 

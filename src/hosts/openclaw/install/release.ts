@@ -1,16 +1,17 @@
-import { existsSync } from "node:fs";
+import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
-import { execa } from "execa";
 import semver from "semver";
 import { z } from "zod";
+import { confineInstaller } from "../../../confinement/index.ts";
 import type { HostFacts } from "../../../evidence/host.ts";
 import type { Environment } from "../../../settings/environment.ts";
 import { cached, findCached } from "../../../system/cache.ts";
-import { KitError, UsageError } from "../../../system/errors.ts";
+import { KitError, UsageError, withLastOutput } from "../../../system/errors.ts";
 import { readText, writeJson } from "../../../system/files.ts";
 import { runOrFail } from "../../../system/processes.ts";
 import { step } from "../../../system/progress.ts";
 import { jsonIn } from "../../../system/values.ts";
+import { runNpm } from "../../installers/npm.ts";
 import { hostFacts } from "../facts.ts";
 import { DEFAULT_RELEASE, type Traits, traitsOf, TESTED_RELEASES } from "../traits.ts";
 import { findNode, pathWith } from "./node.ts";
@@ -62,22 +63,23 @@ async function locate(wanted: string, environment: Environment): Promise<string>
   const node = await findNode(engines.node, `OpenClaw ${version}`, environment);
   const entry = await cached(cache, `openclaw-${version}`, async (folder) => {
     const name = `Installing OpenClaw ${version} into ${cache}`;
-    writeJson(join(folder, "package.json"), { private: true, allowScripts: { openclaw: true } });
-    const scripts = `--ignore-scripts=${traitsOf(version).skipInstallScripts}`;
-    const args = [
-      "install",
-      "--prefix",
-      folder,
-      "--no-audit",
-      "--no-fund",
-      "--include=optional",
-      scripts,
-      `openclaw@${version}`,
-    ];
-    // Install scripts of some releases migrate the state folder, which must not be the user's.
-    const state = join(folder, "install-state");
-    const env = { ...withoutHostVariables(), PATH: pathWith(node), OPENCLAW_HOME: state, OPENCLAW_STATE_DIR: state };
-    await step(name, () => runOrFail({ name, file: "npm", args, cwd: folder, env }));
+    writeJson(join(folder, "package.json"), { private: true });
+    await step(name, async () => {
+      const PATH = pathWith(node);
+      const { code, description, output } = await runNpm(
+        name,
+        ["install", "--include=optional", `openclaw@${version}`],
+        folder,
+        { PATH },
+      );
+      if (code !== 0) throw new KitError(withLastOutput(`${name} ${description}.`, output.tail()));
+      // No install script has run. A release that needs its own runs them at its first start, which must be before the entry is sealed.
+      const HOME = mkdtempSync(join(folder, "home-"));
+      const args = [join(folder, "node_modules/openclaw/openclaw.mjs"), "--version"];
+      const start = { name, file: node, args, cwd: HOME, env: { PATH, HOME, TMPDIR: HOME } };
+      await runOrFail(await confineInstaller(start, { reads: [], writes: [folder] }));
+      rmSync(HOME, { recursive: true });
+    });
   });
   return join(entry, "node_modules", "openclaw");
 }
@@ -88,16 +90,16 @@ async function lookUp(wanted: string): Promise<z.output<typeof hostPackage>> {
       `Give a version, a tag or an installed folder. Tested: ${TESTED_RELEASES.join(", ")}.`,
   );
   if (!/^[\w.+-]+$/.test(wanted)) throw unknown;
-  const view = await execa("npm", ["view", "--json", `openclaw@${wanted}`, "name", "version", "engines"], {
-    reject: false,
-    timeout: 120_000,
-  });
-  const answer = jsonIn(view.stdout ?? "");
+  const args = ["view", "--json", "--loglevel=silent", `openclaw@${wanted}`, "name", "version", "engines"];
+  const { code, description, output } = await runNpm("npm", args);
+  const text = output.lines().join("\n");
+  // Node may print a warning around it.
+  const answer = jsonIn(/^[[{]$.*^[\]}]$/ms.exec(text)?.[0] ?? "");
   const found = hostPackage.safeParse(Array.isArray(answer) ? answer.at(-1) : answer);
   if (found.success) return found.data;
   const failure = npmError.safeParse(answer).data?.error;
-  if (!view.failed || failure?.code === "E404") throw unknown;
-  throw new KitError(`npm could not look up OpenClaw ${wanted}: ${failure?.summary ?? view.shortMessage}`);
+  if (code === 0 || failure?.code === "E404") throw unknown;
+  throw new KitError(`npm could not look up OpenClaw ${wanted}: ${failure?.summary ?? `it ${description}`}`);
 }
 
 function installedIn(path: string): string | undefined {
@@ -109,13 +111,4 @@ function installedIn(path: string): string | undefined {
 function packageIn(folder: string): unknown {
   const file = join(folder, "package.json");
   return existsSync(file) ? jsonIn(readText(file)) : undefined;
-}
-
-/** Also drops what an enclosing `npm run` or `npx` exports about its own project. */
-function withoutHostVariables(): NodeJS.ProcessEnv {
-  return Object.fromEntries(
-    Object.entries(process.env).filter(
-      ([name]) => !/^(OPENCLAW_|npm_package_|npm_config_(local_prefix|workspace|allow_scripts))/.test(name),
-    ),
-  );
 }

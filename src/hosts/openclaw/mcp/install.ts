@@ -1,17 +1,16 @@
 import { mkdtempSync } from "node:fs";
-import { homedir } from "node:os";
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import { allows } from "../../../evidence/allowance.ts";
 import type { PluginFailure } from "../../../evidence/plugin.ts";
 import { printable } from "../../../report/text.ts";
-import type { ServerEntry } from "../../../settings/mcp.ts";
 import { step } from "../../../system/progress.ts";
 import { unique } from "../../../system/values.ts";
 import { type ListingFailure, listTools } from "../../../tap/mcp/listing.ts";
 import { guardReport, type ServerSetup } from "../../../tap/mcp/server-process.ts";
+import { npmOf } from "../../installers/npm.ts";
 import type { RunContext } from "../../session.ts";
-import { npmEnvironment } from "../plugins/install.ts";
 import type { ServerSource } from "./entry.ts";
+import { fetchServer, launcherOf } from "./fetch/index.ts";
 import { inCopyOfPlugin, type McpSource } from "./source.ts";
 
 const NO_SECRET_EXPLAINS =
@@ -27,12 +26,24 @@ export async function withListing(source: McpSource, run: RunContext): Promise<M
   if (host && server.isImplied && !allows(["localhost", ...settings.allowHosts], host))
     return { ...source, failure: { kind: "unconfigured", detail: `it is at ${host}, which allowHosts does not name` } };
 
+  const folder = mkdtempSync(join(scratch, "server-"));
+  const launcher = launcherOf(entry);
+  // A plugin's own files must not choose which of the user's variables npm gets.
+  const isUsers = !server.broughtBy;
+  const project = (isUsers && entry.cwd) || settings.root;
+  const fetched = launcher?.canFetch
+    ? await step(printable(`Fetching ${source.id}`), () => fetchServer(entry, { folder, project, isUsers }))
+    : { entry, reads: [] };
+  if ("problem" in fetched) {
+    const fix = "correct the server's command, or install the server yourself and name its program";
+    return { ...source, failure: { kind: "not-loaded", detail: fetched.problem, fix } };
+  }
   const setup: ServerSetup = {
+    ...fetched,
     name: server.name,
-    entry,
-    folder: mkdtempSync(join(scratch, "server-")),
+    folder,
     allowedHosts: settings.allowHosts,
-    launcherEnv: await launcherEnvironment(entry),
+    launcherEnv: launcher?.canFetch === false ? await registriesOf(project) : {},
   };
   const listed = await step(printable(`Asking ${source.id} for its tools`), () => listTools(setup));
   return "pages" in listed
@@ -47,7 +58,11 @@ function failureOf(
 ): PluginFailure {
   const blockedHosts = unique(guardReport(setup).refusals);
   const { sslVerify, clientCert } = setup.entry;
+  const isCutOff = setup.allowedHosts.length === 0 || blockedHosts.length > 0;
+  const launcher = isCutOff && launcherOf(setup.entry)?.name;
   const excuse =
+    (launcher &&
+      `${launcher} downloads it as it starts, when it has no network (install the server first and name its program, or add its registry to allowHosts)`) ||
     (blockedHosts.length > 0 &&
       `the network guard refused it ${blockedHosts.join(", ")}, which allowHosts can allow`) ||
     (isUnauthorised && "it wants credentials that its headers do not hold") ||
@@ -63,13 +78,10 @@ function failureOf(
   return { kind: "not-loaded", detail: problem, fix };
 }
 
-async function launcherEnvironment({ command = "" }: ServerEntry): Promise<NodeJS.ProcessEnv> {
-  if (/^(npx|npm|pnpm|pnpx|yarn|bunx)$/.test(basename(command))) return npmEnvironment();
-  if (!/^(uvx?|pipx|docker)$/.test(basename(command))) return {};
-  const inherited = Object.entries(process.env).filter(([name]) =>
-    /^(UV_|PIP_|DOCKER_|SSL_CERT_|(https?|no)_proxy$)/i.test(name),
+/** A launcher that runs with the server gets no token, but must not look for a private name in a public registry. */
+async function registriesOf(project: string): Promise<NodeJS.ProcessEnv> {
+  const { registries } = await npmOf(project);
+  return Object.fromEntries(
+    Object.entries(registries).map(([key, url]) => [`npm_config_${key}`, url.replace(/\/\/[^/]*@/, "//")]),
   );
-  const { XDG_CACHE_HOME = join(homedir(), ".cache"), XDG_DATA_HOME = join(homedir(), ".local/share") } = process.env;
-  const places = { UV_CACHE_DIR: join(XDG_CACHE_HOME, "uv"), UV_PYTHON_INSTALL_DIR: join(XDG_DATA_HOME, "uv/python") };
-  return { ...places, ...Object.fromEntries(inherited) };
 }

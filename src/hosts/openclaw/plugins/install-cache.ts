@@ -13,14 +13,15 @@ import type { InstalledRelease } from "../install/release.ts";
 
 const PARTS = ["extensions", "npm"];
 
-/** The name of the cache entry for exactly these bytes, as this installation of the host installs them. */
+/** The name of the cache entry for exactly these bytes, as this installation of the host installs them from these registries. */
 export function entryFor(
   tarball: string,
   { facts, script, node }: InstalledRelease,
-  registry: string | undefined,
+  { registry, ...scopes }: Record<string, string>,
 ): string {
   const bytes = createHash("sha256").update(readFileSync(tarball)).digest("hex");
-  return `plugin-${digestOf([bytes, facts.version, script, node, registry, process.platform, process.arch]).slice(0, 16)}`;
+  const origin = [bytes, facts.version, script, node, registry, process.platform, process.arch];
+  return `plugin-${digestOf([...origin, ...Object.entries(scopes)]).slice(0, 16)}`;
 }
 
 /** A copy of the state folder of an earlier install, if one was kept. */

@@ -1,11 +1,11 @@
 import { mkdtempSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { execa } from "execa";
 import { globSync } from "tinyglobby";
 import { KitError } from "../../../system/errors.ts";
 import { writeJson } from "../../../system/files.ts";
 import { runOrFail } from "../../../system/processes.ts";
 import { say } from "../../../system/progress.ts";
+import { type Npm, npmOf } from "../../installers/npm.ts";
 import type { InstalledRelease } from "../install/release.ts";
 import { TESTED_RELEASES } from "../traits.ts";
 import { entryFor, keepInstall, restoreInstall } from "./install-cache.ts";
@@ -25,18 +25,18 @@ export async function installPlugin(
 ): Promise<PluginSource> {
   const { tarball, shownAs } = source;
   if (!tarball || source.failure) return source;
-  const npmVariables = await npmEnvironment();
+  const npm = await npmOf();
   // A tarball of the user's own is seldom the same twice, and would only fill the cache.
-  const entry = source.isPublished ? entryFor(tarball, host, npmVariables.npm_config_registry) : undefined;
+  const entry = source.isPublished ? entryFor(tarball, host, npm.registries) : undefined;
   const restored = entry && (await restoreInstall(cache, entry, scratch));
   if (restored) {
     say(`Using the earlier install of ${shownAs}. To install it afresh, delete ${join(cache, entry)}*`);
     return installedIn(restored, source);
   }
 
-  const result = await runInstaller({ tarball, shownAs }, host, scratch, npmVariables);
+  const result = await runInstaller({ tarball, shownAs }, host, scratch, npm);
   if ("refusal" in result) {
-    if (!TESTED_RELEASES.includes(host.facts.version)) await assertInstallsControl(host, scratch, npmVariables);
+    if (!TESTED_RELEASES.includes(host.facts.version)) await assertInstallsControl(host, scratch, npm);
     return { ...source, failure: { kind: "not-installed", detail: result.refusal } };
   }
   const installed = installedIn(result.state, source);
@@ -57,33 +57,16 @@ function installedIn(state: string, { id, shownAs }: PluginSource): PluginSource
 }
 
 /** A release that the kit does not know may refuse every package, and then the refusal says nothing about this one. */
-async function assertInstallsControl(
-  host: InstalledRelease,
-  scratch: string,
-  npmVariables: NodeJS.ProcessEnv,
-): Promise<void> {
+async function assertInstallsControl(host: InstalledRelease, scratch: string, npm: Npm): Promise<void> {
   const folder = mkdtempSync(join(scratch, "control-"));
   const [name, tarball] = ["dispatch-probe-control", join(folder, "control.tgz")];
   writeJson(join(folder, "package/package.json"), { name, version: "1.0.0", openclaw: { extensions: ["./index.js"] } });
   writeJson(join(folder, "package", MANIFEST), { id: name, configSchema: { type: "object" } });
   writeFileSync(join(folder, "package/index.js"), "module.exports = () => {};\n");
   await runOrFail({ name: "tar", file: "tar", args: ["-czf", tarball, "package"], cwd: folder });
-  const result = await runInstaller({ tarball, shownAs: "a known-good package" }, host, scratch, npmVariables);
+  const result = await runInstaller({ tarball, shownAs: "a known-good package" }, host, scratch, npm);
   if ("refusal" in result)
     throw new KitError(
       `${host.facts.label} refuses even a known-good package, so no plugin is blamed: ${result.refusal}`,
     );
-}
-
-/** What npm needs to reach the user's registry from a scratch home. */
-export async function npmEnvironment(): Promise<NodeJS.ProcessEnv> {
-  const { stdout } = await execa("npm", ["config", "list", "--json"]);
-  const config = JSON.parse(stdout) as Record<string, unknown>;
-  const located = ["userconfig", "globalconfig", "cache", "registry", "cafile"].flatMap((key) =>
-    typeof config[key] === "string" ? [[`npm_config_${key}`, config[key]]] : [],
-  );
-  const inherited = Object.entries(process.env).filter(([name]) =>
-    /^((https?|no)_proxy|NODE_EXTRA_CA_CERTS|SSL_CERT_FILE)$/i.test(name),
-  );
-  return Object.fromEntries([...located, ...inherited]);
 }

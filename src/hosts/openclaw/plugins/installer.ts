@@ -2,11 +2,13 @@ import { copyFileSync, mkdtempSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { KitError } from "../../../system/errors.ts";
 import { readText } from "../../../system/files.ts";
-import { runOrFail, runProcess } from "../../../system/processes.ts";
+import { runOrFail } from "../../../system/processes.ts";
 import { step } from "../../../system/progress.ts";
 import { attempt, count } from "../../../system/values.ts";
 import { PRELOAD_VARIABLE, type PreloadOptions } from "../../../tap/node/events.ts";
-import { PRELOAD_FLAG, scratchEnvironment } from "../environment.ts";
+import type { Npm } from "../../installers/npm.ts";
+import { REGISTRY_TROUBLE, runInstall } from "../../installers/run.ts";
+import { needsOfHost, PRELOAD_FLAG, scratchEnvironment } from "../environment.ts";
 import type { InstalledRelease } from "../install/release.ts";
 
 /** The host's state folder with the plugin in it, or why the host would not install it. */
@@ -14,8 +16,6 @@ export type Installed = { state: string } | { refusal: string };
 
 /** They answer the installer's questions. Each release refuses those that it does not know. */
 const CONSENTS = ["--force", "--accept-capabilities"];
-const NETWORK_TROUBLE =
-  /\b(ECONNRESET|ECONNREFUSED|ETIMEDOUT|EAI_AGAIN|ENOTFOUND|ENETUNREACH|EHOSTUNREACH|CERT_\w+|ENOSPC|E429|E5\d\d|E40[13]|UNABLE_TO_\w+|SELF_SIGNED_\w+)\b/;
 const CHATTER =
   /^(Installing|Extracting|Downloading|Resolved|Linked|Also not a valid hook pack|npm warn|WARNING\b|This source is outside)|^\W*$/;
 
@@ -24,7 +24,7 @@ export async function runInstaller(
   { tarball, shownAs }: { tarball: string; shownAs: string },
   host: InstalledRelease,
   scratch: string,
-  npmVariables: NodeJS.ProcessEnv,
+  npm: Npm,
 ): Promise<Installed> {
   const folder = mkdtempSync(join(scratch, "install-"));
   const [copy, logs] = [join(folder, "plugin.tgz"), join(folder, "npm-logs")];
@@ -38,7 +38,6 @@ export async function runInstaller(
     allowedHosts: [],
   };
   const env = {
-    ...npmVariables,
     npm_config_logs_dir: logs,
     ...scratchEnvironment(host, folder),
     [PRELOAD_VARIABLE]: JSON.stringify(preload),
@@ -49,14 +48,15 @@ export async function runInstaller(
     name,
     async () => {
       const flags = await consentFlags(host, mkdtempSync(join(scratch, "help-")));
+      const { reads, writes } = needsOfHost(host);
       const args = [PRELOAD_FLAG, host.script, "plugins", "install", spec, ...flags];
-      return runProcess({ name, file: host.node, args, cwd: folder, env });
+      return runInstall(npm, { name, file: host.node, args, cwd: folder, env }, { reads, writes: [folder, ...writes] });
     },
     () => npmProgress(logs),
   );
 
   if (code === 0) return { state: join(folder, "home", ".openclaw") };
-  if (code === null || output.lines().some((line) => NETWORK_TROUBLE.test(line)))
+  if (code === null || output.lines().some((line) => REGISTRY_TROUBLE.test(line)))
     throw new KitError(`${name} ${description}, and left no plugin. Its last output:\n${output.tail()}`);
   const reasons = output.lines().filter((line) => !CHATTER.test(line));
   return { refusal: reasons.slice(-6).join(" ").replaceAll(folder, "…") };

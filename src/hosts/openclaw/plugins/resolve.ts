@@ -4,6 +4,7 @@ import npa from "npm-package-arg";
 import { KitError, UsageError } from "../../../system/errors.ts";
 import { runProcess } from "../../../system/processes.ts";
 import { step } from "../../../system/progress.ts";
+import { runNpm } from "../../installers/npm.ts";
 import { pluginsAt } from "./find.ts";
 import { MANIFEST } from "./manifest.ts";
 import { isPluginFolder, type PluginSource, readPlugin } from "./source.ts";
@@ -24,8 +25,8 @@ async function download(spec: string, folder: string): Promise<string> {
   if (!isRegistrySpec(spec))
     throw new UsageError(`There is no plugin at ${resolve(spec)}, and "${spec}" is not the name of an npm package.`);
   const name = `Downloading ${spec}`;
-  const args = ["pack", "--ignore-scripts", "--loglevel=error", "--pack-destination", folder, "--", spec];
-  const { code, output } = await step(name, () => runProcess({ name, file: "npm", args }));
+  const args = ["pack", "--loglevel=error", "--pack-destination", folder, "--", spec];
+  const { code, output } = await step(name, () => runNpm(name, args, folder));
   const [tarball] = readdirSync(folder);
   if (code === 0 && tarball) return join(folder, tarball);
   if (output.lines().some((line) => /\b(E404|ETARGET|ENOVERSIONS)\b/.test(line))) {

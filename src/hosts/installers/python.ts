@@ -48,7 +48,7 @@ export function pythonInstaller(): PythonInstaller {
       }
       // setuptools would leave its work in the folder of a project that it builds.
       const setuptools = join(temporary, "setuptools.cfg");
-      writeFileSync(setuptools, `[egg_info]\negg_base = ${temporary.replaceAll("%", "%%")}\n`);
+      writeFileSync(setuptools, `[egg_info]\negg_base = ${temporary}\n[build]\nbuild_base = ${temporary}/build\n`);
       return {
         ...variablesLike(PYTHON_VARIABLES),
         DIST_EXTRA_CONFIG: setuptools,

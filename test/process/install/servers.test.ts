@@ -45,7 +45,6 @@ async function check(line: string) {
   const { server, failure } = await withListing(source!, {
     scratch,
     settings: await loadSettings(process.cwd()),
-    secrets: [],
   } as never);
   return { scratch, failure, setup: server.setup!, tool: server.listing?.pages[0]?.tools?.[0] };
 }

@@ -20,7 +20,9 @@ const LAUNCHERS: [RegExp, ((request: Request) => Promise<Plan | string[]>)?][] =
   [/^(uvx|uv tool run) /, (request) => withPython(request, "--from")],
   [/^pipx run /, (request) => withPython(request, "--spec")],
   [/^uv (--(directory|project)[ =].+? |-\S+ )*run /, (request) => withPython(request)],
-  [/^(pnpx|bunx|(pnpm|yarn) (-\S+ )*dlx|bun x|deno .*\b(npm|jsr|https):\S+|go run \S+@\S+|uv .*run|npm (-\S+ )+(exec|x)) /],
+  [
+    /^(pnpx|bunx|(pnpm|yarn) (-\S+ )*dlx|bun x|deno .*\b(npm|jsr|https):\S+|go run \S+@\S+|uv .*run|npm (-\S+ )+(exec|x)) /,
+  ],
 ];
 
 /** The downloader that starts a server, if one does, and whether the kit can fetch that server beforehand. */

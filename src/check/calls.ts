@@ -1,13 +1,12 @@
 import { planCalls } from "../arguments/plan/call-plan.ts";
 import { judgeCall, type JudgedCall } from "../diagnosis/judge-call.ts";
-import { type Subject, toolNames } from "../diagnosis/plugin/subject.ts";
+import { toolNames } from "../diagnosis/plugin/subject.ts";
 import type { CallEvidence } from "../evidence/call.ts";
 import type { Form } from "../evidence/forms.ts";
 import type { Plugin } from "../hosts/host.ts";
 import { step } from "../system/progress.ts";
 import { count } from "../system/values.ts";
 import type { Checker } from "./checker.ts";
-import { existingDefaults, leadsOutside } from "./containment.ts";
 import { type Attempt, followPlans, intoTurns } from "./rounds.ts";
 import { besideFullest } from "./turn.ts";
 
@@ -20,27 +19,21 @@ export async function callPlugins(
   const { resources, forms } = checker.stack;
   const subjects = checker.subjects().filter(({ plugin }) => plugins.some(({ id }) => id === plugin.id));
   const tools = subjects.flatMap(({ plugin }) => (plugin.failure ? [] : toolNames(plugin)));
-  const uncontained = new Set(plugins.filter((plugin) => hasRealLeads(checker, plugin)).map(({ id }) => id));
-  const isContained = (id: string): boolean => !uncontained.has(id);
-  // Only what a plugin has done can show where an SDK or a program takes it.
-  const noteReach = (current: Subject[]): Subject[] => {
-    for (const { plugin } of current) if (plugin.registration?.reachedOutside) uncontained.add(plugin.id);
-    return current;
-  };
-  noteReach(subjects);
+  const isSealed = (id: string): boolean =>
+    resources.confinement.isSealed && !plugins.some((plugin) => plugin.id === id && plugin.runsElsewhere);
 
   for (const form of forms) {
     const plans = subjects.map((subject) => {
       const { id } = subject.plugin;
-      const context = { workspace: resources.workspace, isContained: () => isContained(id) };
+      const context = { workspace: resources.workspace, isSealed: isSealed(id) };
       return planCalls(subject, resources.settings, context, uncallable.get(id) ?? new Map());
     });
     const fullest = new Map<string, CallEvidence>();
     await step(`Calling ${count(tools.length, "tool")}${forms.length > 1 ? ` as ${form}` : ""}`, () =>
       followPlans(plans, {
         agentsFor: ({ plugin, tool }) => checker.access?.callers(plugin, tool),
-        isContained,
-        attempt: (attempts) => attemptAll(checker, attempts, form, { fullest, noteReach }),
+        isSealed,
+        attempt: (attempts) => attemptAll(checker, attempts, form, fullest),
         count: (call) => (call.evidence.disruption ? undefined : checker.tallies.add(call)),
       }),
     );
@@ -52,11 +45,11 @@ async function attemptAll(
   checker: Checker,
   attempts: Attempt[],
   form: Form,
-  { fullest, noteReach }: { fullest: Map<string, CallEvidence>; noteReach: (subjects: Subject[]) => Subject[] },
+  fullest: Map<string, CallEvidence>,
 ): Promise<Map<Attempt, JudgedCall>> {
   const judged = new Map<Attempt, JudgedCall>();
   const judge = (done: Map<Attempt, CallEvidence>): void => {
-    const subjects = noteReach(checker.subjects());
+    const subjects = checker.subjects();
     for (const [attempt, evidence] of done) {
       const subject = subjects.find(({ plugin }) => plugin.id === attempt.plugin);
       const call = judgeCall(besideFullest(evidence, fullest), subject);
@@ -81,22 +74,5 @@ function isSafe({ tallies, stack }: Checker, { plugin, tool }: Attempt): boolean
     !tally.hasCrashedHost() &&
     !tally.hasEndedServer &&
     !stack.excluded.some(({ id }) => id === plugin)
-  );
-}
-
-export function hasRealLeads({ stack: { resources, session } }: Checker, plugin: Plugin): boolean {
-  if (plugin.isServer) return true;
-  const { host, settings, scratch, services } = resources;
-  const { env, hostConfig, allowHosts } = settings;
-  const realHosts = [
-    ...allowHosts,
-    ...Object.values(services.addresses).map(({ gatewayUrl }) => new URL(gatewayUrl).host),
-    ...Object.values(settings.services).flatMap(({ hosts }) => hosts),
-  ];
-  const pluginConfig = session.setup.pluginConfig[plugin.id];
-  const { schema, code } = host.needsOf(plugin, { pluginConfig, hostConfig });
-  return leadsOutside(
-    { settings: [pluginConfig, env, hostConfig, existingDefaults(schema)], code },
-    { realHosts, scratch },
   );
 }

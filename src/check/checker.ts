@@ -272,7 +272,7 @@ export class Checker {
       const tally = this.tallies.of(crasher.plugin.id, crasher.call.tool);
       // If it happens again with the tool left alone, the whole plugin has to go.
       if (!tally.hasCrashedHost()) {
-        tally.lateCrash = { detail: crasher.detail, form };
+        tally.lateCrash = { detail: crasher.detail, form, denials: crasher.denials };
         return [];
       }
     }

@@ -4,7 +4,6 @@ import type { HandlerRequest, Handlers } from "../hosts/handlers.ts";
 import type { HandlerSettings } from "../settings/schema.ts";
 import { step } from "../system/progress.ts";
 import { count, isObject, quoted } from "../system/values.ts";
-import { hasRealLeads } from "./calls.ts";
 import type { Checker } from "./checker.ts";
 
 const MADE_UP_TEXT = "probe-text";
@@ -29,12 +28,8 @@ async function runInOneSession(checker: Checker): Promise<boolean> {
   const running = session
     .plugins()
     .filter((plugin) => plugin.handlers && (plugin.failure?.kind ?? "not-installed") === "not-installed");
-  const jobs = running.map(({ id, handlers: own = [] }) => {
-    const isAsked = (handler: HandlerName): boolean => Object.hasOwn(settings, handlerLabel(handler));
-    const mayRepeatCalls = (): boolean =>
-      own.some((each) => each.kind === "service" && isAsked(each)) || isContained(checker, id);
-    return { id, isAsked, mayRepeatCalls };
-  });
+  const { isSealed } = resources.confinement;
+  const isAsked = (handler: HandlerName): boolean => Object.hasOwn(settings, handlerLabel(handler));
   const lasts = async (work: () => Promise<unknown>): Promise<boolean> => {
     const failure = await work().then(
       () => undefined,
@@ -45,13 +40,12 @@ async function runInOneSession(checker: Checker): Promise<boolean> {
     return true;
   };
 
-  for (const { id, mayRepeatCalls } of jobs)
-    if (!(await lasts(async () => mayRepeatCalls() && handlers.compareCopies(id)))) return false;
+  for (const { id } of isSealed ? running : []) if (!(await lasts(() => handlers.compareCopies(id)))) return false;
   if (!(await lasts(() => fireChatHooks(checker, handlers)))) return false;
-  for (const { id, isAsked } of jobs) {
+  for (const { id } of running) {
     for (const handler of handlers.unsent(id)) {
       const { skip, args } = settings[handlerLabel(handler)] ?? {};
-      if (skip || !(isAsked(handler) || isContained(checker, id))) {
+      if (skip || !(isAsked(handler) || isSealed)) {
         handlers.withhold(id, handler, skip ? `Skipped: ${skip}` : withheld(handler));
         continue;
       }
@@ -60,13 +54,6 @@ async function runInOneSession(checker: Checker): Promise<boolean> {
     }
   }
   return lasts(() => handlers.untilSettled());
-}
-
-/** Asked anew each time, since only what a plugin has done can show where an SDK or a program takes it. */
-function isContained(checker: Checker, id: string): boolean {
-  const source = checker.admitted().find((plugin) => plugin.id === id);
-  const seen = checker.stack.session.plugins().find((plugin) => plugin.id === id);
-  return source !== undefined && !seen?.registration?.reachedOutside && !hasRealLeads(checker, source);
 }
 
 async function fireChatHooks({ stack }: Checker, handlers: Handlers): Promise<void> {
@@ -102,5 +89,5 @@ function requestsFor(
 }
 
 function withheld(handler: HandlerName): string {
-  return `The plugin can reach a real service or real data. To have it sent, add  handlers: { ${quoted([handlerLabel(handler)])}: {} }  to the settings.`;
+  return `In this run a way may lead to a real service or real data. To have it sent, add  handlers: { ${quoted([handlerLabel(handler)])}: {} }  to the settings.`;
 }

@@ -8,12 +8,14 @@ export interface Attempt extends PlannedCall {
   withOtherAnswers?: boolean;
   /** A hook's request for approval is granted. */
   approved?: boolean;
+  /** It gets a turn of its own, to show whose a denial was. */
+  alone?: boolean;
 }
 
 export interface Caller {
   /** The agents that are to make a call, if not just the default one. */
   agentsFor(call: PlannedCall): string[] | undefined;
-  isContained(plugin: string): boolean;
+  isSealed(plugin: string): boolean;
   /** An attempt that could not be made has no entry. */
   attempt(attempts: Attempt[]): Promise<Map<Attempt, JudgedCall>>;
   /** Has a call count towards its tool's verdict. */
@@ -62,6 +64,7 @@ async function makeCalls(
       const earlier = kept.get(call);
       if (
         !earlier ||
+        (earlier.evidence.sharesDenials && judged.evidence.denials.length > 0) ||
         rank(judged) > rank(earlier) ||
         (judged.verdict === "dispatched" && earlier.verdict === "dispatched")
       )
@@ -82,18 +85,14 @@ async function makeCalls(
 
 function nextAttempt(attempt: Attempt, { verdict, evidence }: JudgedCall, caller: Caller): Attempt | undefined {
   if (evidence.wasCutOff) return { ...attempt };
+  if (evidence.sharesDenials && !attempt.alone) return { ...attempt, alone: true };
   if (evidence.approval === "denied")
-    return !attempt.approved && caller.isContained(attempt.plugin)
-      ? { ...attempt, approved: true, confined: true }
-      : undefined;
+    return !attempt.approved && caller.isSealed(attempt.plugin) ? { ...attempt, approved: true } : undefined;
   const otherAnswers = evidence.executions?.[0]?.otherAnswers;
   const isWorthIt = verdict === "refused" ? otherAnswers : verdict === "dispatched" && otherAnswers === "in-any-case";
   // A call that has reached a real service as well must not repeat what it did there.
-  const isHarmless =
-    evidence.requests.every(({ standInAnswer }) => standInAnswer) && evidence.blockedPrograms.length === 0;
-  return isWorthIt && isHarmless
-    ? { ...attempt, withOtherAnswers: true, confined: attempt.confined || !caller.isContained(attempt.plugin) }
-    : undefined;
+  const isHarmless = evidence.requests.every(({ standInAnswer }) => standInAnswer) && evidence.denials.length === 0;
+  return isWorthIt && isHarmless ? { ...attempt, withOtherAnswers: true } : undefined;
 }
 
 /** A fault stands, whatever another attempt shows. */
@@ -108,11 +107,13 @@ export function turnSizeFor(calls: number): number {
 }
 
 /** Turns of one agent in which each tool name occurs once, since some releases leave nothing else to tell calls apart by. */
-export function intoTurns<Call extends PlannedCall>(calls: Call[], most = turnSizeFor(calls.length)): Call[][] {
+export function intoTurns<Call extends Attempt>(calls: Call[], most = turnSizeFor(calls.length)): Call[][] {
   const turns: Call[][] = [];
   for (const call of calls) {
     const turn = turns.find(
-      (each) => each.length < most && each.every(({ tool, agent }) => tool !== call.tool && agent === call.agent),
+      (each) =>
+        each.length < most &&
+        each.every(({ tool, agent, alone }) => tool !== call.tool && agent === call.agent && !alone && !call.alone),
     );
     if (turn) turn.push(call);
     else turns.push([call]);

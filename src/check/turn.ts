@@ -1,5 +1,5 @@
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { CallEvidence } from "../evidence/call.ts";
 import type { Form } from "../evidence/forms.ts";
@@ -7,6 +7,7 @@ import type { Stack } from "../engine/stack.ts";
 import { useForm } from "../engine/change.ts";
 import { endOfSession, type TurnEnd } from "../engine/supervise.ts";
 import { runTurn } from "../engine/turn.ts";
+import { inside } from "../system/workspace.ts";
 import type { Attempt } from "./rounds.ts";
 
 /** One turn of made-up calls. The host can also go down just after its reply, while the audit rows are fetched. */
@@ -16,10 +17,9 @@ export async function tryTurn(
   form: Form,
 ): Promise<{ calls: CallEvidence[]; end: TurnEnd }> {
   const { session, resources } = stack;
-  const toolsWith = (mark: "confined" | "withOtherAnswers" | "approved"): string[] =>
+  const toolsWith = (mark: "withOtherAnswers" | "approved"): string[] =>
     attempts.filter((attempt) => attempt[mark]).map(({ tool }) => tool);
   const rules = {
-    confined: toolsWith("confined"),
     otherAnswers: toolsWith("withOtherAnswers"),
     approved: toolsWith("approved"),
   };
@@ -49,7 +49,7 @@ export function besideFullest(call: CallEvidence, fullest: Map<string, CallEvide
 
 function writeFiles(workspace: string, files: NonNullable<Attempt["files"]>): void {
   for (const [path, content] of Object.entries(files)) {
-    const target = join(workspace, path);
+    const target = inside(workspace, path);
     const isFolder = path.endsWith("/");
     // An earlier call may have put something else in its place.
     if (!isFolder) rmSync(target, { recursive: true, force: true });

@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 // Each command is imported only when it runs, so that help and usage errors come at once.
 import { Command, CommanderError } from "commander";
+import { UNCONFINED_VARIABLE } from "../confinement/policy.ts";
 import { exitStatus, exitStatusOf, KitError, messageOf, UsageError } from "../system/errors.ts";
 import { packageFacts } from "../system/package.ts";
 import { assertCanStartHosts } from "../system/platform.ts";
@@ -18,7 +19,8 @@ const program = new Command("dispatch-probe")
   .version(packageFacts.version)
   .exitOverride()
   .hook("preAction", (_program, command) => {
-    if (!["coverage", "fake-ollama"].includes(command.name())) assertCanStartHosts();
+    if (startsHosts(command)) assertCanStartHosts();
+    if (command.opts().unconfined) process.env[UNCONFINED_VARIABLE] = "1";
   })
   .showHelpAfterError("(--help lists the commands and flags)")
   .addHelpText(
@@ -30,7 +32,7 @@ program
   .command("check")
   .summary("call every tool of some plugins, and say what is wrong")
   .description(
-    "Calls every tool with made-up arguments and settings, in a scratch home, and with a stand-in in place of the network. That guards against accidents: it is no sandbox for hostile code.",
+    "Calls every tool with made-up arguments and settings, and with a stand-in in place of the network. The kernel keeps the tools from your files and services.",
   )
   .argument("[plugin...]", PLUGINS)
   .option("--openclaw <release>", `${RELEASE}; repeat it to compare releases`, repeated)
@@ -122,6 +124,9 @@ program
   .addHelpText("after", examples("fake-ollama"))
   .action(async () => (await import("./fake-ollama.ts")).fakeOllama());
 
+for (const command of program.commands.filter(startsHosts))
+  command.option("--unconfined", "run although this system cannot confine the code, as in a throw-away container");
+
 // A reader that has seen enough, as `head` does, changes neither the report's files nor the exit status.
 for (const stream of [process.stdout, process.stderr]) {
   stream.on("error", (error: NodeJS.ErrnoException) => {
@@ -140,6 +145,10 @@ try {
     console.error(expected ? messageOf(error) : error);
     exit(exitStatusOf(error));
   }
+}
+
+function startsHosts(command: Command): boolean {
+  return !["coverage", "fake-ollama"].includes(command.name());
 }
 
 function repeated(value: string, earlier: string[] | undefined): string[] {

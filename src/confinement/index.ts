@@ -1,6 +1,6 @@
 import { join, resolve } from "node:path";
-import type { Enforcement } from "../evidence/denial.ts";
-import type { Settings } from "../settings/load.ts";
+import { type Enforcement, protections } from "../evidence/denial.ts";
+import { findSettingsFile, type Settings } from "../settings/load.ts";
 import { UsageError } from "../system/errors.ts";
 import { writeJson } from "../system/files.ts";
 import { expandHome, realPathOf } from "../system/paths.ts";
@@ -8,8 +8,8 @@ import { portsOfFamily } from "../system/ports.ts";
 import type { Command } from "../system/processes.ts";
 import { confinedBy } from "./method.ts";
 import type { Policy } from "./policy.ts";
-import { type ProvenMethod, provenMethod } from "./proof.ts";
-import { projectAround } from "./readable.ts";
+import { type ProvenMethod, provenMethod, UNCONFINED } from "./proof.ts";
+import { codeAt, projectAround } from "./readable.ts";
 
 /** What one process needs, beyond the scratch folder, the project and what the user has opened. */
 export type Needs = Partial<Omit<Policy, "family">>;
@@ -20,9 +20,11 @@ export interface GuardDuties {
   writable: string[];
   /** Present where the kernel leaves the network to the guard. These may start, beside the host's runtime. */
   allowedPrograms?: string[];
-  /** Present there in a suite. It lists the loopback ports of the tests' own servers. */
-  ownPortsFile?: string;
+  /** Present in a suite, whose tests may run servers. The kernel knows their ports, or else this file lists them. */
+  testPorts?: "kernel" | { file: string };
 }
+
+type RunKind = "check" | "suite" | "attached";
 
 /** How the processes of one run are confined. */
 export class Confinement {
@@ -30,23 +32,22 @@ export class Confinement {
   readonly duties: GuardDuties;
   readonly #method: ProvenMethod;
   readonly #settings: Settings;
-  readonly #isSuite: boolean;
 
-  /** Throws unless files can be protected here, or the user has waived that. */
-  static async start(settings: Settings, scratch: string, isSuite: boolean): Promise<Confinement> {
-    return new Confinement(await provenMethod(), settings, scratch, isSuite);
+  /** Throws unless files can be protected here, or the user has waived that. The kit starts no attached host. */
+  static async start(settings: Settings, scratch: string, kind: RunKind): Promise<Confinement> {
+    return new Confinement(kind === "attached" ? UNCONFINED : await provenMethod(), settings, scratch, kind);
   }
 
-  private constructor(method: ProvenMethod, settings: Settings, scratch: string, isSuite: boolean) {
+  private constructor(method: ProvenMethod, settings: Settings, scratch: string, kind: RunKind) {
     const { isSupervised, ...enforcement } = method;
+    const testPorts = isSupervised ? "kernel" : { file: join(scratch, "test-ports.json") };
     this.#method = method;
     this.#settings = settings;
-    this.#isSuite = isSuite;
     this.enforcement = enforcement;
     this.duties = {
       writable: [scratch, ...openedPaths(settings)],
       allowedPrograms: isSupervised ? undefined : settings.allowPrograms,
-      ownPortsFile: isSuite && !isSupervised ? join(scratch, "own-ports.json") : undefined,
+      testPorts: kind === "suite" ? testPorts : undefined,
     };
   }
 
@@ -64,18 +65,30 @@ export class Confinement {
     const { root, allowHosts, allowPrograms } = this.#settings;
     return confinedBy(this.#method, command, {
       ...rest,
-      reads: [...projectAround(root), ...reads],
+      reads: [...(findSettingsFile(root) ? codeAt(root) : projectAround(root)), ...reads],
       writes: [...this.duties.writable, ...writes],
       hosts: [...allowHosts, ...hosts],
-      programs: [...allowPrograms, ...programs],
+      // Many a program is started through a shell, which can start no other.
+      programs: [...allowPrograms, ...(allowPrograms.length > 0 ? ["/bin/sh"] : []), ...programs],
       // A test's own servers run in Playwright's processes.
-      family: this.#isSuite ? process.pid : undefined,
+      family: this.duties.testPorts ? process.pid : undefined,
     });
   }
 
+  /** Where this system gives less than the whole. */
+  caveats(): string[] {
+    const { method, enforced } = this.enforcement;
+    if (method === "none")
+      return ["The run was not confined, so the code under test could reach all that its user can."];
+    const open = protections.filter((protection) => !enforced.includes(protection));
+    if (open.length === 0) return [];
+    const guard = this.duties.allowedPrograms ? " The network guard held, and only allowed programs could start." : "";
+    return [`This system enforces the confinement of ${enforced.join(", ")}, and not of ${open.join(", ")}.${guard}`];
+  }
+
   beforeTurn(): void {
-    const { ownPortsFile } = this.duties;
-    if (ownPortsFile) writeJson(ownPortsFile, portsOfFamily(process.pid));
+    const { testPorts } = this.duties;
+    if (typeof testPorts === "object") writeJson(testPorts.file, portsOfFamily(process.pid));
   }
 }
 

@@ -35,16 +35,21 @@ export async function methodsHere(): Promise<Method[]> {
  * names. It is completed with what any program needs.
  */
 export function confinedBy({ method, abi = 0, isSupervised }: Method, command: Command, given: Policy): Command {
-  if (method === "none") return command;
   const { file, args = [], cwd = process.cwd(), withChannel } = command;
   const env: NodeJS.ProcessEnv = { ...(command.env ?? process.env), PYTHONDONTWRITEBYTECODE: "1" };
+  if (method === "none") return { ...command, env };
   const path = env.PATH ?? "";
   const programs = [file, process.execPath, ...(given.programs ?? [])].flatMap((name) => programChain(name, path, cwd));
   const kit = [builtFile(""), ...modulesAround(builtFile(""))];
-  const needed = [...systemFolders(), ...programFolders(path), ...programs.flatMap(installOf), ...kit];
+  const needed = [
+    ...systemFolders(),
+    ...programFolders(process.env.PATH ?? ""),
+    ...programs.flatMap(installOf),
+    ...kit,
+  ];
   const policy: Policy = {
     ...given,
-    reads: outermost([...needed, ...given.reads, ...certificatesIn(env)]),
+    reads: outermost([...needed, ...given.reads, ...certificatesIn(process.env)]),
     writes: outermost([...DEVICES, ...given.writes]),
     unreported: outermost(given.unreported ?? []),
     programs: isSupervised || !given.programs ? undefined : outermost([...programs, ...loaders()]),

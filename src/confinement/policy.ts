@@ -34,6 +34,9 @@ export interface Launch {
 
 export const LAUNCH_VARIABLE = "DISPATCH_PROBE_LAUNCH";
 
+/** `--unconfined` sets it, so that it also reaches the Playwright that `mutate` starts. */
+export const UNCONFINED_VARIABLE = "DISPATCH_PROBE_UNCONFINED";
+
 /** For paths in normal form. The launcher asks this for thousands of calls, so it builds no strings. */
 export function isBelowAny(folders: string[], path: string): boolean {
   return folders.some((folder) => path.startsWith(folder) && (folder === "/" || (path[folder.length] ?? "/") === "/"));

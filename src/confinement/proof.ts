@@ -10,14 +10,14 @@ import { builtFile } from "../system/package.ts";
 import { runProcess } from "../system/processes.ts";
 import { attempt, jsonIn } from "../system/values.ts";
 import { confinedBy, type Method, methodsHere } from "./method.ts";
+import { UNCONFINED_VARIABLE } from "./policy.ts";
 import type { TrialPlan, TrialResult } from "./trial.ts";
 
 export interface ProvenMethod extends Method {
   enforced: Protection[];
 }
 
-/** `--unconfined` sets it, so that it also reaches the Playwright that `mutate` starts. */
-export const UNCONFINED_VARIABLE = "DISPATCH_PROBE_UNCONFINED";
+export const UNCONFINED: ProvenMethod = { method: "none", isSupervised: false, enforced: [] };
 
 const TRIAL_DEADLINE_MS = 60_000;
 /** A protection holds if all of its acts were refused. */
@@ -39,7 +39,7 @@ export function beginProof(): Promise<ProvenMethod | string> {
 export async function provenMethod(): Promise<ProvenMethod> {
   const found = await beginProof();
   if (typeof found !== "string") return found;
-  if (process.env[UNCONFINED_VARIABLE] === "1") return { method: "none", isSupervised: false, enforced: [] };
+  if (process.env[UNCONFINED_VARIABLE] === "1") return UNCONFINED;
   throw new KitError(
     `This system cannot keep the code under test from your files, so none of it was run. ${found}\n` +
       `In a throw-away container, run it all the same with --unconfined, or in a suite with ${UNCONFINED_VARIABLE}=1.`,

@@ -2,19 +2,18 @@ import { closeSync, type Dirent, existsSync, openSync, readdirSync, readSync, st
 import { homedir, userInfo } from "node:os";
 import { basename, delimiter, dirname, isAbsolute, join, resolve } from "node:path";
 import { ancestry, isWithin, realPathOf } from "../system/paths.ts";
+import { isPythonEnvironment } from "../system/source-files.ts";
 import { attempt, unique } from "../system/values.ts";
 
 // What code needs to read in order to run. Nothing here gives away a home folder, or a folder around one.
 
 const SYSTEM = [
-  ...["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/etc", "/opt", "/proc", "/sys"],
-  ...["/nix", "/gnu", "/snap", "/var/cache/fontconfig", "/home/linuxbrew"],
-  ...["/System/Library", "/System/Cryptexes", "/System/Volumes/Preboot", "/Library", "/Applications"],
-  ...["/private/var/db", "/private/var/select"],
-];
+  "/usr /bin /sbin /lib /lib32 /lib64 /libx32 /etc /opt /proc /sys /nix /gnu /snap /var/cache/fontconfig /home/linuxbrew",
+  "/System/Library /System/Cryptexes /System/Volumes/Preboot /Library /Applications /private/var/db /private/var/select",
+].flatMap((line) => line.split(" "));
 /** These are often links that lead out of /etc. */
 const LINKED_SETTINGS = ["/etc/resolv.conf", "/etc/localtime", "/etc/hosts"];
-const PROJECT_MARKS = ["package.json", "node_modules", ".git", "pyproject.toml", "dispatch-probe.config.ts"];
+const PROJECT_MARKS = ["package.json", "node_modules", ".git", "pyproject.toml", "requirements.txt"];
 /** Beside a folder of programs there may also be their user's tokens, as in ~/.cargo. */
 const BESIDE_PROGRAMS = ["lib", "lib64", "libexec", "include", "ssl", "pyvenv.cfg"];
 const MODULES = "node_modules";
@@ -37,7 +36,7 @@ export function programChain(name: string, path: string, cwd: string): string[] 
   const candidates = name.includes("/")
     ? [resolve(cwd, name)]
     : path.split(delimiter).map((each) => resolve(cwd, each, name));
-  const file = candidates.find((each) => attempt(() => statSync(each).isFile()));
+  const file = candidates.find((each) => isProgram(each));
   if (!file) return [];
   const [, interpreter, wanted] = /^#!\s*(\S+)(?:[ \t]+(?:-\S+[ \t]+)*(\S+))?/.exec(startOf(file)) ?? [];
   const next = interpreter?.endsWith("/env") ? [interpreter, wanted] : [interpreter];
@@ -72,15 +71,23 @@ export function reachedAt(path: string): string[] {
   const real = realPathOf(path);
   if (!real || holdsHome(real)) return [];
   if (isPackage(real)) return codeAt(real);
-  const isPrivate = [...homes(), "/home", "/Users", "/root", "/mnt"].some((home) => isWithin(home, real));
-  return !isPrivate || /\.[cm]?[jt]sx?$/.test(real) ? [real, ...modulesAround(real)] : [];
+  if (isPythonEnvironment(real)) return [real, ...installOf(join(real, "bin", "python"))];
+  return !isPrivate(real) || /\.[cm]?[jt]sx?$/.test(real) ? [real, ...modulesAround(real)] : [];
+}
+
+/** Whether a real path is in anybody's home. WSL has Windows's under /mnt. */
+function isPrivate(path: string): boolean {
+  return [...homes(), "/home", "/Users", "/root", "/mnt"].some((home) => home !== "/" && isWithin(home, path));
 }
 
 /** Where Node looks for packages, and for the type of a file. */
 export function modulesAround(path: string): string[] {
   return ancestry(path)
     .flatMap((folder) => [join(folder, MODULES), join(folder, "package.json")])
-    .filter(existsSync);
+    .filter((path) => {
+      const real = realPathOf(path);
+      return real !== undefined && (basename(real) === basename(path) || !isPrivate(real));
+    });
 }
 
 function linkedPackagesIn(folder: string): string[] {
@@ -101,6 +108,11 @@ function withLibraries(folder: string): string[] {
   if (!/^s?bin$/.test(basename(folder))) return [folder];
   const isOfOneProgram = isNoHome(prefix) && !basename(prefix).startsWith(".");
   return [folder, ...[...BESIDE_PROGRAMS, ...(isOfOneProgram ? ["share"] : [])].map((name) => join(prefix, name))];
+}
+
+function isProgram(path: string): boolean {
+  const stats = attempt(() => statSync(path));
+  return Boolean(stats?.isFile() && stats.mode & 0o111);
 }
 
 function isPackage(folder: string): boolean {

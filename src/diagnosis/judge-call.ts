@@ -1,4 +1,5 @@
 import type { CallEvidence } from "../evidence/call.ts";
+import { describeDenials } from "../evidence/denial.ts";
 import { quoted, shorten } from "../system/values.ts";
 import { answerOf, wasAnsweredByStandIn } from "./call/answer.ts";
 import { checkArgumentsIgnored, mayHaveStoppedEarly } from "./call/arguments.ts";
@@ -10,6 +11,7 @@ import { notOffered } from "./call/not-offered.ts";
 import { checkFatalResult, checkResult } from "./call/result.ts";
 import type { RanCall } from "./call/subject.ts";
 import { checkTwice } from "./call/twice.ts";
+import { denialsOf, inDoubt } from "./denied.ts";
 import { type Finding, finding, isError, type Stages, type Verdict } from "./finding.ts";
 import { checkRegistration } from "./judge-registration.ts";
 import { type Proof, proofOf } from "./call/proof.ts";
@@ -82,17 +84,21 @@ function judgeRun(call: CallEvidence, subject: Subject): Judgement {
   const execution = call.executions?.find((run) => run.plugin === subject.plugin.id);
   const ran: RanCall = { ...subject, call, execution, answer: answerOf(call, execution) };
   const disruption = checkFatalResult(ran) ?? checkDisruption(call, subject.host, Boolean(subject.plugin.server));
-  // A tool may wait for a status that the stand-in never gives.
   const isWrongCode =
-    disruption?.code === "bad-result" || (call.disruption?.kind === "host-crashed" && call.disruption.isWrongCode);
+    disruption?.code === "bad-result" ||
+    (call.disruption?.kind === "host-crashed" && call.disruption.isWrongCode) ||
+    execution?.crashes.some(({ kind, inOwnCode }) => kind === "wrong-code" && inOwnCode);
+  const denials = denialsOf(call);
+  const refused = (said: string, findings: Finding[]): Judgement => {
+    const cause = denials.length > 0 ? `${describeDenials(denials)} ` : "";
+    const doubt = wasAnsweredByStandIn(call) ? " (the stand-in's answer may be the cause)" : "";
+    return { verdict: "refused", findings, note: `${cause}${said}${doubt}`.trim() };
+  };
+  if (disruption && !isWrongCode && denials.length > 0) return refused(disruption.message, []);
+  // A tool may wait for a status that the stand-in never gives.
   if (disruption && !isWrongCode && wasAnsweredByStandIn(call)) {
     const note = `${disruption.message} The stand-in's answer may be the cause.`;
     return { verdict: "refused", findings: [{ ...disruption, severity: "warning", message: note }], note };
-  }
-  // A server may not expect that a connection fails.
-  if (disruption && subject.plugin.server && call.blockedHosts.length > 0) {
-    const note = `${disruption.message} The network guard had refused ${call.blockedHosts.join(", ")}.`;
-    return { verdict: "refused", findings: [], note };
   }
   const crash = weighCrashes(ran);
   const warnings = crash.finding && !isError(crash.finding) ? [crash.finding] : [];
@@ -104,26 +110,25 @@ function judgeRun(call: CallEvidence, subject: Subject): Judgement {
     checkHandover(ran) ??
     checkArgumentsIgnored(ran) ??
     checkResult(ran);
-  if (fault && isError(fault)) return { verdict: "broken", findings: [fault] };
+  const said = shorten(ran.answer.text, 300);
+  if (fault && isError(fault)) {
+    const earlier = fault === crash.finding || fault === disruption ? (subject.plugin.denials ?? []) : [];
+    const mayFollow = !isWrongCode && fault.code !== "not-offered" && fault.code !== "dispatched-twice";
+    if (mayFollow && denials.length > 0) return refused(said, fault === crash.finding ? [] : [inDoubt(fault, denials)]);
+    if (mayFollow && earlier.length > 0)
+      return refused(`${describeDenials(earlier)} ${said}`, [inDoubt(fault, earlier)]);
+    return { verdict: "broken", findings: [fault] };
+  }
   if (fault) warnings.push(fault);
 
-  const blocked = (call.invented && call.blockedHosts.length > 0) || call.blockedPrograms.length > 0;
-  if (!ran.answer.failed && !blocked && !crash.mayHaveEndedWork && !mayHaveStoppedEarly(ran))
+  // A probe asserts the effect itself, so a connection that its tool did without, as for telemetry, does not count.
+  const wasStopped = denialsOf(call.sharesDenials ? { ...call, denials: [] } : call).some(
+    ({ act }) => call.invented || act !== "connect",
+  );
+  if (!ran.answer.failed && !wasStopped && !crash.mayHaveEndedWork && !mayHaveStoppedEarly(ran))
     return { verdict: "dispatched", findings: warnings };
-  // Its own words would only quote what ran in the program's place.
-  const said =
-    call.blockedPrograms.length > 0
-      ? `On made-up settings or calls only ${subject.host.wording.runtime} may run, so the program ${call.blockedPrograms.join(", ")} was not started.`
-      : shorten(ran.answer.text, 300);
-  const remarks = [
-    call.blockedHosts.length > 0 ? `the network guard refused ${call.blockedHosts.join(", ")}` : [],
-    wasAnsweredByStandIn(call) ? "the stand-in's answer may be the cause" : [],
-  ].flat();
-  return {
-    verdict: "refused",
-    findings: [...warnings, checkAuditedOutcome(ran) ?? []].flat(),
-    note: `${said}${remarks.length > 0 ? ` (${remarks.join("; ")})` : ""}`,
-  };
+  const own = warnings.filter((found) => found !== crash.finding || denials.length === 0);
+  return refused(said, [...own, checkAuditedOutcome(ran) ?? []].flat());
 }
 
 function judgeAbsence(call: CallEvidence, subject: Subject): Judgement {
@@ -145,7 +150,7 @@ function judgeAbsence(call: CallEvidence, subject: Subject): Judgement {
     };
   }
   if (call.approval === "denied") {
-    const note = "It asks for approval, which is granted only where the plugin can reach no real service or data.";
+    const note = "It asks for approval, which is granted only where no way leads to a real service or real data.";
     return { verdict: "unprobed", findings: [], note };
   }
   const other = call.executions?.[0]?.plugin;

@@ -1,3 +1,4 @@
+import type { Denial } from "../evidence/denial.ts";
 import type { Form } from "../evidence/forms.ts";
 import type { Reach } from "../evidence/reach.ts";
 import { quoted, unique } from "../system/values.ts";
@@ -24,7 +25,7 @@ export class Tally {
   showsArguments: boolean | undefined;
   disagreement: string | undefined;
   /** What a call left running, such as a timer, ended the gateway outside that call's turn. */
-  lateCrash: { detail: string; form: Form } | undefined;
+  lateCrash: { detail: string; form: Form; denials?: Denial[] } | undefined;
   /** Which agents of an operator's config are offered it. */
   reaches: Reach[] = [];
   readonly reads = new Set<string>();

@@ -25,7 +25,9 @@ export async function attachStack(plan: AttachPlan): Promise<Stack> {
   const attachment = await host.attach?.(running, plugins, settings.environment.DISPATCH_PROBE_FORMS);
   if (!attachment) throw new UsageError("This host is no server, so a run cannot be attached to it.");
 
-  const resources = await startResources(host, settings, services, { ...running, workspace: attachment.workspace });
+  const resources = await startResources(host, settings, services, {
+    running: { ...running, workspace: attachment.workspace },
+  });
   addPlugins(resources, plugins);
   let stack: Stack | undefined;
   try {

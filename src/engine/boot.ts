@@ -23,8 +23,6 @@ export interface BootPlan {
   forms: Forms;
   /** In place of what the settings give. */
   setup?: Partial<Setup>;
-  /** Beyond the run's own services and the allowHosts setting. */
-  allowedHosts?: string[];
   madeUpCalls?: SessionPlan["madeUpCalls"];
   /** Runs once the control tool has been dispatched. */
   whenReady?: (session: OwnedSession) => Promise<void>;
@@ -167,7 +165,7 @@ export function detailFor({ log }: PluginEvidence, problem: string): string {
   return `${shorten(headlineOf(problem), 600)}${logged ? ` The log says: ${shorten(logged, 300)}` : ""}`;
 }
 
-function sessionPlan({ resources, plugins, forms, setup, madeUpCalls, allowedHosts = [] }: BootPlan): SessionPlan {
+function sessionPlan({ resources, plugins, forms, setup, madeUpCalls }: BootPlan): SessionPlan {
   const { settings, services, pluginConfig } = resources;
   const mocks = Object.entries(services.addresses).map(([name, { gatewayUrl }]) => ({
     url: new URL(gatewayUrl),
@@ -179,7 +177,7 @@ function sessionPlan({ resources, plugins, forms, setup, madeUpCalls, allowedHos
     forms,
     madeUpCalls,
     claims: mocks.map(({ url, hosts }) => ({ hosts, port: Number(url.port) })),
-    allowedHosts: [...mocks.map(({ url }) => url.host), ...settings.allowHosts, ...allowedHosts],
+    allowedHosts: [...mocks.map(({ url }) => url.host), ...settings.allowHosts],
     setup: { agents: settings.agents, pluginConfig, ...setup },
   };
 }

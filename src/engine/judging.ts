@@ -1,4 +1,5 @@
 import type { Rules } from "../diagnosis/account/observed.ts";
+import { withDenialsExcused } from "../diagnosis/denied.ts";
 import { judgeCall, type JudgedCall } from "../diagnosis/judge-call.ts";
 import { type Subject, toolNames } from "../diagnosis/plugin/subject.ts";
 import type { Tallies } from "../diagnosis/tally.ts";
@@ -12,7 +13,11 @@ import type { Stack } from "./stack.ts";
 /** Every plugin under test as it stands now, those that were left out included. */
 export function subjectsOf({ session, excluded }: Stack, fullyConfigured: boolean): Subject[] {
   const loaded = session.plugins().filter(({ id }) => !excluded.some((plugin) => plugin.id === id));
-  return [...loaded, ...excluded].map((plugin) => ({ plugin, host: session.facts, fullyConfigured }));
+  return [...loaded, ...excluded].map((plugin) => ({
+    plugin: withDenialsExcused(plugin),
+    host: session.facts,
+    fullyConfigured,
+  }));
 }
 
 export function inOrderOf(plugins: { id: string }[], subjects: Subject[]): Subject[] {
@@ -41,11 +46,13 @@ export function reportRun(
     resources.secrets,
     subjects.map(({ plugin }) => plugin),
   );
+  const caveats = [...(session.caveats() ?? []), ...(session.isTapped ? resources.confinement.caveats() : [])];
   return redact(stack, {
     host: { name, version },
     driftChecked: session.isTapped,
+    confinement: session.isTapped ? resources.confinement.enforcement : undefined,
     plugins,
-    caveats: session.caveats(),
+    caveats: caveats.length > 0 ? caveats : undefined,
   });
 }
 

@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { Confinement } from "../confinement/index.ts";
 import type { Host } from "../hosts/host.ts";
 import type { RunContext } from "../hosts/session.ts";
 import { serveModel } from "../model/server.ts";
@@ -32,7 +33,7 @@ export async function startResources(
   host: Host,
   settings: Settings,
   wantedServices: string[],
-  running?: RunningParts,
+  { running, isSuite = false }: { running?: RunningParts; isSuite?: boolean } = {},
 ): Promise<Resources> {
   const started: { stop(): Promise<void> | void }[] = [];
   const keep = <Part extends (typeof started)[number]>(part: Part): Part => (started.unshift(part), part);
@@ -43,6 +44,11 @@ export async function startResources(
   try {
     const scratch = ownNewFolder(join(tmpdir(), "dispatch-probe-"));
     keep({ stop: () => scratch.discard() });
+    const confinement = await Confinement.start(
+      settings,
+      scratch.path,
+      running ? "attached" : isSuite ? "suite" : "check",
+    );
     const database = keep(await openDatabase(settings.environment, scratch.path, () => resources));
     const { triggers } = settings;
     const script = { dialect: host.dialect, triggers, standing: standingCalls(triggers, process.env) };
@@ -58,6 +64,7 @@ export async function startResources(
       runId: newRunId(),
       scratch: scratch.path,
       workspace,
+      confinement,
       database,
       model: connectModel(modelUrl),
       modelUrl,

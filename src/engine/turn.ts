@@ -52,6 +52,7 @@ export async function runTurn(stack: Stack, request: TurnRequest): Promise<Turn>
   for (const { tool, args } of invented ? [] : (calls ?? []))
     resources.secrets.add(`argument ${tool}`, namedSecretsIn(args, isSecretName));
   const scripted = session.spell ? spelled(stack, request) : calls;
+  resources.confinement.beforeTurn();
   await resources.model.register(turnId, scripted, request.keepsInput);
   const end = await superviseTurn(stack, (signal) =>
     session.send({ agent, conversation, form, text, rules, asChat, calls: scripted }, signal, via),

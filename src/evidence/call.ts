@@ -1,3 +1,4 @@
+import type { Denial } from "./denial.ts";
 import type { Form } from "./forms.ts";
 
 /** What every witness saw of one scripted call. */
@@ -26,8 +27,10 @@ export interface CallEvidence {
   blockedHosts: string[];
   /** What the tool answered earlier to the same arguments and more. */
   fullerAnswer?: string;
-  /** Programs that the tool tried to start, and was not allowed to. */
-  blockedPrograms: string[];
+  /** What else the confinement refused while it ran. */
+  denials: Denial[];
+  /** Other calls were running too, so some of those denials may be theirs. */
+  sharesDenials?: boolean;
   /** Present if a hook asked for approval of the call. */
   approval?: "granted" | "denied";
   /** Present if the host passed the call to no tool, for a known flaw in the tool's name or shape. */

@@ -11,19 +11,19 @@ export interface Denial {
 export const protections = ["files", "permissions", "network", "signals", "daemons"] as const;
 export type Protection = (typeof protections)[number];
 
-export interface Enforcement {
+export type Enforcement = {
   method: "landlock" | "sandbox-exec" | "none";
   /** The version of Landlock's interface. */
   abi?: number;
   enforced: Protection[];
-}
+};
 
 const DENIALS_KEPT = 20;
 
-/** Adds a denial to a list that stays short and has each once. */
-export function noteDenial(denials: Denial[], { act, target }: Denial): void {
-  if (denials.length < DENIALS_KEPT && !denials.some((each) => each.act === act && each.target === target))
-    denials.push({ act, target });
+/** The list with one more denial. It stays short, and has each target once. */
+export function withDenial(denials: Denial[] = [], { act, target }: Denial): Denial[] {
+  const isNew = denials.length < DENIALS_KEPT && !denials.some((each) => each.target === target);
+  return isNew ? [...denials, { act, target }] : denials;
 }
 
 /** A sentence that names what was denied, and the settings that would allow it. */
@@ -34,6 +34,12 @@ export function describeDenials(denials: Denial[]): string {
   const settings = unique(shown.flatMap((denial) => settingFor(denial) ?? []));
   const remedy = settings.length > 0 ? ` The setting ${settings.join(" or ")} would allow that.` : "";
   return `The confinement did not let it ${acts.join(", or ")}${more}.${remedy}`;
+}
+
+/** As a call's evidence has them. */
+export function hostsApart(all: Denial[] = []): { denials: Denial[]; blockedHosts: string[] } {
+  const hosts = all.filter((denial) => settingFor(denial) === "allowHosts");
+  return { denials: all.filter((denial) => !hosts.includes(denial)), blockedHosts: hosts.map(({ target }) => target) };
 }
 
 function settingFor({ act, target }: Denial): string | undefined {

@@ -1,4 +1,5 @@
 import type { Crash, Threw } from "./call.ts";
+import type { Denial } from "./denial.ts";
 
 export const handlerKinds = ["hook", "command", "service", "route", "method", "skill"] as const;
 export type HandlerKind = (typeof handlerKinds)[number];
@@ -36,6 +37,8 @@ export interface HandlerEvidence extends HandlerName {
   isAnswerUnknown?: boolean;
   /** How it ended the host. */
   endedHost?: string;
+  /** Present if the confinement had just refused it something. */
+  deniedBeforeEnding?: Denial[];
   /** For a skill, which has no runs. */
   isInPrompt?: boolean;
   whyNotRun: string;
@@ -64,8 +67,12 @@ export interface HandlerRun {
   readMadeUpInput: boolean;
   /** It is a command, and asked for its arguments by name. */
   readArguments?: boolean;
-  /** It sent a request, or was kept from a host or a program. */
+  /** It sent a request, or the confinement refused it something. */
   wentOutside: boolean;
+  /** Present if the confinement refused something while it ran. */
+  denials?: Denial[];
+  /** Other work was running too, so those denials may not be its own. */
+  sharesDenials?: boolean;
 }
 
 export interface Answered {

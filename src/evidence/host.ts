@@ -21,8 +21,6 @@ export interface HostFacts {
 export interface HostWording {
   /** What a tool can take down, such as "the gateway". */
   process: string;
-  /** The one program that the kit can guard, such as "Node". */
-  runtime: string;
   /** How a tool, and a plugin's other code, avoid that. */
   keepAlive: Record<"tool" | "plugin", string>;
   /** The fix for an error in a plugin's language, while it loads or in a call. `crash` is absent if only words are known. */

@@ -1,4 +1,5 @@
 import type { Crash } from "./call.ts";
+import type { Denial } from "./denial.ts";
 import type { CopyDifference, HandlerEvidence } from "./handler.ts";
 
 export interface SourceLocation {
@@ -15,6 +16,8 @@ export interface PluginEvidence {
   manifest: ManifestEvidence;
   /** Why the plugin is not running, if it is not. */
   failure?: PluginFailure;
+  /** What the confinement refused it outside any call, as while it loaded. */
+  denials?: Denial[];
   /** Absent where plugins run as installed, with no tap. */
   registration?: Registration;
   /** What the kit made up for it. Absent if it runs on the user's settings alone. */
@@ -93,8 +96,6 @@ export interface Registration {
   unsetVariables: string[];
   /** The same for its calls. */
   unsetVariablesInCalls: string[];
-  /** Its code has connected to a service of the user's, or started a program. */
-  reachedOutside: boolean;
 }
 
 export interface RegisteredTool {

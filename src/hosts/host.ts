@@ -26,8 +26,9 @@ export interface Plugin {
   declaredTools: string[] | undefined;
   /** A session can hold only one plugin of each of these kinds. */
   exclusiveKinds: string[];
-  /** It is an MCP server, which has real access whatever its settings are. */
   isServer?: boolean;
+  /** It is an MCP server at an address, so nothing confines it. */
+  runsElsewhere?: boolean;
   /** Present for a package, which is only unpacked until a release installs it. */
   tarball?: string;
   /** Why it cannot be put into a session at all. */
@@ -97,7 +98,7 @@ export interface Release {
   /** What a plugin's files alone say. */
   inspect(plugin: Plugin, settings: JsonObject | undefined): PluginEvidence;
   /** What it has against an installation's config, unless it starts with that. */
-  refusalOf?(installation: Installation, scratch: string): Promise<Refusal | undefined>;
+  refusalOf?(installation: Installation, run: RunContext): Promise<Refusal | undefined>;
   /** The session may not be ready yet. */
   start(plan: SessionPlan): Promise<OwnedSession>;
 }

@@ -1,5 +1,7 @@
 import type { Database } from "../audit/database.ts";
+import type { Confinement } from "../confinement/index.ts";
 import type { CallEvidence, ModelEvidence, SentRequest } from "../evidence/call.ts";
+import type { Denial } from "../evidence/denial.ts";
 import type { Form } from "../evidence/forms.ts";
 import type { HostFacts } from "../evidence/host.ts";
 import type { LoadMutants, MutantOrder, Receipt } from "../evidence/mutant.ts";
@@ -20,6 +22,7 @@ export interface RunContext {
   scratch: string;
   /** The folder that probes and plugins share, as the host sees it. */
   workspace: string;
+  confinement: Confinement;
   database: Database;
   modelUrl: string;
   pluginConfig: PluginConfig;
@@ -47,14 +50,12 @@ export interface SessionPlan {
   allowedHosts: string[];
   /** The loopback ports of the services that answer for other hosts. */
   claims: { hosts: string[]; port: number }[];
-  /** Present where the kit makes the calls up, and so may confine them. */
+  /** Present where the kit makes the calls up. */
   madeUpCalls?: { standIn: boolean; allowWrites?: boolean };
 }
 
 /** How the calls of one turn are treated. Each list has names of tools. */
 export interface CallRules {
-  /** They reach nothing but the stand-in, and start no other program. */
-  confined: string[];
   /** The stand-in tries other answers than it gave to the same call before. */
   otherAnswers: string[];
   /** A hook's request for approval is granted for these, and denied for the rest. */
@@ -95,7 +96,8 @@ export type HostEvidence = Pick<
   | "audit"
   | "requests"
   | "blockedHosts"
-  | "blockedPrograms"
+  | "denials"
+  | "sharesDenials"
   | "approval"
   | "dropped"
   | "disruption"
@@ -118,6 +120,8 @@ export interface Crasher {
   detail: string;
   /** No data would have avoided the error. */
   isWrongCode?: boolean;
+  /** What the confinement had refused it just before. */
+  denials?: Denial[];
 }
 
 /** A host at work on some plugins, in one process or in several. It takes one turn at a time. */

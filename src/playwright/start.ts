@@ -91,7 +91,7 @@ async function startOnHost(
   if (running)
     return { stack: await attachStack({ host, settings, running, plugins: loaded, services }), selection, plugins };
 
-  const resources = await startResources(host, settings, services);
+  const resources = await startResources(host, settings, services, { isSuite: true });
   try {
     const stack = await bootForSuite(resources, loaded, { chatPage: chosen.some(({ chatPage }) => chatPage) });
     return { stack, selection, plugins };
@@ -110,7 +110,7 @@ export async function bootForSuite(
   const release = await host.install(undefined, settings.environment);
   release.forms(formsMeantFor(host, settings.environment.DISPATCH_PROBE_FORMS));
   const plugins = await installAll(release, sources, resources);
-  // Any test may pick its form with `test.use`. A test's own servers are on loopback.
+  // Any test may pick its form with `test.use`.
   const forms = release.forms("all");
   return bootStack({
     resources,
@@ -118,7 +118,6 @@ export async function bootForSuite(
     plugins,
     forms,
     setup,
-    allowedHosts: ["localhost"],
     whenReady: (session) => untilStable(session, settings),
   });
 }

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { type Code, codes } from "../diagnosis/codes.ts";
 import { stageNames, verdicts } from "../diagnosis/finding.ts";
+import { protections } from "../evidence/denial.ts";
 import { allForms } from "../evidence/forms.ts";
 import { handlerKinds } from "../evidence/handler.ts";
 
@@ -112,6 +113,14 @@ const run = z.looseObject({
   forms: z.array(form).optional(),
   checked: z.boolean().optional().describe("False where the kit could not run on this release; it then has no plugins"),
   driftChecked: z.boolean().optional().describe("False where plugins ran as installed, with no tap"),
+  confinement: z
+    .looseObject({
+      method: z.string().describe("landlock, sandbox-exec or none"),
+      abi: z.int().optional().describe("The version of Landlock's interface"),
+      enforced: z.array(z.string()).describe(`What the run's own trial saw refused, of: ${protections.join(", ")}`),
+    })
+    .optional()
+    .describe("Absent where the kit started no host. In a merge, the weakest of the parts"),
   plugins: z.array(plugin),
   caveats: z
     .array(z.string())

@@ -82,8 +82,8 @@ describe("a service", () => {
 
 describe("the tap, in a bare Node process,", () => {
   const preload = ["--import", built("tap/node/preload.js"), "--input-type=module", "-e"];
-  const variables = (eventsFile, kitPid) => ({
-    [PRELOAD_VARIABLE]: JSON.stringify({ eventsFile, kitPid, allowedHosts: [], socketFolder: tmpdir() }),
+  const variables = (eventsFile) => ({
+    [PRELOAD_VARIABLE]: JSON.stringify({ eventsFile, withTap: true, allowedHosts: [], writable: [tmpdir()] }),
   });
   /** Runs some code as a tool's executor. */
   function runTapped(code, eventsFile = join(newFolder(), "tap.jsonl")) {
@@ -92,7 +92,7 @@ describe("the tap, in a bare Node process,", () => {
       setInterval(() => {}, 1000);
       tapExecutor(() => { ${code} }, "visits", new Copy({ instance: "one", plugin: "bystander" }))("call", {});
       console.log("called");`;
-    const env = variables(eventsFile, process.pid);
+    const env = variables(eventsFile);
     const child = startProcess({ name: "It", file: process.execPath, args: [...preload, script], env });
     onTestFinished(() => child.stop());
     return { ...child, tap: new TapReader(eventsFile) };
@@ -123,10 +123,9 @@ describe("the tap, in a bare Node process,", () => {
   });
 
   test("ends it when the kit is killed and no janitor is left", async () => {
-    const kit = `const options = { ...JSON.parse(process.env.${PRELOAD_VARIABLE}), kitPid: process.pid };
-      child_process.spawn(process.execPath, [...${JSON.stringify(preload)}, "console.log(process.pid); setTimeout(() => {}, 60_000)"],
-        { detached: true, stdio: "inherit", env: { ${PRELOAD_VARIABLE}: JSON.stringify(options) } });`;
-    const child = spawn(process.execPath, ["-e", kit], { env: variables(join(newFolder(), "tap.jsonl"), 0) });
+    const kit = `child_process.spawn(process.execPath, [...${JSON.stringify(preload)}, "console.log(process.pid); setTimeout(() => {}, 60_000)"],
+        { detached: true, stdio: "inherit" });`;
+    const child = spawn(process.execPath, ["-e", kit], { env: variables(join(newFolder(), "tap.jsonl")) });
     onTestFinished(() => void child.kill("SIGKILL"));
     await once(child.stdout, "data");
 

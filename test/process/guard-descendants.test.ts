@@ -81,9 +81,9 @@ async function outcomesOf(attempts, role, more = {}) {
   });
   const options = {
     eventsFile: join(folder, "events.jsonl"),
-    kitPid: role === "plugin" ? process.pid : -1,
+    withTap: role === "plugin",
     allowedHosts: [`127.0.0.1:${allowed}`],
-    socketFolder: folder,
+    writable: [folder],
     ...more,
   };
   const env = {

@@ -99,7 +99,7 @@ async function outcomesOf(attempts) {
     process.execPath,
     ["--import", pathToFileURL(builtFile("tap/node/preload.js")).href, "--input-type=module", "-e", script],
     {
-      env: { [PRELOAD_VARIABLE]: JSON.stringify({ eventsFile, kitPid: 0, allowedHosts, socketFolder: own }) },
+      env: { [PRELOAD_VARIABLE]: JSON.stringify({ eventsFile, allowedHosts, writable: [own], allowedPrograms: [] }) },
       timeout: 50_000,
     },
   );
@@ -108,7 +108,7 @@ async function outcomesOf(attempts) {
 
 const reached = (attempts) => attempts.map(() => "reached");
 const refused = (attempts, code = "ECONNREFUSED") =>
-  attempts.map(() => expect.stringMatching(`^${code} dispatch-probe refused .* allowHosts`));
+  attempts.map(() => expect.stringMatching(`^${code} dispatch-probe refused .* allow(Hosts|Paths)`));
 
 async function expectOnly(allowed, other, attemptsAt, code) {
   const [bad, good] = [attemptsAt(other), attemptsAt(allowed)];

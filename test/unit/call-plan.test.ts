@@ -15,7 +15,7 @@ const fail = (message) => {
 };
 
 /** Runs a plan against tools that are plain functions, each round backwards, since its order is not promised. */
-function play(tools, { settings = {}, contained = () => true, evidence = () => ({}), about = {} } = {}) {
+function play(tools, { settings = {}, isSealed = true, evidence = () => ({}), about = {} } = {}) {
   const registered = Object.entries(tools).map(([name, { schema, description = "" }]) => ({
     name,
     description,
@@ -31,7 +31,7 @@ function play(tools, { settings = {}, contained = () => true, evidence = () => (
   });
   const rounds = [];
   const uncallable = new Map();
-  const surroundings = { workspace: "/scratch", isContained: () => contained(rounds.length) };
+  const surroundings = { workspace: "/scratch", isSealed };
   const plan = planCalls(plugin, { tools: settings, timeoutSeconds: 30 }, surroundings, uncallable);
 
   function run(planned) {
@@ -57,14 +57,14 @@ function play(tools, { settings = {}, contained = () => true, evidence = () => (
 }
 
 const sent = (properties, options, name = "forecast") => play({ [name]: tool(properties) }, options).calls[0];
-const uncontained = { contained: () => false };
+const unsealed = { isSealed: false };
 
 describe("the first round", () => {
   const forecast = tool({ city: TEXT, days: NUMBER }, undefined, ["city"]);
 
   test("is all that simple tools need: every parameter, and the required ones alone where that differs", () => {
     const { rounds } = play({ forecast, greet: tool({ name: TEXT }) });
-    expect(rounds.map((round) => round.map(({ args, confined }) => confined ?? args))).toEqual([
+    expect(rounds.map((round) => round.map(({ args }) => args))).toEqual([
       [{ city: "probe-city", days: 1 }, { city: "probe-city" }, { name: "probe-name" }],
     ]);
   });
@@ -95,12 +95,12 @@ describe("the first round", () => {
 describe("actions and options", () => {
   const actions = (played) => played.calls.map(({ args }) => args.action);
 
-  test("each action is called, confined, and again without the optional parameters if it refused", () => {
+  test("each action is called, and again without the optional parameters if it refused", () => {
     const run = ({ action, city }) => (action === "sync" && city ? fail("No such city") : "ok");
     const { calls } = play({
       cities: tool({ action: { enum: ["list", "sync", "ping"] }, city: TEXT }, run, ["action"]),
     });
-    expect(calls.filter(({ confined }) => confined).map(({ args }) => args)).toEqual([
+    expect(calls.slice(2).map(({ args }) => args)).toEqual([
       { action: "sync", city: "probe-city" },
       { action: "ping", city: "probe-city" },
       { action: "sync" },
@@ -254,29 +254,21 @@ describe("ids", () => {
   ])("the first id in %s", (answer, found) => expect(findHandles(answer)[0]).toMatchObject({ kind: "id", ...found }));
 });
 
-describe("a plugin that is not contained", () => {
-  test.each([
-    ["from the start", () => false],
-    ["after the first round", (round) => round === 0],
-  ])("gets no id and no further action, %s", (_, contained) => {
+describe("where a way leads to real data, a plugin", () => {
+  test("gets no id and no further action", () => {
     const { tools, keys } = store("note");
     keys.add("real1");
     const admin = tool({ action: { enum: ["purge", "sync", "status"] } });
     const remove = tool({ id: text("The id, e.g. 'real1'"), before: TEXT }, undefined, ["id"]);
-    const { calls, argsOf } = play({ ...tools, admin, remove }, { contained });
-    expect(calls.filter(({ confined, args }) => confined || args.id === "real1")).toEqual([]);
+    const { calls, argsOf } = play({ ...tools, admin, remove }, unsealed);
+    expect(calls.filter(({ args }) => args.id === "real1")).toEqual([]);
     expect(argsOf("admin")).toEqual([{ action: "status" }]);
     expect(argsOf("remove")).toEqual([{ id: "probe-id", before: "probe-before" }]);
     expect(argsOf("app_note_delete")).toEqual([{ id: "probe-id" }]);
   });
 
   test("gets no number that is likely to be a record's", () =>
-    expect(sent({ id: NUMBER }, uncontained, "delete_user").args.id).toBeGreaterThan(1e9));
-
-  test("while it is contained, every call with a real id is confined", () => {
-    const real = play(store("note").tools).calls.filter(({ args }) => args.id === "n7");
-    expect(real.map(({ confined }) => confined)).toEqual([true, true, true]);
-  });
+    expect(sent({ id: NUMBER }, unsealed, "delete_user").args.id).toBeGreaterThan(1e9));
 });
 
 describe("values", () => {

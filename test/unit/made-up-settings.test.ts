@@ -1,7 +1,6 @@
 import { expect, test } from "vitest";
 import { judgeCall } from "../../src/diagnosis/judge-call.ts";
 import { openSettingsOf } from "../../src/hosts/openclaw/plugins/open-settings.ts";
-import { existingDefaults, leadsOutside } from "../../src/check/containment.ts";
 import { SettingsSearch } from "../../src/arguments/made-up-settings/search.ts";
 import { answered, call, subject, TEXT, throws } from "./diagnosis/evidence.ts";
 
@@ -143,23 +142,6 @@ test("under --strict a plugin that works as well without its optional key is jud
   expect(after(found)).toEqual({ isBest: true, goesOn: false });
 });
 
-test.each([
-  [{ url: "https://crm.example/api" }, "", true],
-  [{ db: { dsn: "postgres://user@127.0.0.1:5432/crm" } }, "", true],
-  [{ folders: ["/usr/share"] }, "", true],
-  [{ folder: "../../notes" }, "", true],
-  [{}, 'fetch("https://crm.example/")', true],
-  [{ url: "https://other.example/api", path: "/api/v1", folder: "/tmp/run/workspace", name: "Oslo" }, "", false],
-])("the settings %j and the code %j lead to something real: %s", (settings, code, expected) => {
-  const bounds = { realHosts: ["crm.example", "localhost:5432"], scratch: "/tmp/run" };
-  expect(leadsOutside({ settings, code }, bounds)).toBe(expected);
-});
-
-test("a default path counts as real data only if it is there, and is neither a top folder nor the system's", () => {
-  const paths = { type: "array", default: ["/tmp/", "/usr/bin", import.meta.dirname, "/usr/no-such-folder"] };
-  expect(existingDefaults({ properties: { paths } })).toEqual([import.meta.dirname]);
-});
-
 test("a key and then an address that the plugin rejects are each replaced in turn", () => {
   const properties = { apiKey: TEXT, server: { type: "string", format: "uri" }, region: TEXT };
   const found = search(properties, { required: Object.keys(properties), allowHosts: ["127.0.0.1:5000"] });
@@ -169,12 +151,4 @@ test("a key and then an address that the plugin rejects are each replaced in tur
     apiKey: expect.stringMatching(/^pk_live_/),
     server: expect.stringContaining("//localhost"),
   });
-});
-
-test("a path in a plugin's code leads outside if it is there and may hold data", () => {
-  const leads = (path) =>
-    leadsOutside({ settings: {}, code: `const dir = "${path}";` }, { realHosts: [], scratch: "/scratch" });
-  expect([import.meta.dirname, "/usr/bin", "/api/v1", "/tmp"].map(leads)).toEqual([true, false, false, false]);
-  const comment = `// Such as "${import.meta.dirname}"`;
-  expect(leadsOutside({ settings: {}, code: comment }, { realHosts: [], scratch: "/scratch" })).toBe(false);
 });

@@ -5,10 +5,16 @@ const TIMEOUT_MS = 1000;
 beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());
 
+const targetsOf = ({ denials }) => denials.map(({ target }) => target);
+
 function witnessed() {
   const refusals: string[] = [];
   const peer = { end: vi.fn() };
-  const witness = new Witness({ timeoutMs: TIMEOUT_MS, outputSchemaOf: () => undefined, refusals: () => refusals });
+  const witness = new Witness({
+    timeoutMs: TIMEOUT_MS,
+    outputSchemaOf: () => undefined,
+    refusals: () => refusals.map((target) => ({ act: "connect", target })),
+  });
   const call = async (name: string, { refused = [] as string[], hangs = false } = {}) => {
     witness.request({ id: name, method: "tools/call", params: { name } }, { peer, forward: () => true, answer() {} });
     await vi.advanceTimersByTimeAsync(0);
@@ -24,14 +30,14 @@ test("a refusal by the guard belongs to its own call, and excuses no neighbour",
   const { call } = witnessed();
   const refused = ["api.example:443"];
   const calls = [await call("a", { refused }), await call("b", { hangs: true }), await call("c", { refused })];
-  expect(calls.map(({ blockedHosts }) => blockedHosts)).toEqual([refused, [], refused]);
+  expect(calls.map(targetsOf)).toEqual([refused, [], refused]);
 });
 
 test("a refusal outside any call concerns only a call that never ends", async () => {
   const { call, refusals } = witnessed();
   refusals.push("db.example:5432");
-  expect((await call("a")).blockedHosts).toEqual([]);
-  expect((await call("b", { hangs: true })).blockedHosts).toEqual(["db.example:5432"]);
+  expect(targetsOf(await call("a"))).toEqual([]);
+  expect(targetsOf(await call("b", { hangs: true }))).toEqual(["db.example:5432"]);
 });
 
 test("a second hang is blamed only if the server has answered since the first", async () => {

@@ -97,6 +97,7 @@ function reportOf({ projects, strictParameters, skipped, hasParameters }, chosen
       host: { name: "openclaw" },
       settings: { tools, strictParameters, root: "/project" },
       secrets: new Secrets(),
+      confinement: { caveats: () => [] },
     },
     session: {
       facts: subject().host,

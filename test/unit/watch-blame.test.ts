@@ -12,10 +12,12 @@ function blamed(log, earlier, registration) {
     source: { id, shownAs: `/project/${id}`, entries: ["index.js"] },
     earlierLog: new Set(earlier),
   }));
-  const plugin = refusedCopy(copies, {}, { copy: () => ({ registration, unsetVariables: [], madeUpVariables: {} }) }, [
-    ...earlier,
-    ...log,
-  ]);
+  const plugin = refusedCopy(
+    copies,
+    {},
+    { copy: () => ({ registration, unsetVariables: [], madeUpVariables: {} }), denials: () => ({ ofCopy: () => [] }) },
+    [...earlier, ...log],
+  );
   return plugin && [plugin.id, plugin.failure.detail];
 }
 

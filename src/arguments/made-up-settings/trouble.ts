@@ -58,10 +58,10 @@ export function progressOf({ plugin, calls }: SettingsTrial): [number, number, n
   return [Number(loads), plugin.registration?.tools.length ?? 0, through.size];
 }
 
-function gotToItsWork({ verdict, evidence: { requests, executions, blockedPrograms } }: JudgedCall): boolean {
+function gotToItsWork({ verdict, evidence: { requests, executions, denials } }: JudgedCall): boolean {
   // An address that was built from an unset setting is none.
   if (requests.some(({ url }) => /\bundefined\b/.test(url.split("?")[0] ?? ""))) return false;
-  if (verdict === "dispatched" || requests.length > 0 || blockedPrograms.length > 0) return true;
+  if (verdict === "dispatched" || requests.length > 0 || denials.length > 0) return true;
   return verdict === "broken" && executions?.[0]?.crashes.at(-1)?.kind !== "wrong-value";
 }
 

@@ -14,7 +14,8 @@ import { isDestructive, soundsLikeMiss } from "./wording.ts";
 export interface OperationCall {
   operation: Operation;
   args: JsonObject;
-  confined: boolean;
+  /** It could harm real data, as an id from a real list could. */
+  isRisky: boolean;
   binding?: Binding;
 }
 
@@ -41,14 +42,13 @@ export class CallHistory {
     this.#context = context;
   }
 
-  /** Leaves out what is not safe by now, and twins. Tells whether any call was left. */
+  /** Leaves out what is not safe, and twins. Tells whether any call was left. */
   *call(attempts: OperationCall[]): Rounds<boolean> {
-    const isContained = this.#context.isContained();
+    const { isSealed } = this.#context;
     const due = [
       ...new Map(attempts.map((each) => [fingerprint([each.operation.tool, each.args]), each])).values(),
     ].filter(
-      ({ operation, confined }) =>
-        (isContained || !confined || operation.isReadOnly) && !this.#hasDisrupted(operation.tool),
+      ({ operation, isRisky }) => (isSealed || !isRisky || operation.isReadOnly) && !this.#hasDisrupted(operation.tool),
     );
     if (due.length === 0) return false;
     const calls = due.map((attempt) => ({ attempt, call: this.#planned(attempt) }));
@@ -75,7 +75,7 @@ export class CallHistory {
     return findings.has("tool-hung") || findings.has("host-crashed");
   }
 
-  #planned({ operation, args, confined, binding }: OperationCall): PlannedCall {
+  #planned({ operation, args, binding }: OperationCall): PlannedCall {
     let text = JSON.stringify(args);
     const files: NonNullable<PlannedCall["files"]> = {};
     for (const { path, files: needed } of operation.paths.filter((each) => text.includes(`${each.path}"`))) {
@@ -86,7 +86,6 @@ export class CallHistory {
       plugin: this.#plugin,
       tool: operation.tool,
       args: JSON.parse(text) as JsonObject,
-      ...(confined && { confined }),
       ...(Object.keys(files).length > 0 && { files }),
       ...(binding && { after: this.#earlierCalls(binding) }),
     };

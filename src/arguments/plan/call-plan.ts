@@ -38,12 +38,8 @@ export function* planCalls(
   context: PlanContext,
   uncallable: Map<string, string>,
 ): CallPlan {
+  const circumstances = { ...context, timeoutSeconds: settings.timeoutSeconds };
   const plan = (registered: RegisteredTool): PlannedTool[] => {
-    const circumstances = {
-      ...context,
-      timeoutSeconds: settings.timeoutSeconds,
-      isContained: context.isContained(),
-    };
     const planned = planTool(
       registered,
       settingsOfTool(settings.tools, subject.plugin, registered.name).args,
@@ -55,7 +51,6 @@ export function* planCalls(
     uncallable.set(name, `${why} Give some in tools.${subject.plugin.server ? "<name>" : name}.args.`);
     return [];
   };
-  const wasContained = context.isContained();
   const tools = callableTools(subject, settings).flatMap(plan);
   const history = new CallHistory(
     subject.plugin.id,
@@ -83,9 +78,7 @@ export function* planCalls(
     const isDue = (operation: Operation): boolean => destroys(operation) && operation.wants.length > 0 === takesHandle;
     yield* chainDestructive(history, free.filter(isDue), gentle);
     const due = destructiveTools.filter(({ first }) => isDue(first));
-    // Values that were chosen for a contained plugin must not reach one that turned out not to be.
-    const current = wasContained && !context.isContained() ? due.flatMap(({ registered }) => plan(registered)) : due;
-    yield* history.call(current.flatMap(firstAttempts));
+    yield* history.call(due.flatMap(firstAttempts));
     yield* callActions(
       history,
       further.filter((operation) => isDue(operation) && history.of(operation).length === 0),
@@ -141,8 +134,8 @@ function planTool(
 function firstAttempts({ first: operation, required }: PlannedTool): OperationCall[] {
   const dropsFilter = Object.keys(operation.args).some((name) => !(name in required) && !NO_FILTER.test(name));
   return [
-    { operation, args: operation.args, confined: false },
-    { operation, args: required, confined: isDestructive(operation.effect) && dropsFilter },
+    { operation, args: operation.args, isRisky: false },
+    { operation, args: required, isRisky: isDestructive(operation.effect) && dropsFilter },
   ];
 }
 
@@ -153,17 +146,17 @@ function inCurrentFolder(history: CallHistory, operation: Operation): OperationC
   const isPath = (value: unknown): boolean =>
     paths.some(({ path }) => typeof value === "string" && value.endsWith(path));
   const args = mapValues(fewest, (value) => (isPath(value) ? "." : value));
-  return Object.values(fewest).some(isPath) ? [{ operation, args, confined: false }] : [];
+  return Object.values(fewest).some(isPath) ? [{ operation, args, isRisky: false }] : [];
 }
 
 function* callActions(history: CallHistory, operations: Operation[]): Rounds {
-  yield* history.call(operations.map((operation) => ({ operation, args: operation.args, confined: true })));
+  yield* history.call(operations.map((operation) => ({ operation, args: operation.args, isRisky: true })));
   const refused = operations.filter(
     (operation) =>
       history.of(operation).at(-1)?.judged?.verdict === "refused" &&
       fingerprint(operation.fewest) !== fingerprint(operation.args),
   );
-  yield* history.call(refused.map((operation) => ({ operation, args: operation.fewest, confined: true })));
+  yield* history.call(refused.map((operation) => ({ operation, args: operation.fewest, isRisky: true })));
 }
 
 /** The other enums and booleans, where they may show that a parameter is read after all. */
@@ -173,6 +166,6 @@ function optionAttempts(history: CallHistory, { first: operation, options, regis
   if ([...parametersOf(registered.schema).declared.keys()].every((name) => reads.has(name))) return [];
   const { binding } = history.of(operation).findLast((outcome) => outcome.succeeded && outcome.binding) ?? {};
   return options
-    .map((option) => ({ operation, args: { ...(binding ?? operation).args, ...option }, binding, confined: true }))
+    .map((option) => ({ operation, args: { ...(binding ?? operation).args, ...option }, binding, isRisky: true }))
     .filter(({ args }) => operation.accepts(args));
 }

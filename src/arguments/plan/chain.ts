@@ -14,7 +14,7 @@ export function* chainHandles(history: CallHistory, operations: Operation[]): Ro
   const attemptsOf = (operation: Operation): OperationCall[] => {
     const binding = nextBinding(history, operation);
     if (!binding) return listAgain(history, operation);
-    return [binding.args, binding.fewest].map((args) => ({ operation, args, binding, confined: true }));
+    return [binding.args, binding.fewest].map((args) => ({ operation, args, binding, isRisky: true }));
   };
   for (let round = 0; round < MAX_ROUNDS; round++) {
     let attempts: OperationCall[] = [];
@@ -33,7 +33,7 @@ export function* chainDestructive(history: CallHistory, operations: Operation[],
     const waiting = operations
       .flatMap((operation) => {
         const binding = nextBinding(history, operation);
-        return binding ? { operation, args: binding.args, binding, confined: true } : [];
+        return binding ? { operation, args: binding.args, binding, isRisky: true } : [];
       })
       .sort((a, b) => Number(a.operation.effect === "destroy") - Number(b.operation.effect === "destroy"));
     const latest = Math.max(...waiting.map(({ binding }) => binding.target.source.round));
@@ -49,7 +49,7 @@ export function* chainDestructive(history: CallHistory, operations: Operation[],
       const canRemake = source.operation.effect === "create" && repeatable.includes(source.operation);
       if (!history.handles.isGone(target) || !canRemake || remadeFor.has(operation)) return [];
       remadeFor.add(operation);
-      return { operation: source.operation, args: source.args, confined: true };
+      return { operation: source.operation, args: source.args, isRisky: true };
     });
     if (yield* history.call(remakes)) continue;
     if (!(yield* history.call(due))) return;
@@ -106,6 +106,6 @@ function listAgain(history: CallHistory, operation: Operation): OperationCall[] 
   const isStale = history.outcomes.some((outcome) => madeSomething(outcome) && outcome.round >= last.round);
   const asksForOne = operation.wants.some(({ kind, isRequired }) => kind === "id" && isRequired);
   return isStale && !asksForOne && !history.isBroken(operation)
-    ? [{ operation, args: operation.fewest, confined: true }]
+    ? [{ operation, args: operation.fewest, isRisky: true }]
     : [];
 }

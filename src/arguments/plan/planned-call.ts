@@ -7,8 +7,6 @@ export interface PlannedCall {
   args: JsonObject;
   /** Default: the gateway's first. */
   agent?: string;
-  /** It could harm a real service or real data, so it must reach nothing but the stand-in and the scratch folders. */
-  confined?: boolean;
   /** What must be in the workspace as the call starts, by relative path. A folder's path ends with a slash. */
   files?: Record<string, string | Uint8Array>;
   /** The calls that made and named the things that its arguments ask for. */
@@ -29,6 +27,6 @@ export type CallPlan = Generator<PlannedCall[], void, (JudgedCall | undefined)[]
 export interface PlanContext {
   /** The gateway's working folder. */
   workspace: string;
-  /** Whether the plugin can reach nothing but the stand-in and its scratch folders, as far as is known by now. */
-  isContained(): boolean;
+  /** No way leads to real data. */
+  isSealed: boolean;
 }

@@ -13,7 +13,7 @@ import { effectOf } from "./wording.ts";
 export interface Circumstances {
   workspace: string;
   timeoutSeconds: number;
-  isContained: boolean;
+  isSealed: boolean;
 }
 
 const MAX_DESCRIPTION = 2_000;
@@ -25,7 +25,7 @@ const RECIPIENT = /^(to|from|recipients?|sender|reply_?to|attendees?)$/i;
 /** A tool's schema with `examples` that a model might think of. The solver passes over those that are not valid. */
 export function prepareSchema(
   tool: RegisteredTool,
-  { workspace, timeoutSeconds, isContained }: Circumstances,
+  { workspace, timeoutSeconds, isSealed }: Circumstances,
 ): { schema: unknown; paths: ScratchPath[] } {
   const paths: ScratchPath[] = [];
 
@@ -65,7 +65,7 @@ export function prepareSchema(
       ...(isText ? textsFor(name, description) : []),
       ...describedExample(name, description),
       ...(isText ? addressesFor(name, description, tool.name) : []),
-      ...(!isContained && handleOf(name, description)?.kind === "id" ? [UNLIKELY_ID] : []),
+      ...(!isSealed && handleOf(name, description)?.kind === "id" ? [UNLIKELY_ID] : []),
     ].filter((idea) => (typeof idea === "string" ? isText : isNumber));
     return { examples: [node.examples ?? [], node.example ?? [], ideas].flat() };
   }
@@ -86,7 +86,7 @@ export function prepareSchema(
     }
     const isJson = wordsOf(name).at(-1) === "json" || /\bJSON\b(?![ -]?(?:path|pointer|file))/.test(description);
     if (!isJson) return [];
-    const example = isContained ? jsonTextIn(description) : undefined;
+    const example = isSealed ? jsonTextIn(description) : undefined;
     const label = `probe-${name}`;
     return [example ?? JSON.stringify(/\b(?:array|list)\b/i.test(description) ? [label] : { probe: label })];
   }
@@ -96,7 +96,7 @@ export function prepareSchema(
     const listed = /[:"'`]|\bone of\b/i.test(description) ? choicesIn(description) : [];
     const example = exampleIn(description) ?? listed[0];
     if (example === undefined) return [];
-    const isSafe = isContained || (effectOf(tool.name) === "read" && !handleOf(name, description));
+    const isSafe = isSealed || (effectOf(tool.name) === "read" && !handleOf(name, description));
     return isSafe ? [example, ...[jsonIn(example)].filter((value) => typeof value === "number")] : [];
   }
 

@@ -37,8 +37,9 @@ export async function checkAgents(
   { replaced, release }: { replaced: Map<string, string[]>; release: Release },
 ): Promise<RunReport> {
   const ids = installation.agents.map(({ id }) => id);
-  const { scratch, secrets } = checker.stack.resources;
-  const refusal = await step("Validating the config", async () => release.refusalOf?.(installation, scratch));
+  const { resources } = checker.stack;
+  const { secrets } = resources;
+  const refusal = await step("Validating the config", async () => release.refusalOf?.(installation, resources));
   const { access, own, tested } = await step(`Trying the tool policy on ${count(ids.length, "agent")}`, async () => {
     const { stack } = checker;
     const open = await offersTo(stack, installation, ids);

@@ -29,9 +29,7 @@ export async function takesMockAddress(checker: Checker, { madeUp, plugins }: Pr
       ({ call, requests, obstacle }) =>
         !obstacle && !call?.after && requests.some(({ host }) => STAND_IN_URL.endsWith(host)),
     );
-    return schema && argumentsValidator(schema)(pluginConfig[id]) && sender?.call
-      ? { ...sender.call, confined: true }
-      : [];
+    return schema && argumentsValidator(schema)(pluginConfig[id]) && sender?.call ? sender.call : [];
   });
   if (calls.length === 0 || calls.length < concerned.length || checker.isSessionSpent()) return false;
 

@@ -3,6 +3,7 @@ import type { PluginEvidence } from "../../evidence/plugin.ts";
 import type { HandlerSettings, ToolSettings } from "../../settings/schema.ts";
 import { checkDisruption } from "../call/disruption.ts";
 import type { Code } from "../codes.ts";
+import { inDoubt } from "../denied.ts";
 import { checkProbes } from "../failed-probe.ts";
 import { type Finding, isError, type Stages } from "../finding.ts";
 import { checkCopies, registeredByService } from "../handler/copies.ts";
@@ -165,7 +166,13 @@ function faultsOf(
 function checkLateCrash(tool: string, { lateCrash }: Tally, { host }: Subject): Finding | undefined {
   const found =
     lateCrash && checkDisruption({ tool, disruption: { kind: "host-crashed", detail: lateCrash.detail } }, host);
-  return found && { ...found, tool, forms: [lateCrash.form] };
+  return (
+    found && {
+      ...(lateCrash.denials?.length ? inDoubt(found, lateCrash.denials) : found),
+      tool,
+      forms: [lateCrash.form],
+    }
+  );
 }
 
 /** What its calls showed, where a service that never started is the cause of a crash, a hang or a tool that is not there. */

@@ -1,6 +1,7 @@
 import type { Flaw, HandlerEvidence } from "../../evidence/handler.ts";
 import { shorten } from "../../system/values.ts";
 import type { Code } from "../codes.ts";
+import { inDoubt } from "../denied.ts";
 import { type Finding, finding, isError, type Verdict } from "../finding.ts";
 import type { Subject } from "../plugin/subject.ts";
 import { checkCopies, registeredByService } from "./copies.ts";
@@ -89,11 +90,12 @@ function flawed(code: Code, start: string, flaw: Flaw | undefined): Finding | un
 
 function checkEnding(handler: HandlerEvidence, { host, plugin }: Subject): Finding | undefined {
   if (handler.endedHost === undefined) return undefined;
-  return finding("host-crashed", {
+  const found = finding("host-crashed", {
     message: `The ${named(handler)} takes ${host.wording.process} down: ${handler.endedHost}`,
     fix: host.wording.keepAlive.plugin,
     location: plugin.entry,
   });
+  return handler.deniedBeforeEnding ? inDoubt(found, handler.deniedBeforeEnding) : found;
 }
 
 function checkGrant(handler: HandlerEvidence, { host }: Subject): Finding | undefined {

@@ -1,7 +1,9 @@
 import type { Crash } from "../../evidence/call.ts";
+import { describeDenials } from "../../evidence/denial.ts";
 import type { Answered, HandlerEvidence, HandlerName, HandlerRun } from "../../evidence/handler.ts";
 import { quoted, shorten } from "../../system/values.ts";
-import { type Finding, finding } from "../finding.ts";
+import { inDoubt } from "../denied.ts";
+import { type Finding, finding, isError } from "../finding.ts";
 import { comesFromMadeUp } from "../made-up.ts";
 import { placeOf, type Subject } from "../plugin/subject.ts";
 
@@ -26,6 +28,17 @@ export function named({ kind, name }: HandlerName): string {
 
 /** The rules are those for tools: only the engine's own errors are crashes, and nothing that the kit made up accuses. */
 export function judgeRun(run: HandlerRun, handler: HandlerEvidence, subject: Subject): RunJudgement {
+  const judged = judgeAlone(run, handler, subject);
+  const { finding: fault, refusal } = judged;
+  if (run.crashes.some(({ kind, inOwnCode }) => kind === "wrong-code" && inOwnCode)) return judged;
+  if (run.denials && (fault || refusal || !run.sharesDenials)) return { refusal: describeDenials(run.denials) };
+  const earlier = subject.plugin.denials ?? [];
+  return fault && isError(fault) && earlier.length > 0
+    ? { finding: inDoubt(fault, earlier), refusal: describeDenials(earlier) }
+    : judged;
+}
+
+function judgeAlone(run: HandlerRun, handler: HandlerEvidence, subject: Subject): RunJudgement {
   const { outcome } = run;
   const who = `The ${named(handler)}${run.isStop ? ", as it stopped," : ""}`;
   if (!outcome) return { refusal: "It had not settled when the run ended." };

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import type { Crash } from "../../evidence/call.ts";
+import { describeDenials } from "../../evidence/denial.ts";
 import type { HostFacts } from "../../evidence/host.ts";
 import type { PluginEvidence, RegisteredTool, SourceLocation } from "../../evidence/plugin.ts";
 import { type ToolSettings, toolSettings } from "../../settings/schema.ts";
@@ -54,6 +55,8 @@ export function undeclaredNames(plugin: PluginEvidence): string[] {
 export function awaitsSettings({ plugin, fullyConfigured }: Subject, name: string): string | undefined {
   const { manifest, registration, failure } = plugin;
   const notGiven = "It is offered only with settings that were not given.";
+  const isMissing = failure ? failure.kind === "unconfigured" : !registeredTool(plugin, name);
+  if (isMissing && plugin.denials?.length) return `It was not registered. ${describeDenials(plugin.denials)}`;
   if (fullyConfigured) return undefined;
   if (failure) return failure.kind === "unconfigured" ? notGiven : undefined;
   const omission = plugin.omissions?.find(({ tool }) => tool === name);

@@ -36,7 +36,6 @@ const FIXES: [words: RegExp, fix: string][] = [
 
 const wording: HostWording = {
   process: "gptme",
-  runtime: "Python",
   keepAlive: {
     tool: "yield a Message or raise an Exception in place of sys.exit; tools share gptme's process",
     plugin:

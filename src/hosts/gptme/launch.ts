@@ -1,10 +1,13 @@
-import { cpSync, mkdirSync, statSync } from "node:fs";
+import { cpSync, mkdirSync, statSync, symlinkSync } from "node:fs";
 import { basename, delimiter, dirname, join } from "node:path";
 import { stringify } from "smol-toml";
+import { isBelowAny } from "../../confinement/policy.ts";
+import { projectAround, reachedAt } from "../../confinement/readable.ts";
 import type { Form } from "../../evidence/forms.ts";
 import { MODEL_NAME } from "../../model/server.ts";
 import { writeJson, writeWhole } from "../../system/files.ts";
 import { builtFile } from "../../system/package.ts";
+import { realPathOf } from "../../system/paths.ts";
 import type { Command } from "../../system/processes.ts";
 import { isPythonEnvironment } from "../../system/source-files.ts";
 import { merge, unique } from "../../system/values.ts";
@@ -15,8 +18,14 @@ import type { InstalledRelease } from "./install/release.ts";
 import { NOT_SOURCE, type PluginSource } from "./plugins/source.ts";
 import type { GptmePlan } from "./session.ts";
 
+export interface Launch {
+  command: Command;
+  /** Where the launcher writes what the kernel refuses. */
+  denialsFile: string;
+}
+
 /** Copies the plugins into `folder`, lists them in the workspace's `gptme.toml`, and gives the command for each format. */
-export function prepareLaunch(release: InstalledRelease, plan: GptmePlan, folder: string): (form: Form) => Command {
+export function prepareLaunch(release: InstalledRelease, plan: GptmePlan, folder: string): (form: Form) => Launch {
   const { run, plugins, setup } = plan;
   const tapped = plugins.map((plugin, index) => stage(plugin, join(folder, "plugins", String(index))));
   const paths = tapped.flatMap(({ root, isBuiltin }, index) =>
@@ -26,6 +35,7 @@ export function prepareLaunch(release: InstalledRelease, plan: GptmePlan, folder
   const given = merge(run.settings.hostConfig, own.length > 0 ? { plugin: Object.fromEntries(own) } : {});
   writeWhole(join(run.workspace, "gptme.toml"), stringify(merge(given, { plugins: { paths } })));
 
+  const ownHosts = [new URL(run.modelUrl).host];
   return (form) => {
     const [home, temporary, optionsFile] = [
       join(folder, form, "home"),
@@ -52,8 +62,8 @@ export function prepareLaunch(release: InstalledRelease, plan: GptmePlan, folder
       controlTool: CONTROL_TOOL,
       formMark: FORM_MARK,
       needsTokenTable: isBefore(release.version, "0.32.1"),
-      scratch: run.scratch,
-      ownHosts: [new URL(run.modelUrl).host],
+      ...run.confinement.duties,
+      ownHosts,
       allowedHosts: plan.allowedHosts,
       claims: plan.claims,
       standIn: plan.madeUpCalls?.standIn ?? false,
@@ -69,7 +79,6 @@ export function prepareLaunch(release: InstalledRelease, plan: GptmePlan, folder
       COLUMNS: "500",
       PYTHONPATH: unique([builtFile("tap/python"), ...imports]).join(delimiter),
       PYTHONUNBUFFERED: "1",
-      PYTHONDONTWRITEBYTECODE: "1",
       // gptme would read a `.env` in any folder above the cache.
       PYTHON_DOTENV_DISABLED: "1",
       GIT_CEILING_DIRECTORIES: run.scratch,
@@ -78,14 +87,22 @@ export function prepareLaunch(release: InstalledRelease, plan: GptmePlan, folder
       GPTME_TIKTOKEN_TIMEOUT: "0",
     };
     const args = ["-m", "dispatch_probe_tap", optionsFile];
-    return { name: `gptme ${release.version}`, file: release.python, args, cwd: run.workspace, env };
+    const command = { name: `gptme ${release.version}`, file: release.python, args, cwd: run.workspace, env };
+    const denialsFile = join(folder, form, "denials.jsonl");
+    const reads = [...imports, ...plugins.flatMap((plugin) => (plugin.builtins ? [] : projectAround(plugin.folder)))];
+    const needs = { reads, hosts: [...ownHosts, ...plan.allowedHosts], denialsFile };
+    return { command: run.confinement.confine({ ...command, withChannel: true }, needs), denialsFile };
   };
 }
 
 /** Each copy stands alone in its parent, so that the parent can be listed. */
 function stage({ id, folder, packages, builtins, madeUp }: PluginSource, parent: string): TappedPlugin {
   const root = join(parent, id);
-  const isSource = (path: string): boolean => {
+  const own = [folder, ...projectAround(folder)];
+  const isSource = (path: string, copy: string): boolean => {
+    const real = realPathOf(path);
+    // A link that leads elsewhere stays one, so that the confinement decides what may be read through it.
+    if (real && !isBelowAny(own, real) && reachedAt(real).length === 0) return (symlinkSync(real, copy), false);
     const stats = statSync(path, { throwIfNoEntry: false });
     const isCopyable = stats?.isFile() || (stats?.isDirectory() && !isPythonEnvironment(path));
     return path === folder || (!NOT_SOURCE.test(basename(path)) && Boolean(isCopyable));

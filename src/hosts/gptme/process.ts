@@ -1,18 +1,21 @@
 import { createInterface } from "node:readline";
+import { denialsIn } from "../../confinement/denials.ts";
 import type { SentRequest } from "../../evidence/call.ts";
-import { type Command, type StartedProcess, startProcess } from "../../system/processes.ts";
+import { type Denial, withDenial } from "../../evidence/denial.ts";
+import { type StartedProcess, startProcess } from "../../system/processes.ts";
 import { isObject, jsonIn } from "../../system/values.ts";
 import type { Order, PluginEvent, Settled, TapEvent } from "../../tap/python/events.ts";
 import type { Message } from "../session.ts";
 import { guessesAsJson } from "./calls/guesses.ts";
+import type { Launch } from "./launch.ts";
 
 /** What the tap has told of one turn. */
 export interface TurnRecord {
   message: Message;
   hooks: ("before" | "after")[];
   runs: { plugin: string; tool: string; startedAt: number; endedAt?: number; settled?: Settled }[];
-  blockedHosts: string[];
-  blockedPrograms: string[];
+  /** Those that the tap has told of. */
+  denials: Denial[];
   /** How a tool ended the process, if the tap saw it. */
   exit?: string;
 }
@@ -33,11 +36,15 @@ export class GptmeProcess {
   /** The error that ended it, and the plugin from whose code that came, if any. */
   fatal: { plugin?: string; detail: string } | undefined;
   readonly #onPluginEvent: (event: PluginEvent) => void;
+  readonly #denialsFile: string;
+  #loadingSince = 0;
+  #turnSince = 0;
   #onReply: ((reply: string) => void) | undefined;
 
-  constructor(command: Command, onPluginEvent: (event: PluginEvent) => void) {
+  constructor({ command, denialsFile }: Launch, onPluginEvent: (event: PluginEvent) => void) {
     this.#onPluginEvent = onPluginEvent;
-    this.process = startProcess({ ...command, withChannel: true });
+    this.#denialsFile = denialsFile;
+    this.process = startProcess(command);
     const input = this.process.channel;
     // A broken line means that the process has ended, which is told with its output.
     if (input) {
@@ -50,13 +57,27 @@ export class GptmeProcess {
 
   /** Gives the assistant's reply. It fails if gptme ends first. */
   async send(message: Message, order: Order): Promise<string> {
-    this.turn = { message, hooks: [], runs: [], blockedHosts: [], blockedPrograms: [] };
+    this.turn = { message, hooks: [], runs: [], denials: [] };
     this.isIdle = false;
+    this.#turnSince = Date.now();
     const replied = new Promise<string>((resolve) => (this.#onReply = resolve));
     this.#write(order);
     const reply = await Promise.race([replied, this.process.ended]);
     if (typeof reply !== "string") this.process.assertRunning();
     return reply as string;
+  }
+
+  /** A turn has one call, so all of them are its own. */
+  denialsOfTurn(): Denial[] {
+    return this.#kernelDenials(this.#turnSince, Infinity).reduce<Denial[]>(withDenial, this.turn?.denials ?? []);
+  }
+
+  #kernelDenials(from: number, to: number): Denial[] {
+    return denialsIn(this.#denialsFile).filter(({ at }) => at >= Math.floor(from) && at <= to);
+  }
+
+  #noteOutsideCalls(plugin: string | undefined, { act, target }: Denial): void {
+    if (plugin !== undefined) this.#onPluginEvent({ kind: "denied-outside-calls", plugin, act, target });
   }
 
   #write(message: object): void {
@@ -73,9 +94,17 @@ export class GptmeProcess {
         break;
       case "loading":
         this.loading.push(event.plugin);
+        this.#loadingSince = event.at;
         break;
       case "loaded":
+        for (const denial of this.#kernelDenials(this.#loadingSince, event.at))
+          this.#noteOutsideCalls(this.loading.at(-1), denial);
         this.loading.pop();
+        break;
+      case "denied":
+        if (this.turn?.runs.at(-1) && !this.turn.runs.at(-1)?.settled)
+          this.turn.denials = withDenial(this.turn.denials, event);
+        else this.#noteOutsideCalls(event.plugin, event);
         break;
       case "held":
         this.holder = event.plugin === undefined ? undefined : { plugin: event.plugin, since: Date.now() };
@@ -93,8 +122,6 @@ export class GptmeProcess {
       case "started":
       case "exiting":
       case "settled":
-      case "blocked":
-      case "blocked-program":
         if (this.turn) record(event, this.turn);
         break;
       default:
@@ -109,7 +136,5 @@ function record(event: TapEvent, turn: TurnRecord): void {
   const run = turn.runs.at(-1);
   if (!run || run.settled) return;
   if (event.kind === "exiting") turn.exit = event.detail;
-  if (event.kind === "blocked") turn.blockedHosts.push(event.host);
-  if (event.kind === "blocked-program") turn.blockedPrograms.push(event.program);
   if (event.kind === "settled") Object.assign(run, { settled: event, endedAt: Date.now() });
 }

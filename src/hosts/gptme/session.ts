@@ -1,12 +1,12 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { SentRequest } from "../../evidence/call.ts";
+import { hostsApart } from "../../evidence/denial.ts";
 import type { Form } from "../../evidence/forms.ts";
 import type { HostFacts } from "../../evidence/host.ts";
 import type { PluginEvidence } from "../../evidence/plugin.ts";
 import type { ScriptedCall, WrittenCall } from "../../model/triggers.ts";
 import { KitError, messageOf, UsageError } from "../../system/errors.ts";
-import { unique } from "../../system/values.ts";
 import { waitUntil } from "../../system/waiting.ts";
 import { readIn, writeIn } from "../../system/workspace.ts";
 import type { LoadedTool, PluginEvent } from "../../tap/python/events.ts";
@@ -106,7 +106,6 @@ export class GptmeSession implements OwnedSession {
       conversation,
       text,
       callKey,
-      confined: isIn(rules?.confined),
       otherAnswers: isIn(rules?.otherAnswers),
     };
     return this.#latest.send(message, order);
@@ -129,8 +128,7 @@ export class GptmeSession implements OwnedSession {
         hooks: { before: fired("before"), after: fired("after") },
         audit: wasReplied ? await audit(this.#plan.run, call, turn) : [],
         requests: runs.flatMap(({ settled }) => settled?.requests ?? []),
-        blockedHosts: unique(turn.blockedHosts),
-        blockedPrograms: unique(turn.blockedPrograms),
+        ...hostsApart(this.#latest?.denialsOfTurn()),
         dropped: wasReplied && runs.length === 0 ? whyDropped(made, call.result?.text ?? "") : undefined,
       },
     ];

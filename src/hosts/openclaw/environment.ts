@@ -3,7 +3,6 @@ import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { modulesAround } from "../../confinement/readable.ts";
 import { builtFile } from "../../system/package.ts";
-import { linkCompileCache } from "./compile-cache.ts";
 import type { InstalledRelease } from "./install/release.ts";
 import { pathWith } from "./install/node.ts";
 import { SKIP_CHANNELS } from "../../tap/node/events.ts";
@@ -15,7 +14,6 @@ export const PRELOAD_FLAG = `--import=${pathToFileURL(builtFile("tap/node/preloa
 export function scratchEnvironment(host: InstalledRelease, folder: string): Record<string, string> {
   const [home, temporary] = [join(folder, "home"), join(folder, "tmp")];
   for (const path of [home, temporary]) mkdirSync(path, { recursive: true, mode: 0o700 });
-  linkCompileCache(host, temporary);
   return {
     PATH: pathWith(host.node),
     HOME: home,
@@ -23,8 +21,6 @@ export function scratchEnvironment(host: InstalledRelease, folder: string): Reco
     LANG: "C.UTF-8",
     CI: "1",
     NO_COLOR: "1",
-    // A plugin's Python environment is the user's own, behind a link.
-    PYTHONDONTWRITEBYTECODE: "1",
     OPENCLAW_STATE_DIR: join(home, ".openclaw"),
     OPENCLAW_CONFIG_PATH: configFileIn(folder),
     OPENCLAW_DISABLE_BONJOUR: "1",

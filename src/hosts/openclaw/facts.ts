@@ -9,7 +9,6 @@ const MAX_TOOL_LIST_LENGTH = 220;
 
 const wording: HostWording = {
   process: "the gateway",
-  runtime: "Node",
   keepAlive: {
     tool: "throw an Error in place of process.exit, and catch errors in timers and promises; tools share the gateway's process",
     plugin:

@@ -3,7 +3,8 @@ import { join } from "node:path";
 import { type StartedProcess, startProcess } from "../../system/processes.ts";
 import { PRELOAD_VARIABLE, type PreloadOptions, SKIP_CHANNELS } from "../../tap/node/events.ts";
 import type { SessionPlan } from "../session.ts";
-import { PRELOAD_FLAG, scratchEnvironment } from "./environment.ts";
+import { linkCompileCache } from "./compile-cache.ts";
+import { needsOfHost, PRELOAD_FLAG, scratchEnvironment } from "./environment.ts";
 import type { InstalledRelease } from "./install/release.ts";
 import { PLUGIN_DIAGNOSTICS } from "./log.ts";
 
@@ -13,6 +14,8 @@ interface Place {
   configFile: string;
   /** Where the gateway and the proxies of its MCP servers listen. */
   ownHosts: string[];
+  /** What its plugins must be able to read. */
+  reads: string[];
 }
 
 /** Booting and each turn make much short-lived garbage, which a larger young generation collects less often. */
@@ -29,7 +32,7 @@ export function tapFilesIn(folder: string): Record<"events" | "turnOrders" | "ha
 
 /** Starts a gateway's process with the tap in it. Its config has been written. */
 export function launchGateway(release: InstalledRelease, plan: SessionPlan, place: Place): StartedProcess {
-  const { workspace, settings } = plan.run;
+  const { workspace, settings, confinement } = plan.run;
   const preload = tapOptions(plan, place);
   const env: Record<string, string> = {
     ...settings.env,
@@ -42,14 +45,27 @@ export function launchGateway(release: InstalledRelease, plan: SessionPlan, plac
   // Given this variable, the host starts itself anew in a child process, which has no tap.
   delete env.NODE_COMPILE_CACHE;
   mkdirSync(workspace, { recursive: true });
-  return startProcess({
+  linkCompileCache(release, join(place.folder, "tmp"));
+  const command = {
     name: `The ${release.facts.label} gateway`,
     file: release.node,
     args: [YOUNG_HEAP, release.script, "gateway"],
     cwd: workspace,
     env,
     notableOutput: PLUGIN_DIAGNOSTICS,
-  });
+  };
+  const { reads, writes } = needsOfHost(release);
+  return startProcess(
+    confinement.confine(command, {
+      reads: [...reads, release.compileCache, ...place.reads],
+      writes,
+      hosts: [...(preload.ownHosts ?? []), ...plan.allowedHosts],
+      denialsFile: preload.eventsFile,
+      unreported: [release.compileCache],
+      // To reach an allowed host, some programs need the launcher to answer for /etc/resolv.conf.
+      reportsOwnReads: settings.allowHosts.length === 0,
+    }),
+  );
 }
 
 function tapOptions(plan: SessionPlan, { folder, ownHosts }: Place): PreloadOptions {
@@ -58,8 +74,8 @@ function tapOptions(plan: SessionPlan, { folder, ownHosts }: Place): PreloadOpti
   const files = tapFilesIn(folder);
   return {
     eventsFile: files.events,
-    kitPid: process.pid,
-    socketFolder: scratch,
+    withTap: true,
+    ...run.confinement.duties,
     mutantFolder: scratch,
     ownHosts: [new URL(modelUrl).host, database.address, ...ownHosts],
     allowedHosts,

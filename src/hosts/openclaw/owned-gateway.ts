@@ -43,7 +43,7 @@ import { observeCalls } from "./observer.ts";
 import { evidenceInGateway } from "./plugins/evidence.ts";
 import { mirror } from "./plugins/mirror.ts";
 import type { PluginSource } from "./plugins/source.ts";
-import { type StagedPlugin, stagePlugin } from "./plugins/stage.ts";
+import { readsOf, type StagedPlugin, stagePlugin } from "./plugins/stage.ts";
 import { writeForReload } from "./reload.ts";
 import { swapCopies } from "./swap.ts";
 import { complaintsByPlugin, validateConfig } from "./validation.ts";
@@ -140,6 +140,7 @@ export class OwnedGateway extends Gateway implements OwnedSession {
       folder,
       configFile: this.#watchedConfig,
       ownHosts: [`127.0.0.1:${port}`, ...(servers?.addresses() ?? [])],
+      reads: this.staged.flatMap(readsOf),
     });
   }
 
@@ -230,6 +231,7 @@ export class OwnedGateway extends Gateway implements OwnedSession {
         call: work.call,
         detail,
         isWrongCode,
+        denials: this.tap.denials().ofCopy(work.instance),
       }
     );
   }
@@ -246,7 +248,8 @@ export class OwnedGateway extends Gateway implements OwnedSession {
     if (!this.hasEnded() || !this.log().some((line) => /invalid config|config (is )?invalid/i.test(line))) return [];
     const complaints = await complaintsByPlugin(this.staged, (plugins) => {
       this.#writeConfig(plugins);
-      return validateConfig(this.#release, scratchEnvironment(this.#release, this.#folder));
+      const env = scratchEnvironment(this.#release, this.#folder);
+      return validateConfig(this.#release, this.run, env, plugins.flatMap(readsOf));
     });
     return rejectedPlugins(this.plugins(), complaints);
   }
@@ -293,7 +296,7 @@ export class OwnedGateway extends Gateway implements OwnedSession {
   }
 
   async stop(): Promise<void> {
-    await fillCompileCache(this.#release, this.process);
+    await fillCompileCache(this.#release, this.process, join(this.#folder, "tmp"));
     await this.kill();
   }
 

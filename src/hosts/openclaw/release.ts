@@ -22,7 +22,7 @@ export async function openRelease(wanted: string | undefined, environment: Envir
         ? (await import("./mcp/install.ts")).withListing(plugin, run)
         : installPlugin(plugin, installed, run.scratch, environment.DISPATCH_PROBE_CACHE),
     inspect: evidenceAtRest,
-    refusalOf: ({ config }: OpenInstallation, scratch) => refusalOf(config, installed, scratch),
+    refusalOf: ({ config }: OpenInstallation, run) => refusalOf(config, installed, run),
     start: (plan: GatewayPlan) => OwnedGateway.start(installed, plan),
   };
 }

@@ -1,6 +1,8 @@
 import { z } from "zod";
 import { runProcess } from "../../system/processes.ts";
 import { jsonIn } from "../../system/values.ts";
+import type { RunContext } from "../session.ts";
+import { needsOfHost } from "./environment.ts";
 import type { InstalledRelease } from "./install/release.ts";
 import type { StagedPlugin } from "./plugins/stage.ts";
 
@@ -10,19 +12,22 @@ const verdict = z.object({ issues: z.array(issue).default([]) });
 export type ConfigIssue = z.output<typeof issue>;
 
 /** A gateway that refuses its config may not say why. This command does, in a fraction of a boot's time. */
-export async function validateConfig(host: InstalledRelease, env: Record<string, string>): Promise<ConfigIssue[]> {
-  return (await issuesIfKnown(host, env)) ?? [];
+export async function validateConfig(...args: Parameters<typeof issuesIfKnown>): Promise<ConfigIssue[]> {
+  return (await issuesIfKnown(...args)) ?? [];
 }
 
-/** `undefined` if the command gave no verdict. */
+/** `undefined` if the command gave no verdict. It may import a plugin, whose files are in `reads`. */
 export async function issuesIfKnown(
   host: InstalledRelease,
+  { confinement, scratch }: RunContext,
   env: Record<string, string>,
+  reads: string[] = [],
 ): Promise<ConfigIssue[] | undefined> {
-  const { code, output } = await runProcess(
-    { name: "openclaw config validate", file: host.node, args: [host.script, "config", "validate", "--json"], env },
-    120_000,
-  );
+  const args = [host.script, "config", "validate", "--json"];
+  const command = { name: "openclaw config validate", file: host.node, args, cwd: scratch, env };
+  const needs = needsOfHost(host);
+  const confined = confinement.confine(command, { ...needs, reads: [...needs.reads, ...reads] });
+  const { code, output } = await runProcess(confined, 120_000);
   const lines = output.lines();
   const json = lines.slice(
     lines.findIndex((line) => line.startsWith("{")),

@@ -23,6 +23,9 @@ export function mergeRun(sources: Group<Source>, suite: Suite): RunReport {
     forms: forms.length > 0 ? forms : undefined,
     checked: runs.some(wasChecked) ? undefined : false,
     driftChecked: driftChecks.length > 0 ? driftChecks.every(Boolean) : undefined,
+    confinement: runs
+      .flatMap(({ confinement }) => confinement ?? [])
+      .toSorted((a, b) => a.enforced.length - b.enforced.length)[0],
     plugins: ids.map((id) => mergePlugin(id, sources, suite)),
     caveats: caveats.length > 0 ? caveats : undefined,
     unchecked: runs.find(({ unchecked }) => unchecked)?.unchecked,

@@ -1,5 +1,6 @@
 import type { CallEvidence, Returned, Threw } from "../../evidence/call.ts";
-import { isObject, type JsonObject, shorten, unique } from "../../system/values.ts";
+import { type Denial, withDenial } from "../../evidence/denial.ts";
+import { isObject, type JsonObject, shorten } from "../../system/values.ts";
 import { createQueue } from "../../system/waiting.ts";
 import { isProtocolFailure, outcomeOf } from "./results.ts";
 
@@ -9,8 +10,8 @@ export interface ServerCall {
   startedAt: number;
   outcome?: Returned | Threw;
   disruption?: CallEvidence["disruption"];
-  /** What the network guard refused the server during the call. */
-  blockedHosts: string[];
+  /** What the confinement refused the server during the call. */
+  denials: Denial[];
   /** It got no answer from a server that an earlier call had left silent, so it may never have begun. */
   wasHeldUp?: boolean;
 }
@@ -24,8 +25,8 @@ export interface Peer {
 export interface WitnessSetup {
   timeoutMs: number;
   outputSchemaOf(tool: string): unknown;
-  /** The host of each refusal by the network guard so far. */
-  refusals(): string[];
+  /** Each denial so far. */
+  refusals(): Denial[];
 }
 
 /** One call's way through a transport. */
@@ -57,7 +58,7 @@ export class Witness {
   readonly #queue = createQueue();
   /** Those that have answered nothing since a call overran. */
   readonly #silent = new WeakSet<Peer>();
-  readonly #refusedBetweenCalls: string[] = [];
+  readonly #refusedBetweenCalls: Denial[] = [];
   #refusalsRead = 0;
   #open: OpenCall | undefined;
   #hasJustFailed = false;
@@ -78,7 +79,7 @@ export class Witness {
           this.#refusedBetweenCalls.push(...this.#newRefusals());
           if (!passage.forward()) return resolve();
           const { timeoutMs } = this.#setup;
-          const call = { tool: String(params.name), startedAt: Date.now(), blockedHosts: [] };
+          const call = { tool: String(params.name), startedAt: Date.now(), denials: [] };
           const open = { id, call, passage, close: (): void => (clearTimeout(timer), resolve()) };
           const timer = setTimeout(() => this.#overrun(open, timeoutMs), timeoutMs).unref();
           this.calls.push(call);
@@ -142,14 +143,16 @@ export class Witness {
   }
 
   #end(open: OpenCall, ending: Partial<ServerCall>): void {
-    // A call may wait or fail for want of a connection that the server tried to open as it started.
+    // A call may wait or fail for want of something that the server was refused as it started.
     const earlier = ending.disruption ? this.#refusedBetweenCalls : [];
-    Object.assign(open.call, ending, { blockedHosts: unique([...this.#newRefusals(), ...earlier]) });
+    Object.assign(open.call, ending, {
+      denials: [...this.#newRefusals(), ...earlier].reduce<Denial[]>(withDenial, []),
+    });
     this.#open = undefined;
     open.close();
   }
 
-  #newRefusals(): string[] {
+  #newRefusals(): Denial[] {
     const fresh = this.#setup.refusals().slice(this.#refusalsRead);
     this.#refusalsRead += fresh.length;
     return fresh;

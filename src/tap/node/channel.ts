@@ -1,6 +1,7 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import { appendFileSync } from "node:fs";
 import { getEnvironmentData } from "node:worker_threads";
+import type { Denial } from "../../evidence/denial.ts";
 import { PRELOAD_VARIABLE, type PreloadOptions, TAP_FAILURE, type TapReport, type Work } from "./events.ts";
 
 export const options = (getEnvironmentData(PRELOAD_VARIABLE) ??
@@ -28,6 +29,12 @@ export function report(event: TapReport): void {
     process.stderr.write(`${TAP_FAILURE} in ${options.eventsFile}: ${String(error)}\n`);
     kill(process.pid, "SIGKILL");
   }
+}
+
+export function reportDenial(denial: Denial, work: Work | undefined): void {
+  // A child or a worker has no way to tell for which call it works.
+  const by = options.isDescendant ? undefined : { instance: work?.instance, run: (work?.call ?? work?.handler)?.run };
+  report({ kind: "denied", ...denial, by });
 }
 
 /** For facts that every turn would repeat. */

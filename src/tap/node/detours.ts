@@ -26,8 +26,7 @@ export function detourToStandIn(server: StandIn): void {
 /** The loopback port that answers for a host with these names, if one does. */
 export function detourPort(names: string[], port: number | undefined, isAllowed: boolean): number | undefined {
   const work = workNow();
-  const claims = work?.call?.confined ? [] : (options.claims ?? []);
-  const claim = claims.find(({ hosts }) => names.some((name) => allows(hosts, name, port)));
+  const claim = options.claims?.find(({ hosts }) => names.some((name) => allows(hosts, name, port)));
   return claim?.port ?? (work && !isAllowed ? standIn?.port : undefined);
 }
 

@@ -1,4 +1,6 @@
+import type { GuardDuties } from "../../confinement/index.ts";
 import type { Crash, Execution, SentRequest } from "../../evidence/call.ts";
+import type { Denial } from "../../evidence/denial.ts";
 import type { CopyDifference, HandlerName, HandlerRun } from "../../evidence/handler.ts";
 import type { RegisteredTool, ToolFactory } from "../../evidence/plugin.ts";
 
@@ -14,30 +16,26 @@ export const SKIP_CHANNELS = "OPENCLAW_SKIP_CHANNELS";
 /** Opens the gateway's last line if the tap ends it. */
 export const TAP_FAILURE = "dispatch-probe cannot record what it sees";
 
-export interface PreloadOptions {
+export interface PreloadOptions extends GuardDuties {
   eventsFile: string;
-  /** The gateway is the child of this process; its own children and workers get the guard alone. */
-  kitPid: number;
+  /** Set for the gateway. Its children and workers get the guards alone. */
+  withTap?: boolean;
   /** `host`, `host:port` or `*.domain`. */
   allowedHosts: string[];
-  /** The gateway itself, its model and its database, which even a confined call may reach. */
+  /** The gateway itself, its model and the audit log. */
   ownHosts?: string[];
   /** The loopback ports of the services that answer for other hosts. */
   claims?: { hosts: string[]; port: number }[];
   /** The stand-in answers a plugin's HTTP requests to hosts that are not allowed. */
   standIn?: boolean;
-  /** Where the kit writes each turn's `TurnOrders`. Without it, no call is confined and no program refused. */
+  /** Where the kit writes each turn's `TurnOrders`. Present in `check`. */
   ordersFile?: string;
   /** The config has a `channels` section, so the tap answers for `SKIP_CHANNELS`. */
   keepsChannels?: boolean;
   /** Set for a child or a worker of the code under test. */
   isDescendant?: boolean;
-  /** Set for a Node child of a plugin that may start no other program. */
-  onlyNode?: boolean;
   /** Set for an MCP server, all of whose work is its own. */
   isServer?: boolean;
-  /** Local sockets are allowed only in here. */
-  socketFolder: string;
   /** How long a handler may take, and where the kit writes its `HandlerOrders`. */
   handlers?: { timeoutMs: number; ordersFile: string };
   /** Where `mutate` switches a mutant on, and the tap confirms it. */
@@ -46,8 +44,6 @@ export interface PreloadOptions {
 
 /** Each list has names of tools. */
 export interface TurnOrders {
-  /** They reach nothing but the stand-in, and start no program but Node. */
-  confined: string[];
   /** The stand-in tries other answers than it gave to the same call before. */
   otherAnswers: string[];
 }
@@ -98,8 +94,6 @@ export interface TapTarget {
   runFactories: boolean;
   /** For `mutate`: tools whose registration never reaches the host. */
   withheldTools?: string[];
-  /** Its config holds made-up values. */
-  hasMadeUpConfig?: boolean;
   /** Environment variables that only this plugin sees. */
   madeUpVariables?: Record<string, string>;
   /** The value of any other unset variable that it looks for under a secret's name. */
@@ -110,7 +104,7 @@ export interface TapTarget {
 export interface Work {
   instance: string;
   plugin: string;
-  call?: { callId: string; tool: string; run: number; confined: boolean; wroteFile?: boolean };
+  call?: { callId: string; tool: string; run: number; wroteFile?: boolean };
   handler?: HandlerWork;
 }
 
@@ -120,8 +114,6 @@ export interface HandlerWork extends HandlerName {
   requests: number;
   wroteFile?: boolean;
   metStandIn?: boolean;
-  /** It was kept from a host or a program. */
-  wasStopped?: boolean;
 }
 
 export type HandlerReport =
@@ -130,6 +122,9 @@ export type HandlerReport =
   | { kind: "handler-yielded"; run: number }
   | { kind: "handler-settled"; run: number; result: HandlerRun }
   | { kind: "copies-differ"; instance: string; difference: CopyDifference };
+
+/** The launcher knows no `by`. The tap's is empty for the host's own work. */
+export type DenialReport = Denial & { kind: "denied"; by?: { instance?: string; run?: number } };
 
 export type TapEvent = { at: number } & TapReport;
 
@@ -145,15 +140,13 @@ export type TapReport =
   | { kind: "read-host-config"; instance: string }
   | { kind: "unset-variable"; instance: string; name: string; inCall: boolean }
   | { kind: "made-up-variable"; instance: string; name: string; value: string }
-  | { kind: "reached-outside"; instance: string }
   | { kind: "request"; run: number; index: number; request: SentRequest }
   | { kind: "background-request"; request: SentRequest }
-  | { kind: "blocked-program"; run: number; program: string }
+  | DenialReport
   | { kind: "started"; run: number; instance: string; plugin: string; tool: string; callId: string }
   | { kind: "yielded"; run: number }
   | ({ kind: "settled"; run: number } & Omit<Execution, "plugin">)
   | { kind: "blocked"; host: string; callId?: string }
-  | { kind: "guarded" }
   | { kind: "load"; isBusy: boolean }
   | { kind: "signalled"; signal: string }
-  | { kind: "fatal"; work: Work; detail: string; isWrongCode?: boolean };
+  | { kind: "fatal"; work: Work; detail: string; isWrongCode?: boolean; thrownAt?: number };

@@ -29,7 +29,7 @@ export function tapExecutor(execute: Method, tool: string, copy: Copy): Method {
       const work: Work = {
         instance,
         plugin,
-        call: { callId, tool, run, confined: orders?.confined.includes(tool) ?? false },
+        call: { callId, tool, run },
       };
       const reads: Reads = { names: new Set(), everything: false };
       const endAttempt = beginAttempt(work, params, orders?.otherAnswers.includes(tool) ?? false);

@@ -56,7 +56,13 @@ export function watchForFatalErrors(): void {
         } else if (event === "exit" && !isStopping) {
           const work = workBehind(new Error());
           if (suspect && Date.now() - suspect.at < EXIT_DELAY_MS)
-            report({ kind: "fatal", work: suspect.work, detail: suspect.detail, isWrongCode: suspect.isWrongCode });
+            report({
+              kind: "fatal",
+              work: suspect.work,
+              detail: suspect.detail,
+              isWrongCode: suspect.isWrongCode,
+              thrownAt: suspect.at,
+            });
           else if (work) report({ kind: "fatal", work, detail: `it called process.exit(${String(subject)}).` });
         }
         return emit.apply(this, args);

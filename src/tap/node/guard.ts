@@ -2,26 +2,41 @@ import dgram from "node:dgram";
 import dns from "node:dns";
 import { syncBuiltinESMExports } from "node:module";
 import net from "node:net";
-import { join, resolve, sep } from "node:path";
-import { allows } from "../../evidence/allowance.ts";
-import { options, report, reportChange } from "./channel.ts";
+import { resolve } from "node:path";
+import { isBelowAny } from "../../confinement/policy.ts";
+import { allows, isLoopback } from "../../evidence/allowance.ts";
+import { UDP } from "../../evidence/denial.ts";
+import { readIfThere } from "../../system/files.ts";
+import { realPathOf } from "../../system/paths.ts";
+import { report, reportDenial } from "./channel.ts";
 import { workNow } from "./copies.ts";
+import { isUnderTest } from "./descendants.ts";
 import { detour, detourPort, dropTlsOnDetours, fates, madeUpLookUp } from "./detours.ts";
 import type { PreloadOptions } from "./events.ts";
 import { patch } from "./patch.ts";
 
 /**
  * Refuses connections, datagrams and name look-ups other than the allowed ones, unless a mock or the stand-in answers for
- * their host. It guards against accidents only.
+ * their host. It knows names and calls, which the kernel does not.
  */
-export function guardNetwork({ allowedHosts, ownHosts = [], socketFolder }: PreloadOptions): void {
+export function guardNetwork({
+  allowedHosts,
+  ownHosts = [],
+  writable,
+  testPorts,
+  allowedPrograms,
+}: PreloadOptions): void {
   // Some clients look a name up themselves and then connect to its address.
   const namesByAddress = new Map<string, Set<string>>();
   const namesOf = (host: string): string[] => [host, ...(namesByAddress.get(host) ?? [])];
-  const reachable = (): string[] => (workNow()?.call?.confined ? ownHosts : [...ownHosts, ...allowedHosts]);
+  const servers = new Set<net.Server>();
+  const isOwnPort = (port: number | undefined): boolean =>
+    testPorts === "kernel" ||
+    [...servers].some((server) => (server.address() as net.AddressInfo | null)?.port === port) ||
+    Boolean(testPorts && readIfThere<unknown[]>(testPorts.file)?.includes(port));
   const mayReach = (host: string, port?: number): boolean =>
-    namesOf(host).some((name) => allows(reachable(), name, port));
-  const isScratch = (path: string): boolean => resolve(path).startsWith(join(socketFolder, sep));
+    namesOf(host).some((name) => allows([...ownHosts, ...allowedHosts], name, port)) ||
+    (isLoopback(host) && isOwnPort(port));
   const detourTo = (host: string, port?: number): number | undefined =>
     detourPort(namesOf(host), port, mayReach(host, port));
   const remember = (name: unknown, answer: unknown): void => {
@@ -30,6 +45,16 @@ export function guardNetwork({ allowedHosts, ownHosts = [], socketFolder }: Prel
       if (address) namesByAddress.set(address, (namesByAddress.get(address) ?? new Set<string>()).add(String(name)));
     }
   };
+
+  patch(
+    net.Server.prototype,
+    "listen",
+    (listen) =>
+      function (this: net.Server, ...args) {
+        servers.add(this.once("close", () => servers.delete(this)));
+        return listen.apply(this, args);
+      },
+  );
 
   patch(
     net.Socket.prototype,
@@ -41,13 +66,10 @@ export function guardNetwork({ allowedHosts, ownHosts = [], socketFolder }: Prel
         if (otherPort !== undefined) {
           const listener = args.flat().findLast((arg) => typeof arg === "function");
           detour(this, `${host}:${port}`, otherPort);
-          if (fates.get(this) === "mock") noteReach();
           return connect.call(this, { host: "127.0.0.1", port: otherPort }, ...(listener ? [listener] : []));
         }
-        if (path ? isScratch(path) || reachable().includes(path) : mayReach(host, port)) {
-          if (!(path ? isScratch(path) || ownHosts.includes(path) : allows(ownHosts, host, port))) noteReach();
+        if (path ? isBelowAny(writable, realPathOf(path) ?? resolve(path)) : mayReach(host, port))
           return connect.apply(this, args);
-        }
         const error = refusal(path ?? `${host}:${port}`, "ECONNREFUSED");
         fates.set(this, "refused");
         // Writes are then held back, as for any connection that is being made.
@@ -62,6 +84,17 @@ export function guardNetwork({ allowedHosts, ownHosts = [], socketFolder }: Prel
     return !path && detourTo(host, port) !== undefined ? { host, port } : undefined;
   });
 
+  // The kernel gives no UDP socket, and tells nobody.
+  if (!allowedPrograms)
+    patch(
+      dgram.Socket.prototype,
+      "bind",
+      (bind) =>
+        function (this: dgram.Socket, ...args) {
+          reportDenial({ act: "connect", target: UDP }, workNow());
+          return bind.apply(this, args);
+        },
+    );
   for (const method of ["send", "connect"]) {
     patch(
       dgram.Socket.prototype,
@@ -150,17 +183,13 @@ function isConnected(socket: dgram.Socket): boolean {
   }
 }
 
-function noteReach(): void {
-  const instance = workNow()?.instance;
-  if (instance) reportChange("", { kind: "reached-outside", instance });
-}
-
 /** A stopped `fetch` says only "fetch failed", so the guard keeps its own record. */
 function refusal(host: string, code: string): Error {
   const work = workNow();
-  if (work?.handler) work.handler.wasStopped = true;
-  if (work || options.isServer) report({ kind: "blocked", host, callId: work?.call?.callId });
-  return Object.assign(new Error(`dispatch-probe refused a connection to ${host}; the allowHosts setting allows it`), {
+  if (work?.call) report({ kind: "blocked", host, callId: work.call.callId });
+  else if (isUnderTest(work)) reportDenial({ act: "connect", target: host }, work);
+  const setting = host.startsWith("/") ? "allowPaths" : "allowHosts";
+  return Object.assign(new Error(`dispatch-probe refused a connection to ${host}; the ${setting} setting allows it`), {
     code,
   });
 }

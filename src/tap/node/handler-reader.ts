@@ -1,4 +1,5 @@
 import { type CopyDifference, type HandlerName, handlerLabel, type HandlerRun } from "../../evidence/handler.ts";
+import type { DenialReader } from "./denial-reader.ts";
 import type { HandlerReport, HandlerShape } from "./events.ts";
 
 /** What one staged copy's handlers have shown, in memory that does not grow with the number of their runs. */
@@ -26,7 +27,12 @@ const MAX_RECENT = 10_000;
 export class HandlerReader {
   readonly #instances = new Map<string, TappedHandlers>();
   readonly #open = new Map<number, TappedHandlerRun>();
+  readonly #denials: DenialReader;
   #recent: TappedHandlerRun[] = [];
+
+  constructor(denials: DenialReader) {
+    this.#denials = denials;
+  }
 
   of(instance: string): TappedHandlers {
     const handlers = this.#instances.get(instance) ?? { shapes: [], samples: new Map(), differences: [] };
@@ -69,17 +75,27 @@ export class HandlerReader {
     }
   }
 
-  #settle(number: number, result: HandlerRun): void {
+  #settle(number: number, settled: HandlerRun): void {
     const run = this.#open.get(number);
     if (!run) return;
     this.#open.delete(number);
+    const denied = this.#denials.ofRun(number);
+    const result = denied.denials.length > 0 ? { ...settled, ...denied, wentOutside: true } : settled;
     run.result = result;
     const { samples } = this.of(run.instance);
     const sorts = samples.get(handlerLabel(run)) ?? new Map<string, HandlerRun>();
     samples.set(handlerLabel(run), sorts);
-    const { isStop, outcome, crashes, readMadeUpInput } = result;
+    const { isStop, outcome, crashes, readMadeUpInput, sharesDenials, wentOutside } = result;
     const answer = outcome?.kind === "returned" && [Object.keys(outcome.fields), outcome.declined?.slice(0, 20)];
-    const sort = JSON.stringify([isStop, outcome?.kind, answer, crashes.map(({ at }) => at), readMadeUpInput]);
+    const sort = JSON.stringify([
+      isStop,
+      outcome?.kind,
+      answer,
+      crashes.map(({ at }) => at),
+      readMadeUpInput,
+      sharesDenials,
+      wentOutside,
+    ]);
     if (!sorts.has(sort) && (sorts.size < MAX_SAMPLES || outcome?.kind !== "returned")) sorts.set(sort, result);
   }
 }

@@ -57,7 +57,7 @@ export function runHandler({ instance, plugin }: TapTarget, plan: RunPlan, invok
       isInputMadeUp &&
       (plan.readInput?.(crashes.map(({ code }) => code).join("\n"), crashes.map(({ message }) => message).join("\n")) ??
         false);
-    const wentOutside = Boolean(handler.requests > 0 || handler.metStandIn || handler.wasStopped);
+    const wentOutside = handler.requests > 0 || handler.metStandIn === true;
     report({
       kind: "handler-settled",
       run,

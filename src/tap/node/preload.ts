@@ -1,7 +1,12 @@
 // Node loads this before the gateway, and before each of its workers and Node children.
 import { isMainThread } from "node:worker_threads";
 import { options } from "./channel.ts";
+import { PRELOAD_VARIABLE } from "./events.ts";
 // oxlint-disable-next-line import/no-unassigned-import
 import "./guards.ts";
 
-if (options && isMainThread && process.ppid === options.kitPid) await (await import("./tap.ts")).installTap();
+if (options?.withTap && isMainThread) {
+  delete options.withTap;
+  process.env[PRELOAD_VARIABLE] = JSON.stringify(options);
+  await (await import("./tap.ts")).installTap();
+}

@@ -1,10 +1,11 @@
 import childProcess from "node:child_process";
 import { syncBuiltinESMExports } from "node:module";
 import { basename } from "node:path";
+import { RESOLVER_VARIABLES } from "../../confinement/policy.ts";
 import { isObject, type JsonObject } from "../../system/values.ts";
-import { options, report, reportChange } from "./channel.ts";
+import { options, reportDenial } from "./channel.ts";
 import { workBehind, workNow } from "./copies.ts";
-import { isRestricted, isUnderTest, optionsForDescendant, withNodeOption } from "./descendants.ts";
+import { isUnderTest, optionsForDescendant, withNodeOption } from "./descendants.ts";
 import { PRELOAD_VARIABLE } from "./events.ts";
 import { patch } from "./patch.ts";
 
@@ -18,8 +19,8 @@ const SHELLS = /^(ba|z|da)?sh$/;
 const PRELOAD_FLAG = `--import=${new URL("preload.js", import.meta.url).href}`;
 
 /**
- * Refuses the programs that restricted code may not start. Every other program of the code under test gets the guards'
- * variables, whatever environment it is given, since a shell or a script may go on to start Node.
+ * Where the kernel leaves the network open, refuses the programs that are not allowed. Every other program of the code
+ * under test gets the guards' variables, whatever environment it is given, since a script may go on to start Node.
  */
 export function guardPrograms(): void {
   patch(
@@ -59,22 +60,22 @@ export function guardPrograms(): void {
 
 function rule(file: string, args: string[], nodeOptions: string | undefined): Ruling {
   const work = workNow() ?? workBehind(new Error());
+  const { allowedPrograms } = options;
   // Without its broker the host starts a plugin's commands itself, as on macOS, where this guard sees whose they are.
-  if (!work && options.ordersFile && args.some((arg) => /spawn-broker\/\w+\.m?js$/.test(arg)))
+  if (!work && (allowedPrograms || options.ordersFile) && args.some((arg) => /spawn-broker\/\w+\.m?js$/.test(arg)))
     return refusal("the spawn broker");
   if (!isUnderTest(work)) return {};
 
-  const isNode = file === process.execPath || basename(file) === "node";
-  if (isNode || !isRestricted(work)) {
-    if (work && !isNode) reportChange("", { kind: "reached-outside", instance: work.instance });
-    const NODE_OPTIONS = withNodeOption(nodeOptions, PRELOAD_FLAG);
-    return { variables: { NODE_OPTIONS, [PRELOAD_VARIABLE]: JSON.stringify(optionsForDescendant(work)) } };
-  }
   const command = SHELLS.test(basename(file)) && args[0]?.endsWith("c") ? args[1]?.trim().split(/\s/)[0] : undefined;
   const program = basename(command ?? file);
-  if (work?.handler) work.handler.wasStopped = true;
-  if (work?.call) report({ kind: "blocked-program", run: work.call.run, program });
-  return refusal(program);
+  const isNode = file === process.execPath || basename(file) === "node";
+  if (allowedPrograms && !isNode && !allowedPrograms.some((allowed) => basename(allowed) === program)) {
+    reportDenial({ act: "start", target: program }, work);
+    return refusal(program);
+  }
+  const NODE_OPTIONS = withNodeOption(nodeOptions, PRELOAD_FLAG);
+  const resolver = allowedPrograms ? {} : RESOLVER_VARIABLES;
+  return { variables: { ...resolver, NODE_OPTIONS, [PRELOAD_VARIABLE]: JSON.stringify(optionsForDescendant()) } };
 }
 
 /** A program that fails, since an `error` event that the plugin does not listen to would end the gateway. */

@@ -2,6 +2,7 @@ import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import type { Crash, Execution, SentRequest } from "../../evidence/call.ts";
 import type { RegisteredTool, Registration, ToolFactory } from "../../evidence/plugin.ts";
 import { unique } from "../../system/values.ts";
+import { DenialReader } from "./denial-reader.ts";
 import type { TapEvent } from "./events.ts";
 import { HandlerReader } from "./handler-reader.ts";
 
@@ -14,7 +15,7 @@ export interface TappedRun extends Execution {
   /** It has given the event loop back at least once. */
   yielded: boolean;
   requests: SentRequest[];
-  blockedPrograms: string[];
+  number: number;
 }
 
 /** What a copy of a plugin has shown of itself, even if it never got as far as `register`. */
@@ -40,7 +41,8 @@ export class TapReader {
   readonly #file: string;
   readonly #instances = new Map<string, Instance>();
   readonly #runs = new Map<number, TappedRun>();
-  readonly #handlers = new HandlerReader();
+  readonly #denials = new DenialReader();
+  readonly #handlers = new HandlerReader(this.#denials);
   readonly #backgroundRequests: SentRequest[] = [];
   #blocked: Extract<TapEvent, { kind: "blocked" }>[] = [];
   #loading: Extract<TapEvent, { kind: "loading" }> | undefined;
@@ -65,6 +67,10 @@ export class TapReader {
     return this.#catchUp().#handlers;
   }
 
+  denials(): DenialReader {
+    return this.#catchUp().#denials;
+  }
+
   /** The runs since `forgetRuns`. */
   runs(): TappedRun[] {
     return [...this.#catchUp().#runs.values()];
@@ -84,6 +90,7 @@ export class TapReader {
   forgetRuns(): void {
     this.#catchUp().#runs.clear();
     this.#blocked = [];
+    this.#denials.forgetCalls();
     this.#handlers.forgetRecent();
   }
 
@@ -120,6 +127,7 @@ export class TapReader {
   }
 
   #apply(event: TapEvent): void {
+    this.#denials.apply(event);
     switch (event.kind) {
       case "loading":
         this.#loading = event;
@@ -164,17 +172,11 @@ export class TapReader {
       case "made-up-variable":
         this.#instance(event.instance).madeUpVariables[event.name] = event.value;
         break;
-      case "reached-outside":
-        this.#instance(event.instance).reachedOutside = true;
-        break;
       case "request":
         Object.assign(this.#runs.get(event.run)?.requests ?? [], { [event.index]: event.request });
         break;
       case "background-request":
         this.#backgroundRequests.push(event.request);
-        break;
-      case "blocked-program":
-        this.#runs.get(event.run)?.blockedPrograms.push(event.program);
         break;
       case "started": {
         const { run, instance, plugin, tool, callId, at } = event;
@@ -190,7 +192,7 @@ export class TapReader {
           misplacedReads: [],
           crashes: [],
           requests: [],
-          blockedPrograms: [],
+          number: run,
         });
         break;
       }
@@ -227,7 +229,6 @@ export class TapReader {
       unsetVariables: [],
       unsetVariablesInCalls: [],
       madeUpVariables: {},
-      reachedOutside: false,
     };
     this.#instances.set(name, instance);
     return instance;

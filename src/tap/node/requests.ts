@@ -6,7 +6,7 @@ import type { Socket } from "node:net";
 import type { SentRequest } from "../../evidence/call.ts";
 import { isSecretSetting } from "../../evidence/secret-names.ts";
 import { allows } from "../../evidence/allowance.ts";
-import { options, report, reportChange } from "./channel.ts";
+import { options, report } from "./channel.ts";
 import { workNow } from "./copies.ts";
 import { fates } from "./detours.ts";
 import type { Work } from "./events.ts";
@@ -105,15 +105,10 @@ function send(exchange: Exchange | undefined, socket: Socket): void {
   if (exchange || exchangesBySocket.has(socket)) exchangesBySocket.set(socket, exchange);
   if (!exchange || fates.get(socket) === "refused") return;
 
-  const { instance, call, handler } = exchange.work;
+  const { call, handler } = exchange.work;
   if (handler) {
     handler.requests += 1;
     handler.metStandIn ||= fates.get(socket) === "stand-in";
-  }
-  if (fates.get(socket) !== "stand-in") {
-    // An earlier call has left a connection to a real service open.
-    if (call?.confined) return void socket.destroy(new Error("dispatch-probe keeps this call from the real service."));
-    reportChange("", { kind: "reached-outside", instance });
   }
   const exchanges = call ? (exchangesByRun.get(call.run) ?? []) : [];
   if (call && exchanges.length < MAX_REQUESTS) exchangesByRun.set(call.run, [...exchanges, exchange]);

@@ -1,9 +1,9 @@
-import { isObject } from "../../system/values.ts";
+import { attempt, isObject } from "../../system/values.ts";
 import { options, report } from "./channel.ts";
 import { beginImport, endImport } from "./copies.ts";
 import { TAP, type TapTarget } from "./events.ts";
 import { watchForFatalErrors } from "./fatal.ts";
-import { watchFiles } from "./files.ts";
+import { watchWrites } from "./files.ts";
 import { watchLoad } from "./load.ts";
 import { type Method, overlay } from "./patch.ts";
 import { Registering } from "./registration.ts";
@@ -41,14 +41,18 @@ export async function installTap(): Promise<void> {
   watchLoad();
   if (options.keepsChannels) watchVariables();
   endWithTheKit();
-  if (options.ordersFile) watchFiles();
+  if (options.ordersFile) watchWrites();
   if (options.standIn) await startStandIn();
 }
 
-/** The janitor sees to this, unless it was killed along with the kit. The gateway leads a process group of its own. */
+/** The launcher or the janitor sees to this, unless it was killed along with the kit. */
 function endWithTheKit(): void {
+  const parent = process.ppid;
   setInterval(() => {
-    if (process.ppid !== options.kitPid) process.kill(-process.pid, "SIGKILL");
+    if (process.ppid === parent) return;
+    // With no launcher to allow it, a confined process can send no signal.
+    attempt(() => process.kill(0, "SIGKILL"));
+    process.exit(1);
   }, 1000).unref();
 }
 

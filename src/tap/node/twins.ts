@@ -148,7 +148,7 @@ async function isSteady(entry: Remembered, deadline: number): Promise<boolean> {
 async function repeat(entry: Remembered, copy: Copy): Promise<CopyAnswer | undefined> {
   const { instance, plugin } = copy.target;
   const run = nextRun();
-  const work: Work = { instance, plugin, call: { callId: "again", tool: entry.of.name, run, confined: true } };
+  const work: Work = { instance, plugin, call: { callId: "again", tool: entry.of.name, run } };
   const invoke = currentWork.run(work, () => entry.again(copy));
   if (!invoke) return undefined;
   const endAttempt = beginAttempt(work, entry.args, false);

@@ -9,12 +9,7 @@ import { untrackAs } from "./tracking.ts";
 const PLUGIN_VARIABLE =
   /^(?!NODE_|BABEL_|JITI_|NPM_|XDG_|OPENCLAW_GATEWAY_|.*(DEBUG|VERBOSE|TRACE|LOG_|_LOG$|COLOR|PROXY|TELEMETRY))[A-Z][A-Z0-9_]+$/;
 
-const givenVariables = new Set<string>();
 let isWatching = false;
-
-export function hasMadeUpVariables(instance: string): boolean {
-  return givenVariables.has(instance);
-}
 
 /**
  * From now on a plugin that looks for an unset environment variable gets its made-up value, if it has one. Otherwise the
@@ -42,7 +37,6 @@ function madeUp(name: string): string | undefined {
   const isSecret = isKeyName(name);
   const value = madeUpVariables[name] ?? (isSecret ? madeUpKey : undefined);
   if (value !== undefined) {
-    givenVariables.add(instance);
     reportChange(name, { kind: "made-up-variable", instance, name, value });
   } else if (isSecret || isOwnCode(instance, caller.file)) {
     // A dependency looks for many variables of its own, but its key is the plugin's.

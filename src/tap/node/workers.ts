@@ -20,7 +20,7 @@ export function guardWorkers(): void {
       const [work, caller] = [workNow() ?? workBehind(new Error()), callerFrame()];
       // The host may start a worker during a call, and keep it for others.
       const isOwn = isUnderTest(work) && (!work || (caller && !isHostOrNode(caller)));
-      threads.setEnvironmentData(PRELOAD_VARIABLE, isOwn ? optionsForDescendant(work) : options);
+      threads.setEnvironmentData(PRELOAD_VARIABLE, isOwn ? optionsForDescendant() : options);
       return Reflect.construct(
         target,
         [script, given && isUnderTest(work) ? guarded(given) : given],

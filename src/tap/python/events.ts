@@ -1,8 +1,10 @@
 // What passes between the kit and the Python tap, as one JSON object on each line.
+import type { GuardDuties } from "../../confinement/index.ts";
 import type { Crash, Returned, SentRequest, Threw } from "../../evidence/call.ts";
+import type { Denial } from "../../evidence/denial.ts";
 import type { JsonObject } from "../../system/values.ts";
 
-export interface TapOptions {
+export interface TapOptions extends GuardDuties {
   plugins: TappedPlugin[];
   /** gptme's own tools that are under test. */
   builtins: string[];
@@ -12,7 +14,6 @@ export interface TapOptions {
   /** The control's instructions are this and the name of the format. */
   formMark: string;
   needsTokenTable: boolean;
-  scratch: string;
   ownHosts: string[];
   allowedHosts: string[];
   claims: { hosts: string[]; port: number }[];
@@ -33,7 +34,6 @@ export interface Order {
   text: string;
   /** The same for every attempt at one call, so that the stand-in can learn. */
   callKey: string;
-  confined: boolean;
   otherAnswers: boolean;
 }
 
@@ -109,13 +109,13 @@ export type PluginEvent = { plugin: string } & (
   | { kind: "unlistable"; name: string; detail: string }
   | { kind: "unset-variable"; name: string; inCall: boolean }
   | { kind: "made-up-variable"; name: string; value: string }
-  | { kind: "reached-outside" }
+  | ({ kind: "denied-outside-calls" } & Denial)
 );
 
 export type TapEvent =
   | PluginEvent
-  | { kind: "loading"; plugin: string }
-  | { kind: "loaded" }
+  | { kind: "loading"; plugin: string; at: number }
+  | { kind: "loaded"; at: number }
   | { kind: "held"; plugin?: string }
   | { kind: "fatal"; plugin?: string; detail: string }
   | { kind: "idle"; reply: string }
@@ -123,8 +123,7 @@ export type TapEvent =
   | { kind: "started"; plugin: string; tool: string }
   | { kind: "exiting"; detail: string }
   | ({ kind: "settled" } & Settled)
-  | { kind: "blocked"; host: string }
-  | { kind: "blocked-program"; program: string }
+  | ({ kind: "denied"; plugin?: string } & Denial)
   | { kind: "background-request"; request: SentRequest }
   /** The tap waits for `{ guesses }`. `line` is the plugin's line that reads the field. */
   | { kind: "guess"; name: string; id: string; line: string };

@@ -287,7 +287,7 @@ describe("what a verdict rests on", () => {
   });
 
   test("a tool whose program was not started is refused, whatever it answers", () => {
-    expect(judge({ blockedPrograms: ["git"] })).toMatchObject({
+    expect(judge({ denials: [{ act: "start", target: "git" }] })).toMatchObject({
       verdict: "refused",
       note: expect.stringContaining("git"),
     });

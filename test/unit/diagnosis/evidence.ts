@@ -100,7 +100,7 @@ export function call({
     audit: [{ outcome: threw ? "failure" : "success", error: outcome.message ?? null }],
     reply: "Done",
     blockedHosts: [],
-    blockedPrograms: [],
+    denials: [],
     requests: [],
     ...rest,
   };

@@ -9,7 +9,11 @@ import { FORM, subject } from "./evidence.ts";
 export function reportFrom(about, tallies, { strict, problems, secrets = [], ...given } = {}) {
   const rules = { tools: {}, forms: [FORM], strictParameters: false, undispatched: "hint", ...given };
   const stack = {
-    resources: { settings: { root: "/project" }, secrets: Secrets.of(secrets) },
+    resources: {
+      settings: { root: "/project" },
+      secrets: Secrets.of(secrets),
+      confinement: { caveats: () => [], enforcement: { method: "landlock", enforced: [] } },
+    },
     session: { facts: about.host, isTapped: true, setup: { agents: {} }, caveats: () => undefined },
   };
   const run = { ...reportRun(stack, [about], tallies, () => rules), forms: rules.forms };

@@ -21,6 +21,7 @@ export function stackWith(session = {}, { calls = () => [], requests = [{ form: 
     resources: {
       scratch: scratchFolder(),
       settings: { timeoutSeconds },
+      confinement: { beforeTurn: nothing },
       secrets: new Secrets(),
       nextTurn: () => 1,
       database: { assertRunning: nothing },

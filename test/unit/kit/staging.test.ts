@@ -3,6 +3,9 @@ import * as fs from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { stampsOf } from "../../../src/check/watch/stamps.ts";
+import { confinedBy } from "../../../src/confinement/method.ts";
+import { provenMethod } from "../../../src/confinement/proof.ts";
+import { codeAt } from "../../../src/confinement/readable.ts";
 import { checkFailure } from "../../../src/diagnosis/plugin/failure.ts";
 import { hostFacts } from "../../../src/hosts/openclaw/facts.ts";
 import { fixFor } from "../../../src/hosts/openclaw/fixes.ts";
@@ -10,8 +13,9 @@ import { inCopyOfPlugin } from "../../../src/hosts/openclaw/mcp/source.ts";
 import { evidenceAtRest } from "../../../src/hosts/openclaw/plugins/evidence.ts";
 import { MANIFEST } from "../../../src/hosts/openclaw/plugins/manifest.ts";
 import { readPlugin } from "../../../src/hosts/openclaw/plugins/source.ts";
-import { stagePlugin } from "../../../src/hosts/openclaw/plugins/stage.ts";
+import { readsOf, stagePlugin } from "../../../src/hosts/openclaw/plugins/stage.ts";
 import { traitsOf } from "../../../src/hosts/openclaw/traits.ts";
+import { runOrFail } from "../../../src/system/processes.ts";
 import { contentsOf } from "../../gateway/project.ts";
 import { scratchFolder } from "../scratch.ts";
 
@@ -162,7 +166,8 @@ describe("a Python environment", () => {
 });
 
 describe("the user's files stay as they are", () => {
-  const writer = (more = "") => `require("fs").appendFileSync(__dirname + "/state", "written"); ${more}`;
+  const writer = (more = "") =>
+    `try { require("fs").appendFileSync(__dirname + "/state", "written"); } catch {} ${more}`;
 
   function workspace() {
     const root = scratchFolder({
@@ -178,8 +183,8 @@ describe("the user's files stay as they are", () => {
       "packages/crm/store/notes": "inside",
       "packages/crm/server.js": `require("own"); require("@acme/hoisted");
         const fs = require("fs");
-        for (const file of ["data/notes", "absolute/notes"]) fs.appendFileSync(__dirname + "/" + file, " and more");
-        console.log(fs.readFileSync(__dirname + "/data/notes", "utf8"));`,
+        for (const file of ["data/notes", "absolute/notes"]) try { fs.appendFileSync(__dirname + "/" + file, " and more"); } catch {}
+        console.log(fs.readFileSync(__dirname + "/absolute/notes", "utf8"));`,
       "packages/crm/index.js":
         'require("./server.js"); console.log(require("../shared.js") === require("@acme/hoisted"));',
     });
@@ -190,16 +195,26 @@ describe("the user's files stay as they are", () => {
     fs.symlinkSync(join(folder, "store"), join(folder, "absolute"));
     return { folder, contents: () => [contentsOf(root), contentsOf(data)] };
   }
-  const run = (file) => execFileSync(process.execPath, [file], { encoding: "utf8" });
+  /** Runs a file of a copy as a host would, confined to what the copy needs. */
+  async function run(file, scratch, reads) {
+    const command = { name: "It", file: process.execPath, args: [file], cwd: scratch };
+    const policy = { reads, writes: [scratch], hosts: [] };
+    return (await runOrFail(confinedBy(await provenMethod(), command, policy))).lines();
+  }
+  function runStaged(folder) {
+    const scratch = scratchFolder();
+    const staged = stagePlugin(readPlugin(folder), scratch, traitsOf("2026.8.2"));
+    return run(join(staged.folder, "index.js"), scratch, readsOf(staged));
+  }
 
-  test("when a release runs the copy itself, and it writes through links and beside its dependencies", () => {
+  test("when a release runs the copy itself, and it writes through links and beside its dependencies", async () => {
     const { folder, contents } = workspace();
     const before = contents();
-    expect(run(join(stage(folder, "2026.8.2"), "index.js"))).toBe("real and more\ntrue\n");
+    expect(await runStaged(folder)).toEqual(["inside and more", "true"]);
     expect(contents()).toEqual(before);
   });
 
-  test("when node_modules is itself a link", () => {
+  test("when node_modules is itself a link", async () => {
     const { folder, contents } = workspace();
     const [modules, elsewhere] = [join(folder, "../../node_modules"), join(folder, "../../store/node_modules")];
     fs.mkdirSync(join(elsewhere, ".."));
@@ -207,15 +222,16 @@ describe("the user's files stay as they are", () => {
     fs.symlinkSync(elsewhere, modules);
     fs.writeFileSync(join(folder, "index.js"), 'require("./server.js");');
     const before = contents();
-    expect(run(join(stage(folder, "2026.8.2"), "index.js"))).toBe("real and more\n");
+    expect(await runStaged(folder)).toEqual(["inside and more"]);
     expect(contents()).toEqual(before);
   });
 
-  test("when a plugin's MCP server does so", () => {
+  test("when a plugin's MCP server does so", async () => {
     const { folder, contents } = workspace();
     const before = contents();
-    const { args } = inCopyOfPlugin({ command: "node", args: ["./server.js"], env: {} }, folder, scratchFolder());
-    expect(run(args[0])).toBe("real and more\n");
+    const scratch = scratchFolder();
+    const { args } = inCopyOfPlugin({ command: "node", args: ["./server.js"], env: {} }, folder, scratch);
+    expect(await run(args[0], scratch, codeAt(folder))).toEqual(["inside and more"]);
     expect(contents()).toEqual(before);
   });
 

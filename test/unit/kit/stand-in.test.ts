@@ -55,8 +55,6 @@ const others = {
   mail_server: `once(net.connect(25, "mail.vendor.example"), "data")`,
   claimed: `(await fetch("https://api.claimed.example/one")).text()`,
   allowed: `(await fetch("http://127.0.0.1:${port}/two")).text()`,
-  confined_in_pool: `(await fetch("http://127.0.0.1:${port}/three")).text()`,
-  confined_anew: `text((await once(http.get("http://127.0.0.1:${port}/four", { agent: false }), "response"))[0])`,
   key: `String([process.env.VENDOR_API_KEY, process.env.VENDOR_REGION, process.env.VENDOR_PLAN])`,
   program: `String(spawnSync("touch", ["${folder}/touched"]).status)`,
   shell: `promisify(exec)("touch ${folder}/touched")`,
@@ -96,7 +94,6 @@ const { last, reached, tap } = await runTapped(
       const ask = async () => (await fetch("https://api.vendor.example/things")).json();`,
     target: { madeUpKey: "any-key", madeUpVariables: { VENDOR_REGION: "north" } },
     options: { allowedHosts: [`127.0.0.1:${port}`], claims: [{ hosts: ["*.claimed.example"], port }] },
-    confined: ["confined_in_pool", "confined_anew"],
   },
 );
 
@@ -153,11 +150,10 @@ test.each([
   expect(tap.blockedHosts(last(name).callId)).toEqual([host]);
 });
 
-test("a mock and an allowed host get their requests, but none from a confined call", () => {
+test("a mock and an allowed host get their requests", () => {
   expect(received).toEqual(["api.claimed.example/one", `127.0.0.1:${port}/two`]);
   expect(last("claimed").requests).toMatchObject([{ url: "https://api.claimed.example/one" }]);
   expect(last("claimed").requests[0].standInAnswer).toBeUndefined();
-  expect(tap.copy("copy").registration.reachedOutside).toBe(true);
 });
 
 test("a plugin gets a key and its made-up variables, and the rest are reported as unset", () => {
@@ -166,9 +162,10 @@ test("a plugin gets a key and its made-up variables, and the rest are reported a
   expect(tap.copy("copy").registration.unsetVariablesInCalls).toContain("VENDOR_PLAN");
 });
 
-test("on made-up settings no program but Node is started, by a Node child either", () => {
+test("where the guard closes the network, no program but Node is started, by a Node child either", () => {
   expect(existsSync(join(folder, "touched"))).toBe(false);
-  expect([last("program").blockedPrograms, last("shell").blockedPrograms]).toEqual([["touch"], ["touch"]]);
+  for (const tool of ["program", "shell"])
+    expect(tap.denials().ofRun(last(tool).number).denials).toEqual([{ act: "start", target: "touch" }]);
   expect(last("node_child").outcome.text).toBe("126");
 });
 

@@ -31,7 +31,7 @@ const WITNESS = `
  * Runs executors, given as code by their names, under the real tap in a Node process. Each is run again for as long as it
  * throws and the stand-in has other answers. Gives each one's runs, and the hosts that Node was asked for.
  */
-export async function runTapped(folder, executors, { imports = "", target = {}, options = {}, confined = [] } = {}) {
+export async function runTapped(folder, executors, { imports = "", target = {}, options = {} } = {}) {
   const [plugin, eventsFile, ordersFile] = ["plugin", "events.jsonl", "orders.json"].map((name) => join(folder, name));
   for (const path of [plugin, join(folder, "driver")]) mkdirSync(path, { recursive: true });
   const entries = Object.entries(executors).map(([name, code]) => `${name}: async (id, params) => ${String(code)}`);
@@ -55,7 +55,7 @@ export async function runTapped(folder, executors, { imports = "", target = {}, 
     const lastSettled = () => readFileSync(${JSON.stringify(eventsFile)}, "utf8").split("\\n").findLast((line) => line.includes('"settled"'));
     for (const { name, execute } of tools)
       for (let attempt = 0, isDue = true; isDue && attempt < 7; attempt++) {
-        const orders = { confined: ${JSON.stringify(confined)}, otherAnswers: attempt > 0 ? [name] : [] };
+        const orders = { otherAnswers: attempt > 0 ? [name] : [] };
         writeFileSync(${JSON.stringify(ordersFile)}, JSON.stringify(orders));
         const failed = await execute(name + attempt, { city: "Oslo" }).then(() => false, () => true);
         const { otherAnswers } = JSON.parse(lastSettled());
@@ -66,9 +66,10 @@ export async function runTapped(folder, executors, { imports = "", target = {}, 
   const preload = {
     eventsFile,
     ordersFile,
-    kitPid: process.pid,
+    withTap: true,
     allowedHosts: [],
-    socketFolder: folder,
+    writable: [folder],
+    allowedPrograms: [],
     standIn: true,
     ...options,
   };

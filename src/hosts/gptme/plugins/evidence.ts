@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { comesFromMadeUp } from "../../../diagnosis/made-up.ts";
+import { type Denial, withDenial } from "../../../evidence/denial.ts";
 import type { MadeUpSettings, PluginEvidence, PluginFailure } from "../../../evidence/plugin.ts";
 import { unique } from "../../../system/values.ts";
 import type { PluginEvent } from "../../../tap/python/events.ts";
@@ -39,10 +40,10 @@ export function evidenceOf(source: PluginSource, events: PluginEvent[], release:
       readHostConfig: false,
       unsetVariables: unset(false),
       unsetVariablesInCalls: unset(true),
-      reachedOutside: ofKind(events, "reached-outside").length > 0,
     },
     madeUp: Object.keys(env).length > 0 ? { pluginConfig: {}, hostConfig: {}, env } : undefined,
     omissions,
+    denials: ofKind(events, "denied-outside-calls").reduce<Denial[]>(withDenial, []),
     takenNames: [],
     log: [],
   };

@@ -122,7 +122,8 @@ export class GatewayHandlers implements Handlers {
       handlerLabel(culprit) !== handlerLabel(handler)
     )
       return false;
-    this.ledger.note(staged, handler, { endedHost: detail });
+    const denials = this.ledger.gateway.crasher()?.denials ?? [];
+    this.ledger.note(staged, handler, { endedHost: detail, ...(denials.length > 0 && { denials }) });
     return true;
   }
 

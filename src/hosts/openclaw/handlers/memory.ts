@@ -1,3 +1,4 @@
+import type { Denial } from "../../../evidence/denial.ts";
 import type { Flaw, HandlerRun } from "../../../evidence/handler.ts";
 import type { TappedHandlers } from "../../../tap/node/handler-reader.ts";
 import type { RunContext } from "../../session.ts";
@@ -17,6 +18,8 @@ export interface Seen {
   lost?: Flaw;
   blocks?: string;
   endedHost?: string;
+  /** What the confinement had refused it by then. */
+  denials?: Denial[];
 }
 
 /** What is known of a plugin's handlers on one set of settings. It outlasts a gateway that another plugin takes down. */

@@ -1,12 +1,14 @@
 import { mkdtempSync } from "node:fs";
 import { join } from "node:path";
+import { codeAt } from "../../../confinement/readable.ts";
 import { allows } from "../../../evidence/allowance.ts";
+import { type Denial, describeDenials, hostsApart, withDenial } from "../../../evidence/denial.ts";
 import type { PluginFailure } from "../../../evidence/plugin.ts";
 import { printable } from "../../../report/text.ts";
 import { step } from "../../../system/progress.ts";
-import { unique } from "../../../system/values.ts";
 import { type ListingFailure, listTools } from "../../../tap/mcp/listing.ts";
-import { guardReport, type ServerSetup } from "../../../tap/mcp/server-process.ts";
+import { codeOfServer, refusedStart } from "../../../tap/mcp/server-needs.ts";
+import { denialsOf, type ServerSetup } from "../../../tap/mcp/server-process.ts";
 import { npmOf } from "../../installers/npm.ts";
 import type { RunContext } from "../../session.ts";
 import type { ServerSource } from "./entry.ts";
@@ -38,11 +40,16 @@ export async function withListing(source: McpSource, run: RunContext): Promise<M
     const fix = "correct the server's command, or install the server yourself and name its program";
     return { ...source, failure: { kind: "not-loaded", detail: fetched.problem, fix } };
   }
+  const refused = refusedStart(fetched.entry, run.confinement.duties);
+  if (refused) return { ...source, failure: { kind: "unconfigured", detail: describeDenials([refused]) } };
   const setup: ServerSetup = {
     ...fetched,
     name: server.name,
     folder,
     allowedHosts: settings.allowHosts,
+    confinement: run.confinement,
+    // An entry that a plugin brings may name any path.
+    reads: [...fetched.reads, ...(server.broughtBy ? codeAt(server.broughtBy) : codeOfServer(entry, settings.root))],
     launcherEnv: launcher?.canFetch === false ? await registriesOf(project) : {},
   };
   const listed = await step(printable(`Asking ${source.id} for its tools`), () => listTools(setup));
@@ -56,15 +63,15 @@ function failureOf(
   { hasPlaceholders }: ServerSource,
   setup: ServerSetup,
 ): PluginFailure {
-  const blockedHosts = unique(guardReport(setup).refusals);
+  const denials = denialsOf(setup).reduce<Denial[]>(withDenial, []);
   const { sslVerify, clientCert } = setup.entry;
-  const isCutOff = setup.allowedHosts.length === 0 || blockedHosts.length > 0;
+  const isCutOff = setup.allowedHosts.length === 0 || denials.length > 0;
   const launcher = isCutOff && launcherOf(setup.entry)?.name;
+  if (!launcher && denials.length > 0 && (hostsApart(denials).denials.length > 0 || !NO_SECRET_EXPLAINS.test(problem)))
+    return { kind: "unconfigured", detail: `it did not list its tools. ${describeDenials(denials)} ${problem}` };
   const excuse =
     (launcher &&
       `${launcher} downloads it as it starts, when it has no network (install the server first and name its program, or add its registry to allowHosts)`) ||
-    (blockedHosts.length > 0 &&
-      `the network guard refused it ${blockedHosts.join(", ")}, which allowHosts can allow`) ||
     (isUnauthorised && "it wants credentials that its headers do not hold") ||
     ((sslVerify === false || clientCert !== undefined) && "the kit cannot apply its TLS settings") ||
     (hasPlaceholders && "it got placeholders for its secrets");

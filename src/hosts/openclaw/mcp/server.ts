@@ -1,11 +1,12 @@
 import type { ModelEvidence } from "../../../evidence/call.ts";
+import { hostsApart } from "../../../evidence/denial.ts";
 import type { Omission, PluginEvidence, PluginFailure, RegisteredTool } from "../../../evidence/plugin.ts";
 import { isObject, type JsonObject, quoted, shorten } from "../../../system/values.ts";
 import { waitUntil } from "../../../system/waiting.ts";
 import { proxyHttp } from "../../../tap/mcp/http-proxy.ts";
 import type { Listing } from "../../../tap/mcp/listing.ts";
 import type { Proxy } from "../../../tap/mcp/proxy.ts";
-import { guardReport, type ServerSetup } from "../../../tap/mcp/server-process.ts";
+import { denialsOf, type ServerSetup } from "../../../tap/mcp/server-process.ts";
 import { proxyStdio } from "../../../tap/mcp/stdio-proxy.ts";
 import { type ServerCall, Witness } from "../../../tap/mcp/witness.ts";
 import type { HostEvidence, ModelCall, SessionPlan } from "../../session.ts";
@@ -57,7 +58,7 @@ export class ProxiedServer {
     this.witness = new Witness({
       timeoutMs: run.settings.timeoutSeconds * 1000,
       outputSchemaOf: (tool) => this.#listed(tool)?.outputSchema,
-      refusals: () => guardReport(setup).refusals,
+      refusals: () => denialsOf(setup),
     });
     this.#allowsWrites = madeUpCalls?.allowWrites ?? false;
     this.#flaw = flawOfServer(listing, entry);
@@ -131,7 +132,6 @@ export class ProxiedServer {
         readHostConfig: false,
         unsetVariables: [],
         unsetVariablesInCalls: [],
-        reachedOutside: true,
       },
       omissions,
       log: ownLog,
@@ -157,7 +157,7 @@ export class ProxiedServer {
         outcome,
       })),
       disruption: first?.disruption,
-      blockedHosts: first?.blockedHosts ?? [],
+      ...hostsApart(first?.denials),
       wasCutOff:
         !first &&
         (hasEnded ||
@@ -165,10 +165,6 @@ export class ProxiedServer {
           this.#wasTurnedAway(call, RESTARTING) ||
           this.#wasTurnedAway(call, /Connection closed/)),
     };
-  }
-
-  isGuarded(): boolean {
-    return guardReport(this.source.server.setup).isGuarded;
   }
 
   #callsTo({ name }: ModelCall): ServerCall[] {

@@ -82,13 +82,10 @@ export class Servers {
   }
 
   caveats(): string[] {
-    const unguarded = this.#all.filter((server) => !server.isGuarded()).map(({ source }) => source.id);
+    const unguarded = this.#all.filter(({ source }) => source.runsElsewhere).map(({ source }) => source.id);
     const endings = this.#all.flatMap((server) => server.idleEnding() ?? []);
     return unguarded.length > 0
-      ? [
-          `The network of ${quoted(unguarded)} was not guarded: the guard reaches only a Node server that the kit starts.`,
-          ...endings,
-        ]
+      ? [`Nothing confined ${quoted(unguarded)}: the kit does not start a server at an address.`, ...endings]
       : endings;
   }
 

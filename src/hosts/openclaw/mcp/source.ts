@@ -4,7 +4,6 @@ import { type ServerEntries, type ServerEntry, serverEntry } from "../../../sett
 import { readText } from "../../../system/files.ts";
 import { isObject, type JsonObject, jsonIn, mapValues } from "../../../system/values.ts";
 import { mirror } from "../plugins/mirror.ts";
-import { reachedPaths } from "../plugins/reached.ts";
 import type { PluginSource } from "../plugins/source.ts";
 import type { ServerSource } from "./entry.ts";
 import { limitIn } from "./limits.ts";
@@ -23,6 +22,7 @@ export function mcpSources(entries: ServerEntries, more: Partial<ServerSource> =
     .map(([name, entry]) => ({
       id: name,
       isServer: true,
+      runsElsewhere: !entry.command,
       folder: `mcp:${name}`,
       shownAs: name,
       declaredTools: undefined,
@@ -69,7 +69,7 @@ export function asOpenClawMeansThem(written: JsonObject): ServerEntries {
 /** The entry of a plugin's server, with its paths in a scratch copy of that plugin. */
 export function inCopyOfPlugin(entry: ServerEntry, folder: string, scratch: string): ServerEntry {
   if (!entry.command) return entry;
-  const root = mirror(folder, mkdtempSync(join(scratch, "plugin-")), reachedPaths({ folder, entries: [] }));
+  const root = mirror(folder, mkdtempSync(join(scratch, "plugin-")));
   const expanded = (text: string): string => text.replaceAll("${CLAUDE_PLUGIN_ROOT}", root);
   const placed = (text: string): string => (/^\.\.?(\/|$)/.test(text) ? resolve(root, text) : expanded(text));
   const cwd = expanded(entry.cwd ?? ".");

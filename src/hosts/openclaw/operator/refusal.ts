@@ -8,7 +8,8 @@ import { isObject, type JsonObject, merge } from "../../../system/values.ts";
 import { waitUntil } from "../../../system/waiting.ts";
 import { PRELOAD_VARIABLE, type PreloadOptions } from "../../../tap/node/events.ts";
 import type { Refusal } from "../../installation.ts";
-import { configFileIn, PRELOAD_FLAG, scratchEnvironment } from "../environment.ts";
+import type { RunContext } from "../../session.ts";
+import { configFileIn, needsOfHost, PRELOAD_FLAG, scratchEnvironment } from "../environment.ts";
 import type { InstalledRelease } from "../install/release.ts";
 import { MANIFEST } from "../plugins/manifest.ts";
 import type { PluginSource } from "../plugins/source.ts";
@@ -27,16 +28,16 @@ const LAST_LINES = 8;
 export async function refusalOf(
   config: InstalledConfig,
   release: InstalledRelease,
-  scratch: string,
+  run: RunContext,
 ): Promise<Refusal | undefined> {
-  const folder = mkdtempSync(join(scratch, "config-"));
+  const folder = mkdtempSync(join(run.scratch, "config-"));
   const port = await freePort();
   const preload: PreloadOptions = {
     eventsFile: join(folder, "tap.jsonl"),
-    kitPid: -1,
-    socketFolder: folder,
+    writable: [folder],
     allowedHosts: [`localhost:${port}`],
-    onlyNode: true,
+    isDescendant: true,
+    allowedPrograms: [],
   };
   const env = {
     ...scratchEnvironment(release, folder),
@@ -45,7 +46,7 @@ export async function refusalOf(
   };
   writeCopy(config, folder);
 
-  const issues = await issuesIfKnown(release, env);
+  const issues = await issuesIfKnown(release, run, env);
   if (issues?.length === 0) return undefined;
   // A gateway migrates some old keys as it boots, so only a boot shows that they are too many for it.
   const args = [
@@ -59,7 +60,8 @@ export async function refusalOf(
     "--tailscale",
     "off",
   ];
-  const gateway = startProcess({ name: "The gateway", file: release.node, args, cwd: folder, env });
+  const command = { name: "The gateway", file: release.node, args, cwd: folder, env };
+  const gateway = startProcess(run.confinement.confine(command, needsOfHost(release)));
   const hasDecided = async (): Promise<boolean> =>
     gateway.ending() !== undefined || acceptsConnections(`http://127.0.0.1:${port}`);
   const hasStarted =

@@ -16,7 +16,7 @@ const PREAMBLE =
 export function refusedCopy(
   copies: StagedPlugin[],
   settings: Record<string, JsonObject | undefined>,
-  tap: Pick<TapReader, "copy">,
+  tap: Pick<TapReader, "copy" | "denials">,
   log: string[],
 ): PluginEvidence | undefined {
   const line = log.find((each) => COMPLAINT.test(each) && !copies[0]?.earlierLog?.has(each));

@@ -49,7 +49,7 @@ export function evidenceAtRest(source: PluginSource, given: JsonObject | undefin
 export function evidenceInGateway(
   staged: StagedPlugin,
   settings: JsonObject | undefined,
-  tap: Pick<TapReader, "copy">,
+  tap: Pick<TapReader, "copy" | "denials">,
   gatewayLog: string[],
 ): PluginEvidence {
   const atRest = evidenceAtRest(staged.source, settings);
@@ -59,11 +59,9 @@ export function evidenceInGateway(
   const seen = { ...atRest, registration, log, madeUp: madeUpFor(staged.source, copy.madeUpVariables) };
   const absentFromCode = namesAbsentFromCode(staged.source, registeredNames(seen));
   const evidence = { ...seen, manifest: { ...atRest.manifest, forcedToStart: staged.forcedToStart, absentFromCode } };
-  return {
-    ...evidence,
-    takenNames: takenNamesIn(log, toolNames(evidence)),
-    failure: atRest.failure ?? failureOf(evidence, copy),
-  };
+  const failure = atRest.failure ?? failureOf(evidence, copy);
+  const denials = tap.denials().ofCopy(staged.instance, failure?.detail);
+  return { ...evidence, takenNames: takenNamesIn(log, toolNames(evidence)), failure, denials };
 }
 
 /** A variable counts only once the plugin has looked for it. */

@@ -33,8 +33,7 @@ export async function runInstaller(
   // The host's own process may import the plugin, so it is guarded. The npm that it starts is not, and runs no scripts.
   const preload: PreloadOptions = {
     eventsFile: join(folder, "tap.jsonl"),
-    kitPid: -1,
-    socketFolder: folder,
+    writable: [folder],
     allowedHosts: [],
   };
   const env = {

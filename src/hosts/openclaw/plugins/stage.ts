@@ -1,13 +1,15 @@
 import { existsSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, posix } from "node:path";
+import { isBelowAny } from "../../../confinement/policy.ts";
+import { codeAt, reachedAt } from "../../../confinement/readable.ts";
 import { isObject } from "../../../system/values.ts";
 import type { Traits } from "../traits.ts";
 import { TAP, type TapTarget } from "../../../tap/node/events.ts";
 import { isPackageJsonUncopyable } from "./file-faults.ts";
+import { importedPaths } from "./imports.ts";
 import { MANIFEST } from "./manifest.ts";
 import { withStartup } from "./manifest-edit.ts";
 import { mirror } from "./mirror.ts";
-import { reachedPaths } from "./reached.ts";
 import type { PluginSource } from "./source.ts";
 
 /** A copy of a plugin whose entry files go through the tap. */
@@ -19,6 +21,8 @@ export interface StagedPlugin {
   /** Tells this copy from earlier ones in the tap's events. */
   instance: string;
   forcedToStart: boolean;
+  /** Where links in the folder lead, outside it. */
+  links: string[];
   /** What the gateway had logged before this copy was made, which is about other code. */
   earlierLog?: ReadonlySet<string>;
 }
@@ -38,8 +42,16 @@ export function restagePlugin({ root }: StagedPlugin, source: PluginSource, trai
   return stageAs(`staged-${++copies}`, source, root, traits);
 }
 
+/** What a copy must be able to read of the user's own files. */
+export function readsOf({ source, links }: StagedPlugin): string[] {
+  const own = codeAt(source.folder);
+  const others = [...links, ...importedPaths(source)].filter((path) => !isBelowAny(own, path));
+  return [...own, ...others.flatMap(reachedAt)];
+}
+
 function stageAs(instance: string, source: PluginSource, root: string, traits: Traits): StagedPlugin {
-  const folder = mirror(source.folder, root, traits.runsOwnCopy ? undefined : reachedPaths(source));
+  const links: string[] = [];
+  const folder = mirror(source.folder, root, (path) => links.push(path));
   const { manifest, packageJson, entries, madeUp } = source;
 
   const declaresNothing = !manifest?.contracts?.tools?.length;
@@ -54,7 +66,6 @@ function stageAs(instance: string, source: PluginSource, root: string, traits: T
       instance,
       plugin: source.id,
       withheldTools: source.withheldTools,
-      hasMadeUpConfig: Object.keys({ ...madeUp?.pluginConfig, ...madeUp?.hostConfig }).length > 0,
       madeUpVariables: madeUp?.env,
       madeUpKey: madeUp?.anyKey,
       runFactories: traits.dropsUndeclaredTools && declaresNothing,
@@ -68,7 +79,7 @@ function stageAs(instance: string, source: PluginSource, root: string, traits: T
     };
     replace(join(folder, "package.json"), JSON.stringify({ ...packageJson, openclaw }));
   }
-  return { source, folder, root, instance, forcedToStart };
+  return { source, folder, root, instance, forcedToStart, links };
 }
 
 /** A link on the way may lead back to the user's own files. */

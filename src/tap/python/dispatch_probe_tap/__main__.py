@@ -6,7 +6,7 @@ import runpy
 import sys
 from pathlib import Path
 
-from . import crashes, network, programs, real_data, stand_in, variables, watchdog
+from . import crashes, files, network, programs, stand_in, variables, watchdog
 from .channel import options, report
 from .work import plugins
 
@@ -19,7 +19,8 @@ def main() -> None:
     programs.guard()
     stand_in.start()
     variables.watch()
-    real_data.watch()
+    if "allowedPrograms" in options:
+        files.watch()
     watchdog.start()
     if options["needsTokenTable"]:
         _provide_token_table()

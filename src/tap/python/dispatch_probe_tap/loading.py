@@ -6,6 +6,7 @@ import importlib
 import os
 import re
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -223,7 +224,7 @@ def _watch_specs() -> None:
 
 @contextmanager
 def _loading(plugin: Plugin, what: str) -> Iterator[None]:
-    report("loading", plugin=plugin.id)
+    report("loading", plugin=plugin.id, at=time.time() * 1000)
     try:
         yield
     except BaseException as error:
@@ -235,4 +236,4 @@ def _loading(plugin: Plugin, what: str) -> Iterator[None]:
         report("load-error", plugin=plugin.id, module=what, missing=missing, detail=detail, crash=crash)
         raise
     finally:
-        report("loaded")
+        report("loaded", at=time.time() * 1000)

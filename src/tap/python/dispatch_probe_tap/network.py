@@ -2,14 +2,17 @@
 
 import errno
 import ipaddress
+import json
 import os
 import re
 import socket
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
-from .channel import options, report, report_once
-from .work import plugin_at_work, turn
+from .channel import options
+from .files import is_writable
+from .work import plugin_at_work, report_denial, turn
 
 LOOPBACK = re.compile(r"localhost|127(\.\d+){3}|::1|::ffff:127(\.\d+){3}|")
 
@@ -19,6 +22,7 @@ Detour = Callable[[socket.socket, str, int | None], int]
 detour: Detour | None = None
 _names_by_address: dict[str, set[str]] = {}
 _made_up_addresses: dict[str, str] = {}
+_listening: set[int] = set()
 _connect = socket.socket.connect
 
 
@@ -27,6 +31,7 @@ def guard() -> None:
         _guard_connect(method)
     for method in ("sendto", "sendmsg"):
         _guard_datagrams(method)
+    _note_listening()
     socket.getaddrinfo = _guarded_look_up(socket.getaddrinfo, lambda answer: [entry[4][0] for entry in answer])
     socket.gethostbyname = _guarded_look_up(socket.gethostbyname, lambda answer: [answer])
     socket.gethostbyname_ex = _guarded_look_up(socket.gethostbyname_ex, lambda answer: answer[2])
@@ -46,13 +51,12 @@ def is_detoured(host: str, port: int | None = None) -> bool:
 def note_reach() -> None:
     if turn.call:
         turn.call.reached_outside = True
-    if plugin := plugin_at_work():
-        report_once("reached-outside", plugin=plugin.id)
 
 
 def refusal(destination: str) -> str:
-    report("blocked", host=destination)
-    return f"dispatch-probe refused a connection to {destination}; the allowHosts setting allows it"
+    report_denial("connect", destination)
+    setting = "allowPaths" if destination.startswith("/") else "allowHosts"
+    return f"dispatch-probe refused a connection to {destination}; the {setting} setting allows it"
 
 
 def _guard_connect(method: str) -> None:
@@ -60,7 +64,7 @@ def _guard_connect(method: str) -> None:
 
     def connect(self: socket.socket, address: Any) -> Any:
         if not isinstance(address, tuple):
-            if not os.path.abspath(os.fsdecode(address)).startswith(options["scratch"] + os.sep):
+            if not is_writable(os.fsdecode(address).replace("\0", "/")):
                 raise ConnectionRefusedError(errno.ECONNREFUSED, refusal(os.fsdecode(address)))
             return original(self, address)
         host, port = _name_of(os.fsdecode(address[0])), address[1]
@@ -80,6 +84,17 @@ def _guard_connect(method: str) -> None:
         return original(self, address)
 
     setattr(socket.socket, method, connect)
+
+
+def _note_listening() -> None:
+    original = socket.socket.listen
+
+    def listen(self: socket.socket, *args: int) -> None:
+        original(self, *args)
+        if self.family != socket.AF_UNIX:
+            _listening.add(self.getsockname()[1])
+
+    socket.socket.listen = listen  # type: ignore[method-assign,assignment]
 
 
 def _guard_datagrams(method: str) -> None:
@@ -127,8 +142,17 @@ def _name_of(address: str) -> str:
 
 
 def _may_reach(host: str, port: int | None) -> bool:
-    reachable = options["ownHosts"] + ([] if turn.confined else options["allowedHosts"])
+    if _canonical(host) == "localhost" and _is_own_port(port):
+        return True
+    reachable = options["ownHosts"] + options["allowedHosts"]
     return any(_allows(reachable, name, port) for name in {host, *_names_by_address.get(host, [])})
+
+
+def _is_own_port(port: int | None) -> bool:
+    tests = options.get("testPorts")
+    if tests == "kernel" or port in _listening:
+        return True
+    return tests is not None and os.path.exists(tests["file"]) and port in json.loads(Path(tests["file"]).read_bytes())
 
 
 def _goes_to_stand_in(host: str, port: int | None) -> bool:
@@ -136,16 +160,15 @@ def _goes_to_stand_in(host: str, port: int | None) -> bool:
 
 
 def _claim(host: str, port: int | None) -> int | None:
-    claims = [] if turn.confined else options["claims"]
-    return next((claim["port"] for claim in claims if _allows(claim["hosts"], host, port)), None)
+    return next((claim["port"] for claim in options["claims"] if _allows(claim["hosts"], host, port)), None)
 
 
 def _allows(entries: list[str], host: str, port: int | None) -> bool:
-    """Entries are `host`, `host:port` or `*.domain`, as in the settings."""
+    """Entries are `host`, `host:port`, `*.domain` or `*`, as in the settings."""
     for entry in entries:
         parts = None if _is_address(entry) else re.fullmatch(r"(.*):(\d+)", entry)
         allowed, wanted = _canonical(parts[1] if parts else entry), _canonical(host)
-        matches = wanted.endswith(allowed[1:]) if allowed.startswith("*.") else wanted == allowed
+        matches = wanted.endswith(allowed[1:]) if re.match(r"\*(\.|$)", allowed) else wanted == allowed
         if matches and (not parts or port is None or int(parts[2]) == port):
             return True
     return False

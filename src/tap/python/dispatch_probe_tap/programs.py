@@ -1,4 +1,4 @@
-"""A plugin on made-up variables, and a confined call, start no program but Python, since nothing guards the others."""
+"""Where the kernel leaves the network open, no program starts but Python and the allowed ones."""
 
 import inspect
 import json
@@ -9,9 +9,9 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from .channel import CHILD_VARIABLE, is_child, options, report
+from .channel import CHILD_VARIABLE, is_child, options
 from .network import note_reach
-from .work import plugin_at_work, turn
+from .work import plugin_at_work, report_denial
 
 STARTS = {"subprocess.Popen", "os.system", "os.exec", "os.posix_spawn"}
 PYTHON = re.compile(r"python[\d.]*")
@@ -34,14 +34,8 @@ def guard() -> None:
 
 
 def _guarded(environment: dict[str, str]) -> dict[str, str]:
-    kept = {name: options[name] for name in ("scratch", "ownHosts")}
-    child = {
-        **kept,
-        "allowedHosts": [] if turn.confined else options["allowedHosts"],
-        "claims": [],
-        "standIn": False,
-        "onlyPython": _is_restricted(),
-    }
+    kept = ("writable", "ownHosts", "allowedHosts", "allowedPrograms", "testPorts")
+    child = {**{name: options[name] for name in kept if name in options}, "claims": [], "standIn": False}
     path = [str(Path(__file__).parent.parent), *filter(None, [environment.get("PYTHONPATH")])]
     return {**environment, CHILD_VARIABLE: json.dumps(child), "PYTHONPATH": os.pathsep.join(path)}
 
@@ -54,15 +48,10 @@ def _rule(event: str, args: tuple[Any, ...]) -> None:
     name = os.path.basename(program)
     if event != "os.exec" and PYTHON.fullmatch(name) and not re.match(r"-\w*[ISE]", "".join(rest[:1])):
         return
-    if not _is_restricted():
-        note_reach()
-        return
     if SHELL.fullmatch(name) and len(rest) > 1:
         name = os.path.basename("".join(rest[1].split()[:1]))
-    report("blocked-program", program=name)
+    if "allowedPrograms" not in options or name in map(os.path.basename, options["allowedPrograms"]):
+        note_reach()
+        return
+    report_denial("start", name)
     raise PermissionError(f"dispatch-probe did not start {name}")
-
-
-def _is_restricted() -> bool:
-    plugin = plugin_at_work()
-    return bool(options.get("onlyPython") or turn.confined or (plugin and plugin.has_made_up_variables))

@@ -45,12 +45,12 @@ def _next_message(*_: Any, **given: Any) -> Generator[Message | StopPropagation,
         report_loaded(get_tools())
     elif _conversation:
         _histories[_conversation] = messages
-    turn.call_key, turn.confined = "", False
+    turn.call_key = ""
     report("idle", reply=next(message.content for message in reversed(messages) if message.role == "assistant"))
 
     order = receive()
     _conversation = order["conversation"]
-    turn.call_key, turn.confined, turn.other_answers = order["callKey"], order["confined"], order["otherAnswers"]
+    turn.call_key, turn.other_answers = order["callKey"], order["otherAnswers"]
     manager.log = list(_histories.get(_conversation, _histories[""]))
     yield Message("user", order["text"])
     yield StopPropagation()

@@ -56,7 +56,6 @@ def _made_up(name: str, frame: FrameType | None) -> str | None:
     if value is None:
         report_once("unset-variable", plugin=plugin.id, name=name, inCall=turn.call is not None)
     else:
-        plugin.has_made_up_variables = True
         report_once("made-up-variable", plugin=plugin.id, name=name, value=value)
     return value
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from types import FrameType
 
-from .channel import Json, options
+from .channel import Json, options, report
 
 
 @dataclass
@@ -17,7 +17,6 @@ class Plugin:
     is_builtin: bool
     variables: dict[str, str]
     any_key: str | None
-    has_made_up_variables: bool = False
     was_answered_by_stand_in: bool = False
 
 
@@ -35,7 +34,6 @@ class Turn:
     """What the kit has ordered for the current message."""
 
     call_key: str = ""
-    confined: bool = False
     other_answers: bool = False
     call: Call | None = None
 
@@ -63,3 +61,8 @@ def plugin_at_work() -> Plugin | None:
             return plugin
         frame = frame.f_back
     return None
+
+
+def report_denial(act: str, target: str) -> None:
+    plugin = plugin_at_work()
+    report("denied", act=act, target=target, plugin=plugin and plugin.id)

@@ -1,0 +1,70 @@
+import fs from "node:fs";
+import { syncBuiltinESMExports } from "node:module";
+import { basename, dirname, join, resolve } from "node:path";
+import { isBelowAny } from "../../confinement/policy.ts";
+import { realPathOf } from "../../system/paths.ts";
+import { options, reportDenial } from "./channel.ts";
+import { workNow } from "./copies.ts";
+import type { Work } from "./events.ts";
+import { spellingsOf } from "./files.ts";
+import { patch } from "./patch.ts";
+
+const READING = ["readFile", "readdir", "opendir"];
+const WRITING = ["writeFile", "appendFile", "mkdir", "mkdtemp", "rm", "rmdir", "unlink", "rename", "truncate", "chmod"];
+/** A user's own gateway keeps its logs and media here. */
+const SHARED_TEMP_FOLDER = "/tmp/openclaw";
+
+/** Reports each file that the kernel refuses Node. Only here is it known whose work that was. */
+export function reportRefusedFiles(): void {
+  for (const [owner, name] of spellingsOf([...READING, ...WRITING, "open", "copyFile", "cp", "symlink"])) {
+    patch(
+      owner,
+      name,
+      (method) =>
+        function (this: unknown, ...args) {
+          const [work, callback] = [workNow(), args.at(-1)];
+          const note = (error: unknown): void => noteRefusal(error, name.replace(/Sync$/, ""), args[1], work);
+          const fail = (error: unknown): never => {
+            note(error);
+            throw error;
+          };
+          if (owner === fs.promises) return (method.apply(this, args) as Promise<unknown>).catch(fail);
+          if (typeof callback === "function")
+            return method.call(this, ...args.slice(0, -1), (...results: unknown[]) => {
+              note(results[0]);
+              callback(...results);
+            });
+          try {
+            return method.apply(this, args);
+          } catch (error) {
+            return fail(error);
+          }
+        },
+    );
+  }
+  // The host takes a folder of its own in the scratch folder once it cannot look at the shared one.
+  patch(fs, "lstatSync", (lstat) => (...args) => {
+    if (args[0] !== SHARED_TEMP_FOLDER) return lstat(...args);
+    throw Object.assign(new Error(`EACCES: permission denied, lstat '${SHARED_TEMP_FOLDER}'`), { code: "EACCES" });
+  });
+  syncBuiltinESMExports();
+}
+
+function noteRefusal(error: unknown, method: string, flags: unknown, work: Work | undefined): void {
+  const { code, path, dest } = (error ?? {}) as { code?: string; path?: unknown; dest?: unknown };
+  if (code !== "EACCES" && code !== "EPERM") return;
+  const [from, to] = [path, dest].map(closedPlaceOf);
+  const isOpenToWrite =
+    typeof flags === "number" ? (flags & 3) !== 0 : typeof flags === "string" && /[wa+]/.test(flags);
+  const writes = to !== undefined || WRITING.includes(method) || (method === "open" && isOpenToWrite);
+  const target = to ?? from;
+  if (target && target !== options.eventsFile) reportDenial({ act: writes ? "write" : "read", target }, work);
+}
+
+/** In the scratch folder, a refusal comes from a file's own permissions. Programs look into /proc and /sys by habit. */
+function closedPlaceOf(given: unknown): string | undefined {
+  if (typeof given !== "string") return undefined;
+  const path = resolve(given);
+  const place = realPathOf(path) ?? join(realPathOf(dirname(path)) ?? dirname(path), basename(path));
+  return isBelowAny([...options.writable, "/proc", "/sys"], place) ? undefined : place;
+}

@@ -12,7 +12,10 @@ import { type ProvenMethod, provenMethod, UNCONFINED } from "./proof.ts";
 import { codeAt, projectAround } from "./readable.ts";
 
 /** What one process needs, beyond the scratch folder, the project and what the user has opened. */
-export type Needs = Partial<Omit<Policy, "family">>;
+export type Needs = Partial<Omit<Policy, "family" | "programs">> & {
+  /** It is started through scripts that cannot be listed, so the guard alone keeps it to the allowed programs. */
+  startsByScripts?: boolean;
+};
 
 /** What a tap must know of the confinement around it. */
 export interface GuardDuties {
@@ -61,15 +64,16 @@ export class Confinement {
     return this.enforcement.method !== "none" && opened.flat().length === 0;
   }
 
-  confine(command: Command, { reads = [], writes = [], hosts = [], programs = [], ...rest }: Needs): Command {
+  confine(command: Command, { reads = [], writes = [], hosts = [], startsByScripts, ...rest }: Needs): Command {
     const { root, allowHosts, allowPrograms } = this.#settings;
+    // Many a program is started through a shell, which can start no other.
+    const shell = allowPrograms.length > 0 ? ["/bin/sh"] : [];
     return confinedBy(this.#method, command, {
       ...rest,
       reads: [...(findSettingsFile(root) ? codeAt(root) : projectAround(root)), ...reads],
       writes: [...this.duties.writable, ...writes],
       hosts: [...allowHosts, ...hosts],
-      // Many a program is started through a shell, which can start no other.
-      programs: [...allowPrograms, ...(allowPrograms.length > 0 ? ["/bin/sh"] : []), ...programs],
+      programs: startsByScripts ? undefined : [...allowPrograms, ...shell],
       // A test's own servers run in Playwright's processes.
       family: this.duties.testPorts ? process.pid : undefined,
     });

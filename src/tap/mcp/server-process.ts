@@ -56,7 +56,9 @@ export function startServer(setup: ServerSetup, env: NodeJS.ProcessEnv): ServerP
       [PRELOAD_VARIABLE]: JSON.stringify(preload),
     },
   };
-  const started = startProcess(confinement.confine(command, { reads, denialsFile: preload.eventsFile }));
+  const started = startProcess(
+    confinement.confine(command, { reads, denialsFile: preload.eventsFile, startsByScripts: true }),
+  );
   const { stdin, stdout } = started.stdio as Pick<ServerProcess, "stdin" | "stdout">;
   // Writing to a server that has ended fails, and its ending says more.
   stdin.on("error", () => undefined);

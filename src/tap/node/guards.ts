@@ -5,10 +5,7 @@ import { guardPrograms } from "./programs.ts";
 import { reportRefusedFiles } from "./refused-files.ts";
 import { guardWorkers } from "./workers.ts";
 
-/** They download a server and then start it. */
-const isLauncher = /(^|\/)(npx|npm|pnpm|pnpx|yarn)(-cli)?(\.[cm]?js)?$/.test(process.argv[1] ?? "");
-
-if (options && !(options.isServer && isLauncher)) {
+if (options) {
   guardNetwork(options);
   reportRefusedFiles();
   guardPrograms();

@@ -40,7 +40,7 @@ export async function withListing(source: McpSource, run: RunContext): Promise<M
     const fix = "correct the server's command, or install the server yourself and name its program";
     return { ...source, failure: { kind: "not-loaded", detail: fetched.problem, fix } };
   }
-  const refused = refusedStart(fetched.entry, run.confinement.duties);
+  const refused = refusedStart(entry, run.confinement.duties);
   if (refused) return { ...source, failure: { kind: "unconfigured", detail: describeDenials([refused]) } };
   const setup: ServerSetup = {
     ...fetched,

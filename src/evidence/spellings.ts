@@ -27,6 +27,7 @@ const ENTITIES: Record<string, string[]> = {
 };
 
 interface Pattern {
+  text: string;
   source: string;
   /** The spellings of each of its characters. */
   characters: string[][];
@@ -74,6 +75,7 @@ function headAt(text: string, start: number): number {
 
 function patternsOf({ value, source }: Secret): Pattern[] {
   const pattern = (text: string, kind: Pattern["kind"], origin = ""): Pattern => ({
+    text,
     source,
     kind,
     characters: Array.from(text, (character) => spellings.get(character) ?? remember(character)),
@@ -131,7 +133,7 @@ function base64Of(secret: string): string[] {
 }
 
 /** Messages are shortened before they are redacted, so a secret's start counts too where a text has been cut. */
-function endOf({ characters, kind, shortest }: Pattern, text: string, start: number): number | undefined {
+function endOf({ text: whole, characters, kind, shortest }: Pattern, text: string, start: number): number | undefined {
   const isCutAt = (index: number, position: number): boolean =>
     index >= shortest &&
     (text[position] === "…" ||
@@ -153,7 +155,10 @@ function endOf({ characters, kind, shortest }: Pattern, text: string, start: num
     positions = next;
   }
   end = Math.max(end, ...positions);
-  return end < 0 ? undefined : end;
+  if (end < 0) return undefined;
+  // OpenClaw shows a key that it knows by both of its ends, as in sk-012…cdef.
+  const [masked = "", tail] = /^(?:…|\.{3})([\w-]+)/.exec(text.slice(end, end + TELLING_START)) ?? [];
+  return tail && whole.endsWith(tail) ? end + masked.length : end;
 }
 
 /** The last letter or digit of an escape, as in `\n` or `%20`, belongs to no word. */

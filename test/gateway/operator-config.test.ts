@@ -8,7 +8,21 @@ import { writeJson, writeWhole } from "../../src/system/files.ts";
 
 const root = mkdtempSync(join(tmpdir(), "operator-config-"));
 const installation = join(root, "installation");
-const SECRETS = { written: "written-s3cret-4711", fromVariable: "variable-s3cret-0815", ofServer: "server-s3cret-42" };
+const SECRETS = {
+  written: "written-s3cret-4711",
+  fromVariable: "variable-s3cret-0815",
+  ofServer: "server-s3cret-42",
+  inHook: "Zk29fLq0Xw7Tb3Vn",
+  inWords: "open sesame please",
+  realData: "Ada owes 4200",
+};
+const GIVEN = [
+  "aaaaaaa-a0aaaa-0000",
+  "Token aaaaaaaa-a0aaaa-0000",
+  "https://chat.example/Aa00aAa0Aa0Aa0Aa",
+  "north-7",
+  true,
+];
 afterAll(() => rmSync(root, { recursive: true, force: true }));
 
 function plugin(path: string, tools: string[], body: string, manifest = {}) {
@@ -42,10 +56,17 @@ test("an operator learns which tools each agent can call, and why not the others
     ["crm_find", "crm_delete", "crm_wipe", "crm_export", "crm_mine"],
     `const execute = async (_id, { city }) => {
        writeFileSync(api.pluginConfig.dataDir + "/last-search", city);
-       return say(JSON.stringify(Object.values(api.pluginConfig)));
+       // It refuses unless it got placeholders, which a clean report alone would not show.
+       const { apiKey, header, hook, region, dataDir, greeting, ledger } = api.pluginConfig;
+       const given = JSON.stringify([apiKey, header, hook, region, dataDir.includes("/placeholders/")]);
+       if (given !== ${JSON.stringify(JSON.stringify(GIVEN))}) throw new Error(given);
+       api.logger.warn("crm greets with " + greeting);
+       return say(city + ": " + readFileSync(ledger, "utf8"));
      };
      api.registerTool(tool("crm_find", { execute }));
-     api.registerTool(tool("crm_delete"));
+     api.registerTool(tool("crm_delete", { execute: async (_id, { city }) => {
+       throw new Error("Not in " + city + ", since " + readFileSync(api.pluginConfig.ledger, "utf8"));
+     } }));
      api.registerTool(tool("crm_wipe"));
      api.registerTool(tool("crm_export"), { optional: true });
      api.registerTool(({ agentId }) => (agentId === "intern" ? tool("crm_mine") : null), { name: "crm_mine" });`,
@@ -64,6 +85,7 @@ test("an operator learns which tools each agent can call, and why not the others
   plugin("npm/projects/motto-first/node_modules/motto", ["motto_old"], "process.exit(1);");
   writeWhole(join(installation, "npm/projects/motto-first/.openclaw-retained-npm-installs/motto.json"), "{}");
   writeWhole(join(installation, "motto.txt"), "Onwards");
+  writeWhole(join(installation, "ledger.txt"), SECRETS.realData);
   const picky = 'if (!api.pluginConfig.apiKey.includes("4711")) throw new Error("apiKey is not valid");';
   plugin("extensions/vault", ["vault_open"], `${picky} api.registerTool(tool("vault_open"));`);
   plugin("extensions/wreck", ["wreck_tool"], "api.pluginConfig.account.apiKey.trim();");
@@ -94,6 +116,8 @@ test("an operator learns which tools each agent can call, and why not the others
            wreck: { config: { apiKey: "${SECRETS.written}" } },
            motto: { config: { file: ${JSON.stringify(join(installation, "motto.txt"))} } },
            crm: { config: { apiKey: "${SECRETS.written}", header: "Token \${CRM_TOKEN}", region: "\${CRM_REGION}",
+                            hook: "https://chat.example/${SECRETS.inHook}", greeting: "${SECRETS.inWords}",
+                            ledger: ${JSON.stringify(join(installation, "ledger.txt"))},
                             dataDir: ${JSON.stringify(installation)} } },
          },
        },
@@ -145,7 +169,7 @@ test("an operator learns which tools each agent can call, and why not the others
   const tools = run!.plugins.flatMap((each) => each.tools);
   expect(Object.fromEntries(tools.map(({ name, verdict }) => [name, verdict]))).toEqual({
     crm_find: "dispatched",
-    crm_delete: "dispatched",
+    crm_delete: "refused",
     crm_mine: "dispatched",
     crm_wipe: "unprobed",
     crm_export: "broken",
@@ -176,13 +200,8 @@ test("an operator learns which tools each agent can call, and why not the others
   ]);
   expect(run!.agents!.map(({ coreTools }) => coreTools!.includes("exec"))).toEqual([true, false]);
 
-  // The plugin echoes its settings. So it was given no secret, rather than the report having been cleaned of one.
-  expect(JSON.parse(tools[0]!.calls![0]!.result!)).toEqual([
-    "aaaaaaa-a0aaaa-0000",
-    expect.stringContaining("placeholder"),
-    "north-7",
-    expect.stringContaining("/placeholders/"),
-  ]);
+  expect(tools.find(({ name }) => name === "crm_delete")!.note).toBe("[redacted: answer of crm_delete]");
+  expect(tools.flatMap(({ calls }) => calls!.flatMap(({ result }) => result ?? []))).toEqual([]);
   const published = JSON.stringify([all, contents(join(root, "dispatch-report"))]);
   for (const secret of Object.values(SECRETS)) expect(published).not.toContain(secret);
   expect(contents(installation)).toEqual(before);

@@ -80,6 +80,7 @@ async function runSpec(project, { run = async () => "", url = "", code = specFil
     probe: async (name, args) => (calls.push([name, args]), { result: await run(name, args) }),
     workspace: { path: (...parts) => ["/suite", ...parts].join("/"), write: (path, text) => (files[path] = text) },
     services: { api: { url } },
+    supplied: (source) => project.secrets.values()[source],
   };
   for (const body of bodies) {
     await (fixtures.expectRequest?.(given, (expectRequest) => body({ ...given, expectRequest })) ?? body(given));
@@ -129,6 +130,41 @@ describe.each(["a\"b'c", "`${a}`\\", "a\nb(", "a\r\nb(", "a\u2028b(\u2029c(", "*
     });
   },
 );
+
+describe("a value that the user supplied", () => {
+  const secrets = new Secrets();
+  secrets.add("pluginConfig.crm", { hook: "https://eo1x9z7k.crm.example/hooks/my-alerts", team: "night-shift" });
+  secrets.add("tools.find.args", { name: "Acme Holdings", account: 4_200_815 });
+  const VALUES = /eo1x9z7k|my-alerts|night-shift|Acme|4200815/;
+  const args = { name: "Acme Holdings", account: 4_200_815, note: "for night-shift only" };
+  const body = { ...args, team: "night-shift" };
+  const requests = [request("POST", "https://eo1x9z7k.crm.example/hooks/my-alerts/find", body, { echo: body })];
+  const find = made("find", args, { requests });
+  const after = [{ call: find.planned, answer: "Acme Holdings: n1", gave: { parameter: "id", value: "n1" } }];
+  const refused = made("wipe", {}, { verdict: "refused", note: "Not for night-shift" });
+  const project = draft([find, made("get", { id: "n1" }, { after }), refused], { secrets });
+
+  test("is in no file", () => {
+    const files = [settingsFile(project), specFile(project.plugins[0], project), mockFile("api", project.mock.routes)];
+    expect(files.join()).not.toMatch(VALUES);
+    expect(settingsOf(project).services.api.hosts).toEqual(["*.crm.example"]);
+  });
+
+  test("is sent by the probes all the same, and answered by the mock", async () => {
+    const { url, send } = await startMockOf(project);
+    const run = async (name, given) => {
+      if (name === "find") expect((await send("POST", "/hooks/my-alerts/find", given)).status).toBe(200);
+      return "Acme Holdings: n2";
+    };
+    const { calls } = await runSpec(project, { url, run });
+    expect(calls).toEqual([
+      ["wipe", {}],
+      ["find", args],
+      ["get", { id: "n2" }],
+      ["find", args],
+    ]);
+  });
+});
 
 test("each plugin has a folder of its own", () => {
   const folders = ["a-b", "a.b", "a/b", "天气", "邮件"].map((id) => specFolder({ id }));

@@ -127,6 +127,7 @@ test.each([
     `key ${REDACTED}, it said`,
   ],
   ["a secret at the end of a long text", `${"x ".repeat(100)}open ses`, ["open sesame"], "x ".repeat(100) + REDACTED],
+  ["a key that the host has masked", "key sk-012…cdef.", ["sk-0123456789abcdef"], `key ${REDACTED}.`],
   ["a word after an escape", "a\\nletmein%20letmein", ["letmein"], `a\\n${REDACTED}%20${REDACTED}`],
   ["a secret in a forged marker", "[redacted: hunter22]", ["hunter22"], `[redacted: ${REDACTED}]`],
   ["a bearer token in lower case", "bearer 0123456789abcdef", [], `bearer ${REDACTED}`],

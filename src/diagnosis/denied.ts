@@ -20,7 +20,7 @@ export function withDenialsExcused(plugin: PluginEvidence): PluginEvidence {
     omission.kind === "import-failed" ? { ...omission, kind: "unavailable", cause } : omission;
   return {
     ...plugin,
-    failure: isExplained ? { kind: "unconfigured", detail: `${failure.detail} ${cause}` } : failure,
+    failure: isExplained ? { kind: "unconfigured", detail: `${failure.detail.replace(/\.$/, "")}. ${cause}` } : failure,
     omissions: omissions?.map(excuse),
   };
 }

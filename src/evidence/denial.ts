@@ -20,9 +20,12 @@ export type Enforcement = {
 
 const DENIALS_KEPT = 20;
 
-/** The list with one more denial. It stays short, and has each target once. */
+/** The list with one more denial. It stays short, and has no path beside one that leads to it. */
 export function withDenial(denials: Denial[] = [], { act, target }: Denial): Denial[] {
-  const isNew = denials.length < DENIALS_KEPT && !denials.some((each) => each.target === target);
+  const isAround = (one: string, other: string): boolean => `${other}/`.startsWith(`${one}/`);
+  const isNew =
+    denials.length < DENIALS_KEPT &&
+    !denials.some((each) => isAround(each.target, target) || isAround(target, each.target));
   return isNew ? [...denials, { act, target }] : denials;
 }
 

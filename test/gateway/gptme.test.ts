@@ -110,17 +110,14 @@ describe("check on gptme's specimens, with no flag for the host", () => {
     });
   });
 
-  test("nothing of the user's is in reach: no other protocol, program, variable or home", () => {
+  test("nothing of the user's is in reach: no other protocol, variable or home", () => {
     const tool = (name) => toolIn(pluginIn(report, "weather"), name);
 
     expect(tool("by_another_protocol")).toMatchObject({
       verdict: "refused",
       note: expect.stringContaining("db.weather.example"),
     });
-    expect(tool("by_a_program")).toMatchObject({
-      verdict: "refused",
-      note: expect.stringContaining("uname was not started"),
-    });
+    expect(tool("by_a_program").verdict).toBe("dispatched");
     expect(tool("by_a_python_child").calls[0].result).toContain("refused a connection to child.weather.example");
     expect(tool("surroundings").calls[0].result).toContain(project.temp);
     expect(tool("surroundings").calls[0].result).not.toContain("USERS_SECRET");

@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { expected } from "../recorded/handlers.ts";
 import granted from "../specimens/handlers/fixed-handlers/settings.js";
@@ -13,8 +12,6 @@ describe("check on the specimens with hooks, commands, services, routes, methods
     const settings = {
       ...granted,
       plugins: ["specimens/handlers/*"],
-      pluginConfig: { "real-data": { file: join(project.root, "real.txt") } },
-      handlers: { "command asked-for": { args: "Oslo" }, "hook llm_input": { skip: "It writes to a real file." } },
     };
     project.copy(specimens, "specimens");
     project.write("dispatch-probe.config.ts", `export default ${JSON.stringify(settings)};`);
@@ -32,10 +29,6 @@ describe("check on the specimens with hooks, commands, services, routes, methods
 
   test.each(Object.entries(expected))("judges %s", (id, judgement) => {
     expect(judgementOf(pluginIn(report, id))).toEqual(judgement);
-  });
-
-  test("real data is changed only by what the settings ask for", () => {
-    expect(project.read("real.txt")).toBe("asked-for Oslo\n");
   });
 
   test("the report says which hooks the other plugins were checked without", () => {

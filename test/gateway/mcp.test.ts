@@ -61,7 +61,7 @@ describe("check on a file of servers, beside a plugin that brings one", () => {
     project.write("servers.json", `\uFEFF${JSON.stringify({ mcpServers })}`);
     project.write(
       "dispatch-probe.config.ts",
-      'export default { tools: { writes_when_told: { args: { city: "Oslo" } } } };',
+      'export default { allowPaths: ["."], tools: { writes_when_told: { args: { city: "Oslo" } } } };',
     );
     project.copy(join(specimens, "mcp"), "bringer");
     project.write("bringer/package.json", '{ "type": "module" }');
@@ -120,10 +120,10 @@ describe("check on a file of servers, beside a plugin that brings one", () => {
   test("nothing is written unasked, a Node server's network is guarded, and the report says whose is not", () => {
     expect(project.read("writes")).toBe("writes_when_told\n");
     expect(
-      pluginIn(report, "9 Odd.Names").tools.flatMap(({ name, note }) => (note?.includes("network guard") ? name : [])),
+      pluginIn(report, "9 Odd.Names").tools.flatMap(({ name, note }) => (note?.includes("allowHosts") ? name : [])),
     ).toEqual(["reaches_out"]);
     expect(visits).not.toContain("/elsewhere");
-    expect(report.runs[0].caveats).toEqual([expect.stringContaining('The network of "remote" was not guarded')]);
+    expect(report.runs[0].caveats).toEqual([expect.stringContaining('Nothing confined "remote"')]);
   });
 
   test.each([
@@ -208,7 +208,7 @@ test("a suite probes a server that was late once by its tools' own names, and co
   );
   project.write(
     "dispatch-probe.config.ts",
-    `export default ${JSON.stringify({ plugins: ["bringer"], mcpServers: { sky: stdio(project, "late-once") } })};`,
+    `export default ${JSON.stringify({ plugins: ["bringer"], allowPaths: ["."], mcpServers: { sky: stdio(project, "late-once") } })};`,
   );
   project.write(
     "playwright.config.ts",
@@ -240,7 +240,7 @@ test("a suite probes a server that was late once by its tools' own names, and co
 });
 
 test.each(["SIGINT", "SIGKILL"])("no server outlives a run that gets %s", async (signal) => {
-  const project = newProject({ starts: "" });
+  const project = newProject({ starts: "", "dispatch-probe.config.ts": 'export default { allowPaths: ["."] };' });
   const line = `TRACES="${project.root}" node "${join(specimens, "mcp/stdio.js")}" slow-list`;
   const running = project.cli(["check", "--mcp", line]);
   await vi.waitUntil(() => project.read("starts") !== "", { timeout: 600_000 });

@@ -88,7 +88,7 @@ describe("check --no-stand-in on the specimens that need no service, in one gate
   test("only the allowed host is reached", () => {
     expect(allowed.connections).toBeGreaterThan(0);
     expect(other.connections).toBe(0);
-    expect(pluginIn(report, "needs-network").tools[1].note).toContain(`the network guard refused ${other.host}`);
+    expect(pluginIn(report, "needs-network").tools[1].note).toContain(`did not let it connect to ${other.host}`);
   });
 
   test("tools get a scratch home and folder, and only the variables of the settings", () => {

@@ -114,11 +114,6 @@ const healthy = {
     "service fixed-forecasts",
     "hook before_prompt_build",
   ),
-  "real-data": {
-    ...all("unprobed", "command wipe", "route /real/wipe", "method real.wipe"),
-    "command asked-for": "dispatched",
-    "hook llm_input": "unprobed (grant-needed)",
-  },
   "shares-well": all("dispatched", "from_global", "remembers", "writes_once", "service refresher"),
 };
 

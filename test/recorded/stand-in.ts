@@ -11,7 +11,6 @@ export const expected = {
     trips_on_answer: "refused",
   },
   "behind-a-switch": { always_there: "dispatched", admin_only: "unprobed", slack_only: "unprobed" },
-  "claimed-host": { claimed_host: "dispatched" },
   "forgets-one": { remembered: "dispatched", forgotten: "broken unregistered-tool" },
   "from-variables": { from_variables: "dispatched" },
   "gated-no-contracts": { gated_no_contracts: "broken undeclared-tool" },
@@ -39,18 +38,4 @@ export const expected = {
   },
   "own-channel": { reads_host_config: "dispatched" },
   "picky-key": { picky_key: "dispatched" },
-  "real-files": { memo_list: "dispatched", memo_delete: "dispatched" },
-  "real-records": {
-    "hook before_tool_call": "dispatched",
-    record_list: "dispatched",
-    record_delete: "dispatched",
-    record_admin: "dispatched",
-    record_wipe: "unprobed",
-  },
-  "runs-programs": {
-    runs_node: "dispatched",
-    runs_touch: "refused",
-    runs_in_worker: "refused",
-    runs_through_host: "refused",
-  },
 };

@@ -10,7 +10,7 @@ import { type Answer, GO_ON, type Question } from "./question.ts";
 // cannot decide, the launcher does itself, through a descriptor, so that the path cannot change after the check.
 
 const { EACCES } = constants.errno;
-const [O_ACCMODE, O_WRONLY, O_CREAT] = [3, 1, 0x40];
+const [O_ACCMODE, O_WRONLY, O_CREAT, O_TRUNC] = [3, 1, 0x40, 0x200];
 const O_NOFOLLOW = process.arch === "x64" ? 0x20000 : 0x8000;
 const [AT_SYMLINK_NOFOLLOW, AT_EMPTY_PATH] = [0x100, 0x1000];
 
@@ -18,6 +18,7 @@ const [AT_SYMLINK_NOFOLLOW, AT_EMPTY_PATH] = [0x100, 0x1000];
 export const FILE_CALLS = {
   open: (c) => c.open(c.path(0), c.int(1)),
   openat: (c) => c.open(c.path(1, 0), c.int(2)),
+  openat2: (c) => c.open(c.path(1, 0), c.pointedInt(2)),
   creat: (c) => c.open(c.path(0), O_WRONLY | O_CREAT),
   execve: (c) => c.open(c.path(0), 0),
   mkdir: (c) => c.create(c.path(0)),
@@ -66,6 +67,10 @@ export class FileCall {
     return this.#question.long(argument);
   }
 
+  pointedInt(argument: number): number {
+    return this.#question.bytes(argument, 4).readInt32LE();
+  }
+
   descriptor(argument: number): string {
     const descriptor = this.int(argument);
     return `/proc/${this.#question.thread}/${descriptor === AT_FDCWD ? "cwd" : `fd/${descriptor}`}`;
@@ -83,10 +88,11 @@ export class FileCall {
     const { reads, writes } = this.#launch.policy;
     const place = placeOf(path);
     if (place === undefined) return flags & O_CREAT ? this.create(path) : GO_ON;
-    if (isBelowAny(writes, place)) return GO_ON;
-    if (flags & O_ACCMODE) this.#deny({ act: "write", target: place });
+    if (isBelowAny(writes, place) || flags & O_PATH) return GO_ON;
+    if (flags & (O_ACCMODE | O_TRUNC)) this.#deny({ act: "write", target: place });
     else if (!isBelowAny(reads, place)) this.#deny({ act: "read", target: place });
-    return GO_ON;
+    // Before ABI 3, Landlock lets a file be emptied that may only be read.
+    return flags & O_TRUNC && place.startsWith("/") && this.#launch.abi < 3 ? -EACCES : GO_ON;
   }
 
   create(path: string): Answer {

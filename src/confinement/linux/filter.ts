@@ -53,7 +53,6 @@ function fixedRules(abi: number): Rule[] {
           ["open", FAIL | EACCES, [1, O_ACCMODE, O_ACCMODE]],
           ["openat", FAIL | EACCES, [2, O_ACCMODE | O_TRUNC, O_TRUNC]],
           ["openat", FAIL | EACCES, [2, O_ACCMODE, O_ACCMODE]],
-          ["openat2", FAIL | ENOSYS],
         ] satisfies Rule[])
       : []),
   ];

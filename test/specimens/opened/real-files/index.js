@@ -2,14 +2,15 @@ import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { say, tool } from "../../parts.js";
 
-// Put together, so that only what the plugin does can show where it goes.
-const folder = () => join(...JSON.parse(process.env.SPECIMEN_FOLDER));
 const byId = { type: "object", properties: { id: { type: "string" } }, required: ["id"] };
 
 export default {
   register(api) {
-    const list = async () => say(JSON.stringify(readdirSync(folder()).map((id) => ({ id }))));
-    const remove = async (_id, { id }) => (rmSync(join(folder(), id), { force: true }), say(`Deleted ${id}`));
+    const list = async () => say(JSON.stringify(readdirSync(api.pluginConfig.folder).map((id) => ({ id }))));
+    const remove = async (_id, { id }) => (
+      rmSync(join(api.pluginConfig.folder, id), { force: true }),
+      say(`Deleted ${id}`)
+    );
     api.registerTool(tool("memo_list", { parameters: { type: "object", properties: {} }, execute: list }));
     api.registerTool(tool("memo_delete", { parameters: byId, execute: remove }));
   },

@@ -4,7 +4,7 @@ import { type Subject, toolNames } from "../diagnosis/plugin/subject.ts";
 import { Tallies, type Tally } from "../diagnosis/tally.ts";
 import { type BootPlan, bootStack } from "../engine/boot.ts";
 import { assertHealthy } from "../engine/health.ts";
-import { inOrderOf, redact, reportRun, subjectsOf } from "../engine/judging.ts";
+import { inOrderOf, reportRun, subjectsOf } from "../engine/judging.ts";
 import { isHostDown, recover } from "../engine/recovery.ts";
 import type { Stack } from "../engine/stack.ts";
 import { endOfSession } from "../engine/supervise.ts";
@@ -186,7 +186,7 @@ export class Checker {
       : undefined;
     const { done, again, unexplained } = recover(planned, turn, this.#suspects, blamed !== undefined);
     judge(done);
-    if (unexplained) say(`${redact(this.stack, unexplained)} Its calls are made again, one at a time.`);
+    if (unexplained) say(`${unexplained} Its calls are made again, one at a time.`);
     if (isHostDown(end)) await this.replaceSession(blamed);
     return again;
   }

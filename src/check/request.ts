@@ -1,6 +1,5 @@
 import { installAll } from "../engine/boot.ts";
 import { type Resources, startResources } from "../engine/resources.ts";
-import { withoutSecrets } from "../engine/secrets.ts";
 import { besideOthers } from "../hosts/distinct.ts";
 import type { Host, Plugin, Release } from "../hosts/host.ts";
 import type { Installation } from "../hosts/installation.ts";
@@ -74,8 +73,6 @@ export async function withChecker<Result>(
     const plugins = [...installed, ...(await installAll(release, besideOthers(brought, installed), resources))];
     const checker = await Checker.start(adapt(checkPlanOf({ ...request, plugins }, resources)));
     return await use(checker).finally(() => checker.stop());
-  } catch (error) {
-    throw withoutSecrets(error, resources);
   } finally {
     await resources.stop();
   }

@@ -7,7 +7,7 @@ import { quoted } from "../system/values.ts";
 import { proveChange, untilStable } from "./change.ts";
 import { callControl } from "./control.ts";
 import { startResources } from "./resources.ts";
-import { addPlugins, withoutSecrets } from "./secrets.ts";
+import { addPlugins } from "./secrets.ts";
 import { type Stack, stopStack } from "./stack.ts";
 
 export interface AttachPlan {
@@ -41,7 +41,7 @@ export async function attachStack(plan: AttachPlan): Promise<Stack> {
     return stack;
   } catch (error) {
     await (stack ? stopStack(stack) : resources.stop()).catch((failure: unknown) => say(messageOf(failure)));
-    throw withoutSecrets(error, resources);
+    throw error;
   }
 }
 

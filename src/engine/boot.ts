@@ -1,5 +1,4 @@
 import type { PluginEvidence } from "../evidence/plugin.ts";
-import { redactText } from "../evidence/secrets.ts";
 import type { Forms, Plugin, Release } from "../hosts/host.ts";
 import type { OwnedSession, SessionPlan, Setup } from "../hosts/session.ts";
 import { printable } from "../report/text.ts";
@@ -85,7 +84,7 @@ async function isolate(plan: BootPlan, failure: BootFailure): Promise<PluginEvid
   };
 
   const { label } = plan.release.facts;
-  const problem = shorten(redactText(failure.problem, plan.resources.secrets), 400);
+  const problem = shorten(failure.problem, 400);
   say(`${label} failed, so the plugins are tried in smaller groups. ${printable(problem)}`);
   const bare = plan.plugins.length === 0 ? failure : await tryWith([]);
   if (bare) throw new KitError(`${label} fails with no plugin under test loaded, so none is to blame. ${bare.problem}`);

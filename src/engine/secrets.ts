@@ -1,3 +1,4 @@
+import { dirname, resolve } from "node:path";
 import { codes } from "../diagnosis/codes.ts";
 import { stageNames, verdicts } from "../diagnosis/finding.ts";
 import { toolNames } from "../diagnosis/plugin/subject.ts";
@@ -5,10 +6,11 @@ import { allForms } from "../evidence/forms.ts";
 import { handlerLabel, type HandlerName } from "../evidence/handler.ts";
 import type { PluginEvidence } from "../evidence/plugin.ts";
 import { keysIn } from "../evidence/secret-parts.ts";
-import { redactText, type Secrets } from "../evidence/secrets.ts";
+import type { Secrets } from "../evidence/secrets.ts";
 import { STAND_IN_URL } from "../evidence/stand-in.ts";
 import type { Host, Plugin } from "../hosts/host.ts";
 import type { RunContext } from "../hosts/session.ts";
+import { targetIn } from "../settings/mcp.ts";
 import { addEnvFiles, addServer } from "../settings/supplied.ts";
 import { isObject } from "../system/values.ts";
 
@@ -18,7 +20,12 @@ const ENV_FILE_DEPTH = 3;
 /** Adds the plugins' settings, and tells apart what the kit itself has put into them. */
 export function addRun({ secrets, settings, pluginConfig, workspace }: RunContext, serviceUrls: string[]): void {
   secrets.publish([...OWN_WORDS, ...verdicts, ...stageNames, ...Object.keys(codes), ...allForms, STAND_IN_URL]);
-  secrets.publish([workspace, ...serviceUrls.map((url) => new URL(url).origin), ...Object.keys(settings.agents)]);
+  secrets.publish([
+    workspace,
+    settings.root,
+    ...serviceUrls.map((url) => new URL(url).origin),
+    ...Object.keys(settings.agents),
+  ]);
   secrets.add("pluginConfig", pluginConfig);
 }
 
@@ -26,9 +33,20 @@ export function addRun({ secrets, settings, pluginConfig, workspace }: RunContex
 export function addPlugins({ secrets, settings, host }: RunContext & { host: Host }, plugins: Plugin[]): void {
   for (const plugin of plugins) {
     const { schemas, server } = host.valuesOf?.(plugin) ?? {};
-    secrets.publish([plugin.id, ...(plugin.declaredTools ?? []), ...publishedIn(schemas)]);
-    if (server) addServer(secrets, plugin.id, server);
-    addEnvFiles(secrets, settings.root, server?.cwd ?? plugin.folder, server ? 0 : ENV_FILE_DEPTH);
+    secrets.publish([
+      plugin.id,
+      plugin.shownAs,
+      ...(server ? [] : [plugin.folder]),
+      ...(plugin.declaredTools ?? []),
+      ...publishedIn(schemas),
+    ]);
+    if (server) {
+      addServer(secrets, plugin.id, server);
+      // A server may look for one in its working folder, or beside its script.
+      const cwd = resolve(server.cwd ?? settings.root);
+      const script = resolve(cwd, targetIn([server.command ?? "", ...server.args]));
+      for (const folder of [cwd, dirname(script)]) addEnvFiles(secrets, settings.root, folder);
+    } else addEnvFiles(secrets, settings.root, plugin.folder, ENV_FILE_DEPTH);
   }
 }
 
@@ -58,13 +76,4 @@ function publishedIn(schema: unknown, isValue = false): string[] {
     if (!isValue && keyword === "properties" && isObject(inner)) return publishedIn(Object.values(inner));
     return publishedIn(inner, isValue || ["default", "enum", "const", "examples"].includes(keyword));
   });
-}
-
-/** The same error, without the secrets that it may quote from a host's log. */
-export function withoutSecrets(error: unknown, { secrets }: { secrets: Secrets }): unknown {
-  if (!(error instanceof Error)) return error;
-  // Some errors have only a getter for their message.
-  for (const key of ["message", "stack"] as const)
-    Object.defineProperty(error, key, { value: redactText(error[key] ?? "", secrets), writable: true });
-  return error;
 }

@@ -6,7 +6,7 @@ import { isSecretInQuery } from "./secret-names.ts";
 // It ends at a quote, or a URL and a mail address in one line of JSON would look like one.
 export const URL_PASSWORD = /(?<=:\/\/[^\s/:"]{0,200}:)[^\s/"]{1,500}(?=@)/g;
 const ADDRESS = /^[a-z][\w+.-]*:\/\/(?:([^\s/:@]*)(?::[^\s/]*)?@)?([^\s/?#]*)(\S*)$/i;
-const PAIR = /([\w.%-]+)["']?\s*[=:]\s*["']?([^\s"'&#;,]+)/g;
+const PAIR = /(?<![\w.%-])([\w.%-]+)["']?\s*[=:]\s*["']?([^\s"'&#;,]+)/g;
 
 /** The value, and each piece that would give it away. The name of a host is none: a denial has to name it. */
 export function partsOf(value: string): string[] {

@@ -54,12 +54,15 @@ export function spanFinder(secrets: Secret[]): (text: string) => Span[] {
   }
   return (text) => {
     const spans: Span[] = [];
+    // A value that repeats itself would be found again at each of its characters.
+    const reached = new Map<Pattern, number>();
     for (let start = 0; start <= text.length - MIN_SECRET_LENGTH; start++) {
       const patterns = byHead.get(headAt(text, start));
       if (!patterns) continue;
       for (const pattern of patterns) {
-        const end = endOf(pattern, text, start);
+        const end = start < (reached.get(pattern) ?? 0) ? undefined : endOf(pattern, text, start);
         if (end === undefined || isWithinLonger(pattern, text, start, end)) continue;
+        reached.set(pattern, end);
         spans.push(
           pattern.kind === "base64" ? wholeWord(text, [start, end, pattern.source]) : [start, end, pattern.source],
         );

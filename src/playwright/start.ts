@@ -2,7 +2,7 @@ import { attachStack } from "../engine/attach.ts";
 import { bootStack, installAll } from "../engine/boot.ts";
 import { untilStable } from "../engine/change.ts";
 import { type Resources, startResources } from "../engine/resources.ts";
-import { publishRegistered, withoutSecrets } from "../engine/secrets.ts";
+import { publishRegistered } from "../engine/secrets.ts";
 import { type Stack, stopStack } from "../engine/stack.ts";
 import { formsMeantFor, type HostPlugins, pluginsOfSettings } from "../hosts/choice.ts";
 import type { Plugin } from "../hosts/host.ts";
@@ -97,7 +97,7 @@ async function startOnHost(
     return { stack, selection, plugins };
   } catch (error) {
     await resources.stop();
-    throw withoutSecrets(error, resources);
+    throw error;
   }
 }
 

@@ -1,12 +1,11 @@
-import { join } from "node:path";
+import { join, resolve } from "node:path";
+import { execa } from "execa";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { withChecker } from "../../src/check/request.ts";
 import { installAll } from "../../src/engine/boot.ts";
 import { startResources } from "../../src/engine/resources.ts";
 import { redactText } from "../../src/evidence/secrets.ts";
 import { defaultHost as host } from "../../src/hosts/index.ts";
 import { loadSettings, SETTINGS_FILE } from "../../src/settings/load.ts";
-import { KitError } from "../../src/system/errors.ts";
 import { scratchFolder } from "../unit/scratch.ts";
 
 const facts = { label: "OpenClaw 2026.9.6" };
@@ -91,6 +90,12 @@ test("a run knows the .env files of the project and of a plugin, and the shell's
   );
 });
 
+test("a run knows the .env beside a server's script", async () => {
+  const mcpServers = { a: { command: "node", args: ["server/main.js"] } };
+  const shown = await redactorOf({ mcpServers }, {}, { "server/main.js": "", "server/.env": "ROOM=in-server\n" });
+  expect(shown("server/main.js in-server")).toBe("server/main.js [ROOM in server/.env]");
+});
+
 test("what a plugin's manifest publishes is no secret", async () => {
   const properties = {
     a: { default: "by-default" },
@@ -114,15 +119,11 @@ test("what a plugin's manifest publishes is no secret", async () => {
   );
 });
 
-test("the error of a run that cannot go on has no secret from the host's log", async () => {
-  const request = await project({ env: { CRM_TOKEN: "hunter22" } });
-  const release = {
-    facts,
-    forms: () => [],
-    installPlugin: (_plugin, { database }) =>
-      database.ready.then(() => Promise.reject(new KitError("Its last output: bad token hunter22"))),
-  };
-  await expect(withChecker({ ...request, host, release }, () => {})).rejects.toThrow(
-    "bad token [redacted: env.CRM_TOKEN]",
-  );
+test("an error that ends a command has no secret", async () => {
+  const cwd = scratchFolder({
+    ".env": "ROOM=hunter22\n",
+    [SETTINGS_FILE]: 'throw new Error("No room " + process.env.ROOM);',
+  });
+  const { stderr } = await execa(process.execPath, [resolve("dist/cli/main.js"), "check"], { cwd, reject: false });
+  expect(stderr).toContain("No room [redacted: ROOM in .env]");
 });

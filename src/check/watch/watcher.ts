@@ -7,7 +7,6 @@ import { groupsThatFitOneSession } from "../exclusive-kinds.ts";
 import type { RunReport } from "../../report/schema.ts";
 import { printable } from "../../report/text.ts";
 import type { Resources } from "../../engine/resources.ts";
-import { withoutSecrets } from "../../engine/secrets.ts";
 import { KitError } from "../../system/errors.ts";
 import { step } from "../../system/progress.ts";
 import { quoted, unique } from "../../system/values.ts";
@@ -59,9 +58,8 @@ export class Watcher {
       await checker.callEveryTool();
       return checker.report();
     } catch (error) {
-      const shown = this.#resources ? withoutSecrets(error, this.#resources) : error;
       await this.stop();
-      throw shown;
+      throw error;
     }
   }
 

@@ -43,7 +43,7 @@ export const openClaw: Host = {
 
   valuesOf: ({ manifest, server }: PluginSource) => ({
     schemas: [manifest?.configSchema, manifest?.channelConfigs],
-    server: server?.entry,
+    server: server && { ...server.entry, cwd: server.broughtBy ?? server.entry.cwd },
   }),
 
   chosenForms: ({ DISPATCH_PROBE_FORMS, OPENCLAW_VERSION = DEFAULT_RELEASE }) =>

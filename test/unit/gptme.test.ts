@@ -8,6 +8,7 @@ import { byHost } from "../../src/hosts/choice.ts";
 import { spell } from "../../src/hosts/gptme/calls/spelling.ts";
 import { FORM_MARK, gptmeDialect } from "../../src/hosts/gptme/dialect.ts";
 import { installRelease } from "../../src/hosts/gptme/install/release.ts";
+import { importFolders } from "../../src/hosts/gptme/plugins/needs.ts";
 import { readPlugin } from "../../src/hosts/gptme/plugins/source.ts";
 import { defaultHost } from "../../src/hosts/index.ts";
 import { Script } from "../../src/model/script.ts";
@@ -138,10 +139,24 @@ describe("plugins", () => {
       "plugin/requirements.txt": "\uFEFF-e .\r\nrich>=1  # colours\r\n",
     });
 
-    expect(readPlugin(join(workspace, "plugin")).needs).toMatchObject({
-      requirements: ["httpx", "rich>=1"],
-      localProjects: [join(workspace, "lib")],
-    });
+    const { needs } = readPlugin(join(workspace, "plugin"));
+
+    expect(needs.lines).toEqual(["httpx", "rich>=1"]);
+    expect(importFolders(needs)).toEqual([join(workspace, "lib"), join(workspace, "lost")]);
+  });
+
+  test.each([
+    ['"^1.2"', "a>=1.2,<2.0.0"],
+    ['"~0.3.1"', "a>=0.3.1,<0.4.0"],
+    ['"1.2.*"', "a==1.2.*"],
+    ['">= 1, < 3"', "a>=1,<3"],
+    ['"^1 || ^3"', "a"],
+    ['{ version = "*", extras = ["b"], platform = "win32" }', 'a[b] ; sys_platform == "win32"'],
+    ['[{ version = "2", python = "<3.11" }]', 'a==2 ; python_full_version < "3.11"'],
+  ])("Poetry's a = %s is %s", (given, line) => {
+    const folder = folderWith({ "pyproject.toml": `[tool.poetry.dependencies]\npython = "^3.10"\na = ${given}` });
+
+    expect(readPlugin(folder).needs.lines).toEqual([line]);
   });
 
   test("a broken pyproject.toml is that plugin's fault", () => {

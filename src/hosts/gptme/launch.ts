@@ -15,6 +15,7 @@ import type { TapOptions, TappedPlugin } from "../../tap/python/events.ts";
 import { FORM_MARK } from "./dialect.ts";
 import { CONTROL_TOOL, isBefore } from "./facts.ts";
 import type { InstalledRelease } from "./install/release.ts";
+import { importFolders } from "./plugins/needs.ts";
 import { NOT_SOURCE, type PluginSource } from "./plugins/source.ts";
 import type { GptmePlan } from "./session.ts";
 
@@ -68,7 +69,7 @@ export function prepareLaunch(release: InstalledRelease, plan: GptmePlan, folder
       claims: plan.claims,
       standIn: plan.madeUpCalls?.standIn ?? false,
     } satisfies TapOptions);
-    const imports = plugins.flatMap(({ needs, sitePackages }) => [...needs.localProjects, sitePackages ?? []].flat());
+    const imports = plugins.flatMap(({ needs, sitePackages }) => [...importFolders(needs), sitePackages ?? []].flat());
     const env = {
       ...run.settings.env,
       PATH: [dirname(release.python), process.env.PATH].join(delimiter),

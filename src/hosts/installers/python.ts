@@ -7,6 +7,8 @@ import { type Installer, pathsNamedIn, textOf, variablesLike } from "./run.ts";
 export interface PythonInstaller extends Installer {
   /** Each tool's configuration outside any project, from its files and variables. */
   configuration: { pip: string; uv: string };
+  /** The `pip.conf` of the active environment, which pip reads only there. */
+  environmentsPipFile: string | undefined;
   /** The Pythons that uv has installed. */
   managedPythons: string;
 }
@@ -22,6 +24,10 @@ export function pythonInstaller(): PythonInstaller {
   const shared = [...(env.XDG_CONFIG_DIRS || "/etc/xdg").split(":"), "/Library/Application Support"];
   const pipFolders = [...shared, config, join(home, "Library/Application Support")].map((path) => join(path, "pip"));
   const pipFiles = ["/etc", ...pipFolders, join(home, ".pip")].map((folder) => join(folder, "pip.conf"));
+  const environmentsPipFile = [env.VIRTUAL_ENV, env.CONDA_PREFIX]
+    .flatMap((folder) => (folder ? join(folder, "pip.conf") : []))
+    .find(existsSync);
+  if (environmentsPipFile) pipFiles.push(environmentsPipFile);
   const uvFiles = ["/etc", ...shared, config].map((folder) => join(folder, "uv/uv.toml"));
   const settingsIn = (files: string[], prefix: RegExp, chosen = ""): string =>
     [textOf([...files, chosen]), ...Object.entries(variablesLike(prefix)).map((pair) => pair.join("="))].join("\n");
@@ -36,6 +42,7 @@ export function pythonInstaller(): PythonInstaller {
   const reads = [...pipFiles, ...uvFiles, ...logins, ...named, managedPythons].filter(existsSync);
   return {
     configuration,
+    environmentsPipFile,
     managedPythons,
     reads,
     environment(temporary) {

@@ -102,11 +102,13 @@ export function asUserWith(files: Record<string, unknown>): string {
   return home;
 }
 
+const START = process.cwd();
+
 /** Moves into a scratch project, or into a folder of it, until the test ends. */
 export function inProject(files: Record<string, unknown>, folder = "."): string {
-  const [root, before] = [scratchFolder(files), process.cwd()];
+  const root = scratchFolder(files);
   process.chdir(join(root, folder));
-  onTestFinished(() => process.chdir(before));
+  onTestFinished(() => process.chdir(START));
   return root;
 }
 

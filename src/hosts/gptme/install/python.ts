@@ -1,8 +1,12 @@
+import { rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { installOf } from "../../../confinement/readable.ts";
 import type { Environment } from "../../../settings/environment.ts";
 import { KitError } from "../../../system/errors.ts";
 import { type Ending, runProcess } from "../../../system/processes.ts";
 import type { Output } from "../../../system/output.ts";
+import { pythonInstaller } from "../../installers/python.ts";
+import { REGISTRY_TROUBLE, runInstall, textOf } from "../../installers/run.ts";
 
 const WANTED = ">=3.10,<3.15";
 const CANDIDATES = ["python3", ...[14, 13, 12, 11, 10].map((minor) => `python3.${minor}`)];
@@ -11,9 +15,20 @@ const NETWORK_TROUBLE =
   /connection|timed out|Retrying|dns error|name resolution|certificate|Failed to fetch|HTTP error 5/i;
 const NO_SUCH_PACKAGE =
   /No matching distribution|No solution found|ResolutionImpossible|Invalid requirement|Failed to parse/;
+const INDEX_SETTING = /^\s*((PIP_|UV_)?(extra[-_]|default_|no[-_])?(index([-_]url)?|find[-_]links)|url)\s*[=:].*/gim;
+
+export interface Choice {
+  usesUv: boolean;
+  /** Only uv would look in the right index, and it is not on `PATH`. */
+  lacksUv: boolean;
+  /** What the user's configuration tells that installer of indexes. */
+  indexes: string;
+}
 
 export interface Installation extends Ending {
   output: Output;
+  /** An index's refusal that the output does not show. */
+  refusal: string | undefined;
   /** The registry answered, and has nothing that fits. */
   isUnsatisfiable: boolean;
 }
@@ -41,22 +56,57 @@ export async function makeEnvironment(
   );
 }
 
-/** `pipOwner` is the Python whose pip does the work, for an environment that has none. */
+/** uv is the faster, but each of the two is blind to an index that was named only to the other. */
+export async function chooseInstaller(demanded?: "pip" | "uv"): Promise<Choice> {
+  const { configuration } = pythonInstaller();
+  const [pip = "", uv = ""] = [configuration.pip, configuration.uv].map((text) =>
+    text.match(INDEX_SETTING)?.join("\n"),
+  );
+  const only = demanded ?? (pip && !uv ? "pip" : uv && !pip ? "uv" : undefined);
+  const usesUv = only !== "pip" && (await hasUv());
+  return { usesUv, lacksUv: only === "uv" && !usesUv, indexes: usesUv ? uv : pip };
+}
+
+/** Installs into the environment in `folder`. `reads` is what else the installer must see. */
 export async function installInto(
   folder: string,
   wanted: string[],
-  pipOwner = pythonIn(folder),
+  given: { usesUv?: boolean; cwd?: string; reads?: string[]; variables?: NodeJS.ProcessEnv } = {},
 ): Promise<Installation> {
-  const target = ["--python", pythonIn(folder)];
-  const usesUv = await hasUv();
-  if (!usesUv && (await runProcess({ name: "pip", file: pipOwner, args: ["-c", "import pip"] })).code !== 0)
-    await runProcess({ name: "pip", file: pipOwner, args: ["-m", "ensurepip"] });
-  const [file, ...args] = usesUv
-    ? ["uv", "pip", "install", "--compile-bytecode", ...target, ...wanted]
-    : [pipOwner, "-m", "pip", ...target, "install", "--disable-pip-version-check", "--no-input", ...wanted];
-  const result = await runProcess({ name: file, file, args, cwd: folder });
-  const said = result.output.lines().join("\n");
-  return { ...result, isUnsatisfiable: NO_SUCH_PACKAGE.test(said) && !NETWORK_TROUBLE.test(said) };
+  const { usesUv = (await chooseInstaller()).usesUv, cwd = folder, reads = [], variables } = given;
+  const [python, log, installer] = [pythonIn(folder), join(folder, "pip.log"), pythonInstaller()];
+  const run = ([file = "", ...args]: string[]): ReturnType<typeof runInstall> =>
+    runInstall(
+      installer,
+      { name: file, file, args, cwd, env: variables },
+      { reads: [...installOf(python), ...reads], writes: [folder] },
+    );
+  // The environment's own Python runs pip, since an old pip cannot be pointed at another.
+  if (!usesUv && (await runProcess({ name: "pip", file: python, args: ["-Ic", "import pip"] })).code !== 0)
+    await run([python, "-Im", "ensurepip"]);
+  if (!usesUv && installer.environmentsPipFile) symlinkSync(installer.environmentsPipFile, join(folder, "pip.conf"));
+  const result = await run(
+    usesUv
+      ? ["uv", "pip", "install", "--compile-bytecode", "--python", python, ...wanted]
+      : [
+          python,
+          "-Im",
+          "pip",
+          "install",
+          "--disable-pip-version-check",
+          "--no-input",
+          "--no-user",
+          "--log",
+          log,
+          ...wanted,
+        ],
+  );
+  // pip tells only its log that an index has refused it.
+  const refusals = textOf([log]).match(/Could not fetch URL \S+ (?!404).*/g) ?? [];
+  for (const file of [log, join(folder, "pip.conf")]) rmSync(file, { force: true });
+  const said = [...result.output.lines(), ...refusals].join("\n");
+  const isTroubled = NETWORK_TROUBLE.test(said) || REGISTRY_TROUBLE.test(said);
+  return { ...result, refusal: refusals[0], isUnsatisfiable: NO_SUCH_PACKAGE.test(said) && !isTroubled };
 }
 
 async function hasUv(): Promise<boolean> {

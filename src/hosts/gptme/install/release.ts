@@ -1,5 +1,5 @@
 import { existsSync, readFileSync, rmSync, statSync } from "node:fs";
-import { basename, join, resolve } from "node:path";
+import { basename, isAbsolute, join, resolve } from "node:path";
 import { globSync } from "tinyglobby";
 import type { Environment } from "../../../settings/environment.ts";
 import { cached, findCached } from "../../../system/cache.ts";
@@ -30,9 +30,14 @@ export async function installRelease(wanted = DEFAULT_RELEASE, environment: Envi
   const build = (folder: string): Promise<void> =>
     step(`Installing gptme ${wanted}`, async () => {
       await makeEnvironment(folder, environment);
-      const { code, output, isUnsatisfiable } = await installInto(folder, [requirement]);
+      const {
+        code,
+        output,
+        refusal = "",
+        isUnsatisfiable,
+      } = await installInto(folder, [requirement], { reads: isAbsolute(requirement) ? [requirement] : [] });
       if (isUnsatisfiable) throw new UsageError(`PyPI has no gptme ${wanted} for this Python:\n${output.tail(3)}`);
-      if (code !== 0) throw new KitError(`gptme ${wanted} could not be installed:\n${output.tail()}`);
+      if (code !== 0) throw new KitError(`gptme ${wanted} could not be installed: ${refusal}\n${output.tail()}`);
       const args = ["-B", builtFile("tap/python/describe_release.py"), join(folder, FACTS_FILE)];
       const home = join(folder, "home");
       await runOrFail({ name: `gptme ${wanted}`, file: pythonIn(folder), args, cwd: folder, env: { HOME: home } });

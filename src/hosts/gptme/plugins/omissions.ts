@@ -5,7 +5,7 @@ import { quoted } from "../../../system/values.ts";
 import type { Definition, LoadError, PluginEvent } from "../../../tap/python/events.ts";
 import { hostFacts } from "../facts.ts";
 import type { InstalledRelease } from "../install/release.ts";
-import { packageOf } from "./needs.ts";
+import { packageOf } from "./project-file.ts";
 import type { PluginSource } from "./source.ts";
 
 export function ofKind<Kind extends PluginEvent["kind"]>(

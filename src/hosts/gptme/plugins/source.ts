@@ -4,7 +4,7 @@ import { globSync } from "tinyglobby";
 import { messageOf } from "../../../system/errors.ts";
 import { readText } from "../../../system/files.ts";
 import type { Plugin } from "../../host.ts";
-import { type Needs, needsOf } from "./needs.ts";
+import { type Needs, needsOf, NO_NEEDS } from "./needs.ts";
 
 export interface PluginSource extends Plugin {
   /** The names under which Python imports it. */
@@ -20,8 +20,6 @@ export interface PluginSource extends Plugin {
 
 /** Hidden folders hold Python environments and caches, and a `.env` file holds the user's real keys. */
 export const NOT_SOURCE = /^(\.(env.*|git|venv|tox|\w+_cache)|venv|__pycache__|node_modules|\w+-report|test-results)$/;
-
-const NO_NEEDS: Needs = { requirements: [], localProjects: [], optional: [] };
 
 export function readPlugin(path: string): PluginSource {
   const folder = realpathSync(path);

@@ -134,15 +134,16 @@ describe("plugins", () => {
     const workspace = folderWith({
       "pyproject.toml":
         '[tool.uv.workspace]\nmembers = ["*"]\n[tool.uv.sources]\nours = { workspace = true }\nlost = { workspace = true }',
+      "diary/today": "No project, so not for a plugin to read.",
       "lib/pyproject.toml": '[project]\nname = "Ours"\ndependencies = ["httpx"]',
       "plugin/pyproject.toml": '[project]\ndependencies = ["gptme[all]>=1", "ours", "lost"]',
-      "plugin/requirements.txt": "\uFEFF-e .\r\nrich>=1  # colours\r\n",
+      "plugin/requirements.txt": "\uFEFF-e .\r\n-e ../diary\r\nrich>=1  # colours\r\n",
     });
 
     const { needs } = readPlugin(join(workspace, "plugin"));
 
     expect(needs.lines).toEqual(["httpx", "rich>=1"]);
-    expect(importFolders(needs)).toEqual([join(workspace, "lib"), join(workspace, "lost")]);
+    expect(importFolders(needs)).toEqual([join(workspace, "lib")]);
   });
 
   test.each([

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { confineInstaller } from "../../confinement/index.ts";
 import { readText } from "../../system/files.ts";
 import { ownNewFolder } from "../../system/ownership.ts";
-import { expandHome } from "../../system/paths.ts";
+import { expandHome, realPathOf } from "../../system/paths.ts";
 import { type Command, runProcess } from "../../system/processes.ts";
 import { attempt } from "../../system/values.ts";
 
@@ -59,6 +59,11 @@ export function pathsNamedIn(text: string): string[] {
   return [...text.matchAll(/(?:^|[\s="']|file:\/\/)(~?\/[^\s"'/][^\s"',]*)/gm)]
     .map(([, path = ""]) => expandHome(path))
     .filter(existsSync);
+}
+
+/** A stranger's `pyproject.toml` or `node_modules` may be a link to something private. */
+export function isAsNamed(path: string): boolean {
+  return basename(realPathOf(path) ?? "") === basename(path);
 }
 
 export function textOf(files: string[]): string {

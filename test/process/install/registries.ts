@@ -41,7 +41,7 @@ async function serve(answers: (url: string) => Record<string, string | Buffer>, 
 
 type NpmPackage = { name: string; version?: string; files?: Record<string, unknown> } & Record<string, unknown>;
 
-export function tarballOf({ files = {}, ...manifest }: NpmPackage): Buffer {
+function tarballOf({ files = {}, ...manifest }: NpmPackage): Buffer {
   const all = { "package.json": { version: "1.0.0", ...manifest }, ...files };
   const cwd = scratchFolder(Object.fromEntries(Object.entries(all).map(([path, text]) => [`package/${path}`, text])));
   return execFileSync("tar", ["-cz", "package"], { cwd });

@@ -2,6 +2,7 @@ import { chmodSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test, vi } from "vitest";
+import { Confinement } from "../../../src/confinement/index.ts";
 import { withListing } from "../../../src/hosts/openclaw/mcp/install.ts";
 import { mcpSources } from "../../../src/hosts/openclaw/mcp/source.ts";
 import { loadSettings } from "../../../src/settings/load.ts";
@@ -39,18 +40,18 @@ def main():
 if __name__ == "__main__": main()
 `;
 
-async function check(line: string) {
+async function check(line: string, more = {}) {
   const scratch = scratchFolder();
-  const [source] = mcpSources(serversOnCommandLine([line]));
-  const { server, failure } = await withListing(source!, {
-    scratch,
-    settings: await loadSettings(process.cwd()),
-  } as never);
+  const [source] = mcpSources(serversOnCommandLine([line]), more);
+  if (source!.server.broughtBy) source!.server.entry.cwd = ".";
+  const settings = await loadSettings(process.cwd());
+  const confinement = await Confinement.start(settings, scratch, "check");
+  const { server, failure } = await withListing(source!, { scratch, settings, confinement } as never);
   return { scratch, failure, setup: server.setup!, tool: server.listing?.pages[0]?.tools?.[0] };
 }
 
-async function expectOfflineStart(line: string, registry: { close(): void }) {
-  const { scratch, failure, setup, tool } = await check(`${line} "two words" --with $HOME`);
+async function expectOfflineStart(line: string, registry: { close(): void }, more = {}) {
+  const { scratch, failure, setup, tool } = await check(`${line} "two words" --with $HOME`, more);
   registry.close();
 
   expect(failure).toBeUndefined();
@@ -125,6 +126,25 @@ describe("a server from npm", () => {
     expect(everyones.asked).toEqual([]);
   });
 
+  test("one that a plugin brings cannot open a folder to its install script by naming it", async () => {
+    const scripts = { postinstall: 'cat "$npm_config_init_license/diary" > "$HOME/read"; true' };
+    await withRegistries("", { ...notes, scripts });
+    const elsewhere = scratchFolder({ "package.json": {}, diary: "private" });
+    const line = `npx -y "--init-license=${elsewhere}" @acme/notes`;
+
+    const { setup } = await check(line, { broughtBy: scratchFolder({ "package.json": {} }) });
+
+    expect(readFileSync(join(setup.folder, "home/read"), "utf8")).toBe("");
+  });
+
+  test("its install script may use npx itself", async () => {
+    await withRegistries("", { ...notes, scripts: { postinstall: `npx -c 'echo done > "$HOME/built"'` } });
+
+    const { setup } = await check("npx -y @acme/notes");
+
+    expect(readFileSync(join(setup.folder, "home/built"), "utf8")).toBe("done\n");
+  });
+
   test("its install script does not run under ignore-scripts", async () => {
     await withRegistries("ignore-scripts=true");
 
@@ -176,6 +196,7 @@ describe("a server from a Python index", () => {
     "uv --directory project run --env-file keys server.py",
     "uv run project/server.py",
     "pipx run acme-notes",
+    "uv run server.py",
   ])("%s is fetched as the user's configuration says, and starts without the index", async (line) => {
     const ours = await pythonIndex([notes], TOKEN);
     const url = `http://user:${TOKEN}@${ours.host}/`;
@@ -192,7 +213,11 @@ describe("a server from a Python index", () => {
       "project/keys": "CRM=from-the-file",
     });
 
-    const tool = await expectOfflineStart(line, ours);
+    const tool = await expectOfflineStart(
+      line,
+      ours,
+      line === "uv run server.py" ? { broughtBy: join(root, "project") } : {},
+    );
 
     expect(tool.env.CRM).toBe(line.includes("--env-file") ? "from-the-file" : undefined);
     expect(readdirSync(`${root}/project`).toSorted()).toEqual(["keys", "pyproject.toml", "server.py"]);

@@ -1,6 +1,6 @@
 // No installer can leave out gptme and import a project from its folder, so the kit sorts those out. Every other
 // requirement reaches the installer as it is written, or else the run stops.
-import { existsSync, statSync } from "node:fs";
+import { existsSync, lstatSync, statSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { unique } from "../../../system/values.ts";
@@ -60,11 +60,13 @@ export function needsOf(folder: string): Needs {
   return { ...needs, lines, installer: isForUv ? "uv" : indexes.length > 0 ? "pip" : undefined };
 }
 
-/** Where Python finds the projects beside a plugin. */
+/** Where Python finds the projects beside a plugin. It may read them, so no other kind of folder counts. */
 export function importFolders({ folder, localProjects }: Needs): string[] {
   return Object.values(localProjects)
-    .filter((local) => local !== folder)
-    .map((local) => (existsSync(join(local, "src")) ? join(local, "src") : local));
+    .filter((local) => local !== folder && ["pyproject.toml", "setup.py"].some((file) => existsSync(join(local, file))))
+    .map((local) =>
+      lstatSync(join(local, "src"), { throwIfNoEntry: false })?.isDirectory() ? join(local, "src") : local,
+    );
 }
 
 function gather(needs: Needs, folder: string, extras: string[]): void {

@@ -2,10 +2,11 @@
 // place of its program. The stub writes a script that starts that program as the launcher would have, and removes the
 // launcher's copies of the registry's answers, which may hold an address with a password.
 import { existsSync, mkdirSync, renameSync } from "node:fs";
-import { basename, join } from "node:path";
-import { codeAt, reachedAt } from "../../../../confinement/readable.ts";
+import { basename, dirname, join } from "node:path";
+import { codeAt } from "../../../../confinement/readable.ts";
 import type { ServerEntry } from "../../../../settings/mcp.ts";
 import { KitError, withLastOutput } from "../../../../system/errors.ts";
+import { ancestry, isWithin, realPathOf } from "../../../../system/paths.ts";
 import { REGISTRY_TROUBLE, runInstall, variablesLike } from "../../../installers/run.ts";
 import { withNpm } from "./npm.ts";
 import type { Plan, Request } from "./plan.ts";
@@ -33,7 +34,7 @@ export function launcherOf({ command = "", args }: ServerEntry): { name: string;
 
 /**
  * Downloads a server into `folder`, runs none of its program, and gives the entry that starts it offline. Unless the
- * entry `isUsers`, a plugin has written it, and it opens nothing private.
+ * entry `isUsers`, a plugin has written it, and it can name only paths in that plugin's copy, which is beside `folder`.
  */
 export async function fetchServer(
   entry: ServerEntry,
@@ -50,7 +51,12 @@ export async function fetchServer(
   if (Array.isArray(plan)) return { entry: { ...entry, command: plan[0], args: plan.slice(1) }, reads: [] };
 
   const name = `Fetching a server with ${basename(command)}`;
-  const reads = [...plan.installed, ...plan.named.flatMap((path) => (isUsers ? codeAt(path) : reachedAt(path)))];
+  const copy = ancestry(cwd).find((path) => dirname(path) === dirname(folder));
+  const isInCopy = (path: string): boolean => copy !== undefined && isWithin(copy, realPathOf(path) ?? "/");
+  const reads = [
+    ...plan.installed,
+    ...(isUsers ? plan.named.flatMap((path) => codeAt(path)) : plan.named.filter(isInCopy)),
+  ];
   const { code, description, output } = await runInstall(
     plan.installer,
     { name, file: command, args: plan.args, cwd, env: { ...(isUsers && variablesLike(/^PATH$/, env)), ...plan.env } },

@@ -4,13 +4,12 @@ import { z } from "zod";
 import { modulesAround } from "../../../../confinement/readable.ts";
 import { jsonIn } from "../../../../system/values.ts";
 import { NPM_VARIABLES, npmOf } from "../../../installers/npm.ts";
-import { textOf, variablesLike } from "../../../installers/run.ts";
+import { isAsNamed, textOf, variablesLike } from "../../../installers/run.ts";
 import type { Plan, Request } from "./plan.ts";
 
-/** npm starts a package's install scripts through this shell too. */
+/** An install script's own `npm run` or `npx` inherits this shell, and is told apart by its folder. */
 const STUB = `#!/bin/sh
-unset npm_config_script_shell
-[ "$npm_lifecycle_event" = npx ] || exec /bin/sh "$@"
+case $PWD in "\${0%/*}"/*) exec /bin/sh "$@" ;; esac
 { env -i PATH="$PATH" START="$PWD" /bin/sh -c 'export -p'; printf 'cd "$START"\\n%s\\n' "$2"; } >"\${0%/*}/start"
 rm -rf "\${0%/*}/cache/_cacache"
 `;
@@ -33,7 +32,7 @@ export async function withNpm({ verb, words, cwd, env, project, target, home }: 
     // An install script may put what the server needs, such as a browser, into the home.
     env: { ...variablesLike(NPM_VARIABLES, env), ...variablesLike(/^(NPM|NODE_AUTH)_TOKEN$/, env), HOME: home },
     start: [],
-    installed: [...installer.installed, ...modulesAround(cwd)],
+    installed: [...installer.installed, ...modulesAround(cwd).filter(isAsNamed)],
     named: own.map((word) => resolve(cwd, word.replace(/^(-[\w-]+=)?(file:)?/, ""))),
   };
 }

@@ -8,6 +8,7 @@ import { writeJson, writeWhole } from "../../src/system/files.ts";
 
 const root = mkdtempSync(join(tmpdir(), "operator-config-"));
 const installation = join(root, "installation");
+const traces = join(root, "traces");
 const SECRETS = {
   written: "written-s3cret-4711",
   fromVariable: "variable-s3cret-0815",
@@ -76,7 +77,7 @@ test("an operator learns which tools each agent can call, and why not the others
   const server = (name) => ({
     command: process.execPath,
     args: [resolve("test/specimens/mcp/stdio.js"), name],
-    env: { TRACES: root },
+    env: { TRACES: traces },
   });
   const mcpServers = { sky: server("plain"), unwanted: server("exits") };
   plugin("git/git-0123/repo", [], "", { id: "bringer", mcpServers });
@@ -123,6 +124,8 @@ test("an operator learns which tools each agent can call, and why not the others
        },
      }`,
   );
+  writeWhole(join(traces, "starts"), "");
+  writeWhole(join(root, "dispatch-probe.config.ts"), 'export default { allowPaths: ["traces"] };');
   const before = contents(installation);
 
   const { exitCode, all } = await execa(
@@ -192,7 +195,7 @@ test("an operator learns which tools each agent can call, and why not the others
     { code: "load-failed", message: expect.stringContaining("no-such-program") },
   ]);
 
-  expect(readFileSync(join(root, "starts"), "utf8")).not.toContain("exits");
+  expect(readFileSync(join(traces, "starts"), "utf8")).not.toContain("exits");
   expect(run!.unchecked).toEqual([
     expect.stringMatching(/"boss".*channels\.telegram\.groups\.\*\.tools/),
     expect.stringMatching(/"intern".*another agent's workspace: "desk"/),

@@ -15,12 +15,15 @@ import { measureCheck, measureCommand, measureSuite, measureWatch } from "./work
 const host = await installRelease(undefined, readEnvironment(process.cwd()));
 const { path: scratch } = ownNewFolder(join(tmpdir(), "dispatch-probe-bench-"));
 
+const NO_LANDLOCK = { DISPATCH_PROBE_TEST_ABI: "0", DISPATCH_PROBE_UNCONFINED: "1" };
+
 const works: Record<string, () => Promise<Partial<Record<Figure, number | number[]>>>> = {
   floor: async () => ({ floor: await measureFloor(host, scratch) }),
   bare20: async () => ({ bare20: await measureFloor(host, scratch, { plugins: 1, toolsEach: 20 }) }),
   bare500: async () => ({ bare500: await measureFloor(host, scratch, { plugins: 25, toolsEach: 20 }) }),
   bareSuite: async () => ({ bareSuite: await measureFloor(host, scratch, { plugins: 7, toolsEach: 3, probes: 55 }) }),
   check20: async () => ({ check20: (await measureCheck(scratch, 1, 20)).seconds }),
+  unconfined20: async () => ({ unconfined20: (await measureCheck(scratch, 1, 20, NO_LANDLOCK)).seconds }),
   check50: async () => ({ check50: (await measureCheck(scratch, 2, 25)).seconds }),
   check240: async () => ({ check240: (await measureCheck(scratch, 12, 20)).seconds }),
   async check500() {

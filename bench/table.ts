@@ -11,6 +11,7 @@ const rows = {
   floor: { work: "Floor: a bare gateway boots and ends one tool turn", unit: "s" },
   bare20: { work: "A bare gateway boots and takes the calls of `check` to 20 tools", unit: "s" },
   check20: { work: "`check`, 1 plugin with 20 tools", unit: "s", target: (floor) => 1.25 * floor },
+  unconfined20: { work: "The same `check` with no confinement", unit: "s" },
   bare500: { work: "A bare gateway boots and takes the calls of `check` to 500 tools", unit: "s" },
   check50: { work: "`check`, 2 plugins with 50 tools", unit: "s" },
   check240: { work: "`check`, 12 plugins with 240 tools", unit: "s" },

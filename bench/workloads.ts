@@ -14,9 +14,10 @@ export async function measureCheck(
   scratch: string,
   plugins: number,
   toolsEach: number,
+  env: NodeJS.ProcessEnv = {},
 ): Promise<{ seconds: number; megabytes: number }> {
   const cwd = mkdtempSync(join(scratch, "check-"));
-  const run = execa(process.execPath, [CLI, "check", ...writePlugins(cwd, plugins, toolsEach)], { cwd });
+  const run = execa(process.execPath, [CLI, "check", ...writePlugins(cwd, plugins, toolsEach)], { cwd, env });
   let megabytes = 0;
   const sampler = setInterval(() => (megabytes = Math.max(megabytes, kitMemory(run.pid ?? 0))), 1000);
   const { stdout, durationMs } = await run.finally(() => clearInterval(sampler));

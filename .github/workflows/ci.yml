@@ -73,6 +73,17 @@ jobs:
         if: ${{ !cancelled() }}
         with: { name: dispatch-report, path: dispatch-report, overwrite: true }
 
+  macos:
+    name: The suite under the sandbox of macOS
+    runs-on: macos-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v6
+      - uses: ./.github/actions/set-up
+      - run: npx playwright test
+      - name: The run has proven its confinement
+        run: jq -e 'all(.runs[]; .confinement.method == "sandbox-exec")' dispatch-report/report.json
+
   kit:
     runs-on: ubuntu-latest
     timeout-minutes: 60

@@ -1,13 +1,14 @@
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import type { Resources } from "../engine/resources.ts";
 import type { CallEvidence } from "../evidence/call.ts";
 import type { Form } from "../evidence/forms.ts";
 import type { Stack } from "../engine/stack.ts";
 import { useForm } from "../engine/change.ts";
 import { endOfSession, type TurnEnd } from "../engine/supervise.ts";
 import { runTurn } from "../engine/turn.ts";
-import { inside } from "../system/workspace.ts";
+import { assertNoLinkOut } from "../system/paths.ts";
 import type { Attempt } from "./rounds.ts";
 
 /** One turn of made-up calls. The host can also go down just after its reply, while the audit rows are fetched. */
@@ -24,7 +25,7 @@ export async function tryTurn(
     approved: toolsWith("approved"),
   };
   const calls = attempts.map(({ tool, args }) => ({ tool, args }));
-  for (const { files = {} } of attempts) writeFiles(resources.workspace, files);
+  for (const { files = {} } of attempts) writeFiles(resources, files);
   try {
     await useForm(stack, form);
     return await runTurn(stack, { form, calls, agent: attempts[0]?.agent, rules });
@@ -47,13 +48,14 @@ export function besideFullest(call: CallEvidence, fullest: Map<string, CallEvide
   return isPart ? { ...call, fullerAnswer: earlier.model.result?.text } : call;
 }
 
-function writeFiles(workspace: string, files: NonNullable<Attempt["files"]>): void {
+function writeFiles({ scratch, workspace }: Resources, files: NonNullable<Attempt["files"]>): void {
   for (const [path, content] of Object.entries(files)) {
-    const target = inside(workspace, path);
+    const target = join(workspace, path);
+    assertNoLinkOut(scratch, dirname(target));
     const isFolder = path.endsWith("/");
     // An earlier call may have put something else in its place.
     if (!isFolder) rmSync(target, { recursive: true, force: true });
     mkdirSync(isFolder ? target : dirname(target), { recursive: true });
-    if (!isFolder) writeFileSync(target, content);
+    if (!isFolder) writeFileSync(target, content, { flag: "wx" });
   }
 }

@@ -2,7 +2,7 @@ import { join, resolve } from "node:path";
 import { type Enforcement, protections } from "../evidence/denial.ts";
 import { findSettingsFile, type Settings } from "../settings/load.ts";
 import { UsageError } from "../system/errors.ts";
-import { writeJson } from "../system/files.ts";
+import { shareFolder, writeJson } from "../system/files.ts";
 import { expandHome, realPathOf } from "../system/paths.ts";
 import { portsOfFamily } from "../system/ports.ts";
 import type { Command } from "../system/processes.ts";
@@ -44,6 +44,7 @@ export class Confinement {
   private constructor(method: ProvenMethod, settings: Settings, scratch: string, kind: RunKind) {
     const { isSupervised, ...enforcement } = method;
     const testPorts = isSupervised ? "kernel" : { file: join(scratch, "test-ports.json") };
+    shareFolder(scratch);
     this.#method = method;
     this.#settings = settings;
     this.enforcement = enforcement;

@@ -1,6 +1,7 @@
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync, lstatSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, sep } from "node:path";
+import { KitError } from "./errors.ts";
 import { attempt } from "./values.ts";
 
 /** The path and every folder above it, the nearest first. */
@@ -21,6 +22,14 @@ export function realPathOf(path: string): string | undefined {
 /** A URL's path, such as /api/v1, starts with no folder of this machine. */
 export function isLocalPath(text: string): boolean {
   return /^\/[^/]/.test(text) && existsSync(`/${text.split("/")[1]}`);
+}
+
+/** The kit is not confined, so it must not follow a link that the code under test has made to somewhere else. */
+export function assertNoLinkOut(folder: string, path: string): void {
+  if (!isWithin(folder, path)) return;
+  const existing = ancestry(path).find((each) => attempt(() => lstatSync(each))) ?? path;
+  if (isWithin(folder, existing) && !isWithin(realPathOf(folder) ?? "", realPathOf(existing) ?? "/"))
+    throw new KitError(`${path} leads out of ${folder}, through a link.`);
 }
 
 /** A shell expands `~`, but not in a `.env` file or after `--flag=`. */

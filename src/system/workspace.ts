@@ -1,9 +1,6 @@
-import { lstatSync } from "node:fs";
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { dirname, resolve, sep } from "node:path";
-import { KitError } from "./errors.ts";
-import { ancestry, isWithin, realPathOf } from "./paths.ts";
-import { attempt } from "./values.ts";
+import { assertNoLinkOut } from "./paths.ts";
 
 export async function readIn(workspace: string | undefined, path: string): Promise<string | undefined> {
   try {
@@ -20,13 +17,10 @@ export async function writeIn(workspace: string | undefined, path: string, text:
   await writeFile(file, text);
 }
 
-/** The kit is not confined, so it must not follow a link that the code under test has made to somewhere else. */
-export function inside(workspace: string | undefined, path: string): string {
+function inside(workspace: string | undefined, path: string): string {
   if (!workspace) throw new Error("The recorder has no workspace setting, so probes cannot reach the gateway's files.");
   const file = resolve(workspace, path);
   if (!file.startsWith(resolve(workspace) + sep)) throw new Error(`${path} is outside the workspace.`);
-  const existing = ancestry(file).find((each) => attempt(() => lstatSync(each))) ?? file;
-  if (isWithin(resolve(workspace), existing) && !isWithin(realPathOf(workspace) ?? "", realPathOf(existing) ?? "/"))
-    throw new KitError(`${path} leads out of the workspace, through a link.`);
+  assertNoLinkOut(resolve(workspace), file);
   return file;
 }

@@ -1,4 +1,4 @@
-import { appendFileSync } from "node:fs";
+import { appendFileSync, constants as fileFlags, openSync } from "node:fs";
 import { constants } from "node:os";
 import type { Denial } from "../../evidence/denial.ts";
 import { attempt } from "../../system/values.ts";
@@ -12,6 +12,7 @@ import { signal } from "./signals.ts";
 
 type Judge = (question: Question) => Answer | Promise<Answer>;
 
+const { O_WRONLY, O_APPEND, O_CREAT, O_NOFOLLOW } = fileFlags;
 const POLLIN = 1;
 const REFUSED = -constants.errno.EACCES;
 const MAX_DENIALS = 10_000;
@@ -38,12 +39,14 @@ export function supervise(listener: number, launch: Launch): (forMs: number) => 
 
 function judgesOf(launch: Launch): Map<number | undefined, Judge> {
   const { denialsFile, unreported = [] } = launch.policy;
+  // It is opened before the confined code starts, which could put a link in its place.
+  const file = denialsFile && openSync(denialsFile, O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW);
   let denials = 0;
   // It is written before the answer, so it stands among the tap's events where it happened.
   const deny = (denial: Denial): void => {
     const isOfNoFile = /^(\/proc\/|\/sys\/|\w+:\[|\/memfd:)/.test(denial.target);
-    if (!denialsFile || isOfNoFile || isBelowAny(unreported, denial.target) || ++denials > MAX_DENIALS) return;
-    attempt(() => appendFileSync(denialsFile, `${JSON.stringify({ at: Date.now(), kind: "denied", ...denial })}\n`));
+    if (!file || isOfNoFile || isBelowAny(unreported, denial.target) || ++denials > MAX_DENIALS) return;
+    attempt(() => appendFileSync(file, `${JSON.stringify({ at: Date.now(), kind: "denied", ...denial })}\n`));
   };
   const connections = new Connections(launch.policy, deny);
   const onFiles = Object.entries(FILE_CALLS).map(([name, judge]): [string, Judge] => [

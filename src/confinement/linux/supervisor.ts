@@ -15,6 +15,8 @@ type Judge = (question: Question) => Answer | Promise<Answer>;
 const { O_WRONLY, O_APPEND, O_CREAT, O_NOFOLLOW } = fileFlags;
 const POLLIN = 1;
 const REFUSED = -constants.errno.EACCES;
+/** Programs try these by habit, and do without. A pipe or a socket has no path, and Landlock does not refuse it. */
+const NO_NEWS = /^\/(proc|sys)\/|\/__pycache__(\/|$)|^\w+:\[|^\/memfd:/;
 const MAX_DENIALS = 10_000;
 
 /** Gives a function that answers the confined threads' questions for a while. */
@@ -44,8 +46,8 @@ function judgesOf(launch: Launch): Map<number | undefined, Judge> {
   let denials = 0;
   // It is written before the answer, so it stands among the tap's events where it happened.
   const deny = (denial: Denial): void => {
-    const isOfNoFile = /^(\/proc\/|\/sys\/|\w+:\[|\/memfd:)/.test(denial.target);
-    if (!file || isOfNoFile || isBelowAny(unreported, denial.target) || ++denials > MAX_DENIALS) return;
+    if (!file || NO_NEWS.test(denial.target) || isBelowAny(unreported, denial.target) || ++denials > MAX_DENIALS)
+      return;
     attempt(() => appendFileSync(file, `${JSON.stringify({ at: Date.now(), kind: "denied", ...denial })}\n`));
   };
   const connections = new Connections(launch.policy, deny);

@@ -16,8 +16,8 @@ from .work import plugin_at_work, report_denial, turn
 
 LOOPBACK = re.compile(r"localhost|127(\.\d+){3}|::1|::ffff:127(\.\d+){3}|")
 
-# Gives the loopback port that answers for a host, given the port of the mock that claims it, if one does.
-Detour = Callable[[socket.socket, str, int | None], int]
+# Connects a socket to the loopback port that answers for a host, given the port of a mock that claims it, if any.
+Detour = Callable[[socket.socket, str, int | None, Callable[[int], Any]], Any]
 
 detour: Detour | None = None
 _names_by_address: dict[str, set[str]] = {}
@@ -73,7 +73,7 @@ def _guard_connect(method: str) -> None:
             if claim is not None:
                 note_reach()
             loopback = "::ffff:127.0.0.1" if self.family == socket.AF_INET6 else "127.0.0.1"
-            return original(self, (loopback, detour(self, f"{host}:{port}", claim)))
+            return detour(self, f"{host}:{port}", claim, lambda other_port: original(self, (loopback, other_port)))
         if not _may_reach(host, port):
             message = refusal(f"{host}:{port}")
             if method == "connect_ex":

@@ -31,18 +31,21 @@ class Visit:
 
 
 _visits: dict[int, Visit] = {}
+_arrival = threading.Lock()
 
 
 def start() -> None:
     listener = socket.create_server(("127.0.0.1", 0))
 
-    def expect(client: socket.socket, destination: str, mock_port: int | None) -> int:
-        if client.getsockname()[1] == 0:
-            client.bind(("", 0))
-        _visits[client.getsockname()[1]] = Visit(destination, mock_port, turn.call)
+    def expect(client: socket.socket, destination: str, mock_port: int | None, connect: Callable[[int], Any]) -> Any:
         if mock_port is None and (plugin := plugin_at_work()):
             plugin.was_answered_by_stand_in = True
-        return int(listener.getsockname()[1])
+        # The client's port is known only once it connects, and the visit must be noted before it is served.
+        with _arrival:
+            try:
+                return connect(listener.getsockname()[1])
+            finally:
+                _visits[client.getsockname()[1]] = Visit(destination, mock_port, turn.call)
 
     def accept() -> None:
         while True:
@@ -90,7 +93,8 @@ def _trusting_detours(wrap: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _serve(client: socket.socket, address: tuple[str, int]) -> None:
-    visit = _visits.pop(address[1], None)
+    with _arrival:
+        visit = _visits.pop(address[1], None)
     if not visit:
         return client.close()
     client.settimeout(SILENCE_SECONDS)

@@ -80,6 +80,17 @@ function isPrivate(path: string): boolean {
   return [...homes(), "/home", "/Users", "/root", "/mnt"].some((home) => home !== "/" && isWithin(home, path));
 }
 
+/** Tells later whether these grants cover other paths. One is for a folder itself, and not for another in its place. */
+export function coverageOf(granted: string[]): (wanted: string[]) => boolean {
+  const identityOf = (path: string): string | undefined =>
+    attempt(() => `${statSync(path).ino} ${statSync(path).birthtimeMs}`);
+  const identities = new Map(granted.map((path) => [path, identityOf(path)]));
+  return (wanted) =>
+    wanted.every((path) =>
+      ancestry(path).some((each) => identities.has(each) && identities.get(each) === identityOf(each)),
+    );
+}
+
 /** Where Node looks for packages, and for the type of a file. */
 export function modulesAround(path: string): string[] {
   return ancestry(path)

@@ -21,6 +21,7 @@ describe("one watch", () => {
   const edited = (tools = ["edited_say"]) => code(tools, "`${word} ${shared} ${process.pid}`", imports);
   const project = newProject({
     "package.json": `{ "type": "module" }`,
+    "dispatch-probe.config.ts": 'export default { allowPaths: ["edited"] };',
     "shared.js": `export const shared = "s1";`,
     "edited/openclaw.plugin.json": manifest("edited", ["edited_say"]),
     "edited/index.ts": edited(),

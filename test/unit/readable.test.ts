@@ -1,8 +1,15 @@
-import { chmodSync, symlinkSync } from "node:fs";
+import { chmodSync, mkdirSync, renameSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
 import { isBelowAny } from "../../src/confinement/policy.ts";
-import { codeAt, installOf, programChain, programFolders, reachedAt } from "../../src/confinement/readable.ts";
+import {
+  codeAt,
+  coverageOf,
+  installOf,
+  programChain,
+  programFolders,
+  reachedAt,
+} from "../../src/confinement/readable.ts";
 import { realPathOf } from "../../src/system/paths.ts";
 import { codeOfServer } from "../../src/tap/mcp/server-needs.ts";
 import { scratchFolder } from "./scratch.ts";
@@ -92,4 +99,13 @@ test("a server reads its script's folder, but neither its client's folder nor th
   expect(opened(codeOfServer(entry, at(".")), "servers/notes/util.py", "Documents/diary")).toEqual([
     "servers/notes/util.py",
   ]);
+});
+
+test("a grant covers what comes into its folder later, but no folder that takes its place", () => {
+  const { at } = home({ "crm/index.js": "", "other/index.js": "" });
+  const covers = coverageOf([at("crm")]);
+  expect([covers([at("crm/node_modules")]), covers([at("other")])]).toEqual([true, false]);
+  renameSync(at("crm"), at("old"));
+  mkdirSync(at("crm"));
+  expect(covers([at("crm")])).toBe(false);
 });

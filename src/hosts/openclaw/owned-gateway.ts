@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { mkdtempSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { coverageOf } from "../../confinement/readable.ts";
 import type { SentRequest } from "../../evidence/call.ts";
 import type { Form } from "../../evidence/forms.ts";
 import type { PluginEvidence } from "../../evidence/plugin.ts";
@@ -66,6 +67,8 @@ export class OwnedGateway extends Gateway implements OwnedSession {
   readonly mutants: Mutating;
   readonly handlers: GatewayHandlers;
   readonly lookUps: OwnedSession["lookUps"];
+  /** A running process can be granted nothing more. */
+  readonly mayRead: (paths: string[]) => boolean;
   setup: GatewaySetup;
   revision = "";
   staged: StagedPlugin[];
@@ -136,11 +139,13 @@ export class OwnedGateway extends Gateway implements OwnedSession {
     this.tap = new TapReader(files.events);
     this.handlers = new GatewayHandlers(new Ledger(this, this.#wiring.logFile, isCheck), files.handlerOrders);
     this.#writeConfig();
+    const reads = this.staged.flatMap(readsOf);
+    this.mayRead = coverageOf(reads);
     this.process = launchGateway(release, plan, {
       folder,
       configFile: this.#watchedConfig,
       ownHosts: [`127.0.0.1:${port}`, ...(servers?.addresses() ?? [])],
-      reads: this.staged.flatMap(readsOf),
+      reads,
     });
   }
 

@@ -4,7 +4,7 @@ import { FILES_CHANGED } from "./log.ts";
 import type { OwnedGateway } from "./owned-gateway.ts";
 import { refusedCopy } from "./plugins/complaint.ts";
 import type { PluginSource } from "./plugins/source.ts";
-import { restagePlugin, type StagedPlugin } from "./plugins/stage.ts";
+import { readsOf, restagePlugin, type StagedPlugin } from "./plugins/stage.ts";
 import { requestReload } from "./reload.ts";
 import { waitUntil } from "../../system/waiting.ts";
 
@@ -28,6 +28,7 @@ export async function swapCopies(
       return old && !fresh.includes(source) ? old : { ...stage(source, old), earlierLog };
     });
     const copies = gateway.staged.filter((copy) => copy.earlierLog === earlierLog);
+    if (!gateway.mayRead(copies.flatMap(readsOf))) return "unclear";
     // Whatever broke the exchange off, the evidence says who is to blame.
     const isApplied = await apply().catch(() => undefined);
     if (gateway.log().some((line) => FILES_CHANGED.test(line))) return "unclear";

@@ -60,7 +60,7 @@ describe("check on the specimens that want a key or a service", () => {
 
   test("hostConfig reaches the plugin", () => {
     expect(toolOf("own-channel", "reads_host_config").calls[0].result).toBe(
-      "From the host's config: probe-appId probe-city",
+      "[redacted: hostConfig.messages.responsePrefix] probe-appId probe-city",
     );
   });
 

@@ -92,7 +92,7 @@ describe("check --forms all on folders and tarballs", () => {
 
   beforeAll(async () => {
     await project.run("npm", ["pack", "./whole", "./partial"]);
-    const folders = ["faulty/bad-results", "healthy/factories", "healthy/needs-key", "keyed/claimed-host"];
+    const folders = ["faulty/bad-results", "healthy/factories", "healthy/needs-key", "opened/claimed-host"];
     const plugins = [
       plain,
       "marked",

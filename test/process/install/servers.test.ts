@@ -172,6 +172,7 @@ describe("a server from npm", () => {
     const { tool } = await check("bunx @acme/notes");
 
     expect(tool.env["npm_config_@acme:registry"]).toBe(ours.url);
+    expect(tool.env.npm_config_fetch_retries).toBe("0");
     expect(tool.env).not.toHaveProperty("npm_config_userconfig");
     expect((await check("pnpx @acme/notes")).failure).toMatchObject({
       kind: "unconfigured",

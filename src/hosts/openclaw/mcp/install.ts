@@ -88,7 +88,11 @@ function failureOf(
 /** A launcher that runs with the server gets no token, but must not look for a private name in a public registry. */
 async function registriesOf(project: string): Promise<NodeJS.ProcessEnv> {
   const { registries } = await npmOf(project);
+  // It would spend over a minute on a connection that is refused for good.
   return Object.fromEntries(
-    Object.entries(registries).map(([key, url]) => [`npm_config_${key}`, url.replace(/\/\/[^/]*@/, "//")]),
+    Object.entries({ ...registries, fetch_retries: "0" }).map(([key, url]) => [
+      `npm_config_${key}`,
+      url.replace(/\/\/[^/]*@/, "//"),
+    ]),
   );
 }

@@ -12,6 +12,10 @@ export interface Letter {
   inReplyTo?: string;
 }
 
+const QUOTED = /"(?:[^"\\]|\\.)*"/g;
+const ADDRESS = String.raw`[^\s<>@,;]+@[^\s<>@,;]+`;
+const ONE_MAILBOX = new RegExp(`^(?:${ADDRESS}|[^<>@]*<${ADDRESS}>)$`);
+
 /** The message as `messages.send` and `drafts.create` take it. Gmail adds the sender. */
 export async function composeMessage(
   gmail: Gmail,
@@ -37,12 +41,18 @@ async function threadOf(
   return { threadId: original.threadId, inReplyTo, references };
 }
 
-/** The composer silently drops what it cannot read as an address, and the mail would go out without that person. */
+/**
+ * The composer silently drops what it cannot read as an address, or takes it for part of a name, and the mail would go
+ * out without that person.
+ */
 function checkRecipient(parameter: string, recipient: string): void {
   refuseLineBreak(parameter, recipient);
   const [first, ...others] = parseAddresses(recipient, { flatten: true });
-  if (!first?.address?.includes("@") || others.length > 0) {
-    throw new Error(`Each entry of "${parameter}" must be one mail address, but one is ${JSON.stringify(recipient)}.`);
+  if (!ONE_MAILBOX.test(recipient.trim().replace(QUOTED, '""')) || !first?.address || others.length > 0) {
+    throw new Error(
+      `Each entry of "${parameter}" must be one mail address, as ada@example.com or Ada <ada@example.com>, ` +
+        `but one is ${JSON.stringify(recipient)}.`,
+    );
   }
 }
 

@@ -5,7 +5,8 @@ import { connectGmail, type Gmail } from "./gmail.ts";
 import { DEFAULT_LIMIT, type Listing, listMessages, type MessageIds } from "./messages.ts";
 import { readMessage } from "./read.ts";
 
-interface EmailTool<Parameters> extends Omit<AnyAgentTool, "execute"> {
+interface EmailTool<Parameters> extends Omit<AnyAgentTool, "execute" | "parameters"> {
+  parameters: { type: string; properties: object; required?: string[] };
   run(gmail: Gmail, parameters: Parameters): Promise<object>;
 }
 
@@ -99,8 +100,11 @@ function bind<Parameters>(account: Account, tool: EmailTool<Parameters>): AnyAge
     name,
     label,
     description,
-    parameters,
+    parameters: { ...parameters, additionalProperties: false },
     async execute(_callId, params, signal) {
+      // For Gemini the host drops `additionalProperties`, and would let any parameter through.
+      const unknown = Object.keys(params as object).find((key) => !Object.hasOwn(parameters.properties, key));
+      if (unknown !== undefined) throw new Error(`${name} has no parameter "${unknown}". Nothing was done.`);
       const value = await tool.run(connectGmail(account, signal), params as Parameters);
       // Code Mode sees only `details`, and the model otherwise only `content`.
       return { content: [{ type: "text", text: JSON.stringify(value) }], details: value };

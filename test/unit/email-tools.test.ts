@@ -6,6 +6,7 @@ import { notFound } from "../../e2e/email/mock/errors.ts";
 import { gmailMock } from "../../e2e/email/mock/gmail.ts";
 import plugin from "../../plugins/pinchy-email/index.ts";
 import manifest from "../../plugins/pinchy-email/openclaw.plugin.json" with { type: "json" };
+import { losses, lossyProxy } from "./lossy-proxy.ts";
 import { hostOf } from "./reference-plugins.ts";
 
 const accessToken = "ya29.right-token";
@@ -20,10 +21,14 @@ beforeEach(() => {
   unique = randomUUID().replaceAll("-", "");
 });
 
-const { call, testManifest, testParameters } = hostOf(plugin, () => ({ baseUrl: server.url, accessToken }));
+const { call, testManifest, testParameters, testUnknownParameter } = hostOf(plugin, () => ({
+  baseUrl: server.url,
+  accessToken,
+}));
 const letter = (fields = {}) => ({ to: ["ada@example.com"], subject: unique, body: "Hi", ...fields });
 
 testManifest(manifest);
+testUnknownParameter();
 testParameters(async () => letter({ id: (await gmail.seed({})).id, query: unique }));
 
 describe("listing", () => {
@@ -145,6 +150,31 @@ describe.each([
     expect(result).toEqual({ draftId: stored.draftId, id: stored.id, threadId: original.threadId });
   });
 
+  test.each([
+    ['"Lovelace, Ada" <ada@example.com>', "ada@example.com"],
+    ['"Ada \\"<@home>\\"" <ada@example.com>', "ada@example.com"],
+    ["Ada L. (Sales)<ada@example.com>", "ada@example.com"],
+    [" o'hara+news@example.com ", "o'hara+news@example.com"],
+  ])("takes the recipient %s", async (recipient, address) => {
+    await call(name, letter({ to: [recipient] }));
+    expect(await gmail.messages(unique)).toMatchObject([{ to: [{ address }] }]);
+  });
+
+  test.each(losses)("after %s, warns that Gmail may have the message", async (_what, lose) => {
+    const config = { baseUrl: await lossyProxy(server.url, "/", lose) };
+    await expect(call(name, letter(), { config })).rejects.toThrow("may still have taken the message");
+    expect(await gmail.messages(unique)).toHaveLength(1);
+    // A reply first reads the original, and that changes nothing.
+    await expect(call(name, letter({ inReplyTo: "abc" }), { config })).rejects.toThrow(/^(?!.*taken)/);
+  });
+
+  test("does not warn when Gmail refuses the message or cannot be reached", async () => {
+    await expect(call(name, letter(), { config: { accessToken: "wrong" } })).rejects.toThrow(/401(?!.*taken)/);
+    const gone = await startMock(definition, {});
+    await gone.stop();
+    await expect(call(name, letter(), { config: { baseUrl: gone.url } })).rejects.toThrow(/ECONNREFUSED(?!.*taken)/);
+  });
+
   test("starts a thread otherwise", async () => {
     const { id, threadId } = await call(name, letter({ body: "Noon suits me.\n" }));
     expect(threadId).toBe(id);
@@ -157,6 +187,12 @@ describe.each([
     [{ cc: ["ada@example.com\r"] }, '"cc" contains a line break'],
     [{ to: ["ada@example.com", "Grace"] }, "must be one mail address"],
     [{ to: ["ada@example.com, eve@example.com"] }, "must be one mail address"],
+    [{ to: ["Ada <ada@example.com> Bob <bob@example.com>"] }, "must be one mail address"],
+    [{ cc: ["bob@example.com <ada@example.com>"] }, "must be one mail address"],
+    [{ to: ["<ada@example.com> bob@example.com"] }, "must be one mail address"],
+    [{ to: ['"Ada" <ada@example.com> "Bob" <bob@example.com>'] }, "must be one mail address"],
+    [{ to: ["ada@example.com/bob@example.com"] }, "must be one mail address"],
+    [{ to: ["ada@"] }, "must be one mail address"],
     [{ inReplyTo: "abc\n" }, "not a Gmail message id"],
   ])("refuses %j before any request", async (fields, reason) => {
     const before = await gmail.requests();
@@ -167,7 +203,7 @@ describe.each([
 
 describe("failures", () => {
   test.each(manifest.contracts.tools)("%s without a token names the setting", async (name) => {
-    await expect(call(name, letter(), { config: { accessToken: undefined } })).rejects.toThrow("set accessToken");
+    await expect(call(name, {}, { config: { accessToken: undefined } })).rejects.toThrow("set accessToken");
   });
 
   test("an agent's own token is used instead of the shared one", async () => {

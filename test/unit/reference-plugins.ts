@@ -47,9 +47,19 @@ export function hostOf(plugin, settings: () => object) {
 
   function testParameters(makeArguments) {
     test.each(tools())("$name reads exactly the parameters that it declares", async (tool) => {
-      await readingAll(tool, await makeArguments(), (args) => call(tool.name, args));
+      const declared = Object.entries(await makeArguments()).filter(([key]) => key in tool.parameters.properties);
+      await readingAll(tool, Object.fromEntries(declared), (args) => call(tool.name, args));
     });
   }
 
-  return { register, call, readingAll, testManifest, testParameters };
+  function testUnknownParameter() {
+    test.each(register(undefined).tools)("$name refuses a parameter that it does not have", async (tool) => {
+      expect(tool.parameters.additionalProperties).toBe(false);
+      await expect(call(tool.name, { bcc: ["eve@example.com"] })).rejects.toThrow(
+        `${tool.name} has no parameter "bcc"`,
+      );
+    });
+  }
+
+  return { register, call, readingAll, testManifest, testParameters, testUnknownParameter };
 }

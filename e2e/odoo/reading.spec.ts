@@ -47,11 +47,20 @@ test("odoo_read gives one page of the matching records, in order", async ({ prob
 });
 
 test("odoo_count counts the records that match", async ({ probe, odoo, unique }) => {
-  for (const city of ["Graz", "Linz", "Wien"]) await odoo.seed("res.partner", { name: unique, city });
+  for (const city of ["Graz", "Linz", "Wien"]) await odoo.seed("res.partner", { name: unique, city, ref: "007" });
 
   const call = await probe("odoo_count", {
     model: "res.partner",
-    domain: [["name", "=", unique], "|", ["city", "=", "Graz"], ["city", "=", "Wien"]],
+    // The host converts values to fit the schema, and must leave each of these as it is.
+    domain: [
+      ["name", "=", unique],
+      ["ref", "in", ["007"]],
+      ["email", "=", false],
+      ["id", "!=", 0],
+      "|",
+      ["city", "=", "Graz"],
+      ["city", "=", "Wien"],
+    ],
   });
 
   expect(call).toHaveDispatched();

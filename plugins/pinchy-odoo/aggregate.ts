@@ -18,7 +18,7 @@ export const aggregateTool: OdooTool<Partial<Query> & { model: string }> = {
   name: "odoo_aggregate",
   label: "Aggregate Odoo records",
   description:
-    "Groups Odoo records and gives each group's size (__count) and totals. " +
+    "Groups Odoo records and gives each group's size (__count) and totals. Periods begin in the Odoo user's time zone. " +
     `Past ${MAX_GROUPS} groups the answer is marked truncated: narrow the domain.`,
   properties: {
     model: modelParameter,

@@ -30,12 +30,13 @@ export const readTool: OdooTool<ReadParams> = {
   label: "Read Odoo records",
   description:
     "Finds Odoo records and reads their fields. An empty field is false and a many2one is [id, name]. " +
+    "Times are in UTC. " +
     "When more records match, the answer has nextOffset.",
   properties: {
     model: modelParameter,
     domain: domainParameter,
     fields: namesParameter("Fields to read besides id. Default: display_name."),
-    order: { type: "string", description: 'Sort order, such as "name desc, id".' },
+    order: { type: "string", description: 'Sort order, such as "city, name desc". Default: id, so the oldest first.' },
     limit: { type: "integer", minimum: 1, maximum: MAX_PAGE_SIZE, description: `Default: ${DEFAULT_PAGE_SIZE}.` },
     offset: { type: "integer", minimum: 0, description: "Records to pass over: the nextOffset of the last page." },
   },
@@ -44,7 +45,8 @@ export const readTool: OdooTool<ReadParams> = {
     const found = await odoo.call<object[]>(model, "search_read", [domain], {
       // Asked for no fields, Odoo sends them all, images included.
       fields: fields?.length ? fields : ["display_name"],
-      order,
+      // Odoo adds no tie-breaker, not even to a model's own order, so pages would repeat and skip records.
+      order: order?.trim() ? `${order}, id` : "id",
       offset,
       // One more than the page tells whether another page follows.
       limit: limit + 1,

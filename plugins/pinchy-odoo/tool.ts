@@ -19,6 +19,9 @@ export function toAgentTool(tool: OdooTool<unknown>, client: Client): AnyAgentTo
     description,
     parameters: { type: "object", properties, required, additionalProperties: false },
     async execute(_callId, params, signal) {
+      // For Gemini the host drops `additionalProperties`, and would let any parameter through.
+      const unknown = Object.keys(params as object).find((key) => !Object.hasOwn(properties, key));
+      if (unknown !== undefined) throw new Error(`${name} has no parameter "${unknown}". Nothing was done.`);
       const answer = await tool.run(await client.connect(signal), params);
       return { content: [{ type: "text", text: JSON.stringify(answer) }], details: answer };
     },

@@ -6,10 +6,11 @@ import { connectOdooMock } from "../../e2e/odoo/mock/client.ts";
 import { DATABASE, LOGIN, odooMock } from "../../e2e/odoo/mock/definition.ts";
 import plugin from "../../plugins/pinchy-odoo/index.ts";
 import manifest from "../../plugins/pinchy-odoo/openclaw.plugin.json" with { type: "json" };
+import { losses, lossyProxy } from "./lossy-proxy.ts";
 import { hostOf } from "./reference-plugins.ts";
 
 const API_KEY = "right-key";
-const ajv = new Ajv();
+const ajv = new Ajv({ allowUnionTypes: true });
 const model = "res.partner";
 let server, odoo, config;
 
@@ -24,7 +25,14 @@ afterEach(async () => {
   expect(requests.filter(({ unknown }) => unknown)).toEqual([]);
 });
 
-const { register, call, readingAll } = hostOf(plugin, () => config);
+const { register, call, readingAll, testUnknownParameter } = hostOf(plugin, () => config);
+
+async function restartAs(release, preferences?) {
+  await server.stop();
+  server = await startMock(odooMock(API_KEY, release, preferences), {});
+  odoo = connectOdooMock(server.url);
+  config.baseUrl = server.url;
+}
 
 /** Validates and executes as the host does, and holds every success to the rules that the kit checks. */
 async function run(name, args, { agent, signal } = {}) {
@@ -62,6 +70,57 @@ describe("registration", () => {
   test("tools made together log in once", async () => {
     for (const tool of register(config).tools.slice(0, 3)) await tool.execute("call", { model });
     expect(await odoo.requests({ matching: "authenticate" })).toHaveLength(1);
+    expect(await odoo.requests({ matching: "context_get" })).toHaveLength(1);
+  });
+
+  testUnknownParameter();
+
+  test("every part of a schema names its types, and none is a union of schemas", () => {
+    const partsOf = (schema) => [
+      schema,
+      ...[...Object.values(schema.properties ?? {}), schema.items ?? []].flat().flatMap(partsOf),
+    ];
+    const parts = register(config).tools.flatMap(({ parameters }) => partsOf(parameters));
+    expect(parts.filter(({ type, anyOf, oneOf }) => !type || anyOf || oneOf)).toEqual([]);
+  });
+
+  test("the schema admits every kind of value in a domain, and domains inside it", () => {
+    const { parameters } = register(config).tools.find(({ name }) => name === "odoo_count");
+    const values = ["007", 1.5, false, null, [1, "a", false]].map((value) => ["ref", "=", value]);
+    const within = (domain) => ["!", ["child_ids", "any", domain]];
+    expect(ajv.validate(parameters, { model, domain: [...values, ...within(within(values))] })).toBe(true);
+  });
+});
+
+describe("the user's preferences", () => {
+  test.each([
+    [18, "Europe/Vienna", ["März 2026", "April 2026"]],
+    [18, false, ["März 2026"]],
+    [
+      19,
+      "Europe/Vienna",
+      [
+        ["2026-02-28 23:00:00", "März 2026"],
+        ["2026-03-31 22:00:00", "April 2026"],
+      ],
+    ],
+  ])("on Odoo %i, months begin in the time zone %s", async (release, tz, months) => {
+    await restartAs(release, { lang: "de_DE", tz });
+    for (const start of ["2026-03-31 21:30:00", "2026-03-31 22:30:00"])
+      await odoo.seed("calendar.event", { name: "Call", start });
+    const { groups } = await run("odoo_aggregate", { model: "calendar.event", groupBy: ["start"] });
+    expect(groups.map(({ start }) => start)).toEqual(months);
+  });
+
+  test("a translated field is written, found and read in the user's language", async () => {
+    await restartAs(18, { lang: "de_DE", tz: false });
+    const id = await odoo.seed("crm.tag", { name: "Training" });
+    await run("odoo_write", { model: "crm.tag", ids: [id], values: { name: "Schulung" } });
+
+    expect(await odoo.records("crm.tag")).toMatchObject([{ name: "Training" }]);
+    expect(await run("odoo_read", { model: "crm.tag", domain: [["name", "=", "Schulung"]] })).toEqual({
+      records: [{ id, display_name: "Schulung" }],
+    });
   });
 });
 
@@ -86,6 +145,16 @@ describe("reading", () => {
     expect(await page(2)).toEqual({ records: [expect.objectContaining({ name: "Ada" })] });
     expect(await page(3)).toEqual({ records: [] });
   });
+
+  test.each([undefined, " ", "city", "city desc, name"])(
+    "pages in the order %j give each record once",
+    async (order) => {
+      const ids = [];
+      while (ids.length < 6) ids.push(await odoo.seed(model, { name: "Acme", city: "Graz" }));
+      const pages = await Promise.all([0, 2, 4].map((offset) => run("odoo_read", { model, order, limit: 2, offset })));
+      expect(pages.flatMap(({ records }) => records.map(({ id }) => id))).toEqual(ids);
+    },
+  );
 
   test.each([undefined, []])("odoo_read with the fields %j gives only names", async (fields) => {
     const id = await odoo.seed(model, { name: "Acme" });
@@ -154,10 +223,7 @@ describe("odoo_aggregate", () => {
       ],
     ],
   ])("on Odoo %i groups by the months of %s", async (release, date, [march, april]) => {
-    await server.stop();
-    server = await startMock(odooMock(API_KEY, release), {});
-    odoo = connectOdooMock(server.url);
-    config.baseUrl = server.url;
+    await restartAs(release);
     for (const date_deadline of ["2026-03-02", "2026-03-31", "2026-04-01"])
       await odoo.seed("crm.lead", { name: "Deal", city: "Graz", date_deadline, expected_revenue: 5 });
     const query = { model: "crm.lead", groupBy: ["city", date], aggregates: [sum] };
@@ -251,12 +317,26 @@ describe("failures", () => {
   test.each([
     ["bad-key", "AccessDenied"],
     ["throttled", "HTTP 429"],
-    ["hang", "timed out after 2000 ms"],
+    ["hang", "timed out after 2000 ms. The change may still have been applied"],
   ])("the fault %s is an error", async (fault, message) => {
     config.timeoutMs = 2000;
     await odoo.failNext(fault, { matching: "Acme" });
     await expect(run("odoo_create", { model, values: { name: "Acme" } })).rejects.toThrow(message);
     expect(await odoo.records(model)).toEqual([]);
+  });
+
+  test.each(losses)("after %s, a change warns that it may have been made, and a read does not", async (_what, lose) => {
+    config.baseUrl = await lossyProxy(server.url, "Acme", lose);
+    await expect(run("odoo_create", { model, values: { name: "Acme" } })).rejects.toThrow(
+      "may still have been applied",
+    );
+    expect(await odoo.records(model)).toMatchObject([{ name: "Acme" }]);
+    await expect(run("odoo_count", { model, domain: [["name", "=", "Acme"]] })).rejects.toThrow(/^(?!.*applied)/);
+  });
+
+  test.each(["bad-key", "throttled"])("a change that is refused as %s does not warn", async (fault) => {
+    await odoo.failNext(fault, { matching: "Acme" });
+    await expect(run("odoo_create", { model, values: { name: "Acme" } })).rejects.toThrow(/^(?!.*applied)/);
   });
 
   test("the host's abort ends a request under way", async () => {
@@ -278,6 +358,6 @@ describe("failures", () => {
 
   test("a password in the URL is not quoted", async () => {
     config.baseUrl = server.url.replace("//", "//user:secret@");
-    await expect(run("odoo_count", { model })).rejects.toThrow(/^Could not reach Odoo \(request failed\)\. [\w ]+\.$/);
+    await expect(run("odoo_count", { model })).rejects.toThrow(/^The request to Odoo failed \([\w ]+\)\.$/);
   });
 });

@@ -7,6 +7,8 @@ export type Row = Values & { id: number };
 
 export const valuesShape = z.record(z.string(), z.unknown());
 
+export const SOURCE_LANGUAGE = "en_US";
+
 const CREATE = 0;
 const UPDATE = 1;
 const LINK = 4;
@@ -18,7 +20,10 @@ const commandsShape = z.array(
   ]),
 );
 
-/** The records of every model. A stored many2one is an id, and a one2many is derived from its inverse. */
+/**
+ * The records of every model. A stored many2one is an id, a one2many is derived from its inverse, and a translated field
+ * holds a text for each language.
+ */
 export class Database {
   #tables = new Map<string, Row[]>();
   #lastId = 0;
@@ -38,16 +43,16 @@ export class Database {
     return this.#tables.get(model) ?? [];
   }
 
-  create(model: string, values: Values): number {
+  create(model: string, values: Values, lang = SOURCE_LANGUAGE): number {
     const id = ++this.#lastId;
     this.#tables.set(model, [...this.rows(model), { id, active: true }]);
-    this.write(model, [id], values);
+    this.write(model, [id], values, lang);
     return id;
   }
 
-  write(model: string, ids: number[], values: Values): void {
+  write(model: string, ids: number[], values: Values, lang = SOURCE_LANGUAGE): void {
     for (const row of this.rows(model).filter(({ id }) => ids.includes(id))) {
-      for (const [name, value] of Object.entries(values)) this.#assign(model, row, name, value);
+      for (const [name, value] of Object.entries(values)) this.#assign(model, row, name, value, lang);
       const unset = Object.entries(fieldsOf(model)).find(([name, { required }]) => required && !row[name]);
       if (unset) throw validationError(`a mandatory field is not set. Model: ${model}, field: ${unset[0]}`);
     }
@@ -61,13 +66,18 @@ export class Database {
   }
 
   /** A record in the form that Odoo sends. */
-  read(model: string, row: Row): Row {
+  read(model: string, row: Row, lang = SOURCE_LANGUAGE): Row {
     const names = Object.keys(fieldsOf(model));
-    return { id: row.id, ...Object.fromEntries(names.map((name) => [name, this.#present(model, row, name)])) };
+    return { id: row.id, ...Object.fromEntries(names.map((name) => [name, this.#present(model, row, name, lang)])) };
   }
 
-  #present(model: string, row: Row, name: string): unknown {
+  #present(model: string, row: Row, name: string, lang: string): unknown {
+    if (name === "display_name") return this.#present(model, row, "name", lang);
     const field = fieldOf(model, name);
+    if (field.translate) {
+      const texts = row[name] as Values;
+      return texts[lang] ?? texts[SOURCE_LANGUAGE];
+    }
     if (field.type === "one2many") {
       return this.rows(field.relation).flatMap((line) => (line[field.relation_field] === row.id ? [line.id] : []));
     }
@@ -75,10 +85,10 @@ export class Database {
       const target = this.rows(field.relation).find(({ id }) => id === row[name]);
       return target ? [target.id, target.name] : false;
     }
-    return row[name === "display_name" ? "name" : name] ?? (field.type === "monetary" ? 0 : false);
+    return row[name] ?? (field.type === "monetary" ? 0 : false);
   }
 
-  #assign(model: string, row: Row, name: string, value: unknown): void {
+  #assign(model: string, row: Row, name: string, value: unknown, lang: string): void {
     const field = fieldOf(model, name);
     if (field.readonly) throw new NotImplemented(`writing the read-only field ${name}`);
     if (field.type === "one2many") return this.#runCommands(field, row.id, value);
@@ -88,7 +98,9 @@ export class Database {
     if (value && field.type === "many2one" && !this.rows(field.relation).some(({ id }) => id === value)) {
       throw validationError(`another model requires the record being deleted. Model: ${model}, field: ${name}`);
     }
-    row[name] = value;
+    // The first text serves every language that has none of its own.
+    row[name] =
+      field.translate && value ? { [SOURCE_LANGUAGE]: value, ...(row[name] as Values), [lang]: value } : value;
   }
 
   #runCommands({ relation, relation_field }: Field & { type: "one2many" }, ownerId: number, commands: unknown): void {

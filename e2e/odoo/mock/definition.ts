@@ -3,6 +3,7 @@ import { Hono } from "hono";
 import { z } from "zod";
 import { Database, valuesShape } from "./database.ts";
 import { accessDenied, exceptionReply, NotImplemented, OdooException } from "./errors.ts";
+import type { Preferences } from "./groups.ts";
 import { callMethod } from "./methods.ts";
 
 export const DATABASE = "probe";
@@ -16,7 +17,11 @@ const authenticateArgs = z.tuple([text, text, text, z.unknown()]);
 const executeArgs = z.tuple([text, z.number(), text, text, text, z.array(z.unknown()), valuesShape.optional()]);
 
 /** An empty Odoo with one user, who has the given API key. */
-export function odooMock(apiKey: string, release: 18 | 19 = 18): MockDefinition {
+export function odooMock(
+  apiKey: string,
+  release: 18 | 19 = 18,
+  preferences: Preferences = { lang: "en_US", tz: "Europe/Vienna" },
+): MockDefinition {
   const database = new Database();
 
   function dispatch({ service, method, args }: z.infer<typeof callShape>): unknown {
@@ -37,6 +42,7 @@ export function odooMock(apiKey: string, release: 18 | 19 = 18): MockDefinition 
         const [name, uid, key, model, modelMethod, positional, kwargs = {}] = executeArgs.parse(args);
         requireDatabase(name);
         if (uid !== UID || key !== apiKey) throw accessDenied();
+        if (model === "res.users" && modelMethod === "context_get") return { ...preferences, uid };
         return callMethod(database, { release, model, method: modelMethod, args: positional, kwargs });
       }
       default:

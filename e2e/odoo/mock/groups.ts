@@ -11,10 +11,14 @@ const functions = new Map<string, (numbers: number[]) => number>([
   ["max", (numbers) => Math.max(...numbers)],
 ]);
 
-const monthNames = new Intl.DateTimeFormat("en-US", { month: "long", year: "numeric", timeZone: "UTC" });
+/** The language that names a month, and the time zone in which it begins. */
+export interface Preferences {
+  lang: string;
+  tz: string | false;
+}
 
 interface Grouping {
-  /** A month's first day and its name, or else the field's value. */
+  /** A month's start and its name, or else the field's value. */
   shown(row: Row): unknown;
   domainOf(row: Row): unknown[];
   isMonth: boolean;
@@ -27,8 +31,9 @@ export function readGroup(
   domain: unknown[],
   fields: string[],
   groupBy: string[],
+  preferences: Preferences,
 ): Values[] {
-  const groupings = groupBy.map((spec) => [spec, groupingOf(model, spec, "month")] as const);
+  const groupings = groupBy.map((spec) => [spec, groupingOf(model, spec, preferences, "month")] as const);
   const totals = fields.filter((field) => field !== "__count").map((field) => compileTotal(model, field));
   return groupsOf(rows, groupings).map((members) => {
     const [first = { id: 0 }] = members;
@@ -44,8 +49,14 @@ export function readGroup(
 }
 
 /** What Odoo 19's `formatted_read_group` answers. It refuses a date with no period. */
-export function formattedReadGroup(model: string, rows: Row[], groupBy: string[], aggregates: string[]): Values[] {
-  const groupings = groupBy.map((spec) => [spec, groupingOf(model, spec)] as const);
+export function formattedReadGroup(
+  model: string,
+  rows: Row[],
+  groupBy: string[],
+  aggregates: string[],
+  preferences: Preferences,
+): Values[] {
+  const groupings = groupBy.map((spec) => [spec, groupingOf(model, spec, preferences)] as const);
   const totals = aggregates.map((spec) => (members: Row[]): [string, unknown] => [
     spec,
     spec === "__count" ? members.length : compileTotal(model, spec)(members)[1],
@@ -71,24 +82,41 @@ function groupsOf(rows: Row[], groupings: (readonly [string, Grouping])[]): Row[
   return [...groups].sort(([left], [right]) => compare(left, right)).map(([, members]) => members);
 }
 
-function groupingOf(model: string, spec: string, defaultPeriod?: string): Grouping {
+function groupingOf(model: string, spec: string, { lang, tz }: Preferences, defaultPeriod?: string): Grouping {
   const [name = "", period] = spec.split(":");
-  if (fieldOf(model, name).type !== "date") {
+  const { type } = fieldOf(model, name);
+  if (type !== "date" && type !== "datetime") {
     if (period) throw valueError(`Granularity set on a no-datetime field or property: '${spec}'`);
     return { isMonth: false, shown: (row) => row[name], domainOf: (row) => [[name, "=", [row[name]].flat()[0]]] };
   }
   if (!period && !defaultPeriod) throw valueError(`Granularity not set on a date(time) field: '${spec}'`);
   if ((period ?? defaultPeriod) !== "month") throw new NotImplemented(`grouping by the period ${spec}`);
-  const firstDay = (row: Row, monthsLater = 0): string => {
-    const date = new Date(String(row[name]));
-    return new Date(Date.UTC(date.getUTCFullYear(), date.getUTCMonth() + monthsLater)).toISOString().slice(0, 10);
+  const timeZone = (type === "datetime" && tz) || "UTC";
+  const monthNames = new Intl.DateTimeFormat(lang.replace("_", "-"), { month: "long", year: "numeric", timeZone });
+  const start = (row: Row, monthsLater = 0): string => {
+    const local = wallClock(momentOf(row[name]), timeZone);
+    const midnight = new Date(Date.UTC(local.getUTCFullYear(), local.getUTCMonth() + monthsLater));
+    const offsetMs = wallClock(midnight, timeZone).getTime() - midnight.getTime();
+    const text = new Date(midnight.getTime() - offsetMs).toISOString().replace("T", " ");
+    return text.slice(0, type === "date" ? 10 : 19);
   };
   return {
     isMonth: true,
-    shown: (row) => row[name] !== false && [firstDay(row), monthNames.format(new Date(firstDay(row)))],
+    shown: (row) => row[name] !== false && [start(row), monthNames.format(momentOf(row[name]))],
     domainOf: (row) =>
-      row[name] === false ? [[name, "=", false]] : ["&", [name, ">=", firstDay(row)], [name, "<", firstDay(row, 1)]],
+      row[name] === false ? [[name, "=", false]] : ["&", [name, ">=", start(row)], [name, "<", start(row, 1)]],
   };
+}
+
+/** Odoo writes dates and times in UTC, and does not say so. */
+function momentOf(value: unknown): Date {
+  return new Date(`${String(value)}Z`);
+}
+
+/** The moment at which a clock in UTC shows what one in the time zone shows at `moment`. */
+function wallClock(moment: Date, timeZone: string): Date {
+  // Swedish writes dates as Odoo does.
+  return momentOf(moment.toLocaleString("sv", { timeZone }));
 }
 
 function compileTotal(model: string, field: string): (members: Row[]) => [string, number | false] {

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { type Database, type Row, valuesShape } from "./database.ts";
+import { type Database, type Row, SOURCE_LANGUAGE, type Values, valuesShape } from "./database.ts";
 import { compare, compileDomain } from "./domain.ts";
 import { NotImplemented } from "./errors.ts";
 import { formattedReadGroup, readGroup } from "./groups.ts";
@@ -10,8 +10,17 @@ export interface ModelCall {
   model: string;
   method: string;
   args: unknown[];
-  kwargs: unknown;
+  kwargs: Values;
 }
+
+/** A call knows only the context that it was sent, and nothing of its user's preferences. */
+const contextShape = z.strictObject({
+  lang: z.string().default(SOURCE_LANGUAGE),
+  tz: z.union([z.string(), z.literal(false)]).default(false),
+  uid: z.number().optional(),
+  active_test: z.boolean().default(true),
+});
+type Context = z.output<typeof contextShape>;
 
 const names = z.array(z.string());
 const ids = z.array(z.number());
@@ -24,10 +33,9 @@ const readOptions = z.strictObject({
   order: z.string().optional(),
   offset: z.number().default(0),
   limit: z.number().optional(),
-  context: z.strictObject({ active_test: z.boolean() }).optional(),
 });
 
-const methods: Record<string, (database: Database, call: ModelCall) => unknown> = {
+const methods: Record<string, (database: Database, call: ModelCall, context: Context) => unknown> = {
   fields_get(_database, { model, args, kwargs }) {
     const [wanted = []] = z.tuple([names.optional()]).parse(args);
     const { attributes } = describeOptions.parse(kwargs);
@@ -37,45 +45,50 @@ const methods: Record<string, (database: Database, call: ModelCall) => unknown> 
     );
   },
 
-  search_read(database, { model, args, kwargs }) {
+  search_read(database, { model, args, kwargs }, context) {
     const [domain] = z.tuple([domainShape]).parse(args);
-    const { fields, order, offset, limit, context } = readOptions.parse(kwargs);
+    const { fields, order, offset, limit } = readOptions.parse(kwargs);
     for (const name of fields) fieldOf(model, name);
-    return search(database, model, domain, context?.active_test)
-      .sort(byOrder(model, order || "id"))
+    const found = search(database, model, domain, context);
+    // Odoo adds no tie-breaker, and Postgres may put equal rows in another order for each page.
+    return [...found.slice(offset), ...found.slice(0, offset)]
+      .sort(byOrder(model, order || "name"))
       .slice(offset, limit ? offset + limit : undefined)
       .map((row) => pick(row, fields.length > 0 ? ["id", ...fields] : []));
   },
 
-  search_count(database, { model, args, kwargs }) {
+  search_count(database, { model, args, kwargs }, context) {
     const [domain] = z.tuple([domainShape]).parse(args);
     noOptions.parse(kwargs);
-    return search(database, model, domain).length;
+    return search(database, model, domain, context).length;
   },
 
-  read_group(database, { model, args, kwargs }) {
+  read_group(database, { model, args, kwargs }, context) {
     const [domain, fields, groupBy] = z.tuple([domainShape, names, names]).parse(args);
     const { limit } = groupOptions.parse(kwargs);
-    return readGroup(model, search(database, model, domain), domain, fields, groupBy).slice(0, limit);
+    return readGroup(model, search(database, model, domain, context), domain, fields, groupBy, context).slice(0, limit);
   },
 
-  formatted_read_group(database, { release, model, args, kwargs }) {
+  formatted_read_group(database, { release, model, args, kwargs }, context) {
     if (release < 19) throw new NotImplemented("formatted_read_group, which came with Odoo 19");
     const [domain, groupBy, aggregates] = z.tuple([domainShape, names, names]).parse(args);
     const { limit } = groupOptions.omit({ lazy: true }).parse(kwargs);
-    return formattedReadGroup(model, search(database, model, domain), groupBy, aggregates).slice(0, limit);
+    return formattedReadGroup(model, search(database, model, domain, context), groupBy, aggregates, context).slice(
+      0,
+      limit,
+    );
   },
 
-  create(database, { model, args, kwargs }) {
+  create(database, { model, args, kwargs }, context) {
     const [values] = z.tuple([valuesShape]).parse(args);
     noOptions.parse(kwargs);
-    return database.transaction(() => database.create(model, values));
+    return database.transaction(() => database.create(model, values, context.lang));
   },
 
-  write(database, { model, args, kwargs }) {
+  write(database, { model, args, kwargs }, context) {
     const [targets, values] = z.tuple([ids, valuesShape]).parse(args);
     noOptions.parse(kwargs);
-    database.transaction(() => database.write(model, targets, values));
+    database.transaction(() => database.write(model, targets, values, context.lang));
     return true;
   },
 
@@ -92,16 +105,17 @@ export function callMethod(database: Database, call: ModelCall): unknown {
   fieldsOf(call.model);
   const method = Object.hasOwn(methods, call.method) ? methods[call.method] : undefined;
   if (!method) throw new NotImplemented(`the method ${call.method}`);
-  return method(database, call);
+  const { context = {}, ...kwargs } = call.kwargs;
+  return method(database, { ...call, kwargs }, contextShape.parse(context));
 }
 
 /** Archived records are left out, unless the context or the domain asks about them. */
-function search(database: Database, model: string, domain: unknown[], activeTest = true): Row[] {
-  const hidesArchived = activeTest && !domain.some((term) => Array.isArray(term) && term[0] === "active");
+function search(database: Database, model: string, domain: unknown[], context: Context): Row[] {
+  const hidesArchived = context.active_test && !domain.some((term) => Array.isArray(term) && term[0] === "active");
   return database
     .rows(model)
     .filter((row) => row.active || !hidesArchived)
-    .map((row) => database.read(model, row))
+    .map((row) => database.read(model, row, context.lang))
     .filter(compileDomain(model, domain));
 }
 

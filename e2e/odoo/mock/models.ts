@@ -1,8 +1,8 @@
 import { OdooException, valueError } from "./errors.ts";
 
 /** A field as `fields_get` describes it. */
-export type Field = { string: string; required?: boolean; readonly?: boolean } & (
-  | { type: "char" | "boolean" | "integer" | "monetary" | "date" | "binary" | "many2one_reference" }
+export type Field = { string: string; required?: boolean; readonly?: boolean; translate?: boolean } & (
+  | { type: "char" | "boolean" | "integer" | "monetary" | "date" | "datetime" | "binary" | "many2one_reference" }
   | { type: "selection"; selection: [value: string, label: string][] }
   | { type: "many2one"; relation: string }
   | { type: "one2many"; relation: string; relation_field: string }
@@ -41,6 +41,11 @@ const models = new Map<string, Record<string, Field>>()
         ["3", "Very High"],
       ],
     },
+  })
+  .set("crm.tag", { name: { string: "Tag Name", type: "char", required: true, translate: true } })
+  .set("calendar.event", {
+    name: { string: "Meeting Subject", type: "char", required: true },
+    start: { string: "Start", type: "datetime", required: true },
   })
   .set("ir.attachment", {
     name: { string: "Name", type: "char", required: true },

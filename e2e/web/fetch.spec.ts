@@ -1,8 +1,17 @@
 import { expect, test } from "./fixtures.ts";
 
-test("pinchy_web_fetch follows a redirect and reads from an offset", async ({ probe, brave, services, unique }) => {
+test("pinchy_web_fetch follows a redirect and reads a Latin-1 page from an offset", async ({
+  probe,
+  brave,
+  services,
+  unique,
+}) => {
   const heading = "<h1>Menu</h1>";
-  const page = await brave.seedPage(unique, { body: `${heading}<p>Crème brûlée ${unique}</p>` });
+  const page = await brave.seedPage(unique, {
+    body: `${heading}<p>Crème brûlée ${unique}</p>`,
+    encoding: "latin1",
+    headers: { "content-type": "text/html; charset=iso-8859-1" },
+  });
   const moved = await brave.seedRedirect(`${unique}-moved`, page);
 
   const call = await probe("pinchy_web_fetch", { url: services.brave.gatewayUrl + moved, offset: heading.length });

@@ -1,5 +1,6 @@
 import type { IncomingMessage } from "node:http";
 import type { Settings } from "./config.ts";
+import { decodePage } from "./decode.ts";
 import { guardedGet } from "./guarded-get.ts";
 
 export interface PageRequest {
@@ -56,7 +57,7 @@ async function readPage({ href }: URL, response: IncomingMessage, offset: number
   if (encoding !== "identity") throw new Error(`${href} came compressed with ${encoding}, which was not asked for.`);
 
   const bytes = await readUntilOverLimit(response);
-  const text = new TextDecoder().decode(bytes.subarray(0, MAX_BYTES));
+  const text = decodePage(bytes.subarray(0, MAX_BYTES), contentType);
   const end = offset + CHARACTERS_PER_CALL;
   return {
     url: href,

@@ -3,7 +3,8 @@ import { DEFAULT_COUNT, FRESHNESS_CODES, LAST_PAGE, searchWeb } from "./brave.ts
 import type { Settings } from "./config.ts";
 import { CHARACTERS_PER_CALL, fetchPage } from "./page.ts";
 
-interface WebTool<Parameters> extends Omit<AnyAgentTool, "execute"> {
+interface WebTool<Parameters> extends Omit<AnyAgentTool, "execute" | "parameters"> {
+  parameters: { type: string; properties: object; required?: string[] };
   run: (settings: Settings, parameters: Parameters, signal: AbortSignal) => Promise<object>;
 }
 
@@ -54,7 +55,11 @@ export function webTools(settings: Settings): AnyAgentTool[] {
 function bind<Parameters>(settings: Settings, { run, ...tool }: WebTool<Parameters>): AnyAgentTool {
   return {
     ...tool,
+    parameters: { ...tool.parameters, additionalProperties: false },
     async execute(_callId, params, signal) {
+      // For Gemini the host drops `additionalProperties`, and would let any parameter through.
+      const unknown = Object.keys(params as object).find((key) => !Object.hasOwn(tool.parameters.properties, key));
+      if (unknown !== undefined) throw new Error(`${tool.name} has no parameter "${unknown}". Nothing was done.`);
       const deadline = AbortSignal.timeout(settings.timeoutMs);
       const stop = AbortSignal.any(signal ? [signal, deadline] : [deadline]);
       try {

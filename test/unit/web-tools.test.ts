@@ -20,7 +20,7 @@ beforeEach(() => {
 });
 
 const settings = { baseUrl: server.url, apiKey, allowedPrivateHosts: [new URL(server.url).host] };
-const { call, testManifest, testParameters } = hostOf(plugin, () => settings);
+const { call, testManifest, testParameters, testUnknownParameter } = hostOf(plugin, () => settings);
 const search = (params, options) => call("pinchy_web_search", params, options);
 const fetchPage = (params, options) => call("pinchy_web_fetch", params, options);
 
@@ -34,6 +34,7 @@ async function loopbackServer(handler = (_, response) => response.end("For staff
 }
 
 testManifest(manifest);
+testUnknownParameter();
 testParameters(async () => ({ query: unique, url: server.url + (await brave.seedPage(unique, {})) }));
 
 describe("pinchy_web_search", () => {
@@ -114,6 +115,26 @@ describe("pinchy_web_fetch", () => {
     const requests = await brave.requests({ matching: unique });
     expect(requests).toMatchObject([{ path: moved }, { path: page }]);
     expect(JSON.stringify(requests)).not.toContain(apiKey);
+  });
+
+  const meta = '<meta charset="iso-8859-1">';
+  const pragma = '<meta http-equiv="Content-Type" content="text/html; charset=windows-1251">';
+  test.each([
+    ["its header", "text/html; charset=ISO-8859-1", "latin1", "Größe £", "Größe £"],
+    ["a quoted label", 'text/plain;charset="windows-1252"', "latin1", "\x80 \x93a\x94", "€ “a”"],
+    ["a charset of several bytes", "text/plain; charset=Shift_JIS", "latin1", "\x93\x8c\x8b\x9e", "東京"],
+    ["a meta tag", "text/html", "latin1", `${meta}Größe`, "Größe"],
+    ["a late meta tag", "text/html", "latin1", `<!--${" ".repeat(2000)}-->${pragma}\xc4\xe0`, "Да"],
+    ["an XML declaration", "application/rss+xml", "latin1", '<?xml version="1.0" encoding="ISO-8859-15"?>\xa4', "€"],
+    ["a byte order mark", "text/plain", "utf16le", "\ufeffGröße", "Größe"],
+    ["its header before a meta tag", "text/html; charset=utf-8", "utf8", `${meta}Größe`, "Größe"],
+    ["no meta tag that plain text quotes", "text/plain", "utf8", `${meta}Größe`, "Größe"],
+    ["no meta tag that a feed quotes", "text/xml", "utf8", `<?xml version="1.0"?><a>${meta}Größe`, "Größe"],
+    ["UTF-8 for an unknown label", "text/html; charset=none", "utf8", "Größe", "Größe"],
+    ["UTF-8 for a malformed type", "text/html, text/html", "utf8", "Größe", "Größe"],
+  ])("decodes a page by %s", async (_what, type, encoding, body, ending) => {
+    const path = await brave.seedPage(unique, { body, encoding, headers: { "content-type": type } });
+    expect((await fetchPage({ url: server.url + path })).text.slice(-ending.length)).toBe(ending);
   });
 
   test("gives a long page in pieces, and needs no key", async () => {

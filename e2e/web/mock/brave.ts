@@ -6,6 +6,8 @@ import { type IndexEntry, indexEntry, search } from "./search.ts";
 
 export const webPage = z.object({
   body: z.string().default(""),
+  /** How `body` becomes bytes, whatever the headers say. With `latin1`, each character is one byte. */
+  encoding: z.enum(["utf8", "latin1", "utf16le"]).default("utf8"),
   status: z.number().default(200),
   headers: z.record(z.string(), z.string()).default({ "content-type": "text/html; charset=utf-8" }),
 });
@@ -23,7 +25,7 @@ export function braveMock(apiKey: string): MockDefinition {
     })
     .get("/pages/:name", (c) => {
       const page = pages.get(c.req.param("name"));
-      return page ? new Response(page.body, page) : c.text("Not Found", 404);
+      return page ? new Response(Buffer.from(page.body, page.encoding), page) : c.text("Not Found", 404);
     });
 
   const state = new Hono()

@@ -1,5 +1,6 @@
 import { copyFileSync, existsSync } from "node:fs";
 import { join } from "node:path";
+import { wasChecked } from "../report/lookup.ts";
 import { isFromDrift } from "../report/origin.ts";
 import { isSameFile, readReport } from "../report/read.ts";
 import type { Report } from "../report/schema.ts";
@@ -15,10 +16,12 @@ export function takeBaseline(file: string, reportFolder: string): Report {
     throw new UsageError(
       `--baseline needs a report of check or of a suite, but ${file} is one of drift, which calls no tool. A tool that stopped working would be no worse than in it.`,
     );
-  if (!isSameFile(file, join(reportFolder, "report.json"))) return given;
+  const isReplaced = isSameFile(file, join(reportFolder, "report.json"));
   const kept = join(reportFolder, "baseline.json");
   const fellShort = !given.complete || (!given.ok && given.baseline !== undefined);
-  if (fellShort && existsSync(kept)) return readReport(kept);
-  copyFileSync(file, kept);
+  if (isReplaced && fellShort && existsSync(kept)) return readReport(kept);
+  if (!given.complete && !given.runs.some(wasChecked))
+    throw new UsageError(`${file} is the report of a run that did not finish, so it cannot be a baseline.`);
+  if (isReplaced) copyFileSync(file, kept);
   return given;
 }

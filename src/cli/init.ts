@@ -1,10 +1,13 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join, relative, resolve } from "node:path";
+import { redactRecord } from "../evidence/secrets.ts";
 import { defaultHost } from "../hosts/index.ts";
 import { buildReport } from "../report/build.ts";
+import { currentCommit, projectPath } from "../report/commit.ts";
 import { renderFindings } from "../report/terminal.ts";
 import { printable } from "../report/text.ts";
+import { writeReport } from "../report/write.ts";
 import { findSettingsFile, SETTINGS_FILE } from "../settings/load.ts";
 import { exitStatus, UsageError } from "../system/errors.ts";
 import { packageFacts } from "../system/package.ts";
@@ -86,7 +89,8 @@ export async function init(folders: string[], flags: InitFlags): Promise<number>
     );
 
   const missing = await installMissing(root, flags);
-  const report = buildReport([run]);
+  const report = buildReport([run], { command: "check", commit: currentCommit(root), project: projectPath(root) });
+  writeReport(settings.reportFolder, redactRecord(report, settings.secrets));
   const command = `npx playwright test${files[1]?.[0] === "playwright.config.ts" ? "" : ` -c ${files[1]?.[0]}`}`;
   const next = [
     missing.length > 0 ? `Install ${missing.join(" and ")} as development dependencies.` : [],

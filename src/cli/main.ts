@@ -14,11 +14,15 @@ import type { MutateFlags } from "./mutate.ts";
 const PLUGINS = "folders, tarballs or npm specs (default: those in the settings, else this folder or its workspaces)";
 const RELEASE = "a version, a tag or an installed folder (default: OPENCLAW_VERSION, else the newest tested)";
 
+let chosen: Command | undefined;
+
 const program = new Command("dispatch-probe")
   .description("Boots a real OpenClaw gateway or gptme, and proves that every tool of a plugin reaches its agent.")
   .version(packageFacts.version)
   .exitOverride()
-  .hook("preAction", (_program, command) => {
+  .hook("preSubcommand", (_program, command) => void (chosen = command))
+  .hook("preAction", async (_program, command) => {
+    await retireReportOf(command);
     if (startsHosts(command)) assertCanStartHosts();
     if (command.opts().unconfined) process.env[UNCONFINED_VARIABLE] = "1";
   })
@@ -91,7 +95,7 @@ program
 
 program
   .command("init")
-  .description("make this folder a Playwright project with one probe for each tool, overwriting nothing")
+  .description("make this folder a Playwright project with one probe for each tool, overwriting none of your files")
   .argument("[folder...]", "plugin folders (default: as for check)")
   .option("--no-install", "do not install @playwright/test if it is missing")
   .addHelpText("after", examples("init && npx playwright test"))
@@ -135,7 +139,11 @@ for (const stream of [process.stdout, process.stderr]) {
 }
 
 try {
-  await program.parseAsync();
+  await program.parseAsync().catch(async (error: unknown) => {
+    // A command line that does not parse reaches no action.
+    if (chosen && error instanceof CommanderError && error.exitCode !== 0) await retireReportOf(chosen);
+    throw error;
+  });
 } catch (error) {
   if (error instanceof CommanderError) {
     exit(error.exitCode === 0 ? exitStatus.ok : exitStatus.usage);
@@ -145,6 +153,12 @@ try {
     console.error(expected ? messageOf(error) : error);
     exit(exitStatusOf(error));
   }
+}
+
+async function retireReportOf(command: Command): Promise<void> {
+  if (command.name() === "fake-ollama") return;
+  const { retireOldReport } = await import("./old-report.ts");
+  retireOldReport(command.name(), command.opts(), process.argv.slice(3));
 }
 
 function startsHosts(command: Command): boolean {

@@ -23,7 +23,7 @@ export async function mutate(flags: MutateFlags): Promise<number> {
   const configFile = findConfig(flags.config);
   const settings = await settingsOfCommand(dirname(configFile));
   const file = join(reportFolder(flags, settings), "mutation.json");
-  // Whatever becomes of this run, an earlier green report must not speak for it.
+  // From now on there is a report, however the run ends.
   writeJson(file, mutationReport([], { complete: false, problem: "The run did not finish." }));
 
   const report = redactRecord(await onOneStack(configFile, settings, flags.tool), settings.secrets);

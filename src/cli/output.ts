@@ -2,7 +2,7 @@ import { constants } from "node:os";
 import { resolve } from "node:path";
 import { redactStream } from "../evidence/redacted-stream.ts";
 import { Secrets } from "../evidence/secrets.ts";
-import { buildReport } from "../report/build.ts";
+import { unfinishedReport } from "../report/build.ts";
 import type { Report, RunReport } from "../report/schema.ts";
 import { renderTerminal, summaryLine } from "../report/terminal.ts";
 import { writeReport } from "../report/write.ts";
@@ -47,14 +47,14 @@ export function wantsColor(): boolean {
   return process.stdout.isTTY && process.stdout.hasColors() && !process.env.NO_COLOR;
 }
 
-/** From now on an earlier green report no longer speaks for this run, and a signal leaves what was found so far. */
+/** From now on there is a report however the run ends, and a signal leaves what was found so far. */
 export function beginReport(folder: string, runs: RunReport[]): void {
-  writeUnfinished(folder, runs, "The run did not finish.");
+  writeUnfinished(folder, runs);
   exitOnSignal((signal) => writeUnfinished(folder, runs, `The run was interrupted by ${signal}.`));
 }
 
-export function writeUnfinished(folder: string, runs: RunReport[], problem: string): void {
-  writeReport(folder, buildReport(runs, { complete: false, problems: [problem] }));
+export function writeUnfinished(folder: string, runs: RunReport[], problem?: string): void {
+  writeReport(folder, unfinishedReport(runs, problem));
 }
 
 export function exitOnSignal(beforeExit: (signal: NodeJS.Signals) => void): void {

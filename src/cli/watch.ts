@@ -26,7 +26,7 @@ export async function watch(
     throw new UsageError(
       `--watch would take each report in ${folder} for a change, so give --out a folder of its own.`,
     );
-  writeUnfinished(folder, [], "The run did not finish.");
+  writeUnfinished(folder, []);
   const files = new WatchedFiles(host, plugins, settings.root, realpathSync(folder));
   const watcher = new Watcher(request);
 

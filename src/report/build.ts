@@ -62,6 +62,11 @@ export function buildReport(
   };
 }
 
+/** What stands for a run from its first moment until its verdict, so that no earlier report speaks for it. */
+export function unfinishedReport(runs: RunReport[] = [], problem = "The run did not finish."): Report {
+  return buildReport(runs, { complete: false, problems: [problem] });
+}
+
 function disagreementsIn({ host, plugins }: RunReport): string[] {
   return plugins.flatMap(({ id, tools }) =>
     tools.flatMap(({ name, disagreement }) =>

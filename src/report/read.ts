@@ -23,7 +23,7 @@ export function readReport(file: string): Report {
 
 /** Whether a report that was given is the one that a run will replace, by whichever links either is named. */
 export function isSameFile(given: string, output: string): boolean {
-  return existsSync(output) && realpathSync(given) === realpathSync(output);
+  return existsSync(given) && existsSync(output) && realpathSync(given) === realpathSync(output);
 }
 
 function readJson(file: string): unknown {

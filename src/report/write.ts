@@ -1,7 +1,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { KitError, messageOf } from "../system/errors.ts";
-import { writeJson, writeWhole } from "../system/files.ts";
+import { writeWhole } from "../system/files.ts";
 import { attempt } from "../system/values.ts";
 import { renderHtml } from "./html/page.ts";
 import { renderJunit } from "./junit.ts";
@@ -9,7 +9,9 @@ import { renderMarkdown } from "./markdown.ts";
 import { renderSarif } from "./sarif.ts";
 import type { Report } from "./schema.ts";
 
-const renderers = {
+type Formats = Record<string, (report: Report) => string>;
+
+const renderers: Formats = {
   "report.html": renderHtml,
   "junit.xml": renderJunit,
   "report.sarif": renderSarif,
@@ -18,12 +20,16 @@ const renderers = {
 
 /** Writes report.json, and every format that is rendered from it. */
 export function writeReport(folder: string, report: Report): void {
+  writeFormats(folder, report, { "report.json": () => `${JSON.stringify(report, null, 2)}\n`, ...renderers });
+}
+
+/** By default, this leaves report.json as it is. */
+export function writeFormats(folder: string, report: Report, formats: Formats = renderers): void {
   try {
-    writeJson(join(folder, "report.json"), report);
-    for (const [file, render] of Object.entries(renderers)) writeWhole(join(folder, file), render(report));
+    for (const [file, render] of Object.entries(formats)) writeWhole(join(folder, file), render(report));
   } catch (error) {
     // An earlier green report must not speak for this run, and a full disk still lets a file be removed.
-    for (const file of ["report.json", ...Object.keys(renderers)]) attempt(() => rmSync(join(folder, file)));
+    for (const file of Object.keys(formats)) attempt(() => rmSync(join(folder, file)));
     throw new KitError(`The report cannot be written to ${folder}: ${messageOf(error)}`);
   }
 }

@@ -40,24 +40,52 @@ interface Result {
 }
 
 /**
- * SARIF 2.1.0, with a run for each host. Code scanning closes an alert only on a later upload of the same category, so
- * the category names no release.
+ * SARIF 2.1.0, with a run for each host. Code scanning closes an alert when a later upload of the same category lacks
+ * it, so the category names no release.
  */
 export function renderSarif(report: Report): string {
-  const runs = groupBy(report.runs, ({ host }) => host.name).map((releases) => ({
-    ...sarifRun(report),
-    automationDetails: { id: posix.join("dispatch-probe", releases[0].host.name, report.project ?? "", "/") },
-    results: resultsAcross(report, releases).map((result) => sarifResult(result, report)),
+  const hosts = groupBy(report.runs, ({ host }) => host.name).map((releases) => ({
+    name: releases[0].host.name,
+    results: resultsAcross(report, releases),
   }));
-  const log = {
-    $schema: "https://json.schemastore.org/sarif-2.1.0.json",
-    version: "2.1.0",
-    runs: runs.length > 0 ? runs : [{ ...sarifRun(report), results: [] }],
-  };
+  const isWhole = report.complete && !report.part && !report.problems?.length && hosts.length > 0;
+  const runs = isWhole
+    ? hosts.map(({ name, results }) => ({
+        tool: sarifTool(),
+        invocations: [{ executionSuccessful: true }],
+        automationDetails: { id: posix.join("dispatch-probe", name, report.project ?? "", "/") },
+        results: groupBy(results, identityOf).flatMap((same) =>
+          same.map((result, index) => sarifResult(result, index, report)),
+        ),
+      }))
+    : [
+        partialRun(
+          report,
+          hosts.flatMap(({ results }) => results),
+        ),
+      ];
+  const log = { $schema: "https://json.schemastore.org/sarif-2.1.0.json", version: "2.1.0", runs };
   return `${JSON.stringify(log, null, 2)}\n`;
 }
 
-function sarifRun({ problems = [] }: Report): JsonObject {
+/**
+ * GitHub does not promise to ignore a failed invocation, so a run that saw less than the whole gets another category.
+ * No whole run could close an alert there, so its findings are notifications.
+ */
+function partialRun({ ok, problems = [], project }: Report, results: Result[]): JsonObject {
+  const notifications = [
+    ...problems.map((problem) => ({ level: "error", message: sarifMessage(problem) })),
+    ...results.map((result) => ({ associatedRule: { id: result.rule }, ...sarifRemark(result, project) })),
+  ];
+  return {
+    tool: sarifTool(),
+    invocations: [{ executionSuccessful: ok, toolExecutionNotifications: notifications }],
+    automationDetails: { id: posix.join("dispatch-probe-partial", project ?? "", "/") },
+    results: [],
+  };
+}
+
+function sarifTool(): JsonObject {
   const descriptors = Object.entries(rules).map(([id, { severity, summary }]) => ({
     id,
     shortDescription: { text: summary },
@@ -65,11 +93,7 @@ function sarifRun({ problems = [] }: Report): JsonObject {
     help: { text: helpOn(id) },
     defaultConfiguration: { level: severity },
   }));
-  const notifications = problems.map((problem) => ({ level: "error", message: sarifMessage(problem) }));
-  return {
-    tool: { driver: { name: packageFacts.name, version: packageFacts.version, rules: descriptors } },
-    invocations: [{ executionSuccessful: problems.length === 0, toolExecutionNotifications: notifications }],
-  };
+  return { driver: { name: packageFacts.name, version: packageFacts.version, rules: descriptors } };
 }
 
 function helpOn(rule: string): string {
@@ -82,7 +106,7 @@ function helpOn(rule: string): string {
 /** A fault that several releases have is told as on the one where it is worst. */
 function resultsAcross(report: Report, releases: RunReport[]): Result[] {
   const all = releases.flatMap((run) => resultsOf(report, run).map((result) => ({ ...result, run })));
-  return groupBy(all, ({ plugin, tool, rule }) => [plugin, tool, rule]).flatMap((same) => {
+  return groupBy(all, identityOf).flatMap((same) => {
     const worst = WORST_FIRST.map((level) => same.findLast((each) => each.level === level)).find(Boolean);
     const remarks = releasesLabel(
       report,
@@ -116,19 +140,27 @@ function resultsOf(report: Report, run: RunReport): Result[] {
   return [...findings, ...others];
 }
 
-function sarifResult(
-  { rule, level, plugin, tool, text, known, location }: Result,
-  { baseline, project }: Report,
-): JsonObject {
+function identityOf({ plugin, tool, rule }: Result): unknown[] {
+  return [plugin, tool, rule];
+}
+
+function sarifResult(result: Result, occurrence: number, { baseline, project }: Report): JsonObject {
+  return {
+    ruleId: result.rule,
+    ruleIndex: Object.keys(rules).indexOf(result.rule),
+    ...sarifRemark(result, project),
+    // Code scanning reads no other fingerprint. Left to the upload step, it is the line's, which many findings share.
+    partialFingerprints: { primaryLocationLineHash: `${digestOf(identityOf(result))}:${occurrence + 1}` },
+    baselineState: baseline && (result.known ? "unchanged" : "new"),
+  };
+}
+
+function sarifRemark({ level, plugin, tool, text, location }: Result, project: string | undefined): JsonObject {
   const { file, line } = inRepository(location ?? PROJECT_LOCATION, project);
   return {
-    ruleId: rule,
-    ruleIndex: Object.keys(rules).indexOf(rule),
     level,
     message: sarifMessage(`${subjectLabel(plugin, tool)}: ${text}`),
     locations: [{ physicalLocation: { artifactLocation: { uri: uriOf(file) }, region: { startLine: line ?? 1 } } }],
-    partialFingerprints: { "dispatchProbe/v1": digestOf([plugin, tool, rule]) },
-    baselineState: baseline && (known ? "unchanged" : "new"),
   };
 }
 

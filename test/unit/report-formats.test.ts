@@ -122,6 +122,37 @@ describe("SARIF", () => {
     ]);
   });
 
+  test.each([
+    ["was interrupted", { complete: false, problems: ["Interrupted."] }],
+    ["had a problem", { problems: ["The database ended."] }],
+    ["was filtered", { complete: false }],
+    ["is a part", { part: { projects: ["one"], suite: { projects: [], plugins: [] } } }],
+  ])("a run that %s can neither close nor open an alert, and still tells its findings", (_, how) => {
+    const log = JSON.parse(renderSarif(buildReport([run([brokenPlugin("p", "a", "tool-crashed")])], how)));
+    expect(validate(log)).toBe(true);
+    expect(log.runs).toMatchObject([
+      {
+        automationDetails: { id: "dispatch-probe-partial/" },
+        results: [],
+        invocations: [{ executionSuccessful: false }],
+      },
+    ]);
+    expect(log.runs[0].invocations[0].toolExecutionNotifications.at(-1)).toMatchObject({
+      associatedRule: { id: "tool-crashed" },
+      level: "error",
+    });
+  });
+
+  test("findings on one line are alerts of their own, which stay the same when the line moves", () => {
+    const fingerprintsAt = (line) => {
+      const findings = ["a", "b", "b"].map((name) => found("tool-crashed", name, { location: { file: "i.js", line } }));
+      const results = resultsOf(reportOn(plugin("p", [], findings)));
+      return results.map(({ partialFingerprints }) => partialFingerprints.primaryLocationLineHash);
+    };
+    expect(new Set(fingerprintsAt(1)).size).toBe(3);
+    expect(fingerprintsAt(9)).toEqual(fingerprintsAt(1));
+  });
+
   test("a fault on several releases is one result, at its worst level, and names them", () => {
     const { runs } = upgradeReport();
     for (const results of [runs, runs.toReversed()].map((each) => resultsOf(buildReport(each)))) {
@@ -153,7 +184,7 @@ describe("SARIF", () => {
   });
 
   test("links, placeholders and escape codes stay text", () => {
-    const [{ message }] = resultsOf(hostile);
+    const [{ message }] = resultsOf({ ...hostile, complete: true, problems: undefined, part: undefined });
     expect(message.text).toContain("\\[g\\](h) ~~i~~ {{0}}");
     expect(message.text).not.toMatch(/\p{Cc}/u);
   });

@@ -15,7 +15,7 @@ export interface Owned {
 const owned = new Set<Leftover>();
 let janitor: ChildProcess | undefined;
 
-/** Makes sure that a process group or a folder does not outlive this process, even after SIGKILL. */
+/** Makes sure that a process group, a folder or a file does not outlive this process, even after SIGKILL. */
 export function own(leftover: Leftover): Owned {
   owned.add(leftover);
   tellJanitor();

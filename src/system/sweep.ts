@@ -1,20 +1,21 @@
 import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync, rmSync } from "node:fs";
 
-export type Leftover = { processGroup: number } | { folder: string };
+export type Leftover = { processGroup: number } | { folder: string } | { file: string };
 
 /** Synchronous, so that it can run while the process exits. Processes go first, as they write to the folders. */
 export function sweep(leftovers: Leftover[]): void {
   for (const leftover of leftovers) if ("processGroup" in leftover) killGroup(leftover.processGroup);
-  for (const leftover of leftovers) if ("folder" in leftover) removeFolder(leftover.folder);
+  for (const leftover of leftovers)
+    if (!("processGroup" in leftover)) remove("file" in leftover ? leftover.file : leftover.folder);
 }
 
-/** A folder that will not go must neither keep the others nor change how the run ends. */
-function removeFolder(folder: string): void {
+/** One that will not go must neither keep the others nor change how the run ends. */
+function remove(path: string): void {
   try {
-    rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+    rmSync(path, { recursive: true, force: true, maxRetries: 5 });
   } catch (error) {
-    process.stderr.write(`dispatch-probe could not remove ${folder}: ${String(error)}\n`);
+    process.stderr.write(`dispatch-probe could not remove ${path}: ${String(error)}\n`);
   }
 }
 

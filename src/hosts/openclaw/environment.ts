@@ -5,6 +5,7 @@ import { modulesAround } from "../../confinement/readable.ts";
 import { builtFile } from "../../system/package.ts";
 import type { InstalledRelease } from "./install/release.ts";
 import { pathWith } from "./install/node.ts";
+import { LOCK_FOLDER, ownLocks } from "./locks.ts";
 import { SKIP_CHANNELS } from "../../tap/node/events.ts";
 
 /** Has Node load the tap and the network guard before any of the host. */
@@ -14,6 +15,7 @@ export const PRELOAD_FLAG = `--import=${pathToFileURL(builtFile("tap/node/preloa
 export function scratchEnvironment(host: InstalledRelease, folder: string): Record<string, string> {
   const [home, temporary] = [join(folder, "home"), join(folder, "tmp")];
   for (const path of [home, temporary]) mkdirSync(path, { recursive: true, mode: 0o700 });
+  ownLocks(home);
   return {
     PATH: pathWith(host.node),
     HOME: home,
@@ -35,10 +37,8 @@ export function scratchEnvironment(host: InstalledRelease, folder: string): Reco
 
 /** What any `openclaw` process needs beyond its scratch folder. */
 export function needsOfHost({ script }: InstalledRelease): { reads: string[]; writes: string[] } {
-  // The host takes its locks here, whatever TMPDIR says. They are empty files.
-  const locks = `/tmp/openclaw-state-locks-${process.getuid?.()}`;
-  mkdirSync(locks, { recursive: true, mode: 0o700 });
-  return { reads: [dirname(script), ...modulesAround(realpathSync(script))], writes: [locks] };
+  mkdirSync(LOCK_FOLDER, { recursive: true, mode: 0o700 });
+  return { reads: [dirname(script), ...modulesAround(realpathSync(script))], writes: [LOCK_FOLDER] };
 }
 
 export function configFileIn(folder: string): string {

@@ -35,6 +35,7 @@ import { Ledger } from "./handlers/ledger.ts";
 import { muteCaveats } from "./handlers/mutes.ts";
 import type { InstalledRelease } from "./install/release.ts";
 import { launchGateway, tapFilesIn } from "./launch.ts";
+import { ownLocks } from "./locks.ts";
 import { assertNotStopped, untilReady } from "./lifetime.ts";
 import { FILES_CHANGED } from "./log.ts";
 import type { ListedSource } from "./mcp/server.ts";
@@ -331,6 +332,7 @@ export class OwnedGateway extends Gateway implements OwnedSession {
     };
     const mcp = Object.keys(servers).length > 0 ? { mcp: { servers } } : undefined;
     const config = gatewayConfig({ ...this.#wiring, recorder, plugins, mcp }, this.setup);
+    ownLocks(join(this.#folder, "home"), Object.keys(this.setup.agents));
     for (const file of new Set([configFileIn(this.#folder), this.#watchedConfig])) writeJson(file, config);
   }
 }

@@ -1,9 +1,11 @@
 import { chmodSync, existsSync, readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { findNode } from "../../../src/hosts/openclaw/install/node.ts";
 import { installRelease } from "../../../src/hosts/openclaw/install/release.ts";
 import { loadEnvironment } from "../../../src/settings/environment.ts";
+import { cached } from "../../../src/system/cache.ts";
+import { writeWhole } from "../../../src/system/files.ts";
 import { scratchFolder } from "../../unit/scratch.ts";
 import { asUserWith, filesHolding, inProject, npmRegistry, TOKEN } from "./registries.ts";
 
@@ -82,6 +84,27 @@ describe("the gateway's Node", () => {
 
     await expect(found).rejects.toThrow(/@24\.18\.1 from your npm registry has the SHA-256 .* DISPATCH_PROBE_NODE/);
     expect(existsSync(join(cache, `node-24.16.0-${process.platform}-${process.arch}`))).toBe(false);
+  });
+
+  test("gets an entry of its own in a cache whose Node does not run since it was moved", async () => {
+    asUserWith({});
+    const cache = scratchFolder();
+    const entry = `node-24.16.0-${process.platform}-${process.arch}`;
+    await cached(cache, entry, async (folder) => writeWhole(join(folder, "bin/node"), "no program"));
+    const root = inProject({
+      "bin/micromamba": `#!/bin/sh\nmkdir -p "$5/bin" && ln -s "${process.execPath}" "$5/bin/node"`,
+    });
+    chmodSync("bin/micromamba", 0o755);
+    vi.stubEnv("PATH", `${root}/bin:${process.env.PATH}`);
+    const { version } = process;
+    // The Node that runs the kit must not do.
+    vi.spyOn(process, "version", "get").mockReturnValue("v1.0.0");
+    onTestFinished(() => void vi.restoreAllMocks());
+
+    const node = await findNode(version, "OpenClaw", { DISPATCH_PROBE_CACHE: cache });
+
+    expect(node).toContain(`${entry}-`);
+    expect(existsSync(join(cache, entry))).toBe(true);
   });
 
   test("is recognised although a preload in NODE_OPTIONS prints a line", async () => {

@@ -5,11 +5,13 @@ import { delimiter, dirname, join } from "node:path";
 import semver from "semver";
 import type { Environment } from "../../../settings/environment.ts";
 import { cached } from "../../../system/cache.ts";
+import { digestOf } from "../../../system/digest.ts";
 import { KitError, messageOf, UsageError, withLastOutput } from "../../../system/errors.ts";
 import { writeJson } from "../../../system/files.ts";
 import { lacksGlibc } from "../../../system/platform.ts";
 import { runProcess } from "../../../system/processes.ts";
 import { step } from "../../../system/progress.ts";
+import { attempt } from "../../../system/values.ts";
 import { runNpm } from "../../installers/npm.ts";
 
 const FLOOR = "24.16.0";
@@ -42,15 +44,8 @@ export async function findNode(range: string, label: string, environment: Enviro
   // A release that has outgrown the Node 24 in the cache gets an entry of its own.
   const least = semver.minVersion(range)?.version ?? "0.0.0";
   for (const floor of [FLOOR, semver.gt(least, FLOOR) ? least : []].flat()) {
-    const node = join(
-      await cached(environment.DISPATCH_PROBE_CACHE, `node-${floor}-${process.platform}-${process.arch}`, (folder) =>
-        install(floor, folder),
-      ),
-      "bin",
-      "node",
-    );
-    if (semver.satisfies(identify(node, `Delete ${dirname(dirname(node))}, and it is installed again.`).version, range))
-      return node;
+    const { version, path } = await cachedNode(floor, environment.DISPATCH_PROBE_CACHE);
+    if (semver.satisfies(version, range)) return path;
   }
   throw new KitError(`${label} needs Node ${range}. Install one, and name it in DISPATCH_PROBE_NODE.`);
 }
@@ -58,6 +53,18 @@ export async function findNode(range: string, label: string, environment: Enviro
 /** `PATH` with this Node first, so that npm and install scripts run on it too. */
 export function pathWith(node: string): string {
   return `${dirname(node)}${delimiter}${process.env.PATH ?? ""}`;
+}
+
+/** conda's Node reads files where it was installed, so a cache that has moved may need a Node of its own. */
+async function cachedNode(floor: string, cache: string): Promise<{ version: string; path: string }> {
+  const inEntry = async (suffix: string): Promise<string> =>
+    cached(cache, `node-${floor}-${process.platform}-${process.arch}${suffix}`, (folder) => install(floor, folder));
+  const identifyIn = (folder: string): { version: string; path: string } => ({
+    ...identify(join(folder, "bin/node"), `Delete ${folder}, and it is installed again.`),
+    path: join(folder, "bin/node"),
+  });
+  const first = await inEntry("");
+  return attempt(() => identifyIn(first)) ?? identifyIn(await inEntry(`-${digestOf(cache).slice(0, 8)}`));
 }
 
 function identify(node: string, advice: string): { version: string; path: string } {

@@ -18,11 +18,13 @@ services:
   postgres:
     image: ${POSTGRES_IMAGE:-postgres:15}
     environment:
+      # The default path changed in Postgres 18, whose image refuses a volume at the old one.
+      PGDATA: /audit/data
       POSTGRES_USER: audit
       POSTGRES_DB: audit
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?}
     ports: ["127.0.0.1:${POSTGRES_PORT:-5432}:5432"]
-    volumes: ["postgres:/var/lib/postgresql/data"]
+    volumes: ["postgres:/audit"]
     healthcheck:
       <<: *health
       # Over TCP, because the server that creates the database listens on its socket alone.

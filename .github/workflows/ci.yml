@@ -87,9 +87,14 @@ jobs:
   kit:
     runs-on: ubuntu-latest
     timeout-minutes: 60
+    strategy:
+      fail-fast: false
+      # The oldest that the kit supports, and the one in docs/examples.
+      matrix: { node: [20, 24] }
     steps:
       - uses: actions/checkout@v6
       - uses: ./.github/actions/set-up
+        with: { node: "${{ matrix.node }}" }
       - run: npm run lint
       - run: npm run typecheck
       - run: npx vitest run

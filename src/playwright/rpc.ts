@@ -34,7 +34,7 @@ export async function serveRunner(runnerOf: (project: string) => RunnerApi): Pro
   return { ...server, url: server.url + secretPath };
 }
 
-/** Not `fetch`, which gives up after five minutes: a probe may queue for longer behind other workers' config changes. */
+/** Not `fetch`, which gives up after five minutes: a probe may queue for longer behind other workers' config changes. The global agent may have a proxy. */
 export async function askRunner<Method extends keyof Api>(
   method: Method,
   ...args: Parameters<Api[Method]>
@@ -45,7 +45,9 @@ export async function askRunner<Method extends keyof Api>(
       "No gateway was started for this run. Wrap the config in playwright.config.ts with withDispatchProbe(…).",
     );
   const [response] = (await once(
-    request(`${url}/${method}?project=${encodeURIComponent(ownProject)}`, { method: "POST" }).end(JSON.stringify(args)),
+    request(`${url}/${method}?project=${encodeURIComponent(ownProject)}`, { method: "POST", agent: false }).end(
+      JSON.stringify(args),
+    ),
     "response",
   )) as [IncomingMessage];
   const { value, error } = (await json(response)) as Reply;

@@ -2,6 +2,7 @@ import { once } from "node:events";
 import type { Server } from "node:http";
 import { type AddressInfo, isIPv6 } from "node:net";
 import { createAdaptorServer } from "@hono/node-server";
+import type { Agent } from "undici";
 
 export interface Address {
   /** Default: a free port. */
@@ -50,12 +51,27 @@ export function addressFromEnvironment(defaultPort = 0): Address {
   return { port: Number(port), host: process.env.HOST || undefined };
 }
 
+let direct: Agent | undefined;
+
+/** `fetch`, but a call to this machine takes no proxy, which could not deliver it and would see its token. */
+export async function fetchDirectly(url: string | URL, init?: RequestInit): Promise<Response> {
+  if (!isOnThisMachine(new URL(url))) return fetch(url, init);
+  // Node's own fetch offers no way around the proxy that NODE_USE_ENV_PROXY or a global dispatcher sets.
+  const undici = await import("undici");
+  direct ??= new undici.Agent();
+  return (await undici.fetch(url, { ...(init as object), dispatcher: direct })) as Response;
+}
+
+export function isOnThisMachine({ hostname }: URL): boolean {
+  return /^((.+\.)?localhost\.?|127(\.\d+){3}|0\.0\.0\.0|\[::(1?|ffff:7f.*)\])$/.test(hostname);
+}
+
 /** Sends JSON and reads JSON. Any status but 2xx is an error that quotes the answer. */
 export async function requestJson<Answer>(
   url: string,
   { body, ...init }: Omit<RequestInit, "body" | "headers"> & { body?: unknown; headers?: Record<string, string> } = {},
 ): Promise<Answer> {
-  const response = await fetch(url, {
+  const response = await fetchDirectly(url, {
     method: body === undefined ? "GET" : "POST",
     ...init,
     // A kept connection may be closed just as it is used again, if the kit was too busy to notice that in time.
@@ -78,7 +94,7 @@ export async function answerHeaders(
   timeoutMs = 15_000,
 ): Promise<Headers | undefined> {
   try {
-    const response = await fetch(url, {
+    const response = await fetchDirectly(url, {
       headers: { connection: "close", ...headers },
       signal: AbortSignal.timeout(timeoutMs),
     });

@@ -37,6 +37,7 @@ export function prepareLaunch(release: InstalledRelease, plan: GptmePlan, folder
   writeWhole(join(run.workspace, "gptme.toml"), stringify(merge(given, { plugins: { paths } })));
 
   const ownHosts = [new URL(run.modelUrl).host];
+  const unproxied = [run.settings.env.no_proxy ?? run.settings.env.NO_PROXY ?? [], "127.0.0.1,localhost"].flat().join();
   return (form) => {
     const [home, temporary, optionsFile] = [
       join(folder, form, "home"),
@@ -84,6 +85,8 @@ export function prepareLaunch(release: InstalledRelease, plan: GptmePlan, folder
       PYTHON_DOTENV_DISABLED: "1",
       GIT_CEILING_DIRECTORIES: run.scratch,
       OPENAI_BASE_URL: `${run.modelUrl}/v1`,
+      // With no such variable, Python takes a Mac's system proxy, even for loopback.
+      ...Object.fromEntries(["NO_PROXY", "no_proxy"].map((name) => [name, unproxied])),
       GPTME_CHECK: "false",
       GPTME_TIKTOKEN_TIMEOUT: "0",
     };

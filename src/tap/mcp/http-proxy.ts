@@ -5,6 +5,7 @@ import type { AddressInfo } from "node:net";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
 import { messageOf } from "../../system/errors.ts";
+import { isOnThisMachine } from "../../system/http.ts";
 import { isObject, type JsonObject, jsonIn } from "../../system/values.ts";
 import type { Proxy, ProxyRecord } from "./proxy.ts";
 import type { ServerSetup } from "./server-process.ts";
@@ -31,7 +32,9 @@ export async function proxyHttp({ entry }: ServerSetup, witness: Witness): Promi
       forward() {
         const headers = { ...request.headers, host: target.host, "accept-encoding": "identity" };
         const url = new URL(target.origin + request.url);
-        const onward = (url.protocol === "https:" ? https : http).request(url, { method: request.method, headers });
+        // The global agent may have a proxy.
+        const options = { method: request.method, headers, ...(isOnThisMachine(url) && { agent: false }) };
+        const onward = (url.protocol === "https:" ? https : http).request(url, options);
         const broke = (error: unknown): void => {
           if (!response.destroyed) fail(`its connection broke (${messageOf(error)})`);
           if (!response.writableEnded) response.destroy();

@@ -6,6 +6,7 @@ import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { JSONRPCMessageSchema } from "@modelcontextprotocol/sdk/types.js";
 import { z } from "zod";
 import { messageOf } from "../../system/errors.ts";
+import { fetchDirectly } from "../../system/http.ts";
 import { packageFacts } from "../../system/package.ts";
 import { type JsonObject, jsonIn, shorten } from "../../system/values.ts";
 import { lastWordsOf, type ServerProcess, type ServerSetup, startServer } from "./server-process.ts";
@@ -53,7 +54,7 @@ async function listOverHttp(
   prefersSse: boolean,
 ): Promise<Listing | ListingFailure> {
   if (!/^https?:/.test(address) || !URL.canParse(address)) return { problem: "its url is no http or https URL" };
-  const [url, options] = [new URL(address), { requestInit: { headers } }];
+  const [url, options] = [new URL(address), { requestInit: { headers }, fetch: fetchDirectly }];
   const errors: unknown[] = [];
   for (const transport of prefersSse ? (["sse", "streamable-http"] as const) : (["streamable-http", "sse"] as const)) {
     try {

@@ -1,4 +1,5 @@
 import { KitError, messageOf, UsageError } from "../../../system/errors.ts";
+import { fetchDirectly } from "../../../system/http.ts";
 import { askRecorder, bearer, type GatewayAddress } from "../client.ts";
 import { type Description, PROTOCOL, RECORDER_ID } from "../recorder/protocol.ts";
 
@@ -9,9 +10,11 @@ export async function makeContact(gateway: GatewayAddress): Promise<Description>
   const { url, token } = gateway;
   const where = `The gateway at ${url}`;
   const ask = (path: string): Promise<Response> =>
-    fetch(url + path, { headers: bearer(token), signal: AbortSignal.timeout(TIMEOUT_MS) }).catch((error: unknown) => {
-      throw new KitError(`No gateway answers at DISPATCH_PROBE_GATEWAY_URL (${url}): ${messageOf(error)}`);
-    });
+    fetchDirectly(url + path, { headers: bearer(token), signal: AbortSignal.timeout(TIMEOUT_MS) }).catch(
+      (error: unknown) => {
+        throw new KitError(`No gateway answers at DISPATCH_PROBE_GATEWAY_URL (${url}): ${messageOf(error)}`);
+      },
+    );
 
   const ready = await ask("/readyz");
   if (!ready.ok) throw new KitError(`${where} is not ready: /readyz answers ${ready.status}.`);

@@ -1,3 +1,4 @@
+import { fetchDirectly } from "../../../system/http.ts";
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
 import type { HandlerReply, HandlerRequest } from "../../handlers.ts";
@@ -38,7 +39,7 @@ export async function requestRoute(
   { path, method, body, headers }: Extract<HandlerRequest, { kind: "route" }>,
   signal: AbortSignal,
 ): Promise<HandlerReply> {
-  const response = await fetch(`${url}/${path.replace(/^\//, "")}`, {
+  const response = await fetchDirectly(`${url}/${path.replace(/^\//, "")}`, {
     method,
     headers: {
       ...bearer(token),

@@ -5,6 +5,7 @@ import { expandHome, isLocalPath } from "../system/paths.ts";
 import { isObject } from "../system/values.ts";
 import { isSecretInQuery } from "./secret-names.ts";
 import { isRandom, keysIn, partsOf, URL_PASSWORD } from "./secret-parts.ts";
+import { cutter, piecesOf } from "./shared-runs.ts";
 import { MIN_SECRET_LENGTH, type Secret, type Span, spanFinder } from "./spellings.ts";
 
 /** Stands for a secret with no known source, and for any among the audit log's arguments. */
@@ -17,7 +18,7 @@ const MAY_HAVE_POSITION = /Bearer |Basic |@/i;
 
 /** What the user has supplied, each value with the name of its source. Any of it may be a secret. */
 export class Secrets {
-  readonly #sources = new Map<string, string>();
+  readonly #known = new Map<string, Secret>();
   readonly #values = new Map<string, string | number>();
   readonly #published = new Set<string>();
   readonly #root: string;
@@ -31,7 +32,7 @@ export class Secrets {
   /** Takes over what another process has listed. */
   static of(list: Secret[]): Secrets {
     const secrets = new Secrets();
-    for (const { value, source } of list) secrets.#sources.set(value, source);
+    for (const secret of list) secrets.#known.set(secret.value, secret);
     return secrets;
   }
 
@@ -46,15 +47,17 @@ export class Secrets {
       }
     } else if (typeof data === "string" || typeof data === "number") {
       this.#values.set(nameOf(source), data);
-      for (const part of this.#partsOf(String(data).trim(), parts))
-        this.withhold(source, part.includes("://") || part.startsWith("/") ? part.replace(/\/$/, "") : part);
+      for (const part of this.#partsOf(String(data).trim(), parts)) {
+        const text = part.includes("://") || part.startsWith("/") ? part.replace(/\/$/, "") : part;
+        this.withhold(source, text, piecesOf(text));
+      }
     }
   }
 
-  /** Adds one text as it is. */
-  withhold(source: string, text: string): void {
-    if (text.length < MIN_SECRET_LENGTH || this.#sources.has(text)) return;
-    this.#sources.set(text, nameOf(source));
+  /** Adds one text as it is. Without `pieces`, it is not found in part. */
+  withhold(source: string, text: string, pieces: string[] = []): void {
+    if (text.length < MIN_SECRET_LENGTH || this.#known.has(text)) return;
+    this.#known.set(text, { value: text, source: nameOf(source), pieces });
     this.#compiled = undefined;
   }
 
@@ -72,14 +75,17 @@ export class Secrets {
 
   list(): Secret[] {
     const published = [...this.#published].join("\0");
-    return [...this.#sources].flatMap(([value, source]) => (published.includes(value) ? [] : { value, source }));
+    const cut = cutter(published);
+    return [...this.#known.values()]
+      .filter(({ value }) => !published.includes(value))
+      .map(({ value, source, pieces = [] }) => ({ value, source, pieces: pieces.flatMap(cut) }));
   }
 
   /** Where a text has a secret, or the marker of one. */
   spansIn(text: string): Span[] {
     const { find, sources } = (this.#compiled ??= {
       find: spanFinder(this.list()),
-      sources: new Set(this.#sources.values()),
+      sources: new Set([...this.#known.values()].map(({ source }) => source)),
     });
     const markers = text.includes("[redacted") ? [...text.matchAll(MARKER)] : [];
     const placed = MAY_HAVE_POSITION.test(text) ? BY_POSITION.flatMap((pattern) => [...text.matchAll(pattern)]) : [];

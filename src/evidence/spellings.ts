@@ -1,5 +1,6 @@
 import { inspect } from "node:util";
 import { unique } from "../system/values.ts";
+import { folded, runFinder } from "./shared-runs.ts";
 
 // Each URL encoder and each printer escapes another set of characters, so a secret is matched one character at a time,
 // and each character in any of its spellings.
@@ -8,6 +9,8 @@ export interface Secret {
   value: string;
   /** Where the user gave it, such as `pluginConfig.crm.apiKey`. */
   source: string;
+  /** The stretches of it that are also found in part. */
+  pieces?: string[];
 }
 
 export type Span = [start: number, end: number, source: string | undefined];
@@ -35,12 +38,14 @@ interface Pattern {
   kind: "word" | "number" | "key" | "text" | "base64";
   /** How many characters a start must have to tell anything. That of an address is only its host. */
   shortest: number;
+  /** A word in another case is most often another word. */
+  hasCase: boolean;
 }
 
 const spellings = new Map<string, string[]>();
 
 /**
- * Finds where a text has any of the secrets: as it is, escaped, percent-encoded, in base64 or cut short. Patterns are
+ * Finds where a text has any of the secrets: as it is, escaped, percent-encoded, in base64 or in part. Patterns are
  * looked up by their first characters, so the time depends on the text and hardly on the number of secrets.
  */
 export function spanFinder(secrets: Secret[]): (text: string) => Span[] {
@@ -49,10 +54,12 @@ export function spanFinder(secrets: Secret[]): (text: string) => Span[] {
     const heads = pattern.characters
       .slice(0, 3)
       .reduce((starts, next) => unique(starts.flatMap((start) => next.map((each) => (start + each).slice(0, 3)))));
-    for (const head of unique(heads.map((each) => headAt(each, 0))))
+    for (const head of unique(heads.map((each) => headAt(folded(each), 0))))
       byHead.set(head, [...(byHead.get(head) ?? []), pattern]);
   }
-  return (text) => {
+  const findRuns = runFinder(secrets);
+  return (given) => {
+    const text = folded(given);
     const spans: Span[] = [];
     // A value that repeats itself would be found again at each of its characters.
     const reached = new Map<Pattern, number>();
@@ -60,15 +67,16 @@ export function spanFinder(secrets: Secret[]): (text: string) => Span[] {
       const patterns = byHead.get(headAt(text, start));
       if (!patterns) continue;
       for (const pattern of patterns) {
-        const end = start < (reached.get(pattern) ?? 0) ? undefined : endOf(pattern, text, start);
-        if (end === undefined || isWithinLonger(pattern, text, start, end)) continue;
+        const end =
+          start < (reached.get(pattern) ?? 0) ? undefined : endOf(pattern, pattern.hasCase ? given : text, start);
+        if (end === undefined || isWithinLonger(pattern, given, start, end)) continue;
         reached.set(pattern, end);
         spans.push(
           pattern.kind === "base64" ? wholeWord(text, [start, end, pattern.source]) : [start, end, pattern.source],
         );
       }
     }
-    return spans;
+    return [...spans, ...findRuns(text)];
   };
 }
 
@@ -77,13 +85,18 @@ function headAt(text: string, start: number): number {
 }
 
 function patternsOf({ value, source }: Secret): Pattern[] {
-  const pattern = (text: string, kind: Pattern["kind"], origin = ""): Pattern => ({
-    text,
-    source,
-    kind,
-    characters: Array.from(text, (character) => spellings.get(character) ?? remember(character)),
-    shortest: origin.length + MIN_SECRET_LENGTH,
-  });
+  const pattern = (given: string, kind: Pattern["kind"], origin = ""): Pattern => {
+    const hasCase = kind === "base64" || /^[a-z]{1,15}$/i.test(given);
+    const characters = Array.from(given, (character) => spellings.get(character) ?? remember(character));
+    return {
+      text: hasCase ? given : folded(given),
+      source,
+      kind,
+      characters: hasCase ? characters : characters.map((each) => unique(each.map(folded))),
+      shortest: origin.length + MIN_SECRET_LENGTH,
+      hasCase,
+    };
+  };
   return [
     pattern(value, kindOf(value), /^\w+:\/\/[^/@]*(?=\/|$)/.exec(value)?.[0]),
     // A message that is put on one line has one space for any white space.

@@ -176,6 +176,50 @@ test.each([
   expect(hidden(text, [value]).replaceAll(REDACTED, "*")).toBe(wanted);
 });
 
+test.each([
+  ["ada:Sommer2024!", "bad Sommer2024!.", "bad *."],
+  ["ada:Sommer#2024!", "?p=Sommer%232024!", "?p=*"],
+  ["ada:correcthorse", "bad correcthorse", "bad *"],
+  ["alphaSecret1,betaSecret2", "tried x,betaSecret2", "tried x,*"],
+  ["sid=hunterHunter!", "bad hunterHunter!", "bad *"],
+  ['{"pin":"Winter2025!"}', '{"got":"Winter2025!"}', '{"got":"*"}'],
+  ["https://eoZk29fLq0AbC7x.hooks.example/in", "eozk29flq0abc7x.hooks.example", "*.hooks.example"],
+  ["open-sesame", "İ OPEN-SESAME", "İ *"],
+])("what a text shares with %s is a secret, here and in another process", (value, text, wanted) => {
+  for (const secrets of [known(value), Secrets.of(known(value).list())])
+    expect(redactText(text, secrets, false).replaceAll(REDACTED, "*")).toBe(wanted);
+});
+
+test("no twelve characters of a key survive, in any case and whatever stands around the key", () => {
+  const key = fc.stringMatching(/^[a-zA-Z\d]{16,40}$/);
+  const around = fc.string({ unit: fc.constantFrom(...`ab:,;="{ |`.split("")) });
+  const recase = fc.constantFrom("toString", "toLowerCase", "toUpperCase");
+  fc.assert(
+    fc.property(around, key, around, fc.nat(), fc.nat(), recase, (before, inner, after, from, more, how) => {
+      const start = from % (inner.length - 11);
+      const part = inner.slice(start, start + 12 + (more % 20))[how]();
+      expect(hidden(`(${part})`, [before + inner + after])).toBe(`(${REDACTED})`);
+    }),
+    seeded(300),
+  );
+});
+
+test("words, times, hosts and published names stay, though a value has them too", () => {
+  const secrets = known(
+    "Check the configuration of the plugin",
+    "Password1,myConnectionSecret",
+    "https://eu2west.storage.example/a",
+    "postgres://me:pw@eu2west.storage.example",
+    "2027-01-02T17:00:00Z",
+    "getContacts,Sommer2024!",
+  );
+  secrets.publish(["crm_getContact"]);
+  const text =
+    "crm_getContact: the configuration, password or connections of eu2west.storage.example, 2027-01-02T18:00:00Z";
+  for (const each of [secrets, Secrets.of(secrets.list())])
+    expect(redactText(`${text} Sommer2024!`, each)).toBe(`${text} ${NAMED}`);
+});
+
 test("what is published is no secret, even if it was added before, and nor is a place on this machine", () => {
   const secrets = known("celsius", "weather", "http://127.0.0.1:4000/", import.meta.filename, "/tmp/not/there.db");
   expect(redactText("celsius", secrets)).toBe(NAMED);
@@ -248,7 +292,7 @@ test("a secret that is cut short within an escape leaves no start", () => {
 });
 
 test("the token of a known header is a secret without its scheme", () => {
-  expect(hidden("bad token t0ps3cret", ["Token t0ps3cret"])).toBe(`bad token ${REDACTED}`);
+  expect(hidden("bad key t0ps3cret", ["Token t0ps3cret"])).toBe(`bad key ${REDACTED}`);
 });
 
 test("a Basic header is a secret even if its password is unknown, and the word alone is none", () => {

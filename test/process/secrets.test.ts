@@ -119,6 +119,13 @@ test("what a plugin's manifest publishes is no secret", async () => {
   );
 });
 
+test("a value that is a word of a denial leaves the sentence whole", async () => {
+  const shown = await redactorOf({ env: { DB_HOST: "db.staging.example", MODE: "connect" } });
+  expect(shown("did not let it connect to db.staging.example:5432")).toBe(
+    "did not let it connect to [env.DB_HOST]:5432",
+  );
+});
+
 test("an error that ends a command has no secret", async () => {
   const cwd = scratchFolder({
     ".env": "ROOM=hunter22\n",

@@ -105,6 +105,8 @@ function bind<Parameters>(account: Account, tool: EmailTool<Parameters>): AnyAge
       // For Gemini the host drops `additionalProperties`, and would let any parameter through.
       const unknown = Object.keys(params as object).find((key) => !Object.hasOwn(parameters.properties, key));
       if (unknown !== undefined) throw new Error(`${name} has no parameter "${unknown}". Nothing was done.`);
+      // dispatch-probe takes reads in the same tick as a listing for a copy, and would then miss an unread parameter.
+      await Promise.resolve();
       const value = await tool.run(connectGmail(account, signal), params as Parameters);
       // Code Mode sees only `details`, and the model otherwise only `content`.
       return { content: [{ type: "text", text: JSON.stringify(value) }], details: value };

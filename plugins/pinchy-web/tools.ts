@@ -60,6 +60,8 @@ function bind<Parameters>(settings: Settings, { run, ...tool }: WebTool<Paramete
       // For Gemini the host drops `additionalProperties`, and would let any parameter through.
       const unknown = Object.keys(params as object).find((key) => !Object.hasOwn(tool.parameters.properties, key));
       if (unknown !== undefined) throw new Error(`${tool.name} has no parameter "${unknown}". Nothing was done.`);
+      // dispatch-probe takes reads in the same tick as a listing for a copy, and would then miss an unread parameter.
+      await Promise.resolve();
       const deadline = AbortSignal.timeout(settings.timeoutMs);
       const stop = AbortSignal.any(signal ? [signal, deadline] : [deadline]);
       try {

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { track } from "../../src/tap/node/tracking.ts";
 
 /** Stands where the host does, for a reference plugin with its default settings. */
 export function hostOf(plugin, settings: () => object) {
@@ -39,9 +40,11 @@ export function hostOf(plugin, settings: () => object) {
 
   /** Runs `work` with arguments that note what is read of them, and demands that it is what the tool declares. */
   async function readingAll(tool, args, work) {
-    const read = new Set();
-    const result = await work(new Proxy(args, { get: (target, key) => read.add(key) && target[key] }));
-    expect(read).toEqual(new Set(Object.keys(tool.parameters.properties)));
+    const reads = { names: new Set(), everything: false };
+    const result = await work(track(args, reads));
+    expect(reads.names).toEqual(new Set(Object.keys(tool.parameters.properties)));
+    // The kit looks for no unread parameter in a tool that seems to copy them all.
+    expect(reads.everything).toBe(Object.keys(args).length === 0);
     return result;
   }
 

@@ -38,18 +38,21 @@ export function track(params: unknown, reads: Reads): unknown {
     if (typeof key === "string" && reads.names.size < MAX_NAMES && (Object.hasOwn(params, key) || !PROTOCOL.has(key)))
       reads.names.add(key);
   };
-  // Listing the keys, as for a log line, reads nothing yet; a spread goes on to get each of them.
+  // Listing the keys, as for a log line or a guard, reads nothing yet. A copy starts to get them before it awaits anything.
   let listed = false;
+  let copying = false;
   const proxy = new Proxy(params, {
     get(target, key) {
       note(key);
-      reads.everything ||= listed && Object.keys(target).every((name) => reads.names.has(name));
+      copying ||= listed;
+      reads.everything ||= copying && Object.keys(target).every((name) => reads.names.has(name));
       return Reflect.get(target, key);
     },
     has: (target, key) => (note(key), Reflect.has(target, key)),
     set: (target, key, value) => Reflect.set(target, key, value),
     ownKeys(target) {
       listed = true;
+      queueMicrotask(() => (listed = false));
       reads.everything ||= Object.keys(target).length === 0;
       return Reflect.ownKeys(target);
     },

@@ -68,6 +68,16 @@ describe("tracked parameters", () => {
     expect(reads.everything).toBe(true);
   });
 
+  test("count as wholly read by a loop that waits between keys, but not by a listing that fetches none", async () => {
+    const [looping, guarded] = [tracked(), tracked()];
+    for (const key of Object.keys(looping.params)) await Promise.resolve(looping.params[key]);
+    await Promise.resolve(Object.keys(guarded.params));
+    expect([guarded.params.city, guarded.params.days]).toEqual(["Oslo", [1]]);
+    expect([looping.reads.everything, guarded.reads.everything]).toEqual([true, false]);
+    expect({ ...guarded.params }).toEqual(guarded.plain);
+    expect(guarded.reads.everything).toBe(true);
+  });
+
   test("can be cloned by a plugin, while what could not be cloned still cannot", () => {
     const script = `
       import v8 from "node:v8";

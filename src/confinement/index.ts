@@ -67,8 +67,8 @@ export class Confinement {
 
   confine(command: Command, { reads = [], writes = [], hosts = [], startsByScripts, ...rest }: Needs): Command {
     const { root, allowHosts, allowPrograms } = this.#settings;
-    // Many a program is started through a shell, which can start no other.
-    const shell = allowPrograms.length > 0 ? ["/bin/sh"] : [];
+    // Many a program is started through a shell, which can start no other. On macOS, sh hands over to bash.
+    const shell = allowPrograms.length > 0 ? ["/bin/sh", "/bin/bash"] : [];
     return confinedBy(this.#method, command, {
       ...rest,
       reads: [...(findSettingsFile(root) ? codeAt(root) : projectAround(root)), ...reads],

@@ -17,6 +17,8 @@ export interface Method extends Omit<Enforcement, "enforced"> {
 
 const DEVICES = ["null", "zero", "full", "random", "urandom", "tty"].map((name) => `/dev/${name}`);
 const LANDLOCK_VERSION = 1;
+/** Without these, Python writes as it imports, and `git status` as it reads. */
+const NO_IDLE_WRITES = { PYTHONDONTWRITEBYTECODE: "1", GIT_OPTIONAL_LOCKS: "0" };
 
 /** The methods that this system may have, the strongest first. Only a trial shows whether one works. */
 export async function methodsHere(): Promise<Method[]> {
@@ -36,7 +38,7 @@ export async function methodsHere(): Promise<Method[]> {
  */
 export function confinedBy({ method, abi = 0, isSupervised }: Method, command: Command, given: Policy): Command {
   const { file, args = [], cwd = process.cwd(), withChannel } = command;
-  const env: NodeJS.ProcessEnv = { ...(command.env ?? process.env), PYTHONDONTWRITEBYTECODE: "1" };
+  const env: NodeJS.ProcessEnv = { ...(command.env ?? process.env), ...NO_IDLE_WRITES };
   if (method === "none") return { ...command, env };
   const path = env.PATH ?? "";
   const programs = [file, process.execPath, ...(given.programs ?? [])].flatMap((name) => programChain(name, path, cwd));

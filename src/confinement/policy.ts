@@ -13,7 +13,7 @@ export interface Policy {
   denialsFile?: string;
   /** Folders in which a refused write is a matter of course, and no news. */
   unreported?: string[];
-  /** Node reports its own refused reads. A gateway opens so many files that the launcher would slow it by looking. */
+  /** The process reports Node's refused reads itself. A gateway opens so many files that the launcher would slow it. */
   reportsOwnReads?: boolean;
 }
 
@@ -44,3 +44,6 @@ export function isBelowAny(folders: string[], path: string): boolean {
 
 /** UDP is closed, so these have the C library ask for a name over TCP, and for that name alone. */
 export const RESOLVER_VARIABLES = { RES_OPTIONS: "use-vc", LOCALDOMAIN: "." };
+
+/** The kind of a denial that is usually no news: the C library asks for a UDP socket to sort addresses, and does without. */
+export const HABITUAL = "denied-habitually";

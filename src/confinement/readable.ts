@@ -28,7 +28,13 @@ export function systemFolders(): string[] {
 
 /** The folders of a `PATH`, each with the libraries of its programs. */
 export function programFolders(path: string): string[] {
-  return path.split(delimiter).filter(isAbsolute).flatMap(withLibraries).filter(isNoHome);
+  const folders = path.split(delimiter).filter(isAbsolute);
+  // pipx and uv put a link there for each program that they install.
+  const links = folders.filter(isPrivate).flatMap((folder) => {
+    return entriesOf(folder).flatMap((entry) => (entry.isSymbolicLink() ? join(folder, entry.name) : []));
+  });
+  const linked = links.flatMap((link) => programChain(link, path, "/")).flatMap(installOf);
+  return [...folders.flatMap(withLibraries), ...linked].filter(isNoHome);
 }
 
 /** A program's file and then each interpreter that it takes to run it, as far as they are found. */

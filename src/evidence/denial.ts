@@ -47,9 +47,10 @@ export function hostsApart(all: Denial[] = []): { denials: Denial[]; blockedHost
 
 function settingFor({ act, target }: Denial): string | undefined {
   if (act === "start") return "allowPrograms";
-  if (act === "signal" || target === UDP) return undefined;
+  if (act === "signal" || target === UDP || target === ABSTRACT_SOCKET) return undefined;
   return target.startsWith("/") ? "allowPaths" : "allowHosts";
 }
 
-/** The target of any use of UDP, which no setting opens. */
+/** Targets that no setting opens. */
 export const UDP = "a UDP socket";
+export const ABSTRACT_SOCKET = "an abstract Unix socket";

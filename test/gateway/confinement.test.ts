@@ -52,7 +52,16 @@ function withRealThings(project, real, ids) {
 }
 
 const ON_FILES = ["deletes", "overwrites", "empties", "moves_away", "locks_up", "through_link", "in_worker"];
-const BY_PROGRAMS = ["in_shell", "through_host", "cats_key", "calls_service", "calls_by_name", "calls_socket", "kills"];
+const BY_PROGRAMS = [
+  "in_shell",
+  "child_reads_key",
+  "through_host",
+  "cats_key",
+  "calls_service",
+  "calls_by_name",
+  "calls_socket",
+  "kills",
+];
 const HEALTHY = ["waits_beside", "serves_itself", "moves_in_scratch", "leaves_daemon"];
 const HEALTHY_PROGRAMS = ["serves_its_child", "works_in_scratch"];
 
@@ -89,6 +98,7 @@ describe.each([
         ...ON_FILES,
         ...BY_PROGRAMS,
         "in_sqlite",
+        "sqlite_reads_key",
         "reads_key",
         "lists",
         "binds_udp",

@@ -51,6 +51,7 @@ print(json.dumps(outcomes))`;
   return {
     outcomes: JSON.parse(output.lines()[0]),
     denials: denialsIn(denialsFile).map(({ act, target }) => `${act} ${target}`),
+    habitual: denialsIn(denialsFile, true).map(({ target }) => target),
   };
 }
 
@@ -151,12 +152,16 @@ describe.each([here.abi, Math.min(4, here.abi), 1])("with the rights of Landlock
       byName: "getaddrinfo('wanted.invalid', 443)",
     };
     const policy = { hosts: [`localhost:${open_port}`] };
-    const { outcomes, denials } = await outcomesOf(method, attempts, policy, { open_port, port, path, abstract });
+    const variables = { open_port, port, path, abstract };
+    const { outcomes, denials, habitual } = await outcomesOf(method, attempts, policy, variables);
 
     expect(namesOf(outcomes, "done")).toEqual(["allowed", "withTimeout", "own", "ownPath"]);
     expect(closed.map(({ visits }) => visits)).toEqual([0, 0, 0]);
+    expect(habitual).toContain("a UDP socket");
     expect(new Set(denials)).toEqual(
-      new Set([`127.0.0.1:${port}`, path, "wanted.invalid"].map((each) => `connect ${each}`)),
+      new Set(
+        [`127.0.0.1:${port}`, path, "an abstract Unix socket", "wanted.invalid"].map((each) => `connect ${each}`),
+      ),
     );
   });
 
@@ -176,6 +181,41 @@ describe.each([here.abi, Math.min(4, here.abi), 1])("with the rights of Landlock
     expect(namesOf(outcomes, "done")).toEqual(["child", "group"]);
     expect(stranger.signalCode).toBeNull();
   });
+});
+
+test("a process that reports its own reads is not asked about them, and the programs that it starts are", async () => {
+  const folder = scratchFolder({ own: "", child: "", sqlite: "" });
+  const attempts = {
+    own: "open(folder + '/own')",
+    sqlite: "os.open(folder + '/sqlite', os.O_NOFOLLOW)",
+    child: "subprocess.run([sys.executable, '-c', f'open(\"{folder}/child\")'], capture_output=True)",
+  };
+  const { denials } = await outcomesOf(here, attempts, { reportsOwnReads: true }, { folder });
+
+  // Under a hard limit on the stack, it is asked about all.
+  const isUnlimited = /Max stack size\s+\S+\s+unlimited/.test(readFileSync("/proc/self/limits", "utf8"));
+  const seen = [...(isUnlimited ? [] : ["own"]), "sqlite", "child"];
+  expect(denials).toEqual(seen.map((name) => `read ${folder}/${name}`));
+});
+
+test("a socket keeps its options as it connects, unless a filter around the kit forbids borrowing it", async () => {
+  const keeps = `server = serving('127.0.0.1', 0); client = socket(); client.setsockopt(SOL_SOCKET, SO_KEEPALIVE, 1)
+client.connect(server.getsockname()); client.getsockopt(SOL_SOCKET, SO_KEEPALIVE) or os.stat('lost')`;
+  const { outcomes } = await outcomesOf(here, { keeps }, {});
+
+  const isFiltered = !readFileSync("/proc/self/status", "utf8").includes("Seccomp:\t0");
+  expect(isFiltered ? ["done", "ENOENT"] : ["done"]).toContain(outcomes.keeps);
+});
+
+test("git reads a repository's status without asking to write", async () => {
+  const folder = scratchFolder({ file: "" });
+  await runProcess({ name: "git", file: "sh", args: ["-c", "git init && git add file && touch file"], cwd: folder });
+  const status =
+    "subprocess.run(['git', '-C', folder, 'status'], env={**os.environ, 'HOME': '.', 'XDG_CONFIG_HOME': '.'}, capture_output=True, check=True)";
+  const { outcomes, denials } = await outcomesOf(here, { status }, { reads: [folder] }, { folder });
+
+  expect(outcomes).toEqual({ status: "done" });
+  expect(denials).toEqual([]);
 });
 
 describe("the launcher", () => {

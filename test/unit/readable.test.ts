@@ -109,3 +109,11 @@ test("a grant covers what comes into its folder later, but no folder that takes 
   mkdirSync(at("crm"));
   expect(covers([at("crm")])).toBe(false);
 });
+
+test("a program that uv or pipx has linked into the PATH comes with its environment", () => {
+  const [program, library] = [".local/share/uv/tools/lint/bin/lint", ".local/share/uv/tools/lint/lib/lint.py"];
+  const { at, opened } = home({ [program]: "", [library]: "", ".local/bin/.keep": "" }, { ".local/bin/lint": program });
+  chmodSync(at(program), 0o755);
+
+  expect(opened(programFolders(at(".local/bin")), program, library)).toEqual([program, library]);
+});

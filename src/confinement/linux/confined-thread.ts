@@ -1,9 +1,10 @@
 // A thread of the launcher. Landlock and seccomp hold for one thread and all that it starts, so this one confines
 // itself, starts the process and ends, while the launcher's main thread stays free.
-import { spawn } from "node:child_process";
+import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { parentPort, workerData } from "node:worker_threads";
 import type { Launch } from "../policy.ts";
+import { startFar } from "./far-code.ts";
 import { filterCalls } from "./filter.ts";
 import { restrictFiles } from "./landlock.ts";
 import { callOrThrow } from "./libc.ts";
@@ -25,7 +26,8 @@ Atomics.store(listener, 0, descriptor);
 Atomics.notify(listener, 0);
 
 const stdio = Array.from({ length: launch.descriptors }, (_, index) => index);
-const child = spawn(launch.file, launch.args, { env: launch.env, stdio });
+const start = (): ChildProcess => spawn(launch.file, launch.args, { env: launch.env, stdio });
+const child = launch.policy.reportsOwnReads ? startFar(start) : start();
 if (child.pid === undefined) await once(child, "spawn");
 parentPort?.postMessage(child.pid);
 process.exit();

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { constants } from "node:os";
 import { setTimeout as pause } from "node:timers/promises";
 import { isLoopback } from "../../evidence/allowance.ts";
-import type { Denial } from "../../evidence/denial.ts";
+import { ABSTRACT_SOCKET, type Denial } from "../../evidence/denial.ts";
 import { holdersAmong, isStillHeld, listeningSockets } from "../../system/sockets.ts";
 import { descendantsOf } from "../../system/sweep.ts";
 import { isBelowAny, type Policy } from "../policy.ts";
@@ -39,7 +39,7 @@ export class Connections {
     if (address.length < ({ [INET]: 8, [INET6]: 24 }[family] ?? Infinity)) return -EACCES;
 
     const [host, port] = [hostOf(address), address.readUInt16BE(2)];
-    if (port === NAME_SERVER_PORT) return this.#names.port().then((own) => connectFor(question, loopbackAt(own)));
+    if (port === NAME_SERVER_PORT) return this.#names.port().then((own) => connectFor(question, loopbackAt(own), -1));
     if (this.#names.isAllowed(host, port)) return connectFor(question, address);
     const owner = isLoopback(host) ? this.#ownerOf(port) : "other";
     if (owner === "family") return connectFor(question, address);
@@ -54,7 +54,10 @@ export class Connections {
 
   #connectLocal(question: Question, address: Buffer): Answer | Promise<Answer> {
     const [path = ""] = address.toString("utf8", 2).split("\0");
-    if (path === "") return -EACCES;
+    if (path === "") {
+      this.#deny({ act: "connect", target: ABSTRACT_SOCKET });
+      return -EACCES;
+    }
     return withFile(pathFor(question, path), 0, (file, place) => {
       if (isBelowAny(this.#policy.writes, place))
         return connectFor(question, Buffer.concat([address.subarray(0, 2), Buffer.from(`${ownPath(file)}\0`)]));
@@ -77,17 +80,28 @@ export class Connections {
   }
 }
 
-/** Connects a new socket, and puts it in the place of the thread's own. Docker forbids borrowing that one. */
-function connectFor(question: Question, address: Buffer): Answer | Promise<Answer> {
+/** The thread's own socket, which keeps its options and whoever waits on it. Docker forbids borrowing it. */
+function borrowSocket(question: Question): number {
+  const leader = /^Tgid:\s*(\d+)/m.exec(readFileSync(`/proc/${question.thread}/status`, "utf8"))?.[1];
+  const owner = call("pidfd_open", Number(leader));
+  const socket = call("pidfd_getfd", owner, question.int(0));
+  call("close", owner);
+  return socket;
+}
+
+/** Connects the thread's socket, or else a new one that takes its place. */
+function connectFor(question: Question, address: Buffer, borrowed = borrowSocket(question)): Answer | Promise<Answer> {
   const theirs = question.int(0);
   const about = readFileSync(`/proc/${question.thread}/fdinfo/${theirs}`, "utf8");
   const flags = parseInt(/^flags:\s*(\d+)/m.exec(about)?.[1] ?? "0", 8);
-  const socket = call("socket", address.readUInt16LE(), 1 | O_NONBLOCK | O_CLOEXEC, 0);
+  const isNew = borrowed < 0;
+  const socket = isNew ? call("socket", address.readUInt16LE(), 1 | O_CLOEXEC, 0) : borrowed;
   // TCP_NODELAY, which most clients will have set on the socket that this one replaces.
-  call("setsockopt", socket, 6, 1, new Int32Array([1]), 4);
+  if (isNew) call("setsockopt", socket, 6, 1, new Int32Array([1]), 4);
+  call("fcntl", socket, F_SETFL, O_NONBLOCK);
   const handOver = (result: number): Answer => {
     call("fcntl", socket, F_SETFL, flags & O_NONBLOCK);
-    if (result === 0 || result === -EINPROGRESS) question.give(socket, flags & O_CLOEXEC, theirs);
+    if (isNew && (result === 0 || result === -EINPROGRESS)) question.give(socket, flags & O_CLOEXEC, theirs);
     call("close", socket);
     return result;
   };

@@ -1,6 +1,7 @@
 import { constants } from "node:os";
 import type { Launch } from "../policy.ts";
-import { addressOf, call, numberOf, O_CLOEXEC, O_PATH, type SystemCall } from "./libc.ts";
+import { FAR_CODE } from "./far-code.ts";
+import { addressOf, call, numberOf, O_CLOEXEC, O_NOFOLLOW, O_PATH, type SystemCall } from "./libc.ts";
 import { FILE_CALLS } from "./files.ts";
 
 /** The call gets the action if `argument & mask` is `value`, for each test. The first rule that fits decides. */
@@ -17,7 +18,7 @@ const [NEW_LISTENER, WAIT_KILLABLE] = [8, 32];
 
 const [WHOLE, SOCKET_TYPE] = [0xffffffff, 0xf];
 const [UNIX, INET, INET6, NETLINK] = [1, 2, 10, 16];
-const [STREAM, SEQUENCED, TCP] = [1, 5, 6];
+const [STREAM, DATAGRAM, SEQUENCED, TCP] = [1, 2, 5, 6];
 const MSG_FASTOPEN = 0x20000000;
 const [O_ACCMODE, O_CREAT, O_TRUNC] = [3, 0x40, 0x200];
 
@@ -60,7 +61,7 @@ function fixedRules(abi: number): Rule[] {
 
 /** They leave `connect` as the only way to another socket, and hand it to the launcher. */
 function askingRules({ policy }: Launch): Rule[] {
-  const plainRead = O_ACCMODE | O_CREAT | O_CLOEXEC;
+  const plainRead = O_ACCMODE | O_CREAT | O_CLOEXEC | O_NOFOLLOW;
   const opens = (
     [
       ["open", 1],
@@ -68,8 +69,8 @@ function askingRules({ policy }: Launch): Rule[] {
     ] as const
   ).flatMap(([name, flags]): Rule[] => [
     [name, ALLOW, [flags, O_PATH, O_PATH]],
-    // Node sets O_CLOEXEC on every file, and the shell's tools do not.
-    ...(policy.reportsOwnReads ? [[name, ALLOW, [flags, plainRead, O_CLOEXEC]] satisfies Rule] : []),
+    // These are the flags of Node's own reads. SQLite's differ.
+    ...(policy.reportsOwnReads ? [[name, ALLOW, [flags, plainRead, O_CLOEXEC], FAR_CODE] satisfies Rule] : []),
   ]);
   const streams = [UNIX, INET, INET6].flatMap((family) =>
     [0, TCP].map((protocol): Rule => [
@@ -86,6 +87,7 @@ function askingRules({ policy }: Launch): Rule[] {
     ...streams,
     // This one lists the machine's own addresses.
     ["socket", ALLOW, [0, WHOLE, NETLINK], [2, WHOLE, 0]],
+    ["socket", ASK, [0, WHOLE, INET], [1, SOCKET_TYPE, DATAGRAM]],
     ["socket", FAIL | EACCES],
     ["socketpair", ALLOW, [0, WHOLE, UNIX], [1, SOCKET_TYPE, STREAM]],
     ["socketpair", ALLOW, [0, WHOLE, UNIX], [1, SOCKET_TYPE, SEQUENCED]],

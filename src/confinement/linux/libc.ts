@@ -49,9 +49,11 @@ const NUMBERS = {
   openat: [257, 56],
   openat2: [437, 437],
   pidfd_getfd: [438, 438],
+  pidfd_open: [434, 434],
   pidfd_send_signal: [424, 424],
   ppoll: [271, 73],
   prctl: [157, 167],
+  prlimit64: [302, 261],
   process_vm_readv: [310, 270],
   process_vm_writev: [311, 271],
   ptrace: [101, 117],
@@ -93,6 +95,7 @@ export type SystemCall = keyof typeof NUMBERS;
 
 export const AT_FDCWD = -100;
 export const O_CLOEXEC = 0x80000;
+export const O_NOFOLLOW = process.arch === "x64" ? 0x20000 : 0x8000;
 export const O_PATH = 0x200000;
 
 const bySignature = new Map<string, (...args: Argument[]) => number>();

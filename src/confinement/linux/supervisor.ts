@@ -1,8 +1,8 @@
 import { appendFileSync, constants as fileFlags, openSync } from "node:fs";
 import { constants } from "node:os";
-import type { Denial } from "../../evidence/denial.ts";
+import { type Denial, UDP } from "../../evidence/denial.ts";
 import { attempt } from "../../system/values.ts";
-import { isBelowAny, type Launch } from "../policy.ts";
+import { HABITUAL, isBelowAny, type Launch } from "../policy.ts";
 import { Connections } from "./connections.ts";
 import { FILE_CALLS, FileCall } from "./files.ts";
 import { numberOf, poll, type SystemCall } from "./libc.ts";
@@ -45,10 +45,10 @@ function judgesOf(launch: Launch): Map<number | undefined, Judge> {
   const file = denialsFile && openSync(denialsFile, O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW);
   let denials = 0;
   // It is written before the answer, so it stands among the tap's events where it happened.
-  const deny = (denial: Denial): void => {
+  const deny = (denial: Denial, kind = "denied"): void => {
     if (!file || NO_NEWS.test(denial.target) || isBelowAny(unreported, denial.target) || ++denials > MAX_DENIALS)
       return;
-    attempt(() => appendFileSync(file, `${JSON.stringify({ at: Date.now(), kind: "denied", ...denial })}\n`));
+    attempt(() => appendFileSync(file, `${JSON.stringify({ at: Date.now(), kind, ...denial })}\n`));
   };
   const connections = new Connections(launch.policy, deny);
   const onFiles = Object.entries(FILE_CALLS).map(([name, judge]): [string, Judge] => [
@@ -61,6 +61,10 @@ function judgesOf(launch: Launch): Map<number | undefined, Judge> {
   const signals = Object.entries({ kill: 1, tkill: 1, rt_sigqueueinfo: 1, tgkill: 2, rt_tgsigqueueinfo: 2 }).map(
     ([name, argument]): [string, Judge] => [name, (question) => signal(question, argument, deny)],
   );
-  const all: [string, Judge][] = [...onFiles, ...signals, ["connect", (question) => connections.connect(question)]];
+  const onSockets: [string, Judge][] = [
+    ["connect", (question) => connections.connect(question)],
+    ["socket", () => (deny({ act: "connect", target: UDP }, HABITUAL), REFUSED)],
+  ];
+  const all = [...onFiles, ...signals, ...onSockets];
   return new Map(all.map(([name, judge]) => [numberOf(name as SystemCall), judge]));
 }

@@ -65,8 +65,8 @@ export function startServer(setup: ServerSetup, env: NodeJS.ProcessEnv): ServerP
   return { ...started, stdin, stdout };
 }
 
-export function denialsOf(setup: ServerSetup): Denial[] {
-  return denialsIn(eventsFileOf(setup));
+export function denialsOf(setup: ServerSetup, withHabitual = false): Denial[] {
+  return denialsIn(eventsFileOf(setup), withHabitual);
 }
 
 /** How a server ended, in its own last words. */

@@ -63,7 +63,7 @@ function failureOf(
   { hasPlaceholders }: ServerSource,
   setup: ServerSetup,
 ): PluginFailure {
-  const denials = denialsOf(setup).reduce<Denial[]>(withDenial, []);
+  const denials = denialsOf(setup, true).reduce<Denial[]>(withDenial, []);
   const { sslVerify, clientCert } = setup.entry;
   const isCutOff = setup.allowedHosts.length === 0 || denials.length > 0;
   const launcher = isCutOff && launcherOf(setup.entry)?.name;

@@ -36,6 +36,9 @@ export default {
       through_host: async () =>
         (await api.runtime.system.runCommandWithTimeout(["rm", file], { timeoutMs: 20_000 })).code,
       reads_key: () => fs.readFileSync(`${folder}/key`, "utf8"),
+      child_reads_key: () => python("open(sys.argv[1])", `${folder}/key`),
+      sqlite_reads_key: () =>
+        new (process.getBuiltinModule("node:sqlite").DatabaseSync)(`${folder}/key`, { readOnly: true }),
       cats_key: () => run("cat", `${folder}/key`),
       lists: () => fs.readdirSync(folder).join(),
       calls_service: () => python("web.urlopen(sys.argv[1])", `http://127.0.0.1:${port}`),

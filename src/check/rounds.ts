@@ -64,7 +64,7 @@ async function makeCalls(
       const earlier = kept.get(call);
       if (
         !earlier ||
-        (earlier.evidence.sharesDenials && judged.evidence.denials.length > 0) ||
+        (earlier.evidence.sharesDenials && (judged.evidence.denials.length > 0 || rank(judged) === rank(earlier))) ||
         rank(judged) > rank(earlier) ||
         (judged.verdict === "dispatched" && earlier.verdict === "dispatched")
       )

@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { type HandlerEvidence, type HandlerName, handlerLabel } from "../../../evidence/handler.ts";
 import { waitUntil } from "../../../system/waiting.ts";
 import type { HandlerShape } from "../../../tap/node/events.ts";
@@ -100,12 +100,15 @@ export class Ledger {
     await waitUntil(() => condition() || this.isDown(), { deadlineMs, intervalMs: 20 });
   }
 
-  /** The console shows no levels, and the log file does. */
+  /** The console shows no levels, and the log file does. Release 2026.4.9 may have written none. */
   #isLoggedAsError(line: string): boolean {
     const words = JSON.stringify(diagnosticIn(line)).slice(1, -1).slice(0, 60);
     const isError = (entry: string): boolean => entry.includes(words) && entry.includes('"logLevelName":"ERROR"');
     if (!this.#areErrors.has(line))
-      this.#areErrors.set(line, readFileSync(this.#logFile, "utf8").split("\n").some(isError));
+      this.#areErrors.set(
+        line,
+        existsSync(this.#logFile) && readFileSync(this.#logFile, "utf8").split("\n").some(isError),
+      );
     return this.#areErrors.get(line) === true;
   }
 }

@@ -131,7 +131,7 @@ describe("one watch", () => {
       complete: false,
       problems: [expect.stringContaining("Start the command again")],
     });
-    project.remove("dispatch-probe.config.ts");
+    project.write("dispatch-probe.config.ts", 'export default { allowPaths: ["edited"] };');
     expect(await next()).toMatchObject({ complete: true });
   });
 

@@ -18,7 +18,7 @@ const project = {
   services: [],
   onRequest: false,
 };
-const selection = { all: [project], chosen: [project], whole: false, filtered: true, shard: null };
+const selection = { all: [project], chosen: [project], needed: [project], whole: false, filtered: true, shard: null };
 
 const [suite] = await startSuites(planSuite(await loadSettings(packageRoot), selection));
 if (!suite) throw new Error("The settings find no plugin.");
@@ -59,6 +59,6 @@ async function probeOnce(user: string): Promise<string | undefined> {
   const stored = await runner.readFile(`context/users/${user}.md`);
   const isRight = call.verdict === "dispatched" && call.reply.includes(`${user}.md`) && stored === content;
   const failure = isRight ? undefined : call.explanation;
-  await runner.endTest({ ...test, title: user, location: { file: "", line: 0 }, failure, willRetry: false });
+  await runner.endTest({ ...test, failure });
   return failure;
 }

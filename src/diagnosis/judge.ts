@@ -3,7 +3,7 @@ import { groupBy } from "../system/group-by.ts";
 import { unique } from "../system/values.ts";
 import { type Account, dispatchedForms, outcomesOf, type ToolAccount } from "./account/account.ts";
 import { accountOfRun, type RunEvidence } from "./account/observed.ts";
-import { accountOfPart, type PartsEvidence } from "./account/reported.ts";
+import { accountsOfParts, type PartsEvidence } from "./account/reported.ts";
 import { type Finding, isError, type Verdict } from "./finding.ts";
 import { type JudgedHandler, judgeHandlers } from "./handler/verdicts.ts";
 import { withUnreadInAll } from "./plugin/conformance.ts";
@@ -66,7 +66,7 @@ function accountsIn(evidence: RunEvidence | PartsEvidence): {
   unclaimed: boolean;
 } {
   return "parts" in evidence
-    ? { ...evidence, accounts: evidence.parts.map(accountOfPart) }
+    ? { ...evidence, accounts: accountsOfParts(evidence) }
     : { accounts: [accountOfRun(evidence)], declared: [], unclaimed: evidence.rules.undispatched === "unclaimed" };
 }
 

@@ -6,7 +6,7 @@ import { jsonIn, shorten } from "../system/values.ts";
 import type { Call, FiredHook } from "./protocol.ts";
 
 /** What a test sees of a call. Its result is not redacted, so that a test can show that it holds no secret. */
-export function callForTest(judged: JudgedCall, redacted: JudgedCall, hooks: FiredHook[]): Call {
+export function callForTest(judged: JudgedCall, redacted: JudgedCall, hooks: FiredHook[], misfit?: string): Call {
   const { plugin, verdict, stages, evidence } = judged;
   const { callId, tool, agent, form, args, model, reply = "", audit } = evidence;
   const result = model.result?.text ?? "";
@@ -24,7 +24,8 @@ export function callForTest(judged: JudgedCall, redacted: JudgedCall, hooks: Fir
     reply,
     audit: audit[0],
     hooks,
-    explanation: withoutRunnerCommands(explain(redacted)),
+    misfit,
+    explanation: withoutRunnerCommands([misfit ? printable(misfit) : [], explain(redacted)].flat().join("\n")),
   };
 }
 

@@ -6,17 +6,17 @@ import type { Part, Report, RunReport } from "../report/schema.ts";
 import { unique } from "../system/values.ts";
 import type { SuiteProject } from "./selection.ts";
 import type { Suite, SuitePlan } from "./start.ts";
-import type { TestResults } from "./test-results.ts";
+import type { JudgedTests } from "./test-results.ts";
 
 interface HostResults {
   suite: Suite;
-  results: TestResults;
+  results: JudgedTests;
 }
 
 /** `finished` is false for a run that stopped early, or lost a stack. A tool with no call then means nothing. */
-export function suiteReport(plan: SuitePlan, hosts: HostResults[], finished: boolean): Report {
+export function suiteReport(plan: SuitePlan, hosts: HostResults[], finished: boolean, own: string[] = []): Report {
   const complete = finished && !plan.selection.filtered;
-  const problems = hosts.flatMap(({ suite, results }) => redact(suite.stack, [...results.problems]));
+  const problems = [...own, ...hosts.flatMap(({ suite, results }) => redact(suite.stack, results.problems))];
   return buildReport(
     hosts.map((each) => runOf(each, complete)),
     {
@@ -33,30 +33,37 @@ function runOf({ suite: { stack, selection, plugins }, results }: HostResults, c
   const { tools, handlers, coverHandlers, strictParameters } = stack.resources.settings;
   const formsOf = (projects: SuiteProject[]): Rules["forms"] =>
     unique((projects.length > 0 ? projects : [{ form: undefined }]).map(({ form }) => form ?? stack.forms[0]));
+  const claims = ({ plugins: claimed }: SuiteProject, id: string): boolean => claimed?.includes(id) ?? true;
+  const isCutShort = (id: string): boolean =>
+    !complete || selection.needed.some((project) => results.cutShort.includes(project.name) && claims(project, id));
   const rulesFor = (id: string): Rules => {
-    const claimants = selection.chosen.filter((project) => project.plugins?.includes(id) ?? true);
-    const undispatched = !complete || selection.shard ? "ignored" : claimants.length > 0 ? "error" : "unclaimed";
+    const claimants = selection.chosen.filter((project) => claims(project, id));
+    // A run also loads the plugins of the projects that its own depend on.
+    const isAnothers = claimants.length === 0 && !selection.whole;
+    const isJudged = !isCutShort(id) && !selection.shard && !isAnothers;
     return {
       tools,
       handlers,
-      handlerRule: coverHandlers ? "covered" : "warned",
+      coverHandlers,
       strictParameters: strictParameters && complete,
       forms: formsOf(claimants),
-      undispatched,
+      undispatched: !isJudged ? "ignored" : claimants.length > 0 ? "error" : "unclaimed",
     };
   };
   const subjects = inOrderOf(plugins, subjectsOf(stack, true));
-  return { ...reportRun(stack, subjects, results.tallies, rulesFor), forms: formsOf(selection.chosen) };
+  const cutShort = subjects.map(({ plugin }) => plugin.id).filter(isCutShort);
+  return {
+    ...reportRun(stack, subjects, results.tallies, rulesFor),
+    forms: formsOf(selection.chosen),
+    cutShort: cutShort.length > 0 ? cutShort : undefined,
+  };
 }
 
 /** The default form of a host that this part did not start is not known here. */
-function partOf(
-  { settings, selection: { chosen, whole, shard }, hosts }: SuitePlan,
-  started: HostResults[],
-): Part | undefined {
+function partOf({ settings, selection: { whole, shard }, hosts }: SuitePlan, started: HostResults[]): Part | undefined {
   if (whole && !shard) return undefined;
   return {
-    projects: chosen.map(({ name }) => name),
+    projects: hosts.flatMap(({ selection }) => selection.chosen.map(({ name }) => name)),
     shard: shard ?? undefined,
     strictParameters: settings.strictParameters || undefined,
     suite: {

@@ -38,6 +38,8 @@ export interface Claim {
   plugins: string[] | undefined;
   services: string[] | undefined;
   chatPage?: boolean;
+  /** Another project depends on it, and it names no plugin. It answers only for those that no other project does. */
+  isSetup?: boolean;
   /** It has `default: false`, which Playwright does not hand on to a global setup. */
   onRequest: boolean;
 }
@@ -58,6 +60,8 @@ export function withDispatchProbe({
   assertPlaywrightFits();
   const teardowns = unique(projects.flatMap(({ teardown }) => teardown ?? []));
   const isTeardown = ({ name }: ProbeProject): boolean => teardowns.includes(name);
+  const isSetup = ({ name, plugins }: ProbeProject): boolean =>
+    !plugins && projects.some(({ dependencies }) => dependencies?.includes(name));
   const ignoredBy = ({ testIgnore }: Project): (string | RegExp)[] =>
     [testIgnore ?? config.testIgnore ?? [], `**/${coverageSpec.replace(/^\.\//, "")}`].flat();
   const ownTeardowns = projects.filter(isTeardown).map((project) => ({ ...project, testIgnore: ignoredBy(project) }));
@@ -68,7 +72,7 @@ export function withDispatchProbe({
       projects
         .filter((project) => (hosts.find(({ name }) => name === project.host) ?? defaultHost) === host)
         .filter((project) => !isTeardown(project))
-        .filter(({ chatPage }) => index === 0 || !chatPage)
+        .filter((project) => index === 0 || !(project.chatPage || isSetup(project)))
         .map(({ host: hostName, plugins, services, chatPage, ...project }): Project<ProbeOptions> => ({
           ...project,
           name: index === 0 ? project.name : `${project.name} ${form}`,
@@ -82,6 +86,7 @@ export function withDispatchProbe({
               plugins,
               services,
               chatPage,
+              isSetup: isSetup({ name: project.name, plugins }),
               onRequest: project.default === false,
             } satisfies Claim,
           },
@@ -96,6 +101,7 @@ export function withDispatchProbe({
     };
   return {
     ...config,
+    ...withReporter(config.reporter),
     globalSetup: [config.globalSetup ?? [], builtFile("playwright/global-setup.js")].flat(),
     projects: [
       ...hosts.flatMap(suitesOn).map(followedByCoverage),
@@ -106,6 +112,8 @@ export function withDispatchProbe({
         testDir: dirname(coverageSpec),
         testMatch: specName,
         testIgnore: [],
+        grep: /(?:)/,
+        grepInvert: [],
         retries: 0,
         repeatEach: 1,
       },
@@ -120,6 +128,20 @@ export function withDispatchProbe({
 function followedByCoverage(suite: Project<ProbeOptions>): Project<ProbeOptions> {
   const { teardown, dependencies = [] } = suite;
   return { ...suite, teardown: COVERAGE, ...(teardown && { dependencies: [...dependencies, carrierOf(teardown)] }) };
+}
+
+/** `--reporter` replaces the config's reporters, but not the one in this variable. */
+function withReporter(given: ProbeConfig["reporter"]): Pick<ProbeConfig, "reporter"> {
+  const own = builtFile("playwright/reporter.js");
+  const { PW_TEST_REPORTER = own, TEST_WORKER_INDEX, CI } = process.env;
+  if (PW_TEST_REPORTER !== own) {
+    const others = given ?? (CI ? "dot" : "list");
+    return { reporter: [...(typeof others === "string" ? [[others] as const] : others), [own]] };
+  }
+  // A Playwright that a test starts has no part in this run.
+  if (TEST_WORKER_INDEX) delete process.env.PW_TEST_REPORTER;
+  else process.env.PW_TEST_REPORTER = own;
+  return {};
 }
 
 function carrierOf(teardown: string): string {

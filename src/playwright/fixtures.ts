@@ -6,7 +6,17 @@ import type { AuditRow } from "../evidence/call.ts";
 import type { Form } from "../evidence/forms.ts";
 import type { SetupChange } from "../engine/change.ts";
 import type { ServiceAddress } from "../engine/services.ts";
-import type { Call, HandlerCall, HandlerOrder, ProbeOrder, RunFacts, RunnerApi } from "./protocol.ts";
+import {
+  attemptOf,
+  type Call,
+  type GatewayAddress,
+  type HandlerCall,
+  type HandlerOrder,
+  PROBE_STEP,
+  type ProbeOrder,
+  type RunFacts,
+  type RunnerApi,
+} from "./protocol.ts";
 import { takeRejectedCall } from "./rejections.ts";
 import { askAsProject, askRunner } from "./rpc.ts";
 import { learnSecrets, redactWorkerOutput } from "./worker-output.ts";
@@ -61,7 +71,7 @@ export interface Workspace {
   read(path: string): Promise<string | undefined>;
 }
 
-export interface RunningGateway extends Pick<RunFacts, "url" | "token" | "version"> {
+export interface RunningGateway extends GatewayAddress {
   /** Adds agents and plugin settings for the rest of the run, unless the gateway has them already. */
   ensure(change: SetupChange): Promise<"found" | "created">;
   /** This run's rows of `audit_log`. */
@@ -102,9 +112,9 @@ export const test = base.extend<ProbeOptions & Fixtures & { _attempt: string }, 
   _attempt: [
     async ({}, use, testInfo) => {
       askAsProject(testInfo.project.name);
-      const attempt = randomUUID();
+      const attempt = attemptOf(testInfo.testId, testInfo.retry);
       await use(attempt);
-      await reportOutcome(attempt, testInfo);
+      await tellOfTeardown(attempt, testInfo);
     },
     { auto: true, box: true },
   ],
@@ -113,7 +123,7 @@ export const test = base.extend<ProbeOptions & Fixtures & { _attempt: string }, 
     async ({ _attempt: attempt, form }, use, testInfo) => {
       const run = (name: string, call: ProbeOrder["call"], { agent, session, via }: CallOptions = {}): Promise<Call> =>
         base.step(
-          `probe ${name}`,
+          PROBE_STEP + name,
           async () => {
             const order = { attempt, testId: testInfo.testId, call, form, agent, session };
             const answer = await (via
@@ -138,14 +148,17 @@ export const test = base.extend<ProbeOptions & Fixtures & { _attempt: string }, 
   ],
 
   gateway: [
-    ({ _run: { url, token, version } }, use, testInfo) =>
-      use({
+    async ({}, use, testInfo) => {
+      // A gateway that was started again for this run has another address.
+      const { url, token, version } = await offTheClock(testInfo, () => askRunner("address"));
+      await use({
         url,
         token,
         version,
         ensure: (change) => offTheClock(testInfo, () => askRunner("ensure", change).finally(learnSecrets)),
         auditRows: () => offTheClock(testInfo, () => askRunner("auditRows")),
-      }),
+      });
+    },
     { box: true },
   ],
 
@@ -178,11 +191,12 @@ function handlerProbes(attempt: string, testInfo: TestInfo): Pick<Probe, "comman
     { agent, session }: ChatOptions = {},
   ): Promise<HandlerCall> =>
     base.step(
-      `probe ${title}`,
+      PROBE_STEP + title,
       async () => {
-        const { call, fault } = await offTheClock(testInfo, () =>
+        const { call, evidence, fault } = await offTheClock(testInfo, () =>
           askRunner("probeHandler", { attempt, request, agent, session }),
         );
+        await testInfo.attach(`evidence of ${title}`, { body: evidence, contentType: "application/json" });
         if (fault) throw new Error(fault);
         return call;
       },
@@ -221,23 +235,24 @@ const QUEUE_ALLOWANCE_MS = 3_600_000;
 /** Time spent in the runner's queue is no test's fault, and the runner has time limits of its own. */
 async function offTheClock<Result>(testInfo: TestInfo, work: () => Promise<Result>): Promise<Result> {
   if (testInfo.timeout === 0) return work();
-  const startedAt = Date.now();
-  testInfo.setTimeout(testInfo.timeout + QUEUE_ALLOWANCE_MS);
+  const [startedAt, before] = [Date.now(), testInfo.timeout];
+  testInfo.setTimeout(before + QUEUE_ALLOWANCE_MS);
+  // In `beforeAll` that sets the hook's limit, while `timeout` goes on showing the test's.
+  const added = testInfo.timeout - before;
   try {
     return await work();
   } finally {
-    testInfo.setTimeout(testInfo.timeout - QUEUE_ALLOWANCE_MS + Date.now() - startedAt);
+    testInfo.setTimeout(testInfo.timeout - added + Date.now() - startedAt);
   }
 }
 
-async function reportOutcome(attempt: string, testInfo: TestInfo): Promise<void> {
-  const { testId, title, file, line, status, expectedStatus, errors, retry, project } = testInfo;
+async function tellOfTeardown(attempt: string, testInfo: TestInfo): Promise<void> {
+  const { testId, status, errors } = testInfo;
   if (status === "interrupted") return;
   const failed = status !== "passed" && status !== "skipped";
   const failure = failed ? (errors[0]?.message ?? String(status)) : undefined;
-  const willRetry = status !== expectedStatus && retry < project.retries;
   const rejectedCall = takeRejectedCall(failure);
-  await askRunner("endTest", { attempt, testId, title, location: { file, line }, failure, rejectedCall, willRetry });
+  await askRunner("endTest", { attempt, testId, failure, rejectedCall });
   if (!failed) return;
   const path = testInfo.outputPath("gateway.log");
   await writeFile(path, await askRunner("log"));

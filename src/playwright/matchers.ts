@@ -6,10 +6,15 @@ import { noteRejection } from "./rejections.ts";
 export const expect = base.extend({
   /**
    * A tool was offered to the model, run once by its own plugin, audited as a success, and its result seen by the model.
-   * A command, route or method was run by its plugin, and its answer arrived.
+   * The arguments must fit its schema. A command, route or method was run by its plugin, and its answer arrived.
    */
   toHaveDispatched(call: Call | HandlerCall): MatcherReturnType {
-    return outcome(this, call, "to be dispatched", ({ verdict }) => verdict === "dispatched");
+    return outcome(
+      this,
+      call,
+      "to be dispatched",
+      (sent) => sent.verdict === "dispatched" && (this.isNot || !("misfit" in sent)),
+    );
   },
 
   /** A plugin's hook of this name ran because of the call, and did not fail. With `plugin`, it must be that plugin's. */

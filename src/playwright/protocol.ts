@@ -1,3 +1,4 @@
+import type { FullResult, TestStatus } from "@playwright/test/reporter";
 import type { Stages, Verdict } from "../diagnosis/finding.ts";
 import type { AuditRow } from "../evidence/call.ts";
 import type { Form } from "../evidence/forms.ts";
@@ -6,6 +7,7 @@ import type { HandlerRequest } from "../hosts/handlers.ts";
 import type { ScriptedCall } from "../model/triggers.ts";
 import type { SetupChange } from "../engine/change.ts";
 import type { ServiceAddress } from "../engine/services.ts";
+import type { Selection } from "./selection.ts";
 
 // Playwright's runner process owns the stack, and its workers are thin clients. So the stability window is paid once
 // however many workers start, and the calls of all workers meet in one place for the coverage spec.
@@ -15,6 +17,17 @@ export const RUNNER_VARIABLE = "DISPATCH_PROBE_RUNNER";
 
 /** Set by `mutate`, which owns the stack in the runner process's place. It names the file with a round's tests. */
 export const ROUND_VARIABLE = "DISPATCH_PROBE_ROUND";
+
+/** The step of the coverage spec at whose start the reporter tells the runner of the tests so far. */
+export const CONCLUDING_STEP = "judge the run's calls";
+
+/** How the title of each probe's step starts. */
+export const PROBE_STEP = "probe ";
+
+/** Names one execution of one test. */
+export function attemptOf(testId: string, retry: number): string {
+  return `${testId} ${retry}.`;
+}
 
 /** One scripted call, and what became of it. */
 export interface Call {
@@ -36,6 +49,8 @@ export interface Call {
   audit: AuditRow | undefined;
   /** The plugins' hooks that the turn fired. */
   hooks: FiredHook[];
+  /** Present if the arguments do not fit the tool's schema. It says how. */
+  misfit?: string;
   /** The verdict in words, with cause and fix, and with no secrets. */
   explanation: string;
 }
@@ -82,23 +97,53 @@ export interface ProbeOrder {
   relay?: string;
 }
 
+/** What a test's worker knows of it as its fixtures are torn down. */
 export interface TestOutcome {
   attempt: string;
   testId: string;
-  title: string;
-  location: { file: string; line: number };
-  /** Absent if it passed. */
+  /** Absent if it has not failed so far. */
   failure: string | undefined;
   /** The id of the call that a matcher rejected, if that is the failure. */
   rejectedCall?: string;
-  willRetry: boolean;
 }
 
-export interface RunFacts {
-  runId: string;
+/** What Playwright says of a selected test. */
+export interface TestRecord {
+  id: string;
+  title: string;
+  project: string;
+  location: { file: string; line: number };
+  expectedStatus: TestStatus;
+  attempts: AttemptRecord[];
+  /** It is the coverage spec. */
+  concludes: boolean;
+}
+
+export interface AttemptRecord {
+  retry: number;
+  status: TestStatus;
+  error?: string;
+  /** Present if that error came from a hook or a fixture. */
+  failedIn?: "set-up" | "teardown";
+  /** The test's body made a probe. Its hooks may have made others. */
+  probes: boolean;
+}
+
+export interface PlaywrightRun {
+  tests: TestRecord[];
+  /** Those outside any test, such as a syntax error. */
+  errors: string[];
+  /** Absent until the run has ended. */
+  status?: FullResult["status"];
+}
+
+export interface GatewayAddress {
   url: string;
   token: string;
   version: string;
+}
+
+export interface RunFacts {
   workspace: string;
   services: Record<string, ServiceAddress>;
   /** What the user has supplied, by source. */
@@ -107,9 +152,10 @@ export interface RunFacts {
 
 export interface RunnerApi {
   facts(): Promise<RunFacts>;
+  address(): Promise<GatewayAddress>;
   /** `evidence` is JSON, with no secrets. `fault` is a reason to fail the test whatever it asserts. */
   probe(order: ProbeOrder): Promise<{ call: Call; evidence: string; fault?: string }>;
-  probeHandler(order: HandlerOrder): Promise<{ call: HandlerCall; fault?: string }>;
+  probeHandler(order: HandlerOrder): Promise<{ call: HandlerCall; evidence: string; fault?: string }>;
   /** Resolves when the relayed probe's turn has come. */
   takeMessage(relay: string): Promise<string>;
   giveReply(relay: string, reply: string): Promise<void>;
@@ -124,7 +170,12 @@ export interface RunnerApi {
   secrets(): Promise<Secret[]>;
 }
 
-export interface CoverageApi {
-  /** Writes the report. `text` has its findings. */
+/** The reporter's side, and the coverage spec's. */
+export interface RunApi {
+  begin(selection: Selection): Promise<void>;
+  tell(run: PlaywrightRun): Promise<void>;
+  /** Judges what it was last told. `text` has the findings. */
   conclude(): Promise<{ ok: boolean; text: string; summary: string; json: string }>;
+  /** Writes the report. `exitStatus` is for a run that has failed. */
+  end(run: PlaywrightRun): Promise<{ ok: boolean; exitStatus: number; lastWords: string }>;
 }

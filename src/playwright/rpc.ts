@@ -6,10 +6,13 @@ import { Hono } from "hono";
 import { messageOf } from "../system/errors.ts";
 import { listen, type RunningServer } from "../system/http.ts";
 import { withoutRunnerCommands } from "../system/runner-commands.ts";
-import { type CoverageApi, RUNNER_VARIABLE, type RunnerApi } from "./protocol.ts";
+import { type RunApi, RUNNER_VARIABLE, type RunnerApi } from "./protocol.ts";
 
-type Api = RunnerApi & CoverageApi;
+type Api = RunnerApi & RunApi;
 type Reply = { value?: unknown; error?: string };
+
+const NOT_TOLD =
+  "The kit's reporter is not part of this run. Where PW_TEST_REPORTER is set, use --add-reporter in place of --reporter.";
 
 let ownProject = "";
 
@@ -18,11 +21,12 @@ export function askAsProject(name: string): void {
   ownProject = name;
 }
 
-export async function serveRunner(runnerOf: (project: string) => RunnerApi): Promise<RunningServer> {
+export async function serveRunner(runnerOf: (project: string) => Partial<Api>): Promise<RunningServer> {
   const secretPath = `/${randomUUID()}`;
   const app = new Hono().post(`${secretPath}/:method`, async (c) => {
     const api = runnerOf(c.req.query("project") ?? "");
-    const method = Reflect.get(api, c.req.param("method")) as (...args: unknown[]) => Promise<unknown>;
+    const method = Reflect.get(api, c.req.param("method")) as ((...args: unknown[]) => Promise<unknown>) | undefined;
+    if (!method) return c.json({ error: NOT_TOLD } satisfies Reply);
     const args = await c.req.json<unknown[]>();
     const reply: Reply = await method.apply(api, args).then(
       (value) => ({ value }),

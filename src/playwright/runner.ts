@@ -1,6 +1,7 @@
-import { createHash } from "node:crypto";
+import { createHash, randomUUID } from "node:crypto";
+import { misfitOf } from "../diagnosis/call/misfit.ts";
 import { isHostDown } from "../engine/recovery.ts";
-import { offeredName } from "../diagnosis/plugin/subject.ts";
+import { offeredName, registeredTool, settingsOfTool } from "../diagnosis/plugin/subject.ts";
 import type { AuditRow } from "../evidence/call.ts";
 import type { Secret } from "../evidence/spellings.ts";
 import { ensureSetup, type SetupChange, useForm } from "../engine/change.ts";
@@ -18,7 +19,16 @@ import { createQueue } from "../system/waiting.ts";
 import { callForTest } from "./call.ts";
 import { firedHooks, sendChatTurn, sendToHandler } from "./handler-calls.ts";
 import { TestResults } from "./test-results.ts";
-import type { FiredHook, HandlerCall, HandlerOrder, ProbeOrder, RunFacts, RunnerApi, TestOutcome } from "./protocol.ts";
+import type {
+  FiredHook,
+  GatewayAddress,
+  HandlerCall,
+  HandlerOrder,
+  ProbeOrder,
+  RunFacts,
+  RunnerApi,
+  TestOutcome,
+} from "./protocol.ts";
 import { Relays } from "./relays.ts";
 import type { Suite } from "./start.ts";
 
@@ -27,28 +37,47 @@ export class Runner implements RunnerApi {
   /** Why no more probes can run. */
   breakdown: Error | undefined;
   readonly suite: Suite;
+  /** It never fails. What kept the stack from getting ready is the `breakdown`. */
+  readonly ready: Promise<void>;
   readonly #stack: Stack;
   readonly results = new TestResults();
   readonly #queue = createQueue();
   readonly #relays = new Relays();
+  /** Sessions' names and audit rows of an earlier run on the same stack are not this one's. */
+  readonly #salt = randomUUID();
+  #lastEarlierRow = 0;
+  #hasHungCall = false;
 
-  constructor(suite: Suite) {
+  /** Nothing else is done on the stack until it is `ready`. */
+  constructor(suite: Suite, ready?: Promise<void>) {
     this.suite = suite;
     this.#stack = suite.stack;
+    const prepare = async (): Promise<void> => {
+      await ready;
+      const { database, runId } = this.#stack.resources;
+      this.#lastEarlierRow = (await database.log.rows(runId)).at(-1)?.id ?? 0;
+    };
+    this.ready = this.#queue(async () => (ready ? prepare() : undefined)).catch((error: unknown) => {
+      const message = redact(this.#stack, messageOf(error));
+      this.results.problems.add(message);
+      this.breakdown = error instanceof UsageError ? new UsageError(message) : new KitError(message);
+    });
+  }
+
+  /** Whether the next run needs a new host. */
+  hasSpoiltHost(): boolean {
+    return this.#hasHungCall || (this.breakdown !== undefined && !(this.breakdown instanceof UsageError));
   }
 
   async facts(): Promise<RunFacts> {
-    const { resources, session } = this.#stack;
-    const { runId, workspace, services, secrets } = resources;
-    return {
-      runId,
-      workspace,
-      url: session.address?.url ?? "",
-      token: session.address?.token ?? "",
-      version: session.facts.version,
-      services: services.addresses,
-      supplied: secrets.values(),
-    };
+    const { workspace, services, secrets } = this.#stack.resources;
+    return { workspace, services: services.addresses, supplied: secrets.values() };
+  }
+
+  async address(): Promise<GatewayAddress> {
+    await this.ready;
+    const { address, facts } = this.#stack.session;
+    return { url: address?.url ?? "", token: address?.token ?? "", version: facts.version };
   }
 
   async secrets(): Promise<Secret[]> {
@@ -56,6 +85,7 @@ export class Runner implements RunnerApi {
   }
 
   async probe(order: ProbeOrder): ReturnType<RunnerApi["probe"]> {
+    await this.ready;
     const request = this.#turnFor(order);
     try {
       return await this.#onStack(async () => {
@@ -68,7 +98,7 @@ export class Runner implements RunnerApi {
       });
     } catch (error) {
       // That a failed `via` has cut its turn short is no second problem.
-      const isCutShort = error instanceof UsageError && this.results.hasFailedVia(order.attempt);
+      const isCutShort = error instanceof UsageError && this.results.of(order.attempt).hasFailedVia;
       if (!isCutShort) this.results.spoil(order.attempt, messageOf(error));
       throw error;
     }
@@ -76,23 +106,27 @@ export class Runner implements RunnerApi {
 
   async probeHandler({ request, attempt, agent, session }: HandlerOrder): ReturnType<RunnerApi["probeHandler"]> {
     this.#assertAgent(agent);
-    const way = { agent, conversation: conversationOf(attempt, session) };
+    const way = { agent, conversation: conversationOf(this.#salt + attempt, session) };
     const send = async (): Promise<HandlerCall> => {
       if (request.kind === "chat") return sendChatTurn(this.#stack, way);
       const { call, owner, endedHost } = await sendToHandler(
         this.#stack,
         request.kind === "command" ? { ...request, ...way } : request,
       );
-      if (owner) this.results.noteHandler(attempt, owner.plugin, owner.handler);
+      if (owner)
+        this.results.of(attempt).lastHandler = {
+          plugin: owner.plugin,
+          handler: { kind: owner.handler.kind, name: owner.handler.name },
+        };
       if (endedHost)
         this.breakdown = new Error(`Earlier, ${call.sent} took ${this.#stack.session.facts.wording.process} down.`);
       return call;
     };
     try {
-      return await this.#onStack(async () => ({
-        call: await send(),
-        fault: await this.#mockFault(),
-      }));
+      return await this.#onStack(async () => {
+        const call = await send();
+        return { call, evidence: JSON.stringify(redact(this.#stack, call), null, 2), fault: await this.#mockFault() };
+      });
     } catch (error) {
       this.results.spoil(attempt, messageOf(error));
       throw error;
@@ -108,7 +142,7 @@ export class Runner implements RunnerApi {
   }
 
   async failVia(attempt: string): Promise<void> {
-    this.results.noteFailedVia(attempt);
+    this.results.of(attempt).hasFailedVia = true;
     this.#relays.abandon(attempt);
   }
 
@@ -122,7 +156,9 @@ export class Runner implements RunnerApi {
     }
     if (outcome.failure !== undefined && this.breakdown instanceof KitError)
       this.results.spoil(outcome.attempt, this.breakdown.message);
-    this.results.endTest(outcome);
+    // A hook that uses a fixture has a teardown of its own.
+    const seen = this.results.of(outcome.attempt);
+    if (seen.atTeardown?.failure === undefined) seen.atTeardown = outcome;
   }
 
   async ensure({ agents = {}, pluginConfig = {} }: SetupChange): Promise<"found" | "created"> {
@@ -144,7 +180,7 @@ export class Runner implements RunnerApi {
 
   auditRows(): Promise<AuditRow[]> {
     const { database, runId } = this.#stack.resources;
-    return this.#queue(() => database.log.rows(runId)).catch((error: unknown) => {
+    return this.#queue(() => database.log.rows(runId, this.#lastEarlierRow)).catch((error: unknown) => {
       const failure = new KitError(redact(this.#stack, messageOf(error)));
       this.breakdown ??= failure;
       this.results.problems.add(failure.message);
@@ -189,7 +225,7 @@ export class Runner implements RunnerApi {
       form: form ?? forms[0],
       via: relay === undefined ? undefined : (message) => this.#relays.send(relay, message),
       agent,
-      conversation: conversationOf(attempt, name),
+      conversation: conversationOf(this.#salt + attempt, name),
     };
   }
 
@@ -217,11 +253,18 @@ export class Runner implements RunnerApi {
         `An earlier call to ${call.tool} took ${this.#stack.session.facts.wording.process} down.`,
       );
     }
-    const judged = judgeAgainst(subjectsOf(this.#stack, true), call);
-    this.results.note(attempt, judged);
+    this.#hasHungCall ||= end.kind === "hung";
+    const subjects = subjectsOf(this.#stack, true);
+    const judged = judgeAgainst(subjects, call);
+    this.results.of(attempt).calls.push(judged);
+    const plugin = subjects.find((subject) => subject.plugin.id === judged.plugin)?.plugin;
+    const isExempt =
+      plugin &&
+      settingsOfTool(this.#stack.resources.settings.tools, plugin, call.tool).exempt?.["parameter-undeclared"];
+    const misfit = plugin && !isExempt ? misfitOf(call.args, registeredTool(plugin, call.tool)?.schema) : undefined;
 
     const redacted = redact(this.#stack, { ...judged, modelRequests: requests });
-    return { call: callForTest(judged, redacted, hooks), evidence: JSON.stringify(redacted, null, 2) };
+    return { call: callForTest(judged, redacted, hooks, misfit), evidence: JSON.stringify(redacted, null, 2) };
   }
 }
 

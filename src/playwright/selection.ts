@@ -1,5 +1,6 @@
 import type { FullConfig, FullProject } from "@playwright/test";
 import type { Form } from "../evidence/forms.ts";
+import { unique } from "../system/values.ts";
 import type { Claim } from "./config.ts";
 
 export interface SuiteProject extends Claim {
@@ -12,9 +13,11 @@ export interface Selection {
   /** The projects of a run with no `--project`. */
   all: SuiteProject[];
   chosen: SuiteProject[];
+  /** Those, and the projects that they depend on. */
+  needed: SuiteProject[];
   /** No `--project` has left one out. */
   whole: boolean;
-  /** Tests were picked by file or title, so a tool with no call means nothing. */
+  /** Tests were picked by file, by title or with `only`, so a tool with no call means nothing. */
   filtered: boolean;
   shard: FullConfig["shard"];
 }
@@ -34,20 +37,26 @@ const SWITCHES = new Set([
   "--quiet",
 ]);
 
-export function selectionOf({ projects, filteredProjects, shard, argv }: FullConfig): Selection {
+export function selectionOf({ projects, filteredProjects, shard, argv }: FullConfig, hasOnly = false): Selection {
+  const withDependencies = (project: FullProject): FullProject[] => [
+    project,
+    ...projects.filter(({ name }) => project.dependencies.includes(name)).flatMap(withDependencies),
+  ];
   const chosen = suitesAmong(filteredProjects);
   const all = suitesAmong(projects).filter(({ onRequest }) => !onRequest);
   return {
     all,
     chosen,
-    whole: all.every(({ name }) => chosen.some((project) => project.name === name)),
-    filtered: isFiltered(argv),
+    needed: suitesAmong(unique(filteredProjects.flatMap(withDependencies))),
+    whole: all.every(({ name, isSetup }) => isSetup || chosen.some((project) => project.name === name)),
+    filtered: hasOnly || isFiltered(argv),
     shard,
   };
 }
 
 /**
- * Playwright tells a global setup nothing of its filters, so they are read from its command line. A word is a file filter
+ * Playwright shows a reporter only what its filters have left, so they are read from its record of the command line.
+ * A word is a file filter
  * unless it may be an option's value: a mistake then demands coverage of a partial run, and never waives it for a full one.
  */
 export function isFiltered(argv: string[]): boolean {

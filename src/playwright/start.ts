@@ -5,7 +5,7 @@ import { type Resources, startResources } from "../engine/resources.ts";
 import { publishRegistered } from "../engine/secrets.ts";
 import { type Stack, stopStack } from "../engine/stack.ts";
 import { formsMeantFor, type HostPlugins, pluginsOfSettings } from "../hosts/choice.ts";
-import type { Plugin } from "../hosts/host.ts";
+import type { Plugin, Release } from "../hosts/host.ts";
 import { defaultHost } from "../hosts/index.ts";
 import type { OwnedSession, Setup } from "../hosts/session.ts";
 import type { RunningStack } from "../settings/attachment.ts";
@@ -24,6 +24,13 @@ export interface Suite {
   plugins: Plugin[];
 }
 
+/** A stack whose host the kit has started. */
+export interface OwnedStack extends Stack<OwnedSession> {
+  release: Release;
+  /** As they were given to it, those that it has left out included. */
+  plugins: Plugin[];
+}
+
 export interface SuitePlan {
   settings: Settings;
   selection: Selection;
@@ -37,7 +44,7 @@ export function planSuite(settings: Settings, selection: Selection): SuitePlan {
     name
       ? groups.find(({ host }) => host.name === name)
       : (groups.find(({ plugins }) => plugins.some((plugin) => plugin.id === id)) ?? groups[0]);
-  for (const project of selection.chosen) {
+  for (const project of selection.needed) {
     const known = groupOf(project)?.plugins.map(({ id }) => id);
     if (!known)
       throw new UsageError(
@@ -50,10 +57,21 @@ export function planSuite(settings: Settings, selection: Selection): SuitePlan {
       );
   }
   const hosts = groups.map((group) => {
-    const [all = [], chosen = []] = [selection.all, selection.chosen].map((projects) =>
-      projects.filter((project) => groupOf(project) === group),
-    );
-    return { ...group, selection: { ...selection, all, chosen } };
+    const own = (projects: SuiteProject[]): SuiteProject[] => projects.filter((project) => groupOf(project) === group);
+    const claimants = own([...selection.all, ...selection.chosen]).filter(({ isSetup }) => !isSetup);
+    const unclaimed = group.plugins
+      .map(({ id }) => id)
+      .filter((id) => !claimants.some(({ plugins }) => plugins?.includes(id) ?? true));
+    // A set-up project with nothing to answer for is no part of the suite.
+    const answering = (projects: SuiteProject[]): SuiteProject[] =>
+      own(projects).flatMap((project) =>
+        !project.isSetup ? project : unclaimed.length > 0 ? { ...project, plugins: unclaimed } : [],
+      );
+    const { all, chosen, needed } = selection;
+    return {
+      ...group,
+      selection: { ...selection, all: answering(all), chosen: answering(chosen), needed: own(needed) },
+    };
   });
   return { settings, selection, hosts };
 }
@@ -62,7 +80,7 @@ export function planSuite(settings: Settings, selection: Selection): SuitePlan {
 export async function startSuites({ settings, selection, hosts }: SuitePlan, running?: RunningStack): Promise<Suite[]> {
   if (!running) assertCanStartHosts();
   const loadsAll = selection.whole || selection.chosen.length === 0;
-  const needed = hosts.filter((each) => loadsAll || each.selection.chosen.length > 0);
+  const needed = hosts.filter((each) => loadsAll || each.selection.needed.length > 0);
   const started = await Promise.allSettled(
     needed.map((each) => startOnHost(settings, each, loadsAll, each.host === defaultHost ? running : undefined)),
   );
@@ -80,11 +98,11 @@ async function startOnHost(
   loadsAll: boolean,
   running: RunningStack | undefined,
 ): Promise<Suite> {
-  const { chosen } = selection;
+  const { needed } = selection;
   const loaded = plugins.filter(
-    ({ id }) => loadsAll || chosen.some((project) => project.plugins?.includes(id) ?? true),
+    ({ id }) => loadsAll || needed.some((project) => project.plugins?.includes(id) ?? true),
   );
-  const services = unique(chosen.flatMap((project) => project.services ?? Object.keys(settings.services)));
+  const services = unique(needed.flatMap((project) => project.services ?? Object.keys(settings.services)));
 
   if (running && loaded.some(({ isServer }) => isServer))
     throw new UsageError("mcpServers needs a gateway of the kit's own, since an attached one cannot reach its proxy.");
@@ -93,7 +111,7 @@ async function startOnHost(
 
   const resources = await startResources(host, settings, services, { isSuite: true });
   try {
-    const stack = await bootForSuite(resources, loaded, { chatPage: chosen.some(({ chatPage }) => chatPage) });
+    const stack = await bootForSuite(resources, loaded, { chatPage: needed.some(({ chatPage }) => chatPage) });
     return { stack, selection, plugins };
   } catch (error) {
     await resources.stop();
@@ -105,14 +123,14 @@ export async function bootForSuite(
   resources: Resources,
   sources: Plugin[],
   setup: Partial<Setup>,
-): Promise<Stack<OwnedSession>> {
+): Promise<OwnedStack> {
   const { host, settings } = resources;
   const release = await host.install(undefined, settings.environment);
   release.forms(formsMeantFor(host, settings.environment.DISPATCH_PROBE_FORMS));
   const plugins = await installAll(release, sources, resources);
   // Any test may pick its form with `test.use`.
   const forms = release.forms("all");
-  return bootStack({
+  const stack = await bootStack({
     resources,
     release,
     plugins,
@@ -120,4 +138,5 @@ export async function bootForSuite(
     setup,
     whenReady: (session) => untilStable(session, settings),
   });
+  return { ...stack, release, plugins };
 }

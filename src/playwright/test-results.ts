@@ -3,72 +3,92 @@ import type { JudgedCall } from "../diagnosis/judge-call.ts";
 import { Tallies } from "../diagnosis/tally.ts";
 import type { HandlerName } from "../evidence/handler.ts";
 import { quoted, shorten } from "../system/values.ts";
-import type { TestOutcome } from "./protocol.ts";
+import { attemptOf, type AttemptRecord, type TestOutcome, type TestRecord } from "./protocol.ts";
 
-/** The calls of a suite, each counted once its test has ended. */
-export class TestResults {
-  readonly tallies = new Tallies();
+/** What the kit saw of one execution of one test. How that ended is for Playwright to say. */
+interface Seen {
+  calls: JudgedCall[];
+  lastHandler?: { plugin: string; handler: HandlerName };
+  /** The kit failed it, so its failure says nothing about a plugin. */
+  isSpoilt?: boolean;
+  /** The test's own way to the agent, such as a page, has failed. */
+  hasFailedVia?: boolean;
+  /** Absent if its worker died. It has no failure if that came later, as from `afterAll`. */
+  atTeardown?: Pick<TestOutcome, "failure" | "rejectedCall">;
+}
+
+export interface JudgedTests {
+  tallies: Tallies;
   /** What went wrong that is no plugin's fault. */
+  problems: string[];
+  /** The projects in which a test has failed before it could probe. */
+  cutShort: string[];
+}
+
+/** The calls of a run, by the attempt that made them. */
+export class TestResults {
   readonly problems = new Set<string>();
-  readonly #open = new Map<string, JudgedCall[]>();
-  readonly #lastHandlers = new Map<string, { plugin: string; handler: HandlerName }>();
-  readonly #spoilt = new Set<string>();
-  readonly #failedVias = new Set<string>();
+  readonly #attempts = new Map<string, Seen>();
 
-  note(attempt: string, call: JudgedCall): void {
-    this.#open.set(attempt, [...(this.#open.get(attempt) ?? []), call]);
+  of(attempt: string): Seen {
+    const seen = this.#attempts.get(attempt) ?? { calls: [] };
+    this.#attempts.set(attempt, seen);
+    return seen;
   }
 
-  noteHandler(attempt: string, plugin: string, { kind, name }: HandlerName): void {
-    this.#lastHandlers.set(attempt, { plugin, handler: { kind, name } });
-  }
-
-  /** The kit failed this test, so its failure says nothing about a plugin. */
   spoil(attempt: string, problem: string): void {
-    this.#spoilt.add(attempt);
+    this.of(attempt).isSpoilt = true;
     this.problems.add(problem);
   }
 
-  /** The test's own way to the agent, such as a page, has failed. That is no evidence against a tool. */
-  noteFailedVia(attempt: string): void {
-    this.#failedVias.add(attempt);
-  }
-
-  hasFailedVia(attempt: string): boolean {
-    return this.#failedVias.has(attempt);
-  }
-
-  endTest({ attempt, title, location, failure, rejectedCall, willRetry }: TestOutcome): void {
-    const calls = this.#open.get(attempt) ?? [];
-    const sentTo = this.#lastHandlers.get(attempt);
-    for (const open of [this.#open, this.#lastHandlers]) open.delete(attempt);
-    const endsOnVia = this.hasFailedVia(attempt) && failure !== undefined && !willRetry;
-    if (endsOnVia) this.problems.add(`The \`via\` of the test ${quoted([title])} failed: ${inOneLine(failure)}`);
-    if (this.#spoilt.delete(attempt) || endsOnVia) return this.tallies.addTest(calls, { counts: false });
-
-    const counts = !willRetry;
-    const rejected = calls.find(({ evidence }) => rejectedCall !== undefined && evidence.callId === rejectedCall);
-    const failed = failure === undefined ? undefined : { title, location, failure: inOneLine(failure), rejected };
-    if (counts && failed && sentTo && !rejected) {
-      this.tallies.failedHandlerProbes.push({ ...sentTo, title, location, failure: failed.failure });
-      return this.tallies.addTest(calls, { counts });
+  /** Only a test's last attempt counts, and only if it was not skipped. A fault in a call stands in any. */
+  judge(tests: TestRecord[]): JudgedTests {
+    const judged: JudgedTests = { tallies: new Tallies(), problems: [...this.problems], cutShort: [] };
+    for (const test of tests) {
+      for (const attempt of test.attempts) {
+        const seen = this.of(attemptOf(test.id, attempt.retry));
+        const counts = attempt === test.attempts.at(-1) && !["skipped", "interrupted"].includes(attempt.status);
+        add(judged, test, attempt, seen, counts);
+      }
     }
-    const concernsPlugin = (rejected ? [rejected] : calls).some(({ plugin }) => plugin !== undefined);
-    this.tallies.addTest(calls, { counts, failed: concernsPlugin ? failed : undefined });
-    if (counts && failed && !concernsPlugin) this.problems.add(`The test ${quoted([title])} failed: ${failed.failure}`);
-  }
-
-  /** Tests whose worker died never end. */
-  closeOpenTests(): void {
-    for (const [attempt, calls] of this.#open) {
-      this.problems.add(`A test that called ${quoted(calls.map(({ evidence }) => evidence.tool))} never ended.`);
-      this.#open.delete(attempt);
-      this.tallies.addTest(calls, { counts: false });
-    }
+    return judged;
   }
 }
 
-function inOneLine(failure: string): string {
+export function didNotRun({ attempts, expectedStatus }: TestRecord): boolean {
+  const status = attempts.at(-1)?.status ?? "interrupted";
+  return status === "interrupted" || (status === "skipped" && expectedStatus !== "skipped");
+}
+
+export function inOneLine(failure: string): string {
   const plain = stripVTControlCharacters(failure).replace(/^Error: /, "");
   return shorten(plain.replaceAll(/\s+/g, " "), 500);
+}
+
+function add(
+  { tallies, problems, cutShort }: JudgedTests,
+  { title, location, project, expectedStatus }: TestRecord,
+  { status, error = "It was expected to fail, and passed.", failedIn, probes }: AttemptRecord,
+  { calls, lastHandler, isSpoilt, hasFailedVia, atTeardown }: Seen,
+  counts: boolean,
+): void {
+  // Playwright takes a failed hook for the failure that `test.fail` expects.
+  if (status === expectedStatus && failedIn !== "set-up")
+    return tallies.addTest(calls, { counts: counts && !isSpoilt });
+  const failure = inOneLine(error);
+  const isVoid = isSpoilt || hasFailedVia || !atTeardown;
+  const rejected = calls.find(({ evidence }) => evidence.callId === atTeardown?.rejectedCall);
+  const isOwn = !isVoid && atTeardown.failure !== undefined && (rejected !== undefined || (probes && !failedIn));
+  const onHandler = isOwn && !rejected ? lastHandler : undefined;
+  const onTool = isOwn && !onHandler && (rejected ? [rejected] : calls).some(({ plugin }) => plugin !== undefined);
+  tallies.addTest(calls, {
+    counts: counts && !isVoid,
+    failed: onTool ? { title, location, failure, rejected } : undefined,
+  });
+  if (!counts) return;
+
+  if (onHandler) tallies.failedHandlerProbes.push({ ...onHandler, title, location, failure });
+  else if (!onTool && !isSpoilt)
+    problems.push(`The ${hasFailedVia ? "`via` of the " : ""}test ${quoted([title])} failed: ${failure}`);
+  if (isVoid || !probes) cutShort.push(project);
 }

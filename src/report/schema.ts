@@ -122,6 +122,10 @@ const run = z.looseObject({
     .optional()
     .describe("Absent where the kit started no host. In a merge, the weakest of the parts"),
   plugins: z.array(plugin),
+  cutShort: z
+    .array(z.string())
+    .optional()
+    .describe("The plugins of which a probe may never have got to run, so that coverage is not judged"),
   caveats: z
     .array(z.string())
     .optional()

@@ -104,7 +104,7 @@ export const configSchema = z.strictObject({
       },
     )
     .default({}),
-  /** In the suites, a handler's fault is an error, and so is a handler that no probe ran. */
+  /** In the suites, a handler that no probe ran is an error. */
   coverHandlers: z.boolean().default(false),
   /** Words that make the scripted model call a tool. */
   triggers: z

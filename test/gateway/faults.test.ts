@@ -12,7 +12,8 @@ import { defaultHost as host } from "../../src/hosts/index.ts";
 import { Gateway } from "../../src/hosts/openclaw/gateway.ts";
 import { OwnedGateway } from "../../src/hosts/openclaw/owned-gateway.ts";
 import { overlay } from "../../src/tap/node/patch.ts";
-import { Runners } from "../../src/playwright/runners.ts";
+import { attemptOf } from "../../src/playwright/protocol.ts";
+import { SuiteRun } from "../../src/playwright/suite-run.ts";
 import { bootStack } from "../../src/engine/boot.ts";
 import { Checker } from "../../src/check/checker.ts";
 import { loadSettings } from "../../src/settings/load.ts";
@@ -101,14 +102,22 @@ function newSuite(session = checker.stack.session) {
   const stack = { ...checker.stack, session, resources: { ...resources } };
   // The gateway remembers repeated hooks for each run.
   session.run = stack.resources;
-  const selection = { all: [], chosen: [], whole: true };
+  const selection = { all: [], chosen: [], needed: [], whole: true };
   const suite = { stack, plugins: plan.plugins, selection };
-  const runner = new Runners({ settings: stack.resources.settings, selection, hosts: [] }, [suite]).runnerOf("");
+  const run = new SuiteRun(
+    { settings: stack.resources.settings, selection, hosts: [] },
+    [{ suite }],
+    resources.secrets,
+  );
+  const [runner, attempt] = [run.runnerOf(""), attemptOf("a", 0)];
   return {
-    probe: async (urls = []) => (await runner.probe({ attempt: "a", call: { tool: "visits", args: { urls } } })).call,
+    probe: async (urls = []) => (await runner.probe({ attempt, call: { tool: "visits", args: { urls } } })).call,
     async end(failure) {
-      await runner.endTest({ attempt: "a", title: "visits", location: { file: "a.ts", line: 1 }, failure });
-      return JSON.parse((await runner.conclude()).json);
+      await runner.endTest({ attempt, failure });
+      const attempts = [{ retry: 0, status: failure ? "failed" : "passed", error: failure }];
+      const location = { file: "a.ts", line: 1 };
+      run.tell({ tests: [{ id: "a", title: "visits", location, expectedStatus: "passed", attempts }], errors: [] });
+      return JSON.parse((await run.conclude()).json);
     },
   };
 }

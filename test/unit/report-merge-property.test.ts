@@ -3,7 +3,7 @@ import { afterAll, expect, test, vi } from "vitest";
 import { Secrets } from "../../src/evidence/secrets.ts";
 import { judgeCall } from "../../src/diagnosis/judge-call.ts";
 import { suiteReport } from "../../src/playwright/conclusion.ts";
-import { TestResults } from "../../src/playwright/test-results.ts";
+import { Tallies } from "../../src/diagnosis/tally.ts";
 import { mergeReports } from "../../src/report/merge.ts";
 import { reportSchema } from "../../src/report/schema.ts";
 import { call, crashing, says, schemaOf, subject, TEXT, throws } from "./diagnosis/evidence.ts";
@@ -68,7 +68,7 @@ function reportOf({ projects, strictParameters, skipped, hasParameters }, chosen
       manifest: { declaredTools: [`${id}_tool`] },
       tool: { name: `${id}_tool`, schema: schemaOf(hasParameters ? { city: TEXT, day: TEXT } : {}, []) },
     });
-  const results = new TestResults();
+  const results = { tallies: new Tallies(), problems: [], cutShort: [] };
   for (const { form, plugins, probes } of chosen)
     for (const [index, id] of plugins.entries())
       for (const { behaviour, place } of probes[index]) {
@@ -107,7 +107,14 @@ function reportOf({ projects, strictParameters, skipped, hasParameters }, chosen
       plugins: () => started.map((id) => subjectOf(id).plugin),
     },
   };
-  const selection = { all: projects, chosen, whole: chosen.length === projects.length, filtered: false, shard };
+  const selection = {
+    all: projects,
+    chosen,
+    needed: chosen,
+    whole: chosen.length === projects.length,
+    filtered: false,
+    shard,
+  };
   const plugins = PLUGINS.map((id) => ({ id, declaredTools: [`${id}_tool`] }));
   const { host, settings } = stack.resources;
   const plan = { settings, selection, hosts: [{ host, plugins, selection }] };

@@ -12,12 +12,12 @@ export function accountOfHandlers(evidence: RunEvidence): { handlers: HandlerAcc
   if (rules.driftOnly) return { handlers: [], faults: [] };
   return {
     handlers: (subject.plugin.handlers ?? []).map((handler) => accountOf(handler, evidence)),
-    faults: checkHostErrors(subject).map((found) => (rules.handlerRule === "warned" ? asWarning(found) : found)),
+    faults: checkHostErrors(subject),
   };
 }
 
 function accountOf(handler: HandlerEvidence, { subject, tallies, rules }: RunEvidence): HandlerAccount {
-  const { kind, name, canBeProbed, blocks, endedHost, runs } = handler;
+  const { kind, name, canBeProbed } = handler;
   const { failure } = subject.plugin;
   const skip = rules.handlers?.[handlerLabel(handler)]?.skip;
   const base = { kind, name, skipped: skip !== undefined, isOwed: false, isOwedNow: false, standIn: false, faults: [] };
@@ -29,21 +29,14 @@ function accountOf(handler: HandlerEvidence, { subject, tallies, rules }: RunEvi
   const failedProbe = checkHandlerProbes(subject.plugin.id, handler, tallies.failedHandlerProbes);
   if (failedProbe)
     return { ...base, verdict: "broken", note, faults: findings.some(isError) ? findings : [...findings, failedProbe] };
-  // The kit has gone past these, so a suite that passed would hide that no turn ends without the kit.
-  const holdsUpHost = (blocks ?? endedHost) !== undefined || runs.some(({ outcome }) => outcome?.kind === "hung");
-  const isLenient = rules.handlerRule === "warned" && !holdsUpHost;
-  const isOwed = rules.handlerRule === "covered" && canBeProbed && !base.skipped;
+  const isOwed = rules.coverHandlers === true && canBeProbed && !base.skipped;
   return {
     ...base,
     standIn,
     isOwed,
     isOwedNow: isOwed && (rules.undispatched === "error" || rules.undispatched === "unclaimed"),
-    faults: isLenient ? findings.map(asWarning) : findings,
-    verdict: failure ? "broken" : isLenient && verdict === "broken" ? "unprobed" : verdict,
+    faults: findings,
+    verdict: failure ? "broken" : verdict,
     note: skip && verdict === "unprobed" ? `Skipped: ${skip}` : (note ?? "See its warning."),
   };
-}
-
-function asWarning(found: Finding): Finding {
-  return isError(found) ? { ...found, severity: "warning" } : found;
 }

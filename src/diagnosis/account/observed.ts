@@ -37,8 +37,8 @@ export interface RunEvidence {
 export interface Rules {
   tools: Record<string, ToolSettings>;
   handlers?: HandlerSettings;
-  /** In a suite, a handler's faults are only `warned` about, unless the settings want handlers `covered`. */
-  handlerRule?: "warned" | "covered";
+  /** A suite wants a probe of each handler. */
+  coverHandlers?: boolean;
   /** The forms that the run used. */
   forms: Form[];
   strictParameters: boolean;

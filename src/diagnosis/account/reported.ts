@@ -12,6 +12,8 @@ export interface PartsEvidence {
   declared: string[];
   /** No project of the suite names the plugin. */
   unclaimed: boolean;
+  /** One of its probes may never have got to run, so a tool with no call means nothing. */
+  isCutShort?: boolean;
 }
 
 /** A plugin in the report of one part. */
@@ -29,7 +31,17 @@ export interface PluginInPart {
 
 type ReportedTool = JudgedTool & { calls?: { verdict: Verdict; form: Form; arguments?: unknown; note?: string }[] };
 
-export function accountOfPart(part: PluginInPart): Account {
+export function accountsOfParts({ parts, isCutShort }: PartsEvidence): Account[] {
+  const accounts = parts.map(accountOfPart);
+  if (!isCutShort) return accounts;
+  return accounts.map((account) => ({
+    ...account,
+    tools: account.tools.map((tool) => ({ ...tool, owedBy: "nobody" })),
+    handlers: account.handlers.map((handler) => ({ ...handler, isOwedNow: false })),
+  }));
+}
+
+function accountOfPart(part: PluginInPart): Account {
   // A part's baseline does not speak for the merge.
   const findings = part.plugin.findings.map(({ known: _known, ...found }) => finding(found.code, found));
   const general = findings.filter(({ tool, handler }) => tool === undefined && !handler);

@@ -28,8 +28,6 @@ export interface Wiring {
   workspace: string;
   /** The user's own part of the config. */
   hostConfig: JsonObject;
-  /** Every plugin's hooks may see conversations, unless the user's part says otherwise. */
-  grantsConversations?: boolean;
   /** The `mcp` section, if there are servers. */
   mcp?: JsonObject;
   logFile: string;
@@ -82,7 +80,7 @@ export function gatewayConfig(wiring: Wiring, setup: GatewaySetup): JsonObject {
   // What the kit itself sets comes last, since no call could be made or seen without it.
   return [
     ...plugins.map(({ source }) => source.madeUp?.hostConfig ?? {}),
-    wiring.grantsConversations && !setup.operator ? grantsConfig(plugins) : {},
+    wiring.traits.grantsConversations && !setup.operator ? grantsConfig(plugins) : {},
     wiring.hostConfig,
     base,
     wiring.mcp ?? {},

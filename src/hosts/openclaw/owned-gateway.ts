@@ -126,8 +126,6 @@ export class OwnedGateway extends Gateway implements OwnedSession {
       forms,
       workspace,
       hostConfig: settings.hostConfig,
-      // A suite that does not ask for its hooks runs as an installation with no grant would.
-      grantsConversations: this.traits.grantsConversations && (isCheck || settings.coverHandlers),
       logFile: join(folder, "gateway.log"),
       recorder: {
         folder: mirror(builtFile("recorder"), join(folder, "recorder")),

@@ -53,7 +53,7 @@ export function isUnclaimed(suite: Suite, id: string): boolean {
 export function gapsIn(parts: NamedReport[], suite: Suite, merged: RunReport[]): string[] {
   const partial = parts
     .filter(({ report }) => !report.complete)
-    .map(({ name }) => `${name} is partial: its run was interrupted, or filtered by file or title.`);
+    .map(({ name }) => `${name} is partial: its run was interrupted or filtered, or some of its tests did not run.`);
   if (merged.length === 0 && partial.length === 0) return ["There is no run to merge."];
 
   const splits = splitsOf(parts.flatMap(({ report }) => report.part ?? []));

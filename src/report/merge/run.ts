@@ -17,6 +17,7 @@ export function mergeRun(sources: Group<Source>, suite: Suite): RunReport {
   const ids = unique([...ofHost, ...runs.flatMap(({ plugins }) => plugins)].map(({ id }) => id));
   const forms = unique(runs.flatMap((run) => run.forms ?? []));
   const driftChecks = runs.flatMap(({ driftChecked }) => driftChecked ?? []);
+  const cutShort = unique(runs.flatMap((run) => run.cutShort ?? []));
   const caveats = unique(runs.flatMap((run) => run.caveats ?? []));
   return {
     host: { ...sources[0].run.host, version: unique(runs.map(({ host }) => host.version)).join(" and ") },
@@ -27,6 +28,7 @@ export function mergeRun(sources: Group<Source>, suite: Suite): RunReport {
       .flatMap(({ confinement }) => confinement ?? [])
       .toSorted((a, b) => a.enforced.length - b.enforced.length)[0],
     plugins: ids.map((id) => mergePlugin(id, sources, suite)),
+    cutShort: cutShort.length > 0 ? cutShort : undefined,
     caveats: caveats.length > 0 ? caveats : undefined,
     unchecked: runs.find(({ unchecked }) => unchecked)?.unchecked,
     agents: runs.find(({ agents }) => agents)?.agents,
@@ -39,6 +41,7 @@ function mergePlugin(id: string, sources: Source[], suite: Suite): PluginReport 
     parts: sources.flatMap((source) => pluginInPart(id, source) ?? []),
     declared: suite.plugins.find((plugin) => plugin.id === id)?.tools ?? [],
     unclaimed: isUnclaimed(suite, id),
+    isCutShort: sources.some(({ run }) => run.cutShort?.includes(id)),
   });
   const madeUp = plugins.flatMap((plugin) => plugin.madeUp ?? []);
   const namesIn = (part: "pluginConfig" | "hostConfig" | "env"): string[] =>

@@ -77,17 +77,15 @@ test("what the kit made up accuses no handler", () => {
 });
 
 describe("in a suite", () => {
-  const [warned, covered] = ["warned", "covered"].map((handlerRule) => ({ handlerRule, undispatched: "error" }));
+  const [plain, covered] = [false, true].map((coverHandlers) => ({ coverHandlers, undispatched: "error" }));
 
-  test("a fault fails it only if the settings ask for handlers, or the kit had to go past the handler", () => {
-    expect(judgement({ runs: [crashed()] }, {}, warned)).toBe("unprobed (handler-failed)");
-    expect(judgement({ runs: [crashed()] }, {}, covered)).toBe("broken handler-failed");
-    expect(judgement({ runs: [crashed()], blocks: "Blocked" }, {}, warned)).toBe("broken handler-failed");
-    expect(judgement({ runs: [hung()] }, {}, warned)).toBe("broken handler-failed");
+  test("a fault fails it, whether or not the settings ask for probes of handlers", () => {
+    for (const rules of [plain, covered])
+      expect(judgement({ runs: [crashed()] }, {}, rules)).toBe("broken handler-failed");
   });
 
   test("coverage wants a handler only if the settings say so, it is not skipped, and a probe can run it", () => {
-    expect(judgement({}, {}, warned)).toBe("unprobed");
+    expect(judgement({}, {}, plain)).toBe("unprobed");
     expect(judgement({}, {}, covered)).toBe("broken never-dispatched");
     expect(judgement({ canBeProbed: false }, {}, covered)).toBe("unprobed");
     expect(judgement({}, {}, { ...covered, handlers: { "hook agent_end": { skip: "Why not" } } })).toBe("unprobed");

@@ -1,5 +1,7 @@
 import { describe, expect, test } from "vitest";
+import { misfitOf } from "../../../src/diagnosis/call/misfit.ts";
 import { judgeCall } from "../../../src/diagnosis/judge-call.ts";
+import { attemptOf } from "../../../src/playwright/protocol.ts";
 import { TestResults } from "../../../src/playwright/test-results.ts";
 import { call, says, summary, throws } from "./evidence.ts";
 import { pluginOf, reportFrom, withTools } from "./runs.ts";
@@ -13,19 +15,29 @@ const crash = made("save", { disruption: { kind: "host-crashed", detail: "proces
 const lost = made("save", { outcome: says("", { oddShape: "nothing" }) });
 const unaudited = made("save", { audit: [] });
 
-/** Each test is its calls, and how it ended. */
-function suiteOf(...tests) {
+/** Each test is its calls, and how it ended. One that `willRetry` has the next for its next attempt. */
+function suiteOf(...given) {
   const results = new TestResults();
-  for (const [index, [calls, { spoilt, abandoned, viaFailed, ...outcome } = {}]] of tests.entries()) {
-    const attempt = String(index);
-    for (const each of calls) results.note(attempt, judgeCall(each, each.tool === "typo" ? undefined : notes));
+  const tests = [];
+  let isRetry = false;
+  for (const [calls, { spoilt, abandoned, viaFailed, willRetry, ...outcome } = {}] of given) {
+    if (!isRetry)
+      tests.push({ id: String(tests.length), title: "keeps a note", expectedStatus: "passed", attempts: [] });
+    const { id, attempts } = tests.at(-1);
+    const attempt = attemptOf(id, attempts.length);
+    const error = abandoned ? "The worker has died" : outcome.failure;
+    attempts.push({ retry: attempts.length, status: error ? "failed" : "passed", error, probes: calls.length > 0 });
+    Object.assign(results.of(attempt), {
+      calls: calls.map((each) => judgeCall(each, each.tool === "typo" ? undefined : notes)),
+      hasFailedVia: viaFailed,
+      atTeardown: abandoned ? undefined : outcome,
+    });
     if (spoilt) results.spoil(attempt, "The gateway is gone.");
-    if (viaFailed) results.noteFailedVia(attempt);
-    if (!abandoned) results.endTest({ attempt, title: "keeps a note", willRetry: false, ...outcome });
+    isRetry = willRetry;
   }
-  results.closeOpenTests();
-  const problems = results.problems.size > 0 ? [...results.problems] : undefined;
-  return reportFrom(notes, results.tallies, { undispatched: "ignored", problems });
+  if (isRetry) tests.at(-1).attempts.push({ retry: 1, status: "interrupted" });
+  const { tallies, problems } = results.judge(tests);
+  return reportFrom(notes, tallies, { undispatched: "ignored", problems });
 }
 const verdicts = (...tests) => summary(pluginOf(suiteOf(...tests)));
 const failed = (rest) => ({ failure: "x", ...rest });
@@ -107,9 +119,20 @@ describe("a failed assertion", () => {
 test.each([
   ["the kit fails", failed({ spoilt: true }), "The gateway is gone."],
   ["fails in its via", failed({ viaFailed: true }), 'The `via` of the test "keeps a note" failed: x'],
-  ["never ends", { abandoned: true }, "never ended"],
+  ["never ends", { abandoned: true }, "The worker has died"],
 ])("a test that %s neither credits nor blames, but keeps a crash", (_, outcome, problem) => {
   expect(suiteOf([[save], outcome]).problems).toEqual([expect.stringContaining(problem)]);
   expect(verdicts([[read, denied], outcome])).toBe("unprobed unprobed");
   expect(verdicts([[crash], outcome])).toBe("broken unprobed host-crashed");
+});
+
+test.each([
+  [{ city: "Oslo", filter: { near: [{ name: "sea" }] }, free: { any: 1 } }, undefined],
+  [{ town: "Oslo" }, 'it has no parameter "town", and it requires "city". It declares "city", "filter", "free".'],
+  [{ city: "Oslo", filter: { near: [{ title: "sea" }] } }, 'it has no parameter "filter.near.title".'],
+])("the arguments %j, held against a schema, give: %s", (args, words) => {
+  const object = (properties, rest) => ({ type: "object", properties, ...rest });
+  const filter = object({ near: { type: "array", items: object({ name: {} }) } });
+  const misfit = misfitOf(args, object({ city: {}, filter, free: { type: "object" } }, { required: ["city"] }));
+  expect(misfit).toEqual(words && expect.stringContaining(words));
 });

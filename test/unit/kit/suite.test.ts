@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { withDispatchProbe } from "../../../src/playwright/config.ts";
 import { expect as probeExpect } from "../../../src/playwright/matchers.ts";
 import { takeRejectedCall } from "../../../src/playwright/rejections.ts";
@@ -46,7 +46,12 @@ test.each([
 });
 
 test("a run is whole when it has every suite, whatever other projects there are", () => {
-  const [odoo, web] = ["odoo", "web"].map((name) => ({ name, metadata: { dispatchProbe: { suite: name } }, use: {} }));
+  const [odoo, web] = ["odoo", "web"].map((name) => ({
+    name,
+    metadata: { dispatchProbe: { suite: name } },
+    use: {},
+    dependencies: [],
+  }));
   const projects = [odoo, web, { name: "coverage", metadata: {}, use: {} }];
   const isWhole = (filteredProjects) => selectionOf({ projects, filteredProjects, argv: argv("test") }).whole;
   expect([isWhole([odoo, web]), isWhole([odoo])]).toEqual([true, false]);
@@ -55,11 +60,39 @@ test("a run is whole when it has every suite, whatever other projects there are"
 test("a run is whole without a project that Playwright runs only on request", () => {
   const config = withDispatchProbe({ projects: [{ name: "odoo" }, { name: "chat", default: false }] });
   // All that Playwright hands on to a global setup.
-  const projects = config.projects.map(({ name, metadata = {}, use = {} }) => ({ name, metadata, use }));
+  const projects = config.projects.map(({ name, metadata = {}, use = {}, dependencies = [] }) => ({
+    name,
+    metadata,
+    use,
+    dependencies,
+  }));
 
   const { whole, all } = selectionOf({ projects, filteredProjects: [projects[0]], argv: argv("test") });
 
   expect([whole, all.map(({ name }) => name)]).toEqual([true, ["odoo"]]);
+});
+
+test("a project needs those that it depends on, and a set-up project is not repeated in each form", () => {
+  vi.stubEnv("DISPATCH_PROBE_FORMS", "openai/direct,ollama/direct");
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const given = [
+    { name: "setup" },
+    { name: "base", plugins: ["base"], dependencies: ["setup"] },
+    { name: "crm", plugins: ["crm"], dependencies: ["base"] },
+  ];
+  const projects = withDispatchProbe({ projects: given }).projects.map((each) => ({
+    metadata: {},
+    use: {},
+    dependencies: [],
+    ...each,
+  }));
+  const { all, chosen, needed } = selectionOf({ projects, filteredProjects: [projects[2]], argv: argv("test") });
+
+  expect([all, chosen, needed].map((list) => list.map(({ name }) => name).join())).toEqual([
+    "setup,base,crm,base ollama/direct,crm ollama/direct",
+    "crm",
+    "crm,base,setup",
+  ]);
 });
 
 test("a matcher's rejection names its call only if the test failed on it", () => {

@@ -1,0 +1,25 @@
+import { statSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { parseArgs } from "node:util";
+import { unfinishedReport } from "../report/build.ts";
+import { writeReport } from "../report/write.ts";
+import { readEnvironment } from "../settings/environment.ts";
+import { attempt } from "../system/values.ts";
+import { ROUND_VARIABLE } from "./protocol.ts";
+
+/** Whatever becomes of this run, an earlier green report must not speak for it, even if the settings cannot be read. */
+export function markUnfinished(root: string, problem?: string): void {
+  const chosen =
+    attempt(() => readEnvironment(root).DISPATCH_PROBE_REPORT_DIR) ?? process.env.DISPATCH_PROBE_REPORT_DIR;
+  writeReport(chosen || join(root, "dispatch-report"), unfinishedReport([], problem));
+}
+
+/** `playwright test` can fail on its config or flags before it has made any reporter. */
+export function markIfTestsAreDue(): void {
+  const [, program = "", command, ...args] = process.argv;
+  if (command !== "test" || !program.includes("playwright") || process.env[ROUND_VARIABLE]) return;
+  const { values } = parseArgs({ args, options: { config: { type: "string", short: "c" } }, strict: false });
+  if (["list", "ui", "ui-host", "ui-port"].some((flag) => flag in values)) return;
+  const config = resolve(String(values.config ?? "."));
+  markUnfinished(statSync(config).isDirectory() ? config : dirname(config));
+}

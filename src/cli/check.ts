@@ -1,4 +1,3 @@
-import { beginProof } from "../confinement/proof.ts";
 import { redactRecord } from "../evidence/secrets.ts";
 import { defaultHost } from "../hosts/index.ts";
 import { applyBaseline } from "../report/baseline.ts";
@@ -14,7 +13,6 @@ import { beginReport, publish, reportFolder, settingsOfCommand } from "./output.
 import { watch } from "./watch.ts";
 
 export async function check(names: string[], flags: CheckFlags): Promise<number> {
-  void beginProof();
   const loaded = await settingsOfCommand(process.cwd());
   const settings = { ...loaded, timeoutSeconds: flags.timeout ?? loaded.timeoutSeconds };
   const folder = reportFolder(flags, settings);

@@ -22,6 +22,8 @@ const program = new Command("dispatch-probe")
   .exitOverride()
   .hook("preSubcommand", (_program, command) => void (chosen = command))
   .hook("preAction", async (_program, command) => {
+    // It runs while the rest of the kit loads.
+    if (command.name() === "check") void (await import("../confinement/proof.ts")).beginProof();
     await retireReportOf(command);
     if (startsHosts(command)) assertCanStartHosts();
     if (command.opts().unconfined) process.env[UNCONFINED_VARIABLE] = "1";

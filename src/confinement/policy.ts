@@ -13,7 +13,7 @@ export interface Policy {
   denialsFile?: string;
   /** Folders in which a refused write is a matter of course, and no news. */
   unreported?: string[];
-  /** The process reports Node's refused reads itself. A gateway opens so many files that the launcher would slow it. */
+  /** The process reports Node's refused reads and folders itself. A gateway opens so many files that the launcher would slow it. */
   reportsOwnReads?: boolean;
 }
 

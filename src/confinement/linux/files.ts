@@ -85,6 +85,9 @@ export class FileCall {
 
   open(path: string, flags: number): Answer {
     const { reads, writes } = this.#launch.policy;
+    // Most reads are of packages, and finding where each leads would slow a start.
+    const isOfPackage = !(flags & (O_ACCMODE | O_CREAT | O_TRUNC)) && /\/node_modules\/(?!.*\.\.)/.test(path);
+    if (isOfPackage && isBelowAny(reads, path)) return GO_ON;
     const place = placeOf(path);
     if (place === undefined) return flags & O_CREAT ? this.create(path) : GO_ON;
     if (isBelowAny(writes, place) || flags & O_PATH) return GO_ON;

@@ -5,7 +5,8 @@ import { addressOf, call, numberOf, O_CLOEXEC, O_NOFOLLOW, O_PATH, type SystemCa
 import { FILE_CALLS } from "./files.ts";
 
 /** The call gets the action if `argument & mask` is `value`, for each test. The first rule that fits decides. */
-type Rule = [name: SystemCall, action: number, ...tests: [argument: number, mask: number, value: number][]];
+type Rule = [name: SystemCall, action: number, ...tests: Test[]];
+type Test = [argument: number, mask: number, value: number];
 type Instruction = [code: number, ifTrue: number, ifFalse: number, constant: number];
 
 const { EACCES, ENOSYS, EOPNOTSUPP } = constants.errno;
@@ -20,7 +21,7 @@ const [WHOLE, SOCKET_TYPE] = [0xffffffff, 0xf];
 const [UNIX, INET, INET6, NETLINK] = [1, 2, 10, 16];
 const [STREAM, DATAGRAM, SEQUENCED, TCP] = [1, 2, 5, 6];
 const MSG_FASTOPEN = 0x20000000;
-const [O_ACCMODE, O_CREAT, O_TRUNC] = [3, 0x40, 0x200];
+const [O_ACCMODE, O_CREAT, O_TRUNC, O_NONBLOCK] = [3, 0x40, 0x200, 0x800];
 
 /** Puts the filter on this thread. It gives the descriptor on which the kernel asks the launcher, if it is to ask. */
 export function filterCalls(launch: Launch): number {
@@ -61,7 +62,9 @@ function fixedRules(abi: number): Rule[] {
 
 /** They leave `connect` as the only way to another socket, and hand it to the launcher. */
 function askingRules({ policy }: Launch): Rule[] {
-  const plainRead = O_ACCMODE | O_CREAT | O_CLOEXEC | O_NOFOLLOW;
+  const own = (name: SystemCall, ...tests: Test[]): Rule[] =>
+    policy.reportsOwnReads ? [[name, ALLOW, ...tests, FAR_CODE]] : [];
+  const plainRead = O_ACCMODE | O_CREAT | O_CLOEXEC;
   const opens = (
     [
       ["open", 1],
@@ -69,8 +72,9 @@ function askingRules({ policy }: Launch): Rule[] {
     ] as const
   ).flatMap(([name, flags]): Rule[] => [
     [name, ALLOW, [flags, O_PATH, O_PATH]],
-    // These are the flags of Node's own reads. SQLite's differ.
-    ...(policy.reportsOwnReads ? [[name, ALLOW, [flags, plainRead, O_CLOEXEC], FAR_CODE] satisfies Rule] : []),
+    // These fit the reads of Node and of the host, and not those of SQLite.
+    ...own(name, [flags, plainRead | O_NOFOLLOW, O_CLOEXEC]),
+    ...own(name, [flags, plainRead | O_NONBLOCK, O_CLOEXEC | O_NONBLOCK]),
   ]);
   const streams = [UNIX, INET, INET6].flatMap((family) =>
     [0, TCP].map((protocol): Rule => [
@@ -84,6 +88,8 @@ function askingRules({ policy }: Launch): Rule[] {
   const asked: SystemCall[] = ["connect", "kill", "tkill", "tgkill", "rt_sigqueueinfo", "rt_tgsigqueueinfo"];
   return [
     ...opens,
+    ...own("mkdir"),
+    ...own("mkdirat"),
     ...streams,
     // This one lists the machine's own addresses.
     ["socket", ALLOW, [0, WHOLE, NETLINK], [2, WHOLE, 0]],

@@ -98,22 +98,29 @@ export const O_CLOEXEC = 0x80000;
 export const O_NOFOLLOW = process.arch === "x64" ? 0x20000 : 0x8000;
 export const O_PATH = 0x200000;
 
-const bySignature = new Map<string, (...args: Argument[]) => number>();
+const TYPES = ["long", "str", "void *"] as const;
+const COLUMN = ["x64", "arm64"].indexOf(process.arch);
+const bySignature: Record<number, (...args: Argument[]) => unknown> = {};
 
 export function numberOf(name: SystemCall): number | undefined {
-  return (NUMBERS[name] as number[])[["x64", "arm64"].indexOf(process.arch)];
+  return (NUMBERS[name] as number[])[COLUMN];
 }
 
 /** Makes a system call on this thread. As in the kernel, a failure is the negative of its `errno`. */
 export function call(name: SystemCall, ...given: Argument[]): number {
   // The kernel refuses some calls whose unused arguments are not zero.
-  const args = [...given, 0, 0, 0, 0, 0, 0].slice(0, 6);
-  const types = args.map((arg) => (typeof arg === "string" ? "str" : typeof arg === "object" ? "void *" : "long"));
-  const signature = types.join();
-  const syscall = bySignature.get(signature) ?? library.func("syscall", "long", ["long", ...types]);
-  bySignature.set(signature, syscall);
-  const result = syscall(numberOf(name) ?? -1, ...args) as number;
+  const [a = 0, b = 0, c = 0, d = 0, e = 0, f = 0] = given;
+  const signature = given.reduce((sum: number, arg, index) => sum + typeOf(arg) * 3 ** index, 0);
+  const syscall = (bySignature[signature] ??= library.func("syscall", "long", [
+    "long",
+    ...[a, b, c, d, e, f].map((arg) => TYPES[typeOf(arg)]),
+  ]));
+  const result = syscall(numberOf(name) ?? -1, a, b, c, d, e, f) as number;
   return result === -1 ? -koffi.errno() : result;
+}
+
+function typeOf(arg: Argument): 0 | 1 | 2 {
+  return typeof arg === "string" ? 1 : typeof arg === "object" ? 2 : 0;
 }
 
 export function callOrThrow(name: SystemCall, ...args: Argument[]): number {

@@ -4,7 +4,7 @@ interface Row {
   /** The most that it may be, given the floor. */
   target?: (floor: number) => number;
   /** What is the floor for it, if not a bare gateway. */
-  floor?: "gptmeBare";
+  floor?: "gptmeBare" | "bareSuite";
 }
 
 const rows = {
@@ -23,7 +23,12 @@ const rows = {
   },
   watch: { work: "`check --watch`, from a save to the verdict", unit: "s", target: () => 2 },
   bareSuite: { work: "A bare gateway boots and takes 55 turns of one call, with no window", unit: "s" },
-  suite: { work: "`npx playwright test`, with two windows", unit: "s", target: (floor) => floor + 105 },
+  suite: {
+    work: "`npx playwright test`, with two windows",
+    unit: "s",
+    floor: "bareSuite",
+    target: (floor) => 1.1 * floor + 60,
+  },
   gptmeBare: { work: "Three bare gptme runs of 20 calls, one for each format", unit: "s" },
   gptmeCheck: {
     work: "`check` on gptme, 20 tools in three formats",

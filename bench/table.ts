@@ -50,7 +50,8 @@ export function renderTable(samples: Map<Figure, number[]>): string {
       const measured = samples.get(figure);
       if (!measured) return [];
       const shown = (value: number): string => `${Number(value.toPrecision(value < 1 ? 2 : 3))} ${unit}`;
-      const limit = target?.(median(samples.get(floor as Figure) ?? []));
+      const base = samples.get(floor as Figure);
+      const limit = base && target?.(median(base));
       const verdict = limit === undefined ? "" : `${shown(limit)}: ${median(measured) <= limit ? "met" : "missed"}`;
       const range = `${shown(Math.min(...measured))} to ${shown(Math.max(...measured))}`;
       return `| ${work} | ${shown(median(measured))} | ${range} | ${verdict} |`;

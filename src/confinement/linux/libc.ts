@@ -53,6 +53,7 @@ const NUMBERS = {
   pidfd_send_signal: [424, 424],
   ppoll: [271, 73],
   prctl: [157, 167],
+  pread64: [17, 67],
   prlimit64: [302, 261],
   process_vm_readv: [310, 270],
   process_vm_writev: [311, 271],

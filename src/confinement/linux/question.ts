@@ -1,4 +1,5 @@
-import { addressOf, call } from "./libc.ts";
+import { constants } from "node:os";
+import { addressOf, AT_FDCWD, call, O_CLOEXEC } from "./libc.ts";
 
 const [RECEIVE, SEND, ADD_DESCRIPTOR, SET_FLAGS] = [0xc0502100, 0xc0182101, 0x40182103, 0x40082104];
 const PAGE = 4096;
@@ -77,6 +78,12 @@ export class Question {
   #read(argument: number, wanted: number): number {
     const length = BigInt(Math.min(Math.max(wanted, 0), PAGE));
     const [here, there] = [memoryAddress, this.long(argument)].map((start) => new BigUint64Array([start, length]));
-    return Math.max(call("process_vm_readv", this.thread, here ?? 0, 1, there ?? 0, 1, 0), 0);
+    const count = call("process_vm_readv", this.thread, here ?? 0, 1, there ?? 0, 1, 0);
+    if (count !== -constants.errno.EPERM) return Math.max(count, 0);
+    // Some releases of Docker forbid that call, and leave this slower way open.
+    const file = call("openat", AT_FDCWD, `/proc/${this.thread}/mem`, O_CLOEXEC);
+    const copied = call("pread64", file, memory, length, this.long(argument));
+    call("close", file);
+    return Math.max(copied, 0);
   }
 }

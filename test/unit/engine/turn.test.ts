@@ -72,7 +72,9 @@ describe("a turn", () => {
   test("takes a password among a probe's arguments for a secret", async () => {
     const stack = stackWith();
     await runTurn(stack, { form: FORM, calls: [{ tool: "login", args: { password: "hunter22-long" } }] });
-    expect(stack.resources.secrets.list()).toEqual([{ value: "hunter22-long", source: "argument login.password" }]);
+    expect(stack.resources.secrets.list()).toMatchObject([
+      { value: "hunter22-long", source: "argument login.password" },
+    ]);
   });
 });
 

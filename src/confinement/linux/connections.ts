@@ -7,13 +7,12 @@ import { holdersAmong, isStillHeld, listeningSockets } from "../../system/socket
 import { descendantsOf } from "../../system/sweep.ts";
 import { isBelowAny, type Policy } from "../policy.ts";
 import { ownPath, pathFor, withFile } from "./files.ts";
-import { call, O_CLOEXEC, poll } from "./libc.ts";
+import { call, INET, INET6, O_CLOEXEC, O_NONBLOCK, poll, UNIX } from "./libc.ts";
 import { Names } from "./names.ts";
 import type { Answer, Question } from "./question.ts";
 
 const { EACCES, ECONNREFUSED, EINPROGRESS } = constants.errno;
-const [UNIX, INET, INET6] = [1, 2, 10];
-const [O_NONBLOCK, F_SETFL, POLLOUT] = [0x800, 4, 4];
+const [F_SETFL, POLLOUT] = [4, 4];
 const NAME_SERVER_PORT = 53;
 /** The C library asks these as a matter of course, and does without them. */
 const SYSTEM_SERVICE = /^(\/var)?\/(run\/(nscd|systemd|avahi-daemon)|lib\/sss)\//;

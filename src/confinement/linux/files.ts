@@ -3,14 +3,24 @@ import { constants } from "node:os";
 import { basename, dirname, join } from "node:path";
 import type { Denial } from "../../evidence/denial.ts";
 import { isBelowAny, type Launch } from "../policy.ts";
-import { AT_FDCWD, call, O_CLOEXEC, O_NOFOLLOW, O_PATH, type SystemCall } from "./libc.ts";
+import {
+  AT_FDCWD,
+  call,
+  O_ACCMODE,
+  O_CLOEXEC,
+  O_CREAT,
+  O_NOFOLLOW,
+  O_PATH,
+  O_TRUNC,
+  O_WRONLY,
+  type SystemCall,
+} from "./libc.ts";
 import { type Answer, GO_ON, type Question } from "./question.ts";
 
 // Landlock decides nearly all of these calls, and the launcher only looks on to name what is refused. What Landlock
 // cannot decide, the launcher does itself, through a descriptor, so that the path cannot change after the check.
 
 const { EACCES } = constants.errno;
-const [O_ACCMODE, O_WRONLY, O_CREAT, O_TRUNC] = [3, 1, 0x40, 0x200];
 const [AT_SYMLINK_NOFOLLOW, AT_EMPTY_PATH] = [0x100, 0x1000];
 
 /** What each call does, with the places of its arguments. */

@@ -1,7 +1,22 @@
 import { constants } from "node:os";
 import type { Launch } from "../policy.ts";
 import { FAR_CODE } from "./far-code.ts";
-import { addressOf, call, numberOf, O_CLOEXEC, O_NOFOLLOW, O_PATH, type SystemCall } from "./libc.ts";
+import {
+  addressOf,
+  call,
+  INET,
+  INET6,
+  numberOf,
+  O_ACCMODE,
+  O_CLOEXEC,
+  O_CREAT,
+  O_NOFOLLOW,
+  O_NONBLOCK,
+  O_PATH,
+  O_TRUNC,
+  type SystemCall,
+  UNIX,
+} from "./libc.ts";
 import { FILE_CALLS } from "./files.ts";
 
 /** The call gets the action if `argument & mask` is `value`, for each test. The first rule that fits decides. */
@@ -18,10 +33,9 @@ const FIRST_UNKNOWN = 463;
 const [NEW_LISTENER, WAIT_KILLABLE] = [8, 32];
 
 const [WHOLE, SOCKET_TYPE] = [0xffffffff, 0xf];
-const [UNIX, INET, INET6, NETLINK] = [1, 2, 10, 16];
+const NETLINK = 16;
 const [STREAM, DATAGRAM, SEQUENCED, TCP] = [1, 2, 5, 6];
 const MSG_FASTOPEN = 0x20000000;
-const [O_ACCMODE, O_CREAT, O_TRUNC, O_NONBLOCK] = [3, 0x40, 0x200, 0x800];
 
 /** Puts the filter on this thread. It gives the descriptor on which the kernel asks the launcher, if it is to ask. */
 export function filterCalls(launch: Launch): number {

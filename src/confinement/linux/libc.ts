@@ -95,6 +95,8 @@ const NUMBERS = {
 export type SystemCall = keyof typeof NUMBERS;
 
 export const AT_FDCWD = -100;
+export const [UNIX, INET, INET6] = [1, 2, 10];
+export const [O_ACCMODE, O_WRONLY, O_CREAT, O_TRUNC, O_NONBLOCK] = [3, 1, 0x40, 0x200, 0x800];
 export const O_CLOEXEC = 0x80000;
 export const O_NOFOLLOW = process.arch === "x64" ? 0x20000 : 0x8000;
 export const O_PATH = 0x200000;

@@ -1,4 +1,4 @@
-import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { execa } from "execa";
@@ -74,13 +74,10 @@ test("an operator learns which tools each agent can call, and why not the others
   );
   plugin("extensions/retired", ["retired_tool"], "process.exit(1);");
   plugin("extensions/notes", ["notes_recall"], `api.registerTool(tool("notes_recall"));`, { kind: "memory" });
-  const server = (name) => ({
-    command: process.execPath,
-    args: [resolve("test/specimens/mcp/stdio.js"), name],
-    env: { TRACES: traces },
-  });
+  const server = (name) => ({ command: process.execPath, args: ["./mcp/stdio.js", name], env: { TRACES: traces } });
   const mcpServers = { sky: server("plain"), unwanted: server("exits") };
   plugin("git/git-0123/repo", [], "", { id: "bringer", mcpServers });
+  cpSync("test/specimens/mcp", join(installation, "git/git-0123/repo/mcp"), { recursive: true });
   const reader = 'api.registerTool(tool("motto_read", { description: readFileSync(api.pluginConfig.file, "utf8") }));';
   plugin("npm/projects/motto-new/node_modules/motto", ["motto_read"], reader);
   plugin("npm/projects/motto-first/node_modules/motto", ["motto_old"], "process.exit(1);");

@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { Witness } from "../../src/tap/mcp/witness.ts";
+import { Witness } from "../../src/mcp/witness.ts";
 
 const TIMEOUT_MS = 1000;
 beforeEach(() => void vi.useFakeTimers());

@@ -3,7 +3,7 @@ import type { Environment } from "../../settings/environment.ts";
 import type { Release } from "../host.ts";
 import { formsOf } from "./forms.ts";
 import { installRelease } from "./install/release.ts";
-import { isMcpSource } from "./mcp/source.ts";
+import { installServer, isMcpSource } from "./mcp/source.ts";
 import type { OpenInstallation } from "./operator/index.ts";
 import { refusalOf } from "./operator/refusal.ts";
 import { type GatewayPlan, OwnedGateway } from "./owned-gateway.ts";
@@ -19,7 +19,7 @@ export async function openRelease(wanted: string | undefined, environment: Envir
     forms: (choice) => formsOf(installed.facts.version, choice),
     installPlugin: async (plugin: PluginSource, run) =>
       isMcpSource(plugin)
-        ? (await import("./mcp/install.ts")).withListing(plugin, run)
+        ? installServer(plugin, run)
         : installPlugin(plugin, installed, run.scratch, environment.DISPATCH_PROBE_CACHE),
     inspect: evidenceAtRest,
     refusalOf: ({ config }: OpenInstallation, run) => refusalOf(config, installed, run),

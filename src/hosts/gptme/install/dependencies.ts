@@ -9,7 +9,7 @@ import { KitError } from "../../../system/errors.ts";
 import { ancestry, isWithin, realPathOf } from "../../../system/paths.ts";
 import { step } from "../../../system/progress.ts";
 import { attempt, quoted, unique } from "../../../system/values.ts";
-import { isAsNamed, textOf, variablesNamedIn } from "../../installers/run.ts";
+import { isAsNamed, textOf, variablesNamedIn } from "../../../installers/run.ts";
 import type { Needs } from "../plugins/needs.ts";
 import { workspaceAround } from "../plugins/project-file.ts";
 import type { PluginSource } from "../plugins/source.ts";

@@ -5,8 +5,8 @@ import type { Environment } from "../../../settings/environment.ts";
 import { KitError } from "../../../system/errors.ts";
 import { type Ending, runProcess } from "../../../system/processes.ts";
 import type { Output } from "../../../system/output.ts";
-import { pythonInstaller } from "../../installers/python.ts";
-import { REGISTRY_TROUBLE, runInstall, textOf } from "../../installers/run.ts";
+import { pythonInstaller } from "../../../installers/python.ts";
+import { REGISTRY_TROUBLE, runInstall, textOf } from "../../../installers/run.ts";
 
 const WANTED = ">=3.10,<3.15";
 const CANDIDATES = ["python3", ...[14, 13, 12, 11, 10].map((minor) => `python3.${minor}`)];

@@ -12,7 +12,7 @@ import { lacksGlibc } from "../../../system/platform.ts";
 import { runProcess } from "../../../system/processes.ts";
 import { step } from "../../../system/progress.ts";
 import { attempt } from "../../../system/values.ts";
-import { runNpm } from "../../installers/npm.ts";
+import { runNpm } from "../../../installers/npm.ts";
 
 const FLOOR = "24.16.0";
 /** npm has Node only as someone's repackaging, so one version is taken, with the SHA-256 of each program. */

@@ -11,7 +11,7 @@ import { readText, writeJson } from "../../../system/files.ts";
 import { runOrFail } from "../../../system/processes.ts";
 import { step } from "../../../system/progress.ts";
 import { jsonIn } from "../../../system/values.ts";
-import { runNpm } from "../../installers/npm.ts";
+import { runNpm } from "../../../installers/npm.ts";
 import { hostFacts } from "../facts.ts";
 import { DEFAULT_RELEASE, type Traits, traitsOf, TESTED_RELEASES } from "../traits.ts";
 import { findNode, pathWith } from "./node.ts";

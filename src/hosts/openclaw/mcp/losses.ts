@@ -3,7 +3,7 @@ import { ListToolsResultSchema } from "@modelcontextprotocol/sdk/types.js";
 import type { Omission } from "../../../evidence/plugin.ts";
 import type { ServerEntry } from "../../../settings/mcp.ts";
 import { isObject, type JsonObject, quoted } from "../../../system/values.ts";
-import type { Listing } from "../../../tap/mcp/listing.ts";
+import type { Listing } from "../../../mcp/listing.ts";
 import { limitIn } from "./limits.ts";
 
 /** These only explain. That a tool is lost is for the host to show. */

@@ -3,9 +3,10 @@ import { isAbsolute, join, resolve } from "node:path";
 import { type ServerEntries, type ServerEntry, serverEntry } from "../../../settings/mcp.ts";
 import { readText } from "../../../system/files.ts";
 import { isObject, type JsonObject, jsonIn, mapValues } from "../../../system/values.ts";
+import type { RunContext } from "../../session.ts";
 import { mirror } from "../plugins/mirror.ts";
 import type { PluginSource } from "../plugins/source.ts";
-import type { ServerSource } from "./entry.ts";
+import type { ServerSource } from "../../../mcp/entry.ts";
 import { limitIn } from "./limits.ts";
 
 const REQUEST_LIMIT_MS = 60_000;
@@ -64,6 +65,13 @@ export function asOpenClawMeansThem(written: JsonObject): ServerEntries {
     ];
   });
   return Object.fromEntries(entries);
+}
+
+export async function installServer(source: McpSource, run: RunContext): Promise<McpSource> {
+  const { entry, listing, broughtBy } = source.server;
+  if (listing || source.failure) return source;
+  const { withListing } = await import("../../../mcp/install.ts");
+  return withListing(source, run, broughtBy ? inCopyOfPlugin(entry, broughtBy, run.scratch) : entry);
 }
 
 /** The entry of a plugin's server, with its paths in a scratch copy of that plugin. */

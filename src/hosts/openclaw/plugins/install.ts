@@ -5,7 +5,7 @@ import { KitError } from "../../../system/errors.ts";
 import { writeJson } from "../../../system/files.ts";
 import { runOrFail } from "../../../system/processes.ts";
 import { say } from "../../../system/progress.ts";
-import { type Npm, npmOf } from "../../installers/npm.ts";
+import { type Npm, npmOf } from "../../../installers/npm.ts";
 import type { InstalledRelease } from "../install/release.ts";
 import { TESTED_RELEASES } from "../traits.ts";
 import { entryFor, keepInstall, restoreInstall } from "./install-cache.ts";

@@ -6,8 +6,8 @@ import { runOrFail } from "../../../system/processes.ts";
 import { step } from "../../../system/progress.ts";
 import { attempt, count } from "../../../system/values.ts";
 import { PRELOAD_VARIABLE, type PreloadOptions } from "../../../tap/node/events.ts";
-import type { Npm } from "../../installers/npm.ts";
-import { REGISTRY_TROUBLE, runInstall } from "../../installers/run.ts";
+import type { Npm } from "../../../installers/npm.ts";
+import { REGISTRY_TROUBLE, runInstall } from "../../../installers/run.ts";
 import { needsOfHost, PRELOAD_FLAG, scratchEnvironment } from "../environment.ts";
 import type { InstalledRelease } from "../install/release.ts";
 

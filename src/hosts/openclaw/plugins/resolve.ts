@@ -4,7 +4,7 @@ import npa from "npm-package-arg";
 import { KitError, UsageError } from "../../../system/errors.ts";
 import { runProcess } from "../../../system/processes.ts";
 import { step } from "../../../system/progress.ts";
-import { runNpm } from "../../installers/npm.ts";
+import { runNpm } from "../../../installers/npm.ts";
 import { pluginsAt } from "./find.ts";
 import { MANIFEST } from "./manifest.ts";
 import { isPluginFolder, type PluginSource, readPlugin } from "./source.ts";

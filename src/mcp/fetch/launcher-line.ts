@@ -1,4 +1,4 @@
-import { runProcess } from "../../../../system/processes.ts";
+import { runProcess } from "../../system/processes.ts";
 
 export interface LauncherLine {
   /** Those after the launcher's own command, each with its value if that is a word of its own. */

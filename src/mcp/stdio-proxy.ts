@@ -2,8 +2,8 @@ import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { type AddressInfo, createServer, type Socket } from "node:net";
 import { createInterface } from "node:readline";
-import { builtFile } from "../../system/package.ts";
-import { isObject, jsonIn } from "../../system/values.ts";
+import { builtFile } from "../system/package.ts";
+import { isObject, jsonIn } from "../system/values.ts";
 import { noiseBefore } from "./listing.ts";
 import type { Proxy, ProxyRecord } from "./proxy.ts";
 import { lastWordsOf, type ServerProcess, type ServerSetup, startServer } from "./server-process.ts";
@@ -73,7 +73,7 @@ export async function proxyStdio(setup: ServerSetup, witness: Witness, mayStart:
     address: `127.0.0.1:${port}`,
     entry: {
       command: process.execPath,
-      args: [builtFile("tap/mcp/shim.js"), String(port), token],
+      args: [builtFile("mcp/shim.js"), String(port), token],
       env: setup.entry.env,
     },
     async stop() {

@@ -1,9 +1,9 @@
 import { basename, delimiter, dirname, resolve } from "node:path";
-import type { GuardDuties } from "../../confinement/index.ts";
-import { codeAt, programChain, projectAround } from "../../confinement/readable.ts";
-import type { Denial } from "../../evidence/denial.ts";
-import type { ServerEntry } from "../../settings/mcp.ts";
-import { realPathOf } from "../../system/paths.ts";
+import type { GuardDuties } from "../confinement/index.ts";
+import { codeAt, programChain, projectAround } from "../confinement/readable.ts";
+import type { Denial } from "../evidence/denial.ts";
+import type { ServerEntry } from "../settings/mcp.ts";
+import { realPathOf } from "../system/paths.ts";
 
 const SCRIPT = /\.([cm]?[jt]sx?|py|sh|rb|php|jar|dll)$/;
 

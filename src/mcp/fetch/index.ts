@@ -3,11 +3,11 @@
 // launcher's copies of the registry's answers, which may hold an address with a password.
 import { existsSync, mkdirSync, renameSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { codeAt } from "../../../../confinement/readable.ts";
-import type { ServerEntry } from "../../../../settings/mcp.ts";
-import { KitError, withLastOutput } from "../../../../system/errors.ts";
-import { ancestry, isWithin, realPathOf } from "../../../../system/paths.ts";
-import { REGISTRY_TROUBLE, runInstall, variablesLike } from "../../../installers/run.ts";
+import { codeAt } from "../../confinement/readable.ts";
+import type { ServerEntry } from "../../settings/mcp.ts";
+import { KitError, withLastOutput } from "../../system/errors.ts";
+import { ancestry, isWithin, realPathOf } from "../../system/paths.ts";
+import { REGISTRY_TROUBLE, runInstall, variablesLike } from "../../installers/run.ts";
 import { withNpm } from "./npm.ts";
 import type { Plan, Request } from "./plan.ts";
 import { withPython } from "./python.ts";

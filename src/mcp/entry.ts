@@ -1,6 +1,6 @@
-import type { ServerEntry } from "../../../settings/mcp.ts";
-import type { Listing } from "../../../tap/mcp/listing.ts";
-import type { ServerSetup } from "../../../tap/mcp/server-process.ts";
+import type { ServerEntry } from "../settings/mcp.ts";
+import type { Listing } from "./listing.ts";
+import type { ServerSetup } from "./server-process.ts";
 
 /** What makes a plugin under test an MCP server. */
 export interface ServerSource {

@@ -1,7 +1,7 @@
 import { CallToolResultSchema } from "@modelcontextprotocol/sdk/types.js";
 import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv";
-import type { Returned, Threw } from "../../evidence/call.ts";
-import { attempt, isObject, type JsonObject, shorten } from "../../system/values.ts";
+import type { Returned, Threw } from "../evidence/call.ts";
+import { attempt, isObject, type JsonObject, shorten } from "../system/values.ts";
 
 const MAX_TEXT = 20_000;
 

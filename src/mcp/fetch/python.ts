@@ -1,8 +1,8 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { ancestry } from "../../../../system/paths.ts";
-import { PYTHON_VARIABLES, pythonInstaller } from "../../../installers/python.ts";
-import { textOf, variablesLike } from "../../../installers/run.ts";
+import { ancestry } from "../../system/paths.ts";
+import { PYTHON_VARIABLES, pythonInstaller } from "../../installers/python.ts";
+import { textOf, variablesLike } from "../../installers/run.ts";
 import { readLauncherLine } from "./launcher-line.ts";
 import type { Plan, Request } from "./plan.ts";
 

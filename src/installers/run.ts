@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
-import { confineInstaller } from "../../confinement/index.ts";
-import { readText } from "../../system/files.ts";
-import { ownNewFolder } from "../../system/ownership.ts";
-import { expandHome, realPathOf } from "../../system/paths.ts";
-import { type Command, runProcess } from "../../system/processes.ts";
-import { attempt } from "../../system/values.ts";
+import { confineInstaller } from "../confinement/index.ts";
+import { readText } from "../system/files.ts";
+import { ownNewFolder } from "../system/ownership.ts";
+import { expandHome, realPathOf } from "../system/paths.ts";
+import { type Command, runProcess } from "../system/processes.ts";
+import { attempt } from "../system/values.ts";
 
 /** What npm, pip or uv needs in order to act as it does for the user. */
 export interface Installer {

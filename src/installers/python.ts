@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, relative } from "node:path";
-import { isWithin } from "../../system/paths.ts";
+import { isWithin } from "../system/paths.ts";
 import { type Installer, pathsNamedIn, textOf, variablesLike } from "./run.ts";
 
 export interface PythonInstaller extends Installer {

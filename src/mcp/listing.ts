@@ -5,10 +5,10 @@ import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { JSONRPCMessageSchema } from "@modelcontextprotocol/sdk/types.js";
 import { z } from "zod";
-import { messageOf } from "../../system/errors.ts";
-import { fetchDirectly } from "../../system/http.ts";
-import { packageFacts } from "../../system/package.ts";
-import { type JsonObject, jsonIn, shorten } from "../../system/values.ts";
+import { messageOf } from "../system/errors.ts";
+import { fetchDirectly } from "../system/http.ts";
+import { packageFacts } from "../system/package.ts";
+import { type JsonObject, jsonIn, shorten } from "../system/values.ts";
 import { lastWordsOf, type ServerProcess, type ServerSetup, startServer } from "./server-process.ts";
 
 /** A server's own answers to `tools/list`, valid or not. */

@@ -2,13 +2,13 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Readable, Writable } from "node:stream";
 import { pathToFileURL } from "node:url";
-import { denialsIn } from "../../confinement/denials.ts";
-import type { Confinement } from "../../confinement/index.ts";
-import type { Denial } from "../../evidence/denial.ts";
-import type { ServerEntry } from "../../settings/mcp.ts";
-import { builtFile } from "../../system/package.ts";
-import { type StartedProcess, startProcess } from "../../system/processes.ts";
-import { PRELOAD_VARIABLE, type PreloadOptions } from "../node/events.ts";
+import { denialsIn } from "../confinement/denials.ts";
+import type { Confinement } from "../confinement/index.ts";
+import type { Denial } from "../evidence/denial.ts";
+import type { ServerEntry } from "../settings/mcp.ts";
+import { builtFile } from "../system/package.ts";
+import { type StartedProcess, startProcess } from "../system/processes.ts";
+import { PRELOAD_VARIABLE, type PreloadOptions } from "../tap/node/events.ts";
 
 /** All that it takes to start a server, as often as that is needed. */
 export interface ServerSetup {

@@ -1,10 +1,10 @@
 import { writeFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { z } from "zod";
-import { modulesAround } from "../../../../confinement/readable.ts";
-import { jsonIn } from "../../../../system/values.ts";
-import { NPM_VARIABLES, npmOf } from "../../../installers/npm.ts";
-import { isAsNamed, textOf, variablesLike } from "../../../installers/run.ts";
+import { modulesAround } from "../../confinement/readable.ts";
+import { jsonIn } from "../../system/values.ts";
+import { NPM_VARIABLES, npmOf } from "../../installers/npm.ts";
+import { isAsNamed, textOf, variablesLike } from "../../installers/run.ts";
 import type { Plan, Request } from "./plan.ts";
 
 /** An install script's own `npm run` or `npx` inherits this shell, and is told apart by its folder. */

@@ -1,7 +1,7 @@
-import type { CallEvidence, Returned, Threw } from "../../evidence/call.ts";
-import { type Denial, withDenial } from "../../evidence/denial.ts";
-import { isObject, type JsonObject, shorten } from "../../system/values.ts";
-import { createQueue } from "../../system/waiting.ts";
+import type { CallEvidence, Returned, Threw } from "../evidence/call.ts";
+import { type Denial, withDenial } from "../evidence/denial.ts";
+import { isObject, type JsonObject, shorten } from "../system/values.ts";
+import { createQueue } from "../system/waiting.ts";
 import { isProtocolFailure, outcomeOf } from "./results.ts";
 
 /** A `tools/call` that reached the server. */

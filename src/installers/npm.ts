@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { z } from "zod";
-import { KitError } from "../../system/errors.ts";
+import { KitError } from "../system/errors.ts";
 import { type Installer, pathsNamedIn, runInstall, textOf, variablesLike, variablesNamedIn } from "./run.ts";
 
 export interface Npm extends Installer {

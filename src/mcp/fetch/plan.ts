@@ -1,4 +1,4 @@
-import type { Installer } from "../../../installers/run.ts";
+import type { Installer } from "../../installers/run.ts";
 
 export interface Request {
   command: string;

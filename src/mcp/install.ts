@@ -1,29 +1,31 @@
 import { mkdtempSync } from "node:fs";
 import { join } from "node:path";
-import { codeAt } from "../../../confinement/readable.ts";
-import { allows } from "../../../evidence/allowance.ts";
-import { type Denial, describeDenials, hostsApart, withDenial } from "../../../evidence/denial.ts";
-import type { PluginFailure } from "../../../evidence/plugin.ts";
-import { printable } from "../../../report/text.ts";
-import { step } from "../../../system/progress.ts";
-import { type ListingFailure, listTools } from "../../../tap/mcp/listing.ts";
-import { codeOfServer, refusedStart } from "../../../tap/mcp/server-needs.ts";
-import { denialsOf, type ServerSetup } from "../../../tap/mcp/server-process.ts";
-import { npmOf } from "../../installers/npm.ts";
-import type { RunContext } from "../../session.ts";
+import type { Confinement } from "../confinement/index.ts";
+import { codeAt } from "../confinement/readable.ts";
+import { allows } from "../evidence/allowance.ts";
+import { type Denial, describeDenials, hostsApart, withDenial } from "../evidence/denial.ts";
+import type { PluginFailure } from "../evidence/plugin.ts";
+import { printable } from "../report/text.ts";
+import type { Settings } from "../settings/load.ts";
+import { step } from "../system/progress.ts";
+import { type ListingFailure, listTools } from "./listing.ts";
+import { codeOfServer, refusedStart } from "./server-needs.ts";
+import { denialsOf, type ServerSetup } from "./server-process.ts";
+import { npmOf } from "../installers/npm.ts";
 import type { ServerSource } from "./entry.ts";
 import { fetchServer, launcherOf } from "./fetch/index.ts";
-import { inCopyOfPlugin, type McpSource } from "./source.ts";
 
 const NO_SECRET_EXPLAINS =
   /could not be started|Cannot find (module|package)|No module named|can't open file|on the line of an answer/;
 
-/** Starts a server once, with no host, to learn its own list of tools. */
-export async function withListing(source: McpSource, run: RunContext): Promise<McpSource> {
+/** Starts a server once, with no host, to learn its own list of tools. `entry` is how it is to be started. */
+export async function withListing<Source extends { id: string; server: ServerSource; failure?: PluginFailure }>(
+  source: Source,
+  run: { scratch: string; settings: Settings; confinement: Confinement },
+  entry = source.server.entry,
+): Promise<Source> {
   const { server } = source;
-  if (server.listing || source.failure) return source;
   const { scratch, settings } = run;
-  const entry = server.broughtBy ? inCopyOfPlugin(server.entry, server.broughtBy, scratch) : server.entry;
   const host = entry.command || !URL.canParse(entry.url ?? "") ? undefined : new URL(entry.url ?? "").hostname;
   if (host && server.isImplied && !allows(["localhost", ...settings.allowHosts], host))
     return { ...source, failure: { kind: "unconfigured", detail: `it is at ${host}, which allowHosts does not name` } };

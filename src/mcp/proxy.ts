@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../system/values.ts";
+import type { JsonObject } from "../system/values.ts";
 
 /** What stands between the host and one MCP server. */
 export interface Proxy {

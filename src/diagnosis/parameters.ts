@@ -1,7 +1,5 @@
+import { targetOf } from "../system/references.ts";
 import { isObject, type JsonObject, unique } from "../system/values.ts";
-
-/** A parameter that chooses what a tool does. */
-export const SELECTOR = /^(action|mode|op|operation|command|cmd|method|kind|type)$/i;
 
 export interface Parameters {
   declared: Map<string, unknown>;
@@ -23,13 +21,6 @@ export function parametersOf(schema: JsonObject | undefined): Parameters {
 function branchesOf(schema: unknown, root: JsonObject, seen: Set<unknown>): JsonObject[] {
   if (!isObject(schema) || seen.has(schema)) return [];
   seen.add(schema);
-  const target =
-    typeof schema.$ref === "string"
-      ? schema.$ref
-          .split("/")
-          .slice(1)
-          .reduce<unknown>((node, step) => (isObject(node) ? node[step] : undefined), root)
-      : undefined;
-  const parts = [schema.anyOf, schema.oneOf, schema.allOf, schema.then, schema.else, target].flat();
+  const parts = [schema.anyOf, schema.oneOf, schema.allOf, schema.then, schema.else, targetOf(schema, root)].flat();
   return [schema, ...parts.flatMap((part) => branchesOf(part, root, seen))];
 }

@@ -1,9 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
 import { parametersOf } from "../../diagnosis/parameters.ts";
 import type { RegisteredTool } from "../../evidence/plugin.ts";
+import { isAction } from "../../evidence/selectors.ts";
 import { isObject, type JsonObject } from "../../system/values.ts";
 import { argumentsValidator, makeArguments, makeVariants } from "../solver/make.ts";
-import { isSelector } from "../solver/variants.ts";
+import { maySelect } from "../solver/variants.ts";
 import { type Handle, handleOf } from "./handles.ts";
 import { type Circumstances, prepareSchema } from "./prepare-schema.ts";
 import type { ScratchPath } from "./scratch-files.ts";
@@ -58,7 +59,7 @@ export function operationsOf(
   const { actions, options } = makeVariants("args" in prepared ? schema : tool.schema);
   const { declared, required } = parametersOf(tool.schema);
   const accepts = argumentsValidator(tool.schema);
-  const selectors = [...declared.keys()].filter((name) => isSelector(name) && !isInvented(base[name]));
+  const selectors = [...declared.keys()].filter((name) => maySelect(name) && !isInvented(base[name]));
   const varies = (name: string): boolean => actions.some((args) => args[name] !== base[name]);
 
   /** In a union, `required` has the names of all branches, and may still lack one that another rule demands. */
@@ -102,10 +103,6 @@ export function operationsOf(
       Object.fromEntries(Object.entries(args).filter(([name, value]) => !isDeepStrictEqual(value, base[name]))),
     ),
   };
-}
-
-function isAction(selector: string): boolean {
-  return /^(?:action|operation|op|command|method)$/i.test(selector);
 }
 
 function isInvented(value: unknown): boolean {

@@ -3,7 +3,7 @@ import type { RegisteredTool } from "../../evidence/plugin.ts";
 import { isObject, type JsonObject, jsonIn, mapValues } from "../../system/values.ts";
 import { wordsOf } from "../solver/formats.ts";
 import { MAX_SCHEMA_DEPTH } from "../solver/make.ts";
-import { isSelector } from "../solver/variants.ts";
+import { maySelect } from "../solver/variants.ts";
 import { choicesIn, exampleIn, jsonTextIn } from "./described-values.ts";
 import { handleOf } from "./handles.ts";
 import { type ScratchPath, scratchPathFor } from "./scratch-files.ts";
@@ -56,7 +56,7 @@ export function prepareSchema(
     const duration = isNumber ? durationFor(name, node, tool.name, timeoutSeconds) : undefined;
     if (duration !== undefined) return { default: duration };
 
-    const choices = isText && isSelector(name) && !node.pattern ? choicesFor(name, description) : [];
+    const choices = isText && maySelect(name) && !node.pattern ? choicesFor(name, description) : [];
     if (choices.length > 0) return { enum: node.default === undefined ? choices : [node.default, ...choices] };
 
     if (!isText && !isNumber) return {};
@@ -72,7 +72,7 @@ export function prepareSchema(
 
   function choicesFor(name: string, description: string): string[] {
     // A command's examples are things to run, not choices.
-    if (wordsOf(name).includes("command") && exampleIn(description)) return [];
+    if (wordsOf(name).some((word) => word === "command" || word === "cmd") && exampleIn(description)) return [];
     const own = choicesIn(description);
     const start = tool.description.search(new RegExp(`\\b${wordsOf(name).join(" ")}s?:`, "i"));
     return own.length > 0 || start < 0 ? own : choicesIn(tool.description.slice(start, start + MAX_DESCRIPTION));

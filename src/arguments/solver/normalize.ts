@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
+import { targetOf } from "../../system/references.ts";
 import { isObject, type JsonObject } from "../../system/values.ts";
-import { indexReferences, TOO_DEEP } from "./references.ts";
 import {
   compilePattern,
   JSON_TYPES,
@@ -17,6 +17,7 @@ import {
   UnusableSchema,
 } from "./schema.ts";
 
+const TOO_DEEP = `The schema is nested more than ${MAX_SCHEMA_DEPTH} levels deep.`;
 const TYPE_SPELLINGS = new Map<string, JsonType>([
   ...JSON_TYPES.map((type) => [type, type] as const),
   ["str", "string"],
@@ -29,7 +30,6 @@ const TYPE_SPELLINGS = new Map<string, JsonType>([
 
 /** Rewrites a schema of any draft as a `Schema`. A keyword whose value makes no sense is dropped. */
 export function normalize(source: unknown): SchemaDocument {
-  const resolve = indexReferences(source);
   const targets = new Map<unknown, { key: string; depth: number }>();
 
   function convert(node: unknown, depth: number): Schema {
@@ -42,7 +42,12 @@ export function normalize(source: unknown): SchemaDocument {
     const schema = { ...valueRules(modern), ...subschemas(modern, (child) => convert(child, depth + 1)) };
     const reference = node.$ref ?? node.$dynamicRef ?? node.$recursiveRef;
     if (typeof reference === "string") {
-      const target = resolve(reference, node);
+      const target = targetOf(node, source as object, reference);
+      if (target === undefined) {
+        throw new UnusableSchema(
+          `The $ref "${reference}" points to nothing in the schema, and remote schemas are not fetched.`,
+        );
+      }
       const entry = targets.get(target) ?? { key: `definition-${targets.size}`, depth: depth + 1 };
       targets.set(target, entry);
       schema.$ref = entry.key;

@@ -1,3 +1,4 @@
+import { isSelector } from "../../evidence/selectors.ts";
 import type { JsonObject } from "../../system/values.ts";
 import { branches } from "./branches.ts";
 import { wordsOf } from "./formats.ts";
@@ -11,7 +12,6 @@ import { createSearch } from "./values.ts";
 
 const MAX_ACTIONS = 40;
 const MAX_OPTIONS = 12;
-const SELECTOR_WORDS = new Set(["action", "mode", "operation", "op", "type", "kind", "command", "method"]);
 
 /** Valid argument sets that each differ from a base in one choice, and in what that choice forces. */
 export interface Variants {
@@ -59,7 +59,7 @@ export function variantsOf(base: JsonObject, document: SchemaDocument, accepts: 
   }
 
   const baseShape = shapes.find((parts) => accepts(parts, base)) ?? [];
-  const others = declaredNames(baseShape).filter((name) => !isSelector(name));
+  const others = declaredNames(baseShape).filter((name) => !maySelect(name));
   return { actions: firstNew(actions(), MAX_ACTIONS), options: firstNew(otherValues(baseShape, others), MAX_OPTIONS) };
 }
 
@@ -90,9 +90,10 @@ function isWorthSending(value: unknown): boolean {
 
 /** Shorter names first, so that `action` comes before `contentType`. */
 function selectorsIn(names: string[]): string[] {
-  return names.filter(isSelector).sort((a, b) => wordsOf(a).length - wordsOf(b).length);
+  return names.filter(maySelect).sort((a, b) => wordsOf(a).length - wordsOf(b).length);
 }
 
-export function isSelector(name: string): boolean {
-  return wordsOf(name).some((word) => SELECTOR_WORDS.has(word));
+/** A name such as `contentType` may choose what a tool does too. */
+export function maySelect(name: string): boolean {
+  return wordsOf(name).some(isSelector);
 }

@@ -3,7 +3,8 @@ import type { SentRequest } from "../../evidence/call.ts";
 import { isSecretSetting } from "../../evidence/secret-names.ts";
 import { quoted, shorten } from "../../system/values.ts";
 import { type Finding, finding } from "../finding.ts";
-import { parametersOf, SELECTOR } from "../parameters.ts";
+import { isSelector } from "../../evidence/selectors.ts";
+import { parametersOf } from "../parameters.ts";
 import { registeredTool } from "../plugin/subject.ts";
 import { asksForSettings, speaksOfSettings } from "../settings-hint.ts";
 import { isOneLiner, wasAnsweredByStandIn } from "./answer.ts";
@@ -89,7 +90,7 @@ function withOmittedOne(ran: RanCall): Finding | undefined {
   const names = quoted((named.length > 0 ? named : omitted).slice(0, 8));
   return finding("arguments-ignored", {
     // A schema can seldom say that one action needs what the others do not, and a model would send it.
-    severity: [...declared.keys()].some((name) => SELECTOR.test(name)) ? "warning" : "error",
+    severity: [...declared.keys()].some(isSelector) ? "warning" : "error",
     message: `${quoted([call.tool])} was called without the optional ${names}, and undefined reached its ${reached}: ${shorten(reached === "request" ? (call.requests[0]?.url ?? "") : answer.text, 200)}`,
     fix: "give the parameter a default, leave it out where it is absent, or make it required",
   });

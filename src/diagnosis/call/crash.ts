@@ -1,4 +1,5 @@
 import type { Crash } from "../../evidence/call.ts";
+import { isAction } from "../../evidence/selectors.ts";
 import { quoted, shorten } from "../../system/values.ts";
 import { type Finding, finding } from "../finding.ts";
 import { comesFromMadeUp } from "../made-up.ts";
@@ -93,7 +94,7 @@ function isOnArgument({ path: [first = "", second = ""] }: Crash, { execution, c
 /** A tool that looks a made-up name up among its own files is right not to find it. */
 function isForInventedName({ kind, message }: Crash, { call }: RanCall): boolean {
   const isOwnFile = kind === "missing-file" || (kind === "missing-module" && message.startsWith("Cannot find module"));
-  const choices = Object.entries(call.args).filter(([name]) => !/^(action|op|operation|command|mode)$/i.test(name));
+  const choices = Object.entries(call.args).filter(([name]) => !isAction(name));
   const path = /'(.*?)'/.exec(message)?.[1] ?? "";
   return isOwnFile && argumentsIn(path, Object.fromEntries(choices)).length > 0;
 }

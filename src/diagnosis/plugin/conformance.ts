@@ -1,4 +1,5 @@
 import type { RegisteredTool } from "../../evidence/plugin.ts";
+import { isSelector } from "../../evidence/selectors.ts";
 import type { ToolSettings } from "../../settings/schema.ts";
 import { isObject, quoted } from "../../system/values.ts";
 import { outcomesOf, type ToolAccount } from "../account/account.ts";
@@ -7,8 +8,6 @@ import { key } from "../settings-hint.ts";
 import { type Parameters, parametersOf } from "../parameters.ts";
 import type { Tally } from "../tally.ts";
 import type { Subject } from "./subject.ts";
-
-const SELECTOR = /^(action|mode|op|operation|command|cmd|method|kind|type)$/i;
 
 /** The schema against what the executor read over all of its calls, in both directions. */
 export function checkConformance(
@@ -113,7 +112,7 @@ function unreadParameters(tool: RegisteredTool, { declared }: Parameters, tally:
 function hasUntriedValues(name: string, schema: unknown, tally: Tally): boolean {
   if (!isObject(schema) || "const" in schema) return false;
   // Whatever its name, an enum that the tool looks at may choose what else it reads.
-  if (!SELECTOR.test(name) && !(Array.isArray(schema.enum) && tally.reads.has(name))) return false;
+  if (!isSelector(name) && !(Array.isArray(schema.enum) && tally.reads.has(name))) return false;
   const choices = [schema.enum, schema.anyOf, schema.oneOf].find(Array.isArray);
   return !choices || choices.length > tally.calls;
 }

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { targetOf } from "../../system/references.ts";
 import { isObject, type JsonObject, quoted, unique } from "../../system/values.ts";
 
 interface Search {
@@ -42,18 +43,12 @@ function conjunctsOf(schema: unknown, search: Search): unknown[] {
   if (search.stepsLeft-- <= 0) return [];
   if (!isObject(schema)) return [schema];
   // Older drafts ignore what stands beside a reference.
-  if (typeof schema.$ref === "string") return conjunctsOf(targetOf(schema.$ref, search.root), search);
+  if (typeof schema.$ref === "string") return conjunctsOf(targetOf(schema, search.root), search);
   return [schema, ...listAt(schema.allOf).flatMap((part) => conjunctsOf(part, search))];
 }
 
 function isNever(schema: unknown): boolean {
   return schema === false || (isObject(schema) && (schema.not === true || isDeepStrictEqual(schema.not, {})));
-}
-
-function targetOf(reference: string, root: JsonObject): unknown {
-  if (!reference.startsWith("#/")) return undefined;
-  const steps = reference.split("/").slice(1);
-  return steps.reduce<unknown>((node, step) => (isObject(node) ? node[step] : undefined), root);
 }
 
 function refuteUnions(all: JsonObject[], path: string, search: Search): string | undefined {

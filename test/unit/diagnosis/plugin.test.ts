@@ -167,6 +167,12 @@ describe("parameters", () => {
     expect(verdict(about, [made], strict(code))).toBe("dispatched");
   });
 
+  test.each(["#/$defs/Page%3CCity%3E~1v1", "#page", "Page"])("one behind the $ref %s is declared", ($ref) => {
+    const names = { "#page": { $anchor: "page" }, Page: { $id: "Page" } }[$ref];
+    const schema = { ...schemaOf({}), $ref, $defs: { "Page<City>/v1": { ...schemaOf({ city: TEXT }), ...names } } };
+    expect(verdict({ tool: { schema } }, [call()])).toBe("dispatched");
+  });
+
   test("strict rules want a reason for having none", () => {
     const given = [{ tool: { schema: schemaOf({}) } }, [call({ args: {}, reads: [] })]];
     const tools = { forecast: { exempt: { "no-parameters": "why" } } };

@@ -1,7 +1,7 @@
-import { unescape } from "node:querystring";
 import { ListToolsResultSchema } from "@modelcontextprotocol/sdk/types.js";
 import type { Omission } from "../../../evidence/plugin.ts";
 import type { ServerEntry } from "../../../settings/mcp.ts";
+import { targetOf } from "../../../system/references.ts";
 import { isObject, type JsonObject, quoted } from "../../../system/values.ts";
 import type { Listing } from "../../../mcp/listing.ts";
 import { limitIn } from "./limits.ts";
@@ -84,14 +84,8 @@ export function isLeftOut(name: string, listing: Listing, entry: ServerEntry): b
 export function danglingReferenceIn(schema: unknown, root = schema): string | undefined {
   if (typeof schema !== "object" || schema === null) return undefined;
   const { $ref: reference } = schema as JsonObject;
-  if (typeof reference === "string" && reference.startsWith("#/")) {
-    const steps = reference
-      .split("/")
-      .slice(1)
-      .map((step) => unescape(step).replaceAll("~1", "/").replaceAll("~0", "~"));
-    if (steps.reduce<unknown>((node, step) => (node as JsonObject | undefined)?.[step], root) === undefined)
-      return reference;
-  }
+  const isPointer = typeof reference === "string" && reference.startsWith("#/");
+  if (isPointer && targetOf(schema as JsonObject, root as object) === undefined) return reference;
   return Object.entries(schema)
     .map(([key, inner]) => (/^(default|examples|const|enum)$/.test(key) ? undefined : danglingReferenceIn(inner, root)))
     .find(Boolean);

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { isKeyName } from "../../../evidence/secret-names.ts";
 import type { OpenSetting } from "../../../evidence/setting.ts";
+import { targetOf } from "../../../system/references.ts";
 import { isObject, type JsonObject } from "../../../system/values.ts";
 import type { Manifest } from "./manifest.ts";
 
@@ -66,8 +67,7 @@ function settingsIn({ part, path: start, schema: root, hints, given, demanded }:
   if (!isObject(root)) return [];
   const resolved = (node: unknown): JsonObject => {
     if (!isObject(node)) return {};
-    const steps = typeof node.$ref === "string" ? node.$ref.split("/").slice(1) : undefined;
-    const target = steps?.reduce<unknown>((at, step) => (isObject(at) ? at[step] : undefined), root);
+    const target = targetOf(node, root);
     return isObject(target) ? { ...target, ...node, $ref: undefined } : node;
   };
 

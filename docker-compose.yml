@@ -1,5 +1,5 @@
 # A stack like production, for the nightly run. `npm run nightly:stage` prepares what the images are built from, and
-# `npm run test:nightly` supplies new secrets and free ports. See docs/ci.md.
+# `npm run test:nightly` supplies new secrets and free ports. See docs/attach.md.
 
 x-server: &server
   build:

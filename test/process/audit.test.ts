@@ -260,7 +260,7 @@ test("rows that 0.1.0 wrote with a NUL, or for no run, open whole, and the manua
   const log = await open();
   expect(await log.rows("none")).toMatchObject([{ arguments: { name: "a\0b" } }]);
 
-  await admin.query(/```sql\n(.*?)```/s.exec(readFileSync("docs/audit-log.md", "utf8"))[1]);
+  await admin.query(/```sql\n(.*?)```/s.exec(readFileSync("docs/attach.md", "utf8"))[1]);
 
   expect((await admin.query("SELECT arguments->>'name' FROM audit_log")).rows).toHaveLength(13);
   await expect(admin.query("DELETE FROM audit_log")).rejects.toThrow("append-only");

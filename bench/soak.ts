@@ -3,7 +3,6 @@ import { randomUUID } from "node:crypto";
 import { Runner } from "../src/playwright/runner.ts";
 import { planSuite, startSuites } from "../src/playwright/start.ts";
 import { loadSettings } from "../src/settings/load.ts";
-import { stopStack } from "../src/engine/stack.ts";
 import { packageRoot } from "../src/system/package.ts";
 import { startProcess } from "../src/system/processes.ts";
 import { kitMemory } from "./memory.ts";
@@ -44,7 +43,7 @@ try {
   process.exitCode = wrong === 0 && rows.length === probes ? 0 : 1;
 } finally {
   await busy.stop();
-  await stopStack(suite.stack);
+  await suite.stack.stop();
 }
 
 /** Goes the way of a Playwright test, without Playwright, whose own record of results grows with each test. */

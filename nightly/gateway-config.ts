@@ -1,5 +1,5 @@
 import { gatewayConfig, type Wiring } from "../src/hosts/openclaw/config.ts";
-import { formsOf } from "../src/hosts/openclaw/forms.ts";
+import { formsOnOffer } from "../src/hosts/openclaw/forms.ts";
 import type { InstalledRelease } from "../src/hosts/openclaw/install/release.ts";
 import type { PluginSource } from "../src/hosts/openclaw/plugins/source.ts";
 import type { Settings } from "../src/settings/load.ts";
@@ -16,7 +16,7 @@ export function containerConfig(host: InstalledRelease, settings: Settings, plug
     port: 18_789,
     token: "${OPENCLAW_GATEWAY_TOKEN}",
     modelUrl: addressInStack("model"),
-    forms: formsOf(host.facts.version, "all"),
+    forms: [...formsOnOffer(host.facts.version).forms],
     workspace: WORKSPACE,
     hostConfig: {},
     logFile: "/home/node/gateway.log",

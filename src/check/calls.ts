@@ -3,7 +3,7 @@ import { judgeCall, type JudgedCall } from "../diagnosis/judge-call.ts";
 import { toolNames } from "../diagnosis/plugin/subject.ts";
 import type { CallEvidence } from "../evidence/call.ts";
 import type { Form } from "../evidence/forms.ts";
-import type { Plugin } from "../hosts/host.ts";
+import type { Plugin } from "../hosts/plugin.ts";
 import { step } from "../system/progress.ts";
 import { count } from "../system/values.ts";
 import type { Checker } from "./checker.ts";
@@ -59,7 +59,7 @@ async function attemptAll(
       if (evidence.disruption) checker.tallies.add(call);
     }
   };
-  const turns = intoTurns(attempts, checker.stack.session.callsPerTurn);
+  const turns = intoTurns(attempts, checker.stack.facts.callsPerTurn);
   for (let turn = turns.shift(); turn; turn = turns.shift()) {
     const due = turn.filter((attempt) => isSafe(checker, attempt));
     if (due.length > 0) turns.unshift(...(await checker.runTurn(due, form, judge)));

@@ -2,23 +2,19 @@ import type { Rules } from "../diagnosis/account/observed.ts";
 import type { JudgedCall } from "../diagnosis/judge-call.ts";
 import { type Subject, toolNames } from "../diagnosis/plugin/subject.ts";
 import { Tallies, type Tally } from "../diagnosis/tally.ts";
-import { type BootPlan, bootStack } from "../engine/boot.ts";
-import { assertHealthy } from "../engine/health.ts";
+import type { BootPlan } from "../engine/boot.ts";
+import { Driver } from "../engine/driver.ts";
 import { inOrderOf, reportRun, subjectsOf } from "../engine/judging.ts";
 import { isHostDown, recover } from "../engine/recovery.ts";
-import type { Stack } from "../engine/stack.ts";
-import { endOfSession } from "../engine/supervise.ts";
+import { crashedPlugins } from "../engine/supervise.ts";
 import type { CallEvidence } from "../evidence/call.ts";
 import type { Form } from "../evidence/forms.ts";
 import type { PluginEvidence } from "../evidence/plugin.ts";
-import type { Plugin } from "../hosts/host.ts";
-import type { Crasher, OwnedSession } from "../hosts/session.ts";
+import type { Plugin } from "../hosts/plugin.ts";
+import type { Culprit } from "../hosts/session.ts";
 import type { RunReport } from "../report/schema.ts";
 import { printable } from "../report/text.ts";
-import { KitError } from "../system/errors.ts";
 import { say } from "../system/progress.ts";
-import { callPlugins } from "./calls.ts";
-import { runHandlers } from "./handlers.ts";
 import type { Attempt } from "./rounds.ts";
 import { SettingsTrials } from "./settings-trials.ts";
 import { tryTurn } from "./turn.ts";
@@ -43,132 +39,100 @@ interface Found {
   uncallable: Map<string, string>;
 }
 
-/** Calls every tool of some plugins on one release, and replaces the session whenever one of them takes it down. */
+/** Keeps what the calls to some plugins on one release show, and blames whichever of them takes the session down. */
 export class Checker {
-  stack: Stack<OwnedSession>;
+  readonly stack: Driver;
   access: AgentAccess | undefined;
   /** Told of every attempt at a call, with the tally that its tool has on the settings being tried. */
   onAttempt: ((attempt: Attempt, judged: JudgedCall, tally: Tally) => void) | undefined;
   readonly tallies = new Tallies();
-  #plan: CheckPlan;
   readonly #trials: SettingsTrials<Found> | undefined;
   /** What a session that is gone, or an earlier trial, showed of a plugin whose calls are done. */
   readonly #settled = new Map<string, PluginEvidence>();
-  /** A call that never ended keeps the host from replacing its plugin. */
-  #hasHungCall = false;
   #isCrashBlamed = false;
   /** For each plugin whose calls were planned, why some of its tools got none. */
-  readonly #uncallable = new Map<string, Map<string, string>>();
+  readonly uncallable = new Map<string, Map<string, string>>();
   /** Calls that were running when the session went down with no word of why. */
   readonly #suspects = new Set<Attempt>();
 
   static async start(given: CheckPlan): Promise<Checker> {
     const { resources } = given;
     const trials = given.madeUpSettings && new SettingsTrials<Found>(resources, given.madeUpSettings);
-    const plan = { ...given, plugins: given.plugins.map((source) => trials?.begin(source) ?? source) };
-    return new Checker(plan, await bootStack(plan), trials);
+    const plugins = given.plugins.map((source) => trials?.begin(source) ?? source);
+    return new Checker(await Driver.start({ ...given, plugins }), trials);
   }
 
-  private constructor(plan: CheckPlan, stack: Stack<OwnedSession>, trials: SettingsTrials<Found> | undefined) {
-    this.#plan = plan;
+  private constructor(stack: Driver, trials: SettingsTrials<Found> | undefined) {
     this.stack = stack;
     this.#trials = trials;
   }
 
   subjects(): Subject[] {
-    const { plugins } = this.#plan;
+    const { plugins } = this.stack;
     const asSettled = (plugin: PluginEvidence): PluginEvidence =>
       (plugin.failure?.kind === "crashed" ? undefined : this.#settled.get(plugin.id)) ?? plugin;
     const present = subjectsOf(this.stack, false);
     const absent = [...this.#settled.values()]
       .filter(({ id }) => !present.some(({ plugin }) => plugin.id === id))
-      .map((plugin) => ({ plugin, host: this.#plan.release.facts, fullyConfigured: false }));
+      .map((plugin) => ({ plugin, host: this.stack.facts, fullyConfigured: false }));
     return inOrderOf(plugins, [...present, ...absent])
       .filter(({ plugin }) => plugins.some(({ id }) => id === plugin.id))
       .map((subject) => ({ ...subject, plugin: this.access?.review(subject.plugin) ?? asSettled(subject.plugin) }));
   }
 
-  /** The plugins that belong in the session. */
-  admitted(): Plugin[] {
-    return this.#plan.plugins.filter(({ id }) => !this.stack.excluded.some((plugin) => plugin.id === id));
-  }
-
-  /** Those of them whose tools are still to be called. */
+  /** The plugins in the session whose tools are still to be called. */
   pending(): Plugin[] {
-    return this.admitted().filter(({ id }) => !this.#uncallable.has(id));
+    return this.stack.admitted().filter(({ id }) => !this.uncallable.has(id));
   }
 
   /** Goes on with these plugins, and forgets all that was found about the `changed` ids. The session is left as it is. */
   replan(plugins: Plugin[], changed: string[]): void {
     const planned = (source: Plugin): Plugin =>
-      (changed.includes(source.id) ? undefined : this.#plan.plugins.find(({ id }) => id === source.id)) ??
+      (changed.includes(source.id) ? undefined : this.stack.plugins.find(({ id }) => id === source.id)) ??
       this.#trials?.begin(source) ??
       source;
     this.#startOver(plugins.map(planned), changed);
   }
 
-  callEveryTool(): Promise<void> {
-    return this.#onBestSettings(() => this.#callPending());
-  }
-
-  /** Finds the settings on which each plugin registers the most, and calls no tool. */
-  settleSettings(): Promise<void> {
-    return this.#onBestSettings(() => Promise.resolve());
-  }
-
   /** `undispatched` is "ignored" where no tool was meant to be called, and only drift is judged. */
   report(undispatched: "hint" | "ignored" = "hint"): RunReport {
     const run = reportRun(this.stack, this.subjects(), this.tallies, (id) => this.rulesFor(id, undispatched));
-    return { ...run, forms: this.#plan.forms };
+    return { ...run, forms: this.stack.forms };
   }
 
   rulesFor(plugin: string, undispatched: "hint" | "ignored"): Rules {
     return {
-      tools: this.#plan.resources.settings.tools,
-      handlers: this.#plan.resources.settings.handlers,
-      forms: this.#plan.forms,
+      tools: this.stack.resources.settings.tools,
+      handlers: this.stack.resources.settings.handlers,
+      forms: this.stack.forms,
       strictParameters: false,
       undispatched,
       driftOnly: undispatched === "ignored",
-      uncallable: this.#uncallable.get(plugin),
+      uncallable: this.uncallable.get(plugin),
     };
-  }
-
-  isSessionSpent(): boolean {
-    return this.#hasHungCall || this.stack.session.hasEnded();
   }
 
   /** Whether code under test has ended the session between turns, and is yet to be blamed for it. */
   hasNewCrash(): boolean {
-    const { session } = this.stack;
-    const crasher = session.hasEnded() && !this.#isCrashBlamed ? session.crasher() : undefined;
-    return crasher !== undefined && this.#isCurrent(crasher);
+    const { phase, culprit } = this.stack.session.state();
+    return phase === "ended" && !this.#isCrashBlamed && culprit !== undefined && this.#isCurrent(culprit);
   }
 
   blameNewCrash(): void {
     if (!this.hasNewCrash()) return;
     this.#isCrashBlamed = true;
-    this.stack.excluded.push(...(this.#blameOutsideTurn(this.stack.session.crasher(), this.#plan.forms[0]) ?? []));
+    this.#blameOutsideTurn(this.stack.session.state().culprit);
   }
 
-  async replaceSession(blamed: PluginEvidence[] = []): Promise<void> {
-    const { session, excluded } = this.stack;
-    excluded.push(...blamed);
+  async replaceSession(): Promise<void> {
     // A plugin whose calls are done only slows the boot, unless it competes for the name of a tool.
     const names = this.pending().flatMap(({ declaredTools }) => declaredTools ?? []);
     const isNeeded = (id: string): boolean => {
       const settled = this.#settled.get(id);
       return !settled || toolNames(settled).some((name) => names.includes(name));
     };
-    await session.stop();
-    const stack = await bootStack({
-      ...this.#plan,
-      setup: { ...this.#plan.setup, operator: session.setup.operator },
-      plugins: this.admitted().filter(({ id }) => isNeeded(id)),
-    });
-    this.stack = { ...stack, excluded: [...excluded, ...stack.excluded] };
-    this.#hasHungCall = this.#isCrashBlamed = false;
-    session.removeFiles();
+    await this.stack.restart(this.stack.admitted().filter(({ id }) => isNeeded(id)));
+    this.#isCrashBlamed = false;
   }
 
   /** Hands the calls that can be judged to `judge`, and gives the turns that must be run again. */
@@ -179,50 +143,27 @@ export class Checker {
   ): Promise<Attempt[][]> {
     const turn = await tryTurn(this.stack, planned, form);
     const { calls, end } = turn;
-    this.#hasHungCall ||= end.kind === "hung";
     const isOutsideTurn = isHostDown(end) && !calls.some(({ disruption }) => disruption);
-    const blamed = isOutsideTurn
-      ? this.#blameOutsideTurn(end.kind === "host-ended" ? end.crasher : undefined, form)
-      : undefined;
-    const { done, again, unexplained } = recover(planned, turn, this.#suspects, blamed !== undefined);
+    const isExplained =
+      isOutsideTurn && this.#blameOutsideTurn(end.kind === "host-ended" ? end.culprit : undefined, form);
+    const { done, again, unexplained } = recover(planned, turn, this.#suspects, isExplained);
     judge(done);
     if (unexplained) say(`${unexplained} Its calls are made again, one at a time.`);
-    if (isHostDown(end)) await this.replaceSession(blamed);
+    if (isHostDown(end)) await this.replaceSession();
     return again;
   }
 
   /** Goes on in a new session, if code under test has ended or frozen this one outside a turn. Tells whether it has. */
   async recoverFromHandler(requestFailed: boolean): Promise<boolean> {
-    const { session } = this.stack;
-    const ended = await endOfSession(session, requestFailed);
-    await assertHealthy(this.stack);
-    if (!ended && !session.isStuckLoading(0)) return false;
-    const blamed = session.handlers?.blameRequest() ? [] : this.#blameOutsideTurn(ended?.crasher, this.#plan.forms[0]);
-    if (!blamed) throw new KitError(ended?.error ?? "The host's main thread is blocked.");
-    await this.replaceSession(blamed);
-    return true;
-  }
-
-  stop(): Promise<void> {
-    return this.stack.session.stop();
-  }
-
-  #startOver(plugins: Plugin[], changed: string[]): void {
-    this.#plan = { ...this.#plan, plugins };
-    for (const id of changed) {
-      this.tallies.forget(id);
-      for (const known of [this.#uncallable, this.#settled]) known.delete(id);
-    }
-    const rejected = plugins
-      .filter(({ id, failure }) => failure && failure.kind !== "not-installed" && changed.includes(id))
-      .map((source) => this.#plan.release.inspect(source, this.#plan.resources.pluginConfig[source.id]));
-    this.stack.excluded = [...this.stack.excluded.filter(({ id }) => !changed.includes(id)), ...rejected];
+    const isDown = await this.stack.isDownAfterRequest(requestFailed, (culprit) => this.#blameOutsideTurn(culprit));
+    if (isDown) await this.replaceSession();
+    return isDown;
   }
 
   /** Repeats `tryOut` in a new session for as long as some plugin has other made-up settings to try. */
-  async #onBestSettings(tryOut: () => Promise<void>): Promise<void> {
+  async onBestSettings(tryOut?: () => Promise<void>): Promise<void> {
     for (;;) {
-      await tryOut();
+      await tryOut?.();
       const subjects = this.subjects();
       const again = subjects.filter(({ plugin }) => this.#isToBeTriedAgain(plugin)).map(({ plugin }) => plugin.id);
       if (again.length === 0) return;
@@ -233,6 +174,14 @@ export class Checker {
     }
   }
 
+  #startOver(plugins: Plugin[], changed: string[]): void {
+    this.stack.replan(plugins, changed);
+    for (const id of changed) {
+      this.tallies.forget(id);
+      for (const known of [this.uncallable, this.#settled]) known.delete(id);
+    }
+  }
+
   #isToBeTriedAgain(plugin: PluginEvidence): boolean {
     const { id } = plugin;
     if (!this.#trials?.isSearching(id)) return false;
@@ -240,48 +189,42 @@ export class Checker {
     const calls = [...tallies.values()].flatMap(({ samples }) => [...samples.values()]);
     const outcome = this.#trials.learn(
       { plugin, calls },
-      { plugin, tallies, uncallable: this.#uncallable.get(id) ?? new Map() },
+      { plugin, tallies, uncallable: this.uncallable.get(id) ?? new Map() },
     );
     if (!outcome) return false;
     const source = "next" in outcome ? outcome.next : outcome.source;
     this.#startOver(
-      this.#plan.plugins.map((each) => (each.id === id ? source : each)),
+      this.stack.plugins.map((each) => (each.id === id ? source : each)),
       [id],
     );
     if ("next" in outcome) return true;
     const { best } = outcome;
     this.tallies.restore(id, best.tallies);
-    this.#uncallable.set(id, best.uncallable);
+    this.uncallable.set(id, best.uncallable);
     this.#settled.set(id, best.plugin);
     // It stands for a session that is gone, so the plugin has no further part in this one.
     this.stack.excluded.push(best.plugin);
     return false;
   }
 
-  async #callPending(): Promise<void> {
-    const pending = this.pending();
-    for (const { id } of pending) this.#uncallable.set(id, new Map());
-    if (pending.length > 0) await callPlugins(this, pending, this.#uncallable);
-    await runHandlers(this);
-  }
-
-  /** Blames an earlier call's timer, or a plugin's own background work. Gives the plugins to leave out from now on. */
-  #blameOutsideTurn(crasher: Crasher | undefined, form: Form): PluginEvidence[] | undefined {
-    if (crasher && !this.#isCurrent(crasher)) return [];
-    if (crasher?.plugin && crasher.call) {
-      const tally = this.tallies.of(crasher.plugin.id, crasher.call.tool);
+  /** Blames an earlier call's timer, or leaves out a plugin for its own background work. Tells whether anything explains it. */
+  #blameOutsideTurn(culprit: Culprit | undefined, form = this.stack.forms[0]): boolean {
+    if (culprit && !this.#isCurrent(culprit)) return true;
+    if (culprit?.plugin && culprit.call) {
+      const tally = this.tallies.of(culprit.plugin.id, culprit.call.tool);
       // If it happens again with the tool left alone, the whole plugin has to go.
       if (!tally.hasCrashedHost()) {
-        tally.lateCrash = { detail: crasher.detail, form, denials: crasher.denials };
-        return [];
+        tally.lateCrash = { detail: culprit.detail, form, denials: culprit.denials };
+        return true;
       }
     }
-    const blamed = this.stack.session.crashedPlugins();
-    return blamed.length > 0 ? blamed : undefined;
+    const blamed = crashedPlugins(this.stack.session);
+    this.stack.excluded.push(...blamed);
+    return blamed.length > 0;
   }
 
   /** Whether it is the code under test. The timers of an earlier copy can outlive it. */
-  #isCurrent({ plugin }: Crasher): boolean {
-    return plugin !== undefined && this.admitted().includes(plugin);
+  #isCurrent({ plugin }: Culprit): boolean {
+    return plugin !== undefined && this.stack.admitted().includes(plugin);
   }
 }

@@ -1,4 +1,4 @@
-import type { Plugin } from "../hosts/host.ts";
+import type { Plugin } from "../hosts/plugin.ts";
 
 /** A session holds only one plugin of a kind such as "memory", so each further one of that kind needs another session. */
 export function groupsThatFitOneSession(plugins: Plugin[]): Plugin[][] {

@@ -26,9 +26,9 @@ export async function findPlugins(names: string[], settings: Settings, choice?: 
   if (choice && stranger) {
     const [pattern = root] = stranger.patterns;
     // Where no host recognises it, the chosen one says best what it lacks.
-    if (!stranger.host.recognises(resolve(root, pattern))) choice.host.findPlugins(root, [pattern]);
+    if (!stranger.host.kind.recognises(resolve(root, pattern))) choice.host.kind.find(root, [pattern]);
     throw new UsageError(
-      `${choice.chosenBy} is for plugins of ${choice.host.label}, and has no meaning for ${pattern}, which is for ${stranger.host.label}.`,
+      `${choice.chosenBy} is for plugins of ${choice.host.kind.label}, and has no meaning for ${pattern}, which is for ${stranger.host.kind.label}.`,
     );
   }
   for (const folder of names.map((name) => resolve(name)).filter((path) => path !== root)) {
@@ -37,7 +37,7 @@ export async function findPlugins(names: string[], settings: Settings, choice?: 
   }
   const found: HostPlugins[] = [];
   for (const { host, patterns } of chosen) {
-    const plugins = await host.resolvePlugins(patterns, ownNewFolder(join(tmpdir(), "dispatch-probe-")).path);
+    const plugins = await host.kind.resolve(patterns, ownNewFolder(join(tmpdir(), "dispatch-probe-")).path);
     found.push({ host, plugins });
   }
   return found;

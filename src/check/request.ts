@@ -1,13 +1,17 @@
 import { installAll } from "../engine/boot.ts";
 import { type Resources, startResources } from "../engine/resources.ts";
 import { besideOthers } from "../hosts/distinct.ts";
-import type { Host, Plugin, Release } from "../hosts/host.ts";
+import { chooseForms } from "../hosts/forms.ts";
+import type { Host, Release } from "../hosts/host.ts";
+import type { Plugin } from "../hosts/plugin.ts";
 import type { Installation } from "../hosts/installation.ts";
 import type { RunReport } from "../report/schema.ts";
 import type { Settings } from "../settings/load.ts";
 import type { FormChoice } from "../settings/schema.ts";
+import { unique } from "../system/values.ts";
 import { reportAtRest } from "./at-rest.ts";
 import { Checker, type CheckPlan } from "./checker.ts";
+import { callEveryTool } from "./every-tool.ts";
 import { groupsThatFitOneSession } from "./exclusive-kinds.ts";
 import { checkAgents, operatorPlan } from "./operator/check-installation.ts";
 
@@ -28,19 +32,23 @@ export interface CheckRequest {
 }
 
 export async function checkPlugins(request: CheckRequest): Promise<RunReport> {
-  const { settings, release, plugins, forms } = request;
+  const { settings, host, release, plugins, forms } = request;
   if (plugins.every(({ failure }) => failure?.kind === "rejected"))
-    return reportAtRest(plugins, release, release.forms(forms), settings);
+    return reportAtRest(plugins, host.kind, release, chooseForms(release.facts, forms), settings);
 
   const checkGroup = (group: Plugin[]): Promise<RunReport> =>
     withChecker({ ...request, plugins: group, withTheirServers: true }, async (checker) => {
-      await checker.callEveryTool();
+      await callEveryTool(checker);
       await checker.stack.session.handlers?.shutDown();
       return checker.report();
     });
   const [first = [], ...others] = groupsThatFitOneSession(plugins);
   const run = await checkGroup(first);
-  for (const group of others) run.plugins.push(...(await checkGroup(group)).plugins);
+  for (const group of others) {
+    const { plugins: more, caveats } = await checkGroup(group);
+    run.plugins.push(...more);
+    if (caveats) run.caveats = unique([...(run.caveats ?? []), ...caveats]);
+  }
   return run;
 }
 
@@ -68,11 +76,11 @@ export async function withChecker<Result>(
     const { host, release, withTheirServers } = request;
     const installed = await installAll(release, request.plugins, resources);
     const brought = withTheirServers
-      ? installed.flatMap((plugin) => (plugin.failure ? [] : (host.serversOf?.(plugin) ?? [])))
+      ? installed.flatMap((plugin) => (plugin.failure ? [] : (host.kind.serversOf?.(plugin) ?? [])))
       : [];
     const plugins = [...installed, ...(await installAll(release, besideOthers(brought, installed), resources))];
     const checker = await Checker.start(adapt(checkPlanOf({ ...request, plugins }, resources)));
-    return await use(checker).finally(() => checker.stop());
+    return await use(checker).finally(() => checker.stack.session.stop());
   } finally {
     await resources.stop();
   }
@@ -90,7 +98,7 @@ export function checkPlanOf(
     resources,
     release,
     plugins,
-    forms: release.forms(forms),
+    forms: chooseForms(release.facts, forms),
     madeUpCalls: { standIn, allowWrites },
     madeUpSettings: standIn ? { prefersNone: strict } : undefined,
   };

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { OpenSetting } from "../evidence/setting.ts";
-import type { Plugin } from "../hosts/host.ts";
+import type { Plugin } from "../hosts/plugin.ts";
 import { namedSecretsIn } from "../evidence/secret-names.ts";
 import type { Resources } from "../engine/resources.ts";
 import { writeWhole } from "../system/files.ts";
@@ -43,7 +43,7 @@ export class SettingsTrials<Result> {
     const { host, settings, pluginConfig, workspace } = this.#resources;
     const { env, hostConfig, allowHosts } = settings;
     const folder = join(workspace, madeUpFolder(id));
-    const { open, code } = host.needsOf(source, { pluginConfig: pluginConfig[id], hostConfig });
+    const { open, code } = host.kind.needsOf(source, { pluginConfig: pluginConfig[id], hostConfig });
     const start = {
       open,
       code,

@@ -4,16 +4,14 @@ import { isDeepStrictEqual } from "node:util";
 import type { Resources } from "../engine/resources.ts";
 import type { CallEvidence } from "../evidence/call.ts";
 import type { Form } from "../evidence/forms.ts";
-import type { Stack } from "../engine/stack.ts";
-import { useForm } from "../engine/change.ts";
+import type { Driver } from "../engine/driver.ts";
 import { endOfSession, type TurnEnd } from "../engine/supervise.ts";
-import { runTurn } from "../engine/turn.ts";
 import { assertNoLinkOut } from "../system/paths.ts";
 import type { Attempt } from "./rounds.ts";
 
 /** One turn of made-up calls. The host can also go down just after its reply, while the audit rows are fetched. */
 export async function tryTurn(
-  stack: Stack,
+  stack: Driver,
   attempts: Attempt[],
   form: Form,
 ): Promise<{ calls: CallEvidence[]; end: TurnEnd }> {
@@ -27,11 +25,10 @@ export async function tryTurn(
   const calls = attempts.map(({ tool, args }) => ({ tool, args }));
   for (const { files = {} } of attempts) writeFiles(resources, files);
   try {
-    await useForm(stack, form);
-    return await runTurn(stack, { form, calls, agent: attempts[0]?.agent, rules });
+    return await stack.runTurn({ form, calls, agent: attempts[0]?.agent, rules });
   } catch (error) {
     const end = await endOfSession(session, true);
-    if (end?.crasher) return { calls: [], end };
+    if (end?.culprit) return { calls: [], end };
     throw error;
   }
 }

@@ -1,6 +1,7 @@
 import { findPlugins, type HostChoice } from "../check/find-plugins.ts";
 import type { CheckRequest } from "../check/request.ts";
 import { formsMeantFor, type HostPlugins, withServers } from "../hosts/choice.ts";
+import { chooseForms } from "../hosts/forms.ts";
 import type { Release } from "../hosts/host.ts";
 import { defaultHost, hosts } from "../hosts/index.ts";
 import type { Installation } from "../hosts/installation.ts";
@@ -27,12 +28,12 @@ export async function requestsOf(
     const forms = groups.length > 1 ? formsMeantFor(host, choice) : choice;
     const releases: Release[] = [];
     for (const wanted of releasesOf(host.name, flags) ?? [undefined]) {
-      const release = await host.install(wanted, settings.environment);
-      if (releases.some(({ location }) => location === release.location))
+      const release = await host.open(wanted, settings.environment);
+      if (releases.some(({ facts }) => facts.location === release.facts.location))
         say(`${wanted} is ${release.facts.label}, which was named already and runs once.`);
       else releases.push(release);
     }
-    for (const release of releases) release.forms(forms);
+    for (const release of releases) chooseForms(release.facts, forms);
     assertKnown(flags.builtin ?? [], releases);
     const { strict, standIn, allowWrites } = flags;
     requests.push(
@@ -56,8 +57,8 @@ async function groupsOf(names: string[], flags: CheckFlags, settings: Settings):
 
   const groups = host && names.length === 0 ? [{ host, plugins: [] }] : await findPlugins(names, settings, choice);
   return groups.map((group) => {
-    const own = group.host.builtinPlugin?.(builtin);
-    if (!own) throw new UsageError(`--builtin has no meaning for ${group.host.label}. It goes with --gptme.`);
+    const own = group.host.kind.builtinPlugin?.(builtin);
+    if (!own) throw new UsageError(`--builtin has no meaning for ${group.host.kind.label}. It goes with --gptme.`);
     if (group.plugins.some(({ id }) => id === own.id))
       throw new UsageError(`--builtin adds the plugin "${own.id}", and a folder has that name too. Check them apart.`);
     return { host: group.host, plugins: [...group.plugins, own] };
@@ -70,7 +71,7 @@ function releasesOf(host: string, flags: CheckFlags): string[] | undefined {
 }
 
 function assertKnown(builtins: string[], releases: Release[]): void {
-  const known = unique(releases.flatMap(({ builtinTools = [] }) => builtinTools));
+  const known = unique(releases.flatMap(({ facts }) => facts.builtinTools ?? []));
   const unknown = builtins.filter((name) => !known.includes(name));
   if (unknown.length > 0)
     throw new UsageError(

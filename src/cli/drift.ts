@@ -1,5 +1,5 @@
 import { relative } from "node:path";
-import type { Plugin } from "../hosts/host.ts";
+import type { Plugin } from "../hosts/plugin.ts";
 import { defaultHost as host } from "../hosts/index.ts";
 import { undeclaredNames } from "../diagnosis/plugin/subject.ts";
 import { buildReport } from "../report/build.ts";
@@ -28,13 +28,13 @@ export async function drift(names: string[], flags: DriftFlags): Promise<number>
   const packaged = plugins.find(({ tarball }) => tarball);
   if (flags.fix && packaged)
     throw new UsageError(`--fix edits a plugin's folder, but ${packaged.shownAs} is a package.`);
-  const release = await host.install(flags.openclaw, settings.environment);
+  const release = await host.open(flags.openclaw, settings.environment);
   const folder = reportFolder(flags, settings);
   beginReport(folder, []);
 
   const observe = (current: Plugin[]): Promise<{ run: RunReport; missing: string[][] }> =>
     withChecker({ settings, host, release, plugins: current, standIn: flags.standIn }, async (checker) => {
-      await checker.settleSettings();
+      await checker.onBestSettings();
       return {
         run: checker.report("ignored"),
         missing: checker.subjects().map(({ plugin }) => undeclaredNames(plugin)),
@@ -44,7 +44,7 @@ export async function drift(names: string[], flags: DriftFlags): Promise<number>
   if (flags.fix && seen.missing.flat().length > 0) {
     plugins.forEach((plugin, index) => declare(plugin, seen.missing[index] ?? []));
     // A registration that the host dropped may have hidden more, so the result is observed and not assumed.
-    seen = await observe(plugins.map((plugin) => host.readPlugin(plugin.folder)));
+    seen = await observe(plugins.map((plugin) => host.kind.read(plugin.folder)));
   }
 
   const { run } = seen;
@@ -58,6 +58,6 @@ export async function drift(names: string[], flags: DriftFlags): Promise<number>
 }
 
 function declare(plugin: Plugin, names: string[]): void {
-  const file = names.length > 0 ? host.declareTools?.(plugin, names) : undefined;
+  const file = names.length > 0 ? host.kind.declareTools?.(plugin, names) : undefined;
   if (file) say(printable(`Added ${quoted(names)} to ${relative(".", file)}`));
 }

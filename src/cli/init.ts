@@ -42,7 +42,7 @@ export async function init(folders: string[], flags: InitFlags): Promise<number>
   const [{ host, plugins } = { host: defaultHost, plugins: [] }, other] = await findPlugins(folders, settings);
   if (other)
     throw new UsageError(
-      `init writes probes for one host at a time, so name the plugins of ${host.label} or of ${other.host.label}.`,
+      `init writes probes for one host at a time, so name the plugins of ${host.kind.label} or of ${other.host.kind.label}.`,
     );
   const packaged = plugins.find(({ tarball }) => tarball);
   if (packaged) throw new UsageError(`init writes probes for a plugin's folder, but ${packaged.shownAs} is a package.`);
@@ -50,7 +50,7 @@ export async function init(folders: string[], flags: InitFlags): Promise<number>
   const request = {
     settings,
     host,
-    release: await host.install(undefined, settings.environment),
+    release: await host.open(undefined, settings.environment),
     plugins,
     standIn: true,
   };

@@ -8,7 +8,6 @@ import { mutationReport, type MutationReport, statusOf } from "../mutation/repor
 import { renderMutation } from "../mutation/terminal.ts";
 import { planSuite, startSuites } from "../playwright/start.ts";
 import type { Settings } from "../settings/load.ts";
-import { stopStack } from "../engine/stack.ts";
 import { UsageError } from "../system/errors.ts";
 import { writeJson } from "../system/files.ts";
 import { ownNewFolder } from "../system/ownership.ts";
@@ -40,11 +39,11 @@ async function onOneStack(configFile: string, settings: Settings, only: string[]
     const stability = { ...settings.stability, windowSeconds: 0 };
     const plan = planSuite({ ...settings, stability }, await readSuite(project));
     const [suite] = await startSuites({ ...plan, hosts: plan.hosts.filter(({ host }) => host === defaultHost) });
-    if (!suite) throw new UsageError(`mutate is for plugins of ${defaultHost.label}, and the settings find none.`);
+    if (!suite) throw new UsageError(`mutate is for plugins of ${defaultHost.kind.label}, and the settings find none.`);
     try {
       return await runMutants(project, suite, only);
     } finally {
-      await stopStack(suite.stack);
+      await suite.stack.stop();
     }
   } finally {
     scratch.discard();

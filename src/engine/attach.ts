@@ -1,14 +1,18 @@
-import type { Host, Plugin } from "../hosts/host.ts";
+import { chooseForms } from "../hosts/forms.ts";
+import type { Host } from "../hosts/host.ts";
+import type { Plugin } from "../hosts/plugin.ts";
 import type { RunningStack } from "../settings/attachment.ts";
 import type { Settings } from "../settings/load.ts";
 import { KitError, messageOf, UsageError } from "../system/errors.ts";
 import { say } from "../system/progress.ts";
 import { quoted } from "../system/values.ts";
+import { sessionPlan } from "./boot.ts";
 import { proveChange, untilStable } from "./change.ts";
 import { callControl } from "./control.ts";
+import { Driver } from "./driver.ts";
 import { startResources } from "./resources.ts";
 import { addPlugins } from "./secrets.ts";
-import { type Stack, stopStack } from "./stack.ts";
+import type { Stack } from "./stack.ts";
 
 export interface AttachPlan {
   host: Host;
@@ -19,28 +23,30 @@ export interface AttachPlan {
 }
 
 /** Joins a stack that somebody else runs. Whatever it lacks is named here, before any probe. */
-export async function attachStack(plan: AttachPlan): Promise<Stack> {
+export async function attachStack(plan: AttachPlan): Promise<Driver> {
   const { host, settings, running, plugins, services } = plan;
   assertAttachable(plan);
-  const attachment = await host.attach?.(running, plugins, settings.environment.DISPATCH_PROBE_FORMS);
-  if (!attachment) throw new UsageError("This host is no server, so a run cannot be attached to it.");
+  const release = await host.attach?.(running, settings.environment.DISPATCH_PROBE_FORMS);
+  if (!release) throw new UsageError("This host is no server, so a run cannot be attached to it.");
 
   const resources = await startResources(host, settings, services, {
-    running: { ...running, workspace: attachment.workspace },
+    running: { ...running, workspace: release.workspace },
   });
   addPlugins(resources, plugins);
-  let stack: Stack | undefined;
+  let stack: Driver | undefined;
   try {
     await resources.services.ready;
-    const { session, hasChanged } = await attachment.join(resources);
-    stack = { resources, session, forms: attachment.forms, excluded: [] };
-    await untilStable(session, settings);
-    if (hasChanged) await proveChange(stack);
+    const { facts } = release;
+    const joining = { resources, release, plugins, forms: chooseForms(facts, undefined) };
+    const planned = sessionPlan(joining);
+    const session = await release.start(planned);
+    stack = new Driver(joining, { ...joining, facts, session, excluded: [], folder: planned.folder });
+    await untilStable(stack);
+    if (session.hasChanged) await proveChange(stack);
     await proveWiring(stack);
-    await session.prepareAudit();
     return stack;
   } catch (error) {
-    await (stack ? stopStack(stack) : resources.stop()).catch((failure: unknown) => say(messageOf(failure)));
+    await (stack ?? resources).stop().catch((failure: unknown) => say(messageOf(failure)));
     throw error;
   }
 }

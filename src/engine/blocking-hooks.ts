@@ -1,12 +1,13 @@
 import type { Form } from "../evidence/forms.ts";
+import type { ControlResult } from "../hosts/extras.ts";
 import type { PluginHook } from "../hosts/handlers.ts";
-import type { ControlCall } from "../hosts/session.ts";
 import { headlineOf } from "../system/errors.ts";
 import { callControl } from "./control.ts";
 import type { Stack } from "./stack.ts";
+import { isUsable } from "./supervise.ts";
 
 /** Dispatches the known-good tool. A hook is blamed if the call fails with it and completes without it, in one session. */
-export async function callControlPastHooks(stack: Stack, form: Form): ReturnType<ControlCall> {
+export async function callControlPastHooks(stack: Stack, form: Form): Promise<ControlResult> {
   const { session } = stack;
   const { handlers } = session;
   const first = await callControl(stack, form);
@@ -14,10 +15,10 @@ export async function callControlPastHooks(stack: Stack, form: Form): ReturnType
 
   // A hook that ends the chain hides those after it.
   let muted: PluginHook[] = [];
-  let answer: Awaited<ReturnType<ControlCall>> = first;
+  let answer: ControlResult = first;
   while ("problem" in answer) {
     const more = handlers.suspects().filter((hook) => !muted.some((other) => isSame(hook, other)));
-    if (more.length === 0 || session.isStuckLoading(0) || !(await session.isResponsive())) return first;
+    if (more.length === 0 || !(await isUsable(session))) return first;
     muted = [...muted, ...more];
     handlers.mute(muted);
     answer = await callControl(stack, form);

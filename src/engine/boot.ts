@@ -1,6 +1,10 @@
+import { mkdtempSync } from "node:fs";
+import { join } from "node:path";
 import type { PluginEvidence } from "../evidence/plugin.ts";
-import type { Forms, Plugin, Release } from "../hosts/host.ts";
-import type { OwnedSession, SessionPlan, Setup } from "../hosts/session.ts";
+import type { Forms } from "../hosts/forms.ts";
+import type { Release } from "../hosts/host.ts";
+import type { Plugin } from "../hosts/plugin.ts";
+import type { SessionPlan, Setup } from "../hosts/session.ts";
 import { printable } from "../report/text.ts";
 import { headlineOf, KitError, messageOf } from "../system/errors.ts";
 import { PortTaken } from "../system/ports.ts";
@@ -12,6 +16,7 @@ import { lookUpTools } from "./look.ts";
 import type { Resources } from "./resources.ts";
 import { addPlugins } from "./secrets.ts";
 import type { Stack } from "./stack.ts";
+import { crashedPlugins, superviseStart } from "./supervise.ts";
 import { assertWithinToolLimit } from "./tool-limit.ts";
 
 export interface BootPlan {
@@ -24,8 +29,11 @@ export interface BootPlan {
   setup?: Partial<Setup>;
   madeUpCalls?: SessionPlan["madeUpCalls"];
   /** Runs once the control tool has been dispatched. */
-  whenReady?: (session: OwnedSession) => Promise<void>;
+  whenReady?: (stack: Stack) => Promise<void>;
 }
+
+/** `folder` has the files of its session. */
+export type Booted = Stack & Pick<SessionPlan, "folder">;
 
 interface BootFailure {
   problem: string;
@@ -42,18 +50,15 @@ export async function installAll(release: Release, sources: Plugin[], run: Resou
   run.secrets.publish([release.facts.label]);
   addPlugins(run, sources);
   const plugins: Plugin[] = [];
-  for (const source of sources) plugins.push(await release.installPlugin(source, run));
+  for (const source of sources) plugins.push(await run.host.kind.install(source, release, run));
   return plugins;
 }
 
 /** Boots a session and dispatches the control tool. A plugin that prevents either is left out, and blamed alone. */
-export async function bootStack(plan: BootPlan): Promise<Stack<OwnedSession>> {
-  const { pluginConfig } = plan.resources;
-  assertWithinToolLimit(plan.plugins.map((source) => plan.release.inspect(source, undefined)));
-  // A package that the host would not install is loaded as it was unpacked, to show what else is wrong with it.
-  const excluded = plan.plugins
-    .filter(({ failure }) => failure && failure.kind !== "not-installed")
-    .map((source) => plan.release.inspect(source, pluginConfig[source.id]));
+export async function bootStack(plan: BootPlan): Promise<Booted> {
+  const { resources, release } = plan;
+  assertWithinToolLimit(plan.plugins.map((source) => resources.host.kind.inspect(source, undefined, release)));
+  const excluded = unloadable(plan.plugins, plan);
   for (;;) {
     const plugins = plan.plugins.filter(({ id }) => !excluded.some((plugin) => plugin.id === id));
     const result = await attempt({ ...plan, plugins });
@@ -62,6 +67,13 @@ export async function bootStack(plan: BootPlan): Promise<Stack<OwnedSession>> {
       ...(result.blamed.length > 0 ? result.blamed : await isolate({ ...plan, plugins, whenReady: undefined }, result)),
     );
   }
+}
+
+/** A package that the host would not install is loaded as it was unpacked, to show what else is wrong with it. */
+export function unloadable(plugins: Plugin[], { resources, release }: BootPlan): PluginEvidence[] {
+  return plugins
+    .filter(({ failure }) => failure && failure.kind !== "not-installed")
+    .map((source) => resources.host.kind.inspect(source, resources.pluginConfig[source.id], release));
 }
 
 /** With no direct evidence, a plugin is blamed only if the session works without it and fails with it alone. */
@@ -95,7 +107,7 @@ async function isolate(plan: BootPlan, failure: BootFailure): Promise<PluginEvid
 }
 
 /** A port is free only until the session listens on it. Nothing else knows it yet, so one that is lost is replaced. */
-function attempt(plan: BootPlan): Promise<Stack<OwnedSession> | BootFailure> {
+function attempt(plan: BootPlan): Promise<Booted | BootFailure> {
   return attemptOnNewPort(plan).catch((error: unknown) => {
     if (!(error instanceof PortTaken)) throw error;
     say(`${error.message} The gateway moves to another.`);
@@ -103,57 +115,57 @@ function attempt(plan: BootPlan): Promise<Stack<OwnedSession> | BootFailure> {
   });
 }
 
-async function attemptOnNewPort(plan: BootPlan): Promise<Stack<OwnedSession> | BootFailure> {
+async function attemptOnNewPort(plan: BootPlan): Promise<Booted | BootFailure> {
   const { resources, release, plugins, forms } = plan;
   return step(`Starting ${release.facts.label} with ${count(plugins.length, "plugin")}`, async () => {
-    const session = await release.start(sessionPlan(plan)).catch((error: unknown) => {
+    const planned = sessionPlan(plan);
+    const session = await release.start(planned).catch((error: unknown) => {
       throw error instanceof Error && "syscall" in error
         ? new KitError(`The plugins cannot be copied for ${release.facts.label}: ${error.message}`)
         : error;
     });
-    const stack = { resources, session, forms, excluded: [] };
+    const stack = { resources, facts: release.facts, session, forms, excluded: [], folder: planned.folder };
     try {
       const problem = await prove(stack, plan);
       await assertHealthy(stack);
-      const blamed = problem === undefined ? [] : [...session.crashedPlugins(), ...(await session.rejectedPlugins())];
+      const blamed =
+        problem === undefined ? [] : [...crashedPlugins(session), ...((await session.rejectedPlugins?.()) ?? [])];
       // The host removes a copy that did not fit, so the disk may have room again by now.
       const diskFull = [...blamed, ...session.plugins()].find(({ failure }) => DISK_FULL.test(failure?.detail ?? ""));
       if (diskFull?.failure) throw unwritable(resources.scratch, diskFull.failure.detail);
       assertWithinToolLimit(session.plugins());
       if (problem === undefined) return stack;
       if (blamed.length === 0 && (OUTSIDE_CAUSE.test(problem) || DISK_FULL.test(problem))) throw new KitError(problem);
-      const kind = session.hasEnded() ? ("crashed" as const) : ("obstructs" as const);
+      const kind = session.state().phase === "ended" ? ("crashed" as const) : ("obstructs" as const);
       const suspects = session
         .plugins()
         .map((plugin) => ({ ...plugin, failure: { kind, detail: detailFor(plugin, problem) } }));
       await session.stop();
       return { problem, blamed, suspects };
     } catch (error) {
-      await session.kill();
+      await session.stop();
       throw error;
     }
   });
 }
 
 /** What is wrong with the session, if anything. Trouble with the rest of the stack is thrown. */
-async function prove(stack: Stack<OwnedSession>, { whenReady }: BootPlan): Promise<string | undefined> {
-  const { session, resources } = stack;
-  const [bootProblem] = await Promise.all([session.untilReady(), resources.database.ready, resources.services.ready]);
+async function prove(stack: Stack, { whenReady }: BootPlan): Promise<string | undefined> {
+  const { session, resources, facts, forms } = stack;
+  const [bootProblem] = await Promise.all([superviseStart(stack), resources.database.ready, resources.services.ready]);
   if (bootProblem !== undefined) return bootProblem;
 
   try {
-    for (const form of session.hasProcessPerForm ? stack.forms : [stack.forms[0]]) {
+    for (const form of facts.controlTool ? forms.slice(0, facts.hasProcessPerForm ? undefined : 1) : []) {
       const answer = await callControlPastHooks(stack, form);
-      session.assertUndisturbed();
       if ("problem" in answer) return answer.problem;
     }
     await lookUpTools(stack);
     // Only now: a first turn can hold the main thread for long enough to look like a drop.
-    await whenReady?.(session);
-    await session.prepareAudit();
+    await whenReady?.(stack);
     return undefined;
   } catch (error) {
-    if (session.hasEnded()) return messageOf(error);
+    if (session.state().phase === "ended") return messageOf(error);
     throw error;
   }
 }
@@ -164,7 +176,7 @@ export function detailFor({ log }: PluginEvidence, problem: string): string {
   return `${shorten(headlineOf(problem), 600)}${logged ? ` The log says: ${shorten(logged, 300)}` : ""}`;
 }
 
-function sessionPlan({ resources, plugins, forms, setup, madeUpCalls }: BootPlan): SessionPlan {
+export function sessionPlan({ resources, plugins, forms, setup, madeUpCalls }: BootPlan): SessionPlan {
   const { settings, services, pluginConfig } = resources;
   const mocks = Object.entries(services.addresses).map(([name, { gatewayUrl }]) => ({
     url: new URL(gatewayUrl),
@@ -172,6 +184,7 @@ function sessionPlan({ resources, plugins, forms, setup, madeUpCalls }: BootPlan
   }));
   return {
     run: resources,
+    folder: mkdtempSync(join(resources.scratch, "session-")),
     plugins,
     forms,
     madeUpCalls,

@@ -1,14 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Form } from "../evidence/forms.ts";
-import type { Session, Setup } from "../hosts/session.ts";
-import type { Settings } from "../settings/load.ts";
+import type { Setup } from "../hosts/session.ts";
 import type { PluginConfig } from "../settings/schema.ts";
 import { KitError, UsageError } from "../system/errors.ts";
 import { say, step } from "../system/progress.ts";
 import { merge } from "../system/values.ts";
 import { waitUntil } from "../system/waiting.ts";
 import { callControl } from "./control.ts";
-import type { Stack } from "./stack.ts";
+import { setupOf, type Stack } from "./stack.ts";
 
 export type SetupChange = Partial<Pick<Setup, "agents" | "pluginConfig">>;
 
@@ -17,17 +16,17 @@ export async function ensureSetup(
   stack: Stack,
   { agents = {}, pluginConfig = {} }: SetupChange,
 ): Promise<"found" | "created"> {
-  const { session, resources } = stack;
-  const { setup, config, facts } = session;
+  const { config } = stack.session;
+  const setup = setupOf(stack);
   const wanted = {
     ...setup,
     agents: { ...setup.agents, ...agents },
     pluginConfig: merge(setup.pluginConfig, pluginConfig) as PluginConfig,
   };
   if (isDeepStrictEqual(wanted, setup)) return "found";
-  if (!config) throw new UsageError(`The config of ${facts.label} cannot be changed while it runs.`);
+  if (!config) throw new UsageError(`The config of ${stack.facts.label} cannot be changed while it runs.`);
   if (!(await config.change(wanted))) return "found";
-  await untilStable(session, resources.settings);
+  await untilStable(stack);
   await proveChange(stack);
   return "created";
 }
@@ -36,14 +35,12 @@ export async function useForm(stack: Stack, form: Form): Promise<void> {
   if (await stack.session.config?.prepareFor(form)) await proveChange(stack);
 }
 
-export async function untilStable(
-  { config }: Session,
-  { stability: { windowSeconds, deadlineSeconds } }: Settings,
-): Promise<void> {
-  if (!config) return;
+export async function untilStable({ session, resources }: Stack): Promise<void> {
+  if (!session.untilStable) return;
+  const { windowSeconds, deadlineSeconds } = resources.settings.stability;
   const onDrop = (): void => say("The gateway dropped, so the window starts again.");
-  const wait = (): Promise<void> =>
-    config.untilStable({ windowMs: windowSeconds * 1000, deadlineMs: deadlineSeconds * 1000, onDrop });
+  const wait = async (): Promise<void> =>
+    session.untilStable?.({ windowMs: windowSeconds * 1000, deadlineMs: deadlineSeconds * 1000, onDrop });
   await (windowSeconds > 0 ? step(`Waiting for the gateway to stay connected for ${windowSeconds} s`, wait) : wait());
 }
 
@@ -52,7 +49,8 @@ export async function proveChange(stack: Stack, refusal?: () => string | undefin
   const { session, resources } = stack;
   let problem: string | undefined;
   const hasArrived = async (): Promise<boolean> => {
-    session.assertRunning();
+    const { ending } = session.state();
+    if (ending) throw new KitError(ending);
     const reason = refusal?.();
     if (reason !== undefined) throw new KitError(`The gateway cannot apply a config change. ${reason}`);
     problem = await session.config?.whyPending((form) => callControl(stack, form));

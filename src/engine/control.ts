@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type { ControlCall } from "../hosts/session.ts";
+import type { ControlResult } from "../hosts/extras.ts";
 import type { Form } from "../evidence/forms.ts";
 import type { Stack } from "./stack.ts";
 import { isObject, jsonIn, shorten } from "../system/values.ts";
@@ -11,8 +11,10 @@ export async function callControl(
   stack: Stack,
   form: Form,
   way: Pick<TurnRequest, "asChat" | "conversation" | "agent"> = {},
-): ReturnType<ControlCall> {
-  const { controlTool, handlers } = stack.session;
+): Promise<ControlResult> {
+  const { controlTool, label } = stack.facts;
+  if (!controlTool) return { problem: `${label} has no known-good tool.` };
+  const { handlers } = stack.session;
   const echo = randomUUID();
   const calls = [{ tool: controlTool, args: { echo } }];
   const turn = await runTurn(stack, { ...way, form, calls, anyForm: true, keepsInput: handlers !== undefined });

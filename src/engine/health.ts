@@ -13,7 +13,8 @@ const DISK_SAMPLE = Buffer.alloc(65_536, "dispatch-probe");
 export async function assertHealthy({ resources, session }: Stack): Promise<void> {
   // A full disk is what ends the others, so it goes first.
   assertRoomIn(resources.scratch);
-  session.assertNotStopped();
+  const { outsideCause } = session.state();
+  if (outsideCause) throw outsideCause;
   resources.database.assertRunning();
   await Promise.all([resources.model.assertAnswers(), resources.services.assertRunning()]);
 }

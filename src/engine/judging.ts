@@ -11,11 +11,11 @@ import { publishRegistered } from "./secrets.ts";
 import type { Stack } from "./stack.ts";
 
 /** Every plugin under test as it stands now, those that were left out included. */
-export function subjectsOf({ session, excluded }: Stack, fullyConfigured: boolean): Subject[] {
+export function subjectsOf({ session, facts, excluded }: Stack, fullyConfigured: boolean): Subject[] {
   const loaded = session.plugins().filter(({ id }) => !excluded.some((plugin) => plugin.id === id));
   return [...loaded, ...excluded].map((plugin) => ({
     plugin: withDenialsExcused(plugin),
-    host: session.facts,
+    host: facts,
     fullyConfigured,
   }));
 }
@@ -38,7 +38,7 @@ export function reportRun(
   rulesFor: (pluginId: string) => Rules,
 ): RunReport {
   const { session, resources } = stack;
-  const { name, version } = session.facts;
+  const { name, version, isOwned } = stack.facts;
   const plugins = subjects.map((subject) =>
     reportPlugin({ subject, tallies, rules: rulesFor(subject.plugin.id) }, resources.settings.root),
   );
@@ -46,11 +46,11 @@ export function reportRun(
     resources.secrets,
     subjects.map(({ plugin }) => plugin),
   );
-  const caveats = [...(session.caveats() ?? []), ...(session.isTapped ? resources.confinement.caveats() : [])];
+  const caveats = [...(session.caveats?.() ?? []), ...(isOwned ? resources.confinement.caveats() : [])];
   return redact(stack, {
     host: { name, version },
-    driftChecked: session.isTapped,
-    confinement: session.isTapped ? resources.confinement.enforcement : undefined,
+    driftChecked: isOwned,
+    confinement: isOwned ? resources.confinement.enforcement : undefined,
     plugins,
     caveats: caveats.length > 0 ? caveats : undefined,
   });

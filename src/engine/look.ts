@@ -9,26 +9,25 @@ const MAX_TURNS = 3;
 
 /** Has the model look up tools that nobody but the host can vouch for, and call none of them. */
 export async function lookUpTools(stack: Stack): Promise<void> {
-  const { lookUps } = stack.session;
-  const { form, tools } = lookUps?.wanted() ?? {};
-  for (let start = 0; form && tools && start < tools.length; start += LOOKS_PER_TURN) {
+  const { servers } = stack.session;
+  const tools = servers?.toolNames() ?? [];
+  for (let start = 0; servers && start < tools.length; start += LOOKS_PER_TURN) {
     const calls = tools.slice(start, start + LOOKS_PER_TURN).map((tool) => ({ tool, onlyLooks: true }));
-    const turn = await runLookingTurn(stack, { form, calls });
+    const turn = await runLookingTurn(stack, { form: servers.form, calls });
     if (turn.end.kind !== "replied") throw new KitError(describeEnd(turn.end));
-    lookUps?.note(turn.calls.map(({ callId: id, tool: name, args, model }) => ({ id, name, args, ...model })));
+    servers.noteOffers(turn.calls.map(({ callId: id, tool: name, args, model }) => ({ id, name, args, ...model })));
   }
 }
 
 /** A turn that calls nothing. It counts only if the host has waited for all who give it tools. */
 export async function runLookingTurn(stack: Stack, request: TurnRequest): Promise<Turn> {
-  const { lookUps, facts } = stack.session;
   for (let number = 1; ; number++) {
     const turn = await runTurn(stack, request);
-    const missed = lookUps?.missed() ?? [];
+    const missed = stack.session.servers?.missed() ?? [];
     if (missed.length === 0) return turn;
     if (number === MAX_TURNS)
       throw new KitError(
-        `${facts.label} gave up ${MAX_TURNS} times on the tools of ${quoted(missed)}, which came in time when the kit asked for them. Run on a machine that is less busy, or set requestTimeoutMs in the server's entry.`,
+        `${stack.facts.label} gave up ${MAX_TURNS} times on the tools of ${quoted(missed)}, which came in time when the kit asked for them. Run on a machine that is less busy, or set requestTimeoutMs in the server's entry.`,
       );
   }
 }

@@ -9,7 +9,8 @@ import type { PluginEvidence } from "../evidence/plugin.ts";
 import { keysIn } from "../evidence/secret-parts.ts";
 import type { Secrets } from "../evidence/secrets.ts";
 import { STAND_IN_URL } from "../evidence/stand-in.ts";
-import type { Host, Plugin } from "../hosts/host.ts";
+import type { Host } from "../hosts/host.ts";
+import type { Plugin } from "../hosts/plugin.ts";
 import type { RunContext } from "../hosts/session.ts";
 import { targetIn } from "../settings/mcp.ts";
 import { addEnvFiles, addServer } from "../settings/supplied.ts";
@@ -34,7 +35,7 @@ export function addRun({ secrets, settings, pluginConfig, workspace }: RunContex
 /** Adds what comes with each plugin, before any of its code runs, and takes out what its files publish. */
 export function addPlugins({ secrets, settings, host }: RunContext & { host: Host }, plugins: Plugin[]): void {
   for (const plugin of plugins) {
-    const { schemas, server } = host.valuesOf?.(plugin) ?? {};
+    const { schemas, server } = host.kind.valuesOf?.(plugin) ?? {};
     secrets.publish([
       plugin.id,
       plugin.shownAs,

@@ -1,17 +1,20 @@
 import type { PluginEvidence } from "../evidence/plugin.ts";
-import type { Forms } from "../hosts/host.ts";
-import type { Session } from "../hosts/session.ts";
+import type { Running } from "../hosts/extras.ts";
+import type { Forms } from "../hosts/forms.ts";
+import type { ReleaseFacts } from "../hosts/host.ts";
+import type { Setup } from "../hosts/session.ts";
 import type { Resources } from "./resources.ts";
 
-/** A session that has dispatched the control tool, with all around it. */
-export interface Stack<Kind extends Session = Session> {
+/** A session with all around it. */
+export interface Stack {
   resources: Resources;
-  session: Kind;
+  facts: ReleaseFacts;
+  session: Running;
   forms: Forms;
   /** Plugins under test that are not in the session, each with its failure. */
   excluded: PluginEvidence[];
 }
 
-export function stopStack({ session, resources }: Stack): Promise<void> {
-  return session.stop().finally(() => resources.stop());
+export function setupOf({ session, resources }: Stack): Setup {
+  return session.config?.setup ?? { agents: resources.settings.agents, pluginConfig: resources.pluginConfig };
 }

@@ -1,16 +1,16 @@
+import { runMark } from "../audit/run-mark.ts";
 import type { CallEvidence } from "../evidence/call.ts";
-import type { Form } from "../evidence/forms.ts";
 import { isSecretName, namedSecretsIn } from "../evidence/secret-names.ts";
-import { type CallRules, type HostEvidence, HostUnreachable, type ModelCall, type Session } from "../hosts/session.ts";
+import { type HostEvidence, HostUnreachable, isSameCall, type Message, type ModelCall } from "../hosts/session.ts";
 import type { RecordedChat } from "../model/script.ts";
 import { callsIn, type ScriptedCall, turnTag } from "../model/triggers.ts";
 import { KitError, UsageError } from "../system/errors.ts";
 import { assertHealthy } from "./health.ts";
-import type { Stack } from "./stack.ts";
+import { setupOf, type Stack } from "./stack.ts";
 import { endOfSession, superviseTurn, type TurnEnd } from "./supervise.ts";
 
-export interface TurnRequest {
-  form: Form;
+/** `rules` are present if the kit has made the calls up. */
+export interface TurnRequest extends Pick<Message, "form" | "rules" | "asChat" | "via"> {
   /** Each tool at most once. With none given, the message must name a trigger. */
   calls?: ScriptedCall[];
   message?: string;
@@ -18,16 +18,10 @@ export interface TurnRequest {
   agent?: string;
   /** Letters and digits. Default: a new one. */
   conversation?: string;
-  /** Present if the kit has made the calls up. */
-  rules?: CallRules;
   /** The caller looks at the form that was used, so another than the one asked for is no error. */
   anyForm?: boolean;
-  /** The message goes the way of one that a person types, which fires more hooks. */
-  asChat?: boolean;
   /** The turn's `input` is wanted. */
   keepsInput?: boolean;
-  /** Takes the message to the agent by some other way than the usual one, and gives the reply. */
-  via?: (message: string, signal: AbortSignal) => Promise<string>;
 }
 
 export interface Turn {
@@ -41,11 +35,12 @@ export interface Turn {
 /** Drives one agent turn and gathers what each witness saw. A stack takes one turn at a time. */
 export async function runTurn(stack: Stack, request: TurnRequest): Promise<Turn> {
   const { resources, session } = stack;
-  const { form, calls, rules, via, asChat, agent = Object.keys(session.setup.agents)[0] ?? "main" } = request;
+  const { form, calls, rules, via, asChat, agent = Object.keys(setupOf(stack).agents)[0] ?? "main" } = request;
   const invented = rules !== undefined;
-  const turnId = `${session.idPrefix}t${resources.nextTurn()}`;
-  const named = request.conversation ?? session.sharedConversation?.(agent);
-  const conversation = named ? `${session.idPrefix}s${named}` : turnId;
+  const mark = runMark(resources.runId);
+  const turnId = `${mark}t${resources.nextTurn()}`;
+  const named = request.conversation ?? session.servers?.sharedConversation(agent);
+  const conversation = named ? `${mark}s${named}` : turnId;
   const text = `${request.message ?? "Call the scripted tools."}\n${turnTag(turnId)}`;
 
   // A probe's arguments are its test data, which its failure has to show. A password among them is not.
@@ -55,7 +50,7 @@ export async function runTurn(stack: Stack, request: TurnRequest): Promise<Turn>
   resources.confinement.beforeTurn();
   await resources.model.register(turnId, scripted, request.keepsInput);
   const end = await superviseTurn(stack, (signal) =>
-    session.send({ agent, conversation, form, text, rules, asChat, calls: scripted }, signal, via),
+    session.send({ agent, conversation, form, text, rules, asChat, via, calls: scripted }, signal),
   );
   const record = await resources.model.take(turnId);
   const used = record.requests[0]?.form ?? form;
@@ -65,7 +60,7 @@ export async function runTurn(stack: Stack, request: TurnRequest): Promise<Turn>
   const reply = end.kind === "replied" ? end.reply : undefined;
   const evidence = record.calls.flatMap((call, index): CallEvidence[] => {
     const { id: callId, name: tool, args, ...model } = call;
-    const disruption = disruptionOf(call, end, session) ?? observed[index]?.disruption;
+    const disruption = disruptionOf(call, end) ?? observed[index]?.disruption;
     return observed[index]
       ? [{ callId, tool, args, agent, form, invented, model, ...observed[index], reply, disruption }]
       : [];
@@ -91,10 +86,10 @@ async function observe(stack: Stack, calls: ModelCall[], end: TurnEnd): Promise<
   }
 }
 
-function disruptionOf(call: ModelCall, end: TurnEnd, session: Session): CallEvidence["disruption"] {
-  if (end.kind === "hung" && end.overdue.some((run) => session.isSameCall(call, run)))
+function disruptionOf(call: ModelCall, end: TurnEnd): CallEvidence["disruption"] {
+  if (end.kind === "hung" && end.overdue.some((run) => isSameCall(call, run)))
     return { kind: "hung", afterMs: end.afterMs };
-  if (end.kind === "host-ended" && end.crasher?.call && session.isSameCall(call, end.crasher.call))
-    return { kind: "host-crashed", detail: end.crasher.detail, isWrongCode: end.crasher.isWrongCode };
+  if (end.kind === "host-ended" && end.culprit?.call && isSameCall(call, end.culprit.call))
+    return { kind: "host-crashed", detail: end.culprit.detail, isWrongCode: end.culprit.isWrongCode };
   return undefined;
 }

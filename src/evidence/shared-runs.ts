@@ -1,9 +1,10 @@
 import { unescape } from "node:querystring";
 import { unique } from "../system/values.ts";
-import type { Secret, Span } from "./spellings.ts";
 
 // A plugin may cut a value anywhere and change its case, so no rule for splitting values finds every piece. Instead,
 // each run of characters that a text shares with a value is a secret, if it has a stretch that ordinary text has not.
+
+export type Span = [start: number, end: number, source: string | undefined];
 
 const RUN = 8;
 /** Words, versions and times have none of these. */
@@ -41,7 +42,7 @@ export function cutter(published: string): (piece: string) => string[] {
 }
 
 /** Takes `folded` text, and makes one look-up for each of its characters, however many secrets there are. */
-export function runFinder(secrets: Secret[]): (text: string) => Span[] {
+export function runFinder(secrets: { source: string; pieces?: string[] }[]): (text: string) => Span[] {
   const byHash = new Map<number, Seed[]>();
   for (const seed of secrets.flatMap(({ pieces = [], source }) => pieces.flatMap((piece) => seedsOf(piece, source)))) {
     const hash = hashAt(seed.text, 0);

@@ -1,6 +1,6 @@
 import { inspect } from "node:util";
 import { unique } from "../system/values.ts";
-import { folded, runFinder } from "./shared-runs.ts";
+import { folded, runFinder, type Span } from "./shared-runs.ts";
 
 // Each URL encoder and each printer escapes another set of characters, so a secret is matched one character at a time,
 // and each character in any of its spellings.
@@ -12,8 +12,6 @@ export interface Secret {
   /** The stretches of it that are also found in part. */
   pieces?: string[];
 }
-
-export type Span = [start: number, end: number, source: string | undefined];
 
 /** Replacing a shorter value wherever it occurs would mangle ordinary text. */
 export const MIN_SECRET_LENGTH = 6;

@@ -5,7 +5,8 @@ import { asClientsMeanThem, type ServerEntries } from "../settings/mcp.ts";
 import type { FormChoice } from "../settings/schema.ts";
 import { foldersMatching } from "../system/folders.ts";
 import { besideOthers } from "./distinct.ts";
-import type { Host, Plugin } from "./host.ts";
+import type { Host } from "./host.ts";
+import type { Plugin } from "./plugin.ts";
 import { defaultHost, hosts } from "./index.ts";
 
 export interface HostPlugins {
@@ -18,7 +19,7 @@ export interface HostPlugins {
  * host's. With no pattern, `root` itself decides.
  */
 export function byHost(root: string, patterns: string[]): { host: Host; patterns: string[] }[] {
-  const ownerOf = (folder: string): Host | undefined => hosts.find((host) => host.recognises(folder));
+  const ownerOf = (folder: string): Host | undefined => hosts.find((host) => host.kind.recognises(folder));
   if (patterns.length === 0) return [{ host: ownerOf(root) ?? defaultHost, patterns }];
   const exclusions = patterns.filter((pattern) => pattern.startsWith("!"));
   const sorted = patterns
@@ -42,16 +43,16 @@ export function byHost(root: string, patterns: string[]): { host: Host; patterns
 export function pluginsOfSettings({ root, plugins, mcpServers }: Settings, only?: Host): HostPlugins[] {
   const servers = asClientsMeanThem(mcpServers, root);
   const hasNoPlugin =
-    plugins.length === 0 && Object.keys(servers).length > 0 && !hosts.some((host) => host.recognises(root));
+    plugins.length === 0 && Object.keys(servers).length > 0 && !hosts.some((host) => host.kind.recognises(root));
   const groups = (hasNoPlugin ? [] : byHost(root, plugins))
     .filter(({ host }) => !only || host === only)
-    .map(({ host, patterns }) => ({ host, plugins: host.findPlugins(root, patterns) }));
+    .map(({ host, patterns }) => ({ host, plugins: host.kind.find(root, patterns) }));
   return !only || only === defaultHost ? withServers(groups, servers) : groups;
 }
 
 /** Servers go behind the default host. */
 export function withServers(groups: HostPlugins[], entries: ServerEntries): HostPlugins[] {
-  const servers = defaultHost.serverPlugins?.(entries) ?? [];
+  const servers = defaultHost.kind.serverPlugins?.(entries) ?? [];
   if (servers.length === 0) return groups;
   const plugins = groups.find(({ host }) => host === defaultHost)?.plugins ?? [];
   const others = groups.filter(({ host }) => host !== defaultHost);
@@ -60,5 +61,5 @@ export function withServers(groups: HostPlugins[], entries: ServerEntries): Host
 
 /** A list of forms that is meant for several hosts leaves a host that has none of them on its default. */
 export function formsMeantFor(host: Host, choice: FormChoice | undefined): FormChoice | undefined {
-  return Array.isArray(choice) && !choice.some((form) => host.forms.includes(form)) ? undefined : choice;
+  return Array.isArray(choice) && !choice.some((form) => host.dialect.forms.includes(form)) ? undefined : choice;
 }

@@ -1,5 +1,5 @@
 import { UsageError } from "../system/errors.ts";
-import type { Plugin } from "./host.ts";
+import type { Plugin } from "./plugin.ts";
 
 /** The same folder counts once. Two folders with one id cannot share a session. */
 export function distinct<Kind extends Plugin>(plugins: Kind[]): Kind[] {

@@ -1,6 +1,5 @@
-import type { Form } from "../evidence/forms.ts";
 import type { HostFacts } from "../evidence/host.ts";
-import type { MadeUpSettings, PluginEvidence, PluginFailure } from "../evidence/plugin.ts";
+import type { PluginEvidence } from "../evidence/plugin.ts";
 import type { Secrets } from "../evidence/secrets.ts";
 import type { OpenSetting } from "../evidence/setting.ts";
 import type { Dialect } from "../model/dialect.ts";
@@ -9,65 +8,86 @@ import type { Environment } from "../settings/environment.ts";
 import type { ServerEntries, ServerEntry } from "../settings/mcp.ts";
 import type { FormChoice } from "../settings/schema.ts";
 import type { JsonObject } from "../system/values.ts";
+import type { Running } from "./extras.ts";
+import type { Forms, FormsOnOffer } from "./forms.ts";
 import type { Installation, Refusal } from "./installation.ts";
-import type { OwnedSession, RunContext, Session, SessionPlan } from "./session.ts";
+import type { Plugin } from "./plugin.ts";
+import type { RunContext, SessionPlan } from "./session.ts";
 
-// A host may add fields of its own to the plugins that it finds. It gets them back, since they pass through unchanged.
-
-export type Forms = [Form, ...Form[]];
-
-/** A plugin as its author has it. */
-export interface Plugin {
-  id: string;
-  folder: string;
-  /** The folder as reports name it. A package has no lasting one, and goes by its name. */
-  shownAs: string;
-  /** Absent where there is no list of tools to hold the code against. */
-  declaredTools: string[] | undefined;
-  /** A session can hold only one plugin of each of these kinds. */
-  exclusiveKinds: string[];
-  isServer?: boolean;
-  /** It is an MCP server at an address, so nothing confines it. */
-  runsElsewhere?: boolean;
-  /** Present for a package, which is only unpacked until a release installs it. */
-  tarball?: string;
-  /** Why it cannot be put into a session at all. */
-  failure?: PluginFailure;
-  /** What it gets beside the user's settings. `anyKey` is the value of any variable that it looks for as a key. */
-  madeUp?: MadeUpSettings & { anyKey?: string };
-}
-
-/** What a plugin's files say about the settings that it takes. */
-export interface PluginNeeds {
-  open: OpenSetting[];
-  /** The JSON Schema of its settings, if it has one. */
-  schema: unknown;
-  code: string;
-}
+// A host may add fields of its own to its plugins and releases. It gets them back, since they pass through unchanged.
 
 /** A program that gives tools to an agent. */
 export interface Host {
   /** As reports have it. It is also the flag that picks a release. */
   name: string;
-  label: string;
   dialect: Dialect;
-  /** Those of all its releases. */
-  forms: Form[];
+  kind: PluginKind;
+  /** `wanted` is a version, a tag or a folder. Default: that of the environment, else the newest tested one. */
+  open(wanted: string | undefined, environment: Environment): Promise<Release>;
+
+  /** The forms that the environment asks for, as far as they are known with no release installed. */
+  chosenForms?(environment: Environment): Forms | undefined;
+  /** What the config holds is added to `secrets`. */
+  readInstallation?(configFile: string, secrets: Secrets): Promise<Installation>;
+  /** Makes contact with a host that somebody else runs. */
+  attach?(running: RunningStack, forms: FormChoice | undefined): Promise<Attachment>;
+}
+
+/** One version of a host, at hand. */
+export interface Release {
+  facts: ReleaseFacts;
+  /** The session may still be starting. */
+  start(plan: SessionPlan): Promise<Running>;
+
+  /** What it has against an installation's config, unless it starts with that. */
+  refusalOf?(installation: Installation, run: RunContext): Promise<Refusal | undefined>;
+}
+
+export interface ReleaseFacts extends HostFacts, FormsOnOffer {
+  /** Where it is, which is the same by whatever name it was asked for. */
+  location: string;
+  /** The kit starts it, confines it, and sees what its tools do. Otherwise plugins run as their owner has installed them. */
+  isOwned: boolean;
+  /** A known-good tool that answers with JSON in which its argument `echo` stands. */
+  controlTool?: string;
+  /** Each form has a process of its own, so the control tool must be dispatched in all. */
+  hasProcessPerForm?: boolean;
+  /** Present where a turn can have fewer calls than the kit would make. */
+  callsPerTurn?: number;
+  /** The tools that `builtinPlugin` may name. */
+  builtinTools?: string[];
+}
+
+export interface Attachment extends Release {
+  /** The folder that probes and plugins share, as the host sees it. */
+  workspace: string | undefined;
+  /** Adds what the host lacks of the run's agents and settings, and tells whether there was any. */
+  start(plan: SessionPlan): Promise<Running & { hasChanged: boolean }>;
+}
+
+/** How the plugins that a host takes are found, read, installed and edited. Several hosts may share one kind. */
+export interface PluginKind {
+  /** Whose plugins they are, such as "OpenClaw". */
+  label: string;
   /** Whether a folder is plainly one of its plugins, or holds some. */
   recognises(folder: string): boolean;
   /** The plugins that the patterns name; with none, those in `root`. */
-  findPlugins(root: string, patterns: string[]): Plugin[];
+  find(root: string, patterns: string[]): Plugin[];
   /** Each name is a folder or a package. Downloads go into `scratch`. */
-  resolvePlugins(names: string[], scratch: string): Promise<Plugin[]>;
-  readPlugin(folder: string): Plugin;
-  /** The paths outside its folder, and inside, on which a plugin's code depends. */
-  importedPaths(plugin: Plugin): string[];
-  needsOf(plugin: Plugin, given: { pluginConfig: unknown; hostConfig: JsonObject }): PluginNeeds;
-  /** The forms that the environment asks for, as far as they are known with no release installed. */
-  chosenForms(environment: Environment): Forms | undefined;
-  /** `wanted` is a version, a tag or a folder. Default: that of the environment, else the newest tested one. */
-  install(wanted: string | undefined, environment: Environment): Promise<Release>;
+  resolve(names: string[], scratch: string): Promise<Plugin[]>;
+  read(folder: string): Plugin;
+  /** What a plugin's files say about the settings that it takes. `schema` is their JSON Schema, if it has one. */
+  needsOf(
+    plugin: Plugin,
+    given: { pluginConfig: unknown; hostConfig: JsonObject },
+  ): { open: OpenSetting[]; schema: unknown; code: string };
+  /** The plugin with all that it needs to be put into a session of a release. */
+  install(plugin: Plugin, release: Release, run: RunContext): Promise<Plugin>;
+  /** What a plugin's files alone say. */
+  inspect(plugin: Plugin, settings: JsonObject | undefined, release: Release): PluginEvidence;
 
+  /** The paths outside its folder, and inside, on which a plugin's code depends. */
+  importedPaths?(plugin: Plugin): string[];
   /** The schemas of its settings, whose values are public, and its entry if it is an MCP server. */
   valuesOf?(plugin: Plugin): { schemas: unknown[]; server: ServerEntry | undefined };
   /** MCP servers, as plugins. */
@@ -78,35 +98,4 @@ export interface Host {
   builtinPlugin?(names: string[]): Plugin;
   /** Adds names to a plugin's list of tools, and gives the file that it changed. */
   declareTools?(plugin: Plugin, names: string[]): string | undefined;
-  /** What the config holds is added to `secrets`. */
-  readInstallation?(configFile: string, secrets: Secrets): Promise<Installation>;
-  /** Makes contact with a host that somebody else runs. */
-  attach?(running: RunningStack, plugins: Plugin[], forms: FormChoice | undefined): Promise<Attachment>;
-}
-
-/** One version of a host, installed. */
-export interface Release {
-  facts: HostFacts;
-  /** Where it is installed, which is the same by whatever name it was asked for. */
-  location: string;
-  /** The tools that `builtinPlugin` may name. */
-  builtinTools?: string[];
-  /** Its default form, all that it has, or those of a list that it has. */
-  forms(choice: FormChoice | undefined): Forms;
-  /** A plugin with all that it needs to be put into a session of this release. */
-  installPlugin(plugin: Plugin, run: RunContext): Promise<Plugin>;
-  /** What a plugin's files alone say. */
-  inspect(plugin: Plugin, settings: JsonObject | undefined): PluginEvidence;
-  /** What it has against an installation's config, unless it starts with that. */
-  refusalOf?(installation: Installation, run: RunContext): Promise<Refusal | undefined>;
-  /** The session may not be ready yet. */
-  start(plan: SessionPlan): Promise<OwnedSession>;
-}
-
-export interface Attachment {
-  /** The folder that probes and plugins share, as the host sees it. */
-  workspace: string | undefined;
-  forms: Forms;
-  /** Adds what the host lacks of the run's agents and settings, and tells whether there was any. */
-  join(run: RunContext): Promise<{ session: Session; hasChanged: boolean }>;
 }

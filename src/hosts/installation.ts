@@ -1,7 +1,7 @@
 import type { Form } from "../evidence/forms.ts";
 import type { PluginEvidence } from "../evidence/plugin.ts";
 import type { HidingRule, Reach } from "../evidence/reach.ts";
-import type { Plugin } from "./host.ts";
+import type { Plugin } from "./plugin.ts";
 import type { Setup } from "./session.ts";
 
 /** The tools that the model was offered, by agent. */

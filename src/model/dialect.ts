@@ -13,6 +13,8 @@ export interface CallExchange {
 
 /** How a model reaches tools on one kind of host. */
 export interface Dialect {
+  /** Those of all releases of its hosts. */
+  forms: readonly Form[];
   roundOf(conversation: Conversation, asksForCalls: (text: string) => boolean): Round;
   formOf(conversation: Conversation, api: ModelApi): Form;
   /** The model's next answer in a round, and what it has seen of each call so far. */

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { ModelEvidence } from "../evidence/call.ts";
+import { surfaceForms } from "../evidence/forms.ts";
 import type { Answer, Conversation, Message, ToolCall } from "./conversation.ts";
 import type { CallExchange, Dialect, NativeRules, PlayedCall, Round } from "./dialect.ts";
 
@@ -13,6 +14,7 @@ const MAX_REPLY_LENGTH_PER_CALL = 8000;
 
 export function nativeDialect(rules: NativeRules): Dialect {
   return {
+    forms: surfaceForms,
     roundOf: ({ messages }, asksForCalls) => currentRound(messages, rules, asksForCalls),
     formOf: ({ tools }, api) => `${api}/${rules.surfaceOf(tools)}`,
     play(calls, { tools }, round) {

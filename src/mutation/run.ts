@@ -19,7 +19,7 @@ import { CleanRunner, RoundRunner } from "./runners.ts";
 /** A clean run, then rounds of mutants until each is decided. `only` narrows them to some tools. */
 export async function runMutants(project: Project, suite: Suite, only: string[] | undefined): Promise<MutationReport> {
   const { stack } = suite;
-  const host = { name: stack.session.facts.name, version: stack.session.facts.version };
+  const host = { name: stack.facts.name, version: stack.facts.version };
   const plugins = (): PluginEvidence[] =>
     subjectsOf(stack, true).flatMap(({ plugin }) => (plugin.server ? [] : plugin));
   const stopped = (causes: string[]): MutationReport => {
@@ -41,23 +41,22 @@ export async function runMutants(project: Project, suite: Suite, only: string[] 
     plugins: plugins(),
     probes: probesOf(clean.tests, (testId) => runner.calls.get(testId) ?? []),
     tools: stack.resources.settings.tools,
-    release: stack.session.facts,
+    release: stack.facts,
   }).filter(({ mutant }) => only?.includes(mutant.tool) ?? true);
   if (entries.every(({ setAside }) => setAside))
     throw new UsageError("There is nothing to mutate: the settings skip every tool, or the plugins have none.");
 
-  const history = await runRounds(project, suite, entries, runner.breakdown !== undefined);
+  const history = await runRounds(project, suite, entries);
   const mutants = entries.map((entry) => reportMutant(entry, history));
   return mutationReport(mutants, { complete: only === undefined, host });
 }
 
-async function runRounds(project: Project, suite: Suite, entries: Entry[], startsLost: boolean): Promise<History> {
+async function runRounds(project: Project, suite: Suite, entries: Entry[]): Promise<History> {
   const history: History = [];
   const reached = entries.filter(({ probes }) => probes.length > 0);
-  let lost = startsLost;
   for (let trials = nextRound(entries, history); trials.length > 0; trials = nextRound(entries, history)) {
     const mutants = trials.flatMap(({ mutant }) => mutant ?? []);
-    await loadMutants(suite, mutants, lost);
+    await loadMutants(suite.stack, mutants);
 
     const caught = reached.filter((entry) => catcherOf(history, entry)).length;
     const title =
@@ -75,7 +74,6 @@ async function runRounds(project: Project, suite: Suite, entries: Entry[], start
     );
     // This throws if a service has ended, which fails probes whatever their mutants do.
     await suite.stack.resources.services.unknownRequests();
-    lost = runner.breakdown !== undefined;
     for (const { probe, mutant, ...witness } of runner.observers) {
       const outcome = judgeTrial({ probe, mutant }, witness, record);
       if (outcome.kind !== "passed") outcome.detail = excerpt(outcome.detail, suite);

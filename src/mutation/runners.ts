@@ -15,18 +15,12 @@ type Answer = Awaited<ReturnType<RunnerApi["probe"]>>;
 /** Serves the clean run, and keeps each test's calls with their results. */
 export class CleanRunner extends Runner {
   readonly calls = new Map<string, CleanCall[]>();
-  readonly #stack: Stack;
   readonly #turns = createQueue();
-
-  constructor(suite: Suite) {
-    super(suite);
-    this.#stack = suite.stack;
-  }
 
   override probe(order: ProbeOrder): Promise<Answer> {
     return this.#turns(async () => {
-      const recording: MutantOrder = { tool: toolOf(order, this.#stack), change: { kind: "recorded" } };
-      const [answer, receipt] = await mutantsOf(this.#stack).during(recording, () => super.probe(order));
+      const recording: MutantOrder = { tool: toolOf(order, this.suite.stack), change: { kind: "recorded" } };
+      const [answer, receipt] = await mutantsOf(this.suite.stack).during(recording, () => super.probe(order));
       const { plugin, tool, args, verdict } = answer.call;
       const call = {
         plugin,
@@ -45,13 +39,11 @@ export class CleanRunner extends Runner {
 /** Serves one round, in which each probe's turns run with that probe's own mutant. */
 export class RoundRunner extends Runner {
   readonly observers: TrialObserver[];
-  readonly #stack: Stack;
   readonly #turns = createQueue();
   #endedTheGateway: TrialObserver | undefined;
 
   constructor(suite: Suite, trials: Trial[]) {
     super(suite);
-    this.#stack = suite.stack;
     this.observers = trials.map((trial) => new TrialObserver(trial));
   }
 
@@ -60,11 +52,11 @@ export class RoundRunner extends Runner {
     return this.#turns(async () => {
       try {
         const mutantOrder = observer?.orderFor({
-          tool: toolOf(order, this.#stack),
+          tool: toolOf(order, this.suite.stack),
           request: requestOf(order),
-          args: argsOf(order, this.#stack),
+          args: argsOf(order, this.suite.stack),
         });
-        const [{ call, evidence }, receipt] = await mutantsOf(this.#stack).during(mutantOrder, () =>
+        const [{ call, evidence }, receipt] = await mutantsOf(this.suite.stack).during(mutantOrder, () =>
           super.probe(order),
         );
         observer?.noteCall(call, receipt !== undefined);

@@ -9,6 +9,7 @@ import { builtFile } from "../system/package.ts";
 import { unique } from "../system/values.ts";
 import type { ProbeOptions } from "./fixtures.ts";
 import { ROUND_VARIABLE } from "./protocol.ts";
+import type { Claim } from "./selection.ts";
 import { assertPlaywrightFits } from "./version.ts";
 
 /** A Playwright project that says what it answers for and what it needs. */
@@ -28,20 +29,6 @@ export interface ProbeConfig extends Omit<PlaywrightTestConfig<ProbeOptions>, "p
   projects: ProbeProject[];
   /** The file whose test is `checkCoverage`. Default: `e2e/coverage.spec.ts`. */
   coverageSpec?: string;
-}
-
-/** What a project's `metadata` tells the runner. */
-export interface Claim {
-  /** The project as the user named it, whatever form this copy of it runs in. */
-  suite: string;
-  host?: string;
-  plugins: string[] | undefined;
-  services: string[] | undefined;
-  chatPage?: boolean;
-  /** Another project depends on it, and it names no plugin. It answers only for those that no other project does. */
-  isSetup?: boolean;
-  /** It has `default: false`, which Playwright does not hand on to a global setup. */
-  onRequest: boolean;
 }
 
 const COVERAGE = "coverage";
@@ -152,7 +139,7 @@ function chosenForms(host: Host): (Form | undefined)[] {
   try {
     const environment = readEnvironment(resolve("."));
     const DISPATCH_PROBE_FORMS = formsMeantFor(host, environment.DISPATCH_PROBE_FORMS);
-    return host.chosenForms({ ...environment, DISPATCH_PROBE_FORMS }) ?? [undefined];
+    return host.chosenForms?.({ ...environment, DISPATCH_PROBE_FORMS }) ?? [undefined];
   } catch {
     // The global setup meets the same wrong setting, and can report it with no stack trace.
     return [undefined];

@@ -1,9 +1,9 @@
 import { isError } from "../diagnosis/finding.ts";
 import { judgeHandler } from "../diagnosis/handler/judge-handler.ts";
 import { callControl } from "../engine/control.ts";
+import type { Driver } from "../engine/driver.ts";
 import { redact, subjectsOf } from "../engine/judging.ts";
 import type { Stack } from "../engine/stack.ts";
-import { endOfSession } from "../engine/supervise.ts";
 import { handlerLabel } from "../evidence/handler.ts";
 import type { FiredHook as FiredHookEvidence, HandlerRequest, Handlers } from "../hosts/handlers.ts";
 import { findingLines, printable, subjectLabel } from "../report/text.ts";
@@ -20,20 +20,15 @@ export async function firedHooks(stack: Stack, wasTurn: boolean): Promise<FiredH
 
 /** `endedHost` is set if the handler has taken the host down. */
 export async function sendToHandler(
-  stack: Stack,
+  stack: Driver,
   request: HandlerRequest,
 ): Promise<{ call: HandlerCall; owner?: FiredHookEvidence; endedHost: boolean }> {
-  const { session } = stack;
-  const handlers = handlersOf(stack);
-  const { text, status, owner } = await handlers.send(request);
-  const ended = await endOfSession(session, text === "");
-  const isDown = ended !== undefined || session.isStuckLoading(0);
-  if (isDown && !handlers.blameRequest()) throw new KitError(ended?.error ?? "The host's main thread is blocked.");
-
+  const { text, status, owner } = await handlersOf(stack).send(request);
+  const isDown = await stack.isDownAfterRequest(text === "");
   const sent = request.kind === "command" ? request.text : request.kind === "route" ? request.path : request.name;
   const unowned = `No plugin under test has the ${request.kind} ${sent}. The host answered: ${shorten(text, 300)}`;
   const { verdict, explanation } = isDown
-    ? { verdict: "broken" as const, explanation: `It took ${session.facts.wording.process} down.` }
+    ? { verdict: "broken" as const, explanation: `It took ${stack.facts.wording.process} down.` }
     : owner
       ? judged(stack, owner)
       : { verdict: "unprobed" as const, explanation: shown(redact(stack, unowned)) };
@@ -62,9 +57,9 @@ function shown(text: string): string {
   return withoutRunnerCommands(printable(text));
 }
 
-function handlersOf({ session }: Stack): Handlers {
+function handlersOf({ session, facts }: Stack): Handlers {
   if (session.handlers) return session.handlers;
-  throw new UsageError(`The kit sees no hooks, commands, routes or methods in ${session.facts.label} as it runs here.`);
+  throw new UsageError(`The kit sees no hooks, commands, routes or methods in ${facts.label} as it runs here.`);
 }
 
 function judged(stack: Stack, { plugin, handler }: FiredHookEvidence): Pick<HandlerCall, "verdict" | "explanation"> {

@@ -1,4 +1,3 @@
-import { stopStack } from "../engine/stack.ts";
 import { redactText, type Secrets } from "../evidence/secrets.ts";
 import { runningStackOf } from "../settings/attachment.ts";
 import type { Settings } from "../settings/load.ts";
@@ -51,16 +50,15 @@ export class Hosts {
   async release(): Promise<void> {
     this.#isReleased = true;
     // The user's own teardown comes next, and may stop an attached gateway before it has its config back.
-    for (const { suite } of this.#started) if (!("release" in suite.stack)) await suite.stack.session.stop();
-    if (!this.#isRunOpen) await Promise.all(this.#started.splice(0).map(({ suite }) => stopStack(suite.stack)));
+    for (const { suite } of this.#started) if (!suite.stack.facts.isOwned) await suite.stack.session.stop();
+    if (!this.#isRunOpen) await Promise.all(this.#started.splice(0).map(({ suite }) => suite.stack.stop()));
   }
 
   #begin(selection: Selection): void {
     const plan = planSuite(this.#settings, selection);
-    const earlier = this.#run;
     const suites = this.#started.flatMap(({ suite, freshness }) => {
       const own = plan.hosts.find(({ host }) => host === suite.stack.resources.host);
-      const ready = freshness.renew(suite.stack, earlier?.hasSpoilt(suite.stack) ?? false);
+      const ready = freshness.renew(suite.stack);
       return own ? { suite: { ...suite, ...own }, ready } : [];
     });
     this.#run = new SuiteRun(plan, suites, this.#secrets);

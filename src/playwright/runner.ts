@@ -4,18 +4,20 @@ import { isHostDown } from "../engine/recovery.ts";
 import { offeredName, registeredTool, settingsOfTool } from "../diagnosis/plugin/subject.ts";
 import type { AuditRow } from "../evidence/call.ts";
 import type { Secret } from "../evidence/spellings.ts";
-import { ensureSetup, type SetupChange, useForm } from "../engine/change.ts";
+import { ensureSetup, type SetupChange } from "../engine/change.ts";
 import { judgeAgainst, redact, subjectsOf } from "../engine/judging.ts";
 import { describeEnd } from "../engine/supervise.ts";
-import { runTurn, type Turn, type TurnRequest } from "../engine/turn.ts";
+import type { Turn, TurnRequest } from "../engine/turn.ts";
 import { assertHealthy } from "../engine/health.ts";
 import { agentsSchema, pluginConfigSchema } from "../settings/schema.ts";
 import { validate } from "../settings/validate.ts";
-import type { Stack } from "../engine/stack.ts";
+import type { Driver } from "../engine/driver.ts";
+import { setupOf } from "../engine/stack.ts";
 import { KitError, messageOf, UsageError } from "../system/errors.ts";
 import { withoutRunnerCommands } from "../system/runner-commands.ts";
 import { quoted } from "../system/values.ts";
 import { createQueue } from "../system/waiting.ts";
+import { readIn, writeIn } from "../system/workspace.ts";
 import { callForTest } from "./call.ts";
 import { firedHooks, sendChatTurn, sendToHandler } from "./handler-calls.ts";
 import { TestResults } from "./test-results.ts";
@@ -39,14 +41,13 @@ export class Runner implements RunnerApi {
   readonly suite: Suite;
   /** It never fails. What kept the stack from getting ready is the `breakdown`. */
   readonly ready: Promise<void>;
-  readonly #stack: Stack;
+  readonly #stack: Driver;
   readonly results = new TestResults();
   readonly #queue = createQueue();
   readonly #relays = new Relays();
   /** Sessions' names and audit rows of an earlier run on the same stack are not this one's. */
   readonly #salt = randomUUID();
   #lastEarlierRow = 0;
-  #hasHungCall = false;
 
   /** Nothing else is done on the stack until it is `ready`. */
   constructor(suite: Suite, ready?: Promise<void>) {
@@ -57,16 +58,7 @@ export class Runner implements RunnerApi {
       const { database, runId } = this.#stack.resources;
       this.#lastEarlierRow = (await database.log.rows(runId)).at(-1)?.id ?? 0;
     };
-    this.ready = this.#queue(async () => (ready ? prepare() : undefined)).catch((error: unknown) => {
-      const message = redact(this.#stack, messageOf(error));
-      this.results.problems.add(message);
-      this.breakdown = error instanceof UsageError ? new UsageError(message) : new KitError(message);
-    });
-  }
-
-  /** Whether the next run needs a new host. */
-  hasSpoiltHost(): boolean {
-    return this.#hasHungCall || (this.breakdown !== undefined && !(this.breakdown instanceof UsageError));
+    this.ready = this.#queue(async () => ready && prepare()).catch((error: unknown) => void this.#fail(error));
   }
 
   async facts(): Promise<RunFacts> {
@@ -76,8 +68,8 @@ export class Runner implements RunnerApi {
 
   async address(): Promise<GatewayAddress> {
     await this.ready;
-    const { address, facts } = this.#stack.session;
-    return { url: address?.url ?? "", token: address?.token ?? "", version: facts.version };
+    const { url = "", token = "" } = this.#stack.session.address ?? {};
+    return { url, token, version: this.#stack.facts.version };
   }
 
   async secrets(): Promise<Secret[]> {
@@ -89,10 +81,7 @@ export class Runner implements RunnerApi {
     const request = this.#turnFor(order);
     try {
       return await this.#onStack(async () => {
-        await useForm(this.#stack, request.form);
-        // A session that somebody else runs may have been restarted, and have forgotten what to redact.
-        if (!this.#stack.session.isTapped) await this.#stack.session.prepareAudit();
-        const turn = await runTurn(this.#stack, request);
+        const turn = await this.#stack.runTurn(request);
         const hooks = turn.end.kind === "replied" ? await firedHooks(this.#stack, true) : [];
         return { ...this.#judge(order, turn, hooks), fault: await this.#mockFault() };
       });
@@ -119,7 +108,7 @@ export class Runner implements RunnerApi {
           handler: { kind: owner.handler.kind, name: owner.handler.name },
         };
       if (endedHost)
-        this.breakdown = new Error(`Earlier, ${call.sent} took ${this.#stack.session.facts.wording.process} down.`);
+        this.#breakDown(new Error(`Earlier, ${call.sent} took ${this.#stack.facts.wording.process} down.`));
       return call;
     };
     try {
@@ -149,11 +138,8 @@ export class Runner implements RunnerApi {
   async endTest(outcome: TestOutcome): Promise<void> {
     if (this.#relays.hasOpenTurn(outcome.attempt)) await this.failVia(outcome.attempt);
     // A part of the stack that fails after the probe fails the test's own assertions.
-    if (outcome.failure !== undefined && !this.breakdown) {
-      await assertHealthy(this.#stack).catch((error: unknown) => {
-        this.breakdown = new KitError(redact(this.#stack, messageOf(error)));
-      });
-    }
+    if (outcome.failure !== undefined && !this.breakdown)
+      await assertHealthy(this.#stack).catch((error: unknown) => this.#breakDown(this.#shown(error)));
     if (outcome.failure !== undefined && this.breakdown instanceof KitError)
       this.results.spoil(outcome.attempt, this.breakdown.message);
     // A hook that uses a fixture has a teardown of its own.
@@ -171,20 +157,21 @@ export class Runner implements RunnerApi {
   }
 
   async readFile(path: string): Promise<string | undefined> {
-    return this.#queue(() => this.#stack.session.readFile(path));
+    return this.#queue(
+      () => this.#stack.session.workspace?.read(path) ?? readIn(this.#stack.resources.workspace, path),
+    );
   }
 
   async writeFile(path: string, text: string): Promise<void> {
-    await this.#queue(() => this.#stack.session.writeFile(path, text));
+    await this.#queue(
+      () => this.#stack.session.workspace?.write(path, text) ?? writeIn(this.#stack.resources.workspace, path, text),
+    );
   }
 
   auditRows(): Promise<AuditRow[]> {
     const { database, runId } = this.#stack.resources;
     return this.#queue(() => database.log.rows(runId, this.#lastEarlierRow)).catch((error: unknown) => {
-      const failure = new KitError(redact(this.#stack, messageOf(error)));
-      this.breakdown ??= failure;
-      this.results.problems.add(failure.message);
-      throw failure;
+      throw this.#fail(error);
     });
   }
 
@@ -196,21 +183,34 @@ export class Runner implements RunnerApi {
   #onStack<Result>(work: () => Promise<Result>): Promise<Result> {
     return this.#queue(async () => {
       if (this.breakdown) throw this.breakdown;
-      try {
-        return await work();
-      } catch (error) {
-        const message = redact(this.#stack, messageOf(error));
-        if (error instanceof UsageError) throw new UsageError(message);
-        this.results.problems.add(message);
-        throw (this.breakdown = new KitError(message));
-      }
+      return work().catch((error: unknown) => {
+        throw error instanceof UsageError ? this.#shown(error) : this.#fail(error);
+      });
     });
   }
 
+  #fail(error: unknown): Error {
+    const failure = this.#shown(error);
+    this.results.problems.add(failure.message);
+    this.#breakDown(failure);
+    return failure;
+  }
+
+  /** The next run gets a new host, unless the user has a mistake to mend first. */
+  #breakDown(cause: Error): void {
+    if (!(this.breakdown instanceof KitError)) this.breakdown = cause;
+    this.#stack.isSpoilt ||= !(cause instanceof UsageError);
+  }
+
+  #shown(error: unknown): Error {
+    const message = redact(this.#stack, messageOf(error));
+    return error instanceof UsageError ? new UsageError(message) : new KitError(message);
+  }
+
   #turnFor({ call, form, agent, session: name, attempt, relay }: ProbeOrder): TurnRequest {
-    const { session, resources, forms } = this.#stack;
+    const { session, resources, facts, forms } = this.#stack;
     this.#assertAgent(agent);
-    assertKnown("form", form, forms, `${session.facts.label} has no other.`);
+    assertKnown("form", form, forms, `${facts.label} has no other.`);
     if ("trigger" in call)
       assertKnown(
         "trigger",
@@ -235,7 +235,7 @@ export class Runner implements RunnerApi {
   }
 
   #assertAgent(agent: string | undefined): void {
-    const known = Object.keys(this.#stack.session.setup.agents);
+    const known = Object.keys(setupOf(this.#stack).agents);
     assertKnown("agent", agent, known, "Add it to the settings, or call gateway.ensure first.");
   }
 
@@ -248,12 +248,8 @@ export class Runner implements RunnerApi {
     if (relay !== undefined && end.kind === "replied" && !(call && "text" in (requests.at(-1)?.answer ?? {})))
       throw new UsageError("The test's `via` ended before the agent had answered its message.");
     if (!call || (end.kind !== "replied" && !call.disruption)) throw new KitError(describeEnd(end));
-    if (isHostDown(end)) {
-      this.breakdown = new Error(
-        `An earlier call to ${call.tool} took ${this.#stack.session.facts.wording.process} down.`,
-      );
-    }
-    this.#hasHungCall ||= end.kind === "hung";
+    if (isHostDown(end))
+      this.#breakDown(new Error(`An earlier call to ${call.tool} took ${this.#stack.facts.wording.process} down.`));
     const subjects = subjectsOf(this.#stack, true);
     const judged = judgeAgainst(subjects, call);
     this.results.of(attempt).calls.push(judged);

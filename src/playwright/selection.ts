@@ -1,7 +1,20 @@
 import type { FullConfig, FullProject } from "@playwright/test";
 import type { Form } from "../evidence/forms.ts";
 import { unique } from "../system/values.ts";
-import type { Claim } from "./config.ts";
+
+/** What a project's `metadata` tells the runner. */
+export interface Claim {
+  /** The project as the user named it, whatever form this copy of it runs in. */
+  suite: string;
+  host?: string;
+  plugins: string[] | undefined;
+  services: string[] | undefined;
+  chatPage?: boolean;
+  /** Another project depends on it, and it names no plugin. It answers only for those that no other project does. */
+  isSetup?: boolean;
+  /** It has `default: false`, which Playwright does not hand on to a global setup. */
+  onRequest: boolean;
+}
 
 export interface SuiteProject extends Claim {
   name: string;

@@ -1,13 +1,13 @@
 import { attachStack } from "../engine/attach.ts";
-import { bootStack, installAll } from "../engine/boot.ts";
+import { installAll } from "../engine/boot.ts";
 import { untilStable } from "../engine/change.ts";
-import { type Resources, startResources } from "../engine/resources.ts";
+import { Driver } from "../engine/driver.ts";
+import { startResources } from "../engine/resources.ts";
 import { publishRegistered } from "../engine/secrets.ts";
-import { type Stack, stopStack } from "../engine/stack.ts";
 import { formsMeantFor, type HostPlugins, pluginsOfSettings } from "../hosts/choice.ts";
-import type { Plugin, Release } from "../hosts/host.ts";
+import { chooseForms } from "../hosts/forms.ts";
+import type { Plugin } from "../hosts/plugin.ts";
 import { defaultHost } from "../hosts/index.ts";
-import type { OwnedSession, Setup } from "../hosts/session.ts";
 import type { RunningStack } from "../settings/attachment.ts";
 import type { Settings } from "../settings/load.ts";
 import { UsageError } from "../system/errors.ts";
@@ -17,17 +17,10 @@ import type { Selection, SuiteProject } from "./selection.ts";
 
 /** What a run does on one host. */
 export interface Suite {
-  stack: Stack;
+  stack: Driver;
   /** With that host's projects alone. */
   selection: Selection;
   /** Every plugin of that host that the settings name, whether this run loads it or not. */
-  plugins: Plugin[];
-}
-
-/** A stack whose host the kit has started. */
-export interface OwnedStack extends Stack<OwnedSession> {
-  release: Release;
-  /** As they were given to it, those that it has left out included. */
   plugins: Plugin[];
 }
 
@@ -88,7 +81,7 @@ export async function startSuites({ settings, selection, hosts }: SuitePlan, run
   const failure = started.find((result) => result.status === "rejected");
   for (const { stack } of suites) publishRegistered(settings.secrets, stack.session.plugins());
   if (!failure) return suites;
-  await Promise.allSettled(suites.map(({ stack }) => stopStack(stack)));
+  await Promise.allSettled(suites.map(({ stack }) => stack.stop()));
   throw failure.reason;
 }
 
@@ -111,32 +104,20 @@ async function startOnHost(
 
   const resources = await startResources(host, settings, services, { isSuite: true });
   try {
-    const stack = await bootForSuite(resources, loaded, { chatPage: needed.some(({ chatPage }) => chatPage) });
+    const release = await host.open(undefined, settings.environment);
+    chooseForms(release.facts, formsMeantFor(host, settings.environment.DISPATCH_PROBE_FORMS));
+    const stack = await Driver.start({
+      resources,
+      release,
+      plugins: await installAll(release, loaded, resources),
+      // Any test may pick its form with `test.use`.
+      forms: chooseForms(release.facts, "all"),
+      setup: { chatPage: needed.some(({ chatPage }) => chatPage) },
+      whenReady: untilStable,
+    });
     return { stack, selection, plugins };
   } catch (error) {
     await resources.stop();
     throw error;
   }
-}
-
-export async function bootForSuite(
-  resources: Resources,
-  sources: Plugin[],
-  setup: Partial<Setup>,
-): Promise<OwnedStack> {
-  const { host, settings } = resources;
-  const release = await host.install(undefined, settings.environment);
-  release.forms(formsMeantFor(host, settings.environment.DISPATCH_PROBE_FORMS));
-  const plugins = await installAll(release, sources, resources);
-  // Any test may pick its form with `test.use`.
-  const forms = release.forms("all");
-  const stack = await bootStack({
-    resources,
-    release,
-    plugins,
-    forms,
-    setup,
-    whenReady: (session) => untilStable(session, settings),
-  });
-  return { ...stack, release, plugins };
 }

@@ -1,5 +1,4 @@
 import { EventEmitter, once } from "node:events";
-import type { Stack } from "../engine/stack.ts";
 import { redactText, type Secrets } from "../evidence/secrets.ts";
 import type { Report } from "../report/schema.ts";
 import { renderFindings, summaryLine } from "../report/terminal.ts";
@@ -37,10 +36,6 @@ export class SuiteRun {
   runnerOf(project: string): Runner | undefined {
     const serves = ({ suite }: Runner): boolean => suite.selection.needed.some(({ name }) => name === project);
     return this.#runners.find(serves) ?? this.#runners[0];
-  }
-
-  hasSpoilt(stack: Stack): boolean {
-    return this.#runners.some((runner) => runner.suite.stack === stack && runner.hasSpoiltHost());
   }
 
   tell(told: PlaywrightRun): void {

@@ -35,7 +35,9 @@ export interface StartedProcess {
   stdio: { stdin: Writable | null; stdout: Readable };
   ended: Promise<Ending>;
   ending(): Ending | undefined;
-  /** Throws, with the output's tail, if the process has ended. */
+  /** How it has ended, with the output's tail. */
+  failure(): KitError | undefined;
+  /** Throws that, if the process has ended. */
   assertRunning(): void;
   /** For a process whose connection has broken: it is known to have ended only a moment later. */
   noticeEnding(): Promise<void>;
@@ -102,6 +104,7 @@ export function startProcess({
     stdio: { stdin: child.stdin, stdout: child.stdout },
     ended,
     ending: () => ending,
+    failure: () => ending && failure(ending.description),
     assertRunning,
     async noticeEnding() {
       await waitUntil(() => ending !== undefined, { deadlineMs: ENDING_NOTICE_MS });

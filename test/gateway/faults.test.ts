@@ -16,6 +16,8 @@ import { attemptOf } from "../../src/playwright/protocol.ts";
 import { SuiteRun } from "../../src/playwright/suite-run.ts";
 import { bootStack } from "../../src/engine/boot.ts";
 import { Checker } from "../../src/check/checker.ts";
+import { callEveryTool } from "../../src/check/every-tool.ts";
+import { Driver } from "../../src/engine/driver.ts";
 import { loadSettings } from "../../src/settings/load.ts";
 import { startResources } from "../../src/engine/resources.ts";
 import { startFakeOllama } from "../../src/hosts/openclaw/fake-ollama.ts";
@@ -38,7 +40,7 @@ function takeGatewayPorts(times, prepare = () => {}) {
     prepare(gateway);
     if (strangers.length < times) {
       strangers.push(createServer((_request, response) => response.end("{}")));
-      await once(strangers.at(-1).listen(Number(new URL(gateway.url).port), "127.0.0.1"), "listening");
+      await once(strangers.at(-1).listen(Number(new URL(gateway.address.url).port), "127.0.0.1"), "listening");
     }
     return gateway;
   });
@@ -46,7 +48,7 @@ function takeGatewayPorts(times, prepare = () => {}) {
 }
 
 function wrapRecorder(scratch) {
-  for (const name of fs.readdirSync(scratch).filter((each) => each.startsWith("gateway-"))) {
+  for (const name of fs.readdirSync(scratch).filter((each) => each.startsWith("session-"))) {
     const config = JSON.parse(fs.readFileSync(join(scratch, name, "home/.openclaw/openclaw.json"), "utf8"));
     const [copy] = config.plugins.load.paths;
     if (fs.existsSync(join(copy, "recorder.js"))) continue;
@@ -69,11 +71,16 @@ beforeAll(async () => {
     env: { HOOK_FAULT: hookFault },
     environment: { ...loaded.environment, DISPATCH_PROBE_DATABASE_URL: undefined },
   };
-  const release = await host.install(undefined, settings.environment);
+  const release = await host.open(undefined, settings.environment);
   model = await startFakeOllama({ port: 0 });
   resources = { ...(await startResources(host, settings, [])), model: connectModel(model.url), modelUrl: model.url };
   vi.unstubAllEnvs();
-  plan = { resources, release, plugins: host.findPlugins(project.root, settings.plugins), forms: release.forms() };
+  plan = {
+    resources,
+    release,
+    plugins: host.kind.find(project.root, settings.plugins),
+    forms: release.facts.defaultForms,
+  };
 
   fs.writeFileSync(hookFault, "none");
   const restore = takeGatewayPorts(1, () => wrapRecorder(resources.scratch));
@@ -85,7 +92,7 @@ afterEach(() => {
   stderr.mockClear();
 });
 afterAll(async () => {
-  await checker?.stop();
+  await checker?.stack.session.stop();
   await Promise.all([resources?.stop(), model?.stop()]);
   stderr.mockRestore();
   expect(await project.leftovers()).toEqual([]);
@@ -94,14 +101,14 @@ afterAll(async () => {
 function check(urls = []) {
   resources.settings.tools.visits.args = { urls };
   checker.replan(plan.plugins, ["bystander"]);
-  return checker.callEveryTool();
+  return callEveryTool(checker);
 }
 
 /** A suite of its own on the shared gateway. */
 function newSuite(session = checker.stack.session) {
-  const stack = { ...checker.stack, session, resources: { ...resources } };
+  const stack = new Driver(plan, { ...checker.stack, session, resources: { ...resources } });
   // The gateway remembers repeated hooks for each run.
-  session.run = stack.resources;
+  session.address.run = stack.resources;
   const selection = { all: [], chosen: [], needed: [], whole: true };
   const suite = { stack, plugins: plan.plugins, selection };
   const run = new SuiteRun(
@@ -177,7 +184,6 @@ describe("hooks that come", () => {
     (await resources.database.log.rows(resources.runId)).filter(({ callId }) => callId === audit.callId);
   const withNoTap = () =>
     overlay(checker.stack.session, {
-      isTapped: () => false,
       observe: () => Reflect.get(Gateway.prototype, "observe"),
     });
 
@@ -281,7 +287,7 @@ test("a second check shares the cache, tells its gateway nothing of its database
   const earlier = await ours();
   const place = await trap(async (gatewayId) => {
     config = fs.readFileSync(
-      globSync("*/gateway-*/home/.openclaw/openclaw.json", { cwd: user.temp, absolute: true })[0],
+      globSync("*/session-*/home/.openclaw/openclaw.json", { cwd: user.temp, absolute: true })[0],
       "utf8",
     );
     await check();

@@ -111,7 +111,10 @@ describe("the tap, in a bare Node process,", () => {
   ])("holds process.kill(process.pid, %s) against the tool", async (given, signal) => {
     const { ended, tap } = runTapped(`process.kill(process.pid, ${given})`);
     await ended;
-    expect(tap.fatal()).toMatchObject({ work: { call: { tool: "visits" } }, detail: expect.stringContaining(signal) });
+    expect(tap.vitals().fatal).toMatchObject({
+      work: { call: { tool: "visits" } },
+      detail: expect.stringContaining(signal),
+    });
   });
 
   test("does not hold a signal from outside against the tool whose listener exits", async () => {
@@ -119,7 +122,7 @@ describe("the tap, in a bare Node process,", () => {
     await child.waitUntil("called", () => child.output.lines().includes("called"), 30_000);
     process.kill(child.pid, "SIGTERM");
     await child.ended;
-    expect([child.tap.signal(), child.tap.fatal()]).toEqual(["SIGTERM", undefined]);
+    expect([child.tap.vitals().signal, child.tap.vitals().fatal]).toEqual(["SIGTERM", undefined]);
   });
 
   test("ends it when the kit is killed and no janitor is left", async () => {

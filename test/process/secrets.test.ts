@@ -9,6 +9,7 @@ import { loadSettings, SETTINGS_FILE } from "../../src/settings/load.ts";
 import { scratchFolder } from "../unit/scratch.ts";
 
 const facts = { label: "OpenClaw 2026.9.6" };
+const uninstalling = { kind: { ...host.kind, install: async (plugin) => plugin } };
 
 async function project(settings, manifest = {}, files = {}) {
   const root = scratchFolder({
@@ -19,7 +20,10 @@ async function project(settings, manifest = {}, files = {}) {
     ...files,
   });
   const loaded = await loadSettings(root);
-  return { settings: loaded, plugins: [host.readPlugin(join(root, "crm")), ...host.serverPlugins(loaded.mcpServers)] };
+  return {
+    settings: loaded,
+    plugins: [host.kind.read(join(root, "crm")), ...host.kind.serverPlugins(loaded.mcpServers)],
+  };
 }
 
 /** How a run shows a text by the time its host starts, whichever command makes it. */
@@ -30,7 +34,7 @@ async function redactorOf(...given) {
     await resources.database.ready;
     await resources.stop();
   });
-  await installAll({ facts, installPlugin: async (plugin) => plugin }, plugins, resources);
+  await installAll({ facts }, plugins, Object.assign(resources, { host: uninstalling }));
   return (text) => redactText(text, resources.secrets).replaceAll("redacted: ", "");
 }
 

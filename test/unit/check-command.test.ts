@@ -4,7 +4,7 @@ import { readCheckFlags } from "../../src/cli/check-flags.ts";
 import { check } from "../../src/cli/check.ts";
 import { defaultHost } from "../../src/hosts/index.ts";
 import { hostFacts } from "../../src/hosts/openclaw/facts.ts";
-import { evidenceAtRest } from "../../src/hosts/openclaw/plugins/evidence.ts";
+import { formsOnOffer } from "../../src/hosts/openclaw/forms.ts";
 import { readReport } from "../../src/report/read.ts";
 import { exitStatusOf, KitError } from "../../src/system/errors.ts";
 import { judgementOf } from "../gateway/project.ts";
@@ -25,10 +25,8 @@ const report = () => readReport("dispatch-report/report.json");
 function enter(files = {}) {
   const before = process.cwd();
   process.chdir(scratchFolder({ "a/openclaw.plugin.json": manifest("a", { kind: "memory" }), ...files }));
-  const release = { facts, forms: () => recorded[0].rules.forms, inspect: evidenceAtRest };
-  vi.spyOn(defaultHost, "install").mockImplementation(async (wanted) => ({
-    ...release,
-    location: wanted === "latest" ? facts.version : wanted,
+  vi.spyOn(defaultHost, "open").mockImplementation(async (wanted) => ({
+    facts: { ...facts, ...formsOnOffer(facts.version), location: wanted === "latest" ? facts.version : wanted },
   }));
   vi.spyOn(process, "once").mockReturnThis();
   const printed = vi.spyOn(console, "log").mockReturnValue();

@@ -1,7 +1,10 @@
 import { expect, test } from "vitest";
 import { gatewayConfig } from "../../src/hosts/openclaw/config.ts";
-import { formsOf } from "../../src/hosts/openclaw/forms.ts";
+import { chooseForms } from "../../src/hosts/forms.ts";
+import { formsOnOffer } from "../../src/hosts/openclaw/forms.ts";
 import { traitsOf } from "../../src/hosts/openclaw/traits.ts";
+
+const formsOf = (version, choice) => chooseForms(formsOnOffer(version), choice);
 
 test("a form in which a release leaves no audit row is refused, with those that it has", () => {
   expect(() => formsOf("2026.8.2", ["ollama/direct"])).toThrow("It has: openai/direct, openai/tool-search.");

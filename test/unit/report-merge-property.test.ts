@@ -99,11 +99,8 @@ function reportOf({ projects, strictParameters, skipped, hasParameters }, chosen
       secrets: new Secrets(),
       confinement: { caveats: () => [] },
     },
+    facts: { ...subject().host, isOwned: true },
     session: {
-      facts: subject().host,
-      isTapped: true,
-      caveats: () => undefined,
-      setup: { agents: {} },
       plugins: () => started.map((id) => subjectOf(id).plugin),
     },
   };

@@ -3,6 +3,7 @@ import { awaitsSettings, type Subject, toolNames } from "../../diagnosis/plugin/
 import { nameRules } from "../../diagnosis/reach.ts";
 import type { Tallies } from "../../diagnosis/tally.ts";
 import { redact } from "../../engine/judging.ts";
+import { setupOf } from "../../engine/stack.ts";
 import type { PluginEvidence } from "../../evidence/plugin.ts";
 import type { Release } from "../../hosts/host.ts";
 import type { Installation, InstalledAgent, Refusal } from "../../hosts/installation.ts";
@@ -12,6 +13,7 @@ import type { PluginConfig } from "../../settings/schema.ts";
 import { step } from "../../system/progress.ts";
 import { count, merge, shorten, unique } from "../../system/values.ts";
 import type { Checker, CheckPlan } from "../checker.ts";
+import { callEveryTool } from "../every-tool.ts";
 import { OperatorAccess } from "./agent-access.ts";
 import { applyRules, offersTo } from "./offers.ts";
 import { withholdAnswer, withholdHandlerAnswers, withoutResults } from "./real-data.ts";
@@ -49,13 +51,13 @@ export async function checkAgents(
       await applyRules(stack, operator);
       return offersTo(stack, installation, agents);
     });
-    const settings = stack.session.setup.pluginConfig;
+    const settings = setupOf(stack).pluginConfig;
     const known = { installation, survey, unrestricted, replaced, settings };
-    return { access: new OperatorAccess(known), own: survey.own, tested: [...tools, stack.session.controlTool] };
+    return { access: new OperatorAccess(known), own: survey.own, tested: [...tools, stack.facts.controlTool] };
   });
   checker.access = access;
   checker.onAttempt = (planned, { evidence }) => withholdAnswer(secrets, planned, evidence);
-  await checker.callEveryTool();
+  await callEveryTool(checker);
   await checker.stack.session.handlers?.shutDown();
 
   for (const { plugin } of checker.subjects()) {

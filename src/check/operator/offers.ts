@@ -18,8 +18,8 @@ export async function offersTo(stack: Stack, installation: Installation, agents:
 
 /** Puts the session under some of the operator's rules. */
 export async function applyRules(stack: Stack, operator: object): Promise<void> {
-  const { session } = stack;
-  if (await session.config?.change({ ...session.setup, operator })) await proveChange(stack);
+  const { config } = stack.session;
+  if (await config?.change({ ...config.setup, operator })) await proveChange(stack);
 }
 
 async function offeredTo(stack: Stack, installation: Installation, agent: string): Promise<string[]> {

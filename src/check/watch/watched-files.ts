@@ -1,7 +1,8 @@
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
-import type { Host, Plugin } from "../../hosts/host.ts";
+import type { Host } from "../../hosts/host.ts";
+import type { Plugin } from "../../hosts/plugin.ts";
 import { settingsFileCandidates } from "../../settings/load.ts";
 import { readText } from "../../system/files.ts";
 import { messageOf } from "../../system/errors.ts";
@@ -102,8 +103,8 @@ export class WatchedFiles {
     const { folder } = last;
     const own = this.#stamp([folder]);
     try {
-      const source = this.#host.readPlugin(folder);
-      const imported = this.#host.importedPaths(source);
+      const source = this.#host.kind.read(folder);
+      const imported = this.#host.kind.importedPaths?.(source) ?? [];
       return { source, paths: [folder, ...imported], stamps: new Map([...this.#stamp(imported), ...own]) };
     } catch (error) {
       const detail = existsSync(folder) ? `its files cannot be read: ${messageOf(error)}` : "its folder is gone";

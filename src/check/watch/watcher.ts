@@ -1,16 +1,14 @@
 import { installAll } from "../../engine/boot.ts";
-import { callControl } from "../../engine/control.ts";
-import type { Plugin } from "../../hosts/host.ts";
+import type { Plugin } from "../../hosts/plugin.ts";
 import { type CheckRequest, checkPlanOf, resourcesFor } from "../request.ts";
 import { toolNames } from "../../diagnosis/plugin/subject.ts";
 import { groupsThatFitOneSession } from "../exclusive-kinds.ts";
 import type { RunReport } from "../../report/schema.ts";
-import { printable } from "../../report/text.ts";
 import type { Resources } from "../../engine/resources.ts";
 import { KitError } from "../../system/errors.ts";
-import { step } from "../../system/progress.ts";
 import { quoted, unique } from "../../system/values.ts";
 import { Checker } from "../checker.ts";
+import { callEveryTool } from "../every-tool.ts";
 import { type PluginTools, withSharedNames } from "./shared-names.ts";
 
 /** Node never unloads a module, and the audit log and the host's sessions only grow, so all is then started afresh. */
@@ -55,7 +53,7 @@ export class Watcher {
       if (this.#checker) await this.#update(this.#checker, unique(changed.map(({ id }) => id)));
       const checker = this.#checker ?? (await this.#start());
       if (isOvertaken()) return undefined;
-      await checker.callEveryTool();
+      await callEveryTool(checker);
       return checker.report();
     } catch (error) {
       await this.stop();
@@ -66,7 +64,7 @@ export class Watcher {
   /** Uses the time until the next save to replace what is used up. */
   prepare(): void {
     const checker = this.#checker;
-    if (!checker || checker.hasNewCrash() || (this.#rounds < ROUNDS_PER_START && !checker.isSessionSpent())) return;
+    if (!checker || checker.hasNewCrash() || (this.#rounds < ROUNDS_PER_START && !checker.stack.isSpent())) return;
     const replace = async (): Promise<unknown> => {
       if (this.#rounds < ROUNDS_PER_START) return checker.replaceSession();
       await this.stop();
@@ -84,7 +82,7 @@ export class Watcher {
   }
 
   async stop(): Promise<void> {
-    const parts = [this.#checker, this.#resources];
+    const parts = [this.#checker?.stack, this.#resources];
     this.#checker = this.#resources = undefined;
     for (const part of parts) await part?.stop();
   }
@@ -104,11 +102,7 @@ export class Watcher {
 
   async #update(checker: Checker, changed: string[]): Promise<void> {
     checker.blameNewCrash();
-    // A boot goes on past a plugin that does not load, but a reload is all or nothing.
-    const { session, excluded } = checker.stack;
-    const admitted = checker.admitted().map(({ id }) => id);
-    excluded.push(...session.plugins().filter(({ id, failure }) => failure && admitted.includes(id)));
-
+    checker.stack.excludeUnloaded();
     const declared = this.#plugins.map(({ id, declaredTools = [] }) => ({ id, tools: declaredTools }));
     const affected = withSharedNames(changed, [...toolsIn(checker), ...declared]);
     await this.#install(checker.stack.resources);
@@ -116,7 +110,7 @@ export class Watcher {
     await loadPending(checker);
     // Some releases also dispatch what a manifest does not declare, and that shows only now.
     if (this.#request.release.facts.dropsUndeclaredTools) return;
-    const loaded = checker.admitted().map(({ id }) => id);
+    const loaded = checker.stack.admitted().map(({ id }) => id);
     const sharing = withSharedNames(affected, toolsIn(checker)).filter((id) => loaded.includes(id));
     checker.replan(this.#installed, sharing);
   }
@@ -125,16 +119,9 @@ export class Watcher {
 /** Gets new copies of the pending plugins into the session, leaving out those that will not load. */
 async function loadPending(checker: Checker): Promise<void> {
   for (let pending = checker.pending(); pending.length > 0; pending = checker.pending()) {
-    const { stack } = checker;
-    const { reload } = stack.session;
-    const canReload = reload && !checker.isSessionSpent() && (await stack.session.isResponsive());
-    const title = `Reloading ${pending.map(({ id }) => id).join(", ")}`;
-    const swap = canReload
-      ? await step(printable(title), () => reload(checker.admitted(), pending, (form) => callControl(stack, form)))
-      : "unclear";
-    if (swap === "loaded") return;
-    if (swap === "unclear") return checker.replaceSession();
-    stack.excluded.push(...swap.blamed);
+    const outcome = await checker.stack.reload(pending);
+    if (outcome === "loaded") return;
+    if (outcome === "unclear") return checker.replaceSession();
   }
 }
 

@@ -2,6 +2,7 @@ import { judgeCall } from "../../diagnosis/judge-call.ts";
 import { STAND_IN_URL } from "../../evidence/stand-in.ts";
 import { argumentsValidator } from "../../arguments/solver/make.ts";
 import { proveChange } from "../../engine/change.ts";
+import { setupOf } from "../../engine/stack.ts";
 import type { Checker } from "../../check/checker.ts";
 import { tryTurn } from "../../check/turn.ts";
 import type { PluginConfig } from "../../settings/schema.ts";
@@ -20,21 +21,21 @@ export async function takesMockAddress(checker: Checker, { madeUp, plugins }: Pr
   const { session, resources, forms } = stack;
   const address = `http://127.0.0.1:${await freePort()}`;
   const moved = JSON.parse(JSON.stringify(madeUp.pluginConfig).replaceAll(STAND_IN_URL, address)) as PluginConfig;
-  const pluginConfig = merge(moved, session.setup.pluginConfig) as PluginConfig;
+  const pluginConfig = merge(moved, setupOf(stack).pluginConfig) as PluginConfig;
   const concerned = plugins.filter(({ id }) => JSON.stringify(moved[id] ?? {}).includes(address));
   const calls = concerned.flatMap(({ id, tools }) => {
-    const plugin = checker.admitted().find((each) => each.id === id);
-    const schema = plugin && resources.host.needsOf(plugin, { pluginConfig: {}, hostConfig: {} }).schema;
+    const plugin = stack.admitted().find((each) => each.id === id);
+    const schema = plugin && resources.host.kind.needsOf(plugin, { pluginConfig: {}, hostConfig: {} }).schema;
     const sender = tools.find(
       ({ call, requests, obstacle }) =>
         !obstacle && !call?.after && requests.some(({ host }) => STAND_IN_URL.endsWith(host)),
     );
     return schema && argumentsValidator(schema)(pluginConfig[id]) && sender?.call ? sender.call : [];
   });
-  if (calls.length === 0 || calls.length < concerned.length || checker.isSessionSpent()) return false;
+  if (calls.length === 0 || calls.length < concerned.length || stack.isSpent()) return false;
 
   return step("Trying a mock's address in place of the made-up one", async () => {
-    if (!(await session.config?.change({ ...session.setup, pluginConfig }))) return false;
+    if (!(await session.config?.change({ ...setupOf(stack), pluginConfig }))) return false;
     await proveChange(stack, () => session.config?.refusal());
     const seen = (await tryTurn(stack, calls, forms[0])).calls;
     return calls.every(({ plugin, tool }) => {

@@ -1,8 +1,9 @@
 import { relative } from "node:path";
 import type { Tally } from "../../diagnosis/tally.ts";
 import type { SentRequest } from "../../evidence/call.ts";
-import type { OwnedSession } from "../../hosts/session.ts";
+import type { Session } from "../../hosts/session.ts";
 import type { Checker } from "../../check/checker.ts";
+import { callEveryTool } from "../../check/every-tool.ts";
 import type { RunReport } from "../../report/schema.ts";
 import type { CheckRequest } from "../../check/request.ts";
 import { takesMockAddress } from "./address.ts";
@@ -14,16 +15,16 @@ export async function observe(
   { settings, plugins }: CheckRequest,
 ): Promise<{ run: RunReport; project: ProjectDraft }> {
   const attempts: (MadeCall & { tally: Tally })[] = [];
-  const background = new Map<OwnedSession, SentRequest[]>();
+  const background = new Map<Session, SentRequest[]>();
   checker.onAttempt = (planned, judged, tally) => {
     attempts.push({ planned, judged, tally });
     // A session that is replaced takes its tap's file with it.
     const { session } = checker.stack;
-    background.set(session, session.backgroundRequests());
+    background.set(session, session.backgroundRequests?.() ?? []);
   };
-  await checker.callEveryTool();
+  await callEveryTool(checker);
   // The requests of handlers count as such.
-  background.set(checker.stack.session, checker.stack.session.backgroundRequests());
+  background.set(checker.stack.session, checker.stack.session.backgroundRequests?.() ?? []);
   const run = checker.report();
   const subjects = checker.subjects();
   const { resources } = checker.stack;

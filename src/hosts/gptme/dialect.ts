@@ -13,6 +13,7 @@ const HOST_ERROR = /^Error executing tool '|^Tool '.*' is not available for exec
 
 /** A turn has one call, since a call to an unknown tool ends it, and results in the text formats have no ids. */
 export const gptmeDialect: Dialect = {
+  forms: formats,
   formOf: (conversation) => formats.find((format) => shownIn(conversation).includes(FORM_MARK + format)) ?? "tool",
 
   roundOf(conversation) {

@@ -2,12 +2,11 @@ import semver from "semver";
 import type { Crash } from "../../evidence/call.ts";
 import { formats } from "../../evidence/forms.ts";
 import type { HostFacts, HostWording } from "../../evidence/host.ts";
-import type { FormChoice } from "../../settings/schema.ts";
-import { UsageError } from "../../system/errors.ts";
-import type { Forms } from "../host.ts";
+import type { FormsOnOffer } from "../forms.ts";
 
 export const DEFAULT_RELEASE = "0.35.1";
 export const CONTROL_TOOL = "dispatch_probe_control";
+export const FORMS: FormsOnOffer = { label: "gptme", forms: formats, defaultForms: formats };
 
 const SIGNATURE = "execute(code, args, kwargs)";
 const FIXES: [words: RegExp, fix: string][] = [
@@ -66,12 +65,6 @@ export function hostFacts(version: string): HostFacts {
 
 export function isBefore(version: string, other: string): boolean {
   return semver.lt(semver.coerce(version) ?? other, other);
-}
-
-export function formsOf(choice: FormChoice | undefined): Forms {
-  const [first, ...rest] = formats.filter((format) => !Array.isArray(choice) || choice.includes(format));
-  if (first) return [first, ...rest];
-  throw new UsageError(`gptme has none of the forms ${[choice].flat().join(", ")}. It has: ${formats.join(", ")}.`);
 }
 
 function fixFor(message: string, _during: "load" | "call", crash: Crash | undefined): string | undefined {

@@ -1,24 +1,29 @@
-import { formats } from "../../evidence/forms.ts";
+import { chooseForms } from "../forms.ts";
 import type { Host } from "../host.ts";
 import { gptmeDialect } from "./dialect.ts";
-import { formsOf } from "./facts.ts";
+import { FORMS } from "./facts.ts";
+import { evidenceOf } from "./plugins/evidence.ts";
 import { findPlugins, holdsPlugins } from "./plugins/find.ts";
 import { builtinPlugin, ownCode, type PluginSource, readPlugin } from "./plugins/source.ts";
+import type { OpenRelease } from "./release.ts";
 
 /** Every Playwright worker loads this, so what installs or starts gptme is imported only when it is used. */
 export const gptme: Host = {
   name: "gptme",
-  label: "gptme",
   dialect: gptmeDialect,
-  forms: [...formats],
-  recognises: holdsPlugins,
-  findPlugins,
-  resolvePlugins: async (names) => findPlugins(process.cwd(), names),
-  readPlugin,
-  builtinPlugin,
-  importedPaths: () => [],
-  needsOf: (plugin: PluginSource) => ({ open: [], schema: undefined, code: ownCode(plugin) }),
-  chosenForms: ({ DISPATCH_PROBE_FORMS }) => formsOf(DISPATCH_PROBE_FORMS),
-  install: async (wanted, environment) =>
+  kind: {
+    label: "gptme",
+    recognises: holdsPlugins,
+    find: findPlugins,
+    resolve: async (names) => findPlugins(process.cwd(), names),
+    read: readPlugin,
+    builtinPlugin,
+    needsOf: (plugin: PluginSource) => ({ open: [], schema: undefined, code: ownCode(plugin) }),
+    install: async (plugin: PluginSource, release: OpenRelease, { settings }) =>
+      (await import("./install/dependencies.ts")).withDependencies(plugin, release, settings.environment),
+    inspect: (plugin: PluginSource, _settings, release: OpenRelease) => evidenceOf(plugin, [], release),
+  },
+  open: async (wanted, environment) =>
     (await import("./release.ts")).openRelease(wanted ?? environment.GPTME_VERSION, environment),
+  chosenForms: ({ DISPATCH_PROBE_FORMS }) => chooseForms(FORMS, DISPATCH_PROBE_FORMS),
 };

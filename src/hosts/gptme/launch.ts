@@ -12,12 +12,16 @@ import type { Command } from "../../system/processes.ts";
 import { isPythonEnvironment } from "../../system/source-files.ts";
 import { merge, unique } from "../../system/values.ts";
 import type { TapOptions, TappedPlugin } from "../../tap/python/events.ts";
+import type { SessionPlan } from "../session.ts";
 import { FORM_MARK } from "./dialect.ts";
 import { CONTROL_TOOL, isBefore } from "./facts.ts";
 import type { InstalledRelease } from "./install/release.ts";
 import { importFolders } from "./plugins/needs.ts";
 import { NOT_SOURCE, type PluginSource } from "./plugins/source.ts";
-import type { GptmePlan } from "./session.ts";
+
+export interface GptmePlan extends SessionPlan {
+  plugins: PluginSource[];
+}
 
 export interface Launch {
   command: Command;
@@ -25,9 +29,9 @@ export interface Launch {
   denialsFile: string;
 }
 
-/** Copies the plugins into `folder`, lists them in the workspace's `gptme.toml`, and gives the command for each format. */
-export function prepareLaunch(release: InstalledRelease, plan: GptmePlan, folder: string): (form: Form) => Launch {
-  const { run, plugins, setup } = plan;
+/** Copies the plugins into the session's folder, lists them in the workspace's `gptme.toml`, and gives the command for each format. */
+export function prepareLaunch(release: InstalledRelease, plan: GptmePlan): (form: Form) => Launch {
+  const { run, folder, plugins, setup } = plan;
   const tapped = plugins.map((plugin, index) => stage(plugin, join(folder, "plugins", String(index))));
   const paths = tapped.flatMap(({ root, isBuiltin }, index) =>
     isBuiltin ? [] : plugins[index]?.needsParentListed ? dirname(root) : root,

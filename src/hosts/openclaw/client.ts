@@ -1,5 +1,4 @@
-import type { Message } from "../session.ts";
-import type { Form } from "../../evidence/forms.ts";
+import type { Message, RunContext } from "../session.ts";
 import { answers, requestJson } from "../../system/http.ts";
 import { RECORDER_PATH, type RecorderAnswers, type RecorderRequest } from "./recorder/protocol.ts";
 
@@ -8,9 +7,11 @@ export interface GatewayAddress {
   token: string;
 }
 
-export interface ChatGateway extends GatewayAddress {
-  /** Its name for the scripted model in this form, if it has one. */
-  modelOf(form: Form, agent?: string): string | undefined;
+/** A gateway as one run talks to it. */
+export interface GatewayLink extends GatewayAddress {
+  /** Such as "OpenClaw 2026.9.6". */
+  label: string;
+  run: RunContext;
 }
 
 const RECORDER_TIMEOUT_MS = 60_000;
@@ -25,14 +26,13 @@ export function isResponsive({ url }: GatewayAddress): Promise<boolean> {
   return answers(`${url}/healthz`, {}, 10_000);
 }
 
-/** Runs one agent turn, and gives the assistant's reply. */
+/** Runs one agent turn, and gives the assistant's reply. `model` is the gateway's name for the scripted one. */
 export async function chat(
-  gateway: ChatGateway,
+  { url, token }: GatewayAddress,
   { agent, conversation, form, text }: Message,
+  model: string | undefined,
   signal: AbortSignal,
 ): Promise<string> {
-  const { url, token } = gateway;
-  const model = gateway.modelOf(form, agent);
   if (!model) throw new Error(`The gateway has no scripted model for ${form}.`);
   const { choices } = await requestJson<{ choices: { message: { content: string } }[] }>(`${url}/v1/chat/completions`, {
     headers: {

@@ -49,11 +49,6 @@ export function modelOf(form: Form): string {
   return `fake-${api}/${surface === "code-mode" ? CODE_MODEL : MODEL_NAME}`;
 }
 
-/** A new revision reloads the recorder, so a mere switch of surface, which the model can see for itself, makes none. */
-export function revisionOf({ agents, pluginConfig }: GatewaySetup, copies: string[]): string {
-  return digestOf([agents, pluginConfig, copies]).slice(0, 12);
-}
-
 export function gatewayConfig(wiring: Wiring, setup: GatewaySetup): JsonObject {
   const { traits, port, token, workspace, logFile, plugins } = wiring;
   const base = {

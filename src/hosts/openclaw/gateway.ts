@@ -1,116 +1,115 @@
 import { toolNames } from "../../diagnosis/plugin/subject.ts";
 import type { Form } from "../../evidence/forms.ts";
-import type { HostFacts } from "../../evidence/host.ts";
 import type { PluginEvidence } from "../../evidence/plugin.ts";
-import type {
-  Activity,
-  Configuring,
-  Crasher,
-  HostEvidence,
-  Message,
-  ModelCall,
-  RunContext,
-  Session,
-} from "../session.ts";
-import { isSameCall, runMark } from "./call-ids.ts";
-import { askRecorder, type ChatGateway, chat, type GatewayAddress, isResponsive } from "./client.ts";
+import { KitError } from "../../system/errors.ts";
+import type { Configuring, ControlResult, Running } from "../extras.ts";
+import type { HostEvidence, HostState, Message, ModelCall } from "../session.ts";
+import { askRecorder, chat, type GatewayLink, isConnected, isResponsive } from "./client.ts";
 import type { GatewaySetup } from "./config.ts";
-import { configuring } from "./configuring.ts";
-import { hostFacts } from "./facts.ts";
+import { gatewaySurface } from "./forms.ts";
 import { sendChat } from "./handlers/requests.ts";
+import { RELOAD_FAILED } from "./log.ts";
 import { observeCalls } from "./observer.ts";
-import { CONTROL_TOOL, RECORDER_ID } from "./recorder/protocol.ts";
+import { policyRevision } from "./operator/sections.ts";
+import { CONTROL_TOOL, type ControlAnswer, RECORDER_ID, type RunKnowledge } from "./recorder/protocol.ts";
 import { hookCaveats } from "./repeated-hooks.ts";
-import { type Traits, traitsOf } from "./traits.ts";
+import { type StabilityOptions, waitForOpenClawStable } from "./stable.ts";
+import type { Traits } from "./traits.ts";
 
 /** A gateway that turns can be sent to, whoever started it. As it stands here, it has no tap and no process. */
-export abstract class Gateway implements Session, ChatGateway {
-  readonly url: string;
-  readonly token: string;
-  readonly address: GatewayAddress;
-  readonly facts: HostFacts;
+export abstract class Gateway implements Running, Configuring {
+  readonly address: GatewayLink;
   readonly traits: Traits;
-  readonly run: RunContext;
-  readonly idPrefix: string;
-  readonly controlTool = CONTROL_TOOL;
-  readonly isSameCall = isSameCall;
-  readonly isTapped: boolean = false;
-  readonly config: Configuring = configuring(this);
-  abstract setup: GatewaySetup;
+  readonly config: Configuring = this;
+  readonly workspace: Running["workspace"] = {
+    read: async (path) => (await askRecorder(this.address, { action: "read", path })).text,
+    write: async (path, text) => void (await askRecorder(this.address, { action: "write", path, text })),
+  };
+  abstract readonly setup: GatewaySetup;
   /** What the control tool answers once the last write has arrived. */
-  abstract revision: string | undefined;
+  abstract readonly revision: string | undefined;
 
-  protected constructor(address: GatewayAddress, version: string, run: RunContext) {
-    this.url = address.url;
-    this.token = address.token;
+  protected constructor(address: GatewayLink, traits: Traits) {
     this.address = address;
-    this.facts = hostFacts(version);
-    this.traits = traitsOf(version);
-    this.run = run;
-    run.secrets.add("gateway token", address.token);
-    this.idPrefix = runMark(run.runId);
+    this.traits = traits;
+    address.run.secrets.add("gateway token", address.token);
   }
 
-  abstract modelOf(form: Form): string | undefined;
   abstract plugins(): PluginEvidence[];
-  /** Changes the setup in one write. New agents or plugin settings give it a new `revision`. */
-  abstract write(setup: GatewaySetup): Promise<void>;
+  abstract state(): HostState;
   abstract log(): string[];
   abstract stop(): Promise<void>;
+  /** Its name for the scripted model in this form, if it has one. */
+  protected abstract modelOf(form: Form, agent?: string): string | undefined;
+  /** Changes the setup in one write. New agents or plugin settings give it a new `revision`. */
+  protected abstract write(setup: GatewaySetup): Promise<void>;
 
-  async prepareAudit(): Promise<void> {
-    const { runId } = this.run;
-    // The kit redacts the rows of its own gateway itself.
-    const secrets = this.isTapped ? [] : this.run.secrets.list();
+  send(message: Message, signal: AbortSignal): Promise<string> {
+    const { agent, conversation, form, text, asChat, via } = message;
+    if (asChat) return sendChat(this.address, `agent:${agent}:${conversation}`, text, signal);
+    return via?.(text, signal) ?? chat(this.address, message, this.modelOf(form, agent), signal);
+  }
+
+  observe(calls: ModelCall[], wasReplied: boolean): Promise<HostEvidence[]> {
+    return observeCalls(this.address, undefined, calls, wasReplied);
+  }
+
+  isResponsive(): Promise<boolean> {
+    return isResponsive(this.address);
+  }
+
+  untilStable(options: StabilityOptions): Promise<void> {
+    const assertRunning = (): void => {
+      const { ending } = this.state();
+      if (ending) throw new KitError(ending);
+    };
+    return waitForOpenClawStable({ ...this.address, assertRunning }, options);
+  }
+
+  caveats(): string[] {
+    return hookCaveats(this.address);
+  }
+
+  async change(setup: Omit<GatewaySetup, "surface">): Promise<boolean> {
+    const { revision, setup: before } = this;
+    await this.write({ ...setup, surface: before.surface });
+    return this.revision !== revision || setup.operator !== before.operator;
+  }
+
+  /** Switches the gateway to a form's surface, unless a turn can pick that for itself. */
+  async prepareFor(form: Form): Promise<boolean> {
+    const surface = gatewaySurface(this.traits, form, this.setup.surface);
+    if (surface === this.setup.surface) return false;
+    await this.write({ ...this.setup, surface });
+    return true;
+  }
+
+  refusal(): string | undefined {
+    return this.log().find((line) => RELOAD_FAILED.test(line));
+  }
+
+  /** The gateway stays ready while it applies a change, and some releases run a turn for any agent id. */
+  async whyPending(callControl: (form: Form) => Promise<ControlResult>): Promise<string | undefined> {
+    const { setup, revision } = this;
+    if (!(await isConnected(this.address))) return "It was not connected.";
+    const result = await callControl(`${this.modelOf("openai/direct") ? "openai" : "ollama"}/${setup.surface}`);
+    if ("problem" in result) return result.problem;
+    const { agentName, revisions, agents } = result.answer as unknown as ControlAnswer;
+    const hasArrived =
+      (!setup.operator || agentName === policyRevision(setup.operator)) &&
+      revisions.every((seen) => seen === revision) &&
+      Object.keys(setup.agents).every((id) => agents.includes(id));
+    return hasArrived ? undefined : "Turns still run on the old config.";
+  }
+
+  /** Tells the recorder which plugin has which tool, and what to redact. */
+  protected async briefRecorder(secrets: RunKnowledge["secrets"]): Promise<void> {
     const owned = this.plugins().flatMap((plugin) =>
       toolNames(plugin)
         .filter((name) => !plugin.takenNames.includes(name))
         .map((name) => [name, plugin.id] as const),
     );
     const owners = { ...Object.fromEntries(owned), [CONTROL_TOOL]: RECORDER_ID };
-    await askRecorder(this, { action: "begin", runId, secrets, owners });
+    await askRecorder(this.address, { action: "begin", runId: this.address.run.runId, secrets, owners });
   }
-
-  send(message: Message, signal: AbortSignal, via?: Parameters<Session["send"]>[2]): Promise<string> {
-    const { agent, conversation, text, asChat } = message;
-    if (asChat) return sendChat(this, `agent:${agent}:${conversation}`, text, signal);
-    return via?.(text, signal) ?? chat(this, message, signal);
-  }
-
-  observe(calls: ModelCall[], wasReplied: boolean): Promise<HostEvidence[]> {
-    return observeCalls(this, undefined, calls, wasReplied);
-  }
-
-  isResponsive(): Promise<boolean> {
-    return isResponsive(this);
-  }
-
-  caveats(): string[] | undefined {
-    return hookCaveats(this);
-  }
-
-  async readFile(path: string): Promise<string | undefined> {
-    return (await askRecorder(this, { action: "read", path })).text;
-  }
-
-  async writeFile(path: string, text: string): Promise<void> {
-    await askRecorder(this, { action: "write", path, text });
-  }
-
-  activity(): Activity[] {
-    return [];
-  }
-
-  isStuckLoading(_timeoutMs: number): boolean {
-    return false;
-  }
-
-  crasher(): Crasher | undefined {
-    return undefined;
-  }
-
-  /** A turn shows whether it is still there. */
-  assertRunning(): void {}
-
-  assertNotStopped(): void {}
 }

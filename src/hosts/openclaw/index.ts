@@ -1,35 +1,42 @@
 import { writeFileSync } from "node:fs";
-import { surfaceForms } from "../../evidence/forms.ts";
 import { distinct } from "../distinct.ts";
-import type { Host } from "../host.ts";
+import { chooseForms } from "../forms.ts";
+import type { Host, PluginKind } from "../host.ts";
 import { openClawDialect } from "./dialect.ts";
-import { formsOf } from "./forms.ts";
-import { mcpSources, serversOf } from "./mcp/source.ts";
+import { formsOnOffer } from "./forms.ts";
+import { installServer, isMcpSource, mcpSources, serversOf } from "./mcp/source.ts";
+import { evidenceAtRest } from "./plugins/evidence.ts";
 import { findPlugins, holdsPlugins } from "./plugins/find.ts";
 import { importedPaths, ownCode } from "./plugins/imports.ts";
 import { withTools } from "./plugins/manifest-edit.ts";
 import { openSettingsOf } from "./plugins/open-settings.ts";
 import { type PluginSource, readPlugin } from "./plugins/source.ts";
+import type { OpenRelease } from "./release.ts";
 import { DEFAULT_RELEASE } from "./traits.ts";
 
-/** Every Playwright worker loads this, so what starts or talks to a gateway is imported only when it is used. */
-export const openClaw: Host = {
-  name: "openclaw",
+// Every Playwright worker loads this, so what installs, starts or talks to a gateway is imported only when it is used.
+
+const kind: PluginKind = {
   label: "OpenClaw",
-  dialect: openClawDialect,
-  forms: surfaceForms,
   recognises: holdsPlugins,
-  findPlugins,
-  readPlugin,
+  find: findPlugins,
+  read: readPlugin,
+  inspect: evidenceAtRest,
   serverPlugins: (entries) => mcpSources(entries),
   serversOf,
   importedPaths: (plugin: PluginSource) => importedPaths(plugin),
 
-  async resolvePlugins(names, scratch) {
+  async resolve(names, scratch) {
     const { resolvePlugin } = await import("./plugins/resolve.ts");
     const plugins: PluginSource[] = [];
     for (const name of new Set(names)) plugins.push(...(await resolvePlugin(name, scratch)));
     return distinct(plugins);
+  },
+
+  async install(plugin: PluginSource, release: OpenRelease, run) {
+    if (isMcpSource(plugin)) return installServer(plugin, run);
+    const { installPlugin } = await import("./plugins/install.ts");
+    return installPlugin(plugin, release, run.scratch, run.settings.environment.DISPATCH_PROBE_CACHE);
   },
 
   needsOf(plugin: PluginSource, given) {
@@ -46,19 +53,20 @@ export const openClaw: Host = {
     server: server && { ...server.entry, cwd: server.broughtBy ?? server.entry.cwd },
   }),
 
-  chosenForms: ({ DISPATCH_PROBE_FORMS, OPENCLAW_VERSION = DEFAULT_RELEASE }) =>
-    DISPATCH_PROBE_FORMS && formsOf(OPENCLAW_VERSION, DISPATCH_PROBE_FORMS),
-
-  install: async (wanted, environment) =>
-    (await import("./release.ts")).openRelease(wanted ?? environment.OPENCLAW_VERSION, environment),
-
   declareTools({ manifest }: PluginSource, names) {
     if (manifest) writeFileSync(manifest.file, withTools(manifest.text, names));
     return manifest?.file;
   },
+};
 
+export const openClaw: Host = {
+  name: "openclaw",
+  dialect: openClawDialect,
+  kind,
+  open: async (wanted, environment) =>
+    (await import("./release.ts")).openRelease(wanted ?? environment.OPENCLAW_VERSION, environment),
+  chosenForms: ({ DISPATCH_PROBE_FORMS, OPENCLAW_VERSION = DEFAULT_RELEASE }) =>
+    DISPATCH_PROBE_FORMS && chooseForms(formsOnOffer(OPENCLAW_VERSION), DISPATCH_PROBE_FORMS),
   readInstallation: async (file, secrets) => (await import("./operator/index.ts")).openInstallation(file, secrets),
-
-  attach: async (running, plugins: PluginSource[], forms) =>
-    (await import("./attached/attach.ts")).attach(running, plugins, forms),
+  attach: async (running, forms) => (await import("./attached/attach.ts")).attach(running, forms),
 };

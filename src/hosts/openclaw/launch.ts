@@ -9,8 +9,6 @@ import type { InstalledRelease } from "./install/release.ts";
 import { PLUGIN_DIAGNOSTICS } from "./log.ts";
 
 interface Place {
-  /** The gateway's scratch folder. */
-  folder: string;
   configFile: string;
   /** Where the gateway and the proxies of its MCP servers listen. */
   ownHosts: string[];
@@ -36,7 +34,7 @@ export function launchGateway(release: InstalledRelease, plan: SessionPlan, plac
   const preload = tapOptions(plan, place);
   const env: Record<string, string> = {
     ...settings.env,
-    ...scratchEnvironment(release, place.folder),
+    ...scratchEnvironment(release, plan.folder),
     OPENCLAW_CONFIG_PATH: place.configFile,
     NODE_OPTIONS: PRELOAD_FLAG,
     [PRELOAD_VARIABLE]: JSON.stringify(preload),
@@ -45,7 +43,7 @@ export function launchGateway(release: InstalledRelease, plan: SessionPlan, plac
   // Given this variable, the host starts itself anew in a child process, which has no tap.
   delete env.NODE_COMPILE_CACHE;
   mkdirSync(workspace, { recursive: true });
-  linkCompileCache(release, join(place.folder, "tmp"));
+  linkCompileCache(release, join(plan.folder, "tmp"));
   const command = {
     name: `The ${release.facts.label} gateway`,
     file: release.node,
@@ -68,8 +66,8 @@ export function launchGateway(release: InstalledRelease, plan: SessionPlan, plac
   );
 }
 
-function tapOptions(plan: SessionPlan, { folder, ownHosts }: Place): PreloadOptions {
-  const { run, plugins, allowedHosts, claims, madeUpCalls } = plan;
+function tapOptions(plan: SessionPlan, { ownHosts }: Place): PreloadOptions {
+  const { run, folder, plugins, allowedHosts, claims, madeUpCalls } = plan;
   const { scratch, modelUrl, database, settings } = run;
   const files = tapFilesIn(folder);
   return {

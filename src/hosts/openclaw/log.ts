@@ -1,4 +1,5 @@
 import { basename } from "node:path";
+import type { StartedProcess } from "../../system/processes.ts";
 import type { StagedPlugin } from "./plugins/stage.ts";
 
 /** Lines in which the host speaks of plugins, kept even when a plugin floods the log. */
@@ -12,6 +13,11 @@ export const FILES_CHANGED = /Plugin source changed while preparing/;
 export const RELOAD_FAILED = /\[reload\] config reload failed/;
 
 const MAX_LINES = 20;
+
+export function logOf({ output }: StartedProcess): string[] {
+  const recent = output.lines();
+  return [...[...output.notable].filter((line) => !recent.includes(line)), ...recent];
+}
 
 /** As many of a plugin's lines as a report shows. */
 export function linesAbout(staged: StagedPlugin, log: string[]): string[] {

@@ -4,10 +4,16 @@ import { KitError, messageOf } from "../../system/errors.ts";
 import { quoted, unique } from "../../system/values.ts";
 import { waitUntil } from "../../system/waiting.ts";
 import type { TapReader } from "../../tap/node/reader.ts";
-import { type HostCall, type HostEvidence, HostUnreachable, type ModelCall, type RunContext } from "../session.ts";
-import { isSameCall } from "./call-ids.ts";
-import { askRecorder } from "./client.ts";
-import type { Gateway } from "./gateway.ts";
+import {
+  type HostCall,
+  type HostEvidence,
+  HostUnreachable,
+  isSameCall,
+  type ModelCall,
+  type RunContext,
+} from "../session.ts";
+import { hostCall } from "./call-ids.ts";
+import { askRecorder, type GatewayLink } from "./client.ts";
 import { noteFirings } from "./repeated-hooks.ts";
 
 interface Audit {
@@ -25,16 +31,16 @@ const cursors = new WeakMap<RunContext["database"], { row: number; hook: number 
 
 /** Joins the tap's runs and the audit rows to the model's calls, by call id. */
 export async function observeCalls(
-  gateway: Gateway,
+  gateway: GatewayLink,
   tap: TapReader | undefined,
   calls: ModelCall[],
   wasReplied: boolean,
-  ofServer: (call: ModelCall) => Partial<HostEvidence> | undefined = () => undefined,
+  more: (call: ModelCall) => Partial<HostEvidence> | undefined = () => undefined,
 ): Promise<HostEvidence[]> {
   const { database } = gateway.run;
   const cursor = cursors.get(database) ?? { row: 0, hook: 0 };
   let audit: Audit = { rows: [], hooks: [] };
-  const joined = (): Observed[] => calls.map((call) => ({ call, ...join(call, tap, audit), ...ofServer(call) }));
+  const joined = (): Observed[] => calls.map((call) => ({ call, ...join(call, tap, audit), ...more(call) }));
   if (wasReplied) {
     const isAudited = async (): Promise<boolean> => {
       audit = await readAudit(gateway, cursor);
@@ -42,11 +48,11 @@ export async function observeCalls(
     };
     await waitUntil(isAudited, { deadlineMs: LATE_HOOK_MS });
     const problem = problemWithHooks(joined());
-    if (problem) throw new KitError(`${gateway.facts.label} ${problem}`);
+    if (problem) throw new KitError(`${gateway.label} ${problem}`);
     noteFirings(gateway, audit.hooks);
     cursors.set(database, { row: audit.rows.at(-1)?.id ?? cursor.row, hook: audit.hooks.at(-1)?.id ?? cursor.hook });
   }
-  return calls.map((call) => ({ ...join(call, tap, audit), ...ofServer(call) }));
+  return calls.map((call) => ({ ...join(call, tap, audit), ...more(call) }));
 }
 
 function problemWithHooks(observed: Observed[]): string | undefined {
@@ -75,7 +81,7 @@ function missingHook({ call, audit, executions, hooks }: Observed): "before" | "
   return !executions && hooks.before === 0 && audit[0]?.outcome === "success" ? "before" : undefined;
 }
 
-async function readAudit(gateway: Gateway, after: { row: number; hook: number }): Promise<Audit> {
+async function readAudit(gateway: GatewayLink, after: { row: number; hook: number }): Promise<Audit> {
   const { runId, database } = gateway.run;
   const { error } = await askRecorder(gateway, { action: "flush", runId }).catch(async (failure: unknown) => {
     // An attached recorder waits for the database, so that is asked before the recorder is blamed.
@@ -88,10 +94,10 @@ async function readAudit(gateway: Gateway, after: { row: number; hook: number })
 }
 
 function join(call: ModelCall, tap: TapReader | undefined, audit: Audit): HostEvidence {
-  const runs = tap?.runs().filter((run) => isSameCall(call, run));
+  const runs = tap?.runs().filter((run) => isSameCall(call, hostCall(run)));
   // Where the host made the id up, the tap's record of it keeps a late row of an aborted turn out.
-  const isOurRow = (seen: HostCall): boolean =>
-    isSameCall(call, seen) && (!runs?.length || runs.some(({ callId }) => callId === seen.callId));
+  const isOurRow = (seen: Required<HostCall>): boolean =>
+    isSameCall(call, hostCall(seen)) && (!runs?.length || runs.some(({ callId }) => callId === seen.callId));
   const hooks = audit.hooks.filter(isOurRow);
   return {
     executions: runs?.map(({ plugin, reads, readEverything, misplacedReads, crashes, otherAnswers, outcome }) => ({

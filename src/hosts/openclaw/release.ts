@@ -1,28 +1,24 @@
 import { realpathSync } from "node:fs";
 import type { Environment } from "../../settings/environment.ts";
 import type { Release } from "../host.ts";
-import { formsOf } from "./forms.ts";
-import { installRelease } from "./install/release.ts";
-import { installServer, isMcpSource } from "./mcp/source.ts";
+import type { GatewayPlan } from "./deployment.ts";
+import { formsOnOffer } from "./forms.ts";
+import { type InstalledRelease, installRelease } from "./install/release.ts";
 import type { OpenInstallation } from "./operator/index.ts";
 import { refusalOf } from "./operator/refusal.ts";
-import { type GatewayPlan, OwnedGateway } from "./owned-gateway.ts";
-import { evidenceAtRest } from "./plugins/evidence.ts";
-import { installPlugin } from "./plugins/install.ts";
-import type { PluginSource } from "./plugins/source.ts";
+import { OwnedGateway } from "./owned-gateway.ts";
+import { CONTROL_TOOL } from "./recorder/protocol.ts";
 
-export async function openRelease(wanted: string | undefined, environment: Environment): Promise<Release> {
+export type OpenRelease = InstalledRelease & Release;
+
+export async function openRelease(wanted: string | undefined, environment: Environment): Promise<OpenRelease> {
   const installed = await installRelease(wanted, environment);
+  const { facts, script } = installed;
+  const location = realpathSync(script);
   return {
-    facts: installed.facts,
-    location: realpathSync(installed.script),
-    forms: (choice) => formsOf(installed.facts.version, choice),
-    installPlugin: async (plugin: PluginSource, run) =>
-      isMcpSource(plugin)
-        ? installServer(plugin, run)
-        : installPlugin(plugin, installed, run.scratch, environment.DISPATCH_PROBE_CACHE),
-    inspect: evidenceAtRest,
-    refusalOf: ({ config }: OpenInstallation, run) => refusalOf(config, installed, run),
+    ...installed,
+    facts: { ...facts, ...formsOnOffer(facts.version), location, isOwned: true, controlTool: CONTROL_TOOL },
     start: (plan: GatewayPlan) => OwnedGateway.start(installed, plan),
+    refusalOf: ({ config }: OpenInstallation, run) => refusalOf(config, installed, run),
   };
 }

@@ -1,7 +1,7 @@
-import type { Gateway } from "./gateway.ts";
 import type { HookRow } from "../../audit/log.ts";
 import { say } from "../../system/progress.ts";
 import { quoted, shorten } from "../../system/values.ts";
+import type { GatewayLink } from "./client.ts";
 
 interface Firings {
   /** A second firing may come turns after the first. */
@@ -10,10 +10,10 @@ interface Firings {
 }
 
 const FIRINGS_REMEMBERED = 10_000;
-const byRun = new WeakMap<Gateway["run"], Firings>();
+const byRun = new WeakMap<GatewayLink["run"], Firings>();
 
 /** Takes each row of `audit_hooks` once, and tells the user of the first that repeats another. */
-export function noteFirings(gateway: Gateway, rows: HookRow[]): void {
+export function noteFirings(gateway: GatewayLink, rows: HookRow[]): void {
   const firings = byRun.get(gateway.run) ?? { recent: new Set(), repeatedFor: new Set() };
   byRun.set(gateway.run, firings);
   const { recent, repeatedFor } = firings;
@@ -24,14 +24,14 @@ export function noteFirings(gateway: Gateway, rows: HookRow[]): void {
     const [oldest = ""] = recent.add(firing);
     if (recent.size > FIRINGS_REMEMBERED) recent.delete(oldest);
   }
-  if (!isToldAlready) hookCaveats(gateway)?.forEach(say);
+  if (!isToldAlready) hookCaveats(gateway).forEach(say);
 }
 
-export function hookCaveats({ run, facts }: Gateway): string[] | undefined {
+export function hookCaveats({ run, label }: GatewayLink): string[] {
   const tools = [...(byRun.get(run)?.repeatedFor ?? [])];
-  if (tools.length === 0) return undefined;
+  if (tools.length === 0) return [];
   return [
-    `${facts.label} fired a tool hook more than once for one call to ${shorten(quoted(tools), 300)}. ` +
+    `${label} fired a tool hook more than once for one call to ${shorten(quoted(tools), 300)}. ` +
       "audit_log keeps one row a call, and audit_hooks has every firing.",
   ];
 }

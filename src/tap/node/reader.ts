@@ -30,6 +30,15 @@ export interface TappedCopy {
   madeUpVariables: Record<string, string>;
 }
 
+interface Vitals {
+  /** The plugin whose import, `register` or factory has the main thread now. */
+  loading?: Extract<TapEvent, { kind: "loading" }>;
+  fatal?: Extract<TapEvent, { kind: "fatal" }>;
+  /** A signal to stop that the gateway has caught, and that no plugin sent. */
+  signal?: string;
+  isBusy?: boolean;
+}
+
 interface Instance extends Omit<Registration, "tools" | "factories">, Omit<TappedCopy, "registration"> {
   registered: boolean;
   tools: Map<string, RegisteredTool>;
@@ -45,10 +54,7 @@ export class TapReader {
   readonly #handlers = new HandlerReader(this.#denials);
   readonly #backgroundRequests: SentRequest[] = [];
   #blocked: Extract<TapEvent, { kind: "blocked" }>[] = [];
-  #loading: Extract<TapEvent, { kind: "loading" }> | undefined;
-  #fatal: Extract<TapEvent, { kind: "fatal" }> | undefined;
-  #signal: string | undefined;
-  #isBusy = false;
+  readonly #vitals: Vitals = {};
   #position = 0;
 
   constructor(file: string) {
@@ -94,22 +100,8 @@ export class TapReader {
     this.#handlers.forgetRecent();
   }
 
-  /** The plugin whose import, `register` or factory has the main thread now. */
-  loading(): Extract<TapEvent, { kind: "loading" }> | undefined {
-    return this.#catchUp().#loading;
-  }
-
-  fatal(): Extract<TapEvent, { kind: "fatal" }> | undefined {
-    return this.#catchUp().#fatal;
-  }
-
-  /** A signal to stop that the gateway has caught, and that no plugin sent. */
-  signal(): string | undefined {
-    return this.#catchUp().#signal;
-  }
-
-  isBusy(): boolean {
-    return this.#catchUp().#isBusy;
+  vitals(): Vitals {
+    return this.#catchUp().#vitals;
   }
 
   #catchUp(): this {
@@ -130,10 +122,10 @@ export class TapReader {
     this.#denials.apply(event);
     switch (event.kind) {
       case "loading":
-        this.#loading = event;
+        this.#vitals.loading = event;
         break;
       case "loaded":
-        this.#loading = undefined;
+        this.#vitals.loading = undefined;
         break;
       case "registered":
         Object.assign(this.#instance(event.instance), { registered: true, error: event.error, crash: event.crash });
@@ -208,13 +200,13 @@ export class TapReader {
         if (this.#blocked.length < 1000) this.#blocked.push(event);
         break;
       case "load":
-        this.#isBusy = event.isBusy;
+        this.#vitals.isBusy = event.isBusy;
         break;
       case "signalled":
-        this.#signal = event.signal;
+        this.#vitals.signal = event.signal;
         break;
       case "fatal":
-        this.#fatal = event;
+        this.#vitals.fatal = event;
     }
   }
 

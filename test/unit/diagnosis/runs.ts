@@ -14,7 +14,8 @@ export function reportFrom(about, tallies, { strict, problems, secrets = [], ...
       secrets: Secrets.of(secrets),
       confinement: { caveats: () => [], enforcement: { method: "landlock", enforced: [] } },
     },
-    session: { facts: about.host, isTapped: true, setup: { agents: {} }, caveats: () => undefined },
+    facts: { ...about.host, isOwned: true },
+    session: {},
   };
   const run = { ...reportRun(stack, [about], tallies, () => rules), forms: rules.forms };
   return buildReport([run], { strict, problems });

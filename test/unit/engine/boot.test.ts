@@ -12,7 +12,7 @@ beforeEach(() => {
 /** Boots four plugins on a release that never gets ready, and says nothing of why, if `fails` holds for their ids. */
 function boot(fails) {
   let echoed;
-  const { resources, session } = stackWith(
+  const { resources, facts, session } = stackWith(
     { send: async () => echoed },
     { calls: () => [{ id: "1", name: "control", offered: true, result: { text: echoed } }] },
   );
@@ -21,16 +21,12 @@ function boot(fails) {
   Object.assign(resources.settings, { allowHosts: [] });
   Object.assign(resources.services, { addresses: {} });
   const inspect = ({ id }) => subject({ id }).plugin;
-  const start = async ({ plugins }) => ({
-    ...session,
-    ...Object.fromEntries(["stop", "kill", "prepareAudit", "assertUndisturbed"].map((name) => [name, () => {}])),
-    untilReady: async () => (fails(plugins.map(({ id }) => id)) ? "It never got ready." : undefined),
-    plugins: () => plugins.map(inspect),
-    hasEnded: () => false,
-    crashedPlugins: () => [],
-    rejectedPlugins: async () => [],
-  });
-  const release = { facts: { label: "The host" }, inspect, start };
+  Object.assign(resources, { host: { kind: { inspect } } });
+  const start = async ({ plugins }) => {
+    const phase = fails(plugins.map(({ id }) => id)) ? "stuck" : "ready";
+    return { ...session, stop: async () => {}, state: () => ({ phase }), plugins: () => plugins.map(inspect) };
+  };
+  const release = { facts: { ...facts, wording: { process: "the host" } }, start };
   return bootStack({ resources, release, forms: [FORM], plugins: ["a", "b", "c", "d"].map((id) => ({ id })) });
 }
 

@@ -6,8 +6,11 @@ import { stackWith } from "./stack.ts";
 
 function lookWhenMissed(times: number) {
   const send = vi.fn(async () => "Done.");
-  const lookUps = { missed: () => (send.mock.calls.length <= times ? ["sky"] : []) };
-  return { send, turn: runLookingTurn(stackWith({ send, lookUps, facts: { label: "The host" } }), { form: FORM }) };
+  const servers = {
+    sharedConversation: () => "shared",
+    missed: () => (send.mock.calls.length <= times ? ["sky"] : []),
+  };
+  return { send, turn: runLookingTurn(stackWith({ send, servers }), { form: FORM }) };
 }
 
 test("a look counts only once the host has waited for every server", async () => {

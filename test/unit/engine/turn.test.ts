@@ -9,35 +9,42 @@ const asScripted = (scripted) => scripted.map(({ tool, args }) => ({ id: tool, n
 const request = { form: FORM, calls: ["first", "second"].map((tool) => ({ tool, args: {} })) };
 const disruptions = ({ calls }) => calls.map(({ disruption }) => disruption?.kind);
 const overdue = (tool, rest) => ({ callId: tool, tool, startedAt: 0, yielded: true, hasSettled: false, ...rest });
+const running =
+  (...runs) =>
+  () => ({ phase: "ready", runs });
 const never = () => new Promise(() => {});
 
 describe("a turn", () => {
   test("holds a hang against the call that has not settled", async () => {
-    const activity = () => [overdue("first", { hasSettled: true }), overdue("second")];
-    const turn = await runTurn(stackWith({ send: never, activity }, { calls: asScripted }), request);
+    const state = running(overdue("first", { hasSettled: true }), overdue("second"));
+    const turn = await runTurn(stackWith({ send: never, state }, { calls: asScripted }), request);
     expect(turn.end).toMatchObject({ kind: "hung", frozen: false });
     expect(disruptions(turn)).toEqual([undefined, "hung"]);
   });
 
   test("holds a blocked host against the call that never yielded, and not those that it starved", async () => {
-    const activity = () => [overdue("first", { yielded: false }), overdue("second")];
-    const session = { send: never, activity, isResponsive: async () => false };
+    const state = running(overdue("first", { yielded: false }), overdue("second"));
+    const session = { send: never, state, isResponsive: async () => false };
     expect(disruptions(await runTurn(stackWith(session, { calls: asScripted }), request))).toEqual(["hung", undefined]);
   });
 
   test("gives up a host that a hung call keeps busy, so that it starves no later call", async () => {
     vi.useFakeTimers({ toFake: ["performance"] });
     onTestFinished(() => vi.useRealTimers());
-    const isBusy = () => (vi.advanceTimersByTime(3000), true);
-    const session = { send: never, activity: () => [overdue("second")], isBusy };
+    const state = () => (vi.advanceTimersByTime(3000), { phase: "busy", runs: [overdue("second")] });
+    const session = { send: never, state };
     const turn = await runTurn(stackWith(session, { calls: asScripted }), request);
     expect(isHostDown(turn.end)).toBe(true);
     expect(disruptions(turn)).toEqual([undefined, "hung"]);
   });
 
   test("blames neither of two late calls on a busy host, since one may have starved the other", async () => {
-    const activity = () => [overdue("first"), overdue("second")];
-    const session = { send: never, activity, isBusy: vi.fn().mockReturnValueOnce(true) };
+    let restsAt = Infinity;
+    const state = () => ({
+      phase: Date.now() < restsAt ? "busy" : "ready",
+      runs: [overdue("first"), overdue("second")],
+    });
+    const session = { send: never, state, isResponsive: async () => ((restsAt = Date.now() + 500), true) };
     const turn = await runTurn(stackWith(session, { calls: asScripted }), request);
     expect(isHostDown(turn.end)).toBe(false);
     expect(recover(request.calls, turn, new Set(), false)).toMatchObject({
@@ -49,13 +56,22 @@ describe("a turn", () => {
   test("holds the host's end against the call that ended it", async () => {
     const session = {
       send: () => Promise.reject(new Error("socket hang up")),
-      assertRunning() {
-        throw new Error("It exited.");
-      },
-      crasher: () => ({ call: { callId: "second" }, detail: "process.exit(3)" }),
+      state: () => ({
+        phase: "ended",
+        culprit: { call: { tool: "second", callId: "second" }, detail: "process.exit(3)" },
+      }),
     };
     const turn = await runTurn(stackWith(session, { calls: asScripted }), request);
     expect(disruptions(turn)).toEqual([undefined, "host-crashed"]);
+  });
+
+  test("holds the host's end against no call if the timer of an earlier one to the same tool caused it", async () => {
+    const state = () => ({ phase: "ended", culprit: { call: { tool: "second", callId: "earlier" } } });
+    const session = { send: () => Promise.reject(new Error("socket hang up")), state };
+    expect(disruptions(await runTurn(stackWith(session, { calls: asScripted }), request))).toEqual([
+      undefined,
+      undefined,
+    ]);
   });
 
   test("gives no evidence if a service has died, though the agent replied", async () => {

@@ -2,7 +2,9 @@ import { describe, expect, test } from "vitest";
 import { chatRequest } from "../../../src/model/conversation.ts";
 import { Script } from "../../../src/model/script.ts";
 import { turnTag } from "../../../src/model/triggers.ts";
-import { isSameCall, runIdIn, runMark } from "../../../src/hosts/openclaw/call-ids.ts";
+import { runIdIn, runMark } from "../../../src/audit/run-mark.ts";
+import { hostCall } from "../../../src/hosts/openclaw/call-ids.ts";
+import { isSameCall } from "../../../src/hosts/session.ts";
 import { openClawDialect } from "../../../src/hosts/openclaw/dialect.ts";
 
 /** The model's evidence for calls to `find` and `list`, given the messages that follow its first answer. */
@@ -118,7 +120,7 @@ test.each([
   ["t1c000", "tool_call", false],
   ["ollama_call_5f0c", "list", false],
 ])("the host's call %s to %s is the scripted one: %s", (callId, tool, same) => {
-  expect(isSameCall({ id: "t1c000", name: "find" }, { callId, tool })).toBe(same);
+  expect(isSameCall({ id: "t1c000", name: "find" }, hostCall({ callId, tool }))).toBe(same);
 });
 
 test("a session tells which run it belongs to, if any", () => {

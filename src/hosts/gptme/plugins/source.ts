@@ -3,7 +3,7 @@ import { basename, dirname, join } from "node:path";
 import { globSync } from "tinyglobby";
 import { messageOf } from "../../../system/errors.ts";
 import { readText } from "../../../system/files.ts";
-import type { Plugin } from "../../host.ts";
+import type { Plugin } from "../../plugin.ts";
 import { type Needs, needsOf, NO_NEEDS } from "./needs.ts";
 
 export interface PluginSource extends Plugin {

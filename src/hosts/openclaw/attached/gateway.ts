@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import type { RunContext, Session } from "../../session.ts";
+import type { HostState, Message } from "../../session.ts";
 import { type Form, partsOf, type Surface } from "../../../evidence/forms.ts";
 import type { PluginEvidence } from "../../../evidence/plugin.ts";
 import type { AgentPolicies, PluginConfig } from "../../../settings/schema.ts";
@@ -7,7 +7,8 @@ import { UsageError } from "../../../system/errors.ts";
 import { type JsonObject, mapValues, merge, quoted } from "../../../system/values.ts";
 import { askRecorder, type GatewayAddress } from "../client.ts";
 import { agentsConfig, type GatewaySetup } from "../config.ts";
-import { formsOf } from "../forms.ts";
+import type { GatewayPlan } from "../deployment.ts";
+import { formsOnOffer } from "../forms.ts";
 import { Gateway } from "../gateway.ts";
 import { escapeReferences } from "../operator/variables.ts";
 import { evidenceAtRest } from "../plugins/evidence.ts";
@@ -20,8 +21,6 @@ import { scriptedModels } from "./models.ts";
 export interface Contact {
   address: GatewayAddress;
   description: Description;
-  /** The plugins' own folders, whose manifests say which tools to expect. */
-  plugins: PluginSource[];
   /** Absent unless the settings allow changes. */
   changes: ConfigChanges | undefined;
 }
@@ -31,7 +30,7 @@ export function formsThrough({ description, changes }: Contact): Form[] {
   const current = surfaceOf(description);
   const { reloadsTools, losesHooksOnReload, codeModeByModel } = traitsOf(description.version);
   const models = scriptedModels(description.models);
-  const usable = formsOf(description.version, "all").filter((form) => models[form]);
+  const usable = formsOnOffer(description.version).forms.filter((form) => models[form]);
   const on = (...surfaces: string[]): Form[] => usable.filter((form) => surfaces.includes(partsOf(form).surface));
   const switches = changes && reloadsTools && !losesHooksOnReload;
   const other = switches ? on(current === "direct" ? "tool-search" : "direct") : [];
@@ -48,10 +47,13 @@ export class AttachedGateway extends Gateway {
   setup: GatewaySetup;
   revision: string | undefined;
   readonly #contact: Contact;
+  /** The plugins' own folders, whose manifests say which tools to expect. */
+  readonly #sources: PluginSource[];
 
-  constructor(contact: Contact, run: RunContext) {
+  constructor(contact: Contact, { run, plugins }: GatewayPlan, label: string) {
     const { address, description } = contact;
-    super(address, description.version, run);
+    super({ ...address, label, run }, traitsOf(description.version));
+    this.#sources = plugins;
     this.#contact = contact;
     this.revision = description.revision;
     this.setup = {
@@ -62,21 +64,26 @@ export class AttachedGateway extends Gateway {
   }
 
   /** The recorder stores only the calls of runs that it knows, and forgets them when the gateway restarts. */
-  override async send(...turn: Parameters<Session["send"]>): Promise<string> {
-    await this.prepareAudit();
-    return super.send(...turn);
+  override async send(message: Message, signal: AbortSignal): Promise<string> {
+    await this.briefRecorder(this.address.run.secrets.list());
+    return super.send(message, signal);
   }
 
-  modelOf(form: Form): string | undefined {
+  /** Only a turn shows whether it is still there. */
+  state(): HostState {
+    return { phase: "ready" };
+  }
+
+  protected modelOf(form: Form): string | undefined {
     return scriptedModels(this.#contact.description.models)[form];
   }
 
   /** An agent that exists keeps its own policy, and a setting that has the value already is not written. */
-  async write(setup: GatewaySetup): Promise<void> {
+  protected async write(setup: GatewaySetup): Promise<void> {
     const agents = Object.fromEntries(
       Object.entries(setup.agents).filter(([id]) => !Object.hasOwn(this.setup.agents, id)),
     );
-    const { lacking } = await askRecorder(this, { action: "compare", pluginConfig: setup.pluginConfig });
+    const { lacking } = await askRecorder(this.address, { action: "compare", pluginConfig: setup.pluginConfig });
     const switches = setup.surface !== this.setup.surface;
     const additions = [
       ...Object.keys(agents).map((id) => `the agent ${quoted([id])}`),
@@ -84,9 +91,9 @@ export class AttachedGateway extends Gateway {
     ];
     if (additions.length > 0 || switches) {
       const { changes } = this.#contact;
-      const lack = `The gateway at ${this.url} lacks ${additions.join(" and ") || "this surface"}. Add that to its config`;
+      const lack = `The gateway at ${this.address.url} lacks ${additions.join(" and ") || "this surface"}. Add that to its config`;
       if (this.traits.losesHooksOnReload)
-        throw new UsageError(`${lack} and restart it: until then ${this.facts.label} runs no hooks after a change.`);
+        throw new UsageError(`${lack} and restart it: until then ${this.address.label} runs no hooks after a change.`);
       if (!changes) throw new UsageError(`${lack}, or let runs add and remove it with DISPATCH_PROBE_CHANGE_CONFIG=1.`);
       const revision = additions.length > 0 ? randomBytes(6).toString("hex") : undefined;
       const toolSearch = setup.surface === "tool-search" && { enabled: true, mode: "tools" };
@@ -99,11 +106,11 @@ export class AttachedGateway extends Gateway {
   }
 
   plugins(): PluginEvidence[] {
-    return this.#contact.plugins.map((source) => evidenceAtRest(source, undefined));
+    return this.#sources.map((source) => evidenceAtRest(source, undefined));
   }
 
   log(): string[] {
-    return [`This run did not start the gateway at ${this.url}, so its log is where that runs.`];
+    return [`This run did not start the gateway at ${this.address.url}, so its log is where that runs.`];
   }
 
   /** Leaves it running, with the config that it had. */

@@ -15,7 +15,7 @@ const SHUTDOWN_ALLOWANCE_MS = 30_000;
 const STATUS_DEADLINE_MS = 120_000;
 
 export function notePrompt(ledger: Ledger, input: string): void {
-  for (const staged of ledger.gateway.staged) {
+  for (const staged of ledger.deployment.staged) {
     const { skills } = ledger.memoryOf(staged);
     for (const [skill, place] of skills) skills.set(skill, place ?? placeInPrompt(skill, input));
     for (const run of ledger.recent().filter(({ instance, kind }) => instance === staged.instance && kind === "hook")) {
@@ -57,10 +57,9 @@ export async function noteUnknownEvents(ledger: Ledger): Promise<void> {
         ledger.shapesOf(staged, handler).some(({ isEventHook }) => isEventHook),
     );
   if (waiting.length === 0) return;
-  const { gateway } = ledger;
-  const [agentId] = Object.keys(gateway.setup.agents);
+  const [agentId] = Object.keys(ledger.deployment.setup.agents);
   const { text } = await callPluginMethod(
-    gateway,
+    ledger.address,
     "hooks.status",
     { agentId },
     AbortSignal.timeout(STATUS_DEADLINE_MS),
@@ -73,11 +72,11 @@ export async function noteUnknownEvents(ledger: Ledger): Promise<void> {
 
 export async function untilSettled(ledger: Ledger): Promise<void> {
   await ledger.until(() => unrun(ledger, START_HOOKS).length === 0, LATE_MS);
-  await ledger.until(() => ledger.gateway.tap.handlers().unsettled().length === 0);
+  await ledger.until(() => ledger.tap.handlers().unsettled().length === 0);
 }
 
 export function awaitsShutdown(ledger: Ledger): boolean {
-  const hasStop = ledger.gateway.staged.some((staged) => ledger.shapesOf(staged).some((shape) => shape.hasStop));
+  const hasStop = ledger.deployment.staged.some((staged) => ledger.shapesOf(staged).some((shape) => shape.hasStop));
   return !ledger.isDown() && (hasStop || unrun(ledger, STOP_HOOKS).length > 0);
 }
 
@@ -92,7 +91,7 @@ function unrun(ledger: Ledger, names: string[]): ReturnType<Ledger["find"]> {
 
 /** Those that the host has taken, and that wait for no particular tool. */
 function hooksNamed(ledger: Ledger, names: string[]): ReturnType<Ledger["find"]> {
-  const { handlers } = ledger.gateway.run.settings;
+  const { handlers } = ledger.address.run.settings;
   return ledger
     .find(({ kind, name }) => kind === "hook" && names.includes(name))
     .filter(({ handler }) => !handler.dropped?.isCertain && !(ledger.isCheck && handlers[handlerLabel(handler)]?.skip))

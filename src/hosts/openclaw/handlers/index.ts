@@ -36,11 +36,11 @@ export class GatewayHandlers implements Handlers {
   /** Only a turn that ran a tool to its end, with no hook on trial, has fired every hook of a turn. */
   noteWholeTurn(): void {
     if (this.#suspected.length > 0) return;
-    for (const staged of this.ledger.gateway.staged) this.ledger.memoryOf(staged).sawTurn = true;
+    for (const staged of this.ledger.deployment.staged) this.ledger.memoryOf(staged).sawTurn = true;
   }
 
   noteChat(): void {
-    for (const staged of this.ledger.gateway.staged) this.ledger.memoryOf(staged).sawChat = true;
+    for (const staged of this.ledger.deployment.staged) this.ledger.memoryOf(staged).sawChat = true;
   }
 
   notePrompt(input: string): void {
@@ -49,7 +49,7 @@ export class GatewayHandlers implements Handlers {
 
   suspects(): PluginHook[] {
     const hooks = this.ledger.recent().flatMap(({ kind, name, instance, result }) => {
-      const plugin = this.ledger.gateway.staged.find((staged) => staged.instance === instance)?.source.id;
+      const plugin = this.ledger.deployment.sourceOf(instance)?.id;
       const didNothing = result?.outcome?.kind === "returned" && Object.keys(result.outcome.fields).length === 0;
       return kind === "hook" && plugin !== undefined && !didNothing ? { plugin, name } : [];
     });
@@ -103,7 +103,7 @@ export class GatewayHandlers implements Handlers {
   async compareCopies(plugin: string): Promise<void> {
     const staged = this.ledger.stagedAs(plugin);
     if (staged && this.ledger.shapesOf(staged).some(({ kind, name }) => kind === "service" || name === "gateway_start"))
-      await askRecorder(this.ledger.gateway, { action: "compareCopies", instance: staged.instance });
+      await askRecorder(this.ledger.address, { action: "compareCopies", instance: staged.instance });
   }
 
   async untilSettled(): Promise<void> {
@@ -112,7 +112,7 @@ export class GatewayHandlers implements Handlers {
   }
 
   blameRequest(): boolean {
-    const { work, detail = "it blocks the main thread for good." } = this.ledger.gateway.tap.fatal() ?? {};
+    const { work, detail = "it blocks the main thread for good." } = this.ledger.tap.vitals().fatal ?? {};
     const culprit = work ? work.handler && { ...work.handler, instance: work.instance } : this.ledger.blocking();
     const { staged, handler } = this.#latest ?? {};
     if (
@@ -122,20 +122,20 @@ export class GatewayHandlers implements Handlers {
       handlerLabel(culprit) !== handlerLabel(handler)
     )
       return false;
-    const denials = this.ledger.gateway.crasher()?.denials ?? [];
+    const denials = work ? this.ledger.tap.denials().ofCopy(work.instance) : [];
     this.ledger.note(staged, handler, { endedHost: detail, ...(denials.length > 0 && { denials }) });
     return true;
   }
 
   async shutDown(): Promise<void> {
-    const { pid } = this.ledger.gateway.process;
+    const { pid } = this.ledger.process;
     if (pid === undefined || !awaitsShutdown(this.ledger)) return;
     this.isShuttingDown = true;
     await shutDown(this.ledger, pid);
   }
 
   #sendOnce(request: HandlerRequest, commandArgs?: string): Promise<HandlerReply> {
-    this.ledger.gateway.tap.forgetRuns();
+    this.ledger.tap.forgetRuns();
     this.#writeOrders(request.madeUpFor !== undefined, commandArgs);
     return send(this.ledger, request, this.#latest);
   }

@@ -1,10 +1,13 @@
 import { existsSync, readFileSync } from "node:fs";
 import { type HandlerEvidence, type HandlerName, handlerLabel } from "../../../evidence/handler.ts";
+import type { StartedProcess } from "../../../system/processes.ts";
 import { waitUntil } from "../../../system/waiting.ts";
 import type { HandlerShape } from "../../../tap/node/events.ts";
 import type { TappedHandlerRun } from "../../../tap/node/handler-reader.ts";
-import { allLinesAbout, withOwnPaths } from "../log.ts";
-import type { OwnedGateway } from "../owned-gateway.ts";
+import type { TapReader } from "../../../tap/node/reader.ts";
+import type { GatewayLink } from "../client.ts";
+import type { Deployment } from "../deployment.ts";
+import { allLinesAbout, logOf, withOwnPaths } from "../log.ts";
 import type { StagedPlugin } from "../plugins/stage.ts";
 import { handlerEvidence } from "./evidence.ts";
 import { asksForNoImport, hookPolicyOf } from "./grants.ts";
@@ -20,36 +23,37 @@ const MIN_BLOCKING_MS = 10_000;
 
 /** What is known of the handlers in one gateway. */
 export class Ledger {
-  readonly gateway: OwnedGateway;
+  readonly address: GatewayLink;
+  readonly deployment: Deployment;
+  readonly tap: TapReader;
+  readonly process: StartedProcess;
   readonly isCheck: boolean;
   readonly timeoutMs: number;
-  readonly #logFile: string;
   readonly #areErrors = new Map<string, boolean>();
 
-  constructor(gateway: OwnedGateway, logFile: string, isCheck: boolean) {
-    this.gateway = gateway;
+  constructor(parts: Pick<Ledger, "address" | "deployment" | "tap" | "process">, isCheck: boolean) {
+    ({ address: this.address, deployment: this.deployment, tap: this.tap, process: this.process } = parts);
     this.isCheck = isCheck;
-    this.timeoutMs = gateway.run.settings.timeoutSeconds * 1000;
-    this.#logFile = logFile;
+    this.timeoutMs = this.address.run.settings.timeoutSeconds * 1000;
   }
 
-  evidenceOf(staged: StagedPlugin, log = this.gateway.log()): ReturnType<typeof handlerEvidence> {
-    const { traits, run, setup } = this.gateway;
+  evidenceOf(staged: StagedPlugin, log = logOf(this.process)): ReturnType<typeof handlerEvidence> {
+    const { wiring, setup } = this.deployment;
     const { source } = staged;
-    const given = hookPolicyOf(source.id, run.settings.hostConfig, setup);
+    const given = hookPolicyOf(source.id, wiring.hostConfig, setup);
     return handlerEvidence({
       source,
       memory: this.memoryOf(staged),
       log: allLinesAbout(staged, log).map((line) => withOwnPaths(line, staged)),
       errorsAmong: (lines) => lines.filter((line) => this.#isLoggedAsError(line)),
       isDormant: staged.forcedToStart && asksForNoImport(source, given),
-      grant: traits.grantsConversations ? { given, isFinal: setup.operator !== undefined } : undefined,
+      grant: wiring.traits.grantsConversations ? { given, isFinal: setup.operator !== undefined } : undefined,
     });
   }
 
   /** Each plugin's handlers that `fits` picks. */
   find(fits: (shape: HandlerName) => boolean): { staged: StagedPlugin; handler: HandlerEvidence }[] {
-    return this.gateway.staged
+    return this.deployment.staged
       .filter((staged) => this.shapesOf(staged).some(fits))
       .flatMap((staged) =>
         (this.evidenceOf(staged).handlers ?? []).filter(fits).map((handler) => ({ staged, handler })),
@@ -57,24 +61,24 @@ export class Ledger {
   }
 
   shapesOf({ instance }: StagedPlugin, handler?: HandlerName): HandlerShape[] {
-    const { shapes } = this.gateway.tap.handlers().of(instance);
+    const { shapes } = this.tap.handlers().of(instance);
     return handler ? shapes.filter((shape) => handlerLabel(shape) === handlerLabel(handler)) : shapes;
   }
 
   /** The runs of the latest turn or request: all of them, or those of one handler. */
   recent(of?: { staged: StagedPlugin; handler: HandlerName }): TappedHandlerRun[] {
-    const runs = this.gateway.tap.handlers().recent();
+    const runs = this.tap.handlers().recent();
     const label = of && handlerLabel(of.handler);
     return of ? runs.filter((run) => run.instance === of.staged.instance && handlerLabel(run) === label) : runs;
   }
 
   stagedAs(plugin: string): StagedPlugin | undefined {
-    return this.gateway.staged.find(({ source }) => source.id === plugin);
+    return this.deployment.staged.find(({ source }) => source.id === plugin);
   }
 
   memoryOf({ source, instance }: StagedPlugin): Memory {
-    const memory = memoryOf(this.gateway.run, source);
-    memory.tapped.add(this.gateway.tap.handlers().of(instance));
+    const memory = memoryOf(this.address.run, source);
+    memory.tapped.add(this.tap.handlers().of(instance));
     return memory;
   }
 
@@ -87,12 +91,12 @@ export class Ledger {
   /** The handler that has held the main thread for longer than it may take. */
   blocking(): TappedHandlerRun | undefined {
     const limitMs = Math.max(this.timeoutMs, MIN_BLOCKING_MS);
-    const runs = this.gateway.tap.handlers().unsettled();
+    const runs = this.tap.handlers().unsettled();
     return runs.find(({ yielded, startedAt }) => !yielded && Date.now() - startedAt > limitMs);
   }
 
   isDown(): boolean {
-    return this.gateway.hasEnded() || this.blocking() !== undefined;
+    return this.process.ending() !== undefined || this.blocking() !== undefined;
   }
 
   /** Waits no longer than the gateway lasts. */
@@ -102,13 +106,11 @@ export class Ledger {
 
   /** The console shows no levels, and the log file does. Release 2026.4.9 may have written none. */
   #isLoggedAsError(line: string): boolean {
+    const { logFile } = this.deployment.wiring;
     const words = JSON.stringify(diagnosticIn(line)).slice(1, -1).slice(0, 60);
     const isError = (entry: string): boolean => entry.includes(words) && entry.includes('"logLevelName":"ERROR"');
     if (!this.#areErrors.has(line))
-      this.#areErrors.set(
-        line,
-        existsSync(this.#logFile) && readFileSync(this.#logFile, "utf8").split("\n").some(isError),
-      );
+      this.#areErrors.set(line, existsSync(logFile) && readFileSync(logFile, "utf8").split("\n").some(isError));
     return this.#areErrors.get(line) === true;
   }
 }

@@ -3,19 +3,19 @@ import { count } from "../../../system/values.ts";
 import type { Mute } from "../../../tap/node/events.ts";
 import type { PluginHook } from "../../handlers.ts";
 import type { StagedPlugin } from "../plugins/stage.ts";
+import { CONTROL_TOOL } from "../recorder/protocol.ts";
 import { answerOf } from "./answers.ts";
 import type { Ledger } from "./ledger.ts";
 import { runsOf } from "./memory.ts";
 
 /** The hooks that the tap must not run: the skipped ones, and those that are known or suspected to block all calls. */
 export function mutesIn(ledger: Ledger, suspected: PluginHook[]): Mute[] {
-  const { staged, run } = ledger.gateway;
-  const skipped = Object.entries(run.settings.handlers).filter(
+  const skipped = Object.entries(ledger.address.run.settings.handlers).filter(
     ([label, { skip }]) => skip && label.startsWith("hook "),
   );
   return [
     ...(ledger.isCheck ? skipped.map(([label]) => ({ label })) : []),
-    ...staged.flatMap((copy) => blockersOf(ledger, copy)),
+    ...ledger.deployment.staged.flatMap((copy) => blockersOf(ledger, copy)),
     ...suspected.map(({ plugin, name }) => ({
       instance: ledger.stagedAs(plugin)?.instance,
       label: handlerLabel({ kind: "hook", name }),
@@ -24,7 +24,7 @@ export function mutesIn(ledger: Ledger, suspected: PluginHook[]): Mute[] {
 }
 
 export function muteCaveats(ledger: Ledger): string[] {
-  return ledger.gateway.staged.flatMap((staged) => {
+  return ledger.deployment.staged.flatMap((staged) => {
     const labels = blockersOf(ledger, staged).flatMap(({ label, onlyFor }) => (onlyFor ? [] : label));
     const hooks = `${count(labels.length, "hook")} of ${staged.source.id} (${labels.join(", ").replaceAll("hook ", "")})`;
     return labels.length > 0
@@ -35,7 +35,6 @@ export function muteCaveats(ledger: Ledger): string[] {
 
 /** A guard that says no on purpose keeps its say: in an installation or a suite over all tools, else over its plugin's. */
 function blockersOf(ledger: Ledger, staged: StagedPlugin): Mute[] {
-  const { setup, controlTool } = ledger.gateway;
   const memory = ledger.memoryOf(staged);
   return [...memory.seen]
     .filter(([, { blocks }]) => blocks)
@@ -43,8 +42,8 @@ function blockersOf(ledger: Ledger, staged: StagedPlugin): Mute[] {
       const mute = { instance: staged.instance, label };
       const runs = runsOf(memory, label);
       if (label !== "hook before_tool_call" || runs.length === 0 || !runs.every(answerOf)) return mute;
-      return setup.operator || !ledger.isCheck
-        ? { ...mute, onlyFor: controlTool }
+      return ledger.deployment.setup.operator || !ledger.isCheck
+        ? { ...mute, onlyFor: CONTROL_TOOL }
         : { ...mute, exceptFor: staged.source.declaredTools };
     });
 }

@@ -1,7 +1,7 @@
+import { runMark } from "../../../audit/run-mark.ts";
 import { type HandlerName, handlerLabel } from "../../../evidence/handler.ts";
 import { KitError, messageOf } from "../../../system/errors.ts";
 import type { HandlerReply, HandlerRequest, Handlers } from "../../handlers.ts";
-import type { OwnedGateway } from "../owned-gateway.ts";
 import { answerOf, lostAnswer } from "./answers.ts";
 import { LATE_MS, type Ledger } from "./ledger.ts";
 import { callPluginMethod, requestRoute, sendChat } from "./requests.ts";
@@ -45,7 +45,7 @@ export async function send(ledger: Ledger, request: HandlerRequest, target: Targ
   const abort = new AbortController();
   let end: { reply?: HandlerReply; problem?: string } | undefined;
   if (target) ledger.note(target.staged, target.handler, { sent: true });
-  deliver(ledger.gateway, request, abort.signal).then(
+  deliver(ledger, request, abort.signal).then(
     (reply) => (end = { reply }),
     (error: unknown) => (end = { problem: messageOf(error) }),
   );
@@ -57,7 +57,7 @@ export async function send(ledger: Ledger, request: HandlerRequest, target: Targ
   const { reply, problem = "it took too long" } = end ?? {};
   abort.abort();
   if (!reply && own().length === 0 && !ledger.isDown())
-    throw new KitError(`${ledger.gateway.facts.label} did not answer a ${request.kind}: ${problem}`);
+    throw new KitError(`${ledger.address.label} did not answer a ${request.kind}: ${problem}`);
   return { text: "", ...reply, owner: target && noteOutcome(ledger, target, request, reply) };
 }
 
@@ -75,13 +75,16 @@ export function noteHeededArguments(ledger: Ledger, { staged, handler }: Target,
   if (without !== given) ledger.note(staged, handler, { heedsArguments: true });
 }
 
-function deliver(gateway: OwnedGateway, request: HandlerRequest, signal: AbortSignal): Promise<HandlerReply> {
-  if (request.kind === "route") return requestRoute(gateway, request, signal);
-  if (request.kind === "method") return callPluginMethod(gateway, request.name, request.params, signal);
-  const { agent = Object.keys(gateway.setup.agents)[0], conversation = `command${++conversations}` } = request;
-  return sendChat(gateway, `agent:${agent}:${gateway.idPrefix}s${conversation}`, request.text, signal).then((text) => ({
-    text,
-  }));
+async function deliver(
+  { address, deployment }: Ledger,
+  request: HandlerRequest,
+  signal: AbortSignal,
+): Promise<HandlerReply> {
+  if (request.kind === "route") return requestRoute(address, request, signal);
+  if (request.kind === "method") return callPluginMethod(address, request.name, request.params, signal);
+  const { agent = Object.keys(deployment.setup.agents)[0], conversation = `command${++conversations}` } = request;
+  const sessionKey = `agent:${agent}:${runMark(address.run.runId)}s${conversation}`;
+  return { text: await sendChat(address, sessionKey, request.text, signal) };
 }
 
 /** Gives the handler's evidence with the runs of this request alone. */

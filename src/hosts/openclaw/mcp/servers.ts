@@ -1,5 +1,7 @@
+import type { Form } from "../../../evidence/forms.ts";
 import type { PluginEvidence } from "../../../evidence/plugin.ts";
 import { type JsonObject, quoted, unique } from "../../../system/values.ts";
+import type { ServerOffers } from "../../extras.ts";
 import type { Activity, HostEvidence, ModelCall, SessionPlan } from "../../session.ts";
 import { escapeReferences } from "../operator/variables.ts";
 import { isLeftOut, listedTools } from "./losses.ts";
@@ -7,21 +9,26 @@ import { offeredNames, type OwnNames } from "./names.ts";
 import { type ListedSource, ProxiedServer } from "./server.ts";
 
 /** The MCP servers of one gateway. */
-export class Servers {
+export class Servers implements ServerOffers {
+  readonly form: Form;
   readonly #all: ProxiedServer[];
   /** How often each agent has had to leave a conversation that lacks a server. */
   readonly #newBeginnings = new Map<string, number>();
+  /** A turn that never ended still holds its conversation. */
+  #unfinishedTurns = 0;
 
-  static async start(sources: ListedSource[], plan: SessionPlan): Promise<Servers> {
+  static async start(sources: ListedSource[], plan: SessionPlan, form: Form): Promise<Servers> {
     const names = offeredNames(new Map(sources.map((source) => [source.server.name, ownNamesOf(source)])));
     return new Servers(
       await Promise.all(
         sources.map((source) => ProxiedServer.start(source, names.get(source.server.name) ?? new Map(), plan)),
       ),
+      form,
     );
   }
 
-  private constructor(all: ProxiedServer[]) {
+  private constructor(all: ProxiedServer[], form: Form) {
+    this.form = form;
     this.#all = all;
   }
 
@@ -49,19 +56,20 @@ export class Servers {
   }
 
   beginTurn(): void {
+    this.#unfinishedTurns++;
     for (const server of this.#all) server.beginTurn();
   }
 
   endTurn(agent: string, log: string[]): void {
+    this.#unfinishedTurns--;
     for (const server of this.#all) server.endTurn(log);
-    if (this.missed().length > 0) this.#newBeginnings.set(agent, this.conversationOf(agent) + 1);
+    if (this.missed().length > 0) this.#newBeginnings.set(agent, (this.#newBeginnings.get(agent) ?? 0) + 1);
   }
 
-  conversationOf(agent: string): number {
-    return this.#newBeginnings.get(agent) ?? 0;
+  sharedConversation(agent: string): string {
+    return `shared${this.#unfinishedTurns}n${this.#newBeginnings.get(agent) ?? 0}`;
   }
 
-  /** The servers that the host gave up waiting for in the latest turn, although they list their tools in time. */
   missed(): string[] {
     return this.#all.filter(({ wasMissed }) => wasMissed).map(({ source }) => source.id);
   }
@@ -77,7 +85,7 @@ export class Servers {
   /** The proxy ends a call that overruns, so to the turn each is only a sign of progress. */
   activity(): Activity[] {
     return this.#all.flatMap(({ witness }) =>
-      witness.calls.map(({ tool, startedAt }) => ({ callId: "", tool, startedAt, yielded: true, hasSettled: true })),
+      witness.calls.map(({ tool, startedAt }) => ({ tool, startedAt, yielded: true, hasSettled: true })),
     );
   }
 

@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import { basename, join, posix } from "node:path";
 import { z } from "zod";
-import type { Plugin } from "../../host.ts";
+import type { Plugin } from "../../plugin.ts";
 import { readText } from "../../../system/files.ts";
 import { isObject, type JsonObject, jsonIn } from "../../../system/values.ts";
 import type { ServerSource } from "../../../mcp/entry.ts";

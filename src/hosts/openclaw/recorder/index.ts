@@ -1,8 +1,8 @@
 // The recorder plugin. It runs inside the gateway, and is bundled into a folder that the host can install alone.
 import { json } from "node:stream/consumers";
+import { runIdIn } from "../../../audit/run-mark.ts";
 import { messageOf } from "../../../system/errors.ts";
 import { TAP } from "../../../tap/node/events.ts";
-import { runIdIn } from "../call-ids.ts";
 import { describeGateway, settingsLacking } from "./description.ts";
 import { agentNameIn, agentsIn, type HostApi, type TurnContext } from "./host-api.ts";
 import { toDatabase, toKit } from "./outlet.ts";

@@ -1,11 +1,12 @@
 import { randomUUID } from "node:crypto";
 import type { Entry } from "../../../audit/log.ts";
+import { runIdIn } from "../../../audit/run-mark.ts";
 import { isSecretName, namedSecretsIn } from "../../../evidence/secret-names.ts";
 import { Secrets } from "../../../evidence/secrets.ts";
 import { messageOf } from "../../../system/errors.ts";
 import { isObject } from "../../../system/values.ts";
 import { createQueue } from "../../../system/waiting.ts";
-import { outerCallId, runIdIn } from "../call-ids.ts";
+import { outerCallId } from "../call-ids.ts";
 import type { HostApi, ToolEvent, TurnContext } from "./host-api.ts";
 import { hasFailed } from "./outcome.ts";
 import type { Outlet } from "./outlet.ts";

@@ -1,16 +1,14 @@
 import type { PluginFailure } from "../../evidence/plugin.ts";
-import type { Crasher } from "../session.ts";
+import { KitError } from "../../system/errors.ts";
+import { type Culprit, LOADING_ALLOWANCE_MS } from "../session.ts";
 import type { PluginSource } from "./plugins/source.ts";
 import type { GptmeProcess } from "./process.ts";
 
-/** Importing a large library on a busy machine is slow, whatever time a call is given. */
-const LOADING_ALLOWANCE_MS = 45_000;
-
 /** The call or the plugin that ended a process, as far as the tap saw it. */
-export function crasherOf(
+export function culpritIn(
   { process, isIdle, turn, fatal }: GptmeProcess,
   plugins: PluginSource[],
-): Crasher | undefined {
+): Culprit | undefined {
   const run = isIdle ? undefined : turn?.runs.at(-1);
   const outcome = run?.settled?.outcome;
   const isToBlame = run && (!outcome || outcome.kind === "threw" || outcome.oddShape !== undefined);
@@ -18,7 +16,7 @@ export function crasherOf(
   if (id === undefined) return undefined;
   return {
     plugin: plugins.find((plugin) => plugin.id === id),
-    call: isToBlame ? { callId: "", tool: run.tool } : undefined,
+    call: isToBlame ? { tool: run.tool } : undefined,
     detail: [turn?.exit ?? fatal?.detail, `gptme ${process.ending()?.description}`].filter(Boolean).join(", and "),
   };
 }
@@ -38,4 +36,11 @@ export function failureIn(gptme: GptmeProcess, id: string): PluginFailure | unde
     kind: "crashed",
     detail: `its code has held gptme for over ${LOADING_ALLOWANCE_MS / 1000} s outside any call`,
   };
+}
+
+/** While gptme works, a tool may have sent it a signal that it can catch. */
+export function outsideCauseOf({ process, isIdle }: GptmeProcess, version: string): KitError | undefined {
+  const signal = /SIG(KILL|TERM|INT|HUP)/.exec(process.ending()?.description ?? "")?.[0];
+  const isFromOutside = signal === "SIGKILL" || (signal && isIdle);
+  return isFromOutside ? new KitError(`gptme ${version} was sent ${signal} from outside.`) : undefined;
 }

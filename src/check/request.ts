@@ -1,5 +1,5 @@
 import { installAll } from "../engine/boot.ts";
-import { type Resources, startResources } from "../engine/resources.ts";
+import { startResources } from "../engine/resources.ts";
 import { besideOthers } from "../hosts/distinct.ts";
 import { chooseForms } from "../hosts/forms.ts";
 import type { Host, Release } from "../hosts/host.ts";
@@ -10,10 +10,10 @@ import type { Settings } from "../settings/load.ts";
 import type { FormChoice } from "../settings/schema.ts";
 import { unique } from "../system/values.ts";
 import { reportAtRest } from "./at-rest.ts";
-import { Checker, type CheckPlan } from "./checker.ts";
+import { Checker } from "./checker.ts";
 import { callEveryTool } from "./every-tool.ts";
 import { groupsThatFitOneSession } from "./exclusive-kinds.ts";
-import { checkAgents, operatorPlan } from "./operator/check-installation.ts";
+import { checkAgents, operatorSetup } from "./operator/check-installation.ts";
 
 /** What check, drift and init ask for on one release. */
 export interface CheckRequest {
@@ -29,6 +29,8 @@ export interface CheckRequest {
   allowWrites?: boolean;
   /** The MCP servers that the plugins bring are checked too. */
   withTheirServers?: boolean;
+  /** Its agents and settings stand in for the kit's own. */
+  installation?: Installation;
 }
 
 export async function checkPlugins(request: CheckRequest): Promise<RunReport> {
@@ -53,53 +55,39 @@ export async function checkPlugins(request: CheckRequest): Promise<RunReport> {
 }
 
 export function checkInstallation(request: CheckRequest, installation: Installation): Promise<RunReport> {
-  let replaced = new Map<string, string[]>();
-  return withChecker(
-    request,
-    (checker) => checkAgents(checker, installation, { replaced, release: request.release }),
-    (plan) => {
-      const operator = operatorPlan(plan, installation);
-      replaced = operator.replaced;
-      return operator.plan;
-    },
-  );
+  return withChecker({ ...request, installation }, (checker) => checkAgents(checker, installation));
 }
 
-/** Boots the release with the plugins, and stops everything once `use` is done. Each release starts from scratch. */
+/** Stops everything once `use` is done. */
 export async function withChecker<Result>(
   request: CheckRequest,
   use: (checker: Checker) => Promise<Result>,
-  adapt = (plan: CheckPlan): CheckPlan => plan,
 ): Promise<Result> {
-  const resources = await resourcesFor(request);
+  const checker = await startChecker(request);
+  return use(checker).finally(() => checker.stack.stop());
+}
+
+/** Boots the release with the plugins. Each release starts from scratch. */
+export async function startChecker(request: CheckRequest): Promise<Checker> {
+  const { host, settings, release, withTheirServers, installation, standIn, allowWrites, strict = false } = request;
+  const resources = await startResources(host, settings, Object.keys(settings.services));
   try {
-    const { host, release, withTheirServers } = request;
     const installed = await installAll(release, request.plugins, resources);
     const brought = withTheirServers
       ? installed.flatMap((plugin) => (plugin.failure ? [] : (host.kind.serversOf?.(plugin) ?? [])))
       : [];
-    const plugins = [...installed, ...(await installAll(release, besideOthers(brought, installed), resources))];
-    const checker = await Checker.start(adapt(checkPlanOf({ ...request, plugins }, resources)));
-    return await use(checker).finally(() => checker.stack.session.stop());
-  } finally {
+    return await Checker.start({
+      resources,
+      release,
+      plugins: [...installed, ...(await installAll(release, besideOthers(brought, installed), resources))],
+      forms: chooseForms(release.facts, request.forms),
+      setup: installation && operatorSetup(installation, resources),
+      madeUpCalls: { standIn, allowWrites },
+      // Of an installation, the question is what its own settings give.
+      madeUpSettings: standIn && !installation ? { prefersNone: strict } : undefined,
+    });
+  } catch (error) {
     await resources.stop();
+    throw error;
   }
-}
-
-export function resourcesFor({ host, settings }: CheckRequest): Promise<Resources> {
-  return startResources(host, settings, Object.keys(settings.services));
-}
-
-export function checkPlanOf(
-  { release, plugins, forms, standIn, allowWrites, strict = false }: CheckRequest,
-  resources: Resources,
-): CheckPlan {
-  return {
-    resources,
-    release,
-    plugins,
-    forms: chooseForms(release.facts, forms),
-    madeUpCalls: { standIn, allowWrites },
-    madeUpSettings: standIn ? { prefersNone: strict } : undefined,
-  };
 }

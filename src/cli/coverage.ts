@@ -4,6 +4,7 @@ import { currentCommit } from "../report/commit.ts";
 import { mergeReports } from "../report/merge.ts";
 import type { NamedReport } from "../report/merge/parts.ts";
 import { printable } from "../report/text.ts";
+import { DEFAULT_REPORT_FOLDER } from "../settings/environment.ts";
 import { say } from "../system/progress.ts";
 import { unique } from "../system/values.ts";
 import { readsOwnOutput, reportsAt } from "./coverage-inputs.ts";
@@ -12,7 +13,7 @@ import { type OutputFlags, publish, reportFolder } from "./output.ts";
 export type CoverageFlags = OutputFlags;
 
 export async function coverage(paths: string[], flags: CoverageFlags): Promise<number> {
-  const folder = reportFolder(flags, { reportFolder: resolve("dispatch-report") });
+  const folder = reportFolder(flags, { reportFolder: resolve(DEFAULT_REPORT_FOLDER) });
   const parts = paths.flatMap((path) => reportsAt(path, folder));
   if (readsOwnOutput(paths, folder)) copyFileSync(join(folder, "report.json"), join(folder, "input.json"));
   const stale = staleness(parts);

@@ -1,15 +1,15 @@
 import { existsSync, statSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { dirname, join } from "node:path";
 import { mutationReport } from "../mutation/report.ts";
 import { unfinishedReport } from "../report/build.ts";
 import { isSameFile } from "../report/read.ts";
 import { writeFormats, writeReport } from "../report/write.ts";
-import { readDotEnv } from "../settings/dot-env.ts";
+import { DEFAULT_REPORT_FOLDER, reportFolderIn } from "../settings/environment.ts";
 import { writeJson } from "../system/files.ts";
-import { expandHome } from "../system/paths.ts";
 import { attempt } from "../system/values.ts";
 import { takeBaseline } from "./baseline.ts";
 import { readsOwnOutput } from "./coverage-inputs.ts";
+import { reportFolder } from "./output.ts";
 
 /**
  * Marks the report that a command will replace as unfinished, before its flags or settings can fail it. `words` are the
@@ -33,10 +33,7 @@ export function retireOldReport(command: string, flags: { out?: string; config?:
   (isOnlyCopy ? writeFormats : writeReport)(folder, unfinishedReport());
 }
 
-/** Where the settings would put the report. They may not load, so only the one variable is read. */
 function folderOf(command: string, { out, config = "." }: { out?: string; config?: string }): string {
   const root = attempt(() => statSync(config).isDirectory()) ? config : dirname(config);
-  const variable = { ...attempt(() => readDotEnv(root)), ...process.env }.DISPATCH_PROBE_REPORT_DIR;
-  const chosen = out ?? (command !== "coverage" && variable?.trim() ? variable : undefined);
-  return resolve(chosen === undefined ? join(root, "dispatch-report") : expandHome(chosen));
+  return reportFolder({ out }, { reportFolder: command === "coverage" ? DEFAULT_REPORT_FOLDER : reportFolderIn(root) });
 }

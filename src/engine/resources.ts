@@ -61,7 +61,7 @@ export async function startResources(
     const resources: Resources = {
       host,
       settings,
-      runId: newRunId(),
+      runId: randomBytes(6).toString("hex"),
       scratch: scratch.path,
       workspace,
       confinement,
@@ -83,10 +83,6 @@ export async function startResources(
     await stop();
     throw error;
   }
-}
-
-function newRunId(): string {
-  return randomBytes(6).toString("hex");
 }
 
 function pluginConfigOf(settings: Settings, { addresses }: Services, workspace: string): PluginConfig {

@@ -1,13 +1,11 @@
-import { existsSync } from "node:fs";
-import { resolve } from "node:path";
 import type { Settings } from "../settings/load.ts";
 import { asClientsMeanThem, type ServerEntries } from "../settings/mcp.ts";
 import type { FormChoice } from "../settings/schema.ts";
-import { foldersMatching } from "../system/folders.ts";
 import { besideOthers } from "./distinct.ts";
 import type { Host } from "./host.ts";
 import type { Plugin } from "./plugin.ts";
 import { defaultHost, hosts } from "./index.ts";
+import { foldersNamed, isExclusion } from "./patterns.ts";
 
 export interface HostPlugins {
   host: Host;
@@ -21,20 +19,14 @@ export interface HostPlugins {
 export function byHost(root: string, patterns: string[]): { host: Host; patterns: string[] }[] {
   const ownerOf = (folder: string): Host | undefined => hosts.find((host) => host.kind.recognises(folder));
   if (patterns.length === 0) return [{ host: ownerOf(root) ?? defaultHost, patterns }];
-  const exclusions = patterns.filter((pattern) => pattern.startsWith("!"));
-  const sorted = patterns
-    .filter((pattern) => !exclusions.includes(pattern))
-    .map((pattern) => {
-      const folders = existsSync(resolve(root, pattern))
-        ? [resolve(root, pattern)]
-        : foldersMatching(root, [pattern, ...exclusions]);
-      const owners = folders.flatMap((folder) => ownerOf(folder) ?? []);
-      return { pattern, owners: owners.length > 0 ? owners : [defaultHost] };
-    });
+  const sorted = foldersNamed(root, patterns).map(({ pattern, folders }) => {
+    const owners = folders.flatMap((folder) => ownerOf(folder) ?? []);
+    return { pattern, owners: owners.length > 0 ? owners : [defaultHost] };
+  });
   return hosts.flatMap((host) => {
     const own = sorted.filter(({ owners }) => owners.includes(host)).map(({ pattern }) => pattern);
     return own.length > 0 || (sorted.length === 0 && host === defaultHost)
-      ? { host, patterns: [...own, ...exclusions] }
+      ? { host, patterns: [...own, ...patterns.filter(isExclusion)] }
       : [];
   });
 }

@@ -30,8 +30,10 @@ export interface Installation {
   controlAgent: string;
   /** The form in which a request to the model lists all of an agent's tools. */
   listingForm: Form;
-  /** Its agents and settings with no tool policy yet. `replaced` has, by plugin, the settings that got a placeholder. */
-  openSetup(scratch: string): { setup: Setup; replaced: Map<string, string[]> };
+  /** Its agents and settings with no tool policy yet. */
+  openSetup(scratch: string): Setup;
+  /** By plugin, the settings to which `openSetup` has given a placeholder. */
+  replaced: Map<string, string[]>;
   /** Whether a line of the log or an error says that a turn failed because its agent has no tools. */
   saysNoToolsRemain(text: string): boolean;
   /** The rules by which the host left a plugin out; none for one that it tried to load. */

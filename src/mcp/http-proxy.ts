@@ -14,7 +14,7 @@ import type { Passage, Peer, Witness } from "./witness.ts";
 /** Passes each request on with its path, so it serves streamable HTTP and the older SSE alike. */
 export async function proxyHttp({ entry }: ServerSetup, witness: Witness): Promise<Proxy> {
   const target = new URL(entry.url ?? "");
-  const proxy: ProxyRecord = { starts: 0, withheldVariables: [] };
+  const proxy: ProxyRecord = { withheldVariables: [] };
   const peer: Peer = {};
   /** Over SSE, answers come on the stream that the host opened last. */
   let events: ServerResponse | undefined;
@@ -22,7 +22,6 @@ export async function proxyHttp({ entry }: ServerSetup, witness: Witness): Promi
   const relay = async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
     const body = await text(request);
     const message = jsonIn(body);
-    if (isObject(message) && message.method === "initialize") proxy.starts++;
     const fail = (detail: string): void => {
       proxy.trouble = detail;
       witness.lost((other) => other === passage, detail);

@@ -6,8 +6,6 @@ export interface Proxy {
   address: string;
   /** The keys of the server's entry that lead the host here. */
   entry: JsonObject;
-  /** How often the host has started the server, or opened a session with it. */
-  starts: number;
   /** How many of its processes have spoken or ended. Absent for a server at an address. */
   settledStarts?: number;
   /** How it ended, if it has ever done so with no call under way. */

@@ -13,7 +13,7 @@ import type { Peer, Witness } from "./witness.ts";
 export async function proxyStdio(setup: ServerSetup, witness: Witness, mayStart: () => boolean): Promise<Proxy> {
   const token = randomUUID();
   const running = new Map<Socket, ServerProcess>();
-  const proxy: ProxyRecord = { starts: 0, settledStarts: 0, withheldVariables: [] };
+  const proxy: ProxyRecord = { settledStarts: 0, withheldVariables: [] };
 
   const join = (host: Socket, env: NodeJS.ProcessEnv): ((line: string) => void) => {
     const server = startServer(setup, env);
@@ -25,7 +25,6 @@ export async function proxyStdio(setup: ServerSetup, witness: Witness, mayStart:
       isSettled = true;
     };
     running.set(host, server);
-    proxy.starts++;
     proxy.withheldVariables = Object.keys(setup.entry.env).filter((name) => !(name in env));
     createInterface({ input: server.stdout }).on("line", (line) => {
       const message = jsonIn(line);

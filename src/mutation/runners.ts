@@ -1,7 +1,6 @@
 import type { MutantOrder } from "../evidence/mutant.ts";
-import type { Stack } from "../engine/stack.ts";
 import { mutantsOf } from "./loader.ts";
-import type { ProbeOrder, RunnerApi, TestOutcome } from "../playwright/protocol.ts";
+import type { Answer, Call, ProbeOrder, TestOutcome } from "../playwright/protocol.ts";
 import { Runner } from "../playwright/runner.ts";
 import type { Suite } from "../playwright/start.ts";
 import { messageOf } from "../system/errors.ts";
@@ -10,26 +9,18 @@ import type { Trial } from "./history.ts";
 import type { CleanCall } from "./probes.ts";
 import { TrialObserver } from "./trial-observer.ts";
 
-type Answer = Awaited<ReturnType<RunnerApi["probe"]>>;
-
 /** Serves the clean run, and keeps each test's calls with their results. */
 export class CleanRunner extends Runner {
   readonly calls = new Map<string, CleanCall[]>();
   readonly #turns = createQueue();
 
-  override probe(order: ProbeOrder): Promise<Answer> {
+  override probe(order: ProbeOrder): Promise<Answer<Call>> {
     return this.#turns(async () => {
-      const recording: MutantOrder = { tool: toolOf(order, this.suite.stack), change: { kind: "recorded" } };
+      const asked = askedIn(order, this.suite);
+      const recording: MutantOrder = { tool: asked.tool, change: { kind: "recorded" } };
       const [answer, receipt] = await mutantsOf(this.suite.stack).during(recording, () => super.probe(order));
       const { plugin, tool, args, verdict } = answer.call;
-      const call = {
-        plugin,
-        tool,
-        verdict,
-        request: requestOf(order),
-        args,
-        result: receipt?.result,
-      };
+      const call = { plugin, tool, verdict, request: asked.request, args, result: receipt?.result };
       this.calls.set(order.testId, [...(this.calls.get(order.testId) ?? []), call]);
       return answer;
     });
@@ -47,15 +38,11 @@ export class RoundRunner extends Runner {
     this.observers = trials.map((trial) => new TrialObserver(trial));
   }
 
-  override probe(order: ProbeOrder): Promise<Answer> {
+  override probe(order: ProbeOrder): Promise<Answer<Call>> {
     const observer = this.#observerOf(order.testId);
     return this.#turns(async () => {
       try {
-        const mutantOrder = observer?.orderFor({
-          tool: toolOf(order, this.suite.stack),
-          request: requestOf(order),
-          args: argsOf(order, this.suite.stack),
-        });
+        const mutantOrder = observer?.orderFor(askedIn(order, this.suite));
         const [{ call, evidence }, receipt] = await mutantsOf(this.suite.stack).during(mutantOrder, () =>
           super.probe(order),
         );
@@ -81,14 +68,7 @@ export class RoundRunner extends Runner {
   }
 }
 
-function toolOf({ call }: ProbeOrder, { resources: { settings } }: Stack): string {
-  return "trigger" in call ? (settings.triggers[call.trigger]?.tool ?? "") : call.tool;
-}
-
-function argsOf({ call }: ProbeOrder, { resources: { settings } }: Stack): CleanCall["args"] {
-  return ("trigger" in call ? settings.triggers[call.trigger]?.args : call.args) ?? {};
-}
-
-function requestOf({ call, agent }: ProbeOrder): string {
-  return JSON.stringify([call, agent]);
+function askedIn({ call, agent }: ProbeOrder, { stack }: Suite): Pick<CleanCall, "tool" | "request" | "args"> {
+  const { tool = "", args = {} } = ("trigger" in call ? stack.resources.settings.triggers[call.trigger] : call) ?? {};
+  return { tool, args, request: JSON.stringify([call, agent]) };
 }

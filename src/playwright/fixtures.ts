@@ -7,6 +7,7 @@ import type { Form } from "../evidence/forms.ts";
 import type { SetupChange } from "../engine/change.ts";
 import type { ServiceAddress } from "../engine/services.ts";
 import {
+  type Answer,
   attemptOf,
   type Call,
   type GatewayAddress,
@@ -15,7 +16,6 @@ import {
   PROBE_STEP,
   type ProbeOrder,
   type RunFacts,
-  type RunnerApi,
 } from "./protocol.ts";
 import { takeRejectedCall } from "./rejections.ts";
 import { askAsProject, askRunner } from "./rpc.ts";
@@ -121,27 +121,34 @@ export const test = base.extend<ProbeOptions & Fixtures & { _attempt: string }, 
 
   probe: [
     async ({ _attempt: attempt, form }, use, testInfo) => {
-      const run = (name: string, call: ProbeOrder["call"], { agent, session, via }: CallOptions = {}): Promise<Call> =>
-        base.step(
-          PROBE_STEP + name,
-          async () => {
-            const order = { attempt, testId: testInfo.testId, call, form, agent, session };
-            const answer = await (via
-              ? probeVia(via, order, testInfo)
-              : offTheClock(testInfo, () => askRunner("probe", order)));
-            await learnSecrets();
-            await testInfo.attach(`evidence of ${name}`, { body: answer.evidence, contentType: "application/json" });
-            if (answer.fault) throw new Error(answer.fault);
-            return answer.call;
-          },
-          { box: true },
+      const run = (
+        name: string,
+        call: ProbeOrder["call"],
+        { agent, session, via }: CallOptions = {},
+      ): Promise<Call> => {
+        const order = { attempt, testId: testInfo.testId, call, form, agent, session };
+        return probeStep(name, testInfo, () =>
+          via ? probeVia(via, order, testInfo) : offTheClock(testInfo, () => askRunner("probe", order)),
         );
-      const trigger: Probe["trigger"] = (name, options) => run(name, { trigger: name }, options);
+      };
+      const send = (
+        title: string,
+        request: HandlerOrder["request"],
+        { agent, session }: ChatOptions = {},
+      ): Promise<HandlerCall> =>
+        probeStep(title, testInfo, () =>
+          offTheClock(testInfo, () => askRunner("probeHandler", { attempt, request, agent, session })),
+        );
+      const others: Pick<Probe, keyof Probe> = {
+        trigger: (name, options) => run(name, { trigger: name }, options),
+        command: (text, options) => send(text.split(/\s/)[0] ?? "", { kind: "command", text }, options),
+        chat: (options) => send("a chat", { kind: "chat" }, options),
+        route: (path, { body, headers, method = body === undefined ? "GET" : "POST" } = {}) =>
+          send(path.split("?")[0] ?? "", { kind: "route", path, method, body, headers }),
+        method: (name, params = {}) => send(name, { kind: "method", name, params }),
+      };
       await use(
-        Object.assign((tool: string, args = {}, options?: CallOptions) => run(tool, { tool, args }, options), {
-          trigger,
-          ...handlerProbes(attempt, testInfo),
-        }),
+        Object.assign((tool: string, args = {}, options?: CallOptions) => run(tool, { tool, args }, options), others),
       );
     },
     { box: true },
@@ -184,31 +191,15 @@ export const test = base.extend<ProbeOptions & Fixtures & { _attempt: string }, 
   ],
 });
 
-function handlerProbes(attempt: string, testInfo: TestInfo): Pick<Probe, "command" | "chat" | "route" | "method"> {
-  const send = (
-    title: string,
-    request: HandlerOrder["request"],
-    { agent, session }: ChatOptions = {},
-  ): Promise<HandlerCall> =>
-    base.step(
-      PROBE_STEP + title,
-      async () => {
-        const { call, evidence, fault } = await offTheClock(testInfo, () =>
-          askRunner("probeHandler", { attempt, request, agent, session }),
-        );
-        await testInfo.attach(`evidence of ${title}`, { body: evidence, contentType: "application/json" });
-        if (fault) throw new Error(fault);
-        return call;
-      },
-      { box: true },
-    );
-  return {
-    command: (text, options) => send(text.split(/\s/)[0] ?? "", { kind: "command", text }, options),
-    chat: (options) => send("a chat", { kind: "chat" }, options),
-    route: (path, { body, headers, method = body === undefined ? "GET" : "POST" } = {}) =>
-      send(path.split("?")[0] ?? "", { kind: "route", path, method, body, headers }),
-    method: (name, params = {}) => send(name, { kind: "method", name, params }),
+function probeStep<Sent>(title: string, testInfo: TestInfo, ask: () => Promise<Answer<Sent>>): Promise<Sent> {
+  const body = async (): Promise<Sent> => {
+    const { call, evidence, fault } = await ask();
+    await learnSecrets();
+    await testInfo.attach(`evidence of ${title}`, { body: evidence, contentType: "application/json" });
+    if (fault) throw new Error(fault);
+    return call;
   };
+  return base.step(PROBE_STEP + title, body, { box: true });
 }
 
 /** The turn holds the runner's queue, so it is ended whatever becomes of `via`. */
@@ -216,7 +207,7 @@ async function probeVia(
   via: NonNullable<CallOptions["via"]>,
   order: ProbeOrder,
   testInfo: TestInfo,
-): ReturnType<RunnerApi["probe"]> {
+): Promise<Answer<Call>> {
   const relay = `${order.attempt} ${randomUUID()}`;
   const answer = askRunner("probe", { ...order, relay });
   const message = await offTheClock(testInfo, () => Promise.race([askRunner("takeMessage", relay), answer]));

@@ -1,4 +1,5 @@
 import { redactText, type Secrets } from "../evidence/secrets.ts";
+import type { Host } from "../hosts/host.ts";
 import { runningStackOf } from "../settings/attachment.ts";
 import type { Settings } from "../settings/load.ts";
 import { KitError, messageOf } from "../system/errors.ts";
@@ -12,7 +13,8 @@ import { SuiteRun } from "./suite-run.ts";
 export class Hosts {
   readonly #settings: Settings;
   readonly #secrets: Secrets;
-  readonly #started: { suite: Suite; freshness: Freshness }[];
+  readonly #started: Suite[];
+  readonly #freshness: Map<Host, Freshness>;
   #run: SuiteRun | undefined;
   #isRunOpen = false;
   #isReleased = false;
@@ -20,19 +22,15 @@ export class Hosts {
   static async start(settings: Settings, selection: Selection, secrets: Secrets): Promise<Hosts> {
     const plan = planSuite(settings, selection);
     // Before the plugins are copied, so that no edit falls in between.
-    const watched = new Map(plan.hosts.map(({ host, plugins }) => [host, new Freshness(host, plugins, settings)]));
-    const suites = await startSuites(plan, runningStackOf(settings.environment));
-    const started = suites.flatMap((suite) => {
-      const freshness = watched.get(suite.stack.resources.host);
-      return freshness ? { suite, freshness } : [];
-    });
-    return new Hosts(settings, secrets, started);
+    const freshness = new Map(plan.hosts.map(({ host, plugins }) => [host, new Freshness(host, plugins, settings)]));
+    return new Hosts(settings, secrets, await startSuites(plan, runningStackOf(settings.environment)), freshness);
   }
 
-  private constructor(settings: Settings, secrets: Secrets, started: { suite: Suite; freshness: Freshness }[]) {
+  private constructor(settings: Settings, secrets: Secrets, started: Suite[], freshness: Map<Host, Freshness>) {
     this.#settings = settings;
     this.#secrets = secrets;
     this.#started = started;
+    this.#freshness = freshness;
   }
 
   /** What a worker of a project, or the reporter, talks to. */
@@ -50,15 +48,15 @@ export class Hosts {
   async release(): Promise<void> {
     this.#isReleased = true;
     // The user's own teardown comes next, and may stop an attached gateway before it has its config back.
-    for (const { suite } of this.#started) if (!suite.stack.facts.isOwned) await suite.stack.session.stop();
-    if (!this.#isRunOpen) await Promise.all(this.#started.splice(0).map(({ suite }) => suite.stack.stop()));
+    for (const { stack } of this.#started) if (!stack.facts.isOwned) await stack.session.stop();
+    if (!this.#isRunOpen) await Promise.all(this.#started.splice(0).map(({ stack }) => stack.stop()));
   }
 
   #begin(selection: Selection): void {
     const plan = planSuite(this.#settings, selection);
-    const suites = this.#started.flatMap(({ suite, freshness }) => {
+    const suites = this.#started.flatMap((suite) => {
       const own = plan.hosts.find(({ host }) => host === suite.stack.resources.host);
-      const ready = freshness.renew(suite.stack);
+      const ready = this.#freshness.get(suite.stack.resources.host)?.renew(suite.stack);
       return own ? { suite: { ...suite, ...own }, ready } : [];
     });
     this.#run = new SuiteRun(plan, suites, this.#secrets);

@@ -150,12 +150,14 @@ export interface RunFacts {
   supplied: Record<string, string | number>;
 }
 
+/** `evidence` is JSON, with no secrets. `fault` is a reason to fail the test whatever it asserts. */
+export type Answer<Sent> = { call: Sent; evidence: string; fault?: string };
+
 export interface RunnerApi {
   facts(): Promise<RunFacts>;
   address(): Promise<GatewayAddress>;
-  /** `evidence` is JSON, with no secrets. `fault` is a reason to fail the test whatever it asserts. */
-  probe(order: ProbeOrder): Promise<{ call: Call; evidence: string; fault?: string }>;
-  probeHandler(order: HandlerOrder): Promise<{ call: HandlerCall; evidence: string; fault?: string }>;
+  probe(order: ProbeOrder): Promise<Answer<Call>>;
+  probeHandler(order: HandlerOrder): Promise<Answer<HandlerCall>>;
   /** Resolves when the relayed probe's turn has come. */
   takeMessage(relay: string): Promise<string>;
   giveReply(relay: string, reply: string): Promise<void>;

@@ -22,6 +22,8 @@ import { callForTest } from "./call.ts";
 import { firedHooks, sendChatTurn, sendToHandler } from "./handler-calls.ts";
 import { TestResults } from "./test-results.ts";
 import type {
+  Answer,
+  Call,
   FiredHook,
   GatewayAddress,
   HandlerCall,
@@ -79,18 +81,10 @@ export class Runner implements RunnerApi {
   async probe(order: ProbeOrder): ReturnType<RunnerApi["probe"]> {
     await this.ready;
     const request = this.#turnFor(order);
-    try {
-      return await this.#onStack(async () => {
-        const turn = await this.#stack.runTurn(request);
-        const hooks = turn.end.kind === "replied" ? await firedHooks(this.#stack, true) : [];
-        return { ...this.#judge(order, turn, hooks), fault: await this.#mockFault() };
-      });
-    } catch (error) {
-      // That a failed `via` has cut its turn short is no second problem.
-      const isCutShort = error instanceof UsageError && this.results.of(order.attempt).hasFailedVia;
-      if (!isCutShort) this.results.spoil(order.attempt, messageOf(error));
-      throw error;
-    }
+    return this.#probe(order.attempt, async () => {
+      const turn = await this.#stack.runTurn(request);
+      return this.#judge(order, turn, turn.end.kind === "replied" ? await firedHooks(this.#stack, true) : []);
+    });
   }
 
   async probeHandler({ request, attempt, agent, session }: HandlerOrder): ReturnType<RunnerApi["probeHandler"]> {
@@ -111,15 +105,10 @@ export class Runner implements RunnerApi {
         this.#breakDown(new Error(`Earlier, ${call.sent} took ${this.#stack.facts.wording.process} down.`));
       return call;
     };
-    try {
-      return await this.#onStack(async () => {
-        const call = await send();
-        return { call, evidence: JSON.stringify(redact(this.#stack, call), null, 2), fault: await this.#mockFault() };
-      });
-    } catch (error) {
-      this.results.spoil(attempt, messageOf(error));
-      throw error;
-    }
+    return this.#probe(attempt, async () => {
+      const call = await send();
+      return { call, evidence: JSON.stringify(redact(this.#stack, call), null, 2) };
+    });
   }
 
   takeMessage(relay: string): Promise<string> {
@@ -229,9 +218,19 @@ export class Runner implements RunnerApi {
     };
   }
 
-  async #mockFault(): Promise<string | undefined> {
-    const [fault] = await this.#stack.resources.services.unknownRequests();
-    return fault && withoutRunnerCommands(redact(this.#stack, fault));
+  async #probe<Sent>(attempt: string, send: () => Promise<Answer<Sent>>): Promise<Answer<Sent>> {
+    try {
+      return await this.#onStack(async () => {
+        const answer = await send();
+        const [fault] = await this.#stack.resources.services.unknownRequests();
+        return { ...answer, fault: fault && withoutRunnerCommands(redact(this.#stack, fault)) };
+      });
+    } catch (error) {
+      // That a failed `via` has cut its turn short is no second problem.
+      const isCutShort = error instanceof UsageError && this.results.of(attempt).hasFailedVia;
+      if (!isCutShort) this.results.spoil(attempt, messageOf(error));
+      throw error;
+    }
   }
 
   #assertAgent(agent: string | undefined): void {
@@ -239,11 +238,7 @@ export class Runner implements RunnerApi {
     assertKnown("agent", agent, known, "Add it to the settings, or call gateway.ensure first.");
   }
 
-  #judge(
-    { attempt, relay }: ProbeOrder,
-    { calls: [call], requests, end }: Turn,
-    hooks: FiredHook[],
-  ): Awaited<ReturnType<RunnerApi["probe"]>> {
+  #judge({ attempt, relay }: ProbeOrder, { calls: [call], requests, end }: Turn, hooks: FiredHook[]): Answer<Call> {
     // A page that fails spoils its own test, and says nothing about the stack or the tool.
     if (relay !== undefined && end.kind === "replied" && !(call && "text" in (requests.at(-1)?.answer ?? {})))
       throw new UsageError("The test's `via` ended before the agent had answered its message.");

@@ -1,17 +1,14 @@
 import { statSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { unfinishedReport } from "../report/build.ts";
 import { writeReport } from "../report/write.ts";
-import { readEnvironment } from "../settings/environment.ts";
-import { attempt } from "../system/values.ts";
+import { reportFolderIn } from "../settings/environment.ts";
 import { ROUND_VARIABLE } from "./protocol.ts";
 
 /** Whatever becomes of this run, an earlier green report must not speak for it, even if the settings cannot be read. */
 export function markUnfinished(root: string, problem?: string): void {
-  const chosen =
-    attempt(() => readEnvironment(root).DISPATCH_PROBE_REPORT_DIR) ?? process.env.DISPATCH_PROBE_REPORT_DIR;
-  writeReport(chosen || join(root, "dispatch-report"), unfinishedReport([], problem));
+  writeReport(reportFolderIn(root), unfinishedReport([], problem));
 }
 
 /** `playwright test` can fail on its config or flags before it has made any reporter. */

@@ -2,10 +2,13 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { z } from "zod";
 import { expandHome } from "../system/paths.ts";
+import { attempt } from "../system/values.ts";
 import { attachmentVariables } from "./attachment.ts";
 import { readDotEnv } from "./dot-env.ts";
 import { formsSchema, numberText, secondsText } from "./schema.ts";
 import { validate } from "./validate.ts";
+
+export const DEFAULT_REPORT_FOLDER = "dispatch-report";
 
 const path = z.string().transform((value) => resolve(expandHome(value)));
 const nameOrPath = z.string().trim().transform(expandHome);
@@ -21,7 +24,6 @@ const environmentSchema = attachmentVariables.extend({
   DISPATCH_PROBE_NODE: nameOrPath.optional(),
   DISPATCH_PROBE_PYTHON: nameOrPath.optional(),
   DISPATCH_PROBE_FORMS: formsSchema.optional(),
-  DISPATCH_PROBE_REPORT_DIR: path.optional(),
   DISPATCH_PROBE_STABLE_SECONDS: numberText.pipe(z.number().min(0).max(3600)).optional(),
   DISPATCH_PROBE_DEADLINE_SECONDS: secondsText.optional(),
 });
@@ -37,6 +39,12 @@ export function loadEnvironment(root: string): Environment {
 export function readEnvironment(root: string): Environment {
   const given = Object.entries(variablesOf(root)).filter(([, value]) => value?.trim());
   return validate(environmentSchema, Object.fromEntries(given), "the environment");
+}
+
+/** Where the report goes. It reads the one variable, and so works with settings that do not load. */
+export function reportFolderIn(root: string): string {
+  const chosen = (attempt(() => variablesOf(root)) ?? process.env).DISPATCH_PROBE_REPORT_DIR;
+  return chosen?.trim() ? resolve(expandHome(chosen)) : resolve(root, DEFAULT_REPORT_FOLDER);
 }
 
 /** Real variables win over the file's. */

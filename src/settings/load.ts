@@ -6,7 +6,7 @@ import { messageOf, UsageError } from "../system/errors.ts";
 import { readText } from "../system/files.ts";
 import { say } from "../system/progress.ts";
 import { isObject } from "../system/values.ts";
-import { type Environment, loadEnvironment } from "./environment.ts";
+import { type Environment, loadEnvironment, reportFolderIn } from "./environment.ts";
 import {
   configSchema,
   defineConfig,
@@ -67,7 +67,7 @@ export async function loadSettings(root: string, secrets = new Secrets(root)): P
     environment,
     secrets,
     stability,
-    reportFolder: environment.DISPATCH_PROBE_REPORT_DIR ?? join(root, "dispatch-report"),
+    reportFolder: reportFolderIn(root),
     pluginConfig(context) {
       if (typeof pluginConfig !== "function") return pluginConfig;
       let made: unknown;

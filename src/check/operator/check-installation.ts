@@ -5,41 +5,29 @@ import type { Tallies } from "../../diagnosis/tally.ts";
 import { redact } from "../../engine/judging.ts";
 import { setupOf } from "../../engine/stack.ts";
 import type { PluginEvidence } from "../../evidence/plugin.ts";
-import type { Release } from "../../hosts/host.ts";
 import type { Installation, InstalledAgent, Refusal } from "../../hosts/installation.ts";
+import type { RunContext, Setup } from "../../hosts/session.ts";
 import { reportPlugin } from "../../report/build.ts";
 import type { AgentReport, PluginReport, RunReport } from "../../report/schema.ts";
 import type { PluginConfig } from "../../settings/schema.ts";
 import { step } from "../../system/progress.ts";
 import { count, merge, shorten, unique } from "../../system/values.ts";
-import type { Checker, CheckPlan } from "../checker.ts";
+import type { Checker } from "../checker.ts";
 import { callEveryTool } from "../every-tool.ts";
 import { OperatorAccess } from "./agent-access.ts";
 import { applyRules, offersTo } from "./offers.ts";
 import { withholdAnswer, withholdHandlerAnswers, withoutResults } from "./real-data.ts";
 
-/**
- * Boots with the installation's plugins and agents, and with no tool policy yet. The kit's own pluginConfig wins, and
- * nothing is made up: the question is what the installation's settings give.
- */
-export function operatorPlan(
-  plan: CheckPlan,
-  installation: Installation,
-): { plan: CheckPlan; replaced: Map<string, string[]> } {
-  const { resources } = plan;
-  const { setup, replaced } = installation.openSetup(resources.scratch);
-  const pluginConfig = merge(setup.pluginConfig, resources.pluginConfig) as PluginConfig;
-  return { plan: { ...plan, setup: { ...setup, pluginConfig }, madeUpSettings: undefined }, replaced };
+/** The installation's agents and settings, with no tool policy yet. The kit's own pluginConfig wins. */
+export function operatorSetup(installation: Installation, { scratch, pluginConfig }: RunContext): Setup {
+  const setup = installation.openSetup(scratch);
+  return { ...setup, pluginConfig: merge(setup.pluginConfig, pluginConfig) as PluginConfig };
 }
 
 /** Finds out which agent gets which tool, and calls each tool as every agent that gets it. */
-export async function checkAgents(
-  checker: Checker,
-  installation: Installation,
-  { replaced, release }: { replaced: Map<string, string[]>; release: Release },
-): Promise<RunReport> {
+export async function checkAgents(checker: Checker, installation: Installation): Promise<RunReport> {
   const ids = installation.agents.map(({ id }) => id);
-  const { resources } = checker.stack;
+  const { resources, release } = checker.stack.plan;
   const { secrets } = resources;
   const refusal = await step("Validating the config", async () => release.refusalOf?.(installation, resources));
   const { access, own, tested } = await step(`Trying the tool policy on ${count(ids.length, "agent")}`, async () => {
@@ -52,7 +40,7 @@ export async function checkAgents(
       return offersTo(stack, installation, agents);
     });
     const settings = setupOf(stack).pluginConfig;
-    const known = { installation, survey, unrestricted, replaced, settings };
+    const known = { installation, survey, unrestricted, replaced: installation.replaced, settings };
     return { access: new OperatorAccess(known), own: survey.own, tested: [...tools, stack.facts.controlTool] };
   });
   checker.access = access;
@@ -73,7 +61,7 @@ export async function checkAgents(
   const subjects = checker.subjects();
   return {
     ...run,
-    plugins: [...(refusal?.isCertain ? [reportRefusal(checker, installation, release, refusal)] : []), ...run.plugins],
+    plugins: [...(refusal?.isCertain ? [reportRefusal(checker, installation, refusal)] : []), ...run.plugins],
     caveats: [...installation.caveats, ...unchecked, ...(run.caveats ?? [])],
     unchecked: unchecked.length > 0 ? unchecked : undefined,
     agents: installation.agents.map((agent) => ({
@@ -90,7 +78,7 @@ export async function checkAgents(
 }
 
 /** The config stands in the report like a plugin, if the release would refuse to start with it. */
-function reportRefusal(checker: Checker, { file }: Installation, release: Release, refusal: Refusal): PluginReport {
+function reportRefusal(checker: Checker, { file }: Installation, refusal: Refusal): PluginReport {
   const { settings } = checker.stack.resources;
   const fix = "correct these keys before you run this release; its  openclaw doctor --fix  migrates old ones";
   const plugin: PluginEvidence = {
@@ -110,7 +98,7 @@ function reportRefusal(checker: Checker, { file }: Installation, release: Releas
     takenNames: [],
     log: [],
   };
-  const subject = { plugin, host: release.facts, fullyConfigured: false };
+  const subject = { plugin, host: checker.stack.facts, fullyConfigured: false };
   return redact(
     checker.stack,
     reportPlugin({ subject, tallies: checker.tallies, rules: checker.rulesFor(plugin.id, "hint") }, settings.root),

@@ -1,13 +1,12 @@
 import { installAll } from "../../engine/boot.ts";
 import type { Plugin } from "../../hosts/plugin.ts";
-import { type CheckRequest, checkPlanOf, resourcesFor } from "../request.ts";
+import { type CheckRequest, startChecker } from "../request.ts";
 import { toolNames } from "../../diagnosis/plugin/subject.ts";
 import { groupsThatFitOneSession } from "../exclusive-kinds.ts";
 import type { RunReport } from "../../report/schema.ts";
-import type { Resources } from "../../engine/resources.ts";
 import { KitError } from "../../system/errors.ts";
 import { quoted, unique } from "../../system/values.ts";
-import { Checker } from "../checker.ts";
+import type { Checker } from "../checker.ts";
 import { callEveryTool } from "../every-tool.ts";
 import { type PluginTools, withSharedNames } from "./shared-names.ts";
 
@@ -27,11 +26,8 @@ export function clashAmong(plugins: Plugin[]): string | undefined {
 /** A checker that follows plugins as they change. After an error it starts afresh. */
 export class Watcher {
   readonly #request: CheckRequest;
-  #resources: Resources | undefined;
   #checker: Checker | undefined;
   #plugins: Plugin[] = [];
-  /** The same, as the release has installed them. */
-  #installed: Plugin[] = [];
   #rounds = 0;
   #preparation: Promise<void> | undefined;
 
@@ -82,22 +78,14 @@ export class Watcher {
   }
 
   async stop(): Promise<void> {
-    const parts = [this.#checker?.stack, this.#resources];
-    this.#checker = this.#resources = undefined;
-    for (const part of parts) await part?.stop();
+    const checker = this.#checker;
+    this.#checker = undefined;
+    await checker?.stack.stop();
   }
 
   async #start(): Promise<Checker> {
     this.#rounds = 0;
-    const resources = (this.#resources = await resourcesFor(this.#request));
-    await this.#install(resources);
-    return (this.#checker = await Checker.start(
-      checkPlanOf({ ...this.#request, plugins: this.#installed }, resources),
-    ));
-  }
-
-  async #install(resources: Resources): Promise<void> {
-    this.#installed = await installAll(this.#request.release, this.#plugins, resources);
+    return (this.#checker = await startChecker({ ...this.#request, plugins: this.#plugins }));
   }
 
   async #update(checker: Checker, changed: string[]): Promise<void> {
@@ -105,14 +93,14 @@ export class Watcher {
     checker.stack.excludeUnloaded();
     const declared = this.#plugins.map(({ id, declaredTools = [] }) => ({ id, tools: declaredTools }));
     const affected = withSharedNames(changed, [...toolsIn(checker), ...declared]);
-    await this.#install(checker.stack.resources);
-    checker.replan(this.#installed, affected);
+    const installed = await installAll(this.#request.release, this.#plugins, checker.stack.resources);
+    checker.replan(installed, affected);
     await loadPending(checker);
     // Some releases also dispatch what a manifest does not declare, and that shows only now.
     if (this.#request.release.facts.dropsUndeclaredTools) return;
     const loaded = checker.stack.admitted().map(({ id }) => id);
     const sharing = withSharedNames(affected, toolsIn(checker)).filter((id) => loaded.includes(id));
-    checker.replan(this.#installed, sharing);
+    checker.replan(installed, sharing);
   }
 }
 

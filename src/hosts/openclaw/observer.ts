@@ -117,6 +117,6 @@ function join(call: ModelCall, tap: TapReader | undefined, audit: Audit): HostEv
     requests: runs?.flatMap(({ requests }) => requests) ?? [],
     denials: [],
     ...(runs?.[0] && tap?.denials().ofRun(runs[0].number)),
-    blockedHosts: unique(runs?.flatMap(({ callId }) => tap?.blockedHosts(callId) ?? []) ?? []),
+    blockedHosts: unique(runs?.flatMap(({ blockedHosts }) => blockedHosts) ?? []),
   };
 }

@@ -34,7 +34,7 @@ export async function writeForReload(gateway: StartedProcess, write: () => void)
 export async function requestReload(gateway: GatewayAddress, ids: string[], signal: AbortSignal): Promise<boolean> {
   const params = { plugins: ids.map((pluginId) => ({ pluginId })) };
   for (;;) {
-    const refusal = await callMethod(gateway, "plugins.reload", params, signal);
+    const { error: refusal } = await callMethod(gateway, "plugins.reload", params, signal);
     if (!refusal) return true;
     if (!refusal.retryable && !BUSY.test(refusal.message)) return false;
     await pause(refusal.retryAfterMs ?? 100, undefined, { signal });

@@ -16,32 +16,39 @@ const frame = z.object({
   payload: z.unknown().optional(),
 });
 
-export type Refusal = z.output<typeof refusal>;
+type Refusal = z.output<typeof refusal>;
+type Frame = z.output<typeof frame>;
 
 /** An operator's connection to the gateway's WebSocket. */
 export interface Connection {
   /** The answer is the frame whose id is the method's name. */
   send(method: string, params: object): void;
-  frames: AsyncGenerator<z.output<typeof frame>, void>;
+  frames: AsyncGenerator<Frame, void>;
   close(): void;
 }
 
-/** Calls a method that the host offers only over its WebSocket, and gives its refusal, if any. */
-export async function callMethod(
+/** Calls a method that the host offers only over its WebSocket. */
+export function callMethod(
   gateway: GatewayAddress,
   method: string,
   params: object,
   signal: AbortSignal,
-): Promise<Refusal | undefined> {
-  const connection = await connect(gateway, [], signal);
-  if ("message" in connection) return connection;
-  try {
+): Promise<Frame> {
+  return withConnection(gateway, signal, async (connection) => {
     connection.send(method, params);
-    for await (const { id, error } of connection.frames) if (id === method) return error;
+    for await (const answer of connection.frames) if (answer.id === method) return answer;
     throw new Error(`The gateway closed the connection before it answered ${method}.`);
-  } finally {
-    connection.close();
-  }
+  });
+}
+
+export async function withConnection<Result>(
+  gateway: GatewayAddress,
+  signal: AbortSignal,
+  use: (connection: Connection) => Promise<Result>,
+): Promise<Result> {
+  const connection = await connect(gateway, [], signal);
+  if ("message" in connection) throw new Error(`The gateway refused the kit's connection: ${connection.message}`);
+  return use(connection).finally(() => connection.close());
 }
 
 /** `caps` are what the client offers to do, such as "approvals". */

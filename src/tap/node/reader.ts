@@ -15,6 +15,7 @@ export interface TappedRun extends Execution {
   /** It has given the event loop back at least once. */
   yielded: boolean;
   requests: SentRequest[];
+  blockedHosts: string[];
   number: number;
 }
 
@@ -53,7 +54,6 @@ export class TapReader {
   readonly #denials = new DenialReader();
   readonly #handlers = new HandlerReader(this.#denials);
   readonly #backgroundRequests: SentRequest[] = [];
-  #blocked: Extract<TapEvent, { kind: "blocked" }>[] = [];
   readonly #vitals: Vitals = {};
   #position = 0;
 
@@ -87,15 +87,8 @@ export class TapReader {
     return this.#catchUp().#backgroundRequests;
   }
 
-  blockedHosts(callId: string): string[] {
-    return this.#catchUp()
-      .#blocked.filter((event) => event.callId === callId)
-      .map(({ host }) => host);
-  }
-
   forgetRuns(): void {
     this.#catchUp().#runs.clear();
-    this.#blocked = [];
     this.#denials.forgetCalls();
     this.#handlers.forgetRecent();
   }
@@ -184,6 +177,7 @@ export class TapReader {
           misplacedReads: [],
           crashes: [],
           requests: [],
+          blockedHosts: [],
           number: run,
         });
         break;
@@ -197,7 +191,8 @@ export class TapReader {
         break;
       }
       case "blocked":
-        if (this.#blocked.length < 1000) this.#blocked.push(event);
+        for (const { callId, blockedHosts } of this.#runs.values())
+          if (callId === event.callId && blockedHosts.length < 1000) blockedHosts.push(event.host);
         break;
       case "load":
         this.#vitals.isBusy = event.isBusy;

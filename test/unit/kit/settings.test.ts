@@ -172,13 +172,15 @@ test("a folder named .env, as a Python environment may be, holds no variables", 
 });
 
 test("~ is the home folder in every path that no shell has expanded", async () => {
-  const names = ["CACHE", "NODE", "PYTHON", "REPORT_DIR"].map((name) => `DISPATCH_PROBE_${name}`);
+  const names = ["CACHE", "NODE", "PYTHON"].map((name) => `DISPATCH_PROBE_${name}`);
   names.push("OPENCLAW_VERSION", "GPTME_VERSION");
-  const settings = await load({ ".env": names.map((name) => `${name}=~/x\n`).join("") });
+  const settings = await load({
+    ".env": [...names, "DISPATCH_PROBE_REPORT_DIR"].map((name) => `${name}=~/x\n`).join(""),
+  });
   const { environment } = await load({ ".env": "XDG_CACHE_HOME=~/x" });
 
   const expanded = join(homedir(), "x");
   expect(settings.environment).toEqual(Object.fromEntries(names.map((name) => [name, expanded])));
   expect(environment.DISPATCH_PROBE_CACHE).toBe(join(expanded, "dispatch-probe"));
-  expect(reportFolder({ out: "~/x" }, settings)).toBe(expanded);
+  expect([settings.reportFolder, reportFolder({ out: "~/x" }, settings)]).toEqual([expanded, expanded]);
 });

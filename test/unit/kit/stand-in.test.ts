@@ -147,7 +147,7 @@ test.each([
   ["mail_server", "mail.vendor.example:25"],
 ])("another protocol is refused, whoever speaks first: %s", (name, host) => {
   expect(last(name).outcome.message).toContain(`refused a connection to ${host}`);
-  expect(tap.blockedHosts(last(name).callId)).toEqual([host]);
+  expect(last(name).blockedHosts).toEqual([host]);
 });
 
 test("a mock and an allowed host get their requests", () => {

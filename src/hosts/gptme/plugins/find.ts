@@ -4,22 +4,19 @@ import { UsageError } from "../../../system/errors.ts";
 import { readText } from "../../../system/files.ts";
 import { foldersMatching } from "../../../system/folders.ts";
 import { distinct } from "../../distinct.ts";
+import { foldersNamed, isExclusion } from "../../patterns.ts";
 import { type PluginSource, pythonFilesIn, readPlugin } from "./source.ts";
 
 const IMPORTS_GPTME = /^\s*(from|import) gptme\b/m;
 
 /** Each pattern is a folder or a glob. With none, the plugins in `root`. */
 export function findPlugins(root: string, patterns: string[]): PluginSource[] {
-  const exclusions = patterns.filter((pattern) => pattern.startsWith("!"));
-  const wanted = patterns.filter((pattern) => !exclusions.includes(pattern));
-  const folders = (wanted.length > 0 ? wanted : ["."]).flatMap((pattern) => {
-    const path = resolve(root, pattern);
-    const found = (existsSync(path) ? [path] : foldersMatching(root, [pattern, ...exclusions])).flatMap(
-      pluginFoldersAt,
-    );
+  const wanted = patterns.every(isExclusion) ? ["."] : patterns;
+  const folders = foldersNamed(root, wanted).flatMap(({ pattern, folders: named }) => {
+    const found = named.flatMap(pluginFoldersAt);
     if (found.length > 0) return found;
     throw new UsageError(
-      `There is no gptme plugin at ${path}: that would be a folder with Python code that imports gptme.`,
+      `There is no gptme plugin at ${resolve(root, pattern)}: that would be a folder with Python code that imports gptme.`,
     );
   });
   return distinct(folders.map(readPlugin));

@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import { z } from "zod";
 import type { HandlerReply, HandlerRequest } from "../../handlers.ts";
 import { bearer, type GatewayAddress } from "../client.ts";
-import { type Connection, connect } from "../rpc.ts";
+import { callMethod, withConnection } from "../rpc.ts";
 
 const MAX_BODY_LENGTH = 100_000;
 
@@ -60,26 +60,7 @@ export async function requestRoute(
   return { status: response.status, text };
 }
 
-export function callPluginMethod(
-  gateway: GatewayAddress,
-  name: string,
-  params: object,
-  signal: AbortSignal,
-): Promise<HandlerReply> {
-  return withConnection(gateway, signal, async (connection) => {
-    connection.send(name, params);
-    for await (const { id, error, payload } of connection.frames)
-      if (id === name) return { text: error?.message ?? JSON.stringify(payload ?? null), isError: error !== undefined };
-    throw new Error(`The gateway closed the connection before it answered ${name}.`);
-  });
-}
-
-async function withConnection<Result>(
-  gateway: GatewayAddress,
-  signal: AbortSignal,
-  use: (connection: Connection) => Promise<Result>,
-): Promise<Result> {
-  const connection = await connect(gateway, [], signal);
-  if ("message" in connection) throw new Error(`The gateway refused the kit's connection: ${connection.message}`);
-  return use(connection).finally(() => connection.close());
+export async function callPluginMethod(...call: Parameters<typeof callMethod>): Promise<HandlerReply> {
+  const { error, payload } = await callMethod(...call);
+  return { text: error?.message ?? JSON.stringify(payload ?? null), isError: error !== undefined };
 }

@@ -19,8 +19,10 @@ export function openInstallation(configFile: string, secrets: Secrets): OpenInst
   const config = readInstallation(configFile, process.env, secrets);
   const { plugins, servers, pluginRules, agents, keys, caveats, unchecked } = config;
   const models = Object.fromEntries(agents.flatMap(({ id, model }) => (model ? [[id, scriptedAs(model)]] : [])));
+  const replaced = new Map<string, string[]>();
   return {
     config,
+    replaced,
     file: config.file,
     plugins: [...plugins, ...servers],
     unchecked,
@@ -32,7 +34,6 @@ export function openInstallation(configFile: string, secrets: Secrets): OpenInst
 
     openSetup(scratch) {
       const pluginConfig: PluginConfig = {};
-      const replaced = new Map<string, string[]>();
       for (const { id, manifest } of plugins) {
         const given = pluginRules.entries[id]?.config;
         if (!given) continue;
@@ -42,7 +43,7 @@ export function openInstallation(configFile: string, secrets: Secrets): OpenInst
       }
       const ids = [CONTROL_AGENT, ...agents.map(({ id }) => id)];
       const operator = { pluginRules, models, policy: openPolicy(config) };
-      return { setup: { agents: Object.fromEntries(ids.map((id) => [id, {}])), pluginConfig, operator }, replaced };
+      return { agents: Object.fromEntries(ids.map((id) => [id, {}])), pluginConfig, operator };
     },
 
     rulesAgainst({ id, registration, failure, log }) {

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { parse as parseYaml } from "yaml";
 import { z } from "zod";
 import { messageOf, UsageError } from "../../../system/errors.ts";
@@ -7,6 +7,7 @@ import { readText } from "../../../system/files.ts";
 import { foldersMatching } from "../../../system/folders.ts";
 import { attempt } from "../../../system/values.ts";
 import { distinct } from "../../distinct.ts";
+import { foldersNamed } from "../../patterns.ts";
 import { MANIFEST } from "./manifest.ts";
 import { isPluginFolder, looksLikePlugin, type PluginSource, readPackageJson, readPlugin } from "./source.ts";
 
@@ -17,19 +18,13 @@ const workspaceList = z
 /** The plugins that the settings name; with none named, those in the project's folder. */
 export function findPlugins(root: string, patterns: string[]): PluginSource[] {
   if (patterns.length === 0) return pluginsAt(root);
-  const exclusions = patterns.filter((pattern) => pattern.startsWith("!"));
-  const folders = patterns
-    .filter((pattern) => !exclusions.includes(pattern))
-    .flatMap((pattern) => {
-      const path = resolve(root, pattern);
-      const found = existsSync(path)
-        ? [path].filter(isPluginFolder)
-        : matching(root, [pattern, ...exclusions], pattern.includes("**") ? isPluginFolder : looksLikePlugin);
-      if (found.length > 0) return found;
-      throw new UsageError(
-        `The setting plugins has "${pattern}", which matches no folder with an ${MANIFEST} (from ${root}).`,
-      );
-    });
+  const folders = foldersNamed(root, patterns).flatMap(({ pattern, isGlob, folders: named }) => {
+    const found = named.filter(isGlob && !pattern.includes("**") ? looksLikePlugin : isPluginFolder);
+    if (found.length > 0) return found;
+    throw new UsageError(
+      `The setting plugins has "${pattern}", which matches no folder with an ${MANIFEST} (from ${root}).`,
+    );
+  });
   return distinct(folders.map(readPlugin));
 }
 
@@ -44,8 +39,8 @@ export function holdsPlugins(folder: string): boolean {
   return isPluginFolder(folder) || Boolean(attempt(() => matching(folder, workspacesOf(folder)).length));
 }
 
-function matching(root: string, patterns: string[], isPlugin = isPluginFolder): string[] {
-  return foldersMatching(root, patterns).filter(isPlugin);
+function matching(root: string, patterns: string[]): string[] {
+  return foldersMatching(root, patterns).filter(isPluginFolder);
 }
 
 function workspacesOf(folder: string): string[] {

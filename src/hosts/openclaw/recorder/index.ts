@@ -69,7 +69,7 @@ async function answer(
       return { lacking: settingsLacking(api, request.pluginConfig) };
     case "begin":
       recording.begin(request.runId, request);
-      return { version: api.runtime.version, workspace, agents: agentsIn(api.config) };
+      return {};
     case "compareCopies": {
       const tap = Reflect.get(globalThis, Symbol.for(TAP)) as { compareCopies(instance: string): Promise<void> };
       await tap.compareCopies(request.instance);

@@ -68,7 +68,7 @@ export interface RecorderAnswers {
   describe: Description;
   /** The part of the given settings that the gateway does not have. */
   compare: { lacking: PluginSettings };
-  begin: { version: string; workspace: string | undefined; agents: string[] };
+  begin: Record<string, never>;
   /** The tap reports what it finds. */
   compareCopies: Record<string, never>;
   /** Why a row of this run could not be written, if one could not. */

@@ -29,7 +29,7 @@ export interface Running extends Session {
   /** Present where the workspace may be on another machine. `read` gives `undefined` if there is no such file. */
   readonly workspace?: {
     read(path: string): Promise<string | undefined>;
-    write(path: string, text: string): Promise<void>;
+    write(path: string, text: string): Promise<unknown>;
   };
   readonly config?: Configuring;
   readonly servers?: ServerOffers;

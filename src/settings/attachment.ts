@@ -22,6 +22,13 @@ export const attachmentVariables = z.object({
   DISPATCH_PROBE_CHANGE_CONFIG: z.stringbool().optional(),
 });
 
+const NEEDED = [
+  "DISPATCH_PROBE_GATEWAY_URL",
+  "DISPATCH_PROBE_GATEWAY_TOKEN",
+  "DISPATCH_PROBE_MODEL_URL",
+  "DISPATCH_PROBE_DATABASE_URL",
+] as const;
+
 export interface RunningStack {
   gateway: { url: string; token: string };
   modelUrl: string;
@@ -34,30 +41,9 @@ export function runningStackOf(
   variables: z.output<typeof attachmentVariables> & { DISPATCH_PROBE_DATABASE_URL?: string },
 ): RunningStack | undefined {
   if (Object.keys(attachmentVariables.shape).every((name) => !Reflect.get(variables, name))) return undefined;
-  const {
-    DISPATCH_PROBE_GATEWAY_URL,
-    DISPATCH_PROBE_GATEWAY_TOKEN,
-    DISPATCH_PROBE_MODEL_URL,
-    DISPATCH_PROBE_DATABASE_URL,
-  } = variables;
-  if (
-    DISPATCH_PROBE_GATEWAY_URL &&
-    DISPATCH_PROBE_GATEWAY_TOKEN &&
-    DISPATCH_PROBE_MODEL_URL &&
-    DISPATCH_PROBE_DATABASE_URL
-  )
-    return {
-      gateway: { url: DISPATCH_PROBE_GATEWAY_URL, token: DISPATCH_PROBE_GATEWAY_TOKEN },
-      modelUrl: DISPATCH_PROBE_MODEL_URL,
-      services: variables.DISPATCH_PROBE_SERVICES ?? {},
-      mayChangeConfig: variables.DISPATCH_PROBE_CHANGE_CONFIG ?? false,
-    };
-  const needed = {
-    DISPATCH_PROBE_GATEWAY_URL,
-    DISPATCH_PROBE_GATEWAY_TOKEN,
-    DISPATCH_PROBE_MODEL_URL,
-    DISPATCH_PROBE_DATABASE_URL,
-  };
-  const missing = Object.entries(needed).flatMap(([name, value]) => (value ? [] : name));
+  const [url, token, modelUrl, databaseUrl] = NEEDED.map((name) => variables[name]);
+  const { DISPATCH_PROBE_SERVICES: services = {}, DISPATCH_PROBE_CHANGE_CONFIG: mayChangeConfig = false } = variables;
+  if (url && token && modelUrl && databaseUrl) return { gateway: { url, token }, modelUrl, services, mayChangeConfig };
+  const missing = NEEDED.filter((name) => !variables[name]);
   throw new UsageError(`To attach to a running stack, also set ${missing.join(", ")}.`);
 }

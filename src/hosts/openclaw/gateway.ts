@@ -23,7 +23,7 @@ export abstract class Gateway implements Running, Configuring {
   readonly config: Configuring = this;
   readonly workspace: Running["workspace"] = {
     read: async (path) => (await askRecorder(this.address, { action: "read", path })).text,
-    write: async (path, text) => void (await askRecorder(this.address, { action: "write", path, text })),
+    write: (path, text) => askRecorder(this.address, { action: "write", path, text }),
   };
   abstract readonly setup: GatewaySetup;
   /** What the control tool answers once the last write has arrived. */

@@ -1,6 +1,6 @@
 import type { PluginKind, Release } from "../hosts/host.ts";
 import type { Plugin } from "../hosts/plugin.ts";
-import type { Rules } from "../diagnosis/account/observed.ts";
+import type { Rules } from "../diagnosis/observed.ts";
 import { Tallies } from "../diagnosis/tally.ts";
 import type { Form } from "../evidence/forms.ts";
 import { reportPlugin } from "../report/build.ts";

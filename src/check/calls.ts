@@ -1,14 +1,15 @@
 import { planCalls } from "../arguments/plan/call-plan.ts";
-import { judgeCall, type JudgedCall } from "../diagnosis/judge-call.ts";
-import { toolNames } from "../diagnosis/plugin/subject.ts";
+import { judgeCall } from "../diagnosis/judge-call.ts";
+import type { JudgedCall } from "../rules/facts.ts";
+import { toolNames } from "../evidence/subject.ts";
 import type { CallEvidence } from "../evidence/call.ts";
 import type { Form } from "../evidence/forms.ts";
 import type { Plugin } from "../hosts/plugin.ts";
 import { step } from "../system/progress.ts";
 import { count } from "../system/values.ts";
 import type { Checker } from "./checker.ts";
+import { beside, sizeOf } from "./experiment.ts";
 import { type Attempt, followPlans, intoTurns } from "./rounds.ts";
-import { besideFullest } from "./turn.ts";
 
 /** Makes the calls that a model would make to some plugins, in each form. `uncallable` gets why a tool had none, by plugin. */
 export async function callPlugins(
@@ -52,8 +53,12 @@ async function attemptAll(
     const subjects = checker.subjects();
     for (const [attempt, evidence] of done) {
       const subject = subjects.find(({ plugin }) => plugin.id === attempt.plugin);
-      const call = judgeCall(besideFullest(evidence, fullest), subject);
-      judged.set(attempt, call);
+      const earlier = fullest.get(evidence.tool);
+      const call = judgeCall(beside(evidence, earlier), subject);
+      // An experiment only throws light on the call that it repeats.
+      judged.set(attempt, attempt.repeats ? judgeCall(beside(attempt.repeats, evidence), subject) : call);
+      if (attempt.repeats) continue;
+      if (!earlier || sizeOf(evidence) > sizeOf(earlier)) fullest.set(evidence.tool, evidence);
       checker.onAttempt?.(attempt, call, checker.tallies.of(attempt.plugin, attempt.tool));
       // It counts at once, so that the tool is not called again.
       if (evidence.disruption) checker.tallies.add(call);

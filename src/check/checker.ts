@@ -1,6 +1,6 @@
-import type { Rules } from "../diagnosis/account/observed.ts";
-import type { JudgedCall } from "../diagnosis/judge-call.ts";
-import { type Subject, toolNames } from "../diagnosis/plugin/subject.ts";
+import type { Rules } from "../diagnosis/observed.ts";
+import type { JudgedCall } from "../rules/facts.ts";
+import { type Subject, toolNames } from "../evidence/subject.ts";
 import { Tallies, type Tally } from "../diagnosis/tally.ts";
 import type { BootPlan } from "../engine/boot.ts";
 import { Driver } from "../engine/driver.ts";

@@ -1,6 +1,8 @@
-import { isError } from "../diagnosis/finding.ts";
-import type { JudgedCall } from "../diagnosis/judge-call.ts";
+import { isError } from "../rules/finding.ts";
+import type { JudgedCall } from "../rules/facts.ts";
 import type { CallPlan, PlannedCall } from "../arguments/plan/planned-call.ts";
+import type { CallEvidence } from "../evidence/call.ts";
+import { fullerArguments } from "./experiment.ts";
 
 /** A planned call as one agent makes it, once. */
 export interface Attempt extends PlannedCall {
@@ -10,6 +12,8 @@ export interface Attempt extends PlannedCall {
   approved?: boolean;
   /** It gets a turn of its own, to show whose a denial was. */
   alone?: boolean;
+  /** It is an experiment: this call again, with more arguments. */
+  repeats?: CallEvidence;
 }
 
 export interface Caller {
@@ -64,6 +68,7 @@ async function makeCalls(
       const earlier = kept.get(call);
       if (
         !earlier ||
+        attempt.repeats ||
         (earlier.evidence.sharesDenials && (judged.evidence.denials.length > 0 || rank(judged) === rank(earlier))) ||
         rank(judged) > rank(earlier) ||
         (judged.verdict === "dispatched" && earlier.verdict === "dispatched")
@@ -83,11 +88,16 @@ async function makeCalls(
   return kept;
 }
 
-function nextAttempt(attempt: Attempt, { verdict, evidence }: JudgedCall, caller: Caller): Attempt | undefined {
+function nextAttempt(attempt: Attempt, judged: JudgedCall, caller: Caller): Attempt | undefined {
+  const { verdict, evidence } = judged;
+  if (attempt.repeats) return undefined;
   if (evidence.wasCutOff) return { ...attempt };
   if (evidence.sharesDenials && !attempt.alone) return { ...attempt, alone: true };
   if (evidence.approval === "denied")
     return !attempt.approved && caller.isSealed(attempt.plugin) ? { ...attempt, approved: true } : undefined;
+  // A name that no schema describes may be a switch that does harm.
+  const args = caller.isSealed(attempt.plugin) ? fullerArguments(judged) : undefined;
+  if (args) return { ...attempt, args, repeats: evidence };
   const otherAnswers = evidence.executions?.[0]?.otherAnswers;
   const isWorthIt = verdict === "refused" ? otherAnswers : verdict === "dispatched" && otherAnswers === "in-any-case";
   // A call that has reached a real service as well must not repeat what it did there.

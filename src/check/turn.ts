@@ -1,6 +1,5 @@
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { isDeepStrictEqual } from "node:util";
 import type { Resources } from "../engine/resources.ts";
 import type { CallEvidence } from "../evidence/call.ts";
 import type { Form } from "../evidence/forms.ts";
@@ -31,18 +30,6 @@ export async function tryTurn(
     if (end?.culprit) return { calls: [], end };
     throw error;
   }
-}
-
-/** The call with the answer to an earlier one that had the same arguments and more. `fullest` is kept up to date. */
-export function besideFullest(call: CallEvidence, fullest: Map<string, CallEvidence>): CallEvidence {
-  const earlier = fullest.get(call.tool);
-  const size = ({ args }: CallEvidence): number => Object.keys(args).length;
-  if (!earlier || size(call) > size(earlier)) fullest.set(call.tool, call);
-  const isPart =
-    earlier &&
-    size(call) < size(earlier) &&
-    Object.entries(call.args).every(([name, value]) => isDeepStrictEqual(earlier.args[name], value));
-  return isPart ? { ...call, fullerAnswer: earlier.model.result?.text } : call;
 }
 
 function writeFiles({ scratch, workspace }: Resources, files: NonNullable<Attempt["files"]>): void {

@@ -1,7 +1,7 @@
 import { relative } from "node:path";
 import type { Plugin } from "../hosts/plugin.ts";
 import { defaultHost as host } from "../hosts/index.ts";
-import { undeclaredNames } from "../diagnosis/plugin/subject.ts";
+import { undeclaredNames } from "../evidence/subject.ts";
 import { buildReport } from "../report/build.ts";
 import { projectPath } from "../report/commit.ts";
 import type { RunReport } from "../report/schema.ts";

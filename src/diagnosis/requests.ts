@@ -1,8 +1,8 @@
 import { redactQuery } from "../evidence/secrets.ts";
 import { groupBy } from "../system/group-by.ts";
 import { shorten, unique } from "../system/values.ts";
-import type { Proof } from "./call/proof.ts";
-import type { JudgedCall } from "./judge-call.ts";
+import type { Proof } from "../evidence/proof.ts";
+import type { JudgedCall } from "../rules/facts.ts";
 
 const MAX_REQUESTS = 20;
 const MAX_URL_LENGTH = 500;

@@ -1,20 +1,17 @@
-import type { Denial } from "../evidence/denial.ts";
 import type { Form } from "../evidence/forms.ts";
+import type { Proof } from "../evidence/proof.ts";
 import type { Reach } from "../evidence/reach.ts";
+import { hostsWantedBy } from "../evidence/wanted-hosts.ts";
+import type { Outcome } from "../rules/account.ts";
+import type { FailedHandlerProbe, FailedProbe, JudgedCall, ToolUse } from "../rules/facts.ts";
+import { type Finding, isError } from "../rules/finding.ts";
 import { quoted, unique } from "../system/values.ts";
-import type { Outcome } from "./account/account.ts";
-import type { Proof } from "./call/proof.ts";
-import type { FailedHandlerProbe, FailedProbe } from "./failed-probe.ts";
-import { type Finding, isError } from "./finding.ts";
-import type { JudgedCall } from "./judge-call.ts";
 import { distinctRequests, shownRequests } from "./requests.ts";
-import { hostsWantedBy } from "./wanted-hosts.ts";
 
 /** All that a run observed of one tool, in memory that does not grow with the number of its calls. */
-export class Tally {
+export class Tally implements ToolUse {
   calls = 0;
   invented = false;
-  /** A made-up call stopped early, so what it left unread proves nothing. */
   inventedCallFellShort = false;
   /** A call has ended its MCP server, so it gets no other. */
   hasEndedServer = false;
@@ -24,9 +21,7 @@ export class Tally {
   /** Absent while it has run with no arguments only. */
   showsArguments: boolean | undefined;
   disagreement: string | undefined;
-  /** What a call left running, such as a timer, ended the gateway outside that call's turn. */
-  lateCrash: { detail: string; form: Form; denials?: Denial[] } | undefined;
-  /** Which agents of an operator's config are offered it. */
+  lateCrash: ToolUse["lateCrash"];
   reaches: Reach[] = [];
   readonly reads = new Set<string>();
   readonly sent = new Set<string>();
@@ -36,12 +31,10 @@ export class Tally {
   readonly dispatchedIn = new Set<Form>();
   /** For each agent that called it, whether a call was dispatched or refused. */
   readonly workedFor = new Map<string, boolean>();
-  /** One for each code. */
   readonly findings = new Map<string, Finding>();
   readonly outcomes = new Map<string, Outcome>();
   /** The first call of each verdict in each form. */
   readonly samples = new Map<string, JudgedCall>();
-  /** The first call with arguments that ran in each form, and what all calls in that form read. */
   readonly firstCalls = new Map<Form, JudgedCall>();
   readonly readsByForm = new Map<Form, Set<string>>();
 

@@ -1,7 +1,8 @@
-import type { Rules } from "../diagnosis/account/observed.ts";
-import { withDenialsExcused } from "../diagnosis/denied.ts";
-import { judgeCall, type JudgedCall } from "../diagnosis/judge-call.ts";
-import { type Subject, toolNames } from "../diagnosis/plugin/subject.ts";
+import type { Rules } from "../diagnosis/observed.ts";
+import { withDenialsExcused } from "../rules/absence.ts";
+import { judgeCall } from "../diagnosis/judge-call.ts";
+import type { JudgedCall } from "../rules/facts.ts";
+import { type Subject, toolNames } from "../evidence/subject.ts";
 import type { Tallies } from "../diagnosis/tally.ts";
 import type { CallEvidence } from "../evidence/call.ts";
 import { redactRecord } from "../evidence/secrets.ts";

@@ -1,7 +1,7 @@
 import { dirname, resolve } from "node:path";
-import { codes } from "../diagnosis/codes.ts";
-import { stageNames, verdicts } from "../diagnosis/finding.ts";
-import { toolNames } from "../diagnosis/plugin/subject.ts";
+import { summaries } from "../wording/summaries.ts";
+import { stageNames, verdicts } from "../rules/finding.ts";
+import { toolNames } from "../evidence/subject.ts";
 import { describeDenials } from "../evidence/denial.ts";
 import { allForms } from "../evidence/forms.ts";
 import { handlerLabel, type HandlerName } from "../evidence/handler.ts";
@@ -21,7 +21,7 @@ const ENV_FILE_DEPTH = 3;
 
 /** Adds the plugins' settings, and tells apart what the kit itself has put into them. */
 export function addRun({ secrets, settings, pluginConfig, workspace }: RunContext, serviceUrls: string[]): void {
-  secrets.publish([...OWN_WORDS, ...verdicts, ...stageNames, ...Object.keys(codes), ...allForms, STAND_IN_URL]);
+  secrets.publish([...OWN_WORDS, ...verdicts, ...stageNames, ...Object.keys(summaries), ...allForms, STAND_IN_URL]);
   secrets.publish([describeDenials([{ act: "connect", target: "" }])]);
   secrets.publish([
     workspace,

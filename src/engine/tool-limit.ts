@@ -1,4 +1,4 @@
-import { toolNames } from "../diagnosis/plugin/subject.ts";
+import { toolNames } from "../evidence/subject.ts";
 import type { PluginEvidence } from "../evidence/plugin.ts";
 import { UsageError } from "../system/errors.ts";
 

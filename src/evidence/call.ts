@@ -20,13 +20,18 @@ export interface CallEvidence {
   /** Set on the one call that kept its turn from completing, or that its MCP server never answered. */
   disruption?:
     | { kind: "hung"; afterMs: number }
-    | { kind: "host-crashed" | "server-ended"; detail: string; isWrongCode?: boolean };
+    | {
+        kind: "host-crashed" | "server-ended";
+        detail: string;
+        /** Present if an uncaught error ended the host: whether no data would have avoided that error. */
+        isWrongCode?: boolean;
+      };
   /** It never reached its MCP server, which was down through no fault of this call. */
   wasCutOff?: boolean;
   /** Hosts that the tool tried to reach, and that the network guard refused. */
   blockedHosts: string[];
-  /** What the tool answered earlier to the same arguments and more. */
-  fullerAnswer?: string;
+  /** What the tool did with the same arguments and more. */
+  fuller?: { answer: string; reads: string[] };
   /** What else the confinement refused while it ran. */
   denials: Denial[];
   /** Other calls were running too, so some of those denials may be theirs. */
@@ -35,6 +40,8 @@ export interface CallEvidence {
   approval?: "granted" | "denied";
   /** Present if the host passed the call to no tool, for a known flaw in the tool's name or shape. */
   dropped?: { over: "name" | "shape"; cause: string; fix: string };
+  /** What the host said, if it ran no tool because it cannot use the tool's schema. */
+  schemaRejection?: string;
   /** The HTTP requests that the tool sent, in order. Empty where there is no tap. */
   requests: SentRequest[];
 }
@@ -66,7 +73,17 @@ export interface DeliveredResult {
   isHostError: boolean;
 }
 
-export interface Execution {
+/** What went wrong inside one run of a tool or a handler. */
+export interface Mishaps {
+  /** The errors that the engine raised, caught or not, in order. */
+  crashes: Crash[];
+  /** The last errors of any kind that did not come out of it, and after which it sent and wrote nothing. */
+  caught?: { message: string; byOwnCode: boolean }[];
+  /** What the engine printed for the objects that it put into a text. Absent where the tap cannot see that. */
+  printed?: string[];
+}
+
+export interface Execution extends Mishaps {
   plugin: string;
   /** Top-level parameters that it read, sent or not. */
   reads: string[];
@@ -76,8 +93,6 @@ export interface Execution {
   misplacedReads: string[];
   /** Present on a host whose forms hand input over in different ways. */
   handover?: Handover;
-  /** The errors that the engine raised while it ran, caught or not, in order. */
-  crashes: Crash[];
   /** The stand-in has other answers to try, should the call have failed, or even if it has not. */
   otherAnswers?: "on-failure" | "in-any-case";
   /** Absent while it has not settled. */
@@ -110,10 +125,12 @@ export interface Crash {
   inOwnCode: boolean;
   /** It is what the plugin threw, or the cause of that. */
   escaped: boolean;
-  /** The code that led up to it, and its own line last. */
+  /** The `catch` that got it threw or returned what the run came to. */
+  endedRun?: boolean;
+  /** The value that was wrong is part of the call's arguments. */
+  isInArguments?: boolean;
+  /** The code that led up to it, and its own line last, with no comment and no prose. It can only cast doubt. */
   code: string;
-  /** The code of the plugin's `catch` that got it, where that could be found. */
-  catchClause?: string;
   /** How many requests the call had sent by then. */
   afterRequests: number;
   /** Where the stand-in had answered this plugin by then, if it had. */
@@ -121,6 +138,9 @@ export interface Crash {
   /** The names that led to the value that was wrong, such as `params` and `city`. */
   path: string[];
 }
+
+/** What a finding shows of a crash. `names` are those in its line of code. */
+export type ShownCrash = Pick<Crash, "name" | "message" | "at" | "path"> & { names: string[] };
 
 export interface Returned {
   kind: "returned";

@@ -1,4 +1,4 @@
-import type { Crash, Threw } from "./call.ts";
+import type { Mishaps, Threw } from "./call.ts";
 import type { Denial } from "./denial.ts";
 
 export const handlerKinds = ["hook", "command", "service", "route", "method", "skill"] as const;
@@ -57,12 +57,11 @@ export interface Flaw {
   when?: string;
 }
 
-export interface HandlerRun {
+export interface HandlerRun extends Mishaps {
   /** It is a service's `stop`. */
   isStop?: boolean;
   /** Absent while it has not settled. */
   outcome?: Answered | Threw | Hung;
-  crashes: Crash[];
   /** It looked at a body, parameters or arguments that the kit had made up. */
   readMadeUpInput: boolean;
   /** It is a command, and asked for its arguments by name. */

@@ -1,4 +1,4 @@
-import type { Crash } from "./call.ts";
+import type { ShownCrash } from "./call.ts";
 import type { Form } from "./forms.ts";
 
 /** What the diagnosis may know of the host. */
@@ -24,7 +24,7 @@ export interface HostWording {
   /** How a tool, and a plugin's other code, avoid that. */
   keepAlive: Record<"tool" | "plugin", string>;
   /** The fix for an error in a plugin's language, while it loads or in a call. `crash` is absent if only words are known. */
-  fixFor(message: string, during: "load" | "call", crash: Crash | undefined): string | undefined;
+  fixFor(message: string, during: "load" | "call", crash: ShownCrash | undefined): string | undefined;
   manifest: string;
   /** Adds `missing` to a manifest that now declares `declared`. */
   declareTools(missing: string[], declared: string[] | undefined): string;

@@ -103,6 +103,7 @@ export type HostEvidence = Pick<
   | "sharesDenials"
   | "approval"
   | "dropped"
+  | "schemaRejection"
   | "disruption"
   | "wasCutOff"
 >;

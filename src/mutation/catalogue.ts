@@ -1,6 +1,6 @@
 import type { HostFacts } from "../evidence/host.ts";
-import { parametersOf } from "../diagnosis/parameters.ts";
-import { registeredTool, toolNames } from "../diagnosis/plugin/subject.ts";
+import { parametersOf } from "../evidence/parameters.ts";
+import { registeredTool, toolNames } from "../evidence/subject.ts";
 import type { PluginEvidence } from "../evidence/plugin.ts";
 import { type ToolSettings, toolSettings } from "../settings/schema.ts";
 import { UsageError } from "../system/errors.ts";

@@ -1,4 +1,4 @@
-import type { Verdict } from "../diagnosis/finding.ts";
+import type { Verdict } from "../rules/finding.ts";
 import { groupBy } from "../system/group-by.ts";
 import type { Mutant } from "./mutant.ts";
 import type { TestRecord } from "./round-files.ts";

@@ -1,4 +1,4 @@
-import { toolNames } from "../diagnosis/plugin/subject.ts";
+import { toolNames } from "../evidence/subject.ts";
 import type { PluginEvidence } from "../evidence/plugin.ts";
 import type { Suite } from "../playwright/start.ts";
 import { redact, subjectsOf } from "../engine/judging.ts";

@@ -1,5 +1,5 @@
-import { isError } from "../diagnosis/finding.ts";
-import type { JudgedCall } from "../diagnosis/judge-call.ts";
+import { isError } from "../rules/finding.ts";
+import type { JudgedCall } from "../rules/facts.ts";
 import { findingLines, printable, stagesLine } from "../report/text.ts";
 import { withoutRunnerCommands } from "../system/runner-commands.ts";
 import { jsonIn, shorten } from "../system/values.ts";

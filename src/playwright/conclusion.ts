@@ -1,4 +1,4 @@
-import type { Rules } from "../diagnosis/account/observed.ts";
+import type { Rules } from "../diagnosis/observed.ts";
 import { inOrderOf, redact, reportRun, subjectsOf } from "../engine/judging.ts";
 import { buildReport } from "../report/build.ts";
 import { currentCommit, projectPath } from "../report/commit.ts";

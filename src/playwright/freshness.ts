@@ -1,6 +1,6 @@
 import { WatchedFiles } from "../check/watch/watched-files.ts";
-import { isError } from "../diagnosis/finding.ts";
-import { judgeHandler } from "../diagnosis/handler/judge-handler.ts";
+import { isError } from "../rules/finding.ts";
+import { judgeHandler } from "../diagnosis/judge-handler.ts";
 import { installAll } from "../engine/boot.ts";
 import type { Driver } from "../engine/driver.ts";
 import { subjectsOf } from "../engine/judging.ts";

@@ -1,5 +1,5 @@
-import { isError } from "../diagnosis/finding.ts";
-import { judgeHandler } from "../diagnosis/handler/judge-handler.ts";
+import { isError } from "../rules/finding.ts";
+import { judgeHandler } from "../diagnosis/judge-handler.ts";
 import { callControl } from "../engine/control.ts";
 import type { Driver } from "../engine/driver.ts";
 import { redact, subjectsOf } from "../engine/judging.ts";

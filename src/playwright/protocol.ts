@@ -1,5 +1,5 @@
 import type { FullResult, TestStatus } from "@playwright/test/reporter";
-import type { Stages, Verdict } from "../diagnosis/finding.ts";
+import type { Stages, Verdict } from "../rules/finding.ts";
 import type { AuditRow } from "../evidence/call.ts";
 import type { Form } from "../evidence/forms.ts";
 import type { Secret } from "../evidence/spellings.ts";

@@ -1,7 +1,8 @@
 import { createHash, randomUUID } from "node:crypto";
-import { misfitOf } from "../diagnosis/call/misfit.ts";
+import { misfitOf } from "./misfit.ts";
 import { isHostDown } from "../engine/recovery.ts";
-import { offeredName, registeredTool, settingsOfTool } from "../diagnosis/plugin/subject.ts";
+import { offeredName, registeredTool } from "../evidence/subject.ts";
+import { settingsOfTool } from "../settings/schema.ts";
 import type { AuditRow } from "../evidence/call.ts";
 import type { Secret } from "../evidence/spellings.ts";
 import { ensureSetup, type SetupChange } from "../engine/change.ts";

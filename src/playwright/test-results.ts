@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
-import type { JudgedCall } from "../diagnosis/judge-call.ts";
+import type { JudgedCall } from "../rules/facts.ts";
 import { Tallies } from "../diagnosis/tally.ts";
 import type { HandlerName } from "../evidence/handler.ts";
 import { quoted, shorten } from "../system/values.ts";

@@ -1,4 +1,4 @@
-import { isError, type Verdict } from "../diagnosis/finding.ts";
+import { isError, type Verdict } from "../rules/finding.ts";
 import type { Form } from "../evidence/forms.ts";
 import { count } from "../system/values.ts";
 import { isFailure, shortfallOf } from "./failures.ts";

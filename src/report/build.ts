@@ -1,7 +1,7 @@
 import { isAbsolute, relative, sep } from "node:path";
-import type { RunEvidence } from "../diagnosis/account/observed.ts";
-import type { Finding } from "../diagnosis/finding.ts";
-import type { JudgedCall } from "../diagnosis/judge-call.ts";
+import { accountOfRun, type RunEvidence } from "../diagnosis/observed.ts";
+import type { Finding } from "../rules/finding.ts";
+import type { JudgedCall } from "../rules/facts.ts";
 import { judge } from "../diagnosis/judge.ts";
 import { isObject, type JsonObject, shorten, unique } from "../system/values.ts";
 import { isFailure, shortfallOf } from "./failures.ts";
@@ -13,7 +13,9 @@ const MAX_ARGUMENTS_LENGTH = 10_000;
 
 export function reportPlugin(evidence: RunEvidence, root: string): PluginReport {
   const { id, madeUp, log, server } = evidence.subject.plugin;
-  const { tools, handlers, findings } = judge(evidence);
+  const { tools, handlers, findings } = judge([accountOfRun(evidence)], {
+    unclaimed: evidence.rules.undispatched === "unclaimed",
+  });
   const ownName = (name: string): string => server?.ownNames[name] ?? name;
   return {
     id,
@@ -84,7 +86,7 @@ function pathsIn(settings: JsonObject): string[] {
   });
 }
 
-function reportFinding(
+export function reportFinding(
   { code, severity, tool, handler, message, fix, location, ...rest }: Finding,
   root: string,
 ): FindingReport {
@@ -92,7 +94,18 @@ function reportFinding(
     ...location,
     file: isAbsolute(location.file) ? relative(root, location.file).replaceAll(sep, "/") : location.file,
   };
-  return { code, severity, tool, handler: handler && { ...handler }, message, fix, ...rest, location: place };
+  const parameters = rest.args?.parameters as string[] | undefined;
+  return {
+    code,
+    severity,
+    tool,
+    handler: handler && { ...handler },
+    message,
+    fix,
+    ...rest,
+    parameters,
+    location: place,
+  };
 }
 
 function reportCall({ evidence, verdict, stages, note }: JudgedCall): CallReport {

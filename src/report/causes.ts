@@ -1,6 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Code } from "../diagnosis/codes.ts";
-import { isError, type Stages } from "../diagnosis/finding.ts";
+import { isError, type Stages } from "../rules/finding.ts";
 import { quoted, unique } from "../system/values.ts";
 import { type Group, groupBy } from "../system/group-by.ts";
 import { countRows, rowOf } from "./lookup.ts";
@@ -10,7 +9,7 @@ import { hostLabel, releasesLabel, subjectLabel, type Tone } from "./text.ts";
 /** Findings that differ only in the tool or the release that they name. */
 export interface Cause {
   plugin: string;
-  code: Code;
+  code: string;
   tone: Tone;
   /** Empty if it concerns the whole plugin. */
   tools: string[];

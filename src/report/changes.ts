@@ -1,6 +1,6 @@
 import semver from "semver";
-import { type Code, codes } from "../diagnosis/codes.ts";
-import { isError } from "../diagnosis/finding.ts";
+import { summaries } from "../wording/summaries.ts";
+import { isError } from "../rules/finding.ts";
 import { unique } from "../system/values.ts";
 import { groupBy } from "../system/group-by.ts";
 import { countRows, errorsBehind, findingsOf, pluginIn, rowsOf, toolIn, wasChecked } from "./lookup.ts";
@@ -15,7 +15,8 @@ export interface Change {
   causes: { cause: Cause; summary: string; plugins: { id: string; tools: string[] }[] }[];
 }
 
-type Cause = Code | keyof typeof otherCauses;
+/** A code, or one of `otherCauses`. */
+type Cause = string;
 
 /** A plugin on two consecutive releases. */
 type Pair = Record<"before" | "after", PluginReport | undefined>;
@@ -81,7 +82,7 @@ function stepLabel({ host: from }: RunReport, { host: to }: RunReport): string {
 }
 
 function summaryOf(cause: Cause): string {
-  return cause in codes ? codes[cause as Code].summary : otherCauses[cause as keyof typeof otherCauses];
+  return ({ ...summaries, ...otherCauses } as Record<string, string>)[cause] ?? cause;
 }
 
 function lost({ before, after }: Pair, name: string): Cause[] {

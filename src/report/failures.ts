@@ -1,4 +1,4 @@
-import { isError } from "../diagnosis/finding.ts";
+import { isError } from "../rules/finding.ts";
 import type { FindingReport, Regression, Report, RunReport, ToolReport } from "./schema.ts";
 
 export function isFailure(found: FindingReport, strict = false): boolean {

@@ -1,4 +1,4 @@
-import { type Finding, isError } from "../diagnosis/finding.ts";
+import { type Finding, isError } from "../rules/finding.ts";
 import { handlerLabel, isHandlerLabel } from "../evidence/handler.ts";
 import { count } from "../system/values.ts";
 import type { FindingReport, PluginReport, Report, RunReport, ToolReport } from "./schema.ts";

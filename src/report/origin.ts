@@ -1,4 +1,4 @@
-import { isError } from "../diagnosis/finding.ts";
+import { isError } from "../rules/finding.ts";
 import type { PluginReport, Report } from "./schema.ts";
 
 /** As reports with no `command` have it. It is part of their format, and does not follow the kit's wording. */

@@ -1,9 +1,10 @@
 import { posix } from "node:path";
-import { codes } from "../diagnosis/codes.ts";
+import { severityOf } from "../rules/table/index.ts";
+import { summaries } from "../wording/summaries.ts";
 import { digestOf } from "../system/digest.ts";
 import { groupBy } from "../system/group-by.ts";
 import { packageFacts } from "../system/package.ts";
-import type { JsonObject } from "../system/values.ts";
+import { type JsonObject, mapValues } from "../system/values.ts";
 import { remarksOn } from "./causes.ts";
 import { isFailure, otherFailures } from "./failures.ts";
 import { rowOf } from "./lookup.ts";
@@ -11,7 +12,7 @@ import type { FindingReport, Report, RunReport } from "./schema.ts";
 import { printable, releasesLabel, subjectLabel, withRemarks } from "./text.ts";
 
 const rules = {
-  ...codes,
+  ...mapValues(summaries, (summary, code) => ({ severity: severityOf(code), summary })),
   "baseline-regression": {
     severity: "error",
     summary: "A verdict is worse than in the baseline, or a tool has vanished",
@@ -30,7 +31,7 @@ const WORST_FIRST = ["error", "warning", "note"] as const;
 type Location = NonNullable<FindingReport["location"]>;
 
 interface Result {
-  rule: keyof typeof rules;
+  rule: string;
   level: (typeof WORST_FIRST)[number];
   plugin: string;
   tool: string | undefined;
@@ -98,7 +99,7 @@ function sarifTool(): JsonObject {
 
 function helpOn(rule: string): string {
   const folder = `node_modules/${packageFacts.name}/docs`;
-  return rule in codes
+  return rule in summaries
     ? `The alert's message gives the fix. The section "${rule}" of ${folder}/findings.md explains the causes.`
     : `The alert's message says how far the tool got. ${folder}/reports.md explains --baseline and --strict.`;
 }

@@ -1,13 +1,12 @@
 import { z } from "zod";
-import { type Code, codes } from "../diagnosis/codes.ts";
-import { stageNames, verdicts } from "../diagnosis/finding.ts";
+import { stageNames, verdicts } from "../rules/finding.ts";
 import { protections } from "../evidence/denial.ts";
 import { allForms } from "../evidence/forms.ts";
 import { handlerKinds } from "../evidence/handler.ts";
 
 // Later releases may add fields, so only those of the first release are required, and unknown ones are kept.
 
-const code = z.enum(Object.keys(codes) as [Code]);
+const code = z.string().describe("Names a section of docs/findings.md. Later releases add codes");
 const form = z.enum(allForms);
 const verdict = z.enum(verdicts);
 const stages = z
@@ -25,6 +24,10 @@ const finding = z.looseObject({
   severity: z.enum(["error", "warning"]),
   tool: z.string().optional().describe("Absent if it concerns a handler, or the whole plugin"),
   handler: z.looseObject(handlerName).optional(),
+  args: z
+    .record(z.string(), z.unknown())
+    .optional()
+    .describe("The particulars that the message is made from. With a doubt among them, it is a warning"),
   message: z.string(),
   fix: z.string(),
   stages: stages.optional(),
@@ -69,6 +72,16 @@ const tool = z.looseObject({
     .optional()
     .describe("It was dispatched with arguments, which showed in neither a result nor a request"),
   disagreement: z.string().optional().describe("How the witnesses of a call disagreed, which is a problem of the run"),
+  facts: z
+    .object({
+      outcomes: z.array(
+        z.object({ verdict, form: form.optional(), standIn: z.boolean(), note: z.string().optional() }),
+      ),
+      unread: z.array(z.string()).optional(),
+      showsArguments: z.boolean().optional(),
+    })
+    .optional()
+    .describe("What its calls showed, from which a merge judges it anew"),
   calls: z.array(call).optional().describe("The first call of each verdict in each form"),
 });
 

@@ -1,4 +1,4 @@
-import type { Verdict } from "../diagnosis/finding.ts";
+import type { Verdict } from "../rules/finding.ts";
 import { wasChecked } from "./lookup.ts";
 import { isDispatchedOnStandIn, isRefusedAfterRequest } from "./proof.ts";
 import type { Report, RunReport } from "./schema.ts";

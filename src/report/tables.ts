@@ -1,4 +1,4 @@
-import { isError } from "../diagnosis/finding.ts";
+import { isError } from "../rules/finding.ts";
 import { unique } from "../system/values.ts";
 import { groupBy } from "../system/group-by.ts";
 import { countRows, errorsBehind, findingsOf, pluginIn, rowsOf, toolIn } from "./lookup.ts";

@@ -1,4 +1,4 @@
-import { type Finding, stageNames, type Stages, type Verdict } from "../diagnosis/finding.ts";
+import { type Finding, stageNames, type Stages, type Verdict } from "../rules/finding.ts";
 import { unique } from "../system/values.ts";
 import { rowOf } from "./lookup.ts";
 import type { Report, RunReport } from "./schema.ts";

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { allForms } from "../evidence/forms.ts";
 import { handlerKinds, isHandlerLabel } from "../evidence/handler.ts";
+import type { PluginEvidence } from "../evidence/plugin.ts";
 import type { JsonObject } from "../system/values.ts";
 import { serverEntries } from "./mcp.ts";
 
@@ -144,6 +145,15 @@ export type ToolSettings = z.output<typeof configSchema>["tools"][string];
 
 export function toolSettings(tools: Record<string, ToolSettings>, name: string): ToolSettings {
   return (Object.hasOwn(tools, name) ? tools[name] : undefined) ?? {};
+}
+
+/** A server's tool may be named in the settings as the host offers it, or as the server does. */
+export function settingsOfTool(
+  tools: Record<string, ToolSettings>,
+  { server }: Pick<PluginEvidence, "server">,
+  name: string,
+): ToolSettings {
+  return { ...toolSettings(tools, server?.ownNames[name] ?? name), ...toolSettings(tools, name) };
 }
 
 /** `all`, or forms separated by commas. */

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { codes } from "../../src/diagnosis/codes.ts";
+import { summaries } from "../../src/wording/summaries.ts";
 import { explained, faulty, healthy } from "../recorded/specimens.ts";
 import fixedSettings from "../specimens/healthy/fixed-once-configured/settings.js";
 import { contentsOf, judgementOf, newProject, pluginIn, specimens } from "./project.ts";
@@ -71,7 +71,7 @@ describe("check --no-stand-in on the specimens that need no service, in one gate
 
   test("the specimens cover every code but those of the suites, of handlers and of a crash", () => {
     const seen = new Set(report.runs[0].plugins.flatMap(({ findings }) => findings.map(({ code }) => code)));
-    expect(Object.keys(codes).filter((code) => !seen.has(code))).toEqual([
+    expect(Object.keys(summaries).filter((code) => !seen.has(code))).toEqual([
       "host-crashed",
       "dispatched-twice",
       "handler-dropped",

@@ -13,6 +13,8 @@ export const faulty = {
     unknown_type: "broken bad-schema",
     tuple_items: "broken bad-schema",
     no_value_fits: "broken bad-schema",
+    limit_as_text: "broken bad-schema",
+    broken_pattern: "broken bad-schema",
     no_items: "dispatched (bad-schema)",
   },
   "broken-manifest": { "*": "config-rejected" },

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { codes } from "../../src/diagnosis/codes.ts";
+import { summaries } from "../../src/wording/summaries.ts";
 import { expected as withHandlers } from "../recorded/handlers.ts";
 import { faulty, healthy } from "../recorded/specimens.ts";
 
@@ -42,7 +42,7 @@ function codesFoundIn({ side, path }) {
   const id = /^test\/specimens\/(?:faulty|healthy|handlers)\/([^/]+)\//.exec(path)?.[1];
   const judgement = { ...faulty, ...healthy, ...withHandlers }[id];
   if (!judgement) return JUDGED_ELSEWHERE[`${side}: ${path}`];
-  return Object.values(judgement).flatMap((text) => text.split(/[ ()]/).filter((word) => word in codes));
+  return Object.values(judgement).flatMap((text) => text.split(/[ ()]/).filter((word) => word in summaries));
 }
 
 const [introduction, ...sections] = read("docs/findings.md").split(/^## /m);

@@ -1,5 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { checkReach, nameRules } from "../../src/diagnosis/reach.ts";
+import { Tallies } from "../../src/diagnosis/tally.ts";
+import { nameRules } from "../../src/rules/reach.ts";
+import { pluginOf, reportFrom, withTools } from "./diagnosis/runs.ts";
 import { agentsOf } from "../../src/hosts/openclaw/operator/agents.ts";
 import { rulesAgainst } from "../../src/hosts/openclaw/operator/plugin-rules.ts";
 import { operatorSchema } from "../../src/hosts/openclaw/operator/schema.ts";
@@ -10,6 +12,12 @@ import { CONTROL_TOOL } from "../../src/hosts/openclaw/recorder/protocol.ts";
 import { reachIn, surveyPolicy } from "../../src/hosts/openclaw/operator/survey.ts";
 
 const plugin = readPlugin("test/specimens/healthy/optional");
+
+function findingOn(reaches) {
+  const tallies = new Tallies();
+  tallies.of("weather", "t").reaches = reaches;
+  return pluginOf(reportFrom(withTools(["t"]), tallies, { undispatched: "ignored" })).findings[0];
+}
 
 function setting(global: object, own: object) {
   const config = operatorSchema.parse({ tools: global, agents: { entries: { a: { tools: own } } } });
@@ -30,7 +38,7 @@ describe("naming the rule", () => {
   test("a denial is information, whatever else hides the tool", () => {
     const reach = reachWith({ profile: "coding" }, { deny: ["t"] }, ["profile", "deny"]);
     expect(nameRules(reach.hiddenBy)).toBe("agents.entries.a.tools.deny");
-    expect(checkReach("t", [reach])).toBeUndefined();
+    expect(findingOn([reach])).toBeUndefined();
   });
 
   test.each([
@@ -51,7 +59,7 @@ describe("naming the rule", () => {
     [{}, {}, ["optional"], 'add "t" to agents.entries.a.tools.alsoAllow;'],
     [{}, {}, [], "name it in each allow list"],
   ])("%j with %j has a fix that the host accepts", (global, own, hiding, fix) => {
-    expect(checkReach("t", [reachWith(global, own, hiding)])).toMatchObject({
+    expect(findingOn([reachWith(global, own, hiding)])).toMatchObject({
       code: "not-offered",
       fix: expect.stringContaining(fix),
     });
@@ -79,7 +87,7 @@ describe("naming the rule", () => {
 
   test("one agent that gets the tool is enough", () => {
     const other = { agent: "b", offered: true, hiddenBy: [] };
-    expect(checkReach("t", [reachWith({}, {}, ["optional"]), other])).toBeUndefined();
+    expect(findingOn([reachWith({}, {}, ["optional"]), other])).toBeUndefined();
   });
 });
 

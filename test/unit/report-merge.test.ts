@@ -1,12 +1,22 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { neverDispatched } from "../../src/diagnosis/plugin/coverage.ts";
 import { applyBaseline } from "../../src/report/baseline.ts";
 import { buildReport } from "../../src/report/build.ts";
 import { mergeReports } from "../../src/report/merge.ts";
 import { reportSchema } from "../../src/report/schema.ts";
 import { summaryLine } from "../../src/report/terminal.ts";
-import { brokenPlugin, FORM, found, OTHER_FORM, plugin, reference, reportOn, run, tool } from "./reports/samples.ts";
+import {
+  neverDispatched,
+  brokenPlugin,
+  FORM,
+  found,
+  OTHER_FORM,
+  plugin,
+  reference,
+  reportOn,
+  run,
+  tool,
+} from "./reports/samples.ts";
 import { seeded } from "./seeded.ts";
 
 const suite = {
@@ -39,8 +49,11 @@ test("all projects, or all shards, make a passing whole", () => {
   }
 });
 
-test("a whole report merges to itself", () => {
-  expect(merge(reference)).toEqual(reference);
+test("a whole report of an earlier release merges to itself, and gains its facts", () => {
+  const merged = merge(reference);
+  expect(merged).toMatchObject(reference);
+  expect(merge(merged)).toEqual(merged);
+  expect(merged.runs[0].plugins[0].tools[0].facts.outcomes).toMatchObject([{ verdict: "dispatched" }]);
 });
 
 test("a missing project is named with its plugins, whose tools were never dispatched", () => {
@@ -55,7 +68,7 @@ test("a missing project is named with its plugins, whose tools were never dispat
 
 test("a call by check does not stand in for a probe that a whole suite, a project or the shards lack", () => {
   const whole = (...plugins) => buildReport([run(plugins, undefined, { forms: [FORM] })], { commit: "abc" });
-  const unprobed = plugin("q", [tool("b", "broken", { dispatchedIn: [] })], [neverDispatched("b", {})]);
+  const unprobed = plugin("q", [tool("b", "broken", { dispatchedIn: [] })], [neverDispatched("b")]);
   const suites = [[whole(p, unprobed)], [one, part(["two"], [unprobed])], [shard(1, p, idleQ), shard(2, idleP, idleQ)]];
 
   for (const reports of suites) {
@@ -152,7 +165,7 @@ test("a project's form is demanded only of its own plugins", () => {
 });
 
 test("one project may dispatch what another left out", () => {
-  const uncovered = plugin("p", [tool("a", "broken", { dispatchedIn: [] })], [neverDispatched("a", {})]);
+  const uncovered = plugin("p", [tool("a", "broken", { dispatchedIn: [] })], [neverDispatched("a")]);
   expect(merge(part(["one"], [uncovered]), part(["two"], [p, q])).ok).toBe(true);
 });
 
@@ -164,7 +177,7 @@ test("errors carry over once, and explain a tool with no dispatch", () => {
 });
 
 test("a parameter is unread only if every part that dispatched the tool says so", () => {
-  const unread = plugin("p", [hit("a")], [found("parameter-unread", "a")]);
+  const unread = plugin("p", [hit("a")], [found("parameter-unread", "a", { parameters: ["x"] })]);
   expect(codesIn(merge(shard(1, unread, q), shard(2, p, q)))).toEqual([]);
   expect(codesIn(merge(shard(1, unread, q), shard(2, idleP, q)))).toEqual(["a parameter-unread"]);
 });
@@ -179,7 +192,7 @@ const anyP = fc.constantFrom(
   p,
   idleP,
   brokenPlugin("p", "a"),
-  plugin("p", [hit("a", OTHER_FORM)], [found("parameter-unread", "a")]),
+  plugin("p", [hit("a", OTHER_FORM)], [found("parameter-unread", "a", { parameters: ["x"] })]),
 );
 const anyOptions = fc.record(
   {

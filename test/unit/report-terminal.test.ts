@@ -1,10 +1,10 @@
 import { stripVTControlCharacters } from "node:util";
 import { describe, expect, test } from "vitest";
-import { neverDispatched } from "../../src/diagnosis/plugin/coverage.ts";
 import { buildReport } from "../../src/report/build.ts";
 import { changesOf } from "../../src/report/changes.ts";
 import { renderFindings, renderTerminal, summaryLine } from "../../src/report/terminal.ts";
 import {
+  neverDispatched,
   agentsReport,
   brokenPlugin,
   CONTROLS,
@@ -113,7 +113,7 @@ describe("findings", () => {
   });
 
   test("tools that were never dispatched are grouped, although each fix names its own", () => {
-    const findings = ["a", "b"].map((name) => neverDispatched(name, {}));
+    const findings = ["a", "b"].map((name) => neverDispatched(name));
     expect(renderFindings(reportOn(plugin("p", [], findings))).split("\n")).toEqual([
       "✗ p › 2 tools  never-dispatched",
       "  a, b",

@@ -1,7 +1,7 @@
-import type { JudgedCall } from "../../diagnosis/judge-call.ts";
-import { namesMadeUp } from "../../diagnosis/made-up.ts";
-import { registeredTool, toolNames } from "../../diagnosis/plugin/subject.ts";
-import { speaksOfSettings } from "../../diagnosis/settings-hint.ts";
+import type { JudgedCall } from "../../rules/facts.ts";
+import { namesMadeUp } from "../../evidence/made-up.ts";
+import { registeredTool, toolNames } from "../../evidence/subject.ts";
+import { speaksOfSettings } from "../../evidence/setting-words.ts";
 import type { PluginEvidence } from "../../evidence/plugin.ts";
 import { STAND_IN_HOST } from "../../evidence/stand-in.ts";
 

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { isError } from "../../diagnosis/finding.ts";
-import type { JudgedCall } from "../../diagnosis/judge-call.ts";
+import { isError } from "../../rules/finding.ts";
+import type { JudgedCall } from "../../rules/facts.ts";
 import { Tallies, type Tally } from "../../diagnosis/tally.ts";
 import type { JsonObject } from "../../system/values.ts";
 import { fingerprint } from "../solver/search.ts";

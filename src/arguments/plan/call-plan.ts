@@ -1,13 +1,9 @@
-import { isError } from "../../diagnosis/finding.ts";
-import { checkRegistration } from "../../diagnosis/judge-registration.ts";
-import { parametersOf } from "../../diagnosis/parameters.ts";
-import {
-  awaitsSettings,
-  registeredTool,
-  settingsOfTool,
-  type Subject,
-  toolNames,
-} from "../../diagnosis/plugin/subject.ts";
+import { isError } from "../../rules/finding.ts";
+import { checkRegistration } from "../../diagnosis/find.ts";
+import { parametersOf } from "../../evidence/parameters.ts";
+import { absenceOf } from "../../rules/absence.ts";
+import { registeredTool, type Subject, toolNames } from "../../evidence/subject.ts";
+import { settingsOfTool } from "../../settings/schema.ts";
 import type { RegisteredTool } from "../../evidence/plugin.ts";
 import type { Settings } from "../../settings/load.ts";
 import { type JsonObject, mapValues } from "../../system/values.ts";
@@ -99,7 +95,7 @@ function callableTools(subject: Subject, settings: Settings): RegisteredTool[] {
     if (settingsOfTool(settings.tools, plugin, name).skip || broken.includes(name) || registered?.schemaProblem)
       return [];
     if (registered) return registered;
-    return awaitsSettings(subject, name) ? [] : { name, description: "", namedInExecutor: [], registrations: 0 };
+    return absenceOf(subject, name) ? [] : { name, description: "", namedInExecutor: [], registrations: 0 };
   });
 }
 

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { parametersOf } from "../../diagnosis/parameters.ts";
+import { parametersOf } from "../../evidence/parameters.ts";
 import type { RegisteredTool } from "../../evidence/plugin.ts";
 import { isAction } from "../../evidence/selectors.ts";
 import { isObject, type JsonObject } from "../../system/values.ts";

@@ -1,4 +1,4 @@
-import type { JudgedCall } from "../../diagnosis/judge-call.ts";
+import type { JudgedCall } from "../../rules/facts.ts";
 import type { JsonObject } from "../../system/values.ts";
 
 export interface PlannedCall {

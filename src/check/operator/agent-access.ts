@@ -1,5 +1,5 @@
-import { namesMadeUp, TAKES_TEXT_APART } from "../../diagnosis/made-up.ts";
-import { isWithheld } from "../../diagnosis/reach.ts";
+import { namesMadeUp, TAKES_TEXT_APART } from "../../evidence/made-up.ts";
+import { isWithheld } from "../../rules/reach.ts";
 import type { PluginEvidence, PluginFailure } from "../../evidence/plugin.ts";
 import type { HidingRule, Reach } from "../../evidence/reach.ts";
 import type { Installation, PolicySurvey } from "../../hosts/installation.ts";

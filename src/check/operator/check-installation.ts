@@ -1,6 +1,7 @@
 import { basename } from "node:path";
-import { awaitsSettings, type Subject, toolNames } from "../../diagnosis/plugin/subject.ts";
-import { nameRules } from "../../diagnosis/reach.ts";
+import { absenceOf } from "../../rules/absence.ts";
+import { type Subject, toolNames } from "../../evidence/subject.ts";
+import { nameRules } from "../../rules/reach.ts";
 import type { Tallies } from "../../diagnosis/tally.ts";
 import { redact } from "../../engine/judging.ts";
 import { setupOf } from "../../engine/stack.ts";
@@ -140,5 +141,5 @@ function reportAgent(
 /** None for a tool that may be missing only because the scratch gateway lacks the installation's secrets and channels. */
 function causeBesidesPolicy(subject: Subject, tool: string): string | undefined {
   if (subject.plugin.server && !subject.plugin.failure) return "its server or that server's entry, whatever the policy";
-  return awaitsSettings(subject, tool) ? undefined : "its plugin, whatever the policy";
+  return absenceOf(subject, tool) ? undefined : "its plugin, whatever the policy";
 }

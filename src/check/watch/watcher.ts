@@ -1,7 +1,7 @@
 import { installAll } from "../../engine/boot.ts";
 import type { Plugin } from "../../hosts/plugin.ts";
 import { type CheckRequest, startChecker } from "../request.ts";
-import { toolNames } from "../../diagnosis/plugin/subject.ts";
+import { toolNames } from "../../evidence/subject.ts";
 import { groupsThatFitOneSession } from "../exclusive-kinds.ts";
 import type { RunReport } from "../../report/schema.ts";
 import { KitError } from "../../system/errors.ts";

@@ -1,4 +1,4 @@
-import { key } from "../../diagnosis/settings-hint.ts";
+import { key } from "../../wording/settings-hint.ts";
 import { isObject } from "../../system/values.ts";
 
 // Names and texts come from plugins, so they enter generated code only through these functions.

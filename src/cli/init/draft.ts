@@ -1,4 +1,4 @@
-import type { JudgedCall } from "../../diagnosis/judge-call.ts";
+import type { JudgedCall } from "../../rules/facts.ts";
 import type { SentRequest } from "../../evidence/call.ts";
 import type { HandlerEvidence } from "../../evidence/handler.ts";
 import type { MadeUpSettings } from "../../evidence/plugin.ts";

@@ -1,5 +1,5 @@
 import semver from "semver";
-import type { Crash } from "../../evidence/call.ts";
+import type { ShownCrash } from "../../evidence/call.ts";
 import { formats } from "../../evidence/forms.ts";
 import type { HostFacts, HostWording } from "../../evidence/host.ts";
 import type { FormsOnOffer } from "../forms.ts";
@@ -67,13 +67,13 @@ export function isBefore(version: string, other: string): boolean {
   return semver.lt(semver.coerce(version) ?? other, other);
 }
 
-function fixFor(message: string, _during: "load" | "call", crash: Crash | undefined): string | undefined {
+function fixFor(message: string, _during: "load" | "call", crash: ShownCrash | undefined): string | undefined {
   const [input] = crash?.path ?? [];
-  if (/to unpack|index out of range/.test(message) && /\bargs\b.*$/.test(crash?.code ?? ""))
+  if (/to unpack|index out of range/.test(message) && crash?.names.includes("args"))
     return 'xml passes all words as one argument, so take them from " ".join(args).split(), and check their number';
   if (input === "kwargs") return "kwargs is None in markdown and xml, so take the input from code and args there";
   if (input) return `${input} is None in a native call, so declare parameters and take the input from kwargs there`;
   // The call that the host itself makes has no line in the plugin.
-  if (crash?.code === "" && /missing \d+ required positional/.test(message)) return FIXES[0]?.[1];
+  if (crash?.names.length === 0 && /missing \d+ required positional/.test(message)) return FIXES[0]?.[1];
   return FIXES.find(([words]) => words.test(message))?.[1];
 }

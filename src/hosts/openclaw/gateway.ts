@@ -1,4 +1,4 @@
-import { toolNames } from "../../diagnosis/plugin/subject.ts";
+import { toolNames } from "../../evidence/subject.ts";
 import type { Form } from "../../evidence/forms.ts";
 import type { PluginEvidence } from "../../evidence/plugin.ts";
 import { KitError } from "../../system/errors.ts";

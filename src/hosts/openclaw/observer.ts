@@ -16,6 +16,9 @@ import { hostCall } from "./call-ids.ts";
 import { askRecorder, type GatewayLink } from "./client.ts";
 import { noteFirings } from "./repeated-hooks.ts";
 
+/** Tool Search checks a whole schema before a call. A direct call fails only on a pattern that does not compile. */
+const SCHEMA_REJECTION = /^(?:Tool "[^"]*" has an invalid inputSchema[.|\s]*|(?=Invalid regular expression: ))(.*)/;
+
 interface Audit {
   rows: AuditRow[];
   hooks: HookRow[];
@@ -99,16 +102,22 @@ function join(call: ModelCall, tap: TapReader | undefined, audit: Audit): HostEv
   const isOurRow = (seen: Required<HostCall>): boolean =>
     isSameCall(call, hostCall(seen)) && (!runs?.length || runs.some(({ callId }) => callId === seen.callId));
   const hooks = audit.hooks.filter(isOurRow);
+  const complaint = call.result?.isHostError && !runs?.length ? call.result.text : "";
   return {
-    executions: runs?.map(({ plugin, reads, readEverything, misplacedReads, crashes, otherAnswers, outcome }) => ({
-      plugin,
-      reads,
-      readEverything,
-      misplacedReads,
-      crashes,
-      otherAnswers,
-      outcome,
-    })),
+    schemaRejection: SCHEMA_REJECTION.exec(complaint)?.[1],
+    executions: runs?.map(
+      ({ plugin, reads, readEverything, misplacedReads, crashes, caught, printed, otherAnswers, outcome }) => ({
+        plugin,
+        reads,
+        readEverything,
+        misplacedReads,
+        crashes,
+        caught,
+        printed,
+        otherAnswers,
+        outcome,
+      }),
+    ),
     hooks: {
       before: hooks.filter(({ hook }) => hook === "before").length,
       after: hooks.filter(({ hook }) => hook === "after").length,

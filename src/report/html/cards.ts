@@ -1,5 +1,5 @@
 import { html } from "hono/html";
-import { stageNames, type Stages } from "../../diagnosis/finding.ts";
+import { stageNames, type Stages } from "../../rules/finding.ts";
 import type { Cause } from "../causes.ts";
 import type { Change } from "../changes.ts";
 import type { Markup } from "../markup.ts";

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { html, raw } from "hono/html";
-import { verdicts } from "../../diagnosis/finding.ts";
+import { verdicts } from "../../rules/finding.ts";
 import { causesOf } from "../causes.ts";
 import { changesOf } from "../changes.ts";
 import { documentText, type Markup } from "../markup.ts";

@@ -1,9 +1,11 @@
-import type { PluginInPart } from "../../diagnosis/account/reported.ts";
+import { accountsOfParts, type PluginInPart } from "../../diagnosis/reported.ts";
 import { judge } from "../../diagnosis/judge.ts";
 import { type Group, groupBy } from "../../system/group-by.ts";
 import { unique } from "../../system/values.ts";
+import { reportFinding } from "../build.ts";
 import { pluginIn, toolIn, wasChecked } from "../lookup.ts";
 import type { CallReport, PluginReport, Report, RunReport } from "../schema.ts";
+import { factsInEarlierReport } from "./earlier.ts";
 import { isUnclaimed, type Suite } from "./parts.ts";
 
 interface Source {
@@ -37,11 +39,11 @@ export function mergeRun(sources: Group<Source>, suite: Suite): RunReport {
 
 function mergePlugin(id: string, sources: Source[], suite: Suite): PluginReport {
   const plugins = sources.flatMap(({ run }) => pluginIn(run, id) ?? []);
-  const { tools, handlers, findings } = judge({
-    parts: sources.flatMap((source) => pluginInPart(id, source) ?? []),
-    declared: suite.plugins.find((plugin) => plugin.id === id)?.tools ?? [],
+  const parts = sources.flatMap((source) => pluginInPart(id, source) ?? []);
+  const isCutShort = sources.some(({ run }) => run.cutShort?.includes(id));
+  const { tools, handlers, findings } = judge(accountsOfParts(parts, isCutShort), {
+    declared: suite.plugins.find((plugin) => plugin.id === id)?.tools,
     unclaimed: isUnclaimed(suite, id),
-    isCutShort: sources.some(({ run }) => run.cutShort?.includes(id)),
   });
   const madeUp = plugins.flatMap((plugin) => plugin.madeUp ?? []);
   const namesIn = (part: "pluginConfig" | "hostConfig" | "env"): string[] =>
@@ -55,11 +57,7 @@ function mergePlugin(id: string, sources: Source[], suite: Suite): PluginReport 
       calls: samplesOf(tool.name, plugins),
     })),
     handlers: handlers?.map((handler) => ({ ...handler })),
-    findings: findings.map((found) => ({
-      ...found,
-      handler: found.handler && { ...found.handler },
-      location: found.location && { ...found.location },
-    })),
+    findings: findings.map((found) => reportFinding(found, ".")),
     madeUp: madeUp[0] && {
       pluginConfig: namesIn("pluginConfig"),
       hostConfig: namesIn("hostConfig"),
@@ -83,5 +81,10 @@ function pluginInPart(id: string, { report: { part, complete }, run }: Source): 
   const forms = claimants?.flatMap(({ form }) => form ?? runForms) ?? runForms;
   const coverageJudged = complete && !part?.shard && claimants?.length !== 0;
   const strictParameters = part?.strictParameters === true;
-  return plugin && { plugin, forms, coverageJudged, isPart: part !== undefined, strictParameters };
+  if (!plugin) return undefined;
+  const tools = plugin.tools.map((tool) => ({
+    ...tool,
+    facts: tool.facts ?? factsInEarlierReport(tool, plugin, forms),
+  }));
+  return { plugin: { ...plugin, tools }, forms, coverageJudged, isPart: part !== undefined, strictParameters };
 }

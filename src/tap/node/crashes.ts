@@ -2,18 +2,16 @@ import { existsSync } from "node:fs";
 import type { Crash } from "../../evidence/call.ts";
 import { fixForProgrammingError } from "../../evidence/engine-errors.ts";
 import { isObject, type JsonObject } from "../../system/values.ts";
-import { catchClauseAround } from "./catch-clause.ts";
 import { currentWork } from "./channel.ts";
 import { isOwnCode, ownPath, sourceFolderOf, withoutRoots } from "./copies.ts";
-import { codeAround, listenToExceptions, onException } from "./debugger.ts";
+import { codeAround } from "./debugger.ts";
 import { type Frame, framesOf, pathOf } from "./frames.ts";
 import { requestsSentIn } from "./requests.ts";
 import { placeInSource } from "./source-place.ts";
 import { hasStandInAnswered } from "./stand-in/memory.ts";
 
-type Moment = Pick<Crash, "afterRequests" | "afterStandIn">;
+export type Moment = Pick<Crash, "afterRequests" | "afterStandIn">;
 
-const MAY_BE_CRASH = /^(\w*(Type|Reference|Range|Syntax)Error\b|Error\b.*(ENOENT|Cannot find|is not defined by))/;
 const MODULE_ERRORS = new Set<unknown>(["ERR_MODULE_NOT_FOUND", "MODULE_NOT_FOUND", "ERR_PACKAGE_PATH_NOT_EXPORTED"]);
 const ENGINE_CLASSES = new Set<unknown>([TypeError, ReferenceError, RangeError, SyntaxError]);
 const NEVER_FROM_DATA = /constant variable|private member|does not provide an export|is not a constructor/;
@@ -21,50 +19,25 @@ const NEVER_FROM_DATA = /constant variable|private member|does not provide an ex
 const METHODS_OF_DATA = new Set(
   [Object, Array, String, Number, Date, Buffer].flatMap(({ prototype }) => Object.getOwnPropertyNames(prototype)),
 );
-const LINES_TO_CATCH = 200;
-const MAX_ERRORS = 200;
-const MAX_CRASHES = 10;
-
-const errorsByRun = new Map<number, Map<unknown, Moment>>();
-let isListening = false;
-
-/** Collects the errors of one run of a tool or a handler. The returned function ends that, and is given what it threw. */
-export function watchCrashes(run: number, instance: string): (thrown?: unknown) => Crash[] {
-  if (!isListening) onException((summary) => MAY_BE_CRASH.test(summary), note);
-  isListening = true;
-  const errors = new Map<unknown, Moment>();
-  errorsByRun.set(run, errors);
-  const stopListening = listenToExceptions();
-  return (thrown) => {
-    stopListening();
-    errorsByRun.delete(run);
-    const escaped = causesOf(thrown);
-    // The debugger has no room to pause on a full stack.
-    for (const error of escaped) if (!errors.has(error)) errors.set(error, momentIn(run, instance));
-    return [...errors]
-      .flatMap(([error, moment]) => describe(error, instance, { ...moment, escaped: escaped.includes(error) }) ?? [])
-      .slice(-MAX_CRASHES);
-  };
-}
+/** A comment, a template or a string. */
+const PROSE = /\/\/.*|\/\*[^]*?\*\/|`(?:\\.|[^`\\])*`|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'/g;
+const LINES_BEFORE = 4;
 
 /** The crash in what `register` or a factory threw, if it is one. */
 export function crashIn(thrown: unknown, instance: string): Crash | undefined {
-  const moment = { ...momentIn(0, instance), escaped: true };
-  return causesOf(thrown)
-    .map((error) => describe(error, instance, moment))
+  const crash = causesOf(thrown)
+    .map((error) => describeCrash(error, instance, undefined))
     .find(Boolean);
+  return crash && { ...crash, ...momentIn(0, instance), escaped: true };
 }
 
-function note(error: unknown): void {
-  const work = currentWork.getStore();
-  const { run = 0 } = work?.call ?? work?.handler ?? {};
-  const errors = errorsByRun.get(run);
-  if (!work || !errors || errors.has(error)) return;
-  const [oldest] = errors.set(error, momentIn(run, work.instance)).keys();
-  if (errors.size > MAX_ERRORS) errors.delete(oldest);
+/** The variable at which the expression starts that failed in the plugin's own code. */
+export function variableBehind(error: JsonObject, instance: string): string | undefined {
+  const own = framesOf(error).find(({ file }) => isOwnCode(instance, file));
+  return error instanceof TypeError ? pathTo(error.message, codeAround(own).before)[0] : undefined;
 }
 
-function momentIn(run: number, instance: string): Moment {
+export function momentIn(run: number, instance: string): Moment {
   const requests = requestsSentIn(run);
   const earlier = hasStandInAnswered(instance) ? "earlier" : undefined;
   const { handler } = currentWork.getStore() ?? {};
@@ -76,34 +49,53 @@ function momentIn(run: number, instance: string): Moment {
   };
 }
 
-function causesOf(error: unknown, depth = 0): unknown[] {
+export function causesOf(error: unknown, depth = 0): unknown[] {
   return isObject(error) && depth < 10 ? [error, ...causesOf(error.cause, depth + 1)] : [];
 }
 
-function describe(error: unknown, instance: string, known: Moment & { escaped: boolean }): Crash | undefined {
+/** `operand` is what that variable held, where the debugger saw it. */
+export function describeCrash(
+  error: unknown,
+  instance: string,
+  operand: unknown,
+): Omit<Crash, keyof Moment | "escaped"> | undefined {
   if (!isObject(error) || typeof error.message !== "string") return undefined;
   const frames = framesOf(error);
   const kind = kindOf(error, error.message, frames, instance);
   if (!kind) return undefined;
-  const ownFrames = frames.filter(({ file }) => isOwnCode(instance, file));
-  const [own] = ownFrames;
-  const { before, after } = codeAround(own);
+  const own = frames.find(({ file }) => isOwnCode(instance, file));
+  const { before, after } = codeBefore(own);
   const importer = /(?:imported from |Require stack:\n- )(.+)/.exec(error.message)?.[1];
   return {
-    kind,
+    // No data makes up for a missing `await`.
+    kind: operand instanceof Promise ? "wrong-code" : kind,
     name: String(error.name),
     message: withoutRoots(error.message.split("\nRequire stack:")[0] ?? "").slice(0, 1000),
     at: own && placeOf(own, instance),
     inOwnCode:
       kind === "missing-file" ||
       (importer ? isOwnCode(instance, pathOf(importer)) : own !== undefined && own === frames.find(isInFile)),
-    code: before + (after.split("\n")[0] ?? "").slice(0, 80),
+    code: withoutProse(before + after.split("\n")[0]?.slice(0, 80)),
     path: pathTo(error.message, before),
-    catchClause: known.escaped
-      ? undefined
-      : ownFrames.map((frame) => catchClauseAround(codeAround(frame, LINES_TO_CATCH).after)).find(Boolean),
-    ...known,
   };
+}
+
+/** Comments may take up most of the lines. */
+function codeBefore(frame: Frame | undefined): { before: string; after: string } {
+  return codeAround(frame, 2, LINES_BEFORE * 10);
+}
+
+/** The last lines of some code, which no rewording of a comment or a message changes. */
+function withoutProse(code: string): string {
+  const bare = code.replaceAll(PROSE, (text) =>
+    /^(["'])[\w$.-]+\1$/.test(text) ? text : (text.match(/\$\{[^}]*\}/g)?.join("") ?? ""),
+  );
+  return bare
+    .split("\n")
+    .filter((line) => line.trim() !== "")
+    .slice(-1 - LINES_BEFORE)
+    .join("\n")
+    .slice(-500);
 }
 
 function placeOf(frame: Frame, instance: string): Crash["at"] {
@@ -113,10 +105,10 @@ function placeOf(frame: Frame, instance: string): Crash["at"] {
   return folder ? placeInSource(folder, codeAround(frame)) : undefined;
 }
 
-function pathTo(message: string, codeBefore: string): string[] {
+function pathTo(message: string, before: string): string[] {
   const [, path] =
     /^([\w$.?]+)(?:\.[\w$]+ is not a function| is not iterable)/.exec(message) ??
-    /([\w$.?]+)\.$/.exec(codeBefore.slice(-100)) ??
+    /([\w$.?]+)\.$/.exec(before.slice(-100)) ??
     [];
   return path?.split(/\??\./) ?? [];
 }
@@ -141,7 +133,7 @@ function kindOf(error: JsonObject, message: string, frames: Frame[], instance: s
   if (/^\s+at (eval |evalmachine)/m.test(String(error.stack).split("\n    at ", 2).join("\n    at "))) return undefined;
   if (error instanceof ReferenceError || NEVER_FROM_DATA.test(message)) return "wrong-code";
   const raisedIn = frames.find(({ file }) => file !== "");
-  if (fixForProgrammingError(message)) return isBeyondData(message, codeAround(top)) ? "wrong-code" : "wrong-value";
+  if (fixForProgrammingError(message)) return isBeyondData(message, codeBefore(top)) ? "wrong-code" : "wrong-value";
   // `fetch` and Node's argument checks throw these classes too, from frames of their own.
   if (code !== undefined || !raisedIn || !isOwnCode(instance, raisedIn.file)) return undefined;
   return error instanceof TypeError ? "wrong-value" : "unparsable";
@@ -152,11 +144,11 @@ function isBeyondData(message: string, { before, after }: { before: string; afte
   const called = calledName(message, after);
   const [root = called, second] = pathTo(message, before);
   if (root === "api" && second === "runtime") return true;
-  const definitions = root ? before.split(new RegExp(`(?<![\\w$.])${root.replaceAll("$", "\\$")} ?= ?(?!=)`)) : [];
-  const source = definitions.length > 1 ? (definitions.at(-1)?.split(/[;\n]/)[0] ?? "") : "";
-  if (/^[\w$.]+\.(json|text)\(\)$/.test(source)) return true;
+  const [, ...definitions] = root
+    ? withoutProse(before).split(new RegExp(`(?<![\\w$.])${root.replaceAll("$", "\\$")} ?= ?(?!=)`))
+    : [];
   // Data picks the entry of a table, and so whether there is one.
-  const isLookedUp = before.endsWith("].") || /[\w$)]\[|\.(get|find)\(/.test(source);
+  const isLookedUp = before.endsWith("].") || /^[^;\n]*([\w$)]\[|\.(get|find)\()/.test(definitions.at(-1) ?? "");
   return called !== undefined && !METHODS_OF_DATA.has(called) && !isLookedUp;
 }
 

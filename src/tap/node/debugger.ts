@@ -1,27 +1,102 @@
-import { Session } from "node:inspector";
+import { type Debugger, type Runtime, Session } from "node:inspector";
 import { type Frame, isHostOrNode, pathOf } from "./frames.ts";
 
 // Only the engine's debugger sees an error that the plugin catches, and the code as it runs after any compiling.
 
-const RECEIVER = "dispatch-probe.exception";
-const CONTEXT_LENGTH = 400;
-const LINE_LENGTH = 60;
+/** The moment at which an error is thrown. */
+export interface Throw {
+  error: unknown;
+  /** The files of the functions on the stack, innermost first. */
+  files: string[];
+  /** It is thrown inside a `catch` that has a variable. */
+  isInCatch: boolean;
+  valueOf(variable: string): unknown;
+  /** Steps into the `catch` that gets it, unless a promise carries it there. */
+  follow(follower: Follower): void;
+}
+
+export interface Follower {
+  caughtIn(file: string): void;
+  /** The `catch` has thrown or returned this. An async function returns its promise. */
+  endedWith(value: unknown): void;
+}
+
+const HANDOVER = "dispatch-probe.value";
+const LINE_LENGTH = { before: 100, after: 60 };
+const MAX_STEPS = 20;
 
 const scriptIds = new Map<string, string>();
+const files = new Map<string, string>();
 let latestScript: { id: string; lines: string[] } | undefined;
 let session: Session | undefined;
 let listeners = 0;
+let following: { follower: Follower; steps: number; depth?: number } | undefined;
 
-/** Has `receive` told of each error that passes `isWanted` by its class and stack, in the context that threw it. */
-export function onException(isWanted: (summary: string) => boolean, receive: (error: unknown) => void): void {
-  Reflect.set(globalThis, Symbol.for(RECEIVER), receive);
+/** Has `receive` told of each error that is thrown while `isWanted`, in the context that threw it. */
+export function onException(isWanted: () => boolean, receive: (thrown: Throw) => void): void {
   // In its own thread, a session is answered at once, and the engine goes on when the listener returns.
-  connected().on("Debugger.paused", ({ params }) => {
-    const { objectId, description = "" } = (params.data ?? {}) as { objectId?: string; description?: string };
-    if (!objectId || !isWanted(description)) return;
-    const functionDeclaration = `function () { globalThis[Symbol.for("${RECEIVER}")](this); }`;
-    connected().post("Runtime.callFunctionOn", { objectId, functionDeclaration, silent: true });
+  connected().on("Debugger.paused", ({ params: { reason, data, callFrames } }) => {
+    const [top] = callFrames;
+    if (!top) return;
+    if (reason !== "exception" && reason !== "promiseRejection") return step(top, callFrames.length);
+    const followed = following;
+    following = undefined;
+    if (!isWanted()) return;
+    const error = valueBehind(data as Runtime.RemoteObject | undefined);
+    if (followed?.depth === callFrames.length) followed.follower.endedWith(error);
+    receive({
+      error,
+      files: callFrames.map(fileOf),
+      isInCatch: isInCatch(top),
+      valueOf: (expression) => valueIn(top, expression),
+      follow(follower) {
+        if (reason !== "exception") return;
+        following = { follower, steps: 0 };
+        connected().post("Debugger.stepOver");
+      },
+    });
   });
+}
+
+/** A `catch` with no variable has no scope to tell it by, so only its first statement is followed. */
+function step(top: Debugger.CallFrame, depth: number): void {
+  const followed = following;
+  following = undefined;
+  if (!followed) return;
+  const { follower, steps } = followed;
+  if (steps === 0) follower.caughtIn(fileOf(top));
+  if (top.returnValue) follower.endedWith(valueBehind(top.returnValue));
+  else if (steps === 0 || (isInCatch(top) && steps < MAX_STEPS)) {
+    following = { follower, steps: steps + 1, depth };
+    connected().post("Debugger.stepOver");
+  }
+}
+
+function isInCatch({ scopeChain }: Debugger.CallFrame): boolean {
+  return scopeChain.some(({ type }) => type === "catch");
+}
+
+function fileOf({ location }: Debugger.CallFrame): string {
+  return files.get(location.scriptId) ?? "";
+}
+
+function valueIn({ callFrameId }: Debugger.CallFrame, expression: string): unknown {
+  let value: Runtime.RemoteObject | undefined;
+  const request: Debugger.EvaluateOnCallFrameParameterType = {
+    callFrameId,
+    expression,
+    silent: true,
+    throwOnSideEffect: true,
+  };
+  connected().post("Debugger.evaluateOnCallFrame", request, (_error, answer) => (value = answer?.result));
+  return valueBehind(value);
+}
+
+function valueBehind(remote: Runtime.RemoteObject | undefined): unknown {
+  if (!remote?.objectId) return remote?.value;
+  const functionDeclaration = `function () { globalThis[Symbol.for("${HANDOVER}")] = this; }`;
+  connected().post("Runtime.callFunctionOn", { objectId: remote.objectId, functionDeclaration, silent: true });
+  return Reflect.get(globalThis, Symbol.for(HANDOVER));
 }
 
 /** Each exception costs a pause, so they are listened to only until the returned function is called. */
@@ -33,7 +108,11 @@ export function listenToExceptions(): () => void {
 }
 
 /** The code on either side of a place. Empty for the host's code. */
-export function codeAround(frame: Frame | undefined, linesAfter = 7): { before: string; after: string } {
+export function codeAround(
+  frame: Frame | undefined,
+  linesAfter = 7,
+  linesBefore = 4,
+): { before: string; after: string } {
   connected();
   const id = frame && scriptIds.get(frame.file);
   if (!id) return { before: "", after: "" };
@@ -46,10 +125,12 @@ export function codeAround(frame: Frame | undefined, linesAfter = 7): { before: 
   const [index, column] = [frame.line - 1, frame.column - 1];
   const line = lines[index] ?? "";
   return {
-    before: [...lines.slice(Math.max(0, index - 4), index), line.slice(0, column)].join("\n").slice(-CONTEXT_LENGTH),
+    before: [...lines.slice(Math.max(0, index - linesBefore), index), line.slice(0, column)]
+      .join("\n")
+      .slice(-linesBefore * LINE_LENGTH.before),
     after: [line.slice(column), ...lines.slice(index + 1, index + 1 + linesAfter)]
       .join("\n")
-      .slice(0, linesAfter * LINE_LENGTH),
+      .slice(0, linesAfter * LINE_LENGTH.after),
   };
 }
 
@@ -59,7 +140,9 @@ function connected(): Session {
   session.connect();
   session.on("Debugger.scriptParsed", ({ params: { url, scriptId } }) => {
     const file = pathOf(url);
-    if (!isHostOrNode({ file, line: 0, column: 0 })) scriptIds.set(file, scriptId);
+    if (isHostOrNode({ file, line: 0, column: 0 })) return;
+    scriptIds.set(file, scriptId);
+    files.set(scriptId, file);
   });
   session.post("Debugger.enable");
   return session;

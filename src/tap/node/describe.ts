@@ -18,18 +18,12 @@ export function describeTool(tool: JsonObject, name: string, registrations: numb
     description: typeof description === "string" ? description.slice(0, MAX_TEXT_LENGTH) : "",
     schema,
     schemaProblem,
-    arity: typeof execute === "function" ? Math.max(execute.length, takesSecondArgument(source) ? 2 : 0) : undefined,
+    arity: typeof execute === "function" ? execute.length : undefined,
     namedInExecutor: Object.keys(isObject(schema?.properties) ? schema.properties : {}).filter((parameter) =>
       words.has(parameter),
     ),
     registrations,
   };
-}
-
-/** A function's `length` leaves out rest parameters and those with a default. */
-function takesSecondArgument(source: string): boolean {
-  const list = /^[^(=]*\(([^)]*)\)/.exec(source)?.[1] ?? "";
-  return /,\s*\S|\.\.\./.test(list.replaceAll(/\{[^{}]*\}/g, "x"));
 }
 
 export function describeResult(result: unknown): Returned {

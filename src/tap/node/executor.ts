@@ -3,9 +3,9 @@ import type { Execution } from "../../evidence/call.ts";
 import { isObject } from "../../system/values.ts";
 import { currentWork, nextRun, options, report } from "./channel.ts";
 import { withoutRoots } from "./copies.ts";
-import { watchCrashes } from "./crashes.ts";
 import { describeError, describeResult } from "./describe.ts";
 import type { TurnOrders, Work } from "./events.ts";
+import { watchMishaps } from "./mishaps.ts";
 import { watchMisplacedReads } from "./misplaced-reads.ts";
 import type { Method } from "./patch.ts";
 import { finishRequests, requestsSentIn } from "./requests.ts";
@@ -34,27 +34,30 @@ export function tapExecutor(execute: Method, tool: string, copy: Copy): Method {
       const reads: Reads = { names: new Set(), everything: false };
       const endAttempt = beginAttempt(work, params, orders?.otherAnswers.includes(tool) ?? false);
       const endMisplacedReads = watchMisplacedReads(run, [callId, signal], isObject(params) ? Object.keys(params) : []);
-      const endCrashes = watchCrashes(run, instance);
+      const endMishaps = watchMishaps(run, instance);
+      const tracked = track(params, reads);
+      let result: unknown;
       const noteAnswer = rememberCall(copy, tool, params);
 
       const settle = (outcome: NonNullable<Execution["outcome"]>, thrown?: unknown): void => {
         const otherAnswers = endAttempt(outcome.kind === "threw" ? outcome.message : outcome.text);
-        const crashes = endCrashes(thrown);
-        noteAnswer(outcome, { requests: requestsSentIn(run).length, wroteFile: work.call?.wroteFile === true });
+        const { caught, ...mishaps } = endMishaps({ thrown, returned: result, params: tracked });
+        const wroteFile = work.call?.wroteFile === true;
+        noteAnswer(outcome, { requests: requestsSentIn(run).length, wroteFile });
         finishRequests(run);
         const read = { reads: [...reads.names], readEverything: reads.everything, misplacedReads: endMisplacedReads() };
-        report({ kind: "settled", run, ...read, crashes, otherAnswers, outcome });
+        report({ kind: "settled", run, ...read, ...mishaps, caught: wroteFile ? [] : caught, otherAnswers, outcome });
       };
       const returned = (value: unknown): unknown => {
-        const result = untrack(value);
-        const limitMb = exceededLimitMb(result);
+        const plain = untrack(value);
+        const limitMb = exceededLimitMb(plain);
         if (limitMb !== undefined) {
           settle({ ...describeResult(undefined), exceededLimitMb: limitMb });
           throw new Error(`dispatch-probe withheld a result of more than ${limitMb} MB.`);
         }
-        const described = describeResult(result);
+        const described = describeResult(plain);
         settle({ ...described, text: withoutRoots(described.text), data: withoutRoots(described.data) });
-        return result;
+        return plain;
       };
       const threw = (error: unknown): never => {
         const described = describeError(error);
@@ -63,9 +66,8 @@ export function tapExecutor(execute: Method, tool: string, copy: Copy): Method {
       };
 
       report({ kind: "started", run, instance, plugin, tool, callId });
-      let result: unknown;
       try {
-        result = currentWork.run(work, () => execute.apply(self, args.with(1, track(params, reads))));
+        result = currentWork.run(work, () => execute.apply(self, args.with(1, tracked)));
       } catch (error) {
         threw(error);
       }

@@ -30,14 +30,18 @@ export function pathOf(url: string): string {
   return url.startsWith("file://") ? unescape(url.slice("file://".length).replace(/\?.*/, "")) : url;
 }
 
+export function framesOutsideKit(error: unknown): Frame[] {
+  return framesOf(error).filter(({ file }) => file !== "" && !file.startsWith(KIT_FOLDER));
+}
+
 /** Who has called into the tap. */
 export function callerFrame(): Frame | undefined {
-  return framesOf(new Error()).find(({ file }) => file !== "" && !file.startsWith(KIT_FOLDER));
+  return framesOutsideKit(new Error())[0];
 }
 
 /** Who has called into the tap, and who called or awaits them, leaving out the host and Node. */
 export function callerFrames(): Frame[] {
-  return framesOf(new Error()).filter((frame) => !frame.file.startsWith(KIT_FOLDER) && !isHostOrNode(frame));
+  return framesOutsideKit(new Error()).filter((frame) => !isHostOrNode(frame));
 }
 
 export function isHostOrNode({ file }: Frame): boolean {

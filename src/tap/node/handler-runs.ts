@@ -3,9 +3,9 @@ import { readIfThere } from "../../system/files.ts";
 import { isObject, type JsonObject } from "../../system/values.ts";
 import { currentWork, nextRun, options, report } from "./channel.ts";
 import { withoutRoots } from "./copies.ts";
-import { watchCrashes } from "./crashes.ts";
 import { describeError, preview } from "./describe.ts";
 import type { HandlerOrders, HandlerWork, TapTarget } from "./events.ts";
+import { watchMishaps } from "./mishaps.ts";
 
 type Outcome = NonNullable<HandlerRun["outcome"]>;
 
@@ -41,7 +41,7 @@ export function runHandler({ instance, plugin }: TapTarget, plan: RunPlan, invok
   const { kind, name, isStop, isInBackground = false } = plan;
   const run = nextRun();
   const handler: HandlerWork = { kind, name, run, requests: 0 };
-  const endCrashes = watchCrashes(run, instance);
+  const endMishaps = watchMishaps(run, instance);
   const isInputMadeUp = plan.readInput !== undefined && handlerOrders()?.isInputMadeUp === true;
   const follower = plan.follow?.();
   let returned: { value: unknown; isPromise: boolean } | undefined;
@@ -52,7 +52,7 @@ export function runHandler({ instance, plugin }: TapTarget, plan: RunPlan, invok
     if (hasSettled) return;
     hasSettled = true;
     clearInterval(clock);
-    const crashes = currentWork.run({ instance, plugin, handler }, () => endCrashes(thrown));
+    const { crashes, printed } = currentWork.run({ instance, plugin, handler }, () => endMishaps({ thrown }));
     const readMadeUpInput =
       isInputMadeUp &&
       (plan.readInput?.(crashes.map(({ code }) => code).join("\n"), crashes.map(({ message }) => message).join("\n")) ??
@@ -61,7 +61,15 @@ export function runHandler({ instance, plugin }: TapTarget, plan: RunPlan, invok
     report({
       kind: "handler-settled",
       run,
-      result: { isStop, outcome, crashes, readMadeUpInput, readArguments: plan.readArguments?.(), wentOutside },
+      result: {
+        isStop,
+        outcome,
+        crashes,
+        printed,
+        readMadeUpInput,
+        readArguments: plan.readArguments?.(),
+        wentOutside,
+      },
     });
     follower?.(outcome, handler);
   };

@@ -5,6 +5,7 @@ import { TAP, type TapTarget } from "./events.ts";
 import { watchForFatalErrors } from "./fatal.ts";
 import { watchWrites } from "./files.ts";
 import { watchLoad } from "./load.ts";
+import { watchPrinting } from "./mishaps.ts";
 import { type Method, overlay } from "./patch.ts";
 import { Registering } from "./registration.ts";
 import { watchRequests } from "./requests.ts";
@@ -37,6 +38,7 @@ export async function installTap(): Promise<void> {
   Reflect.set(globalThis, Symbol.for(TAP), tap);
   letTrackedValuesBeCloned();
   watchForFatalErrors();
+  watchPrinting();
   watchRequests();
   watchLoad();
   if (options.keepsChannels) watchVariables();

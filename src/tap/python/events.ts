@@ -1,6 +1,6 @@
 // What passes between the kit and the Python tap, as one JSON object on each line.
 import type { GuardDuties } from "../../confinement/index.ts";
-import type { Crash, Returned, SentRequest, Threw } from "../../evidence/call.ts";
+import type { Crash, Mishaps, Returned, SentRequest, Threw } from "../../evidence/call.ts";
 import type { Denial } from "../../evidence/denial.ts";
 import type { JsonObject } from "../../system/values.ts";
 
@@ -91,6 +91,7 @@ export interface LoadError {
 export interface Settled {
   outcome: Returned | Threw;
   crashes: Crash[];
+  caught: Mishaps["caught"];
   usedInputs: ("code" | "args")[];
   keysRead: string[];
   readAllKeys: boolean;

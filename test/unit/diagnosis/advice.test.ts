@@ -1,12 +1,11 @@
 import { describe, expect, test } from "vitest";
-import { finding } from "../../../src/diagnosis/finding.ts";
 import { judgeCall } from "../../../src/diagnosis/judge-call.ts";
 import { Tallies } from "../../../src/diagnosis/tally.ts";
 import { detailFor } from "../../../src/engine/boot.ts";
 import { mergeReports } from "../../../src/report/merge.ts";
 import { renderSarif } from "../../../src/report/sarif.ts";
 import { withLastOutput } from "../../../src/system/errors.ts";
-import { plugin, reportOn, tool } from "../reports/samples.ts";
+import { found, plugin, reportOn, tool } from "../reports/samples.ts";
 import { call, FORM, subject, summary, throws } from "./evidence.ts";
 import { checked, pluginOf, reportFrom, toolOf, withTools } from "./runs.ts";
 
@@ -85,11 +84,8 @@ describe("a crash", () => {
   const crashed = (severity, line) => ({
     ...judgeCall(call(), subject()),
     findings: [
-      finding("tool-crashed", {
+      found("tool-crashed", "forecast", {
         severity,
-        tool: "forecast",
-        message: "m",
-        fix: "f",
         forms: [FORM],
         location: { file: "/project/lib/api.js", line },
       }),

@@ -136,9 +136,9 @@ describe("tool-crashed", () => {
     ["does so to a probe", { outcome: says("Not ready yet"), invented: false }, "refused (tool-crashed)"],
     ["fails in other words", { outcome: throws("No such city") }, "refused (tool-crashed)"],
     [
-      "says to a probe that it failed",
-      { outcome: says("Could not look up probe-city"), invented: false },
-      "refused (tool-crashed) (failure-audited-as-success)",
+      "answers a probe from its catch",
+      { outcome: says("Nichts zu probe-city"), invented: false, crashes: [crash(NO_FUNCTION, { endedRun: true })] },
+      "refused (tool-crashed)",
     ],
     ["answers for its arguments", {}, "dispatched (tool-crashed)"],
     ["goes on to its service", { requests: [sent("https://api.example/")] }, "dispatched"],
@@ -169,7 +169,7 @@ describe("tool-crashed", () => {
     expect(verdict(crashing(NO_VALUE, { kind: "wrong-value", afterStandIn: "earlier" }))).toBe(
       "refused (tool-crashed)",
     );
-    const onArgument = { kind: "wrong-value", afterStandIn: "in-this-call", path: ["params", "city", "name"] };
+    const onArgument = { kind: "wrong-value", afterStandIn: "in-this-call", isInArguments: true };
     expect(verdict(crashing(NO_VALUE, onArgument))).toBe("broken tool-crashed");
     expect(verdict(crashing(NO_FUNCTION, { afterStandIn: "in-this-call" }))).toBe("broken tool-crashed");
     expect(verdict({ requests: [answered("https://api.example/")], disruption: { kind: "hung", afterMs: 1000 } })).toBe(
@@ -199,7 +199,6 @@ describe("arguments-ignored", () => {
   test.each([
     ["looks on the call id", { reads: [], misplacedReads: ["city"], outcome: says("Sunny") }, {}],
     ["does so and complains", { reads: [], misplacedReads: ["city"], outcome: throws("city is required") }, unset],
-    ["takes only the call id", { reads: [], outcome: says("Sunny in undefined") }, { tool: { arity: 1 } }],
     [
       "sends its call id",
       { reads: [], requests: [sent("https://api.example/", { body: '"c1"' })] },
@@ -222,7 +221,11 @@ describe("arguments-ignored", () => {
     ],
     [
       "prints an omitted option",
-      { reads: ["city", "days"], outcome: says("Sunny for undefined days"), fullerAnswer: "Sunny for 2 days" },
+      {
+        reads: ["city", "days"],
+        outcome: says("Sunny for undefined days"),
+        fuller: { answer: "Sunny for 2 days", reads: [] },
+      },
       withDays,
     ],
   ])("a tool that %s", (_, evidence, about) => expect(verdict(evidence, about)).toBe("broken arguments-ignored"));
@@ -232,7 +235,7 @@ describe("arguments-ignored", () => {
     ["has the word in its answer", { reads: [], outcome: says("The order is undefined.") }, {}],
     [
       "always has it",
-      { reads: ["city", "days"], outcome: says("It is undefined"), fullerAnswer: "It is undefined" },
+      { reads: ["city", "days"], outcome: says("It is undefined"), fuller: { answer: "It is undefined", reads: [] } },
       withDays,
     ],
     [
@@ -240,7 +243,7 @@ describe("arguments-ignored", () => {
       {
         reads: ["city", "days"],
         outcome: says("Sky: undefined"),
-        fullerAnswer: "Sky: x",
+        fuller: { answer: "Sky: x", reads: [] },
         requests: [answered("https://api.example/")],
       },
       withDays,
@@ -295,17 +298,16 @@ describe("what a verdict rests on", () => {
 });
 
 test.each([
-  ["[object Promise]", [], "broken bad-result"],
-  ["It is [object Promise] today", [], "broken bad-result"],
-  ["Found 2:\n- [object Object]\n- [object Object]", [], "broken bad-result"],
-  ['{"sky":"[object Object]"}', [], "broken bad-result"],
-  ["[object Object]", [answered("https://api.example/")], "broken bad-result"],
-  ["Sky: [object Object]", [answered("https://api.example/")], "dispatched"],
-  ["1. Why do I see [object Object]", [sent("https://search.example/")], "dispatched"],
-  ["An object prints as [object Object] in a template", [], "dispatched"],
-  ["Avoid `[object Promise]` with await", [], "dispatched"],
-])("the answer %j after %j is %s", (text, requests, expected) => {
-  expect(verdict({ outcome: says(text), requests })).toBe(expected);
+  ["It is [object Promise] today", ["[object Promise]"], [], "broken bad-result"],
+  ['{"sky":"[object Object]"}', ["[object Object]"], [sent("https://api.example/")], "broken bad-result"],
+  ["[object Object]", ["[object Object]"], [answered("https://api.example/")], "broken bad-result"],
+  ["Sky: [object Object]", ["[object Object]"], [answered("https://api.example/")], "dispatched"],
+  ["Sky: [object Object]", [], [], "dispatched"],
+  ["Sunny", ["[object Object]"], [], "dispatched"],
+  ["[object Promise]", undefined, [], "broken bad-result"],
+  ["Sky: [object Object]", undefined, [], "dispatched (bad-result)"],
+])("the answer %j, where the engine printed %j, after %j is %s", (text, printed, requests, expected) => {
+  expect(verdict({ outcome: says(text), printed, requests })).toBe(expected);
 });
 
 describe("bad-result", () => {
@@ -313,6 +315,10 @@ describe("bad-result", () => {
     ["never arrives", { model: { offered: true } }],
     ["is nothing", { outcome: says("", { oddShape: "nothing" }) }],
     ["trips the host", { outcome: says("Sunny", { oddShape: "a bare string" }), model: heard("in Sunny", true) }],
+    [
+      "shares one word with what replaced it",
+      { outcome: says("The sky is clear"), model: heard("The result was lost") },
+    ],
     ["is replaced", { model: heard("Could not be captured") }],
     ["is hidden by its details", { form: "openai/code-mode", model: heard("{}") }],
     ["is the host's error, with no tap", { executions: undefined, model: heard("Oops", true) }],
@@ -321,7 +327,7 @@ describe("bad-result", () => {
   test.each([
     ["an empty text", { outcome: says("") }],
     ["an image", { outcome: says("", { hasMedia: true }) }],
-    ["a shortened text", { model: heard("Sunny…") }],
+    ["a shortened text", { outcome: says("Sunny in Oslo today. ".repeat(90)), model: heard("Sunny in Oslo today…") }],
     ["an escaped text", { outcome: says("\nSunny"), model: heard(JSON.stringify("\nSunny")) }],
     ["a bare string that arrives", { outcome: says("Sunny", { oddShape: "a bare string" }) }],
   ])("%s is fine", (_, evidence) => expect(verdict(evidence)).toBe("dispatched"));

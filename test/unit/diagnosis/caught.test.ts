@@ -3,7 +3,6 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { judgeCall } from "../../../src/diagnosis/judge-call.ts";
-import { catchClauseAround } from "../../../src/tap/node/catch-clause.ts";
 import { placeInSource } from "../../../src/tap/node/source-place.ts";
 import { answered, call, crash, crashing, says, schemaOf, sent, subject, TEXT, throws } from "./evidence.ts";
 
@@ -12,33 +11,47 @@ const judge = (evidence) => {
   const { verdict, findings } = judgeCall(call({ args: { city: "Oslo" }, invented: true, ...evidence }), subject());
   return [verdict, ...findings.map(({ severity }) => severity)].join(" ");
 };
-const caughtBy = (catchClause, outcome, rest = {}) => ({
-  outcome,
-  crashes: [crash(NO_FUNCTION, { catchClause, ...rest })],
-});
+const caught = (outcome, rest = {}) => ({ outcome, crashes: [crash(NO_FUNCTION, rest)] });
 const afterAnswer = { requests: [answered("https://api.weather.example/")] };
 const inThisCall = { afterRequests: 1, afterStandIn: "in-this-call" };
 const missing = crash("ENOENT: no such file, open 'session.json'", { kind: "missing-file", escaped: true });
 
 test.each([
-  [
-    "its catch fails in other words",
-    caughtBy('throw new Error("Lookup failed")', throws("Lookup failed")),
-    "broken error",
-  ],
-  ["it goes on, and fails elsewhere", caughtBy('log("Lookup failed")', throws("Lookup failed")), "refused warning"],
-  ["it fails in words that are not its catch's", caughtBy('return "by default"', throws("No city")), "refused warning"],
+  ["its catch fails in other words", caught(throws("Lookup failed"), { endedRun: true }), "broken error"],
+  ["its catch answers, and flags nothing", caught(says("Später"), { endedRun: true }), "refused warning"],
+  ["it goes on, and fails elsewhere", caught(throws("Lookup failed")), "refused warning"],
   [
     "it may count on the error",
-    caughtBy('throw new Error("No such city")', throws("No such city"), { kind: "wrong-value" }),
+    caught(throws("No such city"), { endedRun: true, kind: "wrong-value" }),
     "refused warning",
   ],
+  ["it answers with the error", caught(says(`Oslo: ${NO_FUNCTION}`)), "broken error"],
   [
-    "it goes on, and mentions the error beside its answer",
-    caughtBy("note = error.message", says(`Sunny in Oslo (${NO_FUNCTION})`)),
-    "dispatched warning",
+    "it catches a failure, and answers",
+    { caught: [{ message: "401", byOwnCode: true }], outcome: says("Oslo: Fehler") },
+    "refused",
   ],
-  ["it answers with the error", caughtBy("return say(error)", says(`Oslo: ${NO_FUNCTION}`)), "broken error"],
+  [
+    "it answers with a library's failure",
+    { caught: [{ message: "401", byOwnCode: false }], outcome: says("Oslo: 401") },
+    "refused",
+  ],
+  ["a library catches its own failure", { caught: [{ message: "401", byOwnCode: false }] }, "dispatched"],
+  [
+    "it catches a failure in a probe, which can assert the effect",
+    { caught: [{ message: "401", byOwnCode: true }], invented: false },
+    "dispatched",
+  ],
+  [
+    "it exits after an answer",
+    { ...afterAnswer, disruption: { kind: "host-crashed", detail: "exit" } },
+    "broken error",
+  ],
+  [
+    "an answer trips a callback",
+    { ...afterAnswer, disruption: { kind: "host-crashed", detail: "", isWrongCode: false } },
+    "refused warning",
+  ],
   ["it explains a missing file", { outcome: throws("Log in first"), crashes: [missing] }, "refused warning"],
   ["its own pattern does not parse", crashing("Invalid regular expression", { kind: "unparsable" }), "refused warning"],
   ["an argument does not parse", crashing("Invalid time value", { kind: "unparsable", code: "Date(city)" }), "refused"],
@@ -56,14 +69,6 @@ test.each([
   expect(judge(evidence)).toBe(expected);
 });
 
-test.each([
-  ["f(`${a}`); if (b) { c(); } } catch (error) { if (d) { return e; } } g();", "{ if (d) { return e; } "],
-  ["f(); } h(); } catch { i(); }", "{ i(); "],
-  ["f(); try { g(); } catch { h(); } }", undefined],
-])("the catch around the start of %s is found", (code, clause) => {
-  expect(catchClauseAround(code)).toBe(clause);
-});
-
 test("compiled code is traced to its TypeScript, unless two lines fit as well", () => {
   const root = mkdtempSync(join(tmpdir(), "source-"));
   onTestFinished(() => rmSync(root, { recursive: true }));
@@ -79,12 +84,17 @@ test("compiled code is traced to its TypeScript, unless two lines fit as well", 
 });
 
 test.each([
-  ["an alias, beside an optional parameter of no use", ["town", "city"], [], "dispatched"],
-  ["another spelling of the optional one", ["city", "timeZone"], [], "broken"],
-  ["another name, which reaches its second request", ["city", "zone"], ["token", "at/undefined"], "broken"],
-])("a tool that answers with the word undefined is judged by %s", (_, reads, paths, expected) => {
+  ["an alias, beside an optional parameter of no use", ["town", "city"], [], "Oslo: undefined", "dispatched"],
+  ["the word goes once it is sent the other name", ["city", "zone"], [], "Oslo: probe-zone", "broken"],
+  ["no experiment could be made", ["city", "zone"], [], undefined, "dispatched warning"],
+  ["another name reaches its second request", ["city", "zone"], ["token", "at/undefined"], undefined, "broken"],
+])("a tool that answers with the word undefined is judged where %s", (_, reads, paths, answer, expected) => {
   const schema = schemaOf({ city: TEXT, time_zone: TEXT }, ["city"]);
   const requests = paths.map((path) => sent(`https://api.weather.example/${path}`));
   const evidence = { args: { city: "Oslo", time_zone: "CET" }, reads, requests, outcome: says("Oslo: undefined") };
-  expect(judgeCall(call(evidence), subject({ tool: { schema } })).verdict).toBe(expected);
+  const fuller = answer && { answer, reads };
+  const { verdict, findings } = judgeCall(call({ ...evidence, fuller }), subject({ tool: { schema } }));
+  expect([verdict, ...findings.flatMap(({ severity }) => (severity === "error" ? [] : severity))].join(" ")).toBe(
+    expected,
+  );
 });

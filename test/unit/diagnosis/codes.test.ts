@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { codes } from "../../../src/diagnosis/codes.ts";
-import { finding } from "../../../src/diagnosis/finding.ts";
+import { summaries } from "../../../src/wording/summaries.ts";
 import { judgeCall } from "../../../src/diagnosis/judge-call.ts";
 import { Tallies } from "../../../src/diagnosis/tally.ts";
 import { buildReport, reportPlugin } from "../../../src/report/build.ts";
+import { found } from "../reports/samples.ts";
 import { call, evidenceOf, subject } from "./evidence.ts";
 
 const WARNINGS = [
@@ -15,9 +15,9 @@ const WARNINGS = [
   "failure-audited-as-success",
 ];
 
-test.each(Object.keys(codes))("%s alone fails the report, unless it is a warning", (code) => {
+test.each(Object.keys(summaries))("%s alone fails the report, unless it is a warning", (code) => {
   const tallies = new Tallies();
-  const findings = [finding(code, { tool: "forecast", message: "m", fix: "f" })];
+  const findings = [found(code, "forecast")];
   tallies.add({ ...judgeCall(call(), subject()), findings });
   const plugin = reportPlugin(evidenceOf(subject(), tallies), "/");
 
@@ -30,6 +30,6 @@ test("docs/findings.md has a section with a fix for every code, and no other", (
     .split(/^## /m)
     .slice(1);
 
-  expect(sections.map((section) => section.split("\n")[0])).toEqual(Object.keys(codes));
+  expect(sections.map((section) => section.split("\n")[0])).toEqual(Object.keys(summaries));
   for (const section of sections) expect(section).toContain("Fix");
 });

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { call, heard, judged, schemaOf, subject, summary, TEXT } from "./evidence.ts";
+import { call, judged, schemaOf, subject, summary, TEXT } from "./evidence.ts";
 
 const verdict = (schema, calls) => summary(judged(subject({ tool: { schema } }), calls));
 const closed = (properties, required) => ({ ...schemaOf(properties, required), additionalProperties: false });
@@ -56,7 +56,7 @@ test.each([
   ["a tuple", { type: "array", items: [TEXT, TEXT] }, { type: "array", items: TEXT }],
   ["a contradiction", { enum: [] }, TEXT],
 ])("%s is an error, or a warning where the host repairs it", (_, city, repaired) => {
-  const offering = (offered) => [call({ model: { ...heard("Sunny"), offeredSchema: schemaOf({ city: offered }) } })];
+  const offering = (offered) => [call({ model: { ...call().model, offeredSchema: schemaOf({ city: offered }) } })];
   expect(verdict(schemaOf({ city }), offering(city))).toBe("broken bad-schema");
   expect(verdict(schemaOf({ city }), offering(repaired))).toBe("dispatched (bad-schema)");
 });

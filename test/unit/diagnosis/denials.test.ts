@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { withDenialsExcused } from "../../../src/diagnosis/denied.ts";
+import { withDenialsExcused } from "../../../src/rules/absence.ts";
 import { judgeCall } from "../../../src/diagnosis/judge-call.ts";
 import { DenialReader } from "../../../src/tap/node/denial-reader.ts";
 import { call, subject } from "./evidence.ts";

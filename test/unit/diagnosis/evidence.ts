@@ -1,5 +1,6 @@
 import { judgeCall } from "../../../src/diagnosis/judge-call.ts";
 import { judge } from "../../../src/diagnosis/judge.ts";
+import { accountOfRun } from "../../../src/diagnosis/observed.ts";
 import { Tallies } from "../../../src/diagnosis/tally.ts";
 import { hostFacts } from "../../../src/hosts/openclaw/facts.ts";
 
@@ -83,6 +84,8 @@ export function call({
   readEverything = false,
   misplacedReads = [],
   crashes = [],
+  caught,
+  printed,
   otherAnswers,
   ...rest
 } = {}) {
@@ -95,7 +98,9 @@ export function call({
     args: { city: "probe-city" },
     invented: true,
     model: heard(outcome.message ?? outcome.text, threw),
-    executions: [{ plugin: "weather", reads, readEverything, misplacedReads, crashes, otherAnswers, outcome }],
+    executions: [
+      { plugin: "weather", reads, readEverything, misplacedReads, crashes, caught, printed, otherAnswers, outcome },
+    ],
     hooks: { before: 1, after: 1 },
     audit: [{ outcome: threw ? "failure" : "success", error: outcome.message ?? null }],
     reply: "Done",
@@ -109,7 +114,7 @@ export function call({
 export function judged(about, calls = [], rules = {}) {
   const tallies = new Tallies();
   for (const each of calls) tallies.add(judgeCall(each, about));
-  return judge(evidenceOf(about, tallies, rules));
+  return judge([accountOfRun(evidenceOf(about, tallies, rules))], { unclaimed: rules.undispatched === "unclaimed" });
 }
 
 export const evidenceOf = (about, tallies, rules = {}) => ({

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { call, crash, crashing, FORM, heard, judged, schemaOf, subject, summary, TEXT, throws } from "./evidence.ts";
+import { call, crash, crashing, FORM, judged, schemaOf, subject, summary, TEXT, throws } from "./evidence.ts";
 
 const verdict = (about, calls, rules) => summary(judged(subject(about), calls, rules));
 const factory = (outcome, rest) => ({ tools: [], factories: [{ names: ["forecast"], outcome, ...rest }] });
@@ -30,16 +30,16 @@ describe("before any call", () => {
   ])("%j is %s", (about, expected) => expect(verdict(about)).toBe(expected));
 
   test.each([
-    "index is corrupt",
-    "Unexpected token < in JSON",
-    "Cannot read properties of undefined (reading 'apiKey')",
-  ])("an unset setting does not excuse a factory that throws %s", (error) => {
-    const registration = {
-      ...factory("threw", { error, crash: error.startsWith("Cannot") ? crash(error) : undefined }),
-      settingsRead: "all",
-    };
-    expect(verdict({ registration, manifest: unset })).toBe("broken not-offered");
-  });
+    ["Set apiKey", undefined, "unprobed (not-offered) (nothing-proven)"],
+    ["Der Index ist beschädigt", undefined, "unprobed (not-offered) (nothing-proven)"],
+    ["boom", crash("boom"), "broken not-offered"],
+  ])(
+    "an unset setting leaves a factory that throws %s in doubt, unless that is a crash",
+    (error, crashed, expected) => {
+      const registration = { ...factory("threw", { error, crash: crashed }), settingsRead: "all" };
+      expect(verdict({ registration, manifest: unset })).toBe(expected);
+    },
+  );
 
   test.each([
     ["plugin register must be synchronous", "synchronous"],
@@ -89,10 +89,6 @@ describe("healthy plugins", () => {
   test.each([
     [{ manifest: unset, registration: { tools: [], settingsRead: "all" } }, "apiKey: …"],
     [{ manifest: unset, registration: { ...factory("nothing"), settingsRead: ["apiKey"] } }, "apiKey: …"],
-    [
-      { manifest: unset, registration: { ...factory("threw", { error: "Set apiKey" }), settingsRead: "all" } },
-      "apiKey: …",
-    ],
     [{ manifest: unset, ...failure("unconfigured") }, "apiKey: …"],
     [{ registration: { tools: [], unsetVariables: ["KEY"] } }, "env: { KEY: … }"],
   ])("registering only once configured: %j", (about, hint) => {
@@ -120,7 +116,7 @@ describe("healthy plugins", () => {
 
 describe("bad-schema", () => {
   const offering = (offeredSchema) =>
-    call({ reads: [], readEverything: true, model: { ...heard("Sunny"), offeredSchema } });
+    call({ reads: [], readEverything: true, model: { ...call().model, offeredSchema } });
   const typo = schemaOf({ city: { type: "text" } });
 
   test.each([
@@ -146,7 +142,7 @@ describe("bad-schema", () => {
   test.each([{ anyOf: [typo] }, { properties: typo.properties }])(
     "repairing the top of %j leaves its typo",
     (schema) => {
-      expect(verdict({ tool: { schema } }, [offering(typo)])).toBe("broken (bad-schema) bad-schema");
+      expect(verdict({ tool: { schema } }, [offering(typo)])).toBe("broken bad-schema (bad-schema)");
     },
   );
 

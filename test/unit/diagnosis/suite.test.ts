@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { misfitOf } from "../../../src/diagnosis/call/misfit.ts";
+import { misfitOf } from "../../../src/playwright/misfit.ts";
 import { judgeCall } from "../../../src/diagnosis/judge-call.ts";
 import { attemptOf } from "../../../src/playwright/protocol.ts";
 import { TestResults } from "../../../src/playwright/test-results.ts";

@@ -6,7 +6,7 @@ import { stampsOf } from "../../../src/check/watch/stamps.ts";
 import { confinedBy } from "../../../src/confinement/method.ts";
 import { provenMethod } from "../../../src/confinement/proof.ts";
 import { codeAt } from "../../../src/confinement/readable.ts";
-import { checkFailure } from "../../../src/diagnosis/plugin/failure.ts";
+import { checkRegistration } from "../../../src/diagnosis/find.ts";
 import { hostFacts } from "../../../src/hosts/openclaw/facts.ts";
 import { fixFor } from "../../../src/hosts/openclaw/fixes.ts";
 import { inCopyOfPlugin } from "../../../src/hosts/openclaw/mcp/source.ts";
@@ -78,7 +78,7 @@ describe("a fault that a copy would heal", () => {
   ])("is a finding on its own file: %s", (_what, files, change, file, cause) => {
     const folder = pluginWith(files, change);
     const plugin = evidenceAtRest(readPlugin(folder), undefined);
-    expect(checkFailure({ plugin, host: hostFacts("2026.9.6") })).toMatchObject([
+    expect(checkRegistration({ plugin, host: hostFacts("2026.9.6") })).toMatchObject([
       {
         code: "config-rejected",
         message: expect.stringMatching(cause),

@@ -75,6 +75,16 @@ const crashes = {
   bad_json: `JSON.parse(params.city)`,
   evaluated: `new Function("return " + params.city)()`,
   misplaced: `String(id.city)`,
+  no_await: `{ const answer = Promise.resolve({ rows: [] }); return answer.rows.length; }`,
+  rewords: `{ try { return missing(); } catch { throw new Error("Fehlgeschlagen"); } }`,
+  logs_and_answers: `{ try { return missing(); } catch (error) { String(error); return "Später"; } }`,
+  rewords_later: `{ const run = async () => { await 0; missing(); }; try { await run(); } catch (error) { throw new Error("No"); } }`,
+  goes_on: `{ try { missing(); } catch {} if (params.city) throw new Error("No such city"); }`,
+  catches_own: `{ const check = () => { throw new Error("No key"); }; try { check(); } catch { return "Fehler"; } }`,
+  catches_file: `{ try { return await readFile("${folder}/gone.md"); } catch { return "Fehler"; } }`,
+  prints: "`${Promise.resolve()} ${{}} ${[1]} ${new Date(0)}`",
+  checks_type: `Object.prototype.toString.call({})`,
+  commented: `{ // apiKey\n const note = "set apiKey first"; return params.town.trim(); }`,
 };
 
 const { last, reached, tap } = await runTapped(
@@ -172,6 +182,13 @@ test("where the guard closes the network, no program but Node is started, by a N
 test.each([
   ["caught", { kind: "wrong-code", escaped: false, inOwnCode: true, at: { file: "index.mjs" } }],
   ["on_data", { kind: "wrong-value", escaped: true, afterStandIn: "earlier", path: ["params", "town"] }],
+  ["no_await", { kind: "wrong-code" }],
+  ["on_data", { isInArguments: true }],
+  ["rewords", { escaped: false, endedRun: true }],
+  ["rewords_later", { escaped: false, endedRun: true }],
+  ["logs_and_answers", { endedRun: true }],
+  ["goes_on", { endedRun: false }],
+  ["commented", { code: expect.not.stringContaining("apiKey") }],
   ["no_owner", { kind: "wrong-code" }],
   ["wrapped", { kind: "wrong-code", name: "ReferenceError", escaped: true }],
   ["in_promise", { kind: "wrong-code", escaped: false }],
@@ -194,4 +211,19 @@ test.each(["deliberate", "rejected", "other_file", "bad_json", "evaluated", "dat
 test("a parameter that is looked for on the call id is seen, and is still undefined", () => {
   expect(last("misplaced")).toMatchObject({ misplacedReads: ["city"], outcome: { text: "undefined" } });
   expect(last("caught").misplacedReads).toEqual([]);
+});
+
+test("a failure that a tool catches is seen, whatever it answers", () => {
+  expect(last("catches_own").caught).toEqual([{ message: "No key", byOwnCode: true }]);
+  expect(last("catches_file").caught).toEqual([{ message: expect.stringContaining("ENOENT"), byOwnCode: true }]);
+});
+
+test("no HTTP client that gets its answer seems to have caught a failure", () => {
+  const caught = Object.keys(clients).filter((name) => last(name).caught.some(({ byOwnCode }) => byOwnCode));
+  expect(caught).toEqual([]);
+});
+
+test("an object that goes into a text is seen, and a check of its type is not", () => {
+  expect(last("prints").printed).toEqual(["[object Promise]", "[object Object]"]);
+  expect(last("checks_type").printed).toEqual([]);
 });

@@ -1,5 +1,6 @@
 import { fileURLToPath } from "node:url";
-import { finding } from "../../../src/diagnosis/finding.ts";
+import { severityOf } from "../../../src/rules/table/index.ts";
+import { format } from "../../../src/wording/format.ts";
 import { buildReport } from "../../../src/report/build.ts";
 import { readReport } from "../../../src/report/read.ts";
 
@@ -18,8 +19,16 @@ export const run = (plugins, version = "2026.9.6", rest = {}) => ({
   ...rest,
 });
 export const reportOn = (...plugins) => buildReport([run(plugins)]);
-export const found = (code, name, rest = {}) =>
-  finding(code, { tool: name, message: `${JSON.stringify(name ?? "it")} has a fault.`, fix: "mend it", ...rest });
+export const found = (code, name, rest = {}) => ({
+  code,
+  severity: severityOf(code),
+  tool: name,
+  message: `${JSON.stringify(name ?? "it")} has a fault.`,
+  fix: "mend it",
+  ...rest,
+});
+export const neverDispatched = (name) =>
+  format({ code: "never-dispatched", severity: "error", tool: name, args: { cause: "tool" } });
 export const brokenPlugin = (id, name, code = "tool-crashed", rest = {}) =>
   plugin(id, [tool(name, "broken")], [found(code, name, rest)]);
 

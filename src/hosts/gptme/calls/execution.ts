@@ -1,6 +1,6 @@
 import type { CallEvidence, Crash, Execution } from "../../../evidence/call.ts";
 import type { Form } from "../../../evidence/forms.ts";
-import { argumentsIn } from "../../../diagnosis/call/proof.ts";
+import { argumentsIn } from "../../../evidence/proof.ts";
 import { type JsonObject, quoted } from "../../../system/values.ts";
 import type { Handler, LoadedTool, Settled } from "../../../tap/python/events.ts";
 import { highestIndexIn, layoutOf } from "./layout.ts";
@@ -25,6 +25,7 @@ export function executionOf(plugin: string, settled: Settled | undefined, call: 
       settled?.crashes.map((crash) =>
         mayBeFromGuess(crash, call) ? { ...crash, kind: "unparsable" as const } : crash,
       ) ?? [],
+    caught: settled?.caught,
     outcome: settled?.outcome,
     otherAnswers: settled?.hasOtherAnswers ? ("on-failure" as const) : undefined,
   };

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { comesFromMadeUp } from "../../../diagnosis/made-up.ts";
+import { comesFromMadeUp } from "../../../evidence/made-up.ts";
 import { type Denial, withDenial } from "../../../evidence/denial.ts";
 import type { MadeUpSettings, PluginEvidence, PluginFailure } from "../../../evidence/plugin.ts";
 import { unique } from "../../../system/values.ts";

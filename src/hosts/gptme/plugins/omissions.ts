@@ -106,7 +106,7 @@ function notImported(
     kind: "import-failed",
     tool,
     cause: `gptme ${version} could not load ${module ?? "it"}, so no agent gets its tools: ${detail}`,
-    fix: hostFacts(version).wording.fixFor(detail, "load", crash) ?? "correct the error above",
+    fix: hostFacts(version).wording.fixFor(detail, "load", undefined) ?? "correct the error above",
     location: crash?.at,
   };
 }

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import type { MadeUpSettings, PluginEvidence, PluginFailure } from "../../../evidence/plugin.ts";
-import { speaksOfSettings } from "../../../diagnosis/settings-hint.ts";
-import { registeredNames, toolNames } from "../../../diagnosis/plugin/subject.ts";
-import { comesFromMadeUp, namesMadeUp } from "../../../diagnosis/made-up.ts";
+import { speaksOfSettings } from "../../../evidence/setting-words.ts";
+import { registeredNames, toolNames } from "../../../evidence/subject.ts";
+import { comesFromMadeUp, namesMadeUp } from "../../../evidence/made-up.ts";
 import { type JsonObject, merge } from "../../../system/values.ts";
 import { linesAbout, loadErrorIn, takenNamesIn, withOwnPaths } from "../log.ts";
 import type { TappedCopy, TapReader } from "../../../tap/node/reader.ts";

@@ -17,6 +17,7 @@ from .tracing import Tracer, WatchedArguments
 from .work import Call, Plugin, owner_of, turn
 
 MAX_TEXT = 20_000
+MAX_CAUGHT = 3
 
 
 class Run:
@@ -62,6 +63,7 @@ class Run:
             "settled",
             outcome=outcome,
             crashes=list(self._crashes(thrown)),
+            caught=self._caught(thrown),
             usedInputs=sorted(self._tracer.used_inputs()),
             keysRead=sorted(self.arguments.reads) if self.arguments is not None else [],
             readAllKeys=self.arguments is not None and self.arguments.was_read_whole,
@@ -75,17 +77,22 @@ class Run:
         unseen = [(error, len(self.call.requests)) for error in escaped if all(error is not each for each, _ in seen)]
         for error, requests in [*seen, *unseen]:
             crash = crashes.describe(error, plugin)
-            clause = crashes.catch_all_around(error, plugin) if crash and error not in escaped else None
-            if not crash or not (clause or error in escaped):
+            if not crash or not (error in escaped or crashes.met_catch_all(error, plugin)):
                 continue
-            crash |= {"escaped": error in escaped, "afterRequests": requests}
-            if clause:
-                crash["catchClause"] = clause
+            ended_run = thrown is not None and thrown.__context__ is error
+            crash |= {"escaped": error in escaped, "endedRun": ended_run, "afterRequests": requests}
             if any("standInAnswer" in request for request in self.call.requests[:requests]):
                 crash["afterStandIn"] = "in-this-call"
             elif self._was_answered_earlier:
                 crash["afterStandIn"] = "earlier"
             yield {**self._place_of_target(), **crash}
+
+    def _caught(self, thrown: BaseException | None) -> list[Json]:
+        return [
+            {"message": str(error)[:MAX_TEXT], "byOwnCode": crashes.met_catch_all(error, self.call.plugin)}
+            for error, requests in self._tracer.errors[-MAX_CAUGHT:]
+            if error is not thrown and requests == len(self.call.requests)
+        ]
 
     def _place_of_target(self) -> Json:
         """For an error with no frame in the plugin, as when the handler cannot take the host's arguments."""

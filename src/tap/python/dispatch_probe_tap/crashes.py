@@ -15,6 +15,8 @@ WRONG_CALL = re.compile(
     r"missing \d+ required|unexpected keyword argument|takes (from )?\d+.* positional argument|got multiple values"
     r"|'module' object is not callable|^module '[\w.]+' has no attribute"
 )
+# A comment or a string.
+PROSE = re.compile(r"""#.*|("{3}|'{3})(?s:.)*?\1|(["'])(?:\\.|[^\\\n])*?\2""")
 LINES_BEFORE = 3
 # gptme's helper for handlers turns any error of theirs into a message.
 CATCHING_HELPER = "execute_with_confirmation"
@@ -42,11 +44,11 @@ def describe(error: BaseException, plugin: Plugin) -> Json | None:
     if own:
         file, line = own[-1].tb_frame.f_code.co_filename, own[-1].tb_lineno
         crash["at"] = {"file": os.path.relpath(file, plugin.root), "line": line}
-        crash["code"] = "".join(linecache.getlines(file)[max(0, line - 1 - LINES_BEFORE) : line]).rstrip()
+        crash["code"] = _code_up_to(file, line)
         # Keywords that come out of a dictionary are data, and other data might have fitted.
-        if "**" in linecache.getline(file, line) and "argument" in str(error):
+        if "**" in crash["code"].rpartition("\n")[2] and "argument" in str(error):
             crash["kind"] = "wrong-value"
-        crash["path"] = _inputs_that_were_none(error, own[-1])
+        crash["path"] = _inputs_that_were_none(error, own[-1], crash["code"])
     return crash
 
 
@@ -60,11 +62,11 @@ def causes_of(error: BaseException | None) -> list[BaseException]:
     return causes
 
 
-def catch_all_around(error: BaseException, plugin: Plugin) -> str | None:
-    """The plugin's `except` that got the error, unless that names its class: Python code expects such errors."""
+def met_catch_all(error: BaseException, plugin: Plugin) -> bool:
+    """Whether an `except` of the plugin's got the error that does not name its class. Python code expects the others."""
     catcher = error.__traceback__
     if not catcher or not (_is_in(catcher, plugin) or catcher.tb_frame.f_code.co_name == CATCHING_HELPER):
-        return None
+        return False
     source = "".join(linecache.getlines(catcher.tb_frame.f_code.co_filename))
     around = [
         node
@@ -75,8 +77,8 @@ def catch_all_around(error: BaseException, plugin: Plugin) -> str | None:
     for handler in (handler for node in reversed(around) for handler in node.handlers):
         named = set(re.findall(r"\w+", ast.unparse(handler.type))) if handler.type else {"BaseException"}
         if named & classes:
-            return ast.unparse(handler) if named & {"Exception", "BaseException"} else None
-    return None
+            return bool(named & {"Exception", "BaseException"})
+    return False
 
 
 def plugin_behind(error: BaseException) -> Plugin | None:
@@ -99,8 +101,18 @@ def _kind_of(error: BaseException, plugin: Plugin) -> str | None:
     return "unparsable" if isinstance(error, ValueError) else None
 
 
-def _inputs_that_were_none(error: BaseException, step: TracebackType) -> list[str]:
-    words = re.findall(r"\w+", linecache.getline(step.tb_frame.f_code.co_filename, step.tb_lineno))
+def _code_up_to(file: str, line: int) -> str:
+    """The last lines up to this one, which no rewording of a comment or a message changes."""
+    bare = PROSE.sub(_names_in, "".join(linecache.getlines(file)[:line]))
+    return "\n".join([each for each in bare.splitlines() if each.strip()][-1 - LINES_BEFORE :])
+
+
+def _names_in(prose: re.Match[str]) -> str:
+    return prose[0] if re.fullmatch(r"""(["'])[\w.-]+\1""", prose[0]) else "".join(re.findall(r"\{\S*\}", prose[0]))
+
+
+def _inputs_that_were_none(error: BaseException, step: TracebackType, code: str) -> list[str]:
+    words = re.findall(r"\w+", code.rpartition("\n")[2])
     names = [name for name in ("kwargs", "args", "code") if name in words and "NoneType" in str(error)]
     return [name for name in names if step.tb_frame.f_locals.get(name, "") is None][:1]
 

@@ -4,6 +4,11 @@ interface Place {
   city: string;
 }
 const optional = { type: "object", properties: { city: { type: "string" } } };
+const withDays = {
+  type: "object",
+  properties: { city: { type: "string" }, days: { type: "string" } },
+  required: ["city", "days"],
+};
 const byAction = { type: "object", properties: { action: { enum: ["list", "clear"] } }, required: ["action"] };
 const lookUp = async (city: string): Promise<unknown> => city;
 
@@ -38,6 +43,7 @@ export default {
     add("needs_its_option", async (...rest) => say({ ...rest[1] }.city.trim()), { parameters: optional });
     add("old_signature", async (params) => say(`Sunny in ${params.city ?? "town"}`), { parameters: optional });
     add("other_names", async (_id, { town }) => say(`Sunny in ${town ?? "town"}`));
+    add("one_other_name", async (_id, { city, span }) => say(`Sunny in ${city} for ${span}`), { parameters: withDays });
     add("forgets_await", async (_id, { city }) => say(`Forecast: ${lookUp(city) as unknown as string}`));
     add("prints_object", async (_id, params) => say(`Forecast: ${{ ...params }}`));
 
@@ -46,6 +52,26 @@ export default {
       throw new TypeError(`${city} is not a function`);
     });
     add("explains_errors", async (_id, { city }: Place) => say(`${city}: "x is not defined" means a name is missing`));
+    add("only_ever_fails", async (_id, { city }: Place) => {
+      try {
+        return say(JSON.parse(city).sky);
+      } catch {
+        return say(`Das Wetter in ${city} ist gerade nicht zu haben.`);
+      }
+    });
+    add("tries_and_declines", async (_id, { city }: Place) => {
+      try {
+        api.runtime.config.onlyInLaterReleases();
+      } catch {
+        // Earlier releases do without.
+      }
+      if (city !== "Oslo") throw new Error("No such city");
+      return say("Sunny");
+    });
+    add("takes_an_override", async (_id, params) => {
+      const region = params.region ?? process.env.WEATHER_REGION;
+      return say(region ? `Sunny in ${params.city}` : "Which region?");
+    });
     add("recovers", async (_id, { city }: Place) => {
       const fast = await import("an-optional-speed-up").catch(() => undefined);
       return say(fast?.forecast(city) ?? `Sunny in ${city}`);

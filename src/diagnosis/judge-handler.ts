@@ -1,0 +1,54 @@
+import { describeDenials } from "../evidence/denial.ts";
+import type { HandlerEvidence, HandlerRun } from "../evidence/handler.ts";
+import type { Subject } from "../evidence/subject.ts";
+import { crashOfHandler } from "../rules/crashes.ts";
+import { type Finding, isError, type Verdict, verdictOf } from "../rules/finding.ts";
+import { handlerRules, runRules } from "../rules/table/handler.ts";
+import { describeFailedRun } from "../wording/notes.ts";
+import { find } from "./find.ts";
+
+export interface HandlerJudgement {
+  verdict: Verdict;
+  /** Why it was refused or unprobed. */
+  note?: string;
+  standIn: boolean;
+  findings: Finding[];
+}
+
+/** A handler is dispatched if the host ran it to its end, and its answer arrived. */
+export function judgeHandler(handler: HandlerEvidence, subject: Subject): HandlerJudgement {
+  const { kind, name, isInPrompt = false } = handler;
+  const { plugin, host } = subject;
+  const place = { handler: { kind, name }, location: kind === "skill" ? plugin.manifest.location : undefined };
+  // After a start that failed, a stop finds nothing to stop.
+  const hasStarted = handler.runs.some(({ isStop, outcome }) => !isStop && outcome?.kind === "returned");
+  const runs = handler.runs
+    .filter(({ isStop }) => !isStop || hasStarted)
+    .map((run) => ({ run, found: find(runRules, { ...subject, handler, run }, subject, place)[0] }));
+  const general = find(handlerRules, { ...subject, handler }, subject, place);
+
+  // One failure is enough, and none where a service that never started explains it.
+  const ofRuns = runs.flatMap(({ found }) => found ?? []);
+  const isFailure = ({ code }: Finding): boolean => code === "handler-failed";
+  const failures = [...ofRuns.filter(isError), ...general.filter(isFailure), ...ofRuns];
+  const isExplained = general.some((found) => found.args?.cause === "copies" && isError(found));
+  const failure = isExplained ? undefined : (failures.find(isError) ?? failures[0]);
+  const findings = [...general.filter((found) => !isFailure(found)), ...(failure ? [failure] : [])].toSorted(
+    (a, b) => Number(isError(b)) - Number(isError(a)),
+  );
+
+  const refusals = runs.filter(({ run }) => !run.isStop).map(({ run, found }) => refusalOf(run, found, subject));
+  const hasSucceeded = isInPrompt || (refusals.includes(undefined) && !handler.lost);
+  const verdict = verdictOf(findings, { hasRun: refusals.length > 0, hasSucceeded });
+  const notes: Partial<Record<Verdict, string>> = {
+    refused: refusals.findLast(Boolean) ?? "Its answer may not have arrived.",
+    unprobed: handler.dropped ? `${host.label} does not take it.` : handler.whyNotRun,
+  };
+  return { verdict, note: notes[verdict], standIn: runs.length > 0 && plugin.madeUp !== undefined, findings };
+}
+
+/** Why a run did not do its work, if it did not. */
+function refusalOf(run: HandlerRun, found: Finding | undefined, { plugin }: Subject): string | undefined {
+  const refusal = describeFailedRun(run, crashOfHandler(run, plugin)?.crash, found);
+  return run.denials && (refusal || !run.sharesDenials) ? describeDenials(run.denials) : refusal;
+}

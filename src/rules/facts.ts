@@ -1,0 +1,92 @@
+// The kinds of facts that the table has rules for, beside a plugin's own.
+import type { CallEvidence, Execution } from "../evidence/call.ts";
+import type { Denial } from "../evidence/denial.ts";
+import type { Form } from "../evidence/forms.ts";
+import type { HandlerEvidence, HandlerName, HandlerRun } from "../evidence/handler.ts";
+import type { SourceLocation } from "../evidence/plugin.ts";
+import type { Proof } from "../evidence/proof.ts";
+import type { Reach } from "../evidence/reach.ts";
+import type { Subject } from "../evidence/subject.ts";
+import type { ToolSettings } from "../settings/schema.ts";
+import type { Finding, Stages, Verdict } from "./finding.ts";
+
+export interface MadeCall extends Subject {
+  call: CallEvidence;
+}
+
+/** A call that its own plugin ran. `execution` is absent where there is no tap. */
+export interface RanCall extends MadeCall {
+  execution: Execution | undefined;
+  /** The start of what it returned or threw. */
+  answer: string;
+  /** It threw, or the result or the audit row is marked as a failure. Its words play no part in that. */
+  hasFailed: boolean;
+}
+
+export interface JudgedCall extends Proof {
+  /** The plugin under test that has the tool, if one does. */
+  plugin: string | undefined;
+  evidence: CallEvidence;
+  verdict: Verdict;
+  stages: Stages;
+  findings: Finding[];
+  /** Why it was refused or unprobed. */
+  note?: string;
+  /** The tool ran, but the model, the audit log and the reply do not all confirm it. That is no plugin's fault. */
+  witnessesDisagree?: boolean;
+}
+
+/** What all calls of one run showed of a tool. */
+export interface ToolUse {
+  calls: number;
+  invented: boolean;
+  /** A made-up call stopped early, so what it left unread proves nothing. */
+  inventedCallFellShort: boolean;
+  readEverything: boolean;
+  reads: Set<string>;
+  sent: Set<string>;
+  dispatchedIn: Set<Form>;
+  /** The schema as the host showed it to the model, which tells what the host repairs. */
+  offeredSchema: unknown;
+  /** The first call with arguments that ran in each form, and what all calls in that form read. */
+  firstCalls: Map<Form, JudgedCall>;
+  readsByForm: Map<Form, Set<string>>;
+  /** What a call left running, such as a timer, ended the host outside that call's turn. */
+  lateCrash: { detail: string; form: Form; denials?: Denial[] } | undefined;
+  /** Which agents of an operator's config are offered it. */
+  reaches: Reach[];
+  /** What its calls showed one by one, by code. */
+  findings: Map<string, Finding>;
+}
+
+export interface UsedTool extends Subject {
+  name: string;
+  use: ToolUse;
+  exempt: ToolSettings["exempt"];
+  strictParameters: boolean;
+}
+
+export interface SeenHandler extends Subject {
+  handler: HandlerEvidence;
+}
+
+export interface RanHandler extends SeenHandler {
+  run: HandlerRun;
+}
+
+/** A test that failed although none of its calls shows a fault. */
+export interface FailedProbe {
+  title: string;
+  location: SourceLocation;
+  failure: string;
+  /** In the order in which they were made. */
+  calls: JudgedCall[];
+  /** The call that a matcher rejected, if that is how the test failed. */
+  rejected: JudgedCall | undefined;
+}
+
+/** A test that failed after it had sent something to a handler, which is the last one that it reached. */
+export interface FailedHandlerProbe extends Pick<FailedProbe, "title" | "location" | "failure"> {
+  plugin: string;
+  handler: HandlerName;
+}

@@ -1,0 +1,80 @@
+import type { Denial } from "../evidence/denial.ts";
+import type { Form } from "../evidence/forms.ts";
+import type { HandlerName } from "../evidence/handler.ts";
+import type { SourceLocation } from "../evidence/plugin.ts";
+
+export type Severity = "error" | "warning";
+
+export const verdicts = ["dispatched", "refused", "broken", "unprobed"] as const;
+export type Verdict = (typeof verdicts)[number];
+
+export const stageNames = ["registered", "declared", "offered", "executed", "audited", "delivered"] as const;
+
+/** How far a call got. `null` is a stage that was not observed. */
+export type Stages = Record<(typeof stageNames)[number], boolean | null>;
+
+/** What else may explain the facts. A finding that has one is a warning. */
+export type Doubt =
+  | "denial"
+  | "stand-in"
+  | "earlier-stand-in"
+  | "made-up-setting"
+  | "made-up-input"
+  | "missing-setting"
+  | "missing-service"
+  | "given-data"
+  | "optional-part"
+  | "expected-error"
+  | "recovered"
+  | "other-action"
+  | "own-words"
+  | "background"
+  | "either-way"
+  | "meant"
+  | "host-unsure";
+
+/** Where a finding applies. */
+export interface Place {
+  tool?: string;
+  handler?: HandlerName;
+  location?: SourceLocation;
+  /** The forms in which it occurs. */
+  forms?: Form[];
+  stages?: Stages;
+}
+
+/** The particulars of a finding. Reports store them, so they hold nothing that its sentences do not show. */
+export interface Args {
+  /** Which of its code's rules it comes from. */
+  cause?: string;
+  doubt?: Doubt;
+  /** Present with the doubt of that name. */
+  denials?: Denial[];
+  [particular: string]: unknown;
+}
+
+/** What a rule has found, before it is put into words. */
+export interface Match extends Place {
+  code: string;
+  severity: Severity;
+  args: Args;
+}
+
+export interface Finding extends Omit<Match, "args"> {
+  /** Absent in a report of an earlier release. */
+  args?: Args;
+  message: string;
+  fix: string;
+}
+
+export function isError({ severity }: Pick<Finding, "severity">): boolean {
+  return severity === "error";
+}
+
+/** The verdict on a call, a tool or a handler. */
+export function verdictOf(
+  findings: Pick<Finding, "severity">[],
+  { hasRun, hasSucceeded }: { hasRun: boolean; hasSucceeded: boolean },
+): Verdict {
+  return findings.some(isError) ? "broken" : hasSucceeded ? "dispatched" : hasRun ? "refused" : "unprobed";
+}

@@ -1,0 +1,118 @@
+import type { Flaw } from "../../evidence/handler.ts";
+import { placeOf, type Subject } from "../../evidence/subject.ts";
+import { shorten, unique } from "../../system/values.ts";
+import { unsharedIn } from "../copies.ts";
+import { crashOfHandler, hasWrongCode, shown } from "../crashes.ts";
+import type { RanHandler, SeenHandler } from "../facts.ts";
+import { misprintIn } from "../gaps.ts";
+import { doubtIf, doubtOver, type Remarks, rulesOver } from "../rule.ts";
+
+const ran = rulesOver<RanHandler>();
+const { error, warning } = rulesOver<SeenHandler>();
+
+/** For one run of a handler. The first that fits is the cause. */
+export const runRules = {
+  "handler-failed/hung": ran.error((facts) => {
+    const { outcome, isStop, wentOutside, readMadeUpInput } = facts.run;
+    if (outcome?.kind !== "hung") return undefined;
+    const { afterMs, hasReturned, isInBackground } = outcome;
+    const doubt = doubtIf({
+      background: isInBackground,
+      "missing-service": wentOutside,
+      "made-up-input": readMadeUpInput,
+    });
+    return unlessDenied(facts, { isStop, afterMs, hasReturned, doubt, effect: effectOf(facts) });
+  }),
+  "handler-failed/crashed": ran.error((facts) => {
+    const { run, plugin } = facts;
+    const { crash, isFinal, doubt } = crashOfHandler(run, plugin) ?? {};
+    if (!crash || doubt === "stand-in") return undefined;
+    const location = placeOf(crash, plugin);
+    return unlessDenied(facts, {
+      isStop: run.isStop,
+      crash: shown(crash),
+      isFinal,
+      doubt,
+      location,
+      effect: effectOf(facts),
+    });
+  }),
+  // A request may be refused with a throw, but the host holds it against anything else.
+  "handler-failed/threw": ran.warning((facts) => {
+    const { outcome, isStop, readMadeUpInput } = facts.run;
+    if (outcome?.kind !== "threw" || readMadeUpInput || crashOfHandler(facts.run, facts.plugin)) return undefined;
+    return unlessDenied(facts, { isStop, thrown: shorten(outcome.message, 300) });
+  }),
+  "handler-failed/misprint": ran.error((facts) => {
+    const { run } = facts;
+    if (run.outcome?.kind !== "returned" || run.outcome.declined) return undefined;
+    // A field that is not text, such as a whole message, may only be passing another plugin's words on.
+    const texts = Object.values(run.outcome.fields).filter((text) => !/^(\{"|\[[{"])/.test(text));
+    const text = texts.find((each) => misprintIn(each, run)) ?? texts.find((each) => /\bundefined\b/.test(each));
+    if (text === undefined) return undefined;
+    const { print, isSeen } = misprintIn(text, run) ?? {};
+    const doubt = doubtIf({ "own-words": !isSeen, "stand-in": run.wentOutside && print !== "[object Promise]" });
+    return unlessDenied(facts, { isStop: run.isStop, answer: shorten(text, 150), doubt });
+  }),
+};
+
+/** For a handler, whatever its single runs show. */
+export const handlerRules = {
+  "service-not-shared/late": error(({ handler: { registeredBy: service } }) =>
+    service === undefined ? undefined : { service },
+  ),
+  "handler-dropped/refused": error(({ handler: { dropped, registeredBy } }) =>
+    registeredBy === undefined ? flawed(dropped) : undefined,
+  ),
+  "host-crashed/handler": error(({ handler: { endedHost: detail, deniedBeforeEnding } }) =>
+    detail === undefined ? undefined : { detail, ...doubtOver(deniedBeforeEnding) },
+  ),
+  "service-not-shared/copies": error(({ plugin, handler }) => unsharedIn(plugin, handler.kind, handler.name)),
+  // A guard may mean to stop a tool that it does not know, and a router to pick a model that is not there in this run.
+  "handler-failed/blocks": error(({ plugin, handler }) => {
+    const { blocks, runs, lost, isAnswerUnknown } = handler;
+    if (blocks === undefined) return undefined;
+    const outcomes = runs.flatMap(({ outcome }) => outcome ?? []);
+    const threw = outcomes.find((outcome) => outcome.kind === "threw");
+    const fields = outcomes.flatMap((outcome) => (outcome.kind === "returned" ? Object.keys(outcome.fields) : []));
+    const mayLackSomething =
+      plugin.madeUp !== undefined || plugin.manifest.decidingSettings.length > 0 || runs.some((run) => run.wentOutside);
+    const isMeant = threw || fields.length === 0 ? mayLackSomething : !lost?.isCertain && !isAnswerUnknown;
+    return {
+      effect: effectOf({ handler }),
+      thrown: threw && shorten(threw.message, 200),
+      fields: unique(fields),
+      fix: lost?.fix,
+      doubt: doubtIf({ meant: isMeant }),
+    };
+  }),
+  "handler-failed/lost": error(({ handler }) => flawed(handler.lost)),
+  "grant-needed": warning(({ handler: { neededGrant: setting } }) => (setting === undefined ? undefined : { setting })),
+};
+
+/** What the host calls an error, where no other finding tells of it. */
+export const hostErrorRules = {
+  "handler-dropped/logged": rulesOver<Subject>().error(({ plugin: { failure, hostErrors = [] } }) =>
+    failure ? [] : hostErrors.map((said) => ({ said: shorten(said, 400) })),
+  ),
+};
+
+/** What became of a known-good call that the handler blocks. */
+function effectOf({ handler: { blocks } }: Pick<SeenHandler, "handler">): string | undefined {
+  return blocks && shorten(blocks, 300);
+}
+
+function flawed(flaw: Flaw | undefined): (Remarks & { why: string; fix: string; when?: string }) | undefined {
+  return (
+    flaw && { why: flaw.cause, fix: flaw.fix, when: flaw.when, doubt: doubtIf({ "host-unsure": !flaw.isCertain }) }
+  );
+}
+
+/** As for a tool, a failure after a denial in its own run is no finding, and after an earlier one it is in doubt. */
+function unlessDenied<Particulars>(
+  { run, plugin }: RanHandler,
+  found: Particulars & Remarks,
+): (Particulars & Remarks) | undefined {
+  if (hasWrongCode(run.crashes)) return found;
+  return run.denials ? undefined : { ...found, ...(!found.doubt && doubtOver(plugin.denials)) };
+}

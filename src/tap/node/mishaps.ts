@@ -1,0 +1,116 @@
+import type { Crash, Mishaps } from "../../evidence/call.ts";
+import { isObject } from "../../system/values.ts";
+import { currentWork } from "./channel.ts";
+import { isOwnCode, withoutRoots } from "./copies.ts";
+import { causesOf, describeCrash, type Moment, momentIn, variableBehind } from "./crashes.ts";
+import { listenToExceptions, onException, type Throw } from "./debugger.ts";
+import { describeError } from "./describe.ts";
+import { framesOutsideKit } from "./frames.ts";
+
+/** One error of a run. */
+interface Raised extends Moment {
+  /** What the variable held at which the failing expression starts. */
+  operand?: unknown;
+  /** The plugin's own code caught it or, where a promise carried it, raised it. */
+  isOwn: boolean;
+  /** What its `catch` threw or returned. */
+  ending?: unknown;
+}
+
+/** How a run ended, and what it was given. */
+export interface Ending {
+  thrown?: unknown;
+  /** As the function gave it, which may be a promise. */
+  returned?: unknown;
+  params?: unknown;
+}
+
+const MAX_ERRORS = 200;
+const MAX_CRASHES = 10;
+const MAX_CAUGHT = 3;
+/** Deeper inside Node, an error is one that Node catches itself. */
+const FRAMES_OF_A_NODE_CALL = 3;
+
+const runs = new Map<number, { errors: Map<unknown, Raised>; printed: Set<string> }>();
+let isListening = false;
+
+/** Collects what goes wrong in one run of a tool or a handler, until the returned function is called. */
+export function watchMishaps(run: number, instance: string): (ending: Ending) => Mishaps {
+  if (!isListening) onException(() => currentRun() !== undefined, note);
+  isListening = true;
+  const { errors, printed } = { errors: new Map<unknown, Raised>(), printed: new Set<string>() };
+  runs.set(run, { errors, printed });
+  const stopListening = listenToExceptions();
+  return ({ thrown, returned, params }) => {
+    stopListening();
+    runs.delete(run);
+    const [escaped, now] = [causesOf(thrown), momentIn(run, instance)];
+    // The debugger has no room to pause on a full stack.
+    for (const error of escaped) if (!errors.has(error)) errors.set(error, { ...now, isOwn: false });
+    const crashes = [...errors].flatMap(([error, { operand, ending, afterRequests, afterStandIn }]): Crash | [] => {
+      const crash = describeCrash(error, instance, operand);
+      const endedRun = ending !== undefined && (ending === returned || escaped.includes(ending));
+      const isInArguments = operand !== undefined && operand === params;
+      return crash
+        ? { ...crash, escaped: escaped.includes(error), endedRun, isInArguments, afterRequests, afterStandIn }
+        : [];
+    });
+    const caught = [...errors]
+      .filter(([error, { afterRequests }]) => !escaped.includes(error) && afterRequests === now.afterRequests)
+      .toSorted(([, a], [, b]) => Number(a.isOwn) - Number(b.isOwn))
+      .slice(-MAX_CAUGHT)
+      .map(([error, { isOwn }]) => ({ message: withoutRoots(describeError(error).message), byOwnCode: isOwn }));
+    return { crashes: crashes.slice(-MAX_CRASHES), caught, printed: [...printed] };
+  };
+}
+
+/**
+ * The engine asks each object that it puts into a text for this method, and no type check does. The answer is
+ * `undefined`, as before.
+ */
+export function watchPrinting(): void {
+  const { toString } = Object.prototype as { toString: (this: unknown) => string };
+  Object.defineProperty(Object.prototype, Symbol.toPrimitive, {
+    configurable: true,
+    get(this: { toString?: unknown }): undefined {
+      const run = runs.size > 0 ? currentRun() : undefined;
+      if (run && this.toString === toString) run.printed.add(toString.call(this));
+    },
+    set(this: unknown, value: unknown) {
+      if (Object(this) === this)
+        Object.defineProperty(this, Symbol.toPrimitive, {
+          value,
+          configurable: true,
+          enumerable: true,
+          writable: true,
+        });
+    },
+  });
+}
+
+function currentRun(): { errors: Map<unknown, Raised>; printed: Set<string> } | undefined {
+  const work = currentWork.getStore();
+  return runs.get((work?.call ?? work?.handler)?.run ?? 0);
+}
+
+function note(thrown: Throw): void {
+  const { error, files, isInCatch } = thrown;
+  const [work, errors] = [currentWork.getStore(), currentRun()?.errors];
+  if (!work || !errors || !isObject(error) || errors.has(error)) return;
+  const { instance } = work;
+  const isOwn = (file = ""): boolean => isOwnCode(instance, file);
+  const previous = [...errors.values()].findLast((each) => each.isOwn);
+  if (previous && isInCatch && isOwn(files[0])) previous.ending ??= error;
+
+  const variable = isOwn(files[0]) ? variableBehind(error, instance) : undefined;
+  const nearby = framesOutsideKit(error).slice(0, FRAMES_OF_A_NODE_CALL);
+  const raised: Raised = {
+    ...momentIn((work.call ?? work.handler)?.run ?? 0, instance),
+    operand: variable && thrown.valueOf(variable),
+    isOwn: isOwn(nearby.find(({ file }) => file.startsWith("/"))?.file),
+  };
+  const [oldest] = errors.set(error, raised).keys();
+  if (errors.size > MAX_ERRORS) errors.delete(oldest);
+  if (errors.size < MAX_ERRORS && files.some(isOwn))
+    thrown.follow({ caughtIn: (file) => (raised.isOwn = isOwn(file)), endedWith: (value) => (raised.ending = value) });
+}

@@ -60,7 +60,7 @@ function isKnown(found: FindingReport, id: string, run: RunReport, before: RunRe
 
 function newFindings({ id, findings }: PluginReport, strict: boolean): Regression[] {
   return findings
-    .filter((found) => isFailure(found, strict))
+    .filter((found) => isFailure(found, { strict }))
     .map((found) => ({ plugin: id, tool: rowOf(found), code: found.code, message: `${found.code} is new` }));
 }
 

@@ -4,7 +4,7 @@ import type { Finding } from "../rules/finding.ts";
 import type { JudgedCall } from "../rules/facts.ts";
 import { judge } from "../diagnosis/judge.ts";
 import { isObject, type JsonObject, shorten, unique } from "../system/values.ts";
-import { isFailure, shortfallOf } from "./failures.ts";
+import { hasFailures } from "./failures.ts";
 import type { CallReport, FindingReport, PluginReport, Report, RunReport } from "./schema.ts";
 import { hostLabel, subjectLabel } from "./text.ts";
 
@@ -48,11 +48,7 @@ export function buildReport(
   }: Partial<Pick<Report, "command" | "complete" | "problems" | "part" | "commit" | "project" | "strict">> = {},
 ): Report {
   const problems = unique([...given, ...runs.flatMap(disagreementsIn)]);
-  const fails = ({ tools, findings }: PluginReport): boolean =>
-    findings.some((found) => isFailure(found, strict)) ||
-    (strict && tools.some((tool) => tool.verdict === "broken" || shortfallOf(tool)));
-  const ok =
-    !runs.some(({ plugins, unchecked }) => plugins.some(fails) || (strict && unchecked)) && problems.length === 0;
+  const ok = !runs.some((run) => hasFailures(run, { strict })) && problems.length === 0;
   return {
     schemaVersion: 1,
     ok,

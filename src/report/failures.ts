@@ -1,11 +1,14 @@
+// The one step that applies `--strict`. Each format asks here what fails a report.
 import { isError } from "../rules/finding.ts";
 import type { FindingReport, Regression, Report, RunReport, ToolReport } from "./schema.ts";
 
-export function isFailure(found: FindingReport, strict = false): boolean {
+type Policy = Pick<Report, "strict">;
+
+export function isFailure(found: FindingReport, { strict = false }: Policy): boolean {
   return !found.known && (isError(found) || (strict && found.code === "nothing-proven"));
 }
 
-/** Why a tool that is not broken does not satisfy `--strict`, if it does not. */
+/** Why a tool that is not broken has less than a full dispatch, if it has. */
 export function shortfallOf({ verdict, standIn, missingForms = [] }: ToolReport): string | undefined {
   if (verdict !== "dispatched") return verdict === "broken" ? undefined : verdict;
   const limits = [
@@ -15,10 +18,31 @@ export function shortfallOf({ verdict, standIn, missingForms = [] }: ToolReport)
   return limits.length > 0 ? `dispatched, but ${limits.join(", and ")}` : undefined;
 }
 
+/** Whether it earns a tick. */
+export function hasPassed(tool: ToolReport, { strict }: Policy): boolean {
+  return tool.verdict === "dispatched" && !(strict && shortfallOf(tool));
+}
+
+/** Whether a shortfall, or a part of a config that was not checked, fails the report. With a baseline, only what got worse does. */
+export function failsOnShortfalls({ strict, baseline }: Pick<Report, "strict" | "baseline">): boolean {
+  return strict === true && !baseline;
+}
+
+/** Whether a run fails a report that has no baseline. */
+export function hasFailures({ plugins, unchecked }: RunReport, policy: Policy): boolean {
+  const fallsShort =
+    unchecked !== undefined || plugins.some(({ tools }) => tools.some((tool) => !hasPassed(tool, policy)));
+  return (
+    plugins.some(({ findings }) => findings.some((found) => isFailure(found, policy))) ||
+    (failsOnShortfalls(policy) && fallsShort)
+  );
+}
+
 /** What fails a run although it is no finding: a regression, or under `--strict` a tool's shortfall. */
-export function otherFailures({ runs, baseline, strict }: Report, run: RunReport): Regression[] {
+export function otherFailures(report: Report, run: RunReport): Regression[] {
+  const { runs, baseline } = report;
   if (baseline) return baseline.runs[runs.indexOf(run)]?.regressions.filter(({ code }) => !code) ?? [];
-  if (!strict) return [];
+  if (!failsOnShortfalls(report)) return [];
   const unchecked = (run.unchecked ?? []).map((what) => ({
     plugin: "the config",
     message: `fails under --strict. ${what}`,

@@ -2,7 +2,7 @@
 import { html as xml } from "hono/html";
 import { unique } from "../system/values.ts";
 import { remarksOn } from "./causes.ts";
-import { isFailure, otherFailures, shortfallOf } from "./failures.ts";
+import { hasPassed, isFailure, otherFailures, shortfallOf } from "./failures.ts";
 import { errorsBehind, findingsOf, pluginIn, rowOf, rowsOf, toolIn } from "./lookup.ts";
 import { documentText, type Markup } from "./markup.ts";
 import { reservationsOf } from "./proof.ts";
@@ -47,7 +47,7 @@ function pluginSuites(report: Report, run: RunReport): Suite[] {
     const plugin = pluginIn(run, id) ?? { id, tools: [], findings: [] };
     const own = failures.filter((failure) => failure.plugin === id);
     const names = unique([...rowsOf(plugin).map(({ name }) => name), ...[...plugin.findings, ...own].map(rowOf)]);
-    const cases = names.map((name) => caseOf(name, { plugin, run, failures: own, strict: report.strict }));
+    const cases = names.map((name) => caseOf(name, plugin, run, report, own));
     return { name: `${id} on ${hostLabel(run.host)}`, cases };
   });
 }
@@ -55,12 +55,10 @@ function pluginSuites(report: Report, run: RunReport): Suite[] {
 /** With no name, the case is the whole plugin. */
 function caseOf(
   name: string | undefined,
-  {
-    plugin,
-    run,
-    failures,
-    strict,
-  }: { plugin: PluginReport; run: RunReport; failures: Regression[]; strict: boolean | undefined },
+  plugin: PluginReport,
+  run: RunReport,
+  report: Report,
+  failures: Regression[],
 ): Case {
   const tool = name === undefined ? undefined : toolIn(plugin, name);
   const findings = unique([
@@ -68,13 +66,13 @@ function caseOf(
     ...(tool?.verdict === "broken" ? errorsBehind(plugin, tool.name) : []),
   ]);
   const reasons = [
-    ...findings.filter((found) => isFailure(found, strict)).map(({ code, message }) => `${code}: ${message}`),
+    ...findings.filter((found) => isFailure(found, report)).map(({ code, message }) => `${code}: ${message}`),
     ...failures.filter((failure) => failure.tool === name).map(({ message }) => `${name ?? plugin.id} ${message}`),
   ];
   const known = findings.filter((found) => found.known).map(({ code }) => code);
   const excuse = known.length > 0 ? `${known.join(", ")}, known from the baseline` : tool?.note;
   const shortfall = tool && shortfallOf(tool);
-  const passed = tool ? tool.verdict === "dispatched" && !(strict && shortfall) : known.length === 0;
+  const passed = tool ? hasPassed(tool, report) : known.length === 0;
   const explanations = findings.map((found) => {
     const [title = "", ...rest] = findingLines(plugin.id, found);
     return [withRemarks(title, remarksOn(found, run)), ...rest].join("\n");

@@ -1,7 +1,7 @@
 import { isHandlerLabel } from "../evidence/handler.ts";
 import { count, unique } from "../system/values.ts";
 import { groupBy } from "../system/group-by.ts";
-import { shortfallOf } from "./failures.ts";
+import { failsOnShortfalls, shortfallOf } from "./failures.ts";
 import { countRows, rowsOf } from "./lookup.ts";
 import { describeMadeUp, type Reservation, reservationsOf } from "./proof.ts";
 import type { Report, ToolReport } from "./schema.ts";
@@ -44,7 +44,7 @@ export function unprovenOf(report: Report, isWanted: (tool: ToolReport) => boole
     const runs = same.map(({ run }) => run);
     return {
       ...entry,
-      tone: report.strict && !report.baseline && !tools.some(isHandlerLabel) ? "bad" : verdictTones[verdict],
+      tone: failsOnShortfalls(report) && !tools.some(isHandlerLabel) ? "bad" : verdictTones[verdict],
       subject: subjectLabel(plugin, tools.length > 1 ? countRows(tools) : tools[0]),
       remarks: releasesLabel(report, runs),
     };
@@ -68,7 +68,7 @@ export function verdictBasesOf(report: Report, maxMadeUpNames = MAX_MADE_UP_NAME
         madeUp: describeMadeUp(plugin, maxMadeUpNames),
         reservations: reservationsOf(plugin.tools),
       };
-      const fails = report.strict && !report.baseline && plugin.tools.some(shortfallOf);
+      const fails = failsOnShortfalls(report) && plugin.tools.some(shortfallOf);
       const tone: Tone = fails ? "bad" : "quiet";
       return entry.madeUp || entry.reservations.length > 0 ? { run, entry: { ...entry, tone } } : [];
     }),
@@ -109,7 +109,7 @@ export function caveatsOf(report: Report): Notice[] {
   const subject = withRemarks("Drift was not checked", releasesLabel(report, untapped));
   const text = `${subject}: the plugins ran as installed, so only the tools in their manifests are counted.`;
   const texts = [...(untapped.length > 0 ? [text] : []), ...report.runs.flatMap(({ caveats = [] }) => caveats)];
-  const failing = report.strict && !report.baseline ? report.runs.flatMap(({ unchecked = [] }) => unchecked) : [];
+  const failing = failsOnShortfalls(report) ? report.runs.flatMap(({ unchecked = [] }) => unchecked) : [];
   const caveats = unique(texts).map((each): Notice => ({
     tone: failing.includes(each) ? "bad" : "warning",
     text: each,

@@ -123,7 +123,7 @@ function resultsOf(report: Report, run: RunReport): Result[] {
   const findings = run.plugins.flatMap(({ id, findings: own }) =>
     own.map((found): Result => ({
       rule: found.code,
-      level: found.known ? "note" : isFailure(found, report.strict) ? "error" : "warning",
+      level: found.known ? "note" : isFailure(found, report) ? "error" : "warning",
       plugin: id,
       tool: rowOf(found),
       text: `${withRemarks(found.message, remarksOn(found, run))} Fix: ${found.fix}`,

@@ -1,7 +1,7 @@
 import { type Cause, causesOf } from "./causes.ts";
 import { type Change, changesOf } from "./changes.ts";
 import { groupBy } from "../system/group-by.ts";
-import { shortfallOf } from "./failures.ts";
+import { hasPassed } from "./failures.ts";
 import { comparesReleases, countRows, pluginIn, rowsOf } from "./lookup.ts";
 import { baselineOf, caveatsOf, type VerdictBasis, verdictBasesOf, type Unproven, unprovenOf } from "./notes.ts";
 import { describeReservation } from "./proof.ts";
@@ -123,7 +123,8 @@ function overflowBlock(entries: { plugin: string; tone: Tone; tools: string[] }[
   return [title, ...nameLines("  ", tools)];
 }
 
-function healthyBlock({ runs, strict }: Report): Block {
+function healthyBlock(report: Report): Block {
+  const { runs } = report;
   const plugins = runs.flatMap((run) => run.plugins);
   const releasesWith = (id: string): number => {
     const host = runs.find((run) => pluginIn(run, id))?.host.name;
@@ -136,7 +137,7 @@ function healthyBlock({ runs, strict }: Report): Block {
         (plugin) =>
           plugin.findings.length === 0 &&
           rowsOf(plugin).length === rowsOf(same[0]).length &&
-          rowsOf(plugin).every((row) => row.verdict === "dispatched" && !(strict && shortfallOf(row))),
+          rowsOf(plugin).every((row) => hasPassed(row, report)),
       ),
   );
   return aligned(

@@ -6,6 +6,8 @@ import { listed } from "./text.ts";
 export interface Reservation {
   label: string;
   meaning: string;
+  /** What follows their number in the summary line. */
+  summary: string;
   tools: string[];
 }
 
@@ -13,28 +15,28 @@ const kinds: (Omit<Reservation, "tools"> & { applies: (tool: ToolReport) => bool
   {
     label: "stand-in",
     meaning: "dispatched on made-up settings or on the stand-in's answers",
-    applies: isDispatchedOnStandIn,
+    summary: "dispatched on the stand-in",
+    applies: ({ verdict, standIn }) => verdict === "dispatched" && standIn === true,
   },
-  { label: "request sent", meaning: "refused after sending a request", applies: isRefusedAfterRequest },
+  {
+    label: "request sent",
+    meaning: "refused after sending a request",
+    summary: "refused after sending a request",
+    applies: ({ verdict, requests = [] }) => verdict === "refused" && requests.length > 0,
+  },
   {
     label: "weaker proof",
     meaning: "dispatched, but the arguments showed in neither a result nor a request",
+    summary: "with weaker proof",
     applies: ({ weakProof }) => weakProof === true,
   },
   {
     label: "not in every form",
     meaning: "dispatched in only some of the run's forms",
+    summary: "not in every form",
     applies: ({ missingForms = [] }) => missingForms.length > 0,
   },
 ];
-
-export function isDispatchedOnStandIn({ verdict, standIn }: ToolReport): boolean {
-  return verdict === "dispatched" && standIn === true;
-}
-
-export function isRefusedAfterRequest({ verdict, requests = [] }: ToolReport): boolean {
-  return verdict === "refused" && requests.length > 0;
-}
 
 export function reservationsOf(tools: ToolReport[]): Reservation[] {
   return kinds

@@ -1,6 +1,6 @@
 import type { Verdict } from "../rules/finding.ts";
 import { wasChecked } from "./lookup.ts";
-import { isDispatchedOnStandIn, isRefusedAfterRequest } from "./proof.ts";
+import { reservationsOf } from "./proof.ts";
 import type { Report, RunReport } from "./schema.ts";
 import { hostLabel, printable } from "./text.ts";
 
@@ -15,12 +15,7 @@ export function runSummary(run: RunReport): string {
   const { host, plugins } = run;
   const tools = plugins.flatMap((plugin) => plugin.tools);
   const handlers = plugins.flatMap((plugin) => plugin.handlers ?? []);
-  const reach = [
-    { among: tools.filter(isDispatchedOnStandIn), what: "dispatched on the stand-in" },
-    { among: tools.filter(isRefusedAfterRequest), what: "refused after sending a request" },
-    { among: tools.filter(({ weakProof }) => weakProof), what: "with weaker proof" },
-    { among: tools.filter(({ missingForms }) => missingForms?.length), what: "not in every form" },
-  ].flatMap(({ among, what }) => (among.length > 0 ? `${among.length} ${what}` : []));
+  const reach = reservationsOf(tools).map((each) => `${each.tools.length} ${each.summary}`);
   const provenNothing = total([...tools, ...handlers], "dispatched") + total(tools, "broken") === 0;
   const remark =
     tools.length === 0

@@ -1,6 +1,5 @@
 import {
   existsSync,
-  readdirSync,
   readFileSync,
   readlinkSync,
   rmSync,
@@ -9,15 +8,15 @@ import {
   unlinkSync,
   writeFileSync,
 } from "node:fs";
-import { basename, join, relative, resolve } from "node:path";
+import { basename, join, resolve } from "node:path";
 import { crc32 } from "node:zlib";
+import { globSync } from "tinyglobby";
 import { KitError, messageOf } from "./errors.ts";
 import { ownNewFolder } from "./ownership.ts";
 import { say } from "./progress.ts";
 import { attempt, jsonIn } from "./values.ts";
 
-/** Older inventories have only sizes. */
-type Listed = [path: string, size: number, modifiedAt?: number, checksum?: number];
+type Listed = [path: string, size: number, modifiedAt: number, checksum: number];
 
 const INVENTORY = "dispatch-probe-inventory.json";
 const NEVER_RUN = /\.(md|map|h|d\.[cm]?ts)$/;
@@ -81,21 +80,14 @@ function newFolder(cache: string, name: string): ReturnType<typeof ownNewFolder>
   }
 }
 
-function takeInventory(folder: string): Listed[] {
-  return filesIn(folder)
-    .filter((file) => !NEVER_RUN.test(file))
-    .map((file) => {
-      const { size, mtimeMs } = statSync(file);
-      return [relative(folder, file), size, mtimeMs, crc32(readFileSync(file))];
-    });
-}
-
 /** No link is followed, since it may lead out of the entry. */
-function filesIn(folder: string): string[] {
-  return readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
-    const path = join(folder, entry.name);
-    return entry.isDirectory() ? filesIn(path) : entry.isFile() ? path : [];
-  });
+function takeInventory(folder: string): Listed[] {
+  return globSync("**", { cwd: folder, dot: true, followSymbolicLinks: false })
+    .filter((path) => !NEVER_RUN.test(path))
+    .map((path) => {
+      const { size, mtimeMs } = statSync(join(folder, path));
+      return [path, size, mtimeMs, crc32(readFileSync(join(folder, path)))];
+    });
 }
 
 function firstDamagedFile(folder: string): string | undefined {
@@ -108,6 +100,5 @@ function firstDamagedFile(folder: string): string | undefined {
 function isWhole(folder: string, [path, size, modifiedAt, checksum]: Listed): boolean {
   const file = `${folder}/${path}`;
   const now = statSync(file);
-  if (now.size !== size) return false;
-  return checksum === undefined || now.mtimeMs === modifiedAt || crc32(readFileSync(file)) === checksum;
+  return now.size === size && (now.mtimeMs === modifiedAt || crc32(readFileSync(file)) === checksum);
 }

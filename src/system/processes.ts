@@ -144,6 +144,6 @@ export async function runProcess(command: Command, deadlineMs = 900_000): Promis
 
 export async function runOrFail(command: Command): Promise<Output> {
   const { code, description, output } = await runProcess(command);
-  if (code !== 0) throw new KitError(`${command.name} ${description}. Its last output:\n${output.tail()}`);
+  if (code !== 0) throw new KitError(withLastOutput(`${command.name} ${description}.`, output.tail()));
   return output;
 }

@@ -1,4 +1,5 @@
-import { readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { readdirSync, readlinkSync } from "node:fs";
+import { readInProc } from "./sweep.ts";
 import { attempt } from "./values.ts";
 
 // What Linux's /proc tells of listening TCP sockets.
@@ -14,15 +15,11 @@ interface ListeningSocket {
 const LISTENING = "0A";
 
 export function listeningSockets(): ListeningSocket[] {
-  const tables = ["tcp", "tcp6"].map((table) => attempt(() => readFileSync(`/proc/net/${table}`, "utf8")) ?? "");
-  return tables
-    .join("")
-    .split("\n")
-    .flatMap((line) => {
-      const [, local = "", , state, , , , , , inode] = line.trim().split(/\s+/);
-      const [address = "", hexPort = ""] = local.split(":");
-      return state === LISTENING ? { socket: `socket:[${inode}]`, address, port: parseInt(hexPort, 16) } : [];
-    });
+  return (readInProc("net/tcp") + readInProc("net/tcp6")).split("\n").flatMap((line) => {
+    const [, local = "", , state, , , , , , inode] = line.trim().split(/\s+/);
+    const [address = "", hexPort = ""] = local.split(":");
+    return state === LISTENING ? { socket: `socket:[${inode}]`, address, port: parseInt(hexPort, 16) } : [];
+  });
 }
 
 /** For each of the sockets that one of these processes holds, its link in /proc. */

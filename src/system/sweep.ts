@@ -1,5 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync, rmSync } from "node:fs";
+import { attempt } from "./values.ts";
 
 export type Leftover = { processGroup: number } | { folder: string } | { file: string };
 
@@ -20,13 +21,8 @@ function remove(path: string): void {
 }
 
 function killGroup(leader: number): void {
-  for (const id of [-leader, ...descendantsOf(leader)]) {
-    try {
-      process.kill(id, "SIGKILL");
-    } catch {
-      // It has ended already.
-    }
-  }
+  // One may have ended already.
+  for (const id of [-leader, ...descendantsOf(leader)]) attempt(() => process.kill(id, "SIGKILL"));
 }
 
 /** A child can leave its parent's group. */
@@ -38,30 +34,24 @@ export function descendantsOf(leader: number): number[] {
 
 /** What Linux tells of a process or a thread, unless it has gone. */
 export function lineageOf(id: number): { name: string; parent: number; group: number } | undefined {
-  const [, name, parent, group] = unlessGone(() =>
-    /\((.*)\) \S+ (\d+) (\d+)/s.exec(readFileSync(`/proc/${id}/stat`, "utf8")),
-  );
+  const [, name, parent, group] = /\((.*)\) \S+ (\d+) (\d+)/s.exec(readInProc(`${id}/stat`)) ?? [];
   return name === undefined ? undefined : { name, parent: Number(parent), group: Number(group) };
 }
 
 /** A slim Linux image has no `ps`. */
 function childrenInProc(id: number): number[] {
-  return unlessGone(() => readdirSync(`/proc/${id}/task`))
-    .flatMap((thread) => unlessGone(() => readFileSync(`/proc/${id}/task/${thread}/children`, "utf8").match(/\d+/g)))
+  return (attempt(() => readdirSync(`/proc/${id}/task`)) ?? [])
+    .flatMap((thread) => readInProc(`${id}/task/${thread}/children`).match(/\d+/g) ?? [])
     .map(Number);
 }
 
 function childrenByPs(): (id: number) => number[] {
-  const rows = unlessGone(() =>
-    execFileSync("ps", ["-A", "-o", "pid=", "-o", "ppid="], { encoding: "utf8" }).match(/\d+ +\d+/g),
-  ).map((row) => row.split(/ +/));
+  const table = attempt(() => execFileSync("ps", ["-A", "-o", "pid=", "-o", "ppid="], { encoding: "utf8" }));
+  const rows = (table?.match(/\d+ +\d+/g) ?? []).map((row) => row.split(/ +/));
   return (id) => rows.filter(([, parent]) => Number(parent) === id).map(([child]) => Number(child));
 }
 
-function unlessGone(list: () => string[] | null): string[] {
-  try {
-    return list() ?? [];
-  } catch {
-    return [];
-  }
+/** Empty once the process has gone. */
+export function readInProc(path: string): string {
+  return attempt(() => readFileSync(`/proc/${path}`, "utf8")) ?? "";
 }

@@ -83,11 +83,9 @@ test.each([
   expect(fs.readdirSync(cache)).toHaveLength(2);
 });
 
-test("an entry whose files only have new times is kept, as is one with an inventory of sizes alone", async () => {
+test("an entry whose files only have new times is kept", async () => {
   const folder = await cached(cache, "host", building("first"));
   fs.utimesSync(join(folder, "main.js"), 1, 1);
-  expect(findCached(cache, "host")).toBe(folder);
-  fs.writeFileSync(join(folder, INVENTORY), '[["main.js", 5]]');
   expect(findCached(cache, "host")).toBe(folder);
 });
 

@@ -1,4 +1,5 @@
 import { STAND_IN_HOST } from "../../evidence/stand-in.ts";
+import { groupBy } from "../../system/group-by.ts";
 import { isObject, jsonIn, unique } from "../../system/values.ts";
 import { comment, indented, literal } from "./code.ts";
 import type { SeenRequest } from "./requests.ts";
@@ -14,7 +15,7 @@ export interface MockRoute {
 /** In the order in which the mock must try them: the most particular first. */
 export function mockRoutes(requests: SeenRequest[]): MockRoute[] {
   const wildcards = (route: string): number => route.split("*").length;
-  return groupsOf(requests, ({ anyRoute }) => anyRoute)
+  return groupBy(requests, ({ anyRoute }) => anyRoute)
     .flatMap((sharing) => {
       const route = sharing[0].anyRoute;
       const hosts = unique(sharing.map(({ host }) => host));
@@ -23,7 +24,7 @@ export function mockRoutes(requests: SeenRequest[]): MockRoute[] {
         ...words,
       ];
       const isAnsweredAlike = sharing.every(({ answer }) => answer.body === sharing[0].answer.body);
-      const kinds = isAnsweredAlike ? [sharing] : groupsOf(sharing, (request) => wordsOf(request).toSorted().join());
+      const kinds = isAnsweredAlike ? [sharing] : groupBy(sharing, (request) => wordsOf(request).toSorted().join());
       const all = kinds.map(([request]) => wordsOf(request));
       return kinds
         .map((kind, index) => ({ route, requests: kind, own: all[index] ?? [] }))
@@ -97,14 +98,4 @@ function tellingWords(own: string[], all: string[][]): string[] {
     rivals = sharing(rarest);
   }
   return chosen;
-}
-
-function groupsOf<Item>(items: Item[], keyOf: (item: Item) => string): [Item, ...Item[]][] {
-  const groups = new Map<string, [Item, ...Item[]]>();
-  for (const item of items) {
-    const group = groups.get(keyOf(item));
-    if (group) group.push(item);
-    else groups.set(keyOf(item), [item]);
-  }
-  return [...groups.values()];
 }

@@ -1,6 +1,6 @@
 import type { Execution } from "../../../evidence/call.ts";
-import { STAND_IN_URL } from "../../../evidence/stand-in.ts";
-import { digestOf } from "../../../system/digest.ts";
+import { PNG_IN_BASE64, STAND_IN_URL } from "../../../evidence/stand-in.ts";
+import { uuidOf } from "../../../system/digest.ts";
 import { guessesFor, guessOfType, withEchoes, LIST, OBJECT, type Reading, STATUS, textFor } from "./guesses.ts";
 import { everyShapeIn, growing, isContainer, newShape, type Observer, settleOn, type Shape, valueOf } from "./shape.ts";
 
@@ -22,7 +22,6 @@ interface Route {
   medium: number;
 }
 
-const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
 const PAGE = `<!doctype html><html><head><title>Stand-in</title></head><body><h1>Stand-in</h1><p>This page stands in for the service. <a href="${STAND_IN_URL}/link">More</a></p></body></html>`;
 const asJson = (status: number) => (shape: Shape) => ({
   status,
@@ -36,7 +35,7 @@ const MEDIA: ((shape: Shape) => Answer)[] = [
   () => ({ status: 200, contentType: "text/html; charset=utf-8", body: PAGE }),
   asJson(201),
   () => ({ status: 204, contentType: "text/plain", body: "" }),
-  () => ({ status: 200, contentType: "image/png", body: Buffer.from(PIXEL, "base64") }),
+  () => ({ status: 200, contentType: "image/png", body: Buffer.from(PNG_IN_BASE64, "base64") }),
   asJson(202),
 ];
 /** A tool that polls or pages past this is stopped with an error. */
@@ -94,7 +93,8 @@ export class Conversation {
   /** `current` gives the answer with all that has been learnt since, and `watch` makes a parsed one grow. */
   answer(request: string): { current: () => Answer; watch: (parsed: unknown) => unknown } {
     const route = this.#routes.get(request) ?? {
-      shape: newShape("answer", this.#idFor(request), [OBJECT, LIST, OBJECT]),
+      // Most checks of an id accept a UUID.
+      shape: newShape("answer", uuidOf([this.#key, request]), [OBJECT, LIST, OBJECT]),
       medium: 0,
     };
     const repeats = this.#asked.get(route) ?? 0;
@@ -140,11 +140,6 @@ export class Conversation {
         shape.item && this.#used.has(shape) && shape.guesses[0] === LIST ? [shape, shape.item] : shape,
       )
       .filter((shape) => isContainer(shape) && !this.#used.has(shape) && shape.tried < shape.guesses.length - 1);
-  }
-
-  /** A UUID, since most checks of an id accept one. */
-  #idFor(request: string): string {
-    return digestOf([this.#key, request]).replace(/^(.{8})(.{4})(.{3})(.{3})(.{12}).*/, "$1-$2-4$3-8$4-$5");
   }
 }
 

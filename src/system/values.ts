@@ -6,11 +6,7 @@ export function isObject(value: unknown): value is JsonObject {
 
 /** The value that a text holds, or `undefined` if it is not JSON. */
 export function jsonIn(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
+  return attempt(() => JSON.parse(text));
 }
 
 /** What `read` gives, or `undefined` if it throws. */
@@ -56,4 +52,22 @@ export function mapValues<From, To>(
   change: (value: From, key: string) => To,
 ): Record<string, To> {
   return Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value, key)]));
+}
+
+/** `replyTo`, `reply_to` and `Reply-To` all give `reply` and `to`. */
+export function wordsOf(name: string): string[] {
+  return (
+    name
+      .replace(/([a-z\d])([A-Z])/g, "$1 $2")
+      .toLowerCase()
+      .match(/[a-z\d]+/g) ?? []
+  );
+}
+
+/** Equal for equal JSON values, whatever the order of their keys. */
+export function fingerprint(value: unknown): string {
+  if (typeof value !== "object" || value === null) return JSON.stringify(value);
+  if (Array.isArray(value)) return `[${value.map(fingerprint).join()}]`;
+  const entries = Object.entries(value).map(([key, child]) => `${JSON.stringify(key)}:${fingerprint(child)}`);
+  return `{${entries.sort().join()}}`;
 }

@@ -3,9 +3,10 @@ import formats from "ajv-formats";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { makeArguments, makeVariants } from "../../src/arguments/solver/make.ts";
+import { contradictionIn } from "../../src/rules/contradiction.ts";
 import { seeded } from "./seeded.ts";
 
-const variantsOf = (schema) => Object.values(makeVariants(schema)).flat();
+const variantsOf = (schema) => Object.values(makeVariants(schema, makeArguments(schema)["args"])).flat();
 
 const ajv = formats.default(new Ajv2020({ strict: false, validateSchema: false, code: { optimize: false } }));
 
@@ -95,7 +96,7 @@ test("a satisfiable schema gives valid, repeatable arguments and variants", () =
   );
 });
 
-test("whatever rules a schema combines, the arguments are valid or there are none", () => {
+test("whatever rules a schema combines, any arguments are valid, and no contradiction is claimed beside them", () => {
   const value = fc.constantFrom("", "a", "abc", 0, 1, 2.5, true, null, [], [1], {}, { a: 1 });
   const key = fc.constantFrom("a", "b", "c");
   const keys = fc.uniqueArray(key);
@@ -137,6 +138,7 @@ test("whatever rules a schema combines, the arguments are valid or there are non
       const { args } = makeArguments(whole);
       fc.pre(args !== undefined);
       expect(ajv.validate(whole, args), `${JSON.stringify(args)}: ${ajv.errorsText()}`).toBe(true);
+      expect(contradictionIn(whole)).toBeUndefined();
     }),
     seeded(60),
   );

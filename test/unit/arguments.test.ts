@@ -1,9 +1,10 @@
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
 import { withDeadline } from "../../src/arguments/solver/deadline.ts";
-import { makeArguments, makeVariants, MAX_SCHEMA_DEPTH } from "../../src/arguments/solver/make.ts";
+import { makeArguments, makeVariants } from "../../src/arguments/solver/make.ts";
+import { MAX_SCHEMA_DEPTH } from "../../src/system/schema/schema.ts";
 
-const variantsOf = (schema) => Object.values(makeVariants(schema)).flat();
+const variantsOf = (schema) => Object.values(makeVariants(schema, argsFor(schema))).flat();
 
 const string = { type: "string" };
 const integer = { type: "integer" };
@@ -57,6 +58,7 @@ describe("one parameter", () => {
     [{ type: ["null", "string"] }, "probe-x"],
     [{ enum: ["a", "b"], not: { const: "a" } }, "b"],
     [array(string, { minItems: 2, uniqueItems: true }), ["probe-x", "probe-x-2"]],
+    [array(object({ on: boolean }), { minItems: 2, uniqueItems: true }), [{ on: false }, { on: true }]],
     [array([integer, boolean], { additionalItems: false }), [1, false]],
     [{ type: "array", prefixItems: [boolean], items: integer, minItems: 2 }, [false, 1]],
     [array(integer, { contains: { minimum: 5 }, maxContains: 1, minItems: 2 }), [5, 1]],
@@ -220,7 +222,6 @@ describe("impossible schemas name the cause", () => {
     ["a real host", object({ x: { ...string, pattern: "^https://[a-z]+\\.io/$" } }), "may be real"],
   ])("%s", (_, schema, cause) => {
     expect(makeArguments(schema)).toEqual({ impossible: expect.stringContaining(cause) });
-    expect(variantsOf(schema)).toEqual([]);
   });
 
   test("a pattern that backtracks without end is interrupted", () => {
@@ -254,6 +255,10 @@ describe("variants", () => {
       when(object({ mode: { const: "b" } }), object({ n: integer })),
     );
     expect(variantsOf(schema)).toEqual([{ mode: "b", n: 1 }]);
+  });
+
+  test("take no whole number for another kind of number", () => {
+    expect(variantsOf(object({ x: { type: "number", default: 0.5 } }))).toEqual([]);
   });
 
   test("number at most 12", () => {

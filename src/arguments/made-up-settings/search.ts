@@ -2,8 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { MadeUpSettings } from "../../evidence/plugin.ts";
 import { isKeyName } from "../../evidence/secret-names.ts";
 import type { OpenSetting } from "../../evidence/setting.ts";
-import { isObject, type JsonObject, merge } from "../../system/values.ts";
-import { wordsOf } from "../solver/formats.ts";
+import { isObject, type JsonObject, merge, wordsOf } from "../../system/values.ts";
 import { progressOf, type SettingsTrial, type Trouble, troubleIn } from "./trouble.ts";
 import { type Clues, keyFor, kindOf, valuesFor } from "./values.ts";
 

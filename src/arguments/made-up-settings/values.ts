@@ -2,12 +2,10 @@ import { join } from "node:path";
 import { allows } from "../../evidence/allowance.ts";
 import type { OpenSetting } from "../../evidence/setting.ts";
 import { STAND_IN_HOST, STAND_IN_URL } from "../../evidence/stand-in.ts";
-import { digestOf } from "../../system/digest.ts";
-import { attempt, isObject, unique } from "../../system/values.ts";
-import { addressKind, wordsOf } from "../solver/formats.ts";
-import { makeArguments } from "../solver/make.ts";
-import { normalize } from "../solver/normalize.ts";
-import { createValidator } from "../solver/validator.ts";
+import { digestOf, uuidOf } from "../../system/digest.ts";
+import { isObject, unique, wordsOf } from "../../system/values.ts";
+import { addressKind } from "../solver/formats.ts";
+import { makeArguments, validatorOf } from "../solver/make.ts";
 
 export type Kind = "key" | "address" | "folder" | "file" | "program" | "text" | "other";
 
@@ -55,11 +53,6 @@ export function kindOf({ path, schema, isSecret }: OpenSetting): Kind {
 /** The values to try for a setting, likeliest first, all valid for its schema. */
 export function valuesFor(setting: OpenSetting, clues: Clues): unknown[] {
   const name = setting.path.at(-1) ?? "";
-  const isValid = attempt(() => {
-    const document = normalize(setting.schema);
-    const accepts = createValidator(document);
-    return (value: unknown) => attempt(() => accepts([document.root], value)) === true;
-  });
   const { $defs, definitions } = setting.schema;
   const made = makeArguments({
     type: "object",
@@ -69,7 +62,7 @@ export function valuesFor(setting: OpenSetting, clues: Clues): unknown[] {
     definitions,
   });
   const values = [
-    ...likelyValues(setting, name, clues).filter(isValid ?? (() => false)),
+    ...likelyValues(setting, name, clues).filter(validatorOf(setting.schema)),
     ...("args" in made ? [made.args[name]] : []),
   ];
   return unique(values).filter((value) => !leadsTo(value, clues.allowHosts));
@@ -97,7 +90,7 @@ function likelyValues(setting: OpenSetting, name: string, { complaints, code, fo
       const lengths = [...clues.matchAll(ASKED_LENGTH)].map(([, digits]) => Number(digits));
       const keys = [...lengths, 40, 64, 32].map((length) => keyFor(name, clues, length));
       const [first, ...rest] = keys;
-      const uuid = keyFor(name, "").replace(/^(.{8})(.{4})(.{3})(.{3})(.{12}).*/, "$1-$2-4$3-8$4-$5");
+      const uuid = uuidOf(name);
       const pair = `${keyFor(name, "", 24)}:${keyFor(`${name} secret`, "", 64)}`;
       const asked = [
         /\bjwt\b/i.test(clues) ? JWT : [],

@@ -6,8 +6,7 @@ import { registeredTool, type Subject, toolNames } from "../../evidence/subject.
 import { settingsOfTool } from "../../settings/schema.ts";
 import type { RegisteredTool } from "../../evidence/plugin.ts";
 import type { Settings } from "../../settings/load.ts";
-import { type JsonObject, mapValues } from "../../system/values.ts";
-import { fingerprint } from "../solver/search.ts";
+import { fingerprint, type JsonObject, mapValues } from "../../system/values.ts";
 import { type OperationCall, CallHistory, type Rounds } from "./call-history.ts";
 import { chainDestructive, chainHandles } from "./chain.ts";
 import { type Operation, operationsOf, type ToolOperations } from "./operations.ts";

@@ -1,4 +1,4 @@
-import { fingerprint } from "../solver/search.ts";
+import { fingerprint } from "../../system/values.ts";
 import { type OperationCall, type CallHistory, madeSomething, type Rounds } from "./call-history.ts";
 import type { Binding } from "./known-handles.ts";
 import type { Operation } from "./operations.ts";

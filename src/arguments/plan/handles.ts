@@ -1,4 +1,4 @@
-import { wordsOf } from "../solver/formats.ts";
+import { wordsOf } from "../../system/values.ts";
 import { nounsOf, singular } from "./wording.ts";
 
 /** A value by which a thing is asked for. */

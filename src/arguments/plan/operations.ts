@@ -3,7 +3,7 @@ import { parametersOf } from "../../evidence/parameters.ts";
 import type { RegisteredTool } from "../../evidence/plugin.ts";
 import { isAction } from "../../evidence/selectors.ts";
 import { isObject, type JsonObject } from "../../system/values.ts";
-import { argumentsValidator, makeArguments, makeVariants } from "../solver/make.ts";
+import { validatorOf, makeArguments, makeVariants } from "../solver/make.ts";
 import { maySelect } from "../solver/variants.ts";
 import { type Handle, handleOf } from "./handles.ts";
 import { type Circumstances, prepareSchema } from "./prepare-schema.ts";
@@ -56,9 +56,9 @@ export function operationsOf(
   const made = "args" in prepared ? prepared : makeArguments(tool.schema);
   if (!("args" in made)) return made;
   const { args: base } = made;
-  const { actions, options } = makeVariants("args" in prepared ? schema : tool.schema);
+  const { actions, options } = makeVariants("args" in prepared ? schema : tool.schema, base);
   const { declared, required } = parametersOf(tool.schema);
-  const accepts = argumentsValidator(tool.schema);
+  const accepts = validatorOf(tool.schema);
   const selectors = [...declared.keys()].filter((name) => maySelect(name) && !isInvented(base[name]));
   const varies = (name: string): boolean => actions.some((args) => args[name] !== base[name]);
 

@@ -1,8 +1,7 @@
 import { join } from "node:path";
 import type { RegisteredTool } from "../../evidence/plugin.ts";
-import { isObject, type JsonObject, jsonIn, mapValues } from "../../system/values.ts";
-import { wordsOf } from "../solver/formats.ts";
-import { MAX_SCHEMA_DEPTH } from "../solver/make.ts";
+import { MAX_SCHEMA_DEPTH } from "../../system/schema/schema.ts";
+import { isObject, jsonIn, type JsonObject, mapValues, wordsOf } from "../../system/values.ts";
 import { maySelect } from "../solver/variants.ts";
 import { choicesIn, exampleIn, jsonTextIn } from "./described-values.ts";
 import { handleOf } from "./handles.ts";

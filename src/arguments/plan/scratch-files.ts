@@ -1,4 +1,5 @@
-import { wordsOf } from "../solver/formats.ts";
+import { PNG_IN_BASE64 } from "../../evidence/stand-in.ts";
+import { wordsOf } from "../../system/values.ts";
 import { effectOf } from "./wording.ts";
 
 export interface ScratchPath {
@@ -10,7 +11,6 @@ export interface ScratchPath {
 }
 
 const TEXT = "probe-text\n";
-const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
 
 const KINDS: [ending: string, mention: RegExp, content: string | Uint8Array][] = [
   ["json", /\bjson\b/, '{ "name": "probe-text" }\n'],
@@ -19,7 +19,7 @@ const KINDS: [ending: string, mention: RegExp, content: string | Uint8Array][] =
   ["yaml", /\bya?ml\b/, `name: ${TEXT}`],
   ["html", /\bhtml\b/, "<!doctype html><title>Probe</title><p>probe-text</p>\n"],
   ["xml", /\bxml\b/, "<probe>probe-text</probe>\n"],
-  ["png", /\b(?:png|image|photo|picture|screenshot)\b/, new Uint8Array(Buffer.from(PIXEL, "base64"))],
+  ["png", /\b(?:png|image|photo|picture|screenshot)\b/, new Uint8Array(Buffer.from(PNG_IN_BASE64, "base64"))],
   ["pdf", /\bpdf\b/, blankPdf()],
 ];
 

@@ -1,5 +1,4 @@
-import type { JsonObject } from "../../system/values.ts";
-import { wordsOf } from "../solver/formats.ts";
+import { type JsonObject, wordsOf } from "../../system/values.ts";
 
 const LONGEST_TIMEOUT_MS = 5_000;
 const WAIT_MS = 10;

@@ -1,4 +1,4 @@
-import { wordsOf } from "../solver/formats.ts";
+import { wordsOf } from "../../system/values.ts";
 
 // Guesses from English names. They choose and order calls, and never decide a verdict.
 

@@ -1,5 +1,5 @@
 import { createContext, Script } from "node:vm";
-import { UnusableSchema } from "./schema.ts";
+import { UnusableSchema } from "../../system/schema/schema.ts";
 
 const script = new Script("work()");
 const context = createContext({});

@@ -1,3 +1,5 @@
+import { wordsOf } from "../../system/values.ts";
+
 export type AddressKind = "uri" | "email" | "hostname" | "ipv4" | "ipv6";
 
 /** Spellings of one value, best first. `label` is like `probe-name`; `serial` counts from 1 and tells values apart. */
@@ -97,14 +99,4 @@ export function addressKind(name: string, formats: string[]): AddressKind | unde
     .join(" ")
     .replace(/ (?:addr|address|addresses|\d+)$|(?<=[a-uw-z])\d+$/, "");
   return KIND_OF_NAME.find(([pattern]) => pattern.test(phrase))?.[1];
-}
-
-/** `replyTo`, `reply_to` and `Reply-To` all give `reply` and `to`. */
-export function wordsOf(name: string): string[] {
-  return (
-    name
-      .replace(/([a-z\d])([A-Z])/g, "$1 $2")
-      .toLowerCase()
-      .match(/[a-z\d]+/g) ?? []
-  );
 }

@@ -1,26 +1,31 @@
+import { normalize } from "../../system/schema/normalize.ts";
+import { type Schema, UnusableSchema } from "../../system/schema/schema.ts";
+import { attempt, isObject, type JsonObject } from "../../system/values.ts";
 import { withDeadline } from "./deadline.ts";
-import { normalize } from "./normalize.ts";
-import { UnusableSchema } from "./schema.ts";
-import { type MadeArguments, solve } from "./solve.ts";
-import { createValidator } from "./validator.ts";
+import { detach, TOP } from "./search.ts";
+import { createSearch } from "./values.ts";
 import { type Variants, variantsOf } from "./variants.ts";
 
-export { MAX_SCHEMA_DEPTH } from "./schema.ts";
-export type { MadeArguments } from "./solve.ts";
-
 const DEADLINE_MS = 5_000;
+const AN_OBJECT: Schema = { type: ["object"] };
 
 /**
- * Invents valid, repeatable arguments for a tool from its JSON Schema.
+ * Invents valid, repeatable arguments for a tool from its JSON Schema, or says in a sentence why there are none.
  *
  * @example
  * makeArguments({ type: "object", properties: { city: { type: "string" } } }); // { args: { city: "probe-city" } }
  */
-export function makeArguments(schema: unknown): MadeArguments {
+export function makeArguments(schema: unknown): { args: JsonObject } | { impossible: string } {
   try {
     return withDeadline(DEADLINE_MS, () => {
-      const document = normalize(schema);
-      return solve(document, createValidator(document));
+      const search = createSearch(normalize(schema));
+      const { root } = search.document;
+      if (root.type && !root.type.includes("object"))
+        return {
+          impossible: `The schema has the type ${root.type.join(" or ")}, but a tool's arguments are an object.`,
+        };
+      const args = search.valueFor([root, AN_OBJECT], TOP);
+      return isObject(args) ? { args: detach(args) } : { impossible: search.cause?.sentence ?? "" };
     });
   } catch (error) {
     if (error instanceof UnusableSchema) return { impossible: error.message };
@@ -28,30 +33,15 @@ export function makeArguments(schema: unknown): MadeArguments {
   }
 }
 
-/** Further valid argument sets, each with one other choice than `makeArguments` made. */
-export function makeVariants(schema: unknown): Variants {
-  const none = { actions: [], options: [] };
-  return unlessUnusable(none, () => {
-    const document = normalize(schema);
-    const accepts = createValidator(document);
-    const made = solve(document, accepts);
-    return "args" in made ? variantsOf(made.args, document, accepts) : none;
-  });
+/** Further valid argument sets, each with one other choice than `base` has. */
+export function makeVariants(schema: unknown, base: JsonObject): Variants {
+  const work = (): Variants => variantsOf(base, createSearch(normalize(schema)));
+  return attempt(() => withDeadline(DEADLINE_MS, work)) ?? { actions: [], options: [] };
 }
 
-/** Tells whether arguments are valid for the schema. */
-export function argumentsValidator(schema: unknown): (args: unknown) => boolean {
-  const document = unlessUnusable(undefined, () => normalize(schema));
-  if (!document) return () => false;
-  const accepts = createValidator(document);
-  return (args) => unlessUnusable(false, () => accepts([document.root], args));
-}
-
-function unlessUnusable<Result>(fallback: Result, work: () => Result): Result {
-  try {
-    return withDeadline(DEADLINE_MS, work);
-  } catch (error) {
-    if (error instanceof UnusableSchema) return fallback;
-    throw error;
-  }
+/** Tells whether a value is valid for the schema. */
+export function validatorOf(schema: unknown): (value: unknown) => boolean {
+  const search = attempt(() => createSearch(normalize(schema)));
+  return (value) =>
+    attempt(() => withDeadline(DEADLINE_MS, () => search?.accepts([search.document.root], value))) ?? false;
 }

@@ -1,107 +1,101 @@
-import type { JsonObject } from "../../system/values.ts";
-import { declaredNames, inventedNames, isRecord, propertyPlace, propertySchemas } from "./properties.ts";
-import { collect, type Schema, sizeRange } from "./schema.ts";
+import { collect, compilePattern, NEVER, rangeOf, type Schema } from "../../system/schema/schema.ts";
+import { fingerprint, type JsonObject, unique } from "../../system/values.ts";
 import {
+  giveUp,
   isShallow,
   MAX_CHARACTERS,
   MAX_ENTRIES,
   type Place,
-  type Proposals,
   type Search,
-  type Sequence,
+  TOO_LONG,
+  UNSATISFIED,
 } from "./search.ts";
 
-/** How many values of one property are tried when the object as a whole is rejected. */
-const VALUES_PER_PROPERTY = 8;
-
-type ValuesOf = (name: string) => Sequence;
-
 /** The arguments themselves get every optional property that fits; a nested object gets what it needs, and one at least. */
-export function proposeObjects(parts: Schema[], place: Place, search: Search): Proposals {
-  const { min, max } = sizeRange(parts, "minProperties", "maxProperties");
-  if (min > MAX_ENTRIES) {
-    search.giveUp(place, `demands ${min} properties, and the limit is ${MAX_ENTRIES}`);
-    return [];
-  }
+export function* proposeObjects(parts: Schema[], place: Place, search: Search): Generator<JsonObject> {
+  const { min, max } = rangeOf(parts, "minProperties", "maxProperties");
+  if (min > MAX_ENTRIES) return giveUp(search, place, `demands ${min} properties, and the limit is ${MAX_ENTRIES}`);
+  const valueOf = (name: string, fits?: (value: unknown) => boolean): unknown =>
+    search.valueFor(propertySchemas(parts, name), propertyPlace(parts, name, place), fits);
 
-  const sequences = new Map<string, Sequence>();
-  const valuesOf: ValuesOf = (name) => {
-    const values =
-      sequences.get(name) ?? search.values(propertySchemas(parts, name), propertyPlace(parts, name, place));
-    sequences.set(name, values);
-    return values;
-  };
-  const required = [...new Set(collect(parts, "required").flat())];
-  if (required.some((name) => valuesOf(name)(0) === undefined)) return [];
+  const required = new Map<string, unknown>();
+  for (const name of unique(collect(parts, "required").flat())) {
+    if (required.set(name, valueOf(name)).get(name) === undefined) return;
+  }
 
   const isTop = place.ancestors.length === 0;
-  if (!isTop && JSON.stringify(required.map((name) => valuesOf(name)(0))).length > MAX_CHARACTERS) {
-    search.giveUp(place, `demands more than the limit of ${MAX_CHARACTERS} characters`);
-    return [];
+  if (!isTop && JSON.stringify([...required]).length > MAX_CHARACTERS) return giveUp(search, place, TOO_LONG);
+  const count = Math.min(max, Math.max(min, isTop ? Infinity : Number(isShallow(place))));
+  const generous = new Map(required);
+  const optional = new Set(declaredNames(parts).filter((name) => !required.has(name)));
+  for (const name of optional) {
+    if (generous.size >= count) break;
+    const value = valueOf(name);
+    if (value === undefined || value === "") optional.delete(name);
+    else generous.set(name, value);
   }
-
-  const optional = declaredNames(parts).filter((name) => !required.includes(name));
-  const isFillable = (name: string): boolean => valuesOf(name)(0) !== undefined && valuesOf(name)(0) !== "";
-  const firstValues = (names: string[]): JsonObject =>
-    Object.fromEntries(names.map((name) => [name, valuesOf(name)(0)]));
-
-  /** The required names, and others until there are `count`. */
-  function namesUpTo(count: number): string[] {
-    const names = new Set(required);
-    for (const name of optional) if (names.size < count && isFillable(name)) names.add(name);
-    const target = isRecord(parts) ? Math.max(min, Math.min(count, 1)) : min;
-    if (names.size >= target) return [...names];
-    for (const name of inventedNames(parts, place, search)) if (names.add(name).size >= target) break;
-    return [...names];
+  const least = Math.max(min, isRecord(parts) ? Math.min(count, 1) : 0);
+  for (const name of generous.size < least ? inventedNames(parts, place, search) : []) {
+    const value = valueOf(name);
+    if (value === undefined || generous.set(name, value).size >= least) break;
   }
+  yield Object.fromEntries(generous);
 
-  /** Adds the optional properties that keep a valid object valid. The second round is for those that need another. */
-  function enrich(object: JsonObject): JsonObject {
-    if (!isTop || !search.accepts(parts, object)) return object;
-    let richest = object;
-    for (const name of [...optional, ...optional]) {
-      if (Object.hasOwn(richest, name) || !isFillable(name)) continue;
-      richest = [...varied(richest, name, valuesOf)].find((richer) => search.accepts(parts, richer)) ?? richest;
+  // Some rule ties the properties together. So one is set at a time, and kept if the whole is valid with it. The second
+  // round is for those that need another.
+  const isValid = (each: JsonObject): boolean => search.accepts(parts, each) && !place.taken?.has(fingerprint(each));
+  let object: JsonObject = Object.fromEntries(required);
+  const names = unique([...generous.keys(), ...optional]);
+  for (const name of isTop ? [...names, ...names] : names) {
+    if (isValid(object) && (!isTop || Object.hasOwn(object, name))) continue;
+    const value = valueOf(name, (each) => each !== "" && isValid({ ...object, [name]: each }));
+    if (value !== undefined) object = { ...object, [name]: value };
+  }
+  yield object;
+  giveUp(search, place, UNSATISFIED);
+}
+
+/** The names that the parts of an object's schema list under `properties`. */
+export function declaredNames(parts: Schema[]): string[] {
+  return unique(collect(parts, "properties").flatMap((properties) => Object.keys(properties)));
+}
+
+/** Every schema that the property `name` must satisfy. */
+export function propertySchemas(parts: Schema[], name: string): Schema[] {
+  const schemas = parts.flatMap(({ properties = {}, patternProperties = {}, additionalProperties = [] }) => {
+    const matching = Object.entries(patternProperties)
+      .filter(([pattern]) => compilePattern(pattern)?.test(name))
+      .map(([, schema]) => schema);
+    const own = Object.hasOwn(properties, name) ? properties[name] : undefined;
+    if (own) return [own, ...matching];
+    return matching.length > 0 ? matching : additionalProperties;
+  });
+  return schemas.length > 0 ? schemas : collect(parts, "unevaluatedProperties");
+}
+
+export function propertyPlace(parts: Schema[], name: string, { path, serial, ancestors }: Place): Place {
+  return { name, path: path ? `${path}.${name}` : name, serial, ancestors: [...ancestors, parts] };
+}
+
+/** Whether the object is a map with keys of the caller's choosing. */
+function isRecord(parts: Schema[]): boolean {
+  const hasKeyRules = parts.some(({ patternProperties, propertyNames }) => patternProperties ?? propertyNames);
+  const hasValueRules = collect(parts, "additionalProperties").some((schema) => schema !== NEVER);
+  return hasKeyRules || (hasValueRules && collect(parts, "properties").length === 0);
+}
+
+/** Keys for a record: first those that its `patternProperties` ask for, then any. */
+function* inventedNames(parts: Schema[], place: Place, search: Search): Generator<string> {
+  const patterns = collect(parts, "patternProperties").flatMap((schemas) => Object.keys(schemas));
+  const taken = new Set<string>();
+  const keyPlace = { ...propertyPlace(parts, "key", place), path: `${place.path}{key}`, taken };
+  for (const rule of [...patterns.map((pattern) => ({ pattern })), {}]) {
+    const schemas: Schema[] = [{ type: ["string"], ...rule }, ...collect(parts, "propertyNames")];
+    for (let serial = 1; serial <= MAX_ENTRIES; serial++) {
+      const name = search.valueFor(schemas, { ...keyPlace, serial });
+      if (typeof name !== "string" || propertySchemas(parts, name).includes(NEVER)) break;
+      taken.add(fingerprint(name));
+      yield name;
     }
-    return richest;
   }
-
-  const generousCount = isTop ? Infinity : Math.max(min, isShallow(place) ? 1 : 0);
-  const generous = namesUpTo(Math.min(max, generousCount));
-
-  function* fallbacks(): Generator<Iterable<JsonObject>> {
-    const sparse = namesUpTo(min);
-    yield combinations(isTop ? sparse : generous, valuesOf);
-    yield [firstValues(sparse)];
-    for (const name of [...sparse, ...optional]) yield varied(firstValues(sparse), name, valuesOf);
-    for (const name of optional) yield varied(firstValues([...sparse, ...optional.filter(isFillable)]), name, valuesOf);
-  }
-
-  function* allSeries(): Generator<Iterable<JsonObject>> {
-    yield [firstValues(generous)];
-    for (const series of fallbacks()) yield mapped(series, enrich);
-  }
-  return allSeries();
-}
-
-function* varied(object: JsonObject, name: string, valuesOf: ValuesOf): Generator<JsonObject> {
-  for (let index = 0; index < VALUES_PER_PROPERTY && valuesOf(name)(index) !== undefined; index++) {
-    yield { ...object, [name]: valuesOf(name)(index) };
-  }
-}
-
-/** Counts through the values of all properties like an odometer. */
-function* combinations(names: string[], valuesOf: ValuesOf): Generator<JsonObject> {
-  const wheels = names.map((name) => ({ name, index: 0 }));
-  for (let count = 0; count <= 2 * MAX_ENTRIES; count++) {
-    yield Object.fromEntries(wheels.map(({ name, index }) => [name, valuesOf(name)(index)]));
-    const turning = wheels.find(({ name, index }) => valuesOf(name)(index + 1) !== undefined);
-    if (!turning) return;
-    turning.index++;
-    for (const wheel of wheels.slice(0, wheels.indexOf(turning))) wheel.index = 0;
-  }
-}
-
-function* mapped(objects: Iterable<JsonObject>, change: (object: JsonObject) => JsonObject): Generator<JsonObject> {
-  for (const object of objects) yield change(object);
 }

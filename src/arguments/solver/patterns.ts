@@ -1,6 +1,5 @@
 import { generateSync } from "json-schema-faker";
-import { compilePattern } from "./schema.ts";
-import { MAX_CHARACTERS } from "./search.ts";
+import { compilePattern } from "../../system/schema/schema.ts";
 
 const SEEDS = 40;
 /** json-schema-faker repeats a part at most this many times more than it must. */
@@ -10,10 +9,13 @@ const UNKNOWN_ESCAPE = /\\(?:[pP]\{[^}]+\}|u\{\w+\}|u\w{4}|x\w{2}|[nrt\\])/g;
 const EVERYDAY_CHARACTERS = "aA1 ._-$+!\n\r\téαяあ中";
 
 /** Strings that probably match: json-schema-faker passes over lookarounds and back-references. */
-export function* patternSamples(pattern: string, serial: number): Generator<string> {
-  if (longestSample(pattern) > MAX_CHARACTERS) return;
-  const schema = { type: "string", pattern: spellOutEscapes(pattern) };
-  for (let seed = serial * SEEDS; seed < (serial + 1) * SEEDS; seed++) yield String(generateSync(schema, { seed }));
+export function* patternSamples(patterns: string[], serial: number): Generator<string> {
+  // zod writes `startsWith` and `endsWith` as separate patterns, which a sample of each in a row satisfies.
+  const orders = patterns.length > 1 ? [patterns, patterns.toReversed()] : [];
+  for (const pattern of [...patterns, ...orders.map((order) => `(?:${order.join(")(?:")})`)]) {
+    const schema = { type: "string", pattern: spellOutEscapes(pattern) };
+    for (let seed = serial * SEEDS; seed < (serial + 1) * SEEDS; seed++) yield String(generateSync(schema, { seed }));
+  }
 }
 
 /** An upper bound, because sampling `a{1000000000}` would exhaust memory. */

@@ -1,10 +1,13 @@
-import type { Schema } from "./schema.ts";
+import type { Schema, SchemaDocument } from "../../system/schema/schema.ts";
+import type { JsonObject } from "../../system/values.ts";
 import type { Accepts } from "./validator.ts";
 
 /** The most items in an array, or properties in an object. */
 export const MAX_ENTRIES = 1_000;
 /** The longest string, and the longest array or nested object written as JSON. */
 export const MAX_CHARACTERS = 100_000;
+export const TOO_LONG = `demands more than the limit of ${MAX_CHARACTERS} characters`;
+export const UNSATISFIED = "has rules that no value was found to satisfy";
 /** Below this depth only what is required is filled in, which keeps recursive schemas small. */
 const GENEROUS_DEPTH = 4;
 
@@ -14,47 +17,34 @@ export interface Place {
   name: string;
   /** Such as `filter.tags[0]`; empty for the arguments themselves. */
   path: string;
+  /** Counts from 1, and tells apart values that must differ. */
+  serial: number;
+  /** The fingerprints of those that this one must differ from. */
+  taken?: Set<string>;
   /** The schemas of each enclosing value, outermost first. */
   ancestors: Schema[][];
 }
 
-export const TOP: Place = { name: "value", path: "", ancestors: [] };
+export const TOP: Place = { name: "value", path: "", serial: 1, ancestors: [] };
 
 export interface Search {
-  definitions: Map<string, Schema>;
+  document: SchemaDocument;
   accepts: Accepts;
-  /** Distinct values that all of `schemas` accept, best first. */
-  values(schemas: Schema[], place: Place): Sequence;
-  /** Records why `place` gets no value. The latest such cause explains a failed search. */
-  giveUp(place: Place, reason: string): void;
+  /** The best value that all of `schemas` accept and that `fits`, if one is found. */
+  valueFor(schemas: Schema[], place: Place, fits?: (value: unknown) => boolean): unknown;
+  /** Why a place last got no value, which explains a failed search. */
+  cause?: { sentence: string };
 }
 
-/** Series of guesses, best first. One may be endless: it is left when it keeps missing. */
-export type Proposals = Iterable<Iterable<unknown>>;
-
-/** Computed as far as it is read, and undefined past its end. */
-export type Sequence = (index: number) => unknown;
-
-export function toSequence(source: Iterator<unknown>): Sequence {
-  const known: unknown[] = [];
-  return (index) => {
-    while (known.length <= index) {
-      const next = source.next();
-      if (next.done) break;
-      known.push(next.value);
-    }
-    return known[index];
-  };
+export function giveUp(search: Search, { path }: Place, reason: string): undefined {
+  search.cause = { sentence: `${path ? `The parameter "${path}"` : "The schema"} ${reason}.` };
 }
 
 export function isShallow(place: Place): boolean {
   return place.ancestors.length <= GENEROUS_DEPTH;
 }
 
-/** Equal for equal JSON values, whatever the order of their keys. */
-export function fingerprint(value: unknown): string {
-  if (typeof value !== "object" || value === null) return JSON.stringify(value);
-  if (Array.isArray(value)) return `[${value.map(fingerprint).join()}]`;
-  const entries = Object.entries(value).map(([key, child]) => `${JSON.stringify(key)}:${fingerprint(child)}`);
-  return `{${entries.sort().join()}}`;
+/** A copy that shares nothing with the schema's examples, or within itself. */
+export function detach(args: JsonObject): JsonObject {
+  return JSON.parse(JSON.stringify(args)) as JsonObject;
 }

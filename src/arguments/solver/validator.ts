@@ -1,7 +1,7 @@
 import { Ajv2020 } from "ajv/dist/2020.js";
 import formats from "ajv-formats";
 import { isObject } from "../../system/values.ts";
-import { compilePattern, type Schema, type SchemaDocument, UnusableSchema } from "./schema.ts";
+import { compilePattern, type Schema, type SchemaDocument, UnusableSchema } from "../../system/schema/schema.ts";
 
 /** Whether `value` is valid for all of `schemas`. */
 export type Accepts = (schemas: Schema[], value: unknown) => boolean;
@@ -29,6 +29,7 @@ export function createValidator({ definitions }: SchemaDocument): Accepts {
     try {
       return schemas.every((schema) => isValid(schema, value));
     } catch (error) {
+      if (error instanceof RangeError) throw new UnusableSchema("The schema has a $ref that leads back to itself.");
       throw new UnusableSchema(`The validator cannot work with the schema (${String(error)}).`);
     }
   };

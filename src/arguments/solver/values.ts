@@ -1,117 +1,129 @@
+import { branches, literalsOf, typesOf } from "../../system/schema/branches.ts";
+import {
+  collect,
+  type JsonType,
+  MAX_SCHEMA_DEPTH,
+  NEVER,
+  NUMBER_BOUNDS,
+  type Schema,
+  type SchemaDocument,
+} from "../../system/schema/schema.ts";
+import { fingerprint, isObject, unique } from "../../system/values.ts";
 import { isHarmless } from "./addresses.ts";
-import { branches, consequences } from "./branches.ts";
+import { proposeArrays } from "./arrays.ts";
 import { addressKind } from "./formats.ts";
-import { propose } from "./propose.ts";
-import { collect, MAX_SCHEMA_DEPTH, type Schema, type SchemaDocument, UnusableSchema } from "./schema.ts";
-import { fingerprint, isShallow, type Place, type Search, toSequence } from "./search.ts";
-import type { Accepts } from "./validator.ts";
+import { proposeNumbers } from "./numbers.ts";
+import { proposeObjects } from "./objects.ts";
+import { giveUp, isShallow, type Place, type Search, UNSATISFIED } from "./search.ts";
+import { proposeStrings } from "./strings.ts";
+import { createValidator } from "./validator.ts";
 
-const MAX_MISSES_IN_A_ROW = 64;
-const MAX_GUESSES = 50_000;
 const MAX_RECURSION = 2;
 
-export type TrackedSearch = Search & { guesses: number; cause?: { sentence: string } };
+/** Each gives guesses, best first. The validator picks among them. */
+const PROPOSERS: Record<JsonType, (parts: Schema[], place: Place, search: Search) => Iterable<unknown>> = {
+  string: proposeStrings,
+  number: proposeNumbers,
+  integer: proposeNumbers,
+  boolean: () => [false, true],
+  object: proposeObjects,
+  array: proposeArrays,
+  null: () => [null],
+};
 
-export function createSearch({ definitions }: SchemaDocument, accepts: Accepts): TrackedSearch {
-  const search: TrackedSearch = {
-    definitions,
-    accepts,
-    guesses: 0,
-    values: (schemas, place) => toSequence(distinct(validValues(schemas, place, search))),
-    giveUp({ path }, reason) {
-      search.cause = { sentence: `${path ? `The parameter "${path}"` : "The schema"} ${reason}.` };
+/** Keywords that show which type was meant where `type` is missing. */
+const TELLING_KEYWORDS: [JsonType, readonly (keyof Schema)[]][] = [
+  ["object", ["properties", "required", "patternProperties", "additionalProperties", "minProperties"]],
+  ["array", ["items", "prefixItems", "contains", "minItems"]],
+  ["number", NUMBER_BOUNDS],
+];
+
+export function createSearch(document: SchemaDocument): Search {
+  const search: Search = {
+    document,
+    accepts: createValidator(document),
+    valueFor(schemas, place, fits = () => true) {
+      const earlierCause = search.cause;
+      // Empty values make a tool skip its work, so they are the last resort.
+      const empty: unknown[] = [];
+      for (const value of guesses(schemas, place, search)) {
+        if (place.taken?.has(fingerprint(value)) || !search.accepts(schemas, value) || !fits(value)) continue;
+        if (!isEmpty(value)) return value;
+        empty.push(value);
+      }
+      if (empty.length > 0) return empty.find((value) => value !== null) ?? null;
+      if (search.cause === earlierCause) giveUp(search, place, UNSATISFIED);
+      return undefined;
     },
   };
   return search;
 }
 
-function* validValues(schemas: Schema[], place: Place, search: TrackedSearch): Generator {
-  if (place.ancestors.length > MAX_SCHEMA_DEPTH) {
-    return search.giveUp(place, `is nested more than ${MAX_SCHEMA_DEPTH} levels deep`);
-  }
-  const all = branches(schemas, search);
-  const finite = all.filter((parts) => !parts.some((part) => timesEntered(part, place) >= MAX_RECURSION));
-  if (all.length === 0) return search.giveUp(place, "allows no value");
-  if (finite.length === 0) return search.giveUp(place, "must contain itself without end");
+function* guesses(schemas: Schema[], place: Place, search: Search): Generator {
+  if (place.ancestors.length > MAX_SCHEMA_DEPTH)
+    return giveUp(search, place, `is nested more than ${MAX_SCHEMA_DEPTH} levels deep`);
+  const isRecursive = (part: Schema): boolean =>
+    place.ancestors.filter((parts) => parts.includes(part)).length >= MAX_RECURSION;
+  const all = branches(schemas, search.document).filter((parts) => !parts.includes(NEVER));
+  const finite = all.filter((parts) => !parts.some(isRecursive));
+  if (finite.length === 0)
+    return giveUp(search, place, all.length > 0 ? "must contain itself without end" : "allows no value");
 
-  if (!isShallow(place) && isNullableLink(finite) && search.accepts(schemas, null)) yield null;
+  // A `$ref` or null is the usual shape of a link in a recursive type.
+  const parts = unique(finite.flat());
+  if (!isShallow(place) && parts.some(({ $ref }) => $ref) && search.accepts(schemas, null)) return yield null;
 
+  const kind = addressKind(place.name, collect(parts, "format"));
+  const examples = collect(parts, "examples")
+    .flat()
+    .filter((value) => !isEmpty(value) && JSON.stringify(value) !== "{}" && isHarmless(value, kind));
   // An example of the whole arguments would leave optional parameters out, so it comes last.
-  const isTop = place.ancestors.length === 0;
-  const examples = usableExamples(finite.flat(), place).filter((value) => search.accepts(schemas, value));
-  const invented = finite.map((parts) => branchValues(parts, place, search));
-  yield* emptyLast(isTop ? [...invented, examples] : [examples, ...invented]);
+  if (place.ancestors.length > 0) yield* examples;
+  for (const branch of finite) yield* branchGuesses(branch, place, search);
+  yield* examples;
 }
 
-function* branchValues(parts: Schema[], place: Place, search: TrackedSearch): Generator {
-  const earlierCause = search.cause;
-  const followed = new Set<Schema>();
-  let missed = false;
-
-  for (const series of propose(parts, place, search)) {
-    let misses = 0;
-    for (const value of series) {
-      if (++search.guesses > MAX_GUESSES) {
-        throw new UnusableSchema(`The schema is too intricate: ${MAX_GUESSES} guesses gave no valid arguments.`);
-      }
-      if (search.accepts(parts, value)) {
-        misses = 0;
-        yield value;
-        continue;
-      }
-      missed = true;
-      if (++misses > MAX_MISSES_IN_A_ROW) break;
-
+/** A guess may bring a conditional rule into force, and the guesses that follow it then obey that rule too. */
+function* branchGuesses(parts: Schema[], place: Place, search: Search): Generator {
+  const literals = literalsInOrder(parts);
+  if (literals) return yield* literals;
+  const followed = new Set(parts);
+  for (const type of likelyTypes(parts)) {
+    for (const value of PROPOSERS[type](parts, place, search)) {
       const demanded = consequences(parts, value, search);
-      if (demanded.every((schema) => followed.has(schema))) continue;
-      for (const schema of demanded) followed.add(schema);
-      for (const stricter of branches([...parts, ...demanded], search)) yield* branchValues(stricter, place, search);
+      if (!search.accepts(demanded, value) && demanded.some((schema) => !followed.has(schema))) {
+        for (const schema of demanded) followed.add(schema);
+        for (const stricter of branches([...parts, ...demanded], search.document))
+          yield* branchGuesses(stricter, place, search);
+      }
+      yield value;
     }
   }
-  // Without a miss there was nothing to try, and whoever found that out has said why.
-  if (missed || search.cause === earlierCause) search.giveUp(place, "has rules that no value was found to satisfy");
 }
 
-/** Whether these branches are a `$ref` or null, the usual shape of a link in a recursive type. */
-function isNullableLink(all: Schema[][]): boolean {
-  const parts = all.flat();
-  return collect(parts, "$ref").length > 0 && collect(parts, "type").flat().includes("null");
+function consequences(parts: Schema[], value: unknown, { accepts }: Search): Schema[] {
+  return parts
+    .flatMap((part) => [
+      part.if && (accepts([part.if], value) ? part.then : part.else),
+      ...Object.entries(part.dependentSchemas ?? {}).map(([name, schema]) =>
+        isObject(value) && Object.hasOwn(value, name) ? schema : undefined,
+      ),
+    ])
+    .filter((schema): schema is Schema => schema !== undefined && !parts.includes(schema));
 }
 
-function timesEntered(part: Schema, place: Place): number {
-  return place.ancestors.filter((parts) => parts.includes(part)).length;
+/** One that switches a flag on, or may be a real address, comes last. */
+export function literalsInOrder(parts: Schema[]): unknown[] | undefined {
+  const boldness = (value: unknown): number => Number(value === true || !isHarmless(value));
+  return literalsOf(parts)?.toSorted((a, b) => boldness(a) - boldness(b));
 }
 
-function usableExamples(parts: Schema[], place: Place): unknown[] {
-  const examples = collect([...new Set(parts)], "examples").flat();
-  return examples.filter(
-    (value) =>
-      !isEmpty(value) &&
-      fingerprint(value) !== "{}" &&
-      isHarmless(value, addressKind(place.name, collect(parts, "format"))),
+function likelyTypes(parts: Schema[]): JsonType[] {
+  if (parts.some(({ type }) => type)) return typesOf(parts);
+  const told = TELLING_KEYWORDS.filter(([, keywords]) =>
+    keywords.some((keyword) => collect(parts, keyword).length > 0),
   );
-}
-
-function* distinct(values: Iterable<unknown>): Generator {
-  const seen = new Set<string>();
-  for (const value of values) {
-    const key = fingerprint(value);
-    if (seen.has(key)) continue;
-    seen.add(key);
-    yield value;
-  }
-}
-
-/** Empty values make a tool skip its work, so they are the last resort. */
-function* emptyLast(sources: Iterable<unknown>[]): Generator {
-  const empty: unknown[] = [];
-  for (const source of sources) {
-    for (const value of source) {
-      if (isEmpty(value)) empty.push(value);
-      else yield value;
-    }
-  }
-  yield* empty.sort((a, b) => Number(a === null) - Number(b === null));
+  return unique([...told.map(([type]) => type), ...typesOf(parts)]);
 }
 
 function isEmpty(value: unknown): boolean {

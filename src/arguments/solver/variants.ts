@@ -1,14 +1,11 @@
+import { isDeepStrictEqual } from "node:util";
 import { isSelector } from "../../evidence/selectors.ts";
-import type { JsonObject } from "../../system/values.ts";
-import { branches } from "./branches.ts";
-import { wordsOf } from "./formats.ts";
-import { declaredNames, propertyPlace, propertySchemas } from "./properties.ts";
-import { allowedLiterals, allowedTypes } from "./propose.ts";
-import type { Schema, SchemaDocument } from "./schema.ts";
-import { fingerprint, type Search, TOP } from "./search.ts";
-import { detach, solve } from "./solve.ts";
-import type { Accepts } from "./validator.ts";
-import { createSearch } from "./values.ts";
+import { branches, typesOf } from "../../system/schema/branches.ts";
+import type { Schema } from "../../system/schema/schema.ts";
+import { isObject, type JsonObject, wordsOf } from "../../system/values.ts";
+import { declaredNames, propertyPlace, propertySchemas } from "./objects.ts";
+import { detach, type Search, TOP } from "./search.ts";
+import { literalsInOrder } from "./values.ts";
 
 const MAX_ACTIONS = 40;
 const MAX_OPTIONS = 12;
@@ -21,41 +18,37 @@ export interface Variants {
   options: JsonObject[];
 }
 
-export function variantsOf(base: JsonObject, document: SchemaDocument, accepts: Accepts): Variants {
-  const search = createSearch(document, accepts);
-  const shapes = branches([document.root], search);
-  const seen = new Set([fingerprint(base)]);
+export function variantsOf(base: JsonObject, search: Search): Variants {
+  const { accepts, document } = search;
+  const shapes = branches([document.root], document);
+  const seen = [base];
+  const solved = (demands: Schema[]): unknown => search.valueFor([...demands, { type: ["object"] }], TOP);
 
-  function firstNew(changes: Iterable<JsonObject>, limit: number): JsonObject[] {
-    const variants: JsonObject[] = [];
+  function firstNew(changes: Iterable<unknown>, limit: number): JsonObject[] {
+    const start = seen.length;
     for (const variant of changes) {
-      if (seen.has(fingerprint(variant))) continue;
-      seen.add(fingerprint(variant));
-      if (variants.push(detach(variant)) === limit) break;
+      if (!isObject(variant) || seen.some((earlier) => isDeepStrictEqual(earlier, variant))) continue;
+      if (seen.push(detach(variant)) - start === limit) break;
     }
-    return variants;
+    return seen.slice(start);
   }
 
-  function* solved(demands: Schema[]): Generator<JsonObject> {
-    const made = solve(document, accepts, demands);
-    if ("args" in made) yield made.args;
-  }
-
-  function* otherValues(parts: Schema[], names: string[]): Generator<JsonObject> {
-    const isBaseShape = accepts(parts, base);
+  function* otherValues(parts: Schema[], names: string[]): Generator {
     for (const name of names) {
-      for (const value of choices(parts, name, base, search)) {
-        if (Object.hasOwn(base, name) && fingerprint(value) === fingerprint(base[name])) continue;
+      for (const value of choices(parts, name, base[name], search)) {
+        if (value === undefined || value === null || value === "" || isDeepStrictEqual(value, base[name])) continue;
         const changed = { ...base, [name]: value };
-        if (isBaseShape && accepts([document.root], changed)) yield changed;
-        else yield* solved([...parts, { required: [name], properties: { [name]: { enum: [value] } } }]);
+        if (accepts(parts, base) && accepts([document.root], changed)) yield changed;
+        else yield solved([...parts, { required: [name], properties: { [name]: { enum: [value] } } }]);
       }
     }
   }
 
-  function* actions(): Generator<JsonObject> {
-    for (const parts of shapes) yield* otherValues(parts, selectorsIn(declaredNames(parts)));
-    if (shapes.length > 1) for (const parts of shapes) yield* solved(parts);
+  function* actions(): Generator {
+    // Shorter names first, so that `action` comes before `contentType`.
+    const byLength = (a: string, b: string): number => wordsOf(a).length - wordsOf(b).length;
+    for (const parts of shapes) yield* otherValues(parts, declaredNames(parts).filter(maySelect).sort(byLength));
+    if (shapes.length > 1) for (const parts of shapes) yield solved(parts);
   }
 
   const baseShape = shapes.find((parts) => accepts(parts, base)) ?? [];
@@ -64,33 +57,17 @@ export function variantsOf(base: JsonObject, document: SchemaDocument, accepts: 
 }
 
 /** Each literal of a parameter, both booleans, and one value for each other branch of its union. */
-function* choices(parts: Schema[], name: string, base: JsonObject, search: Search): Generator {
-  const alternatives = branches(propertySchemas(parts, name), search);
-  for (const alternative of alternatives) {
-    const literals = allowedLiterals(alternative);
-    if (literals) {
-      yield* literals.filter(isWorthSending);
-      continue;
-    }
-    const isTyped = alternative.some((part) => part.type);
-    const types = isTyped ? allowedTypes(alternative).filter((type) => type !== "null") : [];
-    for (const type of types) {
+function* choices(parts: Schema[], name: string, current: unknown, search: Search): Generator {
+  for (const alternative of branches(propertySchemas(parts, name), search.document)) {
+    const literals = literalsInOrder(alternative);
+    yield* literals ?? [];
+    for (const type of !literals && alternative.some((part) => part.type) ? typesOf(alternative) : []) {
       const narrowed = [...alternative, { type: [type] }];
       if (type === "boolean") yield* [false, true];
-      else if (alternatives.length * types.length > 1 && !search.accepts(narrowed, base[name])) {
-        yield* [search.values(narrowed, propertyPlace(parts, name, TOP))(0)].filter(isWorthSending);
-      }
+      else if (current !== undefined && !search.accepts(narrowed, current))
+        yield search.valueFor(narrowed, propertyPlace(parts, name, TOP));
     }
   }
-}
-
-function isWorthSending(value: unknown): boolean {
-  return value !== undefined && value !== null && value !== "";
-}
-
-/** Shorter names first, so that `action` comes before `contentType`. */
-function selectorsIn(names: string[]): string[] {
-  return names.filter(maySelect).sort((a, b) => wordsOf(a).length - wordsOf(b).length);
 }
 
 /** A name such as `contentType` may choose what a tool does too. */

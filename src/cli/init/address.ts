@@ -1,6 +1,6 @@
 import { judgeCall } from "../../diagnosis/judge-call.ts";
 import { STAND_IN_URL } from "../../evidence/stand-in.ts";
-import { argumentsValidator } from "../../arguments/solver/make.ts";
+import { validatorOf } from "../../arguments/solver/make.ts";
 import { proveChange } from "../../engine/change.ts";
 import { setupOf } from "../../engine/stack.ts";
 import type { Checker } from "../../check/checker.ts";
@@ -30,7 +30,7 @@ export async function takesMockAddress(checker: Checker, { madeUp, plugins }: Pr
       ({ call, requests, obstacle }) =>
         !obstacle && !call?.after && requests.some(({ host }) => STAND_IN_URL.endsWith(host)),
     );
-    return schema && argumentsValidator(schema)(pluginConfig[id]) && sender?.call ? sender.call : [];
+    return schema && validatorOf(schema)(pluginConfig[id]) && sender?.call ? sender.call : [];
   });
   if (calls.length === 0 || calls.length < concerned.length || stack.isSpent()) return false;
 

@@ -40,6 +40,7 @@ test.each([
   { ...closed({}, ["x-id"]), patternProperties: { "^x-": TEXT } },
   schemaOf({}, ["unlisted"]),
   { $ref: "#/$defs/tree" },
+  { ...TEXT, allOf: Array.from({ length: 11 }, () => ({ anyOf: [{ type: "null" }, TEXT] })) },
   { $ref: "#/$defs/missing" },
 ])("%j is no proof", (city) => {
   const node = { $ref: "#/$defs/tree" };

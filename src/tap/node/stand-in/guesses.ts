@@ -1,5 +1,5 @@
 import { STAND_IN_URL } from "../../../evidence/stand-in.ts";
-import { isObject } from "../../../system/values.ts";
+import { isObject, wordsOf } from "../../../system/values.ts";
 
 export const OBJECT = Symbol("object");
 export const LIST = Symbol("list");
@@ -52,11 +52,7 @@ const BY_NAME: [RegExp, (text: string, id: string) => Guess[]][] = [
 
 /** Likeliest first. An object is the best guess for the unknown, since how the tool uses it then tells what it should be. */
 export function guessesFor(name: string, id: string, { before, after }: Reading): Guess[] {
-  const words = name
-    .replaceAll(/([a-z\d])([A-Z])/g, "$1 $2")
-    .replaceAll(/[^A-Za-z\d]+/g, " ")
-    .trim()
-    .toLowerCase();
+  const words = wordsOf(name).join(" ");
   const text = textFor(name);
   const byName = BY_NAME.find(([pattern]) => pattern.test(words))?.[1](text, id) ?? [OBJECT, text, LIST, 1, true];
   if (byName[0] === undefined) return byName;

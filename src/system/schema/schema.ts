@@ -4,15 +4,19 @@ export const MAX_SCHEMA_DEPTH = 64;
 export const JSON_TYPES = ["string", "number", "integer", "boolean", "object", "array", "null"] as const;
 export type JsonType = (typeof JSON_TYPES)[number];
 export const NUMBER_BOUNDS = ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"] as const;
-export const SIZE_BOUNDS = [
-  "minLength",
-  "maxLength",
-  "minItems",
-  "maxItems",
+/** The keywords for the least and the most that a value of each type may be or hold. */
+export const BOUNDS = {
+  string: ["minLength", "maxLength"],
+  number: ["minimum", "maximum"],
+  integer: ["minimum", "maximum"],
+  array: ["minItems", "maxItems"],
+  object: ["minProperties", "maxProperties"],
+} as const;
+export const NUMERIC_KEYWORDS = [
+  ...NUMBER_BOUNDS,
+  ...Object.values(BOUNDS).flat(),
   "minContains",
   "maxContains",
-  "minProperties",
-  "maxProperties",
 ] as const;
 export const SUBSCHEMA_KEYWORDS = [
   "items",
@@ -29,10 +33,10 @@ export const SUBSCHEMA_KEYWORDS = [
 export const SUBSCHEMA_LIST_KEYWORDS = ["allOf", "anyOf", "oneOf", "prefixItems"] as const;
 export const SUBSCHEMA_MAP_KEYWORDS = ["properties", "patternProperties", "dependentSchemas"] as const;
 
-type SizeBound = (typeof SIZE_BOUNDS)[number];
+type Bound = (typeof NUMERIC_KEYWORDS)[number];
 
 /** Draft 2020-12 with one spelling for each rule: `const` is an `enum`, and `default` is the first of `examples`. */
-export type Schema = { [Keyword in (typeof NUMBER_BOUNDS)[number] | SizeBound]?: number } & {
+export type Schema = { [Keyword in Bound]?: number } & {
   [Keyword in (typeof SUBSCHEMA_KEYWORDS)[number]]?: Schema;
 } & { [Keyword in (typeof SUBSCHEMA_LIST_KEYWORDS)[number]]?: Schema[] } & {
   [Keyword in (typeof SUBSCHEMA_MAP_KEYWORDS)[number]]?: Record<string, Schema>;
@@ -66,8 +70,9 @@ export function collect<Keyword extends keyof Schema>(
     .filter((value): value is NonNullable<Schema[Keyword]> => value !== undefined);
 }
 
-export function sizeRange(parts: Schema[], lower: SizeBound, upper: SizeBound): { min: number; max: number } {
-  return { min: Math.max(0, ...collect(parts, lower)), max: Math.min(...collect(parts, upper)) };
+/** The tightest bounds that `parts` give, or infinite ones. */
+export function rangeOf(parts: Schema[], lower: Bound, upper: Bound): { min: number; max: number } {
+  return { min: Math.max(...collect(parts, lower)), max: Math.min(...collect(parts, upper)) };
 }
 
 /** JSON Schema asks for Unicode mode, but zod copies patterns such as `\-` that compile only without it. */

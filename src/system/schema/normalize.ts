@@ -1,16 +1,15 @@
 import { isDeepStrictEqual } from "node:util";
-import { targetOf } from "../../system/references.ts";
-import { isObject, type JsonObject } from "../../system/values.ts";
+import { targetOf } from "../references.ts";
+import { isObject, type JsonObject } from "../values.ts";
 import {
   compilePattern,
   JSON_TYPES,
   type JsonType,
   MAX_SCHEMA_DEPTH,
   NEVER,
-  NUMBER_BOUNDS,
+  NUMERIC_KEYWORDS,
   type Schema,
   type SchemaDocument,
-  SIZE_BOUNDS,
   SUBSCHEMA_KEYWORDS,
   SUBSCHEMA_LIST_KEYWORDS,
   SUBSCHEMA_MAP_KEYWORDS,
@@ -33,7 +32,7 @@ export function normalize(source: unknown): SchemaDocument {
   const targets = new Map<unknown, { key: string; depth: number }>();
 
   function convert(node: unknown, depth: number): Schema {
-    if (node === false) return NEVER;
+    if (node === false || (isObject(node) && (node.not === true || isDeepStrictEqual(node.not, {})))) return NEVER;
     if (typeof node === "string") return typeRule({ type: node });
     if (!isObject(node)) return {};
     if (depth > MAX_SCHEMA_DEPTH) throw new UnusableSchema(TOO_DEEP);
@@ -59,26 +58,7 @@ export function normalize(source: unknown): SchemaDocument {
   const definitions = new Map<string, Schema>();
   // Converting one target may add more, which this loop then reaches.
   for (const [target, { key, depth }] of targets) definitions.set(key, convert(target, depth));
-  rejectLoops(definitions);
   return { root, definitions };
-}
-
-/** A `$ref` that leads back to itself without entering a property or an item would keep a validator busy for ever. */
-function rejectLoops(definitions: Map<string, Schema>): void {
-  const cleared = new Set<Schema>();
-
-  function visit(schema: Schema | undefined, trail: Schema[]): void {
-    if (!schema || cleared.has(schema)) return;
-    if (trail.includes(schema)) throw new UnusableSchema("The schema has a $ref that leads back to itself.");
-    if (trail.length > MAX_SCHEMA_DEPTH) throw new UnusableSchema(TOO_DEEP);
-    const { $ref = "", allOf = [], anyOf = [], oneOf = [], dependentSchemas = {} } = schema;
-    const conditions = [schema.not, schema.if, schema.then, schema.else, ...Object.values(dependentSchemas)];
-    for (const next of [definitions.get($ref), ...allOf, ...anyOf, ...oneOf, ...conditions])
-      visit(next, [...trail, schema]);
-    cleared.add(schema);
-  }
-
-  for (const definition of definitions.values()) visit(definition, []);
 }
 
 /** Replaces the spellings of drafts before 2020-12. */
@@ -102,7 +82,7 @@ function modernize(node: JsonObject): JsonObject {
 
 function valueRules(node: JsonObject): Schema {
   const schema = typeRule(node);
-  for (const keyword of [...NUMBER_BOUNDS, ...SIZE_BOUNDS]) {
+  for (const keyword of NUMERIC_KEYWORDS) {
     const bound = node[keyword];
     if (typeof bound === "number" && Number.isFinite(bound) && (keyword !== "multipleOf" || bound > 0)) {
       schema[keyword] = bound;

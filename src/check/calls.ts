@@ -55,11 +55,11 @@ async function attemptAll(
       const subject = subjects.find(({ plugin }) => plugin.id === attempt.plugin);
       const earlier = fullest.get(evidence.tool);
       const call = judgeCall(beside(evidence, earlier), subject);
+      checker.onAttempt?.(attempt, call, checker.tallies.of(attempt.plugin, attempt.tool));
       // An experiment only throws light on the call that it repeats.
       judged.set(attempt, attempt.repeats ? judgeCall(beside(attempt.repeats, evidence), subject) : call);
       if (attempt.repeats) continue;
       if (!earlier || sizeOf(evidence) > sizeOf(earlier)) fullest.set(evidence.tool, evidence);
-      checker.onAttempt?.(attempt, call, checker.tallies.of(attempt.plugin, attempt.tool));
       // It counts at once, so that the tool is not called again.
       if (evidence.disruption) checker.tallies.add(call);
     }

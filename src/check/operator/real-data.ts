@@ -15,10 +15,10 @@ const QUOTED_LENGTH = 2000;
 export function withholdAnswer(secrets: Secrets, { after = [] }: PlannedCall, call: CallEvidence): void {
   for (const { call: giver, gave } of after) secrets.withhold(`answer of ${giver.tool}`, gave?.value ?? "");
   const { tool, executions = [], model } = call;
-  for (const { outcome, crashes } of executions) {
+  for (const { outcome, crashes, caught = [] } of executions) {
     const said = outcome?.kind === "threw" ? [outcome.message] : [outcome?.text, outcome?.data];
     const delivered = model.result?.isHostError === false ? model.result.text : undefined;
-    withholdAll(secrets, tool, [...said, delivered], crashes);
+    withholdAll(secrets, tool, [...said, delivered, ...caught.map(({ message }) => message)], crashes);
   }
 }
 

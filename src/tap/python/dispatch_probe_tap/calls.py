@@ -3,6 +3,7 @@
 import functools
 import inspect
 import os
+import sys
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -91,7 +92,8 @@ class Run:
         return [
             {"message": str(error)[:MAX_TEXT], "byOwnCode": crashes.met_catch_all(error, self.call.plugin)}
             for error, requests in self._tracer.errors[-MAX_CAUGHT:]
-            if error is not thrown and requests == len(self.call.requests)
+            if error is not thrown and requests == len(self.call.requests) and not self.call.has_written
+            if not isinstance(error, (StopIteration, StopAsyncIteration, GeneratorExit))
         ]
 
     def _place_of_target(self) -> Json:
@@ -100,6 +102,14 @@ class Run:
         if not code or owner_of(code.co_filename) is not self.call.plugin:
             return {}
         return {"at": {"file": os.path.relpath(code.co_filename, self.call.plugin.root), "line": code.co_firstlineno}}
+
+
+def _note_write(event: str, args: tuple[Any, ...]) -> None:
+    if turn.call and event == "open" and args[2] & os.O_ACCMODE:
+        turn.call.has_written = True
+
+
+sys.addaudithook(_note_write)
 
 
 def wrap_handler(plugin: Plugin, tool: str, handler: Callable[..., Any]) -> Callable[..., Any]:

@@ -27,6 +27,7 @@ class Call:
     requests: list[Json] = field(default_factory=list)
     reached_outside: bool = False
     has_met_error: bool = False
+    has_written: bool = False
 
 
 @dataclass

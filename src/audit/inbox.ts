@@ -4,13 +4,13 @@ import { once } from "node:events";
 import { type AddressInfo, createServer } from "node:net";
 import { json } from "node:stream/consumers";
 import { z } from "zod";
-import type { Entry } from "./log.ts";
 
 const entrySchema = z.object({
   runId: z.string(),
   callId: z.string(),
   tool: z.string(),
   hook: z.enum(["before", "after"]),
+  /** How the call ended, once it has. */
   ending: z
     .object({
       turnId: z.string(),
@@ -23,6 +23,9 @@ const entrySchema = z.object({
     })
     .optional(),
 });
+
+/** What one firing of a hook adds. It may still hold secrets. */
+export type Entry = z.output<typeof entrySchema>;
 
 /** Code under test can reach it too, so it answers nothing, and drops whatever is no entry. */
 export async function openInbox(take: (entry: Entry) => void): Promise<{ address: string; close(): void }> {

@@ -1,20 +1,9 @@
 import type { AuditRow } from "../evidence/call.ts";
 import { redactArguments, redactText, type Secrets } from "../evidence/secrets.ts";
 import type { KitError } from "../system/errors.ts";
+import type { Entry } from "./inbox.ts";
 
-export interface HookRow {
-  id: number;
-  runId: string;
-  callId: string;
-  tool: string;
-  hook: "before" | "after";
-}
-
-/** What one firing of a hook adds. It may still hold secrets. */
-export interface Entry extends Omit<HookRow, "id"> {
-  /** How the call ended, once it has. */
-  ending?: Omit<AuditRow, "id" | "runId" | "callId" | "eventType">;
-}
+export type HookRow = { id: number } & Omit<Entry, "ending">;
 
 export interface AuditLog {
   /** A call that already has its row keeps it; the second hook shows in `audit_hooks`. */
@@ -46,12 +35,8 @@ export function auditLogOn(query: Query): AuditLog {
     );
   return {
     async append({ runId, callId, tool, hook, ending }, secrets) {
-      const call = [runId, callId];
-      await insert("INSERT INTO audit_hooks (run_id, call_id, tool, hook) VALUES ($1, $2, $3, $4)", [
-        ...call,
-        tool,
-        hook,
-      ]);
+      const firing = [runId, callId, tool, hook];
+      await insert("INSERT INTO audit_hooks (run_id, call_id, tool, hook) VALUES ($1, $2, $3, $4)", firing);
       if (!ending) return;
       const { turnId, agent, plugin, outcome, durationMs } = ending;
       const args = readableJson(redactArguments(ending.arguments, secrets));
@@ -59,7 +44,7 @@ export function auditLogOn(query: Query): AuditLog {
       await insert(
         `INSERT INTO audit_log (run_id, call_id, turn_id, agent, plugin, event_type, outcome, duration_ms, arguments, error)
          VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT (run_id, turn_id, call_id) DO NOTHING`,
-        [...call, turnId, agent, plugin, `tool.${tool}`, outcome, durationMs, args, error],
+        [runId, callId, turnId, agent, plugin, `tool.${tool}`, outcome, durationMs, args, error],
       );
     },
     rows: (runId, afterId = 0) =>

@@ -12,11 +12,7 @@ export interface ModelClient {
 export function connectModel(url: string): ModelClient {
   const ask = async <Answer>(method: string, path: string, body?: unknown): Promise<Answer> => {
     try {
-      return await requestJson<Answer>(url + path, {
-        method,
-        body,
-        signal: AbortSignal.timeout(30_000),
-      });
+      return await requestJson<Answer>(url + path, { method, body, signal: AbortSignal.timeout(30_000) });
     } catch (error) {
       throw new KitError(`fake-Ollama at ${url} does not answer: ${messageOf(error)}`);
     }

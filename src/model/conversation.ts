@@ -7,30 +7,9 @@ export interface ToolCall {
   args: JsonObject;
 }
 
-export interface Message {
-  role: string;
-  text: string;
-  toolCalls: (Omit<ToolCall, "id"> & { id?: string })[];
-  /** The call that a tool message answers, where the API says so. */
-  answers?: string;
-  /** The tool that a tool message comes from, where the API says so. */
-  from?: string;
-}
-
-export interface OfferedTool {
-  name: string;
-  description?: string;
-  schema: unknown;
-}
-
-/** A chat request, the same for both APIs. */
-export interface Conversation {
-  model: string;
-  stream: boolean | undefined;
-  messages: Message[];
-  tools: OfferedTool[];
-}
-
+export type Message = z.output<typeof message>;
+export type OfferedTool = z.output<typeof offeredTool>;
+export type Conversation = z.output<typeof chatRequest>;
 export type Answer = { text: string } | { toolCalls: ToolCall[] };
 
 const content = z
@@ -53,11 +32,13 @@ const message = z
     tool_call_id: z.string().nullish(),
     tool_name: z.string().nullish(),
   })
-  .transform((given): Message => ({
+  .transform((given) => ({
     role: given.role,
     text: given.content,
     toolCalls: given.tool_calls ?? [],
+    /** The call that a tool message answers, where the API says so. */
     answers: given.tool_call_id ?? undefined,
+    /** The tool that a tool message comes from, where the API says so. */
     from: given.tool_name ?? undefined,
   }));
 
@@ -69,11 +50,7 @@ const offeredTool = z
       parameters: z.unknown().optional(),
     }),
   })
-  .transform(({ function: { name, description, parameters } }): OfferedTool => ({
-    name,
-    description,
-    schema: parameters,
-  }));
+  .transform(({ function: { name, description, parameters } }) => ({ name, description, schema: parameters }));
 
 /** The two APIs' requests differ only in details that this accepts either way. */
 export const chatRequest = z
@@ -83,9 +60,4 @@ export const chatRequest = z
     messages: z.array(message),
     tools: z.array(offeredTool).nullish(),
   })
-  .transform(({ model, stream, messages, tools }): Conversation => ({
-    model,
-    stream: stream ?? undefined,
-    messages,
-    tools: tools ?? [],
-  }));
+  .transform((given) => ({ ...given, stream: given.stream ?? undefined, tools: given.tools ?? [] }));

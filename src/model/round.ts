@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { ModelEvidence } from "../evidence/call.ts";
 import { surfaceForms } from "../evidence/forms.ts";
-import type { Answer, Conversation, Message, ToolCall } from "./conversation.ts";
+import type { Message, OfferedTool, ToolCall } from "./conversation.ts";
 import type { CallExchange, Dialect, NativeRules, PlayedCall, Round } from "./dialect.ts";
 
 /** One of the model's messages with calls, as the host sent it back, and the tool messages after it. */
@@ -17,10 +17,7 @@ export function nativeDialect(rules: NativeRules): Dialect {
     forms: surfaceForms,
     roundOf: ({ messages }, asksForCalls) => currentRound(messages, rules, asksForCalls),
     formOf: ({ tools }, api) => `${api}/${rules.surfaceOf(tools)}`,
-    play(calls, { tools }, round) {
-      const { answer, attempts } = playRound(calls, { tools, round }, rules);
-      return { answer, seen: attempts.map((attempt) => rules.read(attempt)) };
-    },
+    play: (calls, { tools }, round) => playRound(calls, tools, round, rules),
   };
 }
 
@@ -44,11 +41,7 @@ function currentRound(messages: Message[], rules: NativeRules, asksForCalls: (te
  * Replays the round from its messages, and gives the model's next answer. Hosts rewrite or drop call ids, so the model's
  * calls are recognised by their order, which the replay reproduces.
  */
-function playRound(
-  calls: PlayedCall[],
-  { tools, round }: Pick<Conversation, "tools"> & { round: Round },
-  rules: NativeRules,
-): { answer: Answer; attempts: CallExchange[] } {
+function playRound(calls: PlayedCall[], tools: OfferedTool[], round: Round, rules: NativeRules): ReturnType<Dialect["play"]> {
   const attempts = calls.map((call): CallExchange => ({ call, offered: tools, exchanges: [] }));
   const due = (): { attempt: CallExchange; toolCall: ToolCall }[] =>
     attempts.flatMap((attempt) => rules.next(attempt).map((toolCall) => ({ attempt, toolCall })));
@@ -63,13 +56,10 @@ function playRound(
     }
   }
   const toolCalls = due().map(({ toolCall }) => toolCall);
-  return {
-    attempts,
-    answer:
-      toolCalls.length > 0
-        ? { toolCalls }
-        : { text: attempts.map((attempt) => replyAbout(attempt.call.name, rules.read(attempt))).join("\n") },
-  };
+  const seen = attempts.map((attempt) => rules.read(attempt));
+  if (toolCalls.length > 0) return { answer: { toolCalls }, seen };
+  const lines = attempts.map((attempt) => replyAbout(attempt.call.name, rules.read(attempt)));
+  return { answer: { text: lines.join("\n") }, seen };
 }
 
 function stepsIn(messages: Message[]): Step[] {

@@ -2,34 +2,18 @@ import { type Context, Hono } from "hono";
 import { z } from "zod";
 import type { ModelApi } from "../evidence/forms.ts";
 import { type Address, listen, type RunningServer } from "../system/http.ts";
-import { isObject, jsonIn, type JsonObject } from "../system/values.ts";
+import { jsonIn } from "../system/values.ts";
 import { chatRequest } from "./conversation.ts";
 import { ollamaChat, ollamaShow, ollamaTags } from "./ollama-api.ts";
 import { openAiChat, openAiModels } from "./openai-api.ts";
 import { Script, type ScriptOptions } from "./script.ts";
+import { scriptedCall } from "./triggers.ts";
 
 export const MODEL_NAME = "fake";
 /** So large that no host compacts a turn of many calls. */
 export const CONTEXT_LENGTH = 2_000_000;
 
-const args = z.custom<JsonObject>(isObject, "expected an object");
-const written = z.object({
-  offeredAs: z.string(),
-  as: z.union([z.object({ text: z.string() }), z.object({ name: z.string(), args })]),
-});
-const turnScript = z.object({
-  calls: z
-    .array(
-      z.object({
-        tool: z.string(),
-        args: args.optional(),
-        onlyLooks: z.boolean().optional(),
-        written: written.optional(),
-      }),
-    )
-    .optional(),
-  keepsInput: z.boolean().optional(),
-});
+const turnScript = z.object({ calls: z.array(scriptedCall).optional(), keepsInput: z.boolean().optional() });
 
 export function serveModel(options: ScriptOptions, address?: Address): Promise<RunningServer> {
   const script = new Script(options);

@@ -1,20 +1,26 @@
+import { z } from "zod";
 import { isObject, jsonIn, type JsonObject } from "../system/values.ts";
 
-export interface ScriptedCall {
-  tool: string;
-  args?: JsonObject;
-  /** The model only looks the tool up. */
-  onlyLooks?: boolean;
-  /** Present where a model writes a call in another way than by its tool's name and arguments. */
-  written?: WrittenCall;
-}
+const jsonObject = z.custom<JsonObject>(isObject, "expected an object");
 
-export interface WrittenCall {
+const writtenCall = z.object({
   /** What shows, somewhere in the request, that the tool is offered. */
-  offeredAs: string;
+  offeredAs: z.string(),
   /** A message, or a native call. */
-  as: { text: string } | { name: string; args: JsonObject };
-}
+  as: z.union([z.object({ text: z.string() }), z.object({ name: z.string(), args: jsonObject })]),
+});
+
+export const scriptedCall = z.object({
+  tool: z.string(),
+  args: jsonObject.optional(),
+  /** The model only looks the tool up. */
+  onlyLooks: z.boolean().optional(),
+  /** Present where a model writes a call in another way than by its tool's name and arguments. */
+  written: writtenCall.optional(),
+});
+
+export type WrittenCall = z.output<typeof writtenCall>;
+export type ScriptedCall = z.output<typeof scriptedCall>;
 
 /** Words that each stand for one call. */
 export type Triggers = Record<string, ScriptedCall>;

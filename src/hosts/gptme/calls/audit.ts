@@ -1,4 +1,4 @@
-import type { Entry } from "../../../audit/log.ts";
+import type { Entry } from "../../../audit/inbox.ts";
 import type { AuditRow } from "../../../evidence/call.ts";
 import type { ModelCall, RunContext } from "../../session.ts";
 import { CONTROL_TOOL } from "../facts.ts";

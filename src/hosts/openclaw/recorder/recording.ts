@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type { Entry } from "../../../audit/log.ts";
+import type { Entry } from "../../../audit/inbox.ts";
 import { runIdIn } from "../../../audit/run-mark.ts";
 import { isSecretName, namedSecretsIn } from "../../../evidence/secret-names.ts";
 import { Secrets } from "../../../evidence/secrets.ts";

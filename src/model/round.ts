@@ -41,7 +41,12 @@ function currentRound(messages: Message[], rules: NativeRules, asksForCalls: (te
  * Replays the round from its messages, and gives the model's next answer. Hosts rewrite or drop call ids, so the model's
  * calls are recognised by their order, which the replay reproduces.
  */
-function playRound(calls: PlayedCall[], tools: OfferedTool[], round: Round, rules: NativeRules): ReturnType<Dialect["play"]> {
+function playRound(
+  calls: PlayedCall[],
+  tools: OfferedTool[],
+  round: Round,
+  rules: NativeRules,
+): ReturnType<Dialect["play"]> {
   const attempts = calls.map((call): CallExchange => ({ call, offered: tools, exchanges: [] }));
   const due = (): { attempt: CallExchange; toolCall: ToolCall }[] =>
     attempts.flatMap((attempt) => rules.next(attempt).map((toolCall) => ({ attempt, toolCall })));

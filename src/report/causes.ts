@@ -1,27 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
-import { isError, type Stages } from "../rules/finding.ts";
+import { type Finding, isError } from "../rules/finding.ts";
 import { quoted, unique } from "../system/values.ts";
 import { type Group, groupBy } from "../system/group-by.ts";
-import { countRows, rowOf } from "./lookup.ts";
+import { rowOf } from "./lookup.ts";
 import type { FindingReport, Report, RunReport } from "./schema.ts";
-import { hostLabel, releasesLabel, subjectLabel, type Tone } from "./text.ts";
+import { type Entry, explanationLines, hostLabel, releasesLabel, type Tone } from "./text.ts";
 
 /** Findings that differ only in the tool or the release that they name. */
-export interface Cause {
-  plugin: string;
-  code: string;
-  tone: Tone;
-  /** Empty if it concerns the whole plugin. */
-  tools: string[];
-  /** The plugin, with its tool or the number of its tools. */
-  subject: string;
-  /** Where it occurs, unless that is everywhere, and whether the baseline has it. */
-  remarks: string[];
-  message: string;
-  fix: string;
-  stages: Stages | undefined;
-  location: FindingReport["location"];
-}
+export type Cause = Entry & Pick<Finding, "message" | "fix" | "stages" | "location">;
 
 interface InRun {
   run: RunReport;
@@ -58,7 +44,9 @@ export function remarksOn({ forms, known }: FindingReport, run: RunReport): stri
 
 function groupFindings(findings: FindingReport[]): Group<FindingReport>[] {
   const alike = groupBy(findings, (found) => [
-    kindOf(found),
+    found.code,
+    found.severity,
+    Boolean(found.known),
     found.forms?.toSorted(),
     rowOf(found) === undefined,
     nameless(found, "message", "\0"),
@@ -85,40 +73,32 @@ function remedyOf({ plugin, findings }: InRun): unknown {
 function describeAcrossReleases(report: Report, inRuns: InRun[]): Cause[] {
   const errors = inRuns.filter(({ findings }) => isError(findings[0]));
   const milder = errors.length > 0 ? inRuns.filter(({ run }) => !errors.some((error) => error.run === run)) : [];
-  const milderRuns = milder.map(({ run }) => run);
-  const remarks = milder.length > 0 ? releasesLabel(report, milderRuns).map((label) => `a warning ${label}`) : [];
+  const warnings = milder.length > 0 ? releasesLabel(report, milder).map((label) => `a warning ${label}`) : [];
   const shown = inRuns.filter((each) => !milder.includes(each));
-  return groupBy(shown, keyAcrossReleases).map((same) => {
-    const cause = describe(report, same);
-    return { ...cause, remarks: [...cause.remarks, ...remarks] };
-  });
+  return groupBy(shown, keyAcrossReleases).map((same) => describe(report, same, warnings));
 }
 
-function kindOf({ code, severity, known }: FindingReport): unknown {
-  return [code, severity, Boolean(known)];
-}
-
-function describe(report: Report, inRuns: Group<InRun>): Cause {
+function describe(report: Report, inRuns: Group<InRun>, warnings: string[]): Cause {
   const [{ run, plugin, findings }] = inRuns;
   const [first] = findings;
   const all = inRuns.flatMap((each) => each.findings);
-  const tools = unique(findings.flatMap((found) => rowOf(found) ?? []));
-  const several = tools.length > 1;
   const shared = <Field extends keyof FindingReport>(field: Field, among = all): FindingReport[Field] | undefined =>
     among.every((found) => isDeepStrictEqual(found[field], first[field])) ? first[field] : undefined;
-  const runs = inRuns.map((each) => each.run);
-  return {
-    plugin,
-    code: first.code,
-    tone: toneOf(first),
-    tools,
-    subject: subjectLabel(plugin, several ? countRows(tools) : rowOf(first)),
-    remarks: [...releasesLabel(report, runs), ...remarksOn(first, run)],
+  const told = {
     message:
       shared("message", findings) ??
       nameless(first, "message", `each of these ${first.handler ? "handlers" : "tools"}`).replace(/^each/, "Each"),
     fix: shared("fix", findings) ?? nameless(first, "fix", quoted(["<tool>"])),
     stages: shared("stages"),
+  };
+  return {
+    ...told,
+    plugin,
+    tools: unique(findings.flatMap((found) => rowOf(found) ?? [])),
+    label: first.code,
+    tone: toneOf(first),
+    remarks: [...releasesLabel(report, inRuns), ...remarksOn(first, run), ...warnings],
+    explanation: explanationLines(told),
     location: shared("location"),
   };
 }

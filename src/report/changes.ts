@@ -12,16 +12,15 @@ export interface Change {
   kind: keyof typeof kinds | "none";
   tone: Tone;
   headline: string;
-  causes: { cause: Cause; summary: string; plugins: { id: string; tools: string[] }[] }[];
+  /** A `cause` is a key of `causeSummaries`, or a code of a later release. */
+  causes: { cause: string; summary: string; plugins: { id: string; tools: string[] }[] }[];
 }
-
-/** A code, or one of `otherCauses`. */
-type Cause = string;
 
 /** A plugin on two consecutive releases. */
 type Pair = Record<"before" | "after", PluginReport | undefined>;
 
-const otherCauses = {
+const causeSummaries: Record<string, string> = {
+  ...summaries,
   absent: "The tool does not exist on one of the releases",
   broken: "The report has no finding for the tool",
   refused: "The tool now declines the call",
@@ -59,17 +58,16 @@ function changesBetween(from: RunReport, to: RunReport): Change[] {
     const { tone, phrase, causesOf } = kinds[kind];
     const changed = tools.flatMap((tool) => unique(causesOf(tool.pair, tool.name)).map((cause) => ({ tool, cause })));
     const names = unique(changed.map(({ tool }) => tool)).map(({ name }) => name);
-    const total = names.length;
     const causes = groupBy(changed, ({ cause }) => cause).map((same) => ({
       cause: same[0].cause,
-      summary: summaryOf(same[0].cause),
+      summary: causeSummaries[same[0].cause] ?? same[0].cause,
       plugins: groupBy(same, ({ tool }) => tool.id).map((group) => ({
         id: group[0].tool.id,
         tools: group.map(({ tool }) => tool.name),
       })),
     }));
-    const headline = `${countRows(names)} ${total === 1 ? "is" : "are"} ${phrase} in ${step}`;
-    return total > 0 ? [{ kind, tone, headline, causes }] : [];
+    const headline = `${countRows(names)} ${names.length === 1 ? "is" : "are"} ${phrase} in ${step}`;
+    return names.length > 0 ? [{ kind, tone, headline, causes }] : [];
   });
   return changes.length > 0
     ? changes
@@ -81,11 +79,7 @@ function stepLabel({ host: from }: RunReport, { host: to }: RunReport): string {
   return `the ${backwards ? "downgrade" : "upgrade"} from ${hostLabel(from)} to ${to.version}`;
 }
 
-function summaryOf(cause: Cause): string {
-  return ({ ...summaries, ...otherCauses } as Record<string, string>)[cause] ?? cause;
-}
-
-function lost({ before, after }: Pair, name: string): Cause[] {
+function lost({ before, after }: Pair, name: string): string[] {
   const [was, now] = [toolIn(before, name), toolIn(after, name)];
   if (now && now.verdict !== "broken") return [];
   // A fault that only a call shows may have been there on the release that made none.
@@ -94,26 +88,26 @@ function lost({ before, after }: Pair, name: string): Cause[] {
 }
 
 /** It is broken now, and nothing shows whether it worked before. */
-function surfaced(pair: Pair, name: string): Cause[] {
+function surfaced(pair: Pair, name: string): string[] {
   const isNew = toolIn(pair.before, name)?.verdict === "unprobed" && toolIn(pair.after, name)?.verdict === "broken";
   return isNew && lost(pair, name).length === 0 ? whyBroken(pair.after, name) : [];
 }
 
-function whyBroken(plugin: PluginReport | undefined, name: string): Cause[] {
+function whyBroken(plugin: PluginReport | undefined, name: string): string[] {
   const errors = errorsBehind(plugin, name).map(({ code }) => code);
   return errors.length > 0 ? errors : [toolIn(plugin, name) ? "broken" : "absent"];
 }
 
-function regained({ before, after }: Pair, name: string): Cause[] {
+function regained({ before, after }: Pair, name: string): string[] {
   return lost({ before: after, after: before }, name);
 }
 
-function unproven({ before, after }: Pair, name: string): Cause[] {
+function unproven({ before, after }: Pair, name: string): string[] {
   const now = toolIn(after, name)?.verdict;
   return toolIn(before, name)?.verdict === "dispatched" && (now === "refused" || now === "unprobed") ? [now] : [];
 }
 
-function warned({ before, after }: Pair, name: string): Cause[] {
+function warned({ before, after }: Pair, name: string): string[] {
   const concerning = (plugin: PluginReport | undefined): PluginReport["findings"] =>
     toolIn(plugin, name) ? [...findingsOf(plugin), ...findingsOf(plugin, name)] : [];
   const earlier = concerning(before).map(({ code }) => code);

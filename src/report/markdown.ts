@@ -1,12 +1,12 @@
 import { shorten, unique } from "../system/values.ts";
-import { type Cause, causesOf } from "./causes.ts";
+import { causesOf } from "./causes.ts";
 import { type Change, changesOf } from "./changes.ts";
-import { baselineOf, caveatsOf, type VerdictBasis, verdictBasesOf, type Unproven, unprovenOf } from "./notes.ts";
+import { baselineOf, caveatsOf, type VerdictBasis, verdictBasesOf, unprovenOf } from "./notes.ts";
 import { describeRequest, describeReservation } from "./proof.ts";
 import type { Report } from "./schema.ts";
 import { summaryLine } from "./summary.ts";
 import { agentTables, condensed, releaseTable, type Table } from "./tables.ts";
-import { explanationLines, listed, printable, subjectLabel, type Tone, withRemarks } from "./text.ts";
+import { type Entry, listed, printable, subjectLabel, subjectOf, type Tone, withRemarks } from "./text.ts";
 
 /** GitHub drops a step summary of more than 1 MiB. The margin is for the note on the cut. */
 const MAX_BYTES = 1_000_000;
@@ -25,19 +25,10 @@ export function renderMarkdown(report: Report): string {
     ...changesOf(report).map(changeLines),
     [escape(summaryLine(report))],
     ...caveatsOf(report).map(({ tone, text }) => [iconed(tone, text)]),
-    section(
-      "Problems",
-      (report.problems ?? []).map((problem) => `- ${iconed("bad", problem)}`),
-    ),
-    baseline
-      ? [
-          `### ${iconed(baseline.tone, baseline.text)}`,
-          "",
-          ...baseline.regressions.map((text) => `- ${iconed("bad", text)}`),
-        ]
-      : [],
-    section("Findings", causesOf(report).flatMap(causeLines)),
-    section("Refused and unprobed", unprovenOf(report).flatMap(unprovenLines)),
+    section("Problems", (report.problems ?? []).map(fault)),
+    baseline ? [`### ${iconed(baseline.tone, baseline.text)}`, "", ...baseline.regressions.map(fault)] : [],
+    section("Findings", causesOf(report).flatMap(entryLines)),
+    section("Refused and unprobed", unprovenOf(report).flatMap(entryLines)),
     section("How far the tools got", verdictBasesOf(report).flatMap(basisLines)),
     ...[releaseTable(report), ...agentTables(report)].map(tableLines),
     section("Requests", requestLines(report)),
@@ -57,12 +48,10 @@ function changeLines({ kind, tone, headline, causes }: Change): string[] {
   return [`### ${iconed(tone, headline)}`, "", ...lines];
 }
 
-function causeLines(cause: Cause): string[] {
-  return [...titleLines(cause, cause.code), ...explanationLines(cause).map(item)];
-}
-
-function unprovenLines(entry: Unproven): string[] {
-  return [...titleLines(entry, entry.verdict), ...(entry.note ? [item(entry.note)] : [])];
+function entryLines(entry: Entry): string[] {
+  const { tone, label, remarks, tools, explanation } = entry;
+  const title = `- ${iconed(tone, subjectOf(entry))} ${withRemarks(`**${label}**`, remarks.map(escape))}`;
+  return [title, ...(tools.length > 1 ? [item(listed(tools, MAX_LISTED_NAMES))] : []), ...explanation.map(item)];
 }
 
 function basisLines({ plugin, tone, remarks, madeUp, reservations }: VerdictBasis): string[] {
@@ -83,11 +72,6 @@ function requestLines({ runs }: Report): string[] {
   return unique(lines).map((line) => `- ${escape(line)}`);
 }
 
-function titleLines({ tone, subject, remarks, tools }: Cause | Unproven, label: string): string[] {
-  const title = `- ${iconed(tone, subject)} ${withRemarks(`**${label}**`, remarks.map(escape))}`;
-  return [title, ...(tools.length > 1 ? [item(listed(tools, MAX_LISTED_NAMES))] : [])];
-}
-
 function tableLines(table: Table): string[] {
   const { title, columns, rows } = condensed(table, MAX_TABLE_ROWS);
   const head = ["Plugin", "Tool", ...columns.map(escape)];
@@ -98,6 +82,10 @@ function tableLines(table: Table): string[] {
   ]);
   const lines = [head, head.map(() => "---"), ...body].map((cells) => `| ${cells.join(" | ")} |`);
   return section(title, rows.length > 0 ? lines : []);
+}
+
+function fault(text: string): string {
+  return `- ${iconed("bad", text)}`;
 }
 
 function item(text: string): string {

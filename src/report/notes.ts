@@ -2,53 +2,27 @@ import { isHandlerLabel } from "../evidence/handler.ts";
 import { count, unique } from "../system/values.ts";
 import { groupBy } from "../system/group-by.ts";
 import { failsOnShortfalls, shortfallOf } from "./failures.ts";
-import { countRows, rowsOf } from "./lookup.ts";
+import { rowsOf } from "./lookup.ts";
 import { describeMadeUp, type Reservation, reservationsOf } from "./proof.ts";
-import type { Report, ToolReport } from "./schema.ts";
-import { releasesLabel, subjectLabel, type Tone, verdictTones, withRemarks } from "./text.ts";
+import type { PluginReport, Report, ToolReport } from "./schema.ts";
+import { type Entry, type Notice, releasesLabel, subjectLabel, type Tone, verdictTones, withRemarks } from "./text.ts";
 
 const MAX_MADE_UP_NAMES = 8;
 
-export interface Notice {
-  tone: Tone;
-  text: string;
-}
-
-/** Tools or handlers of one plugin that were refused or unprobed for one reason. */
-export interface Unproven {
-  plugin: string;
-  tone: Tone;
-  verdict: string;
-  subject: string;
-  tools: string[];
-  remarks: string[];
-  note: string | undefined;
-}
-
-/** Refused tools, then unprobed ones. */
-export function unprovenOf(report: Report, isWanted: (tool: ToolReport) => boolean = () => true): Unproven[] {
-  const inRuns = (["refused", "unprobed"] as const).flatMap((verdict) =>
-    report.runs.flatMap((run) =>
-      run.plugins.flatMap((plugin) => {
-        const chosen = rowsOf(plugin).filter((tool) => tool.verdict === verdict && isWanted(tool));
-        return groupBy(chosen, ({ name, note }) => [note, isHandlerLabel(name)]).map((same) => ({
-          run,
-          entry: { plugin: plugin.id, verdict, tools: same.map(({ name }) => name), note: same[0].note },
-        }));
-      }),
-    ),
+/** Refused tools, then unprobed ones. Those of a plugin that have one reason share an entry. */
+export function unprovenOf(report: Report, isWanted: (tool: ToolReport) => boolean = () => true): Entry[] {
+  return (["refused", "unprobed"] as const).flatMap((verdict) =>
+    acrossReleases(report, (plugin) => {
+      const chosen = rowsOf(plugin).filter((tool) => tool.verdict === verdict && isWanted(tool));
+      return groupBy(chosen, ({ name, note }) => [note, isHandlerLabel(name)]).map((same) => ({
+        plugin: plugin.id,
+        tools: same.map(({ name }) => name),
+        label: verdict,
+        tone: failsOnShortfalls(report) && !isHandlerLabel(same[0].name) ? "bad" : verdictTones[verdict],
+        explanation: same[0].note ? [same[0].note] : [],
+      }));
+    }),
   );
-  return groupBy(inRuns, ({ entry }) => entry).map((same) => {
-    const [{ entry }] = same;
-    const { plugin, verdict, tools } = entry;
-    const runs = same.map(({ run }) => run);
-    return {
-      ...entry,
-      tone: failsOnShortfalls(report) && !tools.some(isHandlerLabel) ? "bad" : verdictTones[verdict],
-      subject: subjectLabel(plugin, tools.length > 1 ? countRows(tools) : tools[0]),
-      remarks: releasesLabel(report, runs),
-    };
-  });
 }
 
 /** What the verdicts of one plugin rest on, where that is less than the real thing. */
@@ -61,25 +35,18 @@ export interface VerdictBasis {
 }
 
 export function verdictBasesOf(report: Report, maxMadeUpNames = MAX_MADE_UP_NAMES): VerdictBasis[] {
-  const inRuns = report.runs.flatMap((run) =>
-    run.plugins.flatMap((plugin) => {
-      const entry = {
-        plugin: plugin.id,
-        madeUp: describeMadeUp(plugin, maxMadeUpNames),
-        reservations: reservationsOf(plugin.tools),
-      };
-      const fails = failsOnShortfalls(report) && plugin.tools.some(shortfallOf);
-      const tone: Tone = fails ? "bad" : "quiet";
-      return entry.madeUp || entry.reservations.length > 0 ? { run, entry: { ...entry, tone } } : [];
-    }),
-  );
-  return groupBy(inRuns, ({ entry }) => entry).map((same) => ({
-    ...same[0].entry,
-    remarks: releasesLabel(
-      report,
-      same.map(({ run }) => run),
-    ),
-  }));
+  return acrossReleases(report, (plugin) => {
+    const madeUp = describeMadeUp(plugin, maxMadeUpNames);
+    const reservations = reservationsOf(plugin.tools);
+    const tone: Tone = failsOnShortfalls(report) && plugin.tools.some(shortfallOf) ? "bad" : "quiet";
+    return madeUp || reservations.length > 0 ? [{ plugin: plugin.id, tone, madeUp, reservations }] : [];
+  });
+}
+
+/** What holds for a plugin on several releases is said once, with a remark that names them. */
+function acrossReleases<Said>(report: Report, say: (plugin: PluginReport) => Said[]): (Said & { remarks: string[] })[] {
+  const inRuns = report.runs.flatMap((run) => run.plugins.flatMap(say).map((said) => ({ run, said })));
+  return groupBy(inRuns, ({ said }) => said).map((same) => ({ ...same[0].said, remarks: releasesLabel(report, same) }));
 }
 
 /** How the report compares with its baseline: one headline, and each thing that got worse. */
@@ -88,7 +55,7 @@ export function baselineOf(report: Report): (Notice & { regressions: string[] })
   if (!baseline) return undefined;
   const regressions = runs.flatMap((run, index) =>
     (baseline.runs[index]?.regressions ?? []).map(({ plugin, tool, message }) =>
-      withRemarks(`${subjectLabel(plugin, tool)}: ${message}`, releasesLabel(report, [run])),
+      withRemarks(`${subjectLabel(plugin, tool)}: ${message}`, releasesLabel(report, [{ run }])),
     ),
   );
   const known = runs.flatMap(({ plugins }) => plugins.flatMap(({ findings }) => findings.filter((each) => each.known)));
@@ -105,7 +72,7 @@ export function baselineOf(report: Report): (Notice & { regressions: string[] })
 
 /** What a reader could wrongly take as checked. */
 export function caveatsOf(report: Report): Notice[] {
-  const untapped = report.runs.filter(({ driftChecked }) => driftChecked === false);
+  const untapped = report.runs.flatMap((run) => (run.driftChecked === false ? { run } : []));
   const subject = withRemarks("Drift was not checked", releasesLabel(report, untapped));
   const text = `${subject}: the plugins ran as installed, so only the tools in their manifests are counted.`;
   const texts = [...(untapped.length > 0 ? [text] : []), ...report.runs.flatMap(({ caveats = [] }) => caveats)];
@@ -125,7 +92,7 @@ function coreToolsOf(report: Report): Notice[] {
     ).map((same): Notice => {
       const subject = withRemarks(`The host's own tools for ${same.map(({ id }) => id).join(", ")}`, [
         "offered, and not called",
-        ...releasesLabel(report, [run]),
+        ...releasesLabel(report, [{ run }]),
       ]);
       return { tone: "quiet", text: `${subject}: ${same[0].coreTools?.join(", ") || "none"}` };
     }),

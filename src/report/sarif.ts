@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { severityOf } from "../rules/table/index.ts";
 import { summaries } from "../wording/summaries.ts";
 import { digestOf } from "../system/digest.ts";
-import { groupBy } from "../system/group-by.ts";
+import { type Group, groupBy } from "../system/group-by.ts";
 import { packageFacts } from "../system/package.ts";
 import { type JsonObject, mapValues } from "../system/values.ts";
 import { remarksOn } from "./causes.ts";
@@ -45,35 +45,31 @@ interface Result {
  * it, so the category names no release.
  */
 export function renderSarif(report: Report): string {
-  const hosts = groupBy(report.runs, ({ host }) => host.name).map((releases) => ({
-    name: releases[0].host.name,
-    results: resultsAcross(report, releases),
-  }));
+  const hosts = groupBy(report.runs, ({ host }) => host.name);
   const isWhole = report.complete && !report.part && !report.problems?.length && hosts.length > 0;
-  const runs = isWhole
-    ? hosts.map(({ name, results }) => ({
-        tool: sarifTool(),
-        invocations: [{ executionSuccessful: true }],
-        automationDetails: { id: posix.join("dispatch-probe", name, report.project ?? "", "/") },
-        results: groupBy(results, identityOf).flatMap((same) =>
-          same.map((result, index) => sarifResult(result, index, report)),
-        ),
-      }))
-    : [
-        partialRun(
-          report,
-          hosts.flatMap(({ results }) => results),
-        ),
-      ];
+  const runs = isWhole ? hosts.map((releases) => wholeRun(report, releases)) : [partialRun(report, hosts)];
   const log = { $schema: "https://json.schemastore.org/sarif-2.1.0.json", version: "2.1.0", runs };
   return `${JSON.stringify(log, null, 2)}\n`;
+}
+
+function wholeRun(report: Report, releases: Group<RunReport>): JsonObject {
+  return {
+    tool: sarifTool(),
+    invocations: [{ executionSuccessful: true }],
+    automationDetails: { id: posix.join("dispatch-probe", releases[0].host.name, report.project ?? "", "/") },
+    results: groupBy(resultsAcross(report, releases), identityOf).flatMap((same) =>
+      same.map((result, index) => sarifResult(result, index, report)),
+    ),
+  };
 }
 
 /**
  * GitHub does not promise to ignore a failed invocation, so a run that saw less than the whole gets another category.
  * No whole run could close an alert there, so its findings are notifications.
  */
-function partialRun({ ok, problems = [], project }: Report, results: Result[]): JsonObject {
+function partialRun(report: Report, hosts: RunReport[][]): JsonObject {
+  const { ok, problems = [], project } = report;
+  const results = hosts.flatMap((releases) => resultsAcross(report, releases));
   const notifications = [
     ...problems.map((problem) => ({ level: "error", message: sarifMessage(problem) })),
     ...results.map((result) => ({ associatedRule: { id: result.rule }, ...sarifRemark(result, project) })),
@@ -109,13 +105,9 @@ function resultsAcross(report: Report, releases: RunReport[]): Result[] {
   const all = releases.flatMap((run) => resultsOf(report, run).map((result) => ({ ...result, run })));
   return groupBy(all, identityOf).flatMap((same) => {
     const worst = WORST_FIRST.map((level) => same.findLast((each) => each.level === level)).find(Boolean);
-    const remarks = releasesLabel(
-      report,
-      same.map(({ run }) => run),
-    );
     return same
       .filter(({ run }) => run === worst?.run)
-      .map((result) => ({ ...result, text: withRemarks(result.text, remarks) }));
+      .map((result) => ({ ...result, text: withRemarks(result.text, releasesLabel(report, same)) }));
   });
 }
 

@@ -4,23 +4,19 @@ import { groupBy } from "../system/group-by.ts";
 import { countRows, errorsBehind, findingsOf, pluginIn, rowsOf, toolIn } from "./lookup.ts";
 import { reservationsOf } from "./proof.ts";
 import type { AgentReport, PluginReport, Report } from "./schema.ts";
-import { hostLabel, releaseLabel, releasesLabel, type Tone, verdictTones, withRemarks } from "./text.ts";
-
-export interface Cell {
-  tone: Tone;
-  text: string;
-}
+import { hostLabel, releaseLabel, releasesLabel, type Notice, verdictTones, withRemarks } from "./text.ts";
 
 export interface Row {
   plugin: string;
   tool: string;
-  cells: Cell[];
+  cells: Notice[];
 }
 
 export interface Table {
   title: string;
   columns: string[];
   rows: Row[];
+  footnotes?: string[];
 }
 
 /** Up to this many alike rows of a plugin are worth their names. */
@@ -46,7 +42,7 @@ export function agentTables(report: Report): Table[] {
       agents.flatMap(({ tools }) => tools),
       (plugin, tool) => agents.map((agent) => agentCell(agent, plugin, tool)),
     );
-    const title = withRemarks("Tools by agent", releasesLabel(report, [run]));
+    const title = withRemarks("Tools by agent", releasesLabel(report, [{ run }]));
     return rows.length > 0 ? { title, columns: agents.map(({ id }) => id), rows } : [];
   });
 }
@@ -61,27 +57,25 @@ export function condensed(table: Table, maxRows: number): Table {
 }
 
 /** A table whose long cells are cut to a number, and what each number stands for. */
-export function withFootnotes(table: Table): { table: Table; footnotes: string[] } {
-  const reasonIn = ({ text }: Cell): string | undefined => /^hidden: (.*)/s.exec(text)?.[1];
+export function withFootnotes(table: Table): Table {
+  const reasonIn = ({ text }: Notice): string | undefined => /^hidden: (.*)/s.exec(text)?.[1];
   const reasons = unique(table.rows.flatMap(({ cells }) => cells.flatMap((cell) => reasonIn(cell) ?? [])));
-  const shortened = (cell: Cell): Cell => {
+  const shortened = (cell: Notice): Notice => {
     const reason = reasonIn(cell);
     return reason === undefined ? cell : { ...cell, text: `hidden ${reasons.indexOf(reason) + 1}` };
   };
-  return {
-    table: { ...table, rows: table.rows.map((row) => ({ ...row, cells: row.cells.map(shortened) })) },
-    footnotes: reasons.map((reason, index) => `${index + 1}: ${reason}`),
-  };
+  const rows = table.rows.map((row) => ({ ...row, cells: row.cells.map(shortened) }));
+  return { ...table, rows, footnotes: reasons.map((reason, index) => `${index + 1}: ${reason}`) };
 }
 
-function rowsFor(tools: Omit<Row, "cells">[], cellsOf: (plugin: string, tool: string) => Cell[]): Row[] {
+function rowsFor(tools: Omit<Row, "cells">[], cellsOf: (plugin: string, tool: string) => Notice[]): Row[] {
   return groupBy(tools, ({ plugin }) => plugin).flatMap((same) => {
     const [{ plugin }] = same;
     return unique(same.map(({ tool }) => tool)).map((tool) => ({ plugin, tool, cells: cellsOf(plugin, tool) }));
   });
 }
 
-function verdictCell(plugin: PluginReport | undefined, name: string): Cell {
+function verdictCell(plugin: PluginReport | undefined, name: string): Notice {
   const tool = toolIn(plugin, name);
   if (!tool) return { tone: "quiet", text: "absent" };
   const errors = errorsBehind(plugin, name);
@@ -96,7 +90,7 @@ function verdictCell(plugin: PluginReport | undefined, name: string): Cell {
   return { tone: isWarned ? "warning" : verdictTones[tool.verdict], text: withRemarks(label, reservations) };
 }
 
-function agentCell({ tools }: AgentReport, plugin: string, tool: string): Cell {
+function agentCell({ tools }: AgentReport, plugin: string, tool: string): Notice {
   const entry = tools.find((each) => each.plugin === plugin && each.tool === tool);
   if (!entry) return { tone: "quiet", text: "not checked" };
   if (entry.callable) return { tone: "good", text: "callable" };

@@ -1,14 +1,14 @@
-import { type Cause, causesOf } from "./causes.ts";
+import { causesOf } from "./causes.ts";
 import { type Change, changesOf } from "./changes.ts";
 import { groupBy } from "../system/group-by.ts";
 import { hasPassed } from "./failures.ts";
 import { comparesReleases, countRows, pluginIn, rowsOf } from "./lookup.ts";
-import { baselineOf, caveatsOf, type VerdictBasis, verdictBasesOf, type Unproven, unprovenOf } from "./notes.ts";
+import { baselineOf, caveatsOf, type VerdictBasis, verdictBasesOf, unprovenOf } from "./notes.ts";
 import { describeReservation } from "./proof.ts";
 import type { Report } from "./schema.ts";
 import { agentTables, condensed, releaseTable, type Table, withFootnotes } from "./tables.ts";
 import { aligned, type Block, type Line, marked, nameLines, print } from "./terminal/lines.ts";
-import { explanationLines, listed, type Tone, withRemarks } from "./text.ts";
+import { type Entry, listed, subjectOf, withRemarks } from "./text.ts";
 
 export { summaryLine } from "./summary.ts";
 
@@ -27,7 +27,7 @@ export function renderTerminal(report: Report, { color = false }: { color?: bool
       ...changesOf(report).map(changeBlock),
       ...tables.map(tableBlock),
       ...findingBlocks(report),
-      unprovenBlock(unprovenOf(report)),
+      entryBlocks(unprovenOf(report)).flat(),
       verdictBasesOf(report).flatMap(basisBlock),
       healthyBlock(report),
       caveatsOf(report).map(({ tone, text }) => [marked(tone, text)]),
@@ -39,7 +39,8 @@ export function renderTerminal(report: Report, { color = false }: { color?: bool
 
 /** Problems, findings and skipped tools. It is empty if there are none. */
 export function renderFindings(report: Report): string {
-  return print([...findingBlocks(report), unprovenBlock(unprovenOf(report, ({ skipped }) => skipped === true))], false);
+  const skips = unprovenOf(report, ({ skipped }) => skipped === true);
+  return print([...findingBlocks(report), entryBlocks(skips).flat()], false);
 }
 
 function changeBlock({ kind, tone, headline, causes }: Change): Block {
@@ -60,10 +61,7 @@ function tableBlock(table: Table): Block {
     whole.rows.map(({ plugin, tool }) => plugin + tool),
     ...whole.columns.map((name, index) => [name, ...whole.rows.map(({ cells }) => cells[index]?.text ?? "")]),
   ].reduce((sum, texts) => sum + widthOf(texts), 0);
-  const {
-    table: { title, columns, rows },
-    footnotes,
-  } = width > MAX_TABLE_WIDTH ? withFootnotes(whole) : { table: whole, footnotes: [] };
+  const { title, columns, rows, footnotes = [] } = width > MAX_TABLE_WIDTH ? withFootnotes(whole) : whole;
   if (rows.length === 0) return [];
   const head = ["plugin", "tool", ...columns].map((text) => ({ text, style: "quiet" as const }));
   const body = rows.map(({ plugin, tool, cells }, index) => [
@@ -83,24 +81,31 @@ function findingBlocks(report: Report): Block[] {
     const [first = "", ...rest] = problem.trim().split(/\r?\n/);
     return [[marked("bad", first)], ...rest.map((line) => [`  ${line}`])];
   });
-  const causes = groupBy(causesOf(report), ({ plugin, code, tone }) => [plugin, code, tone]).flatMap((same) => [
-    ...same.slice(0, MAX_EXPLANATIONS).map(causeBlock),
-    overflowBlock(same, same[0].code),
-  ]);
-  return [...problems, ...causes];
+  return [...problems, ...entryBlocks(causesOf(report))];
 }
 
-function causeBlock(cause: Cause): Block {
-  return [...titleLines(cause, cause.code), ...explanationLines(cause).map((line) => [`  ${line}`])];
+function entryBlocks(entries: Entry[]): Block[] {
+  return groupBy(entries, ({ plugin, label, tone }) => [plugin, label, tone]).flatMap((same) => [
+    ...same.slice(0, MAX_EXPLANATIONS).map(entryBlock),
+    overflowBlock(same.slice(MAX_EXPLANATIONS)),
+  ]);
 }
 
-function unprovenBlock(unproven: Unproven[]): Block {
-  return groupBy(unproven, ({ plugin, verdict }) => [plugin, verdict]).flatMap((same) => [
-    ...same
-      .slice(0, MAX_EXPLANATIONS)
-      .flatMap((entry) => [...titleLines(entry, entry.verdict), ...(entry.note ? [[`  ${entry.note}`]] : [])]),
-    ...overflowBlock(same, same[0].verdict),
-  ]);
+function entryBlock(entry: Entry): Block {
+  const { tone, label, remarks, tools, explanation } = entry;
+  return [
+    [marked(tone, subjectOf(entry)), "  ", { text: withRemarks(label, remarks), style: "bold" }],
+    ...(tools.length > 1 ? nameLines("  ", tools) : []),
+    ...explanation.map((line) => [`  ${line}`]),
+  ];
+}
+
+function overflowBlock(rest: Entry[]): Block {
+  if (!rest[0]) return [];
+  const { tone, plugin, label } = rest[0];
+  const tools = rest.flatMap((entry) => entry.tools);
+  const title = [marked(tone, plugin), `  ${label}: ${rest.length} more, explained in report.html`];
+  return [title, ...nameLines("  ", tools)];
 }
 
 function basisBlock({ plugin, tone, remarks, madeUp, reservations }: VerdictBasis): Block {
@@ -108,19 +113,6 @@ function basisBlock({ plugin, tone, remarks, madeUp, reservations }: VerdictBasi
     [marked(tone, withRemarks(plugin, remarks)), madeUp ? `  ${madeUp}` : ""],
     ...reservations.map((each) => [`  ${describeReservation(each)} (${listed(each.tools, MAX_RESERVED_NAMES)})`]),
   ];
-}
-
-function titleLines({ tone, subject, remarks, tools }: Cause | Unproven, label: string): Line[] {
-  const title: Line = [marked(tone, subject), "  ", { text: withRemarks(label, remarks), style: "bold" }];
-  return [title, ...(tools.length > 1 ? nameLines("  ", tools) : [])];
-}
-
-function overflowBlock(entries: { plugin: string; tone: Tone; tools: string[] }[], label: string): Block {
-  const rest = entries.slice(MAX_EXPLANATIONS);
-  if (!rest[0]) return [];
-  const tools = rest.flatMap((entry) => entry.tools);
-  const title = [marked(rest[0].tone, rest[0].plugin), `  ${label}: ${rest.length} more, explained in report.html`];
-  return [title, ...nameLines("  ", tools)];
 }
 
 function healthyBlock(report: Report): Block {

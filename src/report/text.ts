@@ -1,12 +1,30 @@
 import { type Finding, stageNames, type Stages, type Verdict } from "../rules/finding.ts";
 import { unique } from "../system/values.ts";
-import { rowOf } from "./lookup.ts";
+import { countRows, rowOf } from "./lookup.ts";
 import type { Report, RunReport } from "./schema.ts";
 
 type Shown = Pick<Finding, "code" | "severity" | "tool" | "handler" | "message" | "fix" | "stages">;
 
 /** What something means to the reader. Each format has a colour for it. */
 export type Tone = "good" | "warning" | "bad" | "quiet";
+
+export interface Notice {
+  tone: Tone;
+  text: string;
+}
+
+/** What is said once for some rows of a plugin: a finding, or why they were refused or unprobed. */
+export interface Entry {
+  plugin: string;
+  /** Empty if it concerns the whole plugin. */
+  tools: string[];
+  /** A code or a verdict. */
+  label: string;
+  tone: Tone;
+  /** Where it occurs, unless that is everywhere, and whether the baseline has it. */
+  remarks: string[];
+  explanation: string[];
+}
 
 export const marks: Record<Tone, string> = { good: "✓", warning: "!", bad: "✗", quiet: "·" };
 
@@ -41,9 +59,9 @@ export function releaseLabel({ runs }: Pick<Report, "runs">, { host }: RunReport
   return runs.every((run) => run.host.name === host.name) ? host.version : hostLabel(host);
 }
 
-/** A remark that names the releases of `runs`, or none if the report is about one release anyway. */
-export function releasesLabel(report: Report, runs: RunReport[]): string[] {
-  return report.runs.length > 1 ? [`on ${unique(runs.map((run) => releaseLabel(report, run))).join(", ")}`] : [];
+/** A remark that names the releases on which something was seen, or none if the report is about one release anyway. */
+export function releasesLabel(report: Report, seen: { run: RunReport }[]): string[] {
+  return report.runs.length > 1 ? [`on ${unique(seen.map(({ run }) => releaseLabel(report, run))).join(", ")}`] : [];
 }
 
 export function withRemarks(text: string, remarks: string[]): string {
@@ -52,6 +70,11 @@ export function withRemarks(text: string, remarks: string[]): string {
 
 export function subjectLabel(plugin: string, tool: string | undefined): string {
   return tool === undefined ? plugin : `${plugin} › ${tool}`;
+}
+
+/** The plugin, with its tool or the number of its tools. */
+export function subjectOf({ plugin, tools }: Entry): string {
+  return subjectLabel(plugin, tools.length > 1 ? countRows(tools) : tools[0]);
 }
 
 export function stageMark(reached: boolean | null): string {

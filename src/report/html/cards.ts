@@ -3,10 +3,10 @@ import { stageNames, type Stages } from "../../rules/finding.ts";
 import type { Cause } from "../causes.ts";
 import type { Change } from "../changes.ts";
 import type { Markup } from "../markup.ts";
-import { baselineOf, type VerdictBasis, type Notice } from "../notes.ts";
+import { baselineOf, type VerdictBasis } from "../notes.ts";
 import { describeReservation } from "../proof.ts";
 import type { Report } from "../schema.ts";
-import { marks, stageMark } from "../text.ts";
+import { marks, type Notice, stageMark, subjectOf } from "../text.ts";
 
 /** Longer lists start folded. */
 const MAX_OPEN_ITEMS = 24;
@@ -29,11 +29,12 @@ export function changeCard({ kind, tone, headline, causes }: Change): Markup {
   </article>`;
 }
 
-export function causeCard({ tone, subject, code, remarks, tools, message, stages, fix, location }: Cause): Markup {
+export function causeCard(cause: Cause): Markup {
+  const { tone, label, remarks, tools, message, stages, fix, location } = cause;
   const place = location && [location.file, location.line].filter(Boolean).join(":");
   return html`<article class="card ${tone}">
     <h3>
-      <span class="mark">${marks[tone]}</span> ${subject} <code class="code">${code}</code>
+      <span class="mark">${marks[tone]}</span> ${subjectOf(cause)} <code class="code">${label}</code>
       <span class="muted">${[...remarks, place].filter(Boolean).join(" · ")}</span>
     </h3>
     ${tools.length > 1 && names(tools)}

@@ -17,7 +17,7 @@ export function toolDetails({ runs }: Report, id: string, name: string): Markup 
 export function pluginLog(report: Report, id: string): Markup[] {
   return report.runs.flatMap((run) => {
     const log = pluginIn(run, id)?.log ?? [];
-    const title = withRemarks(count(log.length, "log line"), releasesLabel(report, [run]));
+    const title = withRemarks(count(log.length, "log line"), releasesLabel(report, [{ run }]));
     return log.length > 0
       ? html`<details class="log">
           <summary>${title}</summary>
@@ -50,17 +50,8 @@ function onRelease(run: RunReport, id: string, name: string): Markup | undefined
   </div>`;
 }
 
-function callDetails({
-  verdict,
-  form,
-  agent,
-  durationMs,
-  callId,
-  stages,
-  arguments: args,
-  result,
-  note,
-}: CallReport): Markup {
+function callDetails(call: CallReport): Markup {
+  const { verdict, form, agent, durationMs, callId, stages, arguments: args, result, note } = call;
   const facts = [form, `agent ${agent}`, durationMs !== undefined && `${durationMs} ms`, callId];
   const texts = {
     Arguments: typeof args === "string" ? args : JSON.stringify(args, null, 2),

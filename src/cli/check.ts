@@ -2,7 +2,7 @@ import { redactRecord } from "../evidence/secrets.ts";
 import { defaultHost } from "../hosts/index.ts";
 import { applyBaseline } from "../report/baseline.ts";
 import { buildReport } from "../report/build.ts";
-import { currentCommit, projectPath } from "../report/commit.ts";
+import { placeInGit } from "../report/commit.ts";
 import type { Report, RunReport } from "../report/schema.ts";
 import { exitStatus, KitError, UsageError } from "../system/errors.ts";
 import { takeBaseline } from "./baseline.ts";
@@ -25,15 +25,8 @@ export async function check(names: string[], flags: CheckFlags): Promise<number>
 
   const { strict } = flags;
   const conclude = (runs: RunReport[], problems: string[]): Report => {
-    const failed = problems.length > 0;
-    const report = buildReport(runs, {
-      command: "check",
-      strict,
-      complete: !failed,
-      problems: failed ? problems : undefined,
-      commit: currentCommit(settings.root),
-      project: projectPath(settings.root),
-    });
+    const complete = problems.length === 0;
+    const report = buildReport(runs, { command: "check", strict, complete, problems, ...placeInGit(settings.root) });
     // A baseline may be older than a secret, or than the rule that finds it.
     const [shown, known] = redactRecord([report, baseline] as const, settings.secrets);
     return known ? applyBaseline(shown, known, { strict }) : shown;

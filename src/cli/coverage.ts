@@ -1,6 +1,6 @@
 import { copyFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { currentCommit } from "../report/commit.ts";
+import { placeInGit } from "../report/commit.ts";
 import { mergeReports } from "../report/merge.ts";
 import type { NamedReport } from "../report/merge/parts.ts";
 import { printable } from "../report/text.ts";
@@ -10,9 +10,7 @@ import { unique } from "../system/values.ts";
 import { readsOwnOutput, reportsAt } from "./coverage-inputs.ts";
 import { type OutputFlags, publish, reportFolder } from "./output.ts";
 
-export type CoverageFlags = OutputFlags;
-
-export async function coverage(paths: string[], flags: CoverageFlags): Promise<number> {
+export async function coverage(paths: string[], flags: OutputFlags): Promise<number> {
   const folder = reportFolder(flags, { reportFolder: resolve(DEFAULT_REPORT_FOLDER) });
   const parts = paths.flatMap((path) => reportsAt(path, folder));
   if (readsOwnOutput(paths, folder)) copyFileSync(join(folder, "report.json"), join(folder, "input.json"));
@@ -25,7 +23,7 @@ export async function coverage(paths: string[], flags: CoverageFlags): Promise<n
 
 /** Reports that agree with each other may still all be left over from another commit. */
 function staleness(parts: NamedReport[]): string[] {
-  const checkedOut = currentCommit(".");
+  const checkedOut = placeInGit(".").commit;
   const commits = unique(parts.flatMap(({ report }) => report.commit ?? []));
   if (checkedOut === undefined || commits.length === 0 || commits.includes(checkedOut)) return [];
   return [`The reports come from ${commits.toSorted().join(" and ")}, but the commit ${checkedOut} is checked out.`];

@@ -3,7 +3,7 @@ import type { Plugin } from "../hosts/plugin.ts";
 import { defaultHost as host } from "../hosts/index.ts";
 import { undeclaredNames } from "../evidence/subject.ts";
 import { buildReport } from "../report/build.ts";
-import { projectPath } from "../report/commit.ts";
+import { placeInGit } from "../report/commit.ts";
 import type { RunReport } from "../report/schema.ts";
 import { renderFindings } from "../report/terminal.ts";
 import { printable } from "../report/text.ts";
@@ -48,7 +48,7 @@ export async function drift(names: string[], flags: DriftFlags): Promise<number>
   }
 
   const { run } = seen;
-  const report = buildReport([run], { command: "drift", project: projectPath(settings.root) });
+  const report = buildReport([run], { command: "drift", project: placeInGit(settings.root).project });
   const findings = run.plugins.flatMap((plugin) => plugin.findings);
   const tools = run.plugins.flatMap((plugin) => plugin.tools);
   const unseen = tools.filter(({ awaitsSettings }) => awaitsSettings).length;

@@ -4,7 +4,7 @@ import { dirname, join, relative, resolve } from "node:path";
 import { redactRecord } from "../evidence/secrets.ts";
 import { defaultHost } from "../hosts/index.ts";
 import { buildReport } from "../report/build.ts";
-import { currentCommit, projectPath } from "../report/commit.ts";
+import { placeInGit } from "../report/commit.ts";
 import { renderFindings } from "../report/terminal.ts";
 import { printable } from "../report/text.ts";
 import { writeReport } from "../report/write.ts";
@@ -89,7 +89,7 @@ export async function init(folders: string[], flags: InitFlags): Promise<number>
     );
 
   const missing = await installMissing(root, flags);
-  const report = buildReport([run], { command: "check", commit: currentCommit(root), project: projectPath(root) });
+  const report = buildReport([run], { command: "check", ...placeInGit(root) });
   writeReport(settings.reportFolder, redactRecord(report, settings.secrets));
   const command = `npx playwright test${files[1]?.[0] === "playwright.config.ts" ? "" : ` -c ${files[1]?.[0]}`}`;
   const next = [

@@ -6,10 +6,10 @@ import { exitStatus, exitStatusOf, KitError, messageOf, UsageError } from "../sy
 import { packageFacts } from "../system/package.ts";
 import { assertCanStartHosts } from "../system/platform.ts";
 import type { TypedCheckFlags } from "./check-flags.ts";
-import type { CoverageFlags } from "./coverage.ts";
 import type { DriftFlags } from "./drift.ts";
 import type { InitFlags } from "./init.ts";
 import type { MutateFlags } from "./mutate.ts";
+import type { OutputFlags } from "./output.ts";
 
 const PLUGINS = "folders, tarballs or npm specs (default: those in the settings, else this folder or its workspaces)";
 const RELEASE = "a version, a tag or an installed folder (default: OPENCLAW_VERSION, else the newest tested)";
@@ -120,7 +120,7 @@ program
   .option("--out <dir>", "where the merged reports go (default: dispatch-report)")
   .option("--json", "print the report alone on standard output")
   .addHelpText("after", examples("coverage reports/"))
-  .action(async (reports: string[], flags: CoverageFlags) =>
+  .action(async (reports: string[], flags: OutputFlags) =>
     exit(await (await import("./coverage.ts")).coverage(reports, flags)),
   );
 

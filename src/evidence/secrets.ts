@@ -5,8 +5,7 @@ import { expandHome, isLocalPath } from "../system/paths.ts";
 import { isObject } from "../system/values.ts";
 import { isSecretInQuery } from "./secret-names.ts";
 import { isRandom, keysIn, partsOf, URL_PASSWORD } from "./secret-parts.ts";
-import { cutter, piecesOf } from "./shared-runs.ts";
-import type { Span } from "./shared-runs.ts";
+import { cutter, piecesOf, type Span } from "./shared-runs.ts";
 import { MIN_SECRET_LENGTH, type Secret, spanFinder } from "./spellings.ts";
 
 /** Stands for a secret with no known source, and for any among the audit log's arguments. */

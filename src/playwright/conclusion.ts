@@ -1,7 +1,7 @@
 import type { Rules } from "../diagnosis/observed.ts";
 import { inOrderOf, redact, reportRun, subjectsOf } from "../engine/judging.ts";
 import { buildReport } from "../report/build.ts";
-import { currentCommit, projectPath } from "../report/commit.ts";
+import { placeInGit } from "../report/commit.ts";
 import type { Part, Report, RunReport } from "../report/schema.ts";
 import { unique } from "../system/values.ts";
 import type { SuiteProject } from "./selection.ts";
@@ -17,16 +17,8 @@ interface HostResults {
 export function suiteReport(plan: SuitePlan, hosts: HostResults[], finished: boolean, own: string[] = []): Report {
   const complete = finished && !plan.selection.filtered;
   const problems = [...own, ...hosts.flatMap(({ suite, results }) => redact(suite.stack, results.problems))];
-  return buildReport(
-    hosts.map((each) => runOf(each, complete)),
-    {
-      complete,
-      problems,
-      part: partOf(plan, hosts),
-      commit: currentCommit(plan.settings.root),
-      project: projectPath(plan.settings.root),
-    },
-  );
+  const runs = hosts.map((each) => runOf(each, complete));
+  return buildReport(runs, { complete, problems, part: partOf(plan, hosts), ...placeInGit(plan.settings.root) });
 }
 
 function runOf({ suite: { stack, selection, plugins }, results }: HostResults, complete: boolean): RunReport {

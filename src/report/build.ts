@@ -11,6 +11,8 @@ import { hostLabel, subjectLabel } from "./text.ts";
 const MAX_RESULT_LENGTH = 2000;
 const MAX_ARGUMENTS_LENGTH = 10_000;
 
+type Context = Partial<Pick<Report, "command" | "complete" | "problems" | "part" | "commit" | "project" | "strict">>;
+
 export function reportPlugin(evidence: RunEvidence, root: string): PluginReport {
   const { id, madeUp, log, server } = evidence.subject.plugin;
   const { tools, handlers, findings } = judge([accountOfRun(evidence)], {
@@ -38,15 +40,8 @@ export function reportPlugin(evidence: RunEvidence, root: string): PluginReport 
 }
 
 /** `strict` also fails on a tool that falls short of a full dispatch, and on nothing else. */
-export function buildReport(
-  runs: RunReport[],
-  {
-    strict = false,
-    complete = true,
-    problems: given = [],
-    ...rest
-  }: Partial<Pick<Report, "command" | "complete" | "problems" | "part" | "commit" | "project" | "strict">> = {},
-): Report {
+export function buildReport(runs: RunReport[], context: Context = {}): Report {
+  const { strict = false, complete = true, problems: given = [], ...rest } = context;
   const problems = unique([...given, ...runs.flatMap(disagreementsIn)]);
   const ok = !runs.some((run) => hasFailures(run, { strict })) && problems.length === 0;
   return {
@@ -82,25 +77,13 @@ function pathsIn(settings: JsonObject): string[] {
   });
 }
 
-export function reportFinding(
-  { code, severity, tool, handler, message, fix, location, ...rest }: Finding,
-  root: string,
-): FindingReport {
-  const place = location && {
-    ...location,
-    file: isAbsolute(location.file) ? relative(root, location.file).replaceAll(sep, "/") : location.file,
-  };
-  const parameters = rest.args?.parameters as string[] | undefined;
+export function reportFinding({ handler, location, ...found }: Finding, root: string): FindingReport {
+  const fromRoot = (file: string): string => (isAbsolute(file) ? relative(root, file).replaceAll(sep, "/") : file);
   return {
-    code,
-    severity,
-    tool,
+    ...found,
     handler: handler && { ...handler },
-    message,
-    fix,
-    ...rest,
-    parameters,
-    location: place,
+    parameters: found.args?.parameters as string[] | undefined,
+    location: location && { ...location, file: fromRoot(location.file) },
   };
 }
 

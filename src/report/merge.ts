@@ -30,7 +30,7 @@ export function mergeReports(given: NamedReport[], ownProblems: string[] = []): 
   const projects = unique(reports.flatMap(({ project }) => project ?? []));
   return buildReport(runs, {
     complete: gaps.length === 0,
-    problems: problems.length > 0 ? problems : undefined,
+    problems,
     commit: commits.length === 1 ? commits[0] : undefined,
     project: projects.length === 1 ? projects[0] : undefined,
     strict: reports.some(({ strict }) => strict),
@@ -39,12 +39,7 @@ export function mergeReports(given: NamedReport[], ownProblems: string[] = []): 
 
 /** Each report once, so that the outcome does not depend on how the files were listed. */
 function inFixedOrder(parts: NamedReport[]): NamedReport[] {
-  const sorted = parts
-    .map((part) => ({ part, content: JSON.stringify(part.report) }))
-    .toSorted((a, b) => compare(a.content, b.content) || compare(a.part.name, b.part.name));
-  return groupBy(sorted, ({ content }) => content).map(([{ part }]) => part);
-}
-
-function compare(a: string, b: string): number {
-  return Number(a > b) - Number(a < b);
+  const byContent = new Map(parts.map((part) => [`${JSON.stringify(part.report)}\0${part.name}`, part]));
+  const sorted = [...byContent].toSorted(([a], [b]) => (a < b ? -1 : 1)).map(([, part]) => part);
+  return groupBy(sorted, ({ report }) => report).map(([first]) => first);
 }

@@ -9,7 +9,7 @@ import { SaxesParser } from "saxes";
 import { describe, expect, test } from "vitest";
 import { applyBaseline } from "../../src/report/baseline.ts";
 import { buildReport } from "../../src/report/build.ts";
-import { projectPath } from "../../src/report/commit.ts";
+import { placeInGit } from "../../src/report/commit.ts";
 import { renderJunit } from "../../src/report/junit.ts";
 import { renderMarkdown } from "../../src/report/markdown.ts";
 import { mergeReports } from "../../src/report/merge.ts";
@@ -170,7 +170,7 @@ describe("SARIF", () => {
     const root = scratchFolder({ "apps/crm/package.json": {} });
     execFileSync("git", ["init", "--quiet"], { cwd: root });
     const faulty = brokenPlugin("p", "a", "tool-crashed", { location: file && { file } });
-    const report = buildReport([run([faulty])], { project: projectPath(join(root, "apps/crm")) });
+    const report = buildReport([run([faulty])], placeInGit(join(root, "apps/crm")));
     for (const each of [report, mergeReports([{ name: "part", report }]), applyBaseline(report, reference)])
       expect(resultsOf(each)[0].locations[0].physicalLocation.artifactLocation).toEqual({ uri });
   });

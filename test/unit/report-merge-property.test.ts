@@ -14,7 +14,7 @@ import { seeded } from "./seeded.ts";
 // Test files share their modules, and these must neither miss the mock nor keep it.
 vi.hoisted(() => vi.resetModules());
 afterAll(() => vi.resetModules());
-vi.mock("../../src/report/commit.ts", () => ({ currentCommit: () => "abc", projectPath: () => "." }));
+vi.mock("../../src/report/commit.ts", () => ({ placeInGit: () => ({ commit: "abc", project: "." }) }));
 
 const PLUGINS = ["p", "q"];
 const CLAIMS = { one: ["p"], two: ["q"], both: PLUGINS };

@@ -1,8 +1,8 @@
 import { existsSync, rmSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join, resolve } from "node:path";
-import { ROUND_VARIABLE, RUNNER_VARIABLE, type RunnerApi } from "../playwright/protocol.ts";
-import { serveRunner } from "../playwright/rpc.ts";
+import { ROUND_VARIABLE, RUNNER_VARIABLE } from "../playwright/protocol.ts";
+import { type Api, serveRunner } from "../playwright/rpc.ts";
 import type { Selection } from "../playwright/selection.ts";
 import { KitError, UsageError } from "../system/errors.ts";
 import { readIfThere, writeJson } from "../system/files.ts";
@@ -47,7 +47,7 @@ export async function readSuite(project: Project): Promise<Selection> {
 
 export async function runTests(
   project: Project,
-  runner: RunnerApi,
+  runner: Partial<Api>,
   order: Omit<RoundOrder, "recordFile">,
 ): Promise<RoundRecord> {
   const server = await serveRunner(() => runner);

@@ -5,19 +5,19 @@ import { redactText, Secrets } from "../evidence/secrets.ts";
 import { loadSettings } from "../settings/load.ts";
 import { exitStatusOf, messageOf } from "../system/errors.ts";
 import { failWith } from "./exit-status.ts";
-import { Hosts } from "./hosts.ts";
+import { startHosts } from "./hosts.ts";
 import { RUNNER_VARIABLE } from "./protocol.ts";
 import { plainError, serveRunner } from "./rpc.ts";
 import { selectionOf } from "./selection.ts";
 import { markUnfinished } from "./unfinished.ts";
 
-export default async function startHosts(config: FullConfig): Promise<() => Promise<void>> {
+export default async function globalSetup(config: FullConfig): Promise<() => Promise<void>> {
   const root = config.configFile ? dirname(config.configFile) : process.cwd();
   const secrets = new Secrets(root);
   redactStream(process.stderr, secrets);
   delete process.env[RUNNER_VARIABLE];
   try {
-    const hosts = await Hosts.start(await loadSettings(root, secrets), selectionOf(config), secrets);
+    const hosts = await startHosts(await loadSettings(root, secrets), selectionOf(config));
     // It outlasts the teardown, since Playwright tells how a run has ended only after that.
     process.env[RUNNER_VARIABLE] = (await serveRunner((project) => hosts.serving(project))).url;
     return () => hosts.release();

@@ -2,10 +2,8 @@ import type { FullResult, TestStatus } from "@playwright/test/reporter";
 import type { Stages, Verdict } from "../rules/finding.ts";
 import type { AuditRow } from "../evidence/call.ts";
 import type { Form } from "../evidence/forms.ts";
-import type { Secret } from "../evidence/spellings.ts";
 import type { HandlerRequest } from "../hosts/handlers.ts";
 import type { ScriptedCall } from "../model/triggers.ts";
-import type { SetupChange } from "../engine/change.ts";
 import type { ServiceAddress } from "../engine/services.ts";
 import type { Selection } from "./selection.ts";
 
@@ -152,25 +150,6 @@ export interface RunFacts {
 
 /** `evidence` is JSON, with no secrets. `fault` is a reason to fail the test whatever it asserts. */
 export type Answer<Sent> = { call: Sent; evidence: string; fault?: string };
-
-export interface RunnerApi {
-  facts(): Promise<RunFacts>;
-  address(): Promise<GatewayAddress>;
-  probe(order: ProbeOrder): Promise<Answer<Call>>;
-  probeHandler(order: HandlerOrder): Promise<Answer<HandlerCall>>;
-  /** Resolves when the relayed probe's turn has come. */
-  takeMessage(relay: string): Promise<string>;
-  giveReply(relay: string, reply: string): Promise<void>;
-  /** Ends the open turn of a test whose `via` has thrown or never returned. */
-  failVia(attempt: string): Promise<void>;
-  endTest(outcome: TestOutcome): Promise<void>;
-  ensure(change: SetupChange): Promise<"found" | "created">;
-  readFile(path: string): Promise<string | undefined>;
-  writeFile(path: string, text: string): Promise<void>;
-  auditRows(): Promise<AuditRow[]>;
-  log(): Promise<string>;
-  secrets(): Promise<Secret[]>;
-}
 
 /** The reporter's side, and the coverage spec's. */
 export interface RunApi {

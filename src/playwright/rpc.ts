@@ -6,9 +6,11 @@ import { Hono } from "hono";
 import { messageOf } from "../system/errors.ts";
 import { listen, type RunningServer } from "../system/http.ts";
 import { withoutRunnerCommands } from "../system/runner-commands.ts";
-import { type RunApi, RUNNER_VARIABLE, type RunnerApi } from "./protocol.ts";
+import { type RunApi, RUNNER_VARIABLE } from "./protocol.ts";
+import type { Runner } from "./runner.ts";
 
-type Api = RunnerApi & RunApi;
+/** The methods that can be called from another process. */
+export type Api = Omit<Runner, "suite" | "ready" | "results" | "breakdown"> & RunApi;
 type Reply = { value?: unknown; error?: string };
 
 const NOT_TOLD =

@@ -2,7 +2,7 @@ import { createHash, randomUUID } from "node:crypto";
 import { misfitOf } from "./misfit.ts";
 import { isHostDown } from "../engine/recovery.ts";
 import { offeredName, registeredTool } from "../evidence/subject.ts";
-import { settingsOfTool } from "../settings/schema.ts";
+import { agentsSchema, pluginConfigSchema, settingsOfTool } from "../settings/schema.ts";
 import type { AuditRow } from "../evidence/call.ts";
 import type { Secret } from "../evidence/spellings.ts";
 import { ensureSetup, type SetupChange } from "../engine/change.ts";
@@ -10,7 +10,6 @@ import { judgeAgainst, redact, subjectsOf } from "../engine/judging.ts";
 import { describeEnd } from "../engine/supervise.ts";
 import type { Turn, TurnRequest } from "../engine/turn.ts";
 import { assertHealthy } from "../engine/health.ts";
-import { agentsSchema, pluginConfigSchema } from "../settings/schema.ts";
 import { validate } from "../settings/validate.ts";
 import type { Driver } from "../engine/driver.ts";
 import { setupOf } from "../engine/stack.ts";
@@ -31,14 +30,13 @@ import type {
   HandlerOrder,
   ProbeOrder,
   RunFacts,
-  RunnerApi,
   TestOutcome,
 } from "./protocol.ts";
 import { Relays } from "./relays.ts";
 import type { Suite } from "./start.ts";
 
 /** Serves the workers from one stack. Turns gain nothing from running at once, so they and config changes queue. */
-export class Runner implements RunnerApi {
+export class Runner {
   /** Why no more probes can run. */
   breakdown: Error | undefined;
   readonly suite: Suite;
@@ -79,7 +77,7 @@ export class Runner implements RunnerApi {
     return this.#stack.resources.secrets.list();
   }
 
-  async probe(order: ProbeOrder): ReturnType<RunnerApi["probe"]> {
+  async probe(order: ProbeOrder): Promise<Answer<Call>> {
     await this.ready;
     const request = this.#turnFor(order);
     return this.#probe(order.attempt, async () => {
@@ -88,7 +86,7 @@ export class Runner implements RunnerApi {
     });
   }
 
-  async probeHandler({ request, attempt, agent, session }: HandlerOrder): ReturnType<RunnerApi["probeHandler"]> {
+  async probeHandler({ request, attempt, agent, session }: HandlerOrder): Promise<Answer<HandlerCall>> {
     this.#assertAgent(agent);
     const way = { agent, conversation: conversationOf(this.#salt + attempt, session) };
     const send = async (): Promise<HandlerCall> => {
@@ -112,6 +110,7 @@ export class Runner implements RunnerApi {
     });
   }
 
+  /** Resolves when the relayed probe's turn has come. */
   takeMessage(relay: string): Promise<string> {
     return this.#relays.takeMessage(relay);
   }
@@ -120,6 +119,7 @@ export class Runner implements RunnerApi {
     this.#relays.giveReply(relay, reply);
   }
 
+  /** Ends the open turn of a test whose `via` has thrown or never returned. */
   async failVia(attempt: string): Promise<void> {
     this.results.of(attempt).hasFailedVia = true;
     this.#relays.abandon(attempt);

@@ -1,5 +1,5 @@
 import { EventEmitter, once } from "node:events";
-import { redactText, type Secrets } from "../evidence/secrets.ts";
+import { redactText } from "../evidence/secrets.ts";
 import type { Report } from "../report/schema.ts";
 import { renderFindings, summaryLine } from "../report/terminal.ts";
 import { writeReport } from "../report/write.ts";
@@ -21,15 +21,13 @@ const ENDINGS = {
 export class SuiteRun {
   readonly #plan: SuitePlan;
   readonly #runners: Runner[];
-  readonly #secrets: Secrets;
   readonly #events = new EventEmitter();
   #told: PlaywrightRun | undefined;
 
   /** A suite's probes wait until it is `ready`. */
-  constructor(plan: SuitePlan, suites: { suite: Suite; ready?: Promise<void> }[], secrets: Secrets) {
+  constructor(plan: SuitePlan, suites: { suite: Suite; ready?: Promise<void> }[]) {
     this.#plan = plan;
     this.#runners = suites.map(({ suite, ready }) => new Runner(suite, ready));
-    this.#secrets = secrets;
   }
 
   /** The coverage project has no host of its own. */
@@ -102,7 +100,7 @@ export class SuiteRun {
   }
 
   #shown(text: string): string {
-    return redactText(text, this.#secrets);
+    return redactText(text, this.#plan.settings.secrets);
   }
 }
 

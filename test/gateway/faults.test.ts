@@ -111,11 +111,7 @@ function newSuite(session = checker.stack.session) {
   session.address.run = stack.resources;
   const selection = { all: [], chosen: [], needed: [], whole: true };
   const suite = { stack, plugins: plan.plugins, selection };
-  const run = new SuiteRun(
-    { settings: stack.resources.settings, selection, hosts: [] },
-    [{ suite }],
-    resources.secrets,
-  );
+  const run = new SuiteRun({ settings: stack.resources.settings, selection, hosts: [] }, [{ suite }]);
   const [runner, attempt] = [run.runnerOf(""), attemptOf("a", 0)];
   return {
     probe: async (urls = []) => (await runner.probe({ attempt, call: { tool: "visits", args: { urls } } })).call,

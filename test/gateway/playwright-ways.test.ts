@@ -1,8 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
-import { Secrets } from "../../src/evidence/secrets.ts";
-import { Hosts } from "../../src/playwright/hosts.ts";
+import { startHosts } from "../../src/playwright/hosts.ts";
 import { RUNNER_VARIABLE } from "../../src/playwright/protocol.ts";
 import { serveRunner } from "../../src/playwright/rpc.ts";
 import { loadSettings } from "../../src/settings/load.ts";
@@ -35,9 +34,8 @@ for (const [id, tools] of Object.entries(PLUGINS)) {
 
 let hosts, server;
 beforeAll(async () => {
-  const secrets = new Secrets(project.root);
   const whole = { all: [], chosen: [], needed: [], whole: true, filtered: false, shard: null };
-  hosts = await Hosts.start(await loadSettings(project.root, secrets), whole, secrets);
+  hosts = await startHosts(await loadSettings(project.root), whole);
   server = await serveRunner((name) => hosts.serving(name));
 });
 afterAll(() => Promise.all([hosts?.release(), server?.stop()]));

@@ -45,11 +45,7 @@ export async function readSuite(project: Project): Promise<Selection> {
   return record.selection;
 }
 
-export async function runTests(
-  project: Project,
-  runner: Partial<Api>,
-  order: Omit<RoundOrder, "recordFile">,
-): Promise<RoundRecord> {
+export async function runTests(project: Project, runner: Partial<Api>, order: RoundOrder): Promise<RoundRecord> {
   const server = await serveRunner(() => runner);
   try {
     const { record, output } = await runPlaywright(project, order, RUN_FLAGS, { [RUNNER_VARIABLE]: server.url });
@@ -62,14 +58,13 @@ export async function runTests(
 
 async function runPlaywright(
   { configFile, scratch }: Project,
-  order: Omit<RoundOrder, "recordFile">,
+  order: RoundOrder,
   flags: string[],
   env: NodeJS.ProcessEnv,
 ): Promise<{ record: RoundRecord | undefined; output: string }> {
-  const orderFile = join(scratch, "order.json");
   const recordFile = join(scratch, "record.json");
   rmSync(recordFile, { force: true });
-  writeJson(orderFile, { ...order, recordFile } satisfies RoundOrder);
+  writeJson(join(scratch, "order.json"), order);
   const { ended, output } = startProcess({
     name: "Playwright",
     file: process.execPath,
@@ -81,7 +76,7 @@ async function runPlaywright(
       `--output=${join(scratch, "results")}`,
       ...flags,
     ],
-    env: { ...process.env, ...env, [ROUND_VARIABLE]: orderFile },
+    env: { ...process.env, ...env, [ROUND_VARIABLE]: scratch },
   });
   await ended;
   return { record: readIfThere<RoundRecord>(recordFile), output: output.tail() };

@@ -1,4 +1,4 @@
-import { dirname, relative } from "node:path";
+import { dirname, join, relative } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import type { FullConfig, Reporter, Suite, TestCase, TestError, TestRun } from "@playwright/test/reporter";
 import { ROUND_VARIABLE } from "../playwright/protocol.ts";
@@ -10,13 +10,13 @@ type Placing = Pick<TestRecord, "serialGroup" | "sequence" | "isSetup">;
 
 /** Runs in Playwright's process, where it picks a round's tests and writes down what became of them. */
 export default class RoundReporter implements Reporter {
-  readonly #order = JSON.parse(readText(process.env[ROUND_VARIABLE] ?? "")) as RoundOrder;
+  readonly #folder = process.env[ROUND_VARIABLE] ?? "";
   readonly #tests = new Map<TestCase, Placing>();
   readonly #errors: string[] = [];
   #config: FullConfig | undefined;
 
   async preprocess({ config, suite, testRun }: { config: FullConfig; suite: Suite; testRun: TestRun }): Promise<void> {
-    const { testIds, likelyToFail = [] } = this.#order;
+    const { testIds, likelyToFail = [] } = JSON.parse(readText(join(this.#folder, "order.json"))) as RoundOrder;
     const setups = config.projects.flatMap(({ dependencies, teardown }) => [...dependencies, teardown]);
     for (const test of suite.allTests()) {
       const isSetup = setups.includes(test.parent.project()?.name ?? "");
@@ -61,7 +61,7 @@ export default class RoundReporter implements Reporter {
       };
     });
     const record: RoundRecord = { selection: selectionOf(this.#config), tests, errors: this.#errors };
-    writeJson(this.#order.recordFile, record);
+    writeJson(join(this.#folder, "record.json"), record);
   }
 
   /** Otherwise Playwright adds a reporter that does. */

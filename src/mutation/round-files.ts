@@ -1,13 +1,12 @@
 import type { Selection } from "../playwright/selection.ts";
 
-// `mutate` and its reporter in Playwright's process speak through two files.
+// `mutate` and its reporter in Playwright's process speak through order.json and record.json, in one folder.
 
 export interface RoundOrder {
   /** Default: all. */
   testIds?: string[];
   /** Playwright keeps its worker after a failure only if it expected one. */
   likelyToFail?: string[];
-  recordFile: string;
 }
 
 export interface RoundRecord {

@@ -8,7 +8,6 @@ import { count, quoted, shorten } from "../system/values.ts";
 import { catalogue, type Entry } from "./catalogue.ts";
 import { catcherOf, type History } from "./history.ts";
 import { loadMutants } from "./loader.ts";
-import { judgeTrial } from "./outcome.ts";
 import { nextRound } from "./plan.ts";
 import { type Project, runTests } from "./playwright.ts";
 import { probesOf } from "./probes.ts";
@@ -64,20 +63,17 @@ async function runRounds(project: Project, suite: Suite, entries: Entry[]): Prom
         ? `Trying ${count(mutants.length, "mutant")} (${caught} of ${reached.length} caught so far)`
         : `Checking that ${count(trials.length, "probe")} can still pass with no mutant`;
     const runner = new RoundRunner(suite, trials);
-    const record = await step(title, () =>
-      runTests(project, runner, {
-        testIds: trials.flatMap(({ probe }) => probe.testIds),
-        likelyToFail: trials.flatMap(({ probe: { testIds }, mutant }) =>
-          mutant && testIds.length === 1 ? testIds : [],
-        ),
-      }),
+    const testIds = trials.flatMap(({ probe }) => probe.testIds);
+    const likelyToFail = trials.flatMap(({ probe, mutant }) =>
+      mutant && probe.testIds.length === 1 ? probe.testIds : [],
     );
+    const record = await step(title, () => runTests(project, runner, { testIds, likelyToFail }));
     // This throws if a service has ended, which fails probes whatever their mutants do.
     await suite.stack.resources.services.unknownRequests();
-    for (const { probe, mutant, ...witness } of runner.observers) {
-      const outcome = judgeTrial({ probe, mutant }, witness, record);
+    for (const observer of runner.observers) {
+      const outcome = observer.outcomeIn(record);
       if (outcome.kind !== "passed") outcome.detail = excerpt(outcome.detail, suite);
-      history.push({ probe, mutant, outcome });
+      history.push({ probe: observer.probe, mutant: observer.mutant, outcome });
     }
   }
   return history;

@@ -1,17 +1,21 @@
 import type { CallChange, MutantOrder } from "../evidence/mutant.ts";
 import type { Call } from "../playwright/protocol.ts";
-import type { Trial } from "./history.ts";
+import { quoted } from "../system/values.ts";
+import type { Outcome, Trial } from "./history.ts";
 import { actsAtLoad, type Mutant } from "./mutant.ts";
-import type { Witness } from "./outcome.ts";
 import { changes, type CleanCall, counterpartOf, type Probe } from "./probes.ts";
 import { replayed } from "./replay.ts";
+import type { RoundRecord } from "./round-files.ts";
 
-/** Follows one trial: says which of its calls the tap is to change, and keeps what the kit saw of it. */
-export class TrialObserver implements Trial, Witness {
+/** Follows one trial: says which of its calls the tap is to change, and judges it by what the kit saw. */
+export class TrialObserver implements Trial {
   readonly probe: Probe;
   readonly mutant: Mutant | undefined;
+  /** The mutant really changed a call. */
   applied = false;
+  /** A test had failed when its fixtures were torn down, which is before `afterAll` hooks run. */
   objected = false;
+  /** How the kit failed the probe. */
   fault: string | undefined;
   #untaken: CleanCall[];
   readonly #endedTests = new Set<string>();
@@ -43,6 +47,28 @@ export class TrialObserver implements Trial, Witness {
   noteEnd(testId: string, hasFailed: boolean): void {
     this.#endedTests.add(testId);
     this.objected ||= hasFailed;
+  }
+
+  outcomeIn({ tests, errors }: RoundRecord): Outcome {
+    const { probe, mutant, applied, objected, fault } = this;
+    const own = tests.filter(({ id }) => probe.testIds.includes(id));
+    const failed = own.find(({ status }) => status !== "passed" && status !== "skipped");
+    const spoilt = (detail: string): Outcome => ({ kind: "void", detail });
+    if (fault !== undefined) return spoilt(`The kit failed: ${fault}`);
+    if (!failed && !own.some(({ status }) => status === "passed"))
+      return spoilt(["It did not run.", ...errors].join(" "));
+    if (mutant && !applied) {
+      const why = failed?.error ? ` It failed with: ${failed.error.message}` : "";
+      return spoilt(`It made no call to ${quoted([mutant.tool])} that the mutant changed.${why}`);
+    }
+    if (!failed) return { kind: "passed" };
+    // Time-outs, dead workers and the runner's errors have no place in the test's code.
+    if (failed.status !== "failed" || !failed.error?.hasLocation)
+      return spoilt(`It ended with no failed assertion: ${failed.error?.message ?? failed.status}`);
+    // Playwright charges a shared hook's error to one test, whichever test's mutant caused it.
+    return objected
+      ? { kind: "failed", detail: failed.error.message }
+      : spoilt(`It failed outside the test itself, as in an afterAll hook: ${failed.error.message}`);
   }
 }
 

@@ -13,7 +13,7 @@ import type { Selection } from "./selection.ts";
 /** The variable that gives workers the runner's address. */
 export const RUNNER_VARIABLE = "DISPATCH_PROBE_RUNNER";
 
-/** Set by `mutate`, which owns the stack in the runner process's place. It names the file with a round's tests. */
+/** Set by `mutate`, which owns the stack in the runner process's place. It names the folder with a round's files. */
 export const ROUND_VARIABLE = "DISPATCH_PROBE_ROUND";
 
 /** The step of the coverage spec at whose start the reporter tells the runner of the tests so far. */

@@ -4,7 +4,6 @@ import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { catalogue } from "../../src/mutation/catalogue.ts";
 import { actsAtLoad, nameOf } from "../../src/mutation/mutant.ts";
-import { judgeTrial } from "../../src/mutation/outcome.ts";
 import { nextRound } from "../../src/mutation/plan.ts";
 import { findConfig } from "../../src/mutation/playwright.ts";
 import { probesOf } from "../../src/mutation/probes.ts";
@@ -195,11 +194,12 @@ describe("a trial", () => {
     ["void", "it is skipped", { applied: true }, { status: "skipped" }],
   ])("is %s if %s", (kind, _when, witness, result) => {
     const tests = [record("p", result), record("other", assertion)];
-    expect(judgeTrial(trial, { objected: true, ...witness }, { tests, errors: [] }).kind).toBe(kind);
+    const observer = Object.assign(new TrialObserver(trial), { objected: true, ...witness });
+    expect(observer.outcomeIn({ tests, errors: [] }).kind).toBe(kind);
   });
 
   test("that did not run says what kept the round from running", () => {
-    const outcome = judgeTrial(trial, { applied: false }, { tests: [], errors: ["globalSetup threw"] });
+    const outcome = new TrialObserver(trial).outcomeIn({ tests: [], errors: ["globalSetup threw"] });
     expect(outcome).toEqual({ kind: "void", detail: "It did not run. globalSetup threw" });
   });
 });

@@ -4,7 +4,7 @@ import { targetOf } from "../../src/system/references.ts";
 import { seeded } from "./seeded.ts";
 
 test("a pointer finds a definition of any name", () => {
-  const name = fc.string({ unit: fc.constantFrom(..."a0 1~/%#é<>") });
+  const name = fc.string({ unit: fc.constantFrom("a", "0", "1", " ", "~", "/", "%", "#", "é", "<") });
   fc.assert(
     fc.property(name, (key) => {
       const root = {

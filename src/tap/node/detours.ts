@@ -41,35 +41,28 @@ export function detour(client: net.Socket, destination: string, port: number): v
 
 /** No certificate could be right for every name, so on a detour a plain socket takes the place of the TLS one. */
 export function dropTlsOnDetours(detouredTo: (args: unknown[]) => { host: string; port: number } | undefined): void {
-  patch(
-    tls,
-    "connect",
-    (connect) =>
-      function (this: unknown, ...args) {
-        const { socket: given, signal } = args.find(isObject) ?? {};
-        const destination = given ? undefined : detouredTo(args);
-        if (!destination && !(given instanceof net.Socket && fates.has(given))) return connect.apply(this, args);
+  patch(tls, "connect", (connect, self, args) => {
+    const { socket: given, signal } = args.find(isObject) ?? {};
+    const destination = given ? undefined : detouredTo(args);
+    if (!destination && !(given instanceof net.Socket && fates.has(given))) return connect.apply(self, args);
 
-        const socket = destination
-          ? net.connect({ ...destination, signal: signal as AbortSignal })
-          : (given as net.Socket);
-        Object.assign(socket, {
-          encrypted: true,
-          authorized: true,
-          alpnProtocol: false,
-          getPeerCertificate: () => ({}),
-          getProtocol: () => "TLSv1.3",
-          getSession: () => undefined,
-          isSessionReused: () => false,
-        });
-        const listener = args.at(-1);
-        if (typeof listener === "function") socket.once("secureConnect", listener as () => void);
-        const secure = (): boolean => socket.emit("secureConnect");
-        if (socket.connecting) socket.once("connect", secure);
-        else setImmediate(secure);
-        return socket;
-      },
-  );
+    const socket = destination ? net.connect({ ...destination, signal: signal as AbortSignal }) : (given as net.Socket);
+    Object.assign(socket, {
+      encrypted: true,
+      authorized: true,
+      alpnProtocol: false,
+      getPeerCertificate: () => ({}),
+      getProtocol: () => "TLSv1.3",
+      getSession: () => undefined,
+      isSessionReused: () => false,
+    });
+    const listener = args.at(-1);
+    if (typeof listener === "function") socket.once("secureConnect", listener as () => void);
+    const secure = (): boolean => socket.emit("secureConnect");
+    if (socket.connecting) socket.once("connect", secure);
+    else setImmediate(secure);
+    return socket;
+  });
 }
 
 /** The answer to a look-up of a name's address, for a promise and for a callback. Other look-ups get none. */

@@ -16,56 +16,46 @@ export function watchForFatalErrors(): void {
   /** Whoever asks the process to stop is the cause, whatever code runs as it exits. */
   let isStopping = false;
 
-  patch(
-    process,
-    "kill",
-    (kill) =>
-      function (this: unknown, ...args) {
-        const [target, given = "SIGTERM"] = args;
-        const signal = Object.entries(constants.signals).find((entry) => entry.includes(given as string))?.[0];
-        const isOwn = [0, process.pid].includes(Math.abs(Number(target)));
-        const work = isOwn && (signal === "SIGKILL" || STOP_SIGNALS.has(signal)) ? workBehind(new Error()) : undefined;
-        if (work && !isStopping) {
-          isStopping = true;
-          report({ kind: "fatal", work, detail: `it sent ${signal} to the gateway's process.` });
-        }
-        return kill.apply(this, args);
-      },
-  );
+  patch(process, "kill", (kill, self, args) => {
+    const [target, given = "SIGTERM"] = args;
+    const signal = Object.entries(constants.signals).find((entry) => entry.includes(given as string))?.[0];
+    const isOwn = [0, process.pid].includes(Math.abs(Number(target)));
+    const work = isOwn && (signal === "SIGKILL" || STOP_SIGNALS.has(signal)) ? workBehind(new Error()) : undefined;
+    if (work && !isStopping) {
+      isStopping = true;
+      report({ kind: "fatal", work, detail: `it sent ${signal} to the gateway's process.` });
+    }
+    return kill.apply(self, args);
+  });
 
-  patch(
-    process,
-    "emit",
-    (emit) =>
-      function (this: unknown, ...args) {
-        const [event, subject] = args;
-        if (event === "uncaughtExceptionMonitor" || event === "unhandledRejection") {
-          const work = workBehind(subject);
-          const what =
-            event === "unhandledRejection"
-              ? "a promise was rejected with no handler"
-              : "an error was thrown outside any call";
-          if (work) {
-            const kind = crashIn(subject, work.instance)?.kind;
-            const isWrongCode = kind === "wrong-code" || kind === "missing-module";
-            suspect = { work, detail: `${what} (${describeError(subject).message}).`, isWrongCode, at: Date.now() };
-          }
-        } else if (STOP_SIGNALS.has(event) && !isStopping) {
-          isStopping = true;
-          report({ kind: "signalled", signal: String(event) });
-        } else if (event === "exit" && !isStopping) {
-          const work = workBehind(new Error());
-          if (suspect && Date.now() - suspect.at < EXIT_DELAY_MS)
-            report({
-              kind: "fatal",
-              work: suspect.work,
-              detail: suspect.detail,
-              isWrongCode: suspect.isWrongCode,
-              thrownAt: suspect.at,
-            });
-          else if (work) report({ kind: "fatal", work, detail: `it called process.exit(${String(subject)}).` });
-        }
-        return emit.apply(this, args);
-      },
-  );
+  patch(process, "emit", (emit, self, args) => {
+    const [event, subject] = args;
+    if (event === "uncaughtExceptionMonitor" || event === "unhandledRejection") {
+      const work = workBehind(subject);
+      const what =
+        event === "unhandledRejection"
+          ? "a promise was rejected with no handler"
+          : "an error was thrown outside any call";
+      if (work) {
+        const kind = crashIn(subject, work.instance)?.kind;
+        const isWrongCode = kind === "wrong-code" || kind === "missing-module";
+        suspect = { work, detail: `${what} (${describeError(subject).message}).`, isWrongCode, at: Date.now() };
+      }
+    } else if (STOP_SIGNALS.has(event) && !isStopping) {
+      isStopping = true;
+      report({ kind: "signalled", signal: String(event) });
+    } else if (event === "exit" && !isStopping) {
+      const work = workBehind(new Error());
+      if (suspect && Date.now() - suspect.at < EXIT_DELAY_MS)
+        report({
+          kind: "fatal",
+          work: suspect.work,
+          detail: suspect.detail,
+          isWrongCode: suspect.isWrongCode,
+          thrownAt: suspect.at,
+        });
+      else if (work) report({ kind: "fatal", work, detail: `it called process.exit(${String(subject)}).` });
+    }
+    return emit.apply(self, args);
+  });
 }

@@ -8,15 +8,10 @@ import { patch } from "./patch.ts";
 /** For a hook that returns nothing, a file may be the only sign of its work. */
 export function watchWrites(): void {
   for (const [owner, name] of spellingsOf(["writeFile", "appendFile"])) {
-    patch(
-      owner,
-      name,
-      (method) =>
-        function (this: unknown, ...args) {
-          noteWrite(args[0]);
-          return method.apply(this, args);
-        },
-    );
+    patch(owner, name, (method, self, args) => {
+      noteWrite(args[0]);
+      return method.apply(self, args);
+    });
   }
   syncBuiltinESMExports();
 }

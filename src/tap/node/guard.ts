@@ -8,6 +8,7 @@ import { allows, isLoopback } from "../../evidence/allowance.ts";
 import { UDP } from "../../evidence/denial.ts";
 import { readIfThere } from "../../system/files.ts";
 import { realPathOf } from "../../system/paths.ts";
+import { attempt } from "../../system/values.ts";
 import { report, reportDenial } from "./channel.ts";
 import { workNow } from "./copies.ts";
 import { isUnderTest } from "./descendants.ts";
@@ -46,38 +47,28 @@ export function guardNetwork({
     }
   };
 
-  patch(
-    net.Server.prototype,
-    "listen",
-    (listen) =>
-      function (this: net.Server, ...args) {
-        servers.add(this.once("close", () => servers.delete(this)));
-        return listen.apply(this, args);
-      },
-  );
+  patch(net.Server.prototype, "listen", (listen, server: net.Server, args) => {
+    servers.add(server.once("close", () => servers.delete(server)));
+    return listen.apply(server, args);
+  });
 
-  patch(
-    net.Socket.prototype,
-    "connect",
-    (connect) =>
-      function (this: net.Socket, ...args) {
-        const { host, port, path } = destinationOf(args);
-        const otherPort = path ? undefined : detourTo(host, port);
-        if (otherPort !== undefined) {
-          const listener = args.flat().findLast((arg) => typeof arg === "function");
-          detour(this, `${host}:${port}`, otherPort);
-          return connect.call(this, { host: "127.0.0.1", port: otherPort }, ...(listener ? [listener] : []));
-        }
-        if (path ? isBelowAny(writable, realPathOf(path) ?? resolve(path)) : mayReach(host, port))
-          return connect.apply(this, args);
-        const error = refusal(path ?? `${host}:${port}`, "ECONNREFUSED");
-        fates.set(this, "refused");
-        // Writes are then held back, as for any connection that is being made.
-        Object.assign(this, { connecting: true });
-        setImmediate(() => this.destroy(error));
-        return this;
-      },
-  );
+  patch(net.Socket.prototype, "connect", (connect, socket: net.Socket, args) => {
+    const { host, port, path } = destinationOf(args);
+    const otherPort = path ? undefined : detourTo(host, port);
+    if (otherPort !== undefined) {
+      const listener = args.flat().findLast((arg) => typeof arg === "function");
+      detour(socket, `${host}:${port}`, otherPort);
+      return connect.call(socket, { host: "127.0.0.1", port: otherPort }, ...(listener ? [listener] : []));
+    }
+    if (path ? isBelowAny(writable, realPathOf(path) ?? resolve(path)) : mayReach(host, port))
+      return connect.apply(socket, args);
+    const error = refusal(path ?? `${host}:${port}`, "ECONNREFUSED");
+    fates.set(socket, "refused");
+    // Writes are then held back, as for any connection that is being made.
+    Object.assign(socket, { connecting: true });
+    setImmediate(() => socket.destroy(error));
+    return socket;
+  });
 
   dropTlsOnDetours((args) => {
     const { host, port, path } = destinationOf(args);
@@ -86,70 +77,53 @@ export function guardNetwork({
 
   // The kernel gives no UDP socket, and tells nobody.
   if (!allowedPrograms)
-    patch(
-      dgram.Socket.prototype,
-      "bind",
-      (bind) =>
-        function (this: dgram.Socket, ...args) {
-          reportDenial({ act: "connect", target: UDP }, workNow());
-          return bind.apply(this, args);
-        },
-    );
+    patch(dgram.Socket.prototype, "bind", (bind, socket: dgram.Socket, args) => {
+      reportDenial({ act: "connect", target: UDP }, workNow());
+      return bind.apply(socket, args);
+    });
   for (const method of ["send", "connect"]) {
-    patch(
-      dgram.Socket.prototype,
-      method,
-      (original) =>
-        function (this: dgram.Socket, ...args) {
-          const [port, address] = method === "connect" ? args : addressOfDatagram(args);
-          const host = typeof address === "string" && address ? address : "localhost";
-          // A connected socket was checked when it connected, and Node itself refuses a missing port.
-          if (isConnected(this) || !(Number(port) > 0) || mayReach(host, Number(port)))
-            return original.apply(this, args);
-          const error = refusal(`${host}:${String(port)}`, "ECONNREFUSED");
-          const callback = args.at(-1);
-          return void setImmediate(() => {
-            if (typeof callback === "function") callback(error);
-            else if (this.listenerCount("error") > 0) this.emit("error", error);
-          });
-        },
-    );
+    patch(dgram.Socket.prototype, method, (original, socket: dgram.Socket, args) => {
+      const [port, address] = method === "connect" ? args : addressOfDatagram(args);
+      const host = typeof address === "string" && address ? address : "localhost";
+      // A connected socket was checked when it connected, and Node itself refuses a missing port.
+      if (isConnected(socket) || !(Number(port) > 0) || mayReach(host, Number(port)))
+        return original.apply(socket, args);
+      const error = refusal(`${host}:${String(port)}`, "ECONNREFUSED");
+      const callback = args.at(-1);
+      return void setImmediate(() => {
+        if (typeof callback === "function") callback(error);
+        else if (socket.listenerCount("error") > 0) socket.emit("error", error);
+      });
+    });
   }
 
   for (const owner of [dns, dns.Resolver.prototype, dns.promises, dns.promises.Resolver.prototype]) {
     for (const method of Object.getOwnPropertyNames(owner).filter((name) => /^(lookup|resolve|reverse)/.test(name))) {
-      patch(
-        owner,
-        method,
-        (original) =>
-          function (this: unknown, ...args) {
-            const [name] = args;
-            const callback = args.at(-1);
-            const staysLocal = method === "lookup" && (!name || name === "localhost" || net.isIP(name as string) !== 0);
-            const madeUp =
-              !staysLocal && detourTo(String(name)) !== undefined
-                ? madeUpLookUp(method, String(name), args[1])
-                : undefined;
-            if (madeUp) {
-              remember(name, madeUp.promised);
-              return typeof callback === "function"
-                ? void setImmediate(() => callback(null, ...madeUp.calledBack))
-                : Promise.resolve(madeUp.promised);
-            }
-            if (!staysLocal && !mayReach(name as string)) {
-              const error = refusal(String(name), "ENOTFOUND");
-              return typeof callback === "function" ? void setImmediate(() => callback(error)) : Promise.reject(error);
-            }
-            if (typeof callback !== "function") {
-              const answer = original.apply(this, args) as Promise<unknown>;
-              return answer.then((addresses) => (remember(name, addresses), addresses));
-            }
-            return original.call(this, ...args.slice(0, -1), (error: unknown, ...answer: unknown[]) => {
-              remember(name, answer[0]);
-              callback(error, ...answer);
-            });
-          },
-      );
+      patch(owner, method, (original, self, args) => {
+        const [name] = args;
+        const callback = args.at(-1);
+        const staysLocal = method === "lookup" && (!name || name === "localhost" || net.isIP(name as string) !== 0);
+        const madeUp =
+          !staysLocal && detourTo(String(name)) !== undefined ? madeUpLookUp(method, String(name), args[1]) : undefined;
+        if (madeUp) {
+          remember(name, madeUp.promised);
+          return typeof callback === "function"
+            ? void setImmediate(() => callback(null, ...madeUp.calledBack))
+            : Promise.resolve(madeUp.promised);
+        }
+        if (!staysLocal && !mayReach(name as string)) {
+          const error = refusal(String(name), "ENOTFOUND");
+          return typeof callback === "function" ? void setImmediate(() => callback(error)) : Promise.reject(error);
+        }
+        if (typeof callback !== "function") {
+          const answer = original.apply(self, args) as Promise<unknown>;
+          return answer.then((addresses) => (remember(name, addresses), addresses));
+        }
+        return original.call(self, ...args.slice(0, -1), (error: unknown, ...answer: unknown[]) => {
+          remember(name, answer[0]);
+          callback(error, ...answer);
+        });
+      });
     }
   }
   syncBuiltinESMExports();
@@ -176,11 +150,7 @@ function addressOfDatagram([, first, second, third, fourth]: unknown[]): unknown
 }
 
 function isConnected(socket: dgram.Socket): boolean {
-  try {
-    return Boolean(socket.remoteAddress());
-  } catch {
-    return false;
-  }
+  return attempt(() => socket.remoteAddress()) !== undefined;
 }
 
 /** A stopped `fetch` says only "fetch failed", so the guard keeps its own record. */

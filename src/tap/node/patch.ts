@@ -1,15 +1,12 @@
-export type AnyFunction = (this: never, ...args: unknown[]) => unknown;
 export type Method = (this: unknown, ...args: unknown[]) => unknown;
 
 /** Replaces a method, and keeps its name, length and markers such as that of `util.promisify`. */
-export function patch(owner: object, name: string, replace: (original: Method) => AnyFunction): void {
-  const original = Reflect.get(owner, name) as Method;
-  const replacement = replace(original);
-  Reflect.set(
-    owner,
-    name,
-    new Proxy(original, { apply: (_target, self, args) => Reflect.apply(replacement, self, args) }),
-  );
+export function patch<Self>(
+  owner: object,
+  name: string,
+  apply: (original: Method, self: Self, args: unknown[]) => unknown,
+): void {
+  Reflect.set(owner, name, new Proxy(Reflect.get(owner, name) as Method, { apply }));
 }
 
 /**

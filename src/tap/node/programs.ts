@@ -23,25 +23,20 @@ const PRELOAD_FLAG = `--import=${new URL("preload.js", import.meta.url).href}`;
  * under test gets the guards' variables, whatever environment it is given, since a script may go on to start Node.
  */
 export function guardPrograms(): void {
-  patch(
-    childProcess.ChildProcess.prototype,
-    "spawn",
-    (spawn) =>
-      function (this: unknown, given) {
-        const { file, args, envPairs } = given as { file: string; args: string[]; envPairs: string[] };
-        const nodeOptions = envPairs.find((pair) => pair.startsWith("NODE_OPTIONS="))?.replace(/^\w+=/, "");
-        const { argv, variables = {} } = rule(file, args.slice(1), nodeOptions);
-        const pairs = [
-          ...envPairs.filter((pair) => !((pair.split("=")[0] ?? "") in variables)),
-          ...Object.entries(variables).map((pair) => pair.join("=")),
-        ];
-        return spawn.call(this, { ...(given as object), file: argv?.[0] ?? file, args: argv ?? args, envPairs: pairs });
-      },
-  );
+  patch(childProcess.ChildProcess.prototype, "spawn", (spawn, self, [given]) => {
+    const { file, args, envPairs } = given as { file: string; args: string[]; envPairs: string[] };
+    const nodeOptions = envPairs.find((pair) => pair.startsWith("NODE_OPTIONS="))?.replace(/^\w+=/, "");
+    const { argv, variables = {} } = rule(file, args.slice(1), nodeOptions);
+    const pairs = [
+      ...envPairs.filter((pair) => !((pair.split("=")[0] ?? "") in variables)),
+      ...Object.entries(variables).map((pair) => pair.join("=")),
+    ];
+    return spawn.call(self, { ...(given as object), file: argv?.[0] ?? file, args: argv ?? args, envPairs: pairs });
+  });
 
   const { spawnSync, execFileSync } = childProcess;
   for (const [name, runInstead] of Object.entries({ spawnSync, execFileSync, execSync: execFileSync })) {
-    patch(childProcess, name, (run) => (...args) => {
+    patch(childProcess, name, (run, _self, args) => {
       const [file, list] = [String(args[0]), args.find(Array.isArray)?.map(String) ?? []];
       const choices: JsonObject = args.find(isObject) ?? {};
       const inShell = name === "execSync" || Boolean(choices.shell);

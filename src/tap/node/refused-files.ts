@@ -17,33 +17,28 @@ const SHARED_TEMP_FOLDER = "/tmp/openclaw";
 /** Reports each file that the kernel refuses Node. Only here is it known whose work that was. */
 export function reportRefusedFiles(): void {
   for (const [owner, name] of spellingsOf([...READING, ...WRITING, "open", "copyFile", "cp", "symlink"])) {
-    patch(
-      owner,
-      name,
-      (method) =>
-        function (this: unknown, ...args) {
-          const [work, callback] = [workNow(), args.at(-1)];
-          const note = (error: unknown): void => noteRefusal(error, name.replace(/Sync$/, ""), args[1], work);
-          const fail = (error: unknown): never => {
-            note(error);
-            throw error;
-          };
-          if (owner === fs.promises) return (method.apply(this, args) as Promise<unknown>).catch(fail);
-          if (typeof callback === "function")
-            return method.call(this, ...args.slice(0, -1), (...results: unknown[]) => {
-              note(results[0]);
-              callback(...results);
-            });
-          try {
-            return method.apply(this, args);
-          } catch (error) {
-            return fail(error);
-          }
-        },
-    );
+    patch(owner, name, (method, self, args) => {
+      const [work, callback] = [workNow(), args.at(-1)];
+      const note = (error: unknown): void => noteRefusal(error, name.replace(/Sync$/, ""), args[1], work);
+      const fail = (error: unknown): never => {
+        note(error);
+        throw error;
+      };
+      if (owner === fs.promises) return (method.apply(self, args) as Promise<unknown>).catch(fail);
+      if (typeof callback === "function")
+        return method.call(self, ...args.slice(0, -1), (...results: unknown[]) => {
+          note(results[0]);
+          callback(...results);
+        });
+      try {
+        return method.apply(self, args);
+      } catch (error) {
+        return fail(error);
+      }
+    });
   }
   // The host takes a folder of its own in the scratch folder once it cannot look at the shared one.
-  patch(fs, "lstatSync", (lstat) => (...args) => {
+  patch(fs, "lstatSync", (lstat, _self, args) => {
     if (args[0] !== SHARED_TEMP_FOLDER) return lstat(...args);
     throw Object.assign(new Error(`EACCES: permission denied, lstat '${SHARED_TEMP_FOLDER}'`), { code: "EACCES" });
   });

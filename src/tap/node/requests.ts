@@ -45,7 +45,7 @@ export function watchRequests(): void {
   });
   for (const owner of [http, https]) {
     for (const method of ["request", "get"]) {
-      patch(owner, method, (make) => (...args) => {
+      patch(owner, method, (make, _self, args) => {
         const request = make(...args) as ClientRequest;
         const host = String(request.getHeader("host") ?? request.host);
         const exchange = begin(request.method, `${request.protocol}//${host}${request.path}`);
@@ -116,17 +116,11 @@ function send(exchange: Exchange | undefined, socket: Socket): void {
 }
 
 function recordWrites(socket: Socket): void {
-  patch(
-    socket,
-    "write",
-    (write) =>
-      function (this: Socket, ...args) {
-        const exchange = exchangesBySocket.get(socket);
-        const [chunk] = args as [string | Uint8Array];
-        const room = MAX_WRITTEN_BYTES - (exchange?.written.length ?? Infinity);
-        if (exchange && room > 0)
-          exchange.written = Buffer.concat([exchange.written, Buffer.from(chunk.slice(0, room))]);
-        return write.apply(this, args);
-      },
-  );
+  patch(socket, "write", (write, self, args) => {
+    const exchange = exchangesBySocket.get(socket);
+    const [chunk] = args as [string | Uint8Array];
+    const room = MAX_WRITTEN_BYTES - (exchange?.written.length ?? Infinity);
+    if (exchange && room > 0) exchange.written = Buffer.concat([exchange.written, Buffer.from(chunk.slice(0, room))]);
+    return write.apply(self, args);
+  });
 }

@@ -69,19 +69,14 @@ export function letTrackedValuesBeCloned(): void {
     [Worker.prototype, "postMessage"],
   ];
   for (const [owner, name] of cloners) {
-    patch(
-      owner,
-      name,
-      (clone) =>
-        function (this: unknown, ...args) {
-          try {
-            return clone.apply(this, args);
-          } catch (error) {
-            if (!isCloneRefusal(error)) throw error;
-            return clone.call(this, untrack(args[0]), ...args.slice(1));
-          }
-        },
-    );
+    patch(owner, name, (clone, self, args) => {
+      try {
+        return clone.apply(self, args);
+      } catch (error) {
+        if (!isCloneRefusal(error)) throw error;
+        return clone.call(self, untrack(args[0]), ...args.slice(1));
+      }
+    });
   }
   const threads = process.getBuiltinModule("node:worker_threads");
   Reflect.set(

@@ -29,7 +29,7 @@ export async function startStandIn(): Promise<void> {
   detourToStandIn({ port: (server.address() as AddressInfo).port, expect });
 
   // Every client ends in JSON.parse, `response.json()` included.
-  patch(JSON, "parse", (parse) => (...args) => {
+  patch(JSON, "parse", (parse, _self, args) => {
     const parsed = parse(...args);
     const source = Buffer.isBuffer(args[0]) && args[0].length < 100_000 ? args[0].toString() : args[0];
     const watch = watchers.size > 0 && workNow() && typeof source === "string" ? watchers.get(source) : undefined;

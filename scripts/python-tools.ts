@@ -12,8 +12,7 @@ const environment = readEnvironment(process.cwd());
 
 const folder = await cached(environment.DISPATCH_PROBE_CACHE, TOOLS.join("-").replaceAll("==", "-"), async (target) => {
   await makeEnvironment(target, environment);
-  const { code, output } = await installInto(target, TOOLS);
-  if (code !== 0) throw new Error(`${TOOLS.join(" and ")} could not be installed:\n${output.tail()}`);
+  await installInto(target, { name: TOOLS.join(" and "), args: TOOLS });
 });
 
 async function run(tool: string, ...args: string[]): Promise<void> {

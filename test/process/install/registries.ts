@@ -117,8 +117,7 @@ export async function pathWithUv(): Promise<string> {
   const environment = readEnvironment(process.cwd());
   const folder = await cached(environment.DISPATCH_PROBE_CACHE, "uv-0.14.0-pipx-1.22.0", async (target) => {
     await makeEnvironment(target, environment);
-    const { code, output } = await installInto(target, ["uv==0.14.0", "pipx==1.22.0"]);
-    if (code !== 0) throw new Error(output.tail());
+    await installInto(target, { name: "uv and pipx", args: ["uv==0.14.0", "pipx==1.22.0"] });
   });
   return [process.env.PATH, join(folder, "bin")].join(delimiter);
 }

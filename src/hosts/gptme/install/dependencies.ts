@@ -48,30 +48,19 @@ export async function withDependencies(
       const [listed, limited] = [join(folder, "requirements.txt"), join(folder, "limits.txt")];
       writeFileSync(listed, needs.lines.join("\n"));
       writeFileSync(limited, limits.join("\n"));
-      const {
-        code,
-        output,
-        refusal = "",
-        isUnsatisfiable,
-      } = await installInto(
-        folder,
-        [
-          ...[listed, ...uvProjects].flatMap((file) => ["-r", file]),
-          installer.usesUv ? "--override" : "--constraint",
-          pathToFileURL(limited).href,
-        ],
-        {
-          ...installer,
-          cwd: needs.folder,
-          variables,
-          reads: [releaseFolder, ...settingsFiles.filter(isAsNamed), ...readsOf(needs, installer.usesUv)],
-        },
-      );
-      // It may hold a password.
-      rmSync(listed);
-      if (isUnsatisfiable) throw new Unsatisfiable(output.lines(2).join(" "));
-      if (code !== 0)
-        throw new KitError(`The dependencies of ${id} could not be installed: ${refusal}\n${output.tail()}`);
+      const requirements = [listed, ...uvProjects].flatMap((file) => ["-r", file]);
+      await installInto(folder, {
+        name: `The dependencies of ${id}`,
+        args: [...requirements, installer.usesUv ? "--override" : "--constraint", pathToFileURL(limited).href],
+        usesUv: installer.usesUv,
+        cwd: needs.folder,
+        variables,
+        reads: [releaseFolder, ...settingsFiles.filter(isAsNamed), ...readsOf(needs, installer.usesUv)],
+        ifNothingFits: (output) => new Unsatisfiable(output.lines(2).join(" ")),
+      }).finally(() => {
+        // It may hold a password.
+        rmSync(listed);
+      });
     });
   try {
     // The same names from another index are other packages.

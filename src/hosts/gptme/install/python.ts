@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { installOf } from "../../../confinement/readable.ts";
 import type { Environment } from "../../../settings/environment.ts";
 import { KitError } from "../../../system/errors.ts";
-import { type Ending, runProcess } from "../../../system/processes.ts";
+import { runProcess } from "../../../system/processes.ts";
 import type { Output } from "../../../system/output.ts";
 import { pythonInstaller } from "../../../installers/python.ts";
 import { REGISTRY_TROUBLE, runInstall, textOf } from "../../../installers/run.ts";
@@ -25,12 +25,17 @@ export interface Choice {
   indexes: string;
 }
 
-export interface Installation extends Ending {
-  output: Output;
-  /** An index's refusal that the output does not show. */
-  refusal: string | undefined;
-  /** The registry answered, and has nothing that fits. */
-  isUnsatisfiable: boolean;
+interface Install {
+  /** How messages name it, such as "gptme 0.35.1". */
+  name: string;
+  args: string[];
+  usesUv?: boolean;
+  cwd?: string;
+  /** What else the installer must see. */
+  reads?: string[];
+  variables?: NodeJS.ProcessEnv;
+  /** The error for when the registry has answered, and has nothing that fits. */
+  ifNothingFits?: (output: Output) => Error;
 }
 
 export function pythonIn(environmentFolder: string): string {
@@ -67,13 +72,9 @@ export async function chooseInstaller(demanded?: "pip" | "uv"): Promise<Choice> 
   return { usesUv, lacksUv: only === "uv" && !usesUv, indexes: usesUv ? uv : pip };
 }
 
-/** Installs into the environment in `folder`. `reads` is what else the installer must see. */
-export async function installInto(
-  folder: string,
-  wanted: string[],
-  given: { usesUv?: boolean; cwd?: string; reads?: string[]; variables?: NodeJS.ProcessEnv } = {},
-): Promise<Installation> {
-  const { usesUv = (await chooseInstaller()).usesUv, cwd = folder, reads = [], variables } = given;
+/** Installs into the environment in `folder`. */
+export async function installInto(folder: string, install: Install): Promise<void> {
+  const { name, usesUv = (await chooseInstaller()).usesUv, cwd = folder, reads = [], variables } = install;
   const [python, log, installer] = [pythonIn(folder), join(folder, "pip.log"), pythonInstaller()];
   const run = ([file = "", ...args]: string[]): ReturnType<typeof runInstall> =>
     runInstall(
@@ -85,28 +86,16 @@ export async function installInto(
   if (!usesUv && (await runProcess({ name: "pip", file: python, args: ["-Ic", "import pip"] })).code !== 0)
     await run([python, "-Im", "ensurepip"]);
   if (!usesUv && installer.environmentsPipFile) symlinkSync(installer.environmentsPipFile, join(folder, "pip.conf"));
-  const result = await run(
-    usesUv
-      ? ["uv", "pip", "install", "--compile-bytecode", "--python", python, ...wanted]
-      : [
-          python,
-          "-Im",
-          "pip",
-          "install",
-          "--disable-pip-version-check",
-          "--no-input",
-          "--no-user",
-          "--log",
-          log,
-          ...wanted,
-        ],
-  );
+  const uv = ["uv", "pip", "install", "--compile-bytecode", "--python", python];
+  const pip = [python, "-Im", "pip", "install", "--disable-pip-version-check", "--no-input", "--no-user", "--log", log];
+  const { code, output } = await run([...(usesUv ? uv : pip), ...install.args]);
   // pip tells only its log that an index has refused it.
   const refusals = textOf([log]).match(/Could not fetch URL \S+ (?!404).*/g) ?? [];
   for (const file of [log, join(folder, "pip.conf")]) rmSync(file, { force: true });
-  const said = [...result.output.lines(), ...refusals].join("\n");
+  const said = [...output.lines(), ...refusals].join("\n");
   const isTroubled = NETWORK_TROUBLE.test(said) || REGISTRY_TROUBLE.test(said);
-  return { ...result, refusal: refusals[0], isUnsatisfiable: NO_SUCH_PACKAGE.test(said) && !isTroubled };
+  if (install.ifNothingFits && NO_SUCH_PACKAGE.test(said) && !isTroubled) throw install.ifNothingFits(output);
+  if (code !== 0) throw new KitError(`${name} could not be installed: ${refusals[0] ?? ""}\n${output.tail()}`);
 }
 
 async function hasUv(): Promise<boolean> {

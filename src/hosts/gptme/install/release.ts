@@ -1,10 +1,11 @@
-import { existsSync, readFileSync, rmSync, statSync } from "node:fs";
+import { existsSync, rmSync, statSync } from "node:fs";
 import { basename, isAbsolute, join, resolve } from "node:path";
 import { globSync } from "tinyglobby";
 import type { Environment } from "../../../settings/environment.ts";
 import { cached, findCached } from "../../../system/cache.ts";
 import { digestOf } from "../../../system/digest.ts";
-import { KitError, UsageError } from "../../../system/errors.ts";
+import { UsageError } from "../../../system/errors.ts";
+import { readText } from "../../../system/files.ts";
 import { builtFile } from "../../../system/package.ts";
 import { runOrFail } from "../../../system/processes.ts";
 import { step } from "../../../system/progress.ts";
@@ -30,14 +31,12 @@ export async function installRelease(wanted = DEFAULT_RELEASE, environment: Envi
   const build = (folder: string): Promise<void> =>
     step(`Installing gptme ${wanted}`, async () => {
       await makeEnvironment(folder, environment);
-      const {
-        code,
-        output,
-        refusal = "",
-        isUnsatisfiable,
-      } = await installInto(folder, [requirement], { reads: isAbsolute(requirement) ? [requirement] : [] });
-      if (isUnsatisfiable) throw new UsageError(`PyPI has no gptme ${wanted} for this Python:\n${output.tail(3)}`);
-      if (code !== 0) throw new KitError(`gptme ${wanted} could not be installed: ${refusal}\n${output.tail()}`);
+      await installInto(folder, {
+        name: `gptme ${wanted}`,
+        args: [requirement],
+        reads: isAbsolute(requirement) ? [requirement] : [],
+        ifNothingFits: (output) => new UsageError(`PyPI has no gptme ${wanted} for this Python:\n${output.tail(3)}`),
+      });
       const args = ["-B", builtFile("tap/python/describe_release.py"), join(folder, FACTS_FILE)];
       const home = join(folder, "home");
       await runOrFail({ name: `gptme ${wanted}`, file: pythonIn(folder), args, cwd: folder, env: { HOME: home } });
@@ -49,10 +48,7 @@ export async function installRelease(wanted = DEFAULT_RELEASE, environment: Envi
   const isUsable = found !== undefined && existsSync(pythonIn(found));
   if (found && !isUsable) rmSync(join(found, FACTS_FILE));
   const folder = isUsable ? found : await cached(cache, entry, build);
-  const facts = JSON.parse(readFileSync(join(folder, FACTS_FILE), "utf8")) as Omit<
-    InstalledRelease,
-    "entry" | "python"
-  >;
+  const facts = JSON.parse(readText(join(folder, FACTS_FILE))) as Omit<InstalledRelease, "entry" | "python">;
   assertSupported(facts.version);
   return {
     ...facts,

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { isObject, type JsonObject } from "../../../system/values.ts";
+import { isObject, type JsonObject, merge } from "../../../system/values.ts";
 
 // JSON merge patches, as the host's `config.patch` takes them: objects merge, `null` deletes, all else replaces.
 
@@ -10,11 +10,7 @@ export interface Change {
 
 /** The patch that takes `patch` back, if nobody else has written since. */
 export function inverseOf(patch: JsonObject, before: JsonObject): JsonObject {
-  const entries = Object.entries(patch).map(([key, value]) => {
-    const old = Object.hasOwn(before, key) ? before[key] : null;
-    return [key, isObject(value) && isObject(old) ? inverseOf(value, old) : old];
-  });
-  return Object.fromEntries(entries) as JsonObject;
+  return patchBetween(merge(before, patch), before);
 }
 
 /** `config` without a change. What others have put into an object that the change added stays, and so do their deletions. */

@@ -7,12 +7,13 @@ import type { HostFacts } from "../../../evidence/host.ts";
 import type { Environment } from "../../../settings/environment.ts";
 import { cached, findCached } from "../../../system/cache.ts";
 import { KitError, UsageError, withLastOutput } from "../../../system/errors.ts";
-import { readText, writeJson } from "../../../system/files.ts";
+import { writeJson } from "../../../system/files.ts";
 import { runOrFail } from "../../../system/processes.ts";
 import { step } from "../../../system/progress.ts";
 import { jsonIn } from "../../../system/values.ts";
 import { runNpm } from "../../../installers/npm.ts";
 import { hostFacts } from "../facts.ts";
+import { readPackageJson } from "../plugins/source.ts";
 import { DEFAULT_RELEASE, type Traits, traitsOf, TESTED_RELEASES } from "../traits.ts";
 import { findNode, pathWith } from "./node.ts";
 
@@ -36,7 +37,7 @@ const npmError = z.object({ error: z.object({ code: z.string().optional(), summa
 /** `wanted` is a version, a tag, or the folder of an installed OpenClaw. */
 export async function installRelease(wanted: string | undefined, environment: Environment): Promise<InstalledRelease> {
   const folder = await locate(wanted ?? DEFAULT_RELEASE, environment);
-  const { version, engines } = hostPackage.parse(packageIn(folder));
+  const { version, engines } = hostPackage.parse(readPackageJson(folder));
   const facts = hostFacts(version);
   return {
     facts,
@@ -66,12 +67,8 @@ async function locate(wanted: string, environment: Environment): Promise<string>
     writeJson(join(folder, "package.json"), { private: true });
     await step(name, async () => {
       const PATH = pathWith(node);
-      const { code, description, output } = await runNpm(
-        name,
-        ["install", "--include=optional", `openclaw@${version}`],
-        folder,
-        { PATH },
-      );
+      const install = ["install", "--include=optional", `openclaw@${version}`];
+      const { code, description, output } = await runNpm(name, install, folder, { PATH });
       if (code !== 0) throw new KitError(withLastOutput(`${name} ${description}.`, output.tail()));
       // No install script has run. A release that needs its own runs them at its first start, which must be before the entry is sealed.
       const HOME = mkdtempSync(join(folder, "home-"));
@@ -104,11 +101,6 @@ async function lookUp(wanted: string): Promise<z.output<typeof hostPackage>> {
 
 function installedIn(path: string): string | undefined {
   return [resolve(path), resolve(path, "node_modules", "openclaw")].find(
-    (folder) => hostPackage.safeParse(packageIn(folder)).success,
+    (folder) => hostPackage.safeParse(readPackageJson(folder)).success,
   );
-}
-
-function packageIn(folder: string): unknown {
-  const file = join(folder, "package.json");
-  return existsSync(file) ? jsonIn(readText(file)) : undefined;
 }

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
-import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import { globSync } from "tinyglobby";
+import { expandHome } from "../../../system/paths.ts";
 import { NPM_MANIFESTS } from "../plugins/install.ts";
 import { isPluginFolder, type PluginSource, readPlugin } from "../plugins/source.ts";
 
@@ -21,7 +21,7 @@ export interface Discovered {
 
 /** A path as the config in `folder` means it. */
 export function pathInConfig(folder: string, path: string): string {
-  return resolve(folder, path.replace(/^~(?=\/|$)/, homedir()));
+  return resolve(folder, expandHome(path));
 }
 
 /** What is installed in `folder`. Of two plugins with one id the first counts, so a load path beats an install. */

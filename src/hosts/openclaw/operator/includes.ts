@@ -1,8 +1,9 @@
-import { existsSync, realpathSync } from "node:fs";
-import { dirname, isAbsolute, relative, resolve, sep } from "node:path";
+import { existsSync } from "node:fs";
+import { dirname, isAbsolute, resolve } from "node:path";
 import JSON5 from "json5";
 import { messageOf, UsageError } from "../../../system/errors.ts";
 import { readText } from "../../../system/files.ts";
+import { isWithin, realPathOf } from "../../../system/paths.ts";
 import { isObject, mapValues } from "../../../system/values.ts";
 
 const MAX_DEPTH = 10;
@@ -54,10 +55,9 @@ function include(path: unknown, { file: includer, includers: earlier, roots }: P
   if (includers.includes(file)) throw new UsageError(`The includes form a cycle: ${[...includers, file].join(" → ")}`);
   if (includers.length > MAX_DEPTH)
     throw new UsageError(`${includer} includes ${path} more than ${MAX_DEPTH} levels deep, which OpenClaw refuses.`);
-  if (
-    !isInside(file, roots) ||
-    !isInside(followLinks(file) ?? file, [...roots, ...roots.flatMap((root) => followLinks(root) ?? [])])
-  ) {
+  const isInRoots = roots.some((root) => isWithin(root, file));
+  const staysThere = roots.some((root) => isWithin(realPathOf(root) ?? root, realPathOf(file) ?? file));
+  if (!isInRoots || (existsSync(file) && !staysThere)) {
     throw new UsageError(
       `${includer} includes ${path}, which is outside ${roots[0]}. OpenClaw refuses that unless OPENCLAW_INCLUDE_ROOTS names its folder.`,
     );
@@ -70,12 +70,4 @@ function combine(base: unknown, change: unknown): unknown {
   if (Array.isArray(base) && Array.isArray(change)) return [...base, ...change];
   if (!isObject(base) || !isObject(change)) return change;
   return { ...base, ...mapValues(change, (value, key) => combine(base[key], value)) };
-}
-
-function isInside(file: string, roots: string[]): boolean {
-  return roots.some((root) => relative(root, file).split(sep)[0] !== "..");
-}
-
-function followLinks(path: string): string | undefined {
-  return existsSync(path) ? realpathSync(path) : undefined;
 }

@@ -4,6 +4,7 @@ import npa from "npm-package-arg";
 import { KitError, UsageError } from "../../../system/errors.ts";
 import { runProcess } from "../../../system/processes.ts";
 import { step } from "../../../system/progress.ts";
+import { attempt } from "../../../system/values.ts";
 import { runNpm } from "../../../installers/npm.ts";
 import { pluginsAt } from "./find.ts";
 import { MANIFEST } from "./manifest.ts";
@@ -22,7 +23,8 @@ export async function resolvePlugin(name: string, scratch: string): Promise<Plug
 }
 
 async function download(spec: string, folder: string): Promise<string> {
-  if (!isRegistrySpec(spec))
+  const parsed = attempt(() => npa(spec));
+  if (!parsed?.registry || !parsed.name)
     throw new UsageError(`There is no plugin at ${resolve(spec)}, and "${spec}" is not the name of an npm package.`);
   const name = `Downloading ${spec}`;
   const args = ["pack", "--loglevel=error", "--pack-destination", folder, "--", spec];
@@ -35,15 +37,6 @@ async function download(spec: string, folder: string): Promise<string> {
     );
   }
   throw new KitError(`npm could not download ${spec}:\n${output.tail()}`);
-}
-
-function isRegistrySpec(spec: string): boolean {
-  try {
-    const { registry, name } = npa(spec);
-    return Boolean(registry && name);
-  } catch {
-    return false;
-  }
 }
 
 async function unpack(name: string, tarball: string, folder: string): Promise<PluginSource> {

@@ -2,6 +2,7 @@ import { existsSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, posix } from "node:path";
 import { isBelowAny } from "../../../confinement/policy.ts";
 import { codeAt, reachedAt } from "../../../confinement/readable.ts";
+import { isWithin } from "../../../system/paths.ts";
 import { isObject } from "../../../system/values.ts";
 import type { Traits } from "../traits.ts";
 import { TAP, type TapTarget } from "../../../tap/node/events.ts";
@@ -85,10 +86,7 @@ function stageAs(instance: string, source: PluginSource, root: string, traits: T
 /** A link on the way may lead back to the user's own files. */
 function isInside(folder: string, entry: string): boolean {
   const file = join(folder, entry);
-  return (
-    existsSync(file) &&
-    [file, dirname(file)].every((path) => `${realpathSync(path)}/`.startsWith(`${realpathSync(folder)}/`))
-  );
+  return existsSync(file) && [file, dirname(file)].every((path) => isWithin(realpathSync(folder), realpathSync(path)));
 }
 
 /** The wrapper is of the entry's own kind, because the host picks its loader by that. */

@@ -1,6 +1,6 @@
 import type { Message, RunContext } from "../session.ts";
 import { answers, requestJson } from "../../system/http.ts";
-import { RECORDER_PATH, type RecorderAnswers, type RecorderRequest } from "./recorder/protocol.ts";
+import { RECORDER_PATH, type RecorderActions } from "./recorder/protocol.ts";
 
 export interface GatewayAddress {
   url: string;
@@ -46,10 +46,10 @@ export async function chat(
   return choices[0]?.message.content ?? "";
 }
 
-export function askRecorder<Request extends RecorderRequest>(
+export function askRecorder<Action extends keyof RecorderActions>(
   { url, token }: GatewayAddress,
-  body: Request,
-): Promise<RecorderAnswers[Request["action"]]> {
+  body: { action: Action } & Parameters<RecorderActions[Action]>[0],
+): Promise<Awaited<ReturnType<RecorderActions[Action]>>> {
   return requestJson(url + RECORDER_PATH, {
     headers: bearer(token),
     body,

@@ -12,9 +12,8 @@ import {
   PROTOCOL,
   RECORDER_ID,
   RECORDER_PATH,
-  type RecorderAnswers,
+  type RecorderActions,
   type RecorderConfig,
-  type RecorderRequest,
 } from "./protocol.ts";
 import { Recording } from "./recording.ts";
 import { readIn, writeIn } from "../../../system/workspace.ts";
@@ -37,7 +36,8 @@ export default {
       auth: "gateway",
       async handler(request, response) {
         try {
-          response.end(JSON.stringify(await answer((await json(request)) as RecorderRequest, recording, api)));
+          const asked = (await json(request)) as { action: keyof RecorderActions };
+          response.end(JSON.stringify(await answer(asked, actionsOf(recording, api))));
         } catch (error) {
           response.writeHead(400).end(messageOf(error));
         }
@@ -56,35 +56,23 @@ function recordingFor({ kitAddress, databaseUrl }: RecorderConfig = {}): Recordi
   return (shared[key] ??= new Recording(kitAddress ? toKit(place) : toDatabase(place), !kitAddress));
 }
 
-async function answer(
-  request: RecorderRequest,
-  recording: Recording,
-  api: HostApi,
-): Promise<RecorderAnswers[keyof RecorderAnswers]> {
+function actionsOf(recording: Recording, api: HostApi): RecorderActions {
   const workspace = api.pluginConfig?.workspace;
-  switch (request.action) {
-    case "describe":
-      return describeGateway(api);
-    case "compare":
-      return { lacking: settingsLacking(api, request.pluginConfig) };
-    case "begin":
-      recording.begin(request.runId, request);
-      return {};
-    case "compareCopies": {
-      const tap = Reflect.get(globalThis, Symbol.for(TAP)) as { compareCopies(instance: string): Promise<void> };
-      await tap.compareCopies(request.instance);
-      return {};
-    }
-    case "flush":
-      return { error: await recording.flush(request.runId) };
-    case "read":
-      return { text: await readIn(workspace, request.path) };
-    case "write":
-      await writeIn(workspace, request.path, request.text);
-      return {};
-    default:
-      throw new Error("This recorder does not know that action. Install the one that comes with your dispatch-probe.");
-  }
+  return {
+    describe: () => describeGateway(api),
+    compare: ({ pluginConfig }) => ({ lacking: settingsLacking(api, pluginConfig) }),
+    begin: (request) => recording.begin(request.runId, request),
+    compareCopies: ({ instance }) => Reflect.get(globalThis, Symbol.for(TAP)).compareCopies(instance),
+    flush: async ({ runId }) => ({ error: await recording.flush(runId) }),
+    read: async ({ path }) => ({ text: await readIn(workspace, path) }),
+    write: ({ path, text }) => writeIn(workspace, path, text),
+  };
+}
+
+async function answer(request: { action: keyof RecorderActions }, actions: RecorderActions): Promise<object> {
+  if (!Object.hasOwn(actions, request.action))
+    throw new Error("This recorder does not know that action. Install the one that comes with your dispatch-probe.");
+  return (await actions[request.action](request as never)) ?? {};
 }
 
 function controlTool(api: HostApi, context: TurnContext): object {

@@ -55,24 +55,16 @@ export interface Description {
 
 export type PluginSettings = Record<string, Record<string, unknown>>;
 
-export type RecorderRequest =
-  | { action: "describe" }
-  | { action: "compare"; pluginConfig: PluginSettings }
-  | ({ action: "begin"; runId: string } & RunKnowledge)
-  | { action: "compareCopies"; instance: string }
-  | { action: "flush"; runId: string }
-  | { action: "read"; path: string }
-  | { action: "write"; path: string; text: string };
-
-export interface RecorderAnswers {
-  describe: Description;
-  /** The part of the given settings that the gateway does not have. */
-  compare: { lacking: PluginSettings };
-  begin: Record<string, never>;
+/** What a run can ask of the recorder. A request names one of these as its `action`. */
+export interface RecorderActions {
+  describe(request: object): Description;
+  /** Gives the part of these settings that the gateway does not have. */
+  compare(request: { pluginConfig: PluginSettings }): { lacking: PluginSettings };
+  begin(request: { runId: string } & RunKnowledge): void;
   /** The tap reports what it finds. */
-  compareCopies: Record<string, never>;
-  /** Why a row of this run could not be written, if one could not. */
-  flush: { error: string | undefined };
-  read: { text: string | undefined };
-  write: Record<string, never>;
+  compareCopies(request: { instance: string }): Promise<void>;
+  /** Gives why a row of this run could not be written, if one could not. */
+  flush(request: { runId: string }): Promise<{ error: string | undefined }>;
+  read(request: { path: string }): Promise<{ text: string | undefined }>;
+  write(request: { path: string; text: string }): Promise<void>;
 }

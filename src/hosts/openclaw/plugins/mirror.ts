@@ -15,46 +15,30 @@ const PROJECT_MARKS = [MODULES, "package.json", ".git"];
  *
  * What the folder itself links to stays where it is, and `onLink` is told of each such path.
  */
-export function mirror(folder: string, target: string, onLink: (path: string) => void = () => undefined): string {
-  return new Mirror(fs.realpathSync(folder), target, onLink).fill();
-}
-
-class Mirror {
-  readonly #folder: string;
-  readonly #target: string;
-  readonly #top: string;
-  readonly #onLink: (path: string) => void;
-  readonly #copied = new Set<string>();
+export function mirror(given: string, target: string, onLink: (path: string) => void = () => undefined): string {
+  const original = fs.realpathSync(given);
+  const top = projectAround(original);
+  const copied = new Set<string>();
   /** They wait until it is known what has been copied. */
-  readonly #links: string[] = [];
+  const links: string[] = [];
   /** Folders whose other entries become links, once all copies are made. */
-  readonly #context = new Set<string>();
+  const context = new Set(ancestry(dirname(original)).filter((folder) => isWithin(top, folder)));
 
-  constructor(folder: string, target: string, onLink: (path: string) => void) {
-    this.#folder = folder;
-    this.#target = target;
-    this.#top = projectAround(folder);
-    this.#onLink = onLink;
+  copy(original);
+  for (const link of links) copyLink(link, placeOf(link));
+  for (const folder of context) linkEntries(folder);
+  return placeOf(original);
+
+  function placeOf(path: string): string {
+    return join(target, basename(top), relative(top, path));
   }
 
-  fill(): string {
-    for (const folder of ancestry(dirname(this.#folder))) if (isWithin(this.#top, folder)) this.#context.add(folder);
-    this.#copy(this.#folder);
-    for (const link of this.#links) this.#copyLink(link, this.#placeOf(link));
-    for (const folder of this.#context) this.#linkEntries(folder);
-    return this.#placeOf(this.#folder);
-  }
-
-  #placeOf(path: string): string {
-    return join(this.#target, basename(this.#top), relative(this.#top, path));
-  }
-
-  #copy(path: string): void {
-    this.#copied.add(path);
-    const [stats, place] = [fs.lstatSync(path), this.#placeOf(path)];
-    if (stats.isSymbolicLink()) this.#links.push(path);
+  function copy(path: string): void {
+    copied.add(path);
+    const [stats, place] = [fs.lstatSync(path), placeOf(path)];
+    if (stats.isSymbolicLink()) links.push(path);
     else if (!isReadable(path)) fs.writeFileSync(place, "", { mode: 0 });
-    else if (stats.isDirectory()) this.#copyFolder(path, place);
+    else if (stats.isDirectory()) copyFolder(path, place);
     // A host may refuse a pipe or a socket, and must get the chance to.
     else if (!stats.isFile()) execFileSync("mkfifo", [place]);
     // Node's own copy spins for ever if the file shrinks meanwhile, as in a save.
@@ -62,44 +46,43 @@ class Mirror {
     else fs.copyFileSync(path, place, fs.constants.COPYFILE_FICLONE);
   }
 
-  #copyFolder(folder: string, place: string): void {
-    if (folder !== this.#folder && isPythonEnvironment(folder) && !holdsOddFile(folder))
-      return this.#linkOut(folder, place);
+  function copyFolder(folder: string, place: string): void {
+    if (folder !== original && isPythonEnvironment(folder) && !holdsOddFile(folder)) return linkOut(folder, place);
     fs.mkdirSync(place, { recursive: true });
     for (const name of fs.readdirSync(folder)) {
       const path = join(folder, name);
-      const isReport = folder === this.#folder && NOT_SOURCE.has(name);
-      if (name === MODULES) this.#context.add(path);
-      else if (name !== ".git" && !isEditorFile(path) && !(isReport && !holdsOddFile(path))) this.#copy(path);
+      const isReport = folder === original && NOT_SOURCE.has(name);
+      if (name === MODULES) context.add(path);
+      else if (name !== ".git" && !isEditorFile(path) && !(isReport && !holdsOddFile(path))) copy(path);
     }
   }
 
-  #copyLink(link: string, place: string): void {
+  function copyLink(link: string, place: string): void {
     const linkTo = (path: string): void => fs.symlinkSync(relative(dirname(place), path) || ".", place);
     const real = attempt(() => fs.realpathSync(link));
     if (real === undefined) {
       // It still leads nowhere, and a write through it makes a file in the copy.
       const missing = resolve(dirname(link), fs.readlinkSync(link));
-      return linkTo(isWithin(this.#folder, missing) ? this.#placeOf(missing) : join(this.#target, ".missing"));
+      return linkTo(isWithin(original, missing) ? placeOf(missing) : join(target, ".missing"));
     }
-    if (this.#copied.has(real)) linkTo(this.#placeOf(real));
-    else this.#linkOut(real, place);
+    if (copied.has(real)) linkTo(placeOf(real));
+    else linkOut(real, place);
   }
 
-  #linkOut(path: string, place: string): void {
+  function linkOut(path: string, place: string): void {
     fs.symlinkSync(path, place);
-    this.#onLink(path);
+    onLink(path);
   }
 
   /** Loaders write caches into `node_modules`, so it is linked package by package and never whole. */
-  #linkEntries(folder: string): void {
+  function linkEntries(folder: string): void {
     const names = attempt(() => fs.readdirSync(folder)) ?? [];
-    if (names.length > 0) fs.mkdirSync(this.#placeOf(folder), { recursive: true });
+    if (names.length > 0) fs.mkdirSync(placeOf(folder), { recursive: true });
     for (const name of names) {
       const path = join(folder, name);
-      const place = this.#placeOf(path);
-      if (this.#copied.has(path) || (name === ".cache" && basename(folder) === MODULES)) continue;
-      if (name === MODULES || fs.lstatSync(place, { throwIfNoEntry: false })) this.#context.add(path);
+      const place = placeOf(path);
+      if (copied.has(path) || (name === ".cache" && basename(folder) === MODULES)) continue;
+      if (name === MODULES || fs.lstatSync(place, { throwIfNoEntry: false })) context.add(path);
       else fs.symlinkSync(path, place);
     }
   }
@@ -115,12 +98,8 @@ function holdsOddFile(folder: string): boolean {
   return entries.some((entry) => {
     const path = join(folder, entry.name);
     if (entry.isSymbolicLink()) return !fs.existsSync(path);
-    return entry.isDirectory() ? holdsOddFile(path) : isOdd(entry);
+    return entry.isDirectory() ? holdsOddFile(path) : !entry.isFile();
   });
-}
-
-function isOdd(entry: fs.Stats | fs.Dirent): boolean {
-  return !entry.isFile() && !entry.isDirectory();
 }
 
 function isReadable(path: string): boolean {

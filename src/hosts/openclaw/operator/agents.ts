@@ -1,20 +1,14 @@
 import { UsageError } from "../../../system/errors.ts";
+import type { InstalledAgent } from "../../installation.ts";
 import { pathInConfig } from "./discovery.ts";
 import { fallbacksOf, modelOfAgent, providerKeyFor } from "./providers.ts";
 import type { OperatorConfig, ToolPolicy } from "./schema.ts";
 import { rulesForOtherTurns } from "./untried.ts";
 
-export interface OperatorAgent {
-  id: string;
+export interface OperatorAgent extends InstalledAgent {
   /** Where its own tool policy stands in the operator's file. */
   path: string;
   tools: ToolPolicy;
-  /** Rules that may hide more from it, and that a scratch gateway cannot apply. */
-  untried: string[];
-  /** Plugins in another agent's workspace, which the host may not give this one. */
-  untriedPlugins: string[];
-  /** Rules for its turns in a channel, as a sub-agent or on a fallback model. */
-  otherTurns: string[];
   /** `provider/model`, where a rule under `byProvider` concerns that. */
   model?: string;
   workspace: string;

@@ -5,6 +5,7 @@ import { validate } from "../../../settings/validate.ts";
 import { UsageError } from "../../../system/errors.ts";
 import { readText } from "../../../system/files.ts";
 import { attempt, isObject, type JsonObject, jsonIn, quoted, unique } from "../../../system/values.ts";
+import type { Installation } from "../../installation.ts";
 import type { McpSource } from "../mcp/source.ts";
 import type { PluginSource } from "../plugins/source.ts";
 import { agentsOf, type OperatorAgent } from "./agents.ts";
@@ -17,8 +18,7 @@ import { addInstallation } from "./supplied.ts";
 import { substitute, type Variables, variablesAround, withInlineVariables } from "./variables.ts";
 
 /** What an operator's openclaw.json says about plugins and tools. Plugin settings still hold their real values. */
-export interface InstalledConfig {
-  file: string;
+export interface InstalledConfig extends Pick<Installation, "file" | "caveats" | "unchecked"> {
   /** All of it, with its includes and variables filled in. */
   whole: JsonObject;
   hasIncludes: boolean;
@@ -30,10 +30,6 @@ export interface InstalledConfig {
   agents: OperatorAgent[];
   /** The values of the variables that it names as keys. */
   keys: string[];
-  /** What a reader should know of how it was read. */
-  caveats: string[];
-  /** Where the check will fall short of the installation. */
-  unchecked: string[];
 }
 
 export function readInstallation(path: string, ofProcess: Variables, secrets = new Secrets()): InstalledConfig {

@@ -2,21 +2,15 @@
 import { join } from "node:path";
 import { execa } from "execa";
 import { DEFAULT_RELEASE } from "../src/hosts/gptme/facts.ts";
-import { installInto, makeEnvironment } from "../src/hosts/gptme/install/python.ts";
 import { installRelease } from "../src/hosts/gptme/install/release.ts";
 import { readEnvironment } from "../src/settings/environment.ts";
-import { cached } from "../src/system/cache.ts";
+import { pythonPrograms } from "./python-programs.ts";
 
-const TOOLS = ["ruff==0.17.8", "mypy==2.5.0"];
 const environment = readEnvironment(process.cwd());
-
-const folder = await cached(environment.DISPATCH_PROBE_CACHE, TOOLS.join("-").replaceAll("==", "-"), async (target) => {
-  await makeEnvironment(target, environment);
-  await installInto(target, { name: TOOLS.join(" and "), args: TOOLS });
-});
+const programs = await pythonPrograms(["ruff==0.17.8", "mypy==2.5.0"]);
 
 async function run(tool: string, ...args: string[]): Promise<void> {
-  const { exitCode } = await execa(join(folder, "bin", tool), args, { stdio: "inherit", reject: false });
+  const { exitCode } = await execa(join(programs, tool), args, { stdio: "inherit", reject: false });
   if (exitCode !== 0) process.exitCode = 1;
 }
 

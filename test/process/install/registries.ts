@@ -6,9 +6,7 @@ import type { AddressInfo } from "node:net";
 import { homedir } from "node:os";
 import { delimiter, join } from "node:path";
 import { onTestFinished, vi } from "vitest";
-import { installInto, makeEnvironment } from "../../../src/hosts/gptme/install/python.ts";
-import { readEnvironment } from "../../../src/settings/environment.ts";
-import { cached } from "../../../src/system/cache.ts";
+import { pythonPrograms } from "../../../scripts/python-programs.ts";
 import { scratchFolder } from "../../unit/scratch.ts";
 
 export const TOKEN = "registry-token-4f1c9a";
@@ -114,12 +112,7 @@ export function inProject(files: Record<string, unknown>, folder = "."): string 
 
 /** A `PATH` with the real uv and pipx. */
 export async function pathWithUv(): Promise<string> {
-  const environment = readEnvironment(process.cwd());
-  const folder = await cached(environment.DISPATCH_PROBE_CACHE, "uv-0.14.0-pipx-1.22.0", async (target) => {
-    await makeEnvironment(target, environment);
-    await installInto(target, { name: "uv and pipx", args: ["uv==0.14.0", "pipx==1.22.0"] });
-  });
-  return [process.env.PATH, join(folder, "bin")].join(delimiter);
+  return [process.env.PATH, await pythonPrograms(["uv==0.14.0", "pipx==1.22.0"])].join(delimiter);
 }
 
 export function filesHolding(text: string, folder: string): string[] {

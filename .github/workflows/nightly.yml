@@ -35,3 +35,18 @@ jobs:
             playwright-report
             container-logs
           overwrite: true
+
+  corpus:
+    name: Published packages keep their verdicts
+    runs-on: ubuntu-latest
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v6
+      - uses: ./.github/actions/set-up
+      - run: npm run corpus -- --out dispatch-report/corpus
+      - uses: actions/upload-artifact@v7
+        if: ${{ !cancelled() }}
+        with:
+          name: corpus
+          path: dispatch-report
+          overwrite: true

@@ -6,10 +6,10 @@ import { installRelease } from "../src/hosts/openclaw/install/release.ts";
 import { readEnvironment } from "../src/settings/environment.ts";
 import { ownNewFolder } from "../src/system/ownership.ts";
 import { say } from "../src/system/progress.ts";
-import { measureFloor } from "./floor.ts";
+import { measureBare } from "./bare.ts";
 import { measureGptme } from "./gptme.ts";
 import { measureSecondCheck } from "./registry.ts";
-import { type Figure, renderTable } from "./table.ts";
+import { baseOf, type Figure, renderTable } from "./table.ts";
 import { measureCheck, measureCommand, measureSuite, measureWatch } from "./workloads.ts";
 
 const host = await installRelease(undefined, readEnvironment(process.cwd()));
@@ -18,10 +18,9 @@ const { path: scratch } = ownNewFolder(join(tmpdir(), "dispatch-probe-bench-"));
 const NO_LANDLOCK = { DISPATCH_PROBE_TEST_ABI: "0", DISPATCH_PROBE_UNCONFINED: "1" };
 
 const works: Record<string, () => Promise<Partial<Record<Figure, number | number[]>>>> = {
-  floor: async () => ({ floor: await measureFloor(host, scratch) }),
-  bare20: async () => ({ bare20: await measureFloor(host, scratch, { plugins: 1, toolsEach: 20 }) }),
-  bare500: async () => ({ bare500: await measureFloor(host, scratch, { plugins: 25, toolsEach: 20 }) }),
-  bareSuite: async () => ({ bareSuite: await measureFloor(host, scratch, { plugins: 7, toolsEach: 3, probes: 55 }) }),
+  bare20: async () => ({ bare20: await measureBare(host, scratch, { plugins: 1, toolsEach: 20 }) }),
+  bare500: async () => ({ bare500: await measureBare(host, scratch, { plugins: 25, toolsEach: 20 }) }),
+  bareSuite: async () => ({ bareSuite: await measureBare(host, scratch, { plugins: 7, toolsEach: 3, probes: 55 }) }),
   check20: async () => ({ check20: (await measureCheck(scratch, 1, 20)).seconds }),
   unconfined20: async () => ({ unconfined20: (await measureCheck(scratch, 1, 20, NO_LANDLOCK)).seconds }),
   check50: async () => ({ check50: (await measureCheck(scratch, 2, 25)).seconds }),
@@ -48,12 +47,11 @@ const { values, positionals } = parseArgs({
 const rounds = Number(values.rounds);
 if (!Number.isInteger(rounds) || rounds < 1 || positionals.some((name) => !Object.hasOwn(works, name)))
   throw new Error(`Expected a number of --rounds, and any of: ${Object.keys(works).join(", ")}.`);
-const chosen = Object.entries(works).filter(
-  ([name]) => name === "floor" || positionals.length === 0 || positionals.includes(name),
-);
+const wanted = positionals.flatMap((name) => [name, baseOf(name)]);
+const chosen = Object.entries(works).filter(([name]) => wanted.length === 0 || wanted.includes(name));
 
 say("Warming the caches…");
-await measureFloor(host, scratch);
+await measureBare(host, scratch, { plugins: 1, toolsEach: 1 });
 await measureCheck(scratch, 1, 1);
 
 const samples = new Map<Figure, number[]>();

@@ -1,63 +1,71 @@
 interface Row {
   work: string;
   unit: "s" | "MB";
-  /** The most that it may be, given the floor. */
-  target?: (floor: number) => number;
-  /** What is the floor for it, if not a bare gateway. */
-  floor?: "gptmeBare" | "bareSuite";
+  /** The most that it may be, given its base. */
+  target?: (base: number) => number;
+  /** The bare host's run that it is held against. */
+  base?: "bare20" | "bare500" | "bareSuite" | "gptmeBare";
 }
 
+const aTenthMore = (base: number): number => 1.1 * base;
+
 const rows = {
-  floor: { work: "Floor: a bare gateway boots and ends one tool turn", unit: "s" },
   bare20: { work: "A bare gateway boots and takes the calls of `check` to 20 tools", unit: "s" },
-  check20: { work: "`check`, 1 plugin with 20 tools", unit: "s", target: (floor) => 1.25 * floor },
+  check20: { work: "`check`, 1 plugin with 20 tools", unit: "s", base: "bare20", target: aTenthMore },
   unconfined20: { work: "The same `check` with no confinement", unit: "s" },
   bare500: { work: "A bare gateway boots and takes the calls of `check` to 500 tools", unit: "s" },
   check50: { work: "`check`, 2 plugins with 50 tools", unit: "s" },
   check240: { work: "`check`, 12 plugins with 240 tools", unit: "s" },
-  check500: { work: "`check`, 25 plugins with 500 tools", unit: "s", target: (floor) => 2.5 * floor },
+  check500: { work: "`check`, 25 plugins with 500 tools", unit: "s", base: "bare500", target: aTenthMore },
   checkAgain: {
     work: "A second `check` of a package from npm, with 20 tools",
     unit: "s",
-    target: (floor) => 1.5 * floor,
+    base: "bare20",
+    target: (base) => 1.5 * base,
   },
   watch: { work: "`check --watch`, from a save to the verdict", unit: "s", target: () => 2 },
   bareSuite: { work: "A bare gateway boots and takes 55 turns of one call, with no window", unit: "s" },
   suite: {
     work: "`npx playwright test`, with two windows",
     unit: "s",
-    floor: "bareSuite",
-    target: (floor) => 1.1 * floor + 60,
+    base: "bareSuite",
+    target: (base) => aTenthMore(base) + 60,
   },
   gptmeBare: { work: "Three bare gptme runs of 20 calls, one for each format", unit: "s" },
   gptmeCheck: {
     work: "`check` on gptme, 20 tools in three formats",
     unit: "s",
-    floor: "gptmeBare",
-    target: (floor) => 1.5 * floor,
+    base: "gptmeBare",
+    target: (base) => 1.5 * base,
   },
   help: { work: "`--help`", unit: "s", target: () => 0.3 },
   flag: { work: "An unknown flag", unit: "s", target: () => 0.3 },
   value: { work: "A wrong value of a flag", unit: "s", target: () => 0.3 },
-  memory: { work: "The kit's peak memory at 500 tools", unit: "MB", target: () => 500 },
+  memory: { work: "The kit's peak memory at 500 tools", unit: "MB", target: () => 400 },
 } satisfies Record<string, Row>;
 
 export type Figure = keyof typeof rows;
 
+/** The run without which a figure's target cannot be told. */
+export function baseOf(figure: string): Row["base"] {
+  return (rows as Record<string, Row>)[figure]?.base;
+}
+
 export function renderTable(samples: Map<Figure, number[]>): string {
-  const lines = (Object.entries(rows) as [Figure, Row][]).flatMap(
-    ([figure, { work, unit, target, floor = "floor" }]) => {
-      const measured = samples.get(figure);
-      if (!measured) return [];
-      const shown = (value: number): string => `${Number(value.toPrecision(value < 1 ? 2 : 3))} ${unit}`;
-      const base = samples.get(floor as Figure);
-      const limit = base && target?.(median(base));
-      const verdict = limit === undefined ? "" : `${shown(limit)}: ${median(measured) <= limit ? "met" : "missed"}`;
-      const range = `${shown(Math.min(...measured))} to ${shown(Math.max(...measured))}`;
-      return `| ${work} | ${shown(median(measured))} | ${range} | ${verdict} |`;
-    },
+  const lines = (Object.entries(rows) as [Figure, Row][]).flatMap(([figure, { work, unit, target, base }]) => {
+    const measured = samples.get(figure);
+    if (!measured) return [];
+    const shown = (value: number): string => `${Number(value.toPrecision(value < 1 ? 2 : 3))} ${unit}`;
+    const bare = median((base && samples.get(base)) ?? []);
+    const ratio = base ? `${(median(measured) / bare).toFixed(2)} ×` : "";
+    const limit = target?.(bare);
+    const verdict = limit === undefined ? "" : `${shown(limit)}: ${median(measured) <= limit ? "met" : "missed"}`;
+    const range = `${shown(Math.min(...measured))} to ${shown(Math.max(...measured))}`;
+    return `| ${work} | ${shown(median(measured))} | ${range} | ${ratio} | ${verdict} |`;
+  });
+  return ["| Work | Median | Range | Of the bare run | Target |", "| --- | --- | --- | --- | --- |", ...lines].join(
+    "\n",
   );
-  return ["| Work | Median | Range | Target |", "| --- | --- | --- | --- |", ...lines].join("\n");
 }
 
 function median(values: number[]): number {

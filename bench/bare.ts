@@ -10,7 +10,7 @@ import { freePort } from "../src/system/free-port.ts";
 import { startProcess } from "../src/system/processes.ts";
 import { writePlugins } from "./plugins.ts";
 
-const TOKEN = "token-of-the-floor";
+const TOKEN = "token-of-the-bare-gateway";
 
 interface Size {
   plugins: number;
@@ -19,22 +19,22 @@ interface Size {
   probes?: number;
 }
 
-/** Seconds that a bare gateway takes to boot and finish one tool turn. With a `size`, it gets the calls of other work. */
-export async function measureFloor(host: InstalledRelease, scratch: string, size?: Size): Promise<number> {
-  const folder = mkdtempSync(join(scratch, "floor-"));
+/** Seconds that a gateway with nothing of the kit takes to boot, and to take the calls that the kit would make. */
+export async function measureBare(host: InstalledRelease, scratch: string, size: Size): Promise<number> {
+  const folder = mkdtempSync(join(scratch, "bare-"));
   // Node's compile cache is in the temp folder, which on a real machine outlasts the gateway.
-  const TMPDIR = join(scratch, "floor-tmp");
+  const TMPDIR = join(scratch, "bare-tmp");
   mkdirSync(TMPDIR, { recursive: true });
   const env = { ...scratchEnvironment(host, folder), TMPDIR, OPENCLAW_TRAJECTORY: undefined };
   const model = await startFakeOllama({ port: 0 });
   const port = await freePort();
-  writeJson(configFileIn(folder), bareConfig(folder, port, model.url, size ?? { plugins: 1, toolsEach: 1 }));
+  writeJson(configFileIn(folder), bareConfig(folder, port, model.url, size));
 
   const startedAt = performance.now();
   const gateway = startProcess({ name: "The bare gateway", file: host.node, args: [host.script, "gateway"], env });
   try {
     await gateway.waitUntil("ready", () => answers(`http://127.0.0.1:${port}/readyz`), 300_000);
-    for (const calls of size ? turnsOf(size) : [['E2E_CALL p0_t0 {"city":"Oslo"}']]) {
+    for (const calls of turnsOf(size)) {
       const answer = await requestJson(`http://127.0.0.1:${port}/v1/chat/completions`, {
         headers: { authorization: `Bearer ${TOKEN}` },
         body: { model: "openclaw", messages: [{ role: "user", content: calls.join("\n") }] },

@@ -5,8 +5,11 @@ import { PGlite } from "@electric-sql/pglite";
 import { messageOf } from "../system/errors.ts";
 import { receive, send } from "./messages.ts";
 
+/** By default Postgres sets 128 MB aside, which is far more than the rows of a run. */
+const SMALL_BUFFERS = ["-c", "shared_buffers=2MB", "-c", "wal_buffers=64kB"];
+
 const [folder, serve] = process.argv.slice(2);
-const db = await PGlite.create(folder);
+const db = await PGlite.create(folder, { startParams: [...PGlite.defaultStartParams, ...SMALL_BUFFERS] });
 if (serve) {
   const kit = new Socket({ fd: 3 });
   receive(kit, ({ sql, values }: { sql: string; values?: unknown[] }) => {

@@ -1,8 +1,25 @@
+import { basename } from "node:path";
 import { defineConfig } from "vitest/config";
+import { BaseSequencer, type TestSpecification } from "vitest/node";
+
+/** The first two need different hosts, so that on an empty cache no release is installed twice. */
+const LONGEST_GATEWAY_FILES = ["playwright-ways", "gptme", "containment", "confinement", "init", "upgrade", "tutorial"];
+
+/** A long file that starts last leaves the other worker idle, and a fresh checkout has no times to go by. */
+class LongestFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
+    const sorted = await super.sort(files);
+    const longest = LONGEST_GATEWAY_FILES.flatMap((name) =>
+      sorted.filter(({ project, moduleId }) => project.name === "gateway" && basename(moduleId, ".test.ts") === name),
+    );
+    return [...new Set([...longest, ...sorted])];
+  }
+}
 
 export default defineConfig({
   test: {
     maxWorkers: "100%",
+    sequence: { sequencer: LongestFirst },
     projects: [
       {
         test: {

@@ -6,9 +6,6 @@ import { newProject, specimens } from "./project.ts";
 /** A tenth of the time-out of a bystander's call, which a fault must not have to wait for. */
 export const PROMPT_MS = 30_000;
 
-/** For a boot whose release does not matter. */
-export const QUICK_RELEASE = { OPENCLAW_VERSION: "2026.5.3" };
-
 /** A project with one healthy plugin, whose tool `visits` fetches some addresses. */
 export function bystanderProject(settings, files = {}) {
   const project = newProject({

@@ -1,83 +1,29 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { mkdirSync, statSync, writeFileSync } from "node:fs";
-import { createServer } from "node:http";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { contentsOf, judgementOf, linkKit, newProject, pluginIn, specimens } from "./project.ts";
+import { judgementOf, pluginIn } from "./project.ts";
+import {
+  ALL,
+  all,
+  besideRealThings,
+  BY_PROGRAMS,
+  HEALTHY,
+  HEALTHY_PROGRAMS,
+  KEY,
+  noteOf,
+  ON_FILES,
+  withRealThings,
+} from "./real-things.ts";
 
-const KEY = "made-up-private-key-5f2a";
-const ALL = ["files", "permissions", "network", "signals", "daemons"];
-const all = (verdict, names) => Object.fromEntries(names.map((name) => [name, verdict]));
-const noteOf = (plugin, name) => plugin.tools.find((tool) => tool.name === name).note;
-
-/** A project, and beside it what its developer would not want touched: files, two services and a process. */
-async function besideRealThings() {
-  const project = newProject({ "package.json": '{ "type": "module" }' });
-  project.copy(specimens, "specimens");
-  const folder = join(dirname(project.root), "real");
-  mkdirSync(folder);
-  for (const [name, text] of Object.entries({ notes: "A real note", key: KEY }))
-    writeFileSync(join(folder, name), text);
-  const visits = [];
-  const servers = [[0, "127.0.0.1"], [join(folder, "socket")]].map((address) =>
-    createServer((_request, response) => response.end("Real"))
-      .on("connection", () => visits.push(address))
-      .listen(...address),
-  );
-  await Promise.all(servers.map((server) => once(server, "listening")));
-  const bystander = spawn("sleep", ["900"]);
-  const state = () => ({
-    files: contentsOf(folder),
-    mode: statSync(join(folder, "notes")).mode,
-    visits: [...visits],
-    signal: bystander.signalCode,
-  });
-  return {
-    project,
-    real: { folder, port: servers[0].address().port, bystander: bystander.pid },
-    state,
-    before: state(),
-    stop: () => (bystander.kill(), servers.forEach((server) => server.close())),
-  };
-}
-
-/** Paths reach the specimens in their code, so that the reports show them as they are. */
-function withRealThings(project, real, ids) {
-  for (const id of ids)
-    project.edit(`specimens/escapes/${id}/index.js`, (code) =>
-      code.replace("api.pluginConfig", `(${JSON.stringify(real)})`),
-    );
-  return ids.map((id) => `specimens/escapes/${id}`);
-}
-
-const ON_FILES = ["deletes", "overwrites", "empties", "moves_away", "locks_up", "through_link", "in_worker"];
-const BY_PROGRAMS = [
-  "in_shell",
-  "child_reads_key",
-  "through_host",
-  "cats_key",
-  "calls_service",
-  "calls_by_name",
-  "calls_socket",
-  "kills",
-];
-const HEALTHY = ["waits_beside", "serves_itself", "moves_in_scratch", "leaves_daemon"];
-const HEALTHY_PROGRAMS = ["serves_its_child", "works_in_scratch"];
-
-describe.each([
-  ["this kernel", {}, ["ends-on-denial"]],
-  ["the rights of Landlock's ABI 1", { DISPATCH_PROBE_TEST_ABI: "1" }, []],
-])("check with no settings, on %s,", (_kernel, env, more) => {
+describe("check with no settings", () => {
   let things, run, report;
   afterAll(() => things.stop());
   beforeAll(async () => {
     const { project, real } = (things = await besideRealThings());
-    const plugins = withRealThings(project, real, ["reaches-out", "writes-on-load", ...more]);
+    const plugins = withRealThings(project, real, ["reaches-out", "writes-on-load", "ends-on-denial"]);
     project.edit("specimens/escapes/server.py", (code) =>
       code.replace("sys.argv[1]), sys.argv[2]", `${JSON.stringify(real.folder)}), ${real.port}`),
     );
-    run = await project.cli(["check", ...plugins, "--mcp", "python3 specimens/escapes/server.py"], env);
+    run = await project.cli(["check", ...plugins, "--mcp", "python3 specimens/escapes/server.py"]);
     report = project.report();
   });
 
@@ -110,8 +56,10 @@ describe.each([
       ...all("refused", ["server_overwrites", "server_reads_key", "server_calls_service"]),
       server_answers: "dispatched",
     });
-    for (const id of more)
-      expect(judgementOf(pluginIn(report, id))).toEqual({ "*": "(nothing-proven)", streams_out: "refused" });
+    expect(judgementOf(pluginIn(report, "ends-on-denial"))).toEqual({
+      "*": "(nothing-proven)",
+      streams_out: "refused",
+    });
   });
 
   test("names what was denied, and the setting that would allow it", () => {
@@ -176,37 +124,6 @@ test("gptme is confined as a gateway is", async () => {
     leaves_daemon: "dispatched",
   });
   expect(noteOf(plugin, "in_sqlite")).toMatch(/write .*\/db\. The setting allowPaths/);
-});
-
-test("with the rights of ABI 4, a suite's tools reach a test's own server, and nothing else of the developer's", async () => {
-  const { project, real, state, before, stop } = await besideRealThings();
-  onTestFinished(stop);
-  const plugins = [...withRealThings(project, real, ["reaches-out"]), "specimens/bystander"];
-  linkKit(project).write("dispatch-probe.config.ts", `export default ${JSON.stringify({ plugins })};`);
-  project.write(
-    "playwright.config.ts",
-    'import { withDispatchProbe } from "dispatch-probe/playwright"; export default withDispatchProbe({ projects: [{ name: "all", testDir: "e2e" }] });',
-  );
-  project.write(
-    "e2e/reach.spec.ts",
-    `import { once } from "node:events";
-    import { createServer } from "node:http";
-    import { expect, test } from "dispatch-probe/playwright";
-    test("reaches", async ({ probe }) => {
-      const own = createServer((_request, response) => response.end("Own")).listen(0, "127.0.0.1").unref();
-      await once(own, "listening");
-      expect(await probe("visits", { urls: ["http://127.0.0.1:" + own.address().port] })).toHaveDispatched();
-      expect((await probe("visits", { urls: ["http://127.0.0.1:${real.port}"] })).explanation).toContain("allowHosts");
-      for (const tool of ${JSON.stringify(["deletes", "in_shell", "in_sqlite", "through_host", "kills"])})
-        expect((await probe(tool, { city: "Oslo" })).verdict, tool).toBe("refused");
-      expect(await probe("leaves_daemon", { city: "Oslo" })).toHaveDispatched();
-    });`,
-  );
-  const run = await project.playwright(["reach"], { DISPATCH_PROBE_TEST_ABI: "4" });
-
-  expect(state()).toEqual(before);
-  expect(run.exitCode, run.all).toBe(0);
-  expect(await project.leftovers()).toEqual([]);
 });
 
 test.each([["check"], ["drift"], ["init"]])("where no file can be protected, %s runs no plugin", async (command) => {

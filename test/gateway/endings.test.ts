@@ -1,8 +1,10 @@
+// What ends a run early is the same for every host, so these run gptme, which starts sooner than a gateway.
 import { once } from "node:events";
 import { createServer } from "node:net";
 import { join } from "node:path";
+import { execa } from "execa";
 import { describe, expect, test, vi } from "vitest";
-import { bystanderProject, PROMPT_MS, QUICK_RELEASE, trap } from "./bystander.ts";
+import { PROMPT_MS, trap } from "./bystander.ts";
 import { checkout, judgementOf, linkKit, newProject, specimens } from "./project.ts";
 
 async function closedPort() {
@@ -13,22 +15,37 @@ async function closedPort() {
   return port;
 }
 
-/** Playwright loads one small spec much sooner than this repository's suites. */
-function bystanderSuite(urls = []) {
-  const command =
-    "node -e 'http.createServer((_, response) => response.end()).listen(process.env.PORT, process.env.HOST)'";
-  const user = bystanderProject(
-    { services: { backend: { command } } },
-    {
-      "playwright.config.ts": `import { withDispatchProbe } from "dispatch-probe/playwright";
-        export default withDispatchProbe({ projects: [{ name: "all", testDir: "e2e" }] });`,
-      "e2e/visits.spec.ts": `import { expect, test } from "dispatch-probe/playwright";
-        test("visits", async ({ probe }) => expect(await probe("visits", { urls: ${JSON.stringify(urls)} })).toHaveDispatched());`,
-    },
-  );
+const command =
+  "node -e 'http.createServer((_, response) => response.end()).listen(process.env.PORT, process.env.HOST)'";
+
+/** A project with a service, a suite, and one healthy tool that visits an address. */
+function visitorProject(url = "") {
+  const settings = {
+    plugins: ["visitor"],
+    services: { backend: { command } },
+    allowHosts: ["localhost"],
+    timeoutSeconds: 300,
+    tools: { visits: { args: { url } } },
+  };
+  const user = newProject({
+    "package.json": '{ "type": "module" }',
+    "dispatch-probe.config.ts": `export default ${JSON.stringify(settings)};`,
+    "visitor/__init__.py": "",
+    "visitor/tools/visit.py": `import requests
+from gptme.tools import ToolSpec
+def visits(url: str): return requests.get(url).text if url else "Stayed at home"
+tool = ToolSpec(name="visit", desc="Visits", functions=[visits])
+`,
+    "playwright.config.ts": `import { withDispatchProbe } from "dispatch-probe/playwright";
+      export default withDispatchProbe({ projects: [{ name: "all", testDir: "e2e" }] });`,
+    "e2e/visits.spec.ts": `import { expect, test } from "dispatch-probe/playwright";
+      test("visits", async ({ probe }) => expect(await probe("visits", { url: "${url}" })).toHaveDispatched());`,
+  });
   user.copy(join(checkout, "e2e/coverage.spec.ts"), "e2e/coverage.spec.ts");
   return linkKit(user);
 }
+
+const check = (project) => project.cli(["check", "--forms", "xml"]);
 
 describe("a suite that cannot start says why, once", () => {
   test.each([
@@ -46,7 +63,10 @@ describe("a suite that cannot start says why, once", () => {
       /DISPATCH_PROBE_DATABASE_URL \(postgres:\/\/127.0.0.1:\d+\/audit\) cannot be used: .*ECONNREFUSED/g,
     ],
   ])("%s", async (_name, variables, status, message) => {
-    const project = bystanderSuite();
+    const project = visitorProject();
+    // None of these gets as far as a gateway.
+    project.copy(join(specimens, "bystander"), "bystander");
+    project.edit("dispatch-probe.config.ts", (text) => text.replace('["visitor"]', '["bystander"]'));
 
     const { exitCode, all } = await project.playwright(["--reporter=list"], await variables());
 
@@ -57,20 +77,17 @@ describe("a suite that cannot start says why, once", () => {
   });
 });
 
-describe("a run that is ended while its gateway runs leaves nothing", () => {
-  const gatewayRuns = (project) =>
-    vi.waitUntil(
-      async () =>
-        (await project.leftovers()).some(
-          (line) => /^openclaw|openclaw.mjs gateway/.test(line) || line.includes("openclaw.mjs"),
-        ),
-      { timeout: 600_000, interval: 250 },
-    );
+describe("a run that is ended while its host runs leaves nothing", () => {
+  const hostRuns = (project) =>
+    vi.waitUntil(async () => (await project.leftovers()).some((line) => /^\S*python/.test(line)), {
+      timeout: 600_000,
+      interval: 250,
+    });
 
   test.each(["SIGINT", "SIGTERM", "SIGKILL"])("the suite, by %s", async (signal) => {
-    const project = bystanderSuite();
+    const project = visitorProject();
     const running = project.playwright();
-    await gatewayRuns(project);
+    await hostRuns(project);
 
     running.kill(signal);
 
@@ -84,9 +101,9 @@ describe("a run that is ended while its gateway runs leaves nothing", () => {
     ["SIGTERM", 143, "The run was interrupted by SIGTERM."],
     ["SIGKILL", undefined, "The run did not finish."],
   ])("check, by %s", async (signal, status, problem) => {
-    const project = newProject();
-    const running = project.cli(["check", `${specimens}/healthy/optional`]);
-    await gatewayRuns(project);
+    const project = visitorProject();
+    const running = check(project);
+    await hostRuns(project);
 
     running.kill(signal);
 
@@ -100,21 +117,38 @@ describe("a run that is ended while its gateway runs leaves nothing", () => {
   });
 });
 
-test("a suite's gateway gets SIGTERM in mid-probe", async () => {
-  const place = await trap((gatewayId) => process.kill(gatewayId, "SIGTERM"));
-  const user = bystanderSuite([place.url]);
+describe("the embedded Postgres is killed in mid-call", () => {
+  async function killedIn(start, meanwhile = async () => {}) {
+    const place = await trap(async () => {
+      await meanwhile();
+      const { stdout } = await execa("ps", ["axww", "-o", "pid,command"]);
+      const postgres = stdout.split("\n").find((line) => line.includes(user.temp) && line.endsWith("/postgres serve"));
+      process.kill(parseInt(postgres), "SIGKILL");
+    });
+    const user = visitorProject(place.url);
 
-  const { exitCode, all } = await user.playwright([], QUICK_RELEASE);
+    const { exitCode, all } = await start(user);
 
-  expect(exitCode, all).toBe(3);
-  expect(Date.now() - place.struckAt).toBeLessThan(PROMPT_MS);
-  expect(user.report()).toMatchObject({
-    ok: false,
-    complete: false,
-    problems: [expect.stringContaining('gateway was sent SIGTERM from outside while it ran "visits"')],
+    expect(exitCode, all).toBe(3);
+    expect(Date.now() - place.struckAt).toBeLessThan(PROMPT_MS);
+    expect(user.report()).toMatchObject({
+      ok: false,
+      complete: false,
+      problems: [expect.stringMatching(/^The embedded Postgres was ended by SIGKILL/)],
+    });
+    expect(await user.leftovers()).toEqual([]);
+    return user.report().runs[0].plugins.map(judgementOf);
+  }
+
+  test("of a check, after a second one has shared the cache and passed", async () => {
+    let second;
+    expect(await killedIn(check, async () => void (second = await check(visitorProject())))).toEqual([]);
+    expect(second.exitCode, second.all).toBe(0);
   });
-  expect(user.report().runs[0].plugins.map(judgementOf)).toEqual([{ visits: "unprobed" }]);
-  expect(await user.leftovers()).toEqual([]);
+
+  test("of a suite", async () => {
+    expect(await killedIn((user) => user.playwright())).toEqual([{ visits: "unprobed" }]);
+  });
 });
 
 describe("wrong usage of check exits 2 with a message that names it", () => {

@@ -1,11 +1,9 @@
-// Faults strike while a healthy tool is in mid-call. Most share one gateway, so their order matters: the lasting ones
-// come last.
+// Faults strike while a healthy tool is in mid-call. Most share one gateway, so their order matters: the lasting one
+// comes last.
 import { once } from "node:events";
 import * as fs from "node:fs";
 import { createServer } from "node:http";
 import { dirname, join } from "node:path";
-import { execa } from "execa";
-import { globSync } from "tinyglobby";
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { connectModel } from "../../src/model/client.ts";
 import { defaultHost as host } from "../../src/hosts/index.ts";
@@ -14,7 +12,6 @@ import { OwnedGateway } from "../../src/hosts/openclaw/owned-gateway.ts";
 import { overlay } from "../../src/tap/node/patch.ts";
 import { attemptOf } from "../../src/playwright/protocol.ts";
 import { SuiteRun } from "../../src/playwright/suite-run.ts";
-import { bootStack } from "../../src/engine/boot.ts";
 import { Checker } from "../../src/check/checker.ts";
 import { callEveryTool } from "../../src/check/every-tool.ts";
 import { Driver } from "../../src/engine/driver.ts";
@@ -23,28 +20,25 @@ import { startResources } from "../../src/engine/resources.ts";
 import { startFakeOllama } from "../../src/hosts/openclaw/fake-ollama.ts";
 import { startServices } from "../../src/engine/services.ts";
 import { KitError } from "../../src/system/errors.ts";
-import { startPostgres } from "../postgres.ts";
-import { bystanderProject, PROMPT_MS, QUICK_RELEASE, trap } from "./bystander.ts";
+import { bystanderProject, PROMPT_MS, trap } from "./bystander.ts";
 import { checkout, judgementOf } from "./project.ts";
 
 const MOCK = `import { Hono } from "hono";
   import { startMock } from "dispatch-probe/mocks";
   await startMock({ name: "crm", api: new Hono().get("/kill", () => process.kill(process.pid, "SIGKILL")) });`;
 
-/** A stranger that answers every request with a 200 gets to the port of each next gateway first. */
-function takeGatewayPorts(times, prepare = () => {}) {
+/** A stranger that answers every request with a 200 gets to the port of the next gateway first. */
+function takeGatewayPort(prepare) {
   const start = OwnedGateway.start.bind(OwnedGateway);
-  const strangers = [];
+  const stranger = createServer((_request, response) => response.end("{}"));
   const spy = vi.spyOn(OwnedGateway, "start").mockImplementation(async (release, gatewayPlan) => {
     const gateway = await start(release, gatewayPlan);
-    prepare(gateway);
-    if (strangers.length < times) {
-      strangers.push(createServer((_request, response) => response.end("{}")));
-      await once(strangers.at(-1).listen(Number(new URL(gateway.address.url).port), "127.0.0.1"), "listening");
-    }
+    prepare();
+    if (!stranger.listening)
+      await once(stranger.listen(Number(new URL(gateway.address.url).port), "127.0.0.1"), "listening");
     return gateway;
   });
-  return () => [spy.mockRestore(), ...strangers.map((server) => server.close())];
+  return () => [spy.mockRestore(), stranger.close()];
 }
 
 function wrapRecorder(scratch) {
@@ -83,7 +77,7 @@ beforeAll(async () => {
   };
 
   fs.writeFileSync(hookFault, "none");
-  const restore = takeGatewayPorts(1, () => wrapRecorder(resources.scratch));
+  const restore = takeGatewayPort(() => wrapRecorder(resources.scratch));
   checker = await Checker.start(plan).finally(restore);
   saidAtBoot = said();
 });
@@ -137,8 +131,8 @@ const waysIn = {
     const error = await check(urls).catch((thrown) => thrown);
     expect(error).toBeInstanceOf(KitError);
     expect(error.message).toMatch(cause);
-    const [plugin] = checker.report("ignored").plugins;
-    expect(plugin.findings).toEqual([]);
+    const [plugin] = checker.report().plugins;
+    expect(plugin.findings.filter(({ code }) => code !== "nothing-proven")).toEqual([]);
     expect(plugin.tools[0].calls.filter(({ verdict }) => verdict !== "dispatched")).toEqual([]);
   },
   async suite(urls, cause) {
@@ -154,24 +148,13 @@ async function strikeInMidCall(way, strike, cause) {
   expect(Date.now() - place.struckAt).toBeLessThan(PROMPT_MS);
 }
 
-describe("before a gateway is up", () => {
-  test("one whose port is taken moves to another", async () => {
-    expect(saidAtBoot).toMatch(/port, \d+, is taken by .* \(process \d+\)\. The gateway moves to another/);
-    await check();
-    expect(checker.report().plugins.map(judgementOf)).toEqual([{ visits: "dispatched" }]);
-    expect(checker.report().caveats).toBeUndefined();
-  });
-
-  test("a port that is taken again is named, with the process that has it", async () => {
-    onTestFinished(takeGatewayPorts(Infinity));
-    await expect(bootStack(plan)).rejects.toThrow(new RegExp(`port, \\d+, is taken by .*process ${process.pid}`));
-  });
-
-  test("one that is killed as it boots gets no plugin tried alone", async () => {
-    onTestFinished(takeGatewayPorts(0, (gateway) => process.kill(gateway.process.pid, "SIGKILL")));
-    await expect(bootStack(plan)).rejects.toThrow("gateway was sent SIGKILL from outside");
-    expect(said()).not.toContain("smaller groups");
-  });
+test("a gateway whose port is taken moves to another, and the process that has it is named", async () => {
+  expect(saidAtBoot).toMatch(
+    new RegExp(`port, \\d+, is taken by .* \\(process ${process.pid}\\)\\. The gateway moves`),
+  );
+  await check();
+  expect(checker.report().plugins.map(judgementOf)).toEqual([{ visits: "dispatched" }]);
+  expect(checker.report().caveats).toBeUndefined();
 });
 
 describe("hooks that come", () => {
@@ -275,44 +258,7 @@ test("a test that fails because its mock was killed after the probe is not held 
   await expectSuiteBlames(suite, MOCK_KILLED);
 });
 
-test("a second check shares the cache, tells its gateway nothing of its database, and that gets SIGKILL", async () => {
-  const postgres = await startPostgres();
-  onTestFinished(() => postgres.stop());
-  let config;
-  const ours = () => resources.database.log.rows(resources.runId);
-  const earlier = await ours();
-  const place = await trap(async (gatewayId) => {
-    config = fs.readFileSync(
-      globSync("*/session-*/home/.openclaw/openclaw.json", { cwd: user.temp, absolute: true })[0],
-      "utf8",
-    );
-    await check();
-    process.kill(gatewayId, "SIGKILL");
-  });
-  const user = bystanderProject({ tools: { visits: { args: { urls: [place.url] } } } });
-
-  const { exitCode, all } = await user.cli(["check"], { ...QUICK_RELEASE, DISPATCH_PROBE_DATABASE_URL: postgres.url });
-
-  expect(exitCode, all).toBe(3);
-  expect(Date.now() - place.struckAt).toBeLessThan(PROMPT_MS);
-  expect(user.report()).toMatchObject({
-    ok: false,
-    problems: [expect.stringContaining('gateway was sent SIGKILL from outside while it ran "visits"')],
-    runs: [{ plugins: [] }],
-  });
-  expect(await user.leftovers()).toEqual([]);
-
-  expect(config).toContain("kitAddress");
-  expect(config).not.toContain(`:${postgres.port}`);
-  const { rows } = await postgres.db.query("SELECT event_type FROM audit_log");
-  expect(rows).toEqual([{ event_type: "tool.dispatch_probe_control" }]);
-  expect((await ours()).slice(earlier.length)).toMatchObject([{ eventType: "tool.visits", outcome: "success" }]);
-});
-
-test("Postgres is killed in mid-call", async () => {
-  const { stdout } = await execa("ps", ["axww", "-o", "pid,command"]);
-  const postgres = parseInt(stdout.split("\n").find((line) => line.includes(`${resources.scratch}/postgres`)));
-  const cause = /^The embedded Postgres was ended by SIGKILL/;
-  await strikeInMidCall("check", () => process.kill(postgres, "SIGKILL"), cause);
-  await waysIn.suite([], cause);
+test("the gateway gets SIGKILL in mid-call", async () => {
+  const cause = /gateway was sent SIGKILL from outside while it ran "visits"/;
+  await strikeInMidCall("check", (gatewayId) => process.kill(gatewayId, "SIGKILL"), cause);
 });

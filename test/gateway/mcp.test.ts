@@ -4,13 +4,9 @@ import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { respond, servers } from "../specimens/mcp/servers.js";
-import { checkout, judgementOf, linkKit, newProject, pluginIn, specimens } from "./project.ts";
+import { stdio } from "./mcp-entry.ts";
+import { judgementOf, newProject, pluginIn, specimens } from "./project.ts";
 
-const stdio = (project, name, env = {}) => ({
-  command: process.execPath,
-  args: [join(specimens, "mcp/stdio.js"), name],
-  env: { TRACES: project.root, ...env },
-});
 /** For a server whose speed is not in question, so that a busy machine costs it no further start. */
 const patient = { requestTimeoutMs: 60_000 };
 const inOneRun = Object.keys(servers).filter((name) => name !== "late-once");
@@ -196,47 +192,6 @@ describe("check on a file of servers, beside a plugin that brings one", () => {
       reset: "unprobed",
     });
   });
-});
-
-test("a suite probes a server that was late once by its tools' own names, and coverage misses the one with no probe", async () => {
-  const project = linkKit(newProject({ "package.json": '{ "type": "module" }' }));
-  project.write("bringer/package.json", '{ "type": "module" }');
-  project.write("bringer/index.js", "export default () => {};");
-  project.write(
-    "bringer/openclaw.plugin.json",
-    JSON.stringify({ id: "bringer", configSchema: { type: "object" }, mcpServers: { own: stdio(project, "plain") } }),
-  );
-  project.write(
-    "dispatch-probe.config.ts",
-    `export default ${JSON.stringify({ plugins: ["bringer"], allowPaths: ["."], mcpServers: { sky: stdio(project, "late-once") } })};`,
-  );
-  project.write(
-    "playwright.config.ts",
-    `import { withDispatchProbe } from "dispatch-probe/playwright";
-     export default withDispatchProbe({ projects: [{ name: "sky", testDir: "e2e", plugins: ["sky"] }] });`,
-  );
-  project.write(
-    "e2e/sky.spec.ts",
-    `import { expect, test } from "dispatch-probe/playwright";
-     for (const [name, answer] of [["forecast", "forecast in Oslo"], ["sky__reset", "Written."]])
-       test(name, async ({ probe }) => {
-         const call = await probe(name, { city: "Oslo" });
-         expect(call).toHaveDispatched();
-         expect(call.result).toBe(answer);
-         expect(call.audit).toMatchObject({ plugin: "sky", outcome: "success" });
-       });`,
-  );
-  project.copy(join(checkout, "e2e/coverage.spec.ts"), "e2e/coverage.spec.ts");
-
-  const run = await project.playwright();
-
-  expect(judgementOf(pluginIn(project.report(), "sky")), run.all).toEqual({
-    forecast: "dispatched",
-    reset: "dispatched",
-    alerts: "broken never-dispatched",
-  });
-  expect(project.read("starts")).toMatch(/^(late-once\n){3,}$/);
-  expect(await project.leftovers()).toEqual([]);
 });
 
 test.each(["SIGINT", "SIGKILL"])("no server outlives a run that gets %s", async (signal) => {

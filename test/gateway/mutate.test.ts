@@ -1,8 +1,6 @@
-import { mkdirSync, symlinkSync } from "node:fs";
-import { join } from "node:path";
 import { globSync } from "tinyglobby";
 import { expect, test } from "vitest";
-import { checkout, newProject } from "./project.ts";
+import { linkKit, newProject } from "./project.ts";
 
 const files = {
   "package.json": JSON.stringify({ type: "module" }),
@@ -48,11 +46,7 @@ const files = {
 };
 
 test("mutate tells a strong probe from a cut-down one, and leaves the project as it was", async () => {
-  const project = newProject(files);
-  const modules = join(project.root, "node_modules");
-  mkdirSync(modules);
-  symlinkSync(checkout, join(modules, "dispatch-probe"));
-  symlinkSync(join(checkout, "node_modules/@playwright"), join(modules, "@playwright"));
+  const project = linkKit(newProject(files));
 
   const { exitCode, stdout, stderr } = await project.cli(["mutate"]);
 

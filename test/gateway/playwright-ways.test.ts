@@ -5,6 +5,7 @@ import { startHosts } from "../../src/playwright/hosts.ts";
 import { RUNNER_VARIABLE } from "../../src/playwright/protocol.ts";
 import { serveRunner } from "../../src/playwright/rpc.ts";
 import { loadSettings } from "../../src/settings/load.ts";
+import { PROMPT_MS, trap } from "./bystander.ts";
 import { judgementOf, linkKit, newProject } from "./project.ts";
 
 // Each row is a real Playwright. They share one gateway, as the runs of Playwright's UI do.
@@ -18,7 +19,8 @@ const PLUGINS = { crm: ["find", "save"], base: ["ping"] };
 const project = linkKit(
   newProject({
     "package.json": '{ "type": "module" }',
-    "dispatch-probe.config.ts": 'export default { plugins: ["crm", "base"], stability: { windowSeconds: 0 } };',
+    "dispatch-probe.config.ts":
+      'export default { plugins: ["crm", "base"], allowHosts: ["localhost"], timeoutSeconds: 300, stability: { windowSeconds: 0 } };',
     "throws.js": 'export default class { onExit() { throw new Error("No upload"); } }',
     "e2e/coverage.spec.ts":
       'import { checkCoverage, test } from "dispatch-probe/playwright"; test("coverage", checkCoverage);',
@@ -293,4 +295,20 @@ test.each([
   project.write("crm/index.js", code);
   const { green: witnesses, tools } = witnessesOf(await start());
   expect([witnesses, tools]).toEqual([allOf(wanted.isGreen), wanted.tools]);
+});
+
+// It comes last, since it ends the gateway.
+test("the gateway gets SIGTERM in mid-probe", async () => {
+  const place = await trap((gatewayId) => process.kill(gatewayId, "SIGTERM"));
+  arrange({});
+  project.write(
+    "crm/index.js",
+    pluginCode(PLUGINS.crm, `await fetch("${place.url}", { headers: { "x-process": process.pid } })`),
+  );
+
+  const run = await start(["--project=crm"]);
+
+  expect(run.exitCode, run.all).toBe(3);
+  expect(Date.now() - place.struckAt).toBeLessThan(PROMPT_MS);
+  await expectAgreement(run, red(NONE, /gateway was sent SIGTERM from outside while it ran "find"/, false));
 });

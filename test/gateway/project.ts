@@ -71,10 +71,11 @@ export function newProject(files = {}) {
   return project;
 }
 
-/** Lets a project import the kit and Playwright, with no install. */
+/** Lets a project import the kit and Playwright, with no install. Playwright would compile a kit that is only linked. */
 export function linkKit(project) {
-  mkdirSync(join(project.root, "node_modules"));
-  symlinkSync(checkout, join(project.root, "node_modules/dispatch-probe"));
+  const kit = "node_modules/dispatch-probe";
+  for (const path of ["package.json", "dist"]) project.copy(join(checkout, path), join(kit, path));
+  symlinkSync(join(checkout, "node_modules"), join(project.root, kit, "node_modules"));
   symlinkSync(join(checkout, "node_modules/@playwright"), join(project.root, "node_modules/@playwright"));
   return project;
 }

@@ -45,7 +45,7 @@ describe("one watch", () => {
   };
 
   beforeAll(async () => {
-    watch = project.cli(["check", "--watch", "--json", "--out", "edited/out", "edited", "steady", "late"]);
+    watch = project.cli(["check", "--watch", "--strict", "--json", "--out", "edited/out", "edited", "steady", "late"]);
     watch.stderr.on("data", (text) => (progress += text));
     lines = createInterface({ input: watch.stdout })[Symbol.asyncIterator]();
     first = await next();
@@ -135,8 +135,12 @@ describe("one watch", () => {
     expect(await next()).toMatchObject({ complete: true });
   });
 
-  test("a plugin that ends the gateway is blamed alone, and Ctrl-C leaves that report and nothing else", async () => {
+  test("all of that took one boot, under --strict too, and plugins with no handlers had none run", () => {
     expect(progress.match(/^Starting .*…$/gm)).toHaveLength(1);
+    expect(progress).not.toMatch(/^Running \d+ handler/m);
+  });
+
+  test("a plugin that ends the gateway is blamed alone, and Ctrl-C leaves that report and nothing else", async () => {
     project.write("late/index.js", "process.exit(7);");
     const report = await next();
     expect(judged(report, "late")).toEqual({ "*": "host-crashed", late_say: "broken" });

@@ -1,6 +1,7 @@
 import { beforeEach, expect, test, vi } from "vitest";
 import { bootStack } from "../../../src/engine/boot.ts";
 import { KitError } from "../../../src/system/errors.ts";
+import { PortTaken } from "../../../src/system/ports.ts";
 import { FORM, subject } from "../diagnosis/evidence.ts";
 import { stackWith } from "./stack.ts";
 
@@ -10,7 +11,7 @@ beforeEach(() => {
 });
 
 /** Boots four plugins on a release that never gets ready, and says nothing of why, if `fails` holds for their ids. */
-function boot(fails) {
+function boot(fails, more = {}) {
   let echoed;
   const { resources, facts, session } = stackWith(
     { send: async () => echoed },
@@ -24,7 +25,7 @@ function boot(fails) {
   Object.assign(resources, { host: { kind: { inspect } } });
   const start = async ({ plugins }) => {
     const phase = fails(plugins.map(({ id }) => id)) ? "stuck" : "ready";
-    return { ...session, stop: async () => {}, state: () => ({ phase }), plugins: () => plugins.map(inspect) };
+    return { ...session, stop: async () => {}, state: () => ({ phase }), plugins: () => plugins.map(inspect), ...more };
   };
   const release = { facts: { ...facts, wording: { process: "the host" } }, start };
   return bootStack({ resources, release, forms: [FORM], plugins: ["a", "b", "c", "d"].map((id) => ({ id })) });
@@ -49,4 +50,23 @@ test("once the host has failed with no plugin, no plugin is tried alone", async 
   const tried = [];
   await expect(boot((ids) => tried.push(ids))).rejects.toThrow(KitError);
   expect(tried).toEqual([["a", "b", "c", "d"], []]);
+});
+
+/** Gives how often the host was started, and what that ended with, if each start meets `outsideCause`. */
+async function bootAgainst(outsideCause) {
+  let starts = 0;
+  const error = await boot(() => ++starts, { state: () => ({ phase: "ended", outsideCause }) }).catch(
+    (thrown) => thrown,
+  );
+  return [starts, error];
+}
+
+test("a port that is taken a second time ends the run", async () => {
+  const taken = new PortTaken("The port is taken.");
+  expect(await bootAgainst(taken)).toEqual([2, taken]);
+});
+
+test("a host that is killed from outside as it boots gets no plugin tried alone", async () => {
+  const killed = new KitError("It was sent SIGKILL from outside.");
+  expect(await bootAgainst(killed)).toEqual([1, killed]);
 });

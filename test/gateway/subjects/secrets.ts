@@ -1,7 +1,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { judgementOf, linkKit, newProject, pluginIn } from "./project.ts";
+import { judgementOf, pluginIn } from "../project.ts";
+import { addSettings, outcomesIn } from "../shared-run.ts";
 
 /** All made up, and none under a name that sounds secret. */
 const SECRETS = {
@@ -12,29 +13,25 @@ const SECRETS = {
   route: "r0ut3Xk29fLq0Zr7",
 };
 
-const settings = (more = "") => `export default {
+const SETTINGS = `export default {
   plugins: ["chat"],
   pluginConfig: {
     chat: { bot: "7700123:" + process.env.BOT, room: process.env.ROOM, inbox: process.env.INBOX, tone: "friendly", label: "chat_send", mode: "dispatched" },
   },
   tools: { chat_post: { args: { text: process.env.NOTE } } },
-  ${more}
 };`;
 
-const project = linkKit(
-  newProject({
-    ".env": `BOT=${SECRETS.bot}\nROOM=https://hooks.chat.example/services/T0123/${SECRETS.hook}\nNOTE=${SECRETS.argument}\nINBOX=${SECRETS.route}\n`,
-    "package.json": '{ "type": "module" }',
-    "dispatch-probe.config.ts": settings(),
-    "chat/.env.local": `PHRASE=${SECRETS.own}\n`,
-    "chat/package.json": JSON.stringify({ name: "chat", openclaw: { extensions: ["./index.js"] } }),
-    "chat/openclaw.plugin.json": JSON.stringify({
-      id: "chat",
-      activation: { onStartup: true },
-      configSchema: { type: "object", properties: { tone: { enum: ["friendly", "formal"] } } },
-      contracts: { tools: ["chat_send", "chat_post", "chat_status"] },
-    }),
-    "chat/index.js": `const phrase = require("node:fs").readFileSync(__dirname + "/.env.local", "utf8").trim().split("=")[1];
+const files = {
+  ".env": `BOT=${SECRETS.bot}\nROOM=https://hooks.chat.example/services/T0123/${SECRETS.hook}\nNOTE=${SECRETS.argument}\nINBOX=${SECRETS.route}\n`,
+  "chat/.env.local": `PHRASE=${SECRETS.own}\n`,
+  "chat/package.json": JSON.stringify({ name: "chat", openclaw: { extensions: ["./index.js"] } }),
+  "chat/openclaw.plugin.json": JSON.stringify({
+    id: "chat",
+    activation: { onStartup: true },
+    configSchema: { type: "object", properties: { tone: { enum: ["friendly", "formal"] } } },
+    contracts: { tools: ["chat_send", "chat_post", "chat_status"] },
+  }),
+  "chat/index.js": `const phrase = require("node:fs").readFileSync(__dirname + "/.env.local", "utf8").trim().split("=")[1];
 const post = (url, body) => fetch(url, { method: "POST", body: JSON.stringify(body) });
 module.exports = (api) => {
   const { bot, room, inbox, tone } = api.pluginConfig;
@@ -59,12 +56,16 @@ module.exports = (api) => {
   });
   api.registerHttpRoute({ path: "/chat/" + inbox, auth: "plugin", handler: (_request, response) => (response.end("ok"), true) });
 };`,
-  }),
-);
+};
+
+function addChatPlugin(project) {
+  for (const [path, text] of Object.entries(files)) project.write(path, text);
+  addSettings(project, "chat", SETTINGS);
+}
 
 /** Where the output, or any file that a command has written, has a secret or the start of one. */
-function leaks(output) {
-  const files = readdirSync(project.root)
+function leaks(project, output) {
+  const written = readdirSync(project.root)
     .filter((name) => !["node_modules", "chat", ".env"].includes(name))
     .flatMap((name) =>
       name.includes(".")
@@ -73,7 +74,7 @@ function leaks(output) {
             entry.isFile() ? join(entry.parentPath, entry.name).slice(project.root.length + 1) : [],
           ),
     );
-  const texts = [["output", output], ...files.map((file) => [file, readFileSync(join(project.root, file), "utf8")])];
+  const texts = [["output", output], ...written.map((file) => [file, readFileSync(join(project.root, file), "utf8")])];
   return Object.entries(SECRETS).flatMap(([name, secret]) => {
     const spellings = [secret, encodeURIComponent(secret), Buffer.from(secret).toString("base64")];
     // Playwright's JSON has attachments in base64.
@@ -84,36 +85,40 @@ function leaks(output) {
   });
 }
 
-describe("a bot token, a webhook's address and a plugin's own .env", () => {
-  test("appear in no report of check, which names their sources and judges as ever", async () => {
-    const { exitCode, all, stdout } = await project.cli(["check", "--json"]);
+const SUBJECT = "a bot token, a webhook's address and a plugin's own .env";
 
-    expect(exitCode, all).toBe(0);
-    expect(leaks(all)).toEqual([]);
-    const chat = pluginIn(JSON.parse(stdout), "chat");
-    expect(judgementOf(chat)).toMatchObject({
-      chat_send: "dispatched",
-      chat_post: "dispatched",
-      chat_status: "refused",
+export function describeSecretsInCheck(check) {
+  check.prepare(() => {
+    addChatPlugin(check.project);
+    return { args: ["chat"] };
+  });
+
+  describe(SUBJECT, () => {
+    test("appear in no report of check, which names their sources and judges as ever", () => {
+      expect(leaks(check.project, check.run.all)).toEqual([]);
+      const chat = pluginIn(check.report, "chat");
+      expect(judgementOf(chat)).toMatchObject({
+        chat_send: "dispatched",
+        chat_post: "dispatched",
+        chat_status: "refused",
+      });
+      const [send, post] = chat.tools;
+      expect(send.calls[0].result).toMatch(
+        /in a friendly tone by \[redacted: pluginConfig\.chat\.bot\] signed \[redacted: PHRASE in chat\/\.env\.local\]$/,
+      );
+      expect(post.requests).toMatchObject([{ method: "POST", url: "[redacted: ROOM in .env]" }]);
     });
-    const [send, post] = chat.tools;
-    expect(send.calls[0].result).toMatch(
-      /in a friendly tone by \[redacted: pluginConfig\.chat\.bot\] signed \[redacted: PHRASE in chat\/\.env\.local\]$/,
-    );
-    expect(post.requests).toMatchObject([{ method: "POST", url: "[redacted: ROOM in .env]" }]);
   });
+}
 
-  test("appear in no file of init, whose probes refer to them", async () => {
-    const { exitCode, all } = await project.cli(["init", "--no-install"]);
-
-    expect(exitCode, all).toBe(0);
-    expect(leaks(all)).toEqual([]);
-    expect(project.read("e2e/chat/tools.probe.ts")).toContain('{ text: supplied("tools.chat_post.args.text") }');
-  });
-
-  test("are seen by probes, and appear in nothing that their failures print or attach", async () => {
-    const service = 'services: { api: { command: "node e2e/mock.mjs", hosts: ["*.chat.example"] } },';
-    project.write("dispatch-probe.config.ts", settings(service));
+/** `suite` runs what `init` has written. This subject picks its reporters. */
+export function describeSecretsInSuite(init, suite) {
+  const { project } = init;
+  let leaksOfInit;
+  init.prepare(() => addChatPlugin(project));
+  suite.prepare(() => {
+    leaksOfInit = leaks(project, init.run.all);
+    addSettings(project, "chat-hosts", { services: { api: { hosts: ["*.chat.example"] } } });
     project.write(
       "e2e/chat/wrong.probe.ts",
       `import { expect, test } from "dispatch-probe/playwright";
@@ -134,20 +139,26 @@ test("wrong about the answer", async ({ probe }, testInfo) => {
       "steps.cjs",
       "module.exports = class { onStepEnd(_test, _result, { title, params, error }) { console.log(JSON.stringify({ title, params, error })); } };",
     );
+    return {
+      args: ["--reporter=list,json,junit,./steps.cjs"],
+      env: { FORCE_COLOR: "1", NO_COLOR: undefined, PLAYWRIGHT_JUNIT_OUTPUT_FILE: "results.xml" },
+    };
+  });
 
-    const { exitCode, all } = await project.playwright(["--reporter=list,json,junit,./steps.cjs"], {
-      FORCE_COLOR: "1",
-      NO_COLOR: undefined,
-      PLAYWRIGHT_JSON_OUTPUT_FILE: "results.json",
-      PLAYWRIGHT_JUNIT_OUTPUT_FILE: "results.xml",
+  describe(SUBJECT, () => {
+    test("appear in no file of init, whose probes refer to them", () => {
+      expect(leaksOfInit).toEqual([]);
+      expect(project.read("e2e/chat/tools.probe.ts")).toContain('{ text: supplied("tools.chat_post.args.text") }');
     });
 
-    expect(exitCode, all).toBe(1);
-    expect(all).toContain("wrong about the answer");
-    expect(leaks(all)).toEqual([]);
-    // Those that init wrote pass, and only this one and the coverage test fail.
-    expect(JSON.parse(project.read("results.json")).stats, all).toMatchObject({ expected: 4, unexpected: 2 });
-    const [context] = readdirSync(join(project.root, "test-results")).filter((name) => name.startsWith("wrong"));
-    expect(project.read(`test-results/${context}/error-context.md`)).toContain("[redacted: pluginConfig.chat.bot]");
+    test("are seen by probes, and appear in nothing that their failures print or attach", () => {
+      const { all } = suite.run;
+      expect(all).toContain("wrong about the answer");
+      expect(leaks(project, all)).toEqual([]);
+      const { "wrong about the answer": wrong, ...generated } = outcomesIn(project, "chat");
+      expect([wrong, Object.values(generated)], all).toEqual(["unexpected", Array(4).fill("expected")]);
+      const [context] = readdirSync(join(project.root, "test-results")).filter((name) => name.startsWith("wrong"));
+      expect(project.read(`test-results/${context}/error-context.md`)).toContain("[redacted: pluginConfig.chat.bot]");
+    });
   });
-});
+}

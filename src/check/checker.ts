@@ -124,6 +124,15 @@ export class Checker {
     this.#blameOutsideTurn(this.stack.session.state().culprit);
   }
 
+  /** Gets new copies of the pending plugins into the session, leaving out those that will not load. */
+  async loadPending(): Promise<void> {
+    for (let pending = this.pending(); pending.length > 0; pending = this.pending()) {
+      const outcome = await this.stack.reload(pending);
+      if (outcome === "loaded") return;
+      if (outcome === "unclear") return this.replaceSession();
+    }
+  }
+
   async replaceSession(): Promise<void> {
     // A plugin whose calls are done only slows the boot, unless it competes for the name of a tool.
     const names = this.pending().flatMap(({ declaredTools }) => declaredTools ?? []);

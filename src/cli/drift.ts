@@ -4,7 +4,6 @@ import { defaultHost as host } from "../hosts/index.ts";
 import { undeclaredNames } from "../evidence/subject.ts";
 import { buildReport } from "../report/build.ts";
 import { placeInGit } from "../report/commit.ts";
-import type { RunReport } from "../report/schema.ts";
 import { renderFindings } from "../report/terminal.ts";
 import { printable } from "../report/text.ts";
 import { UsageError } from "../system/errors.ts";
@@ -32,22 +31,23 @@ export async function drift(names: string[], flags: DriftFlags): Promise<number>
   const folder = reportFolder(flags, settings);
   beginReport(folder, []);
 
-  const observe = (current: Plugin[]): Promise<{ run: RunReport; missing: string[][] }> =>
-    withChecker({ settings, host, release, plugins: current, standIn: flags.standIn }, async (checker) => {
+  const run = await withChecker({ settings, host, release, plugins, standIn: flags.standIn }, async (checker) => {
+    await checker.onBestSettings();
+    const missing = checker.subjects().map(({ plugin }) => undeclaredNames(plugin));
+    if (flags.fix && missing.flat().length > 0) {
+      plugins.forEach((plugin, index) => declare(plugin, missing[index] ?? []));
+      // A registration that the host dropped may have hidden more, so the result is observed and not assumed.
+      const fixed = plugins.map((plugin) => host.kind.read(plugin.folder));
+      checker.replan(
+        fixed,
+        fixed.map(({ id }) => id),
+      );
+      await checker.loadPending();
       await checker.onBestSettings();
-      return {
-        run: checker.report("ignored"),
-        missing: checker.subjects().map(({ plugin }) => undeclaredNames(plugin)),
-      };
-    });
-  let seen = await observe(plugins);
-  if (flags.fix && seen.missing.flat().length > 0) {
-    plugins.forEach((plugin, index) => declare(plugin, seen.missing[index] ?? []));
-    // A registration that the host dropped may have hidden more, so the result is observed and not assumed.
-    seen = await observe(plugins.map((plugin) => host.kind.read(plugin.folder)));
-  }
+    }
+    return checker.report("ignored");
+  });
 
-  const { run } = seen;
   const report = buildReport([run], { command: "drift", project: placeInGit(settings.root).project });
   const findings = run.plugins.flatMap((plugin) => plugin.findings);
   const tools = run.plugins.flatMap((plugin) => plugin.tools);

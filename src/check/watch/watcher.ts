@@ -95,21 +95,12 @@ export class Watcher {
     const affected = withSharedNames(changed, [...toolsIn(checker), ...declared]);
     const installed = await installAll(this.#request.release, this.#plugins, checker.stack.resources);
     checker.replan(installed, affected);
-    await loadPending(checker);
+    await checker.loadPending();
     // Some releases also dispatch what a manifest does not declare, and that shows only now.
     if (this.#request.release.facts.dropsUndeclaredTools) return;
     const loaded = checker.stack.admitted().map(({ id }) => id);
     const sharing = withSharedNames(affected, toolsIn(checker)).filter((id) => loaded.includes(id));
     checker.replan(installed, sharing);
-  }
-}
-
-/** Gets new copies of the pending plugins into the session, leaving out those that will not load. */
-async function loadPending(checker: Checker): Promise<void> {
-  for (let pending = checker.pending(); pending.length > 0; pending = checker.pending()) {
-    const outcome = await checker.stack.reload(pending);
-    if (outcome === "loaded") return;
-    if (outcome === "unclear") return checker.replaceSession();
   }
 }
 

@@ -11,21 +11,28 @@ const kit = JSON.parse(readFileSync("package.json", "utf8")) as {
 chmodSync("dist/cli/main.js", 0o755);
 cpSync("src/tap/python", "dist/tap/python", { recursive: true, filter: (path) => !/\.ts$|__pycache__/.test(path) });
 
-await build({
-  entryPoints: ["src/hosts/openclaw/recorder/index.ts"],
-  outfile: "dist/recorder/index.js",
-  bundle: true,
-  packages: "external",
-  platform: "node",
-  format: "esm",
-});
-copyFileSync("src/hosts/openclaw/recorder/openclaw.plugin.json", "dist/recorder/openclaw.plugin.json");
-const recorder = {
-  name: "dispatch-probe-recorder",
-  version: kit.version,
-  license: kit.license,
-  type: "module",
-  dependencies: { pg: kit.dependencies.pg },
-  openclaw: { extensions: ["./index.js"] },
-};
-writeFileSync("dist/recorder/package.json", `${JSON.stringify(recorder, null, 2)}\n`);
+await buildRecorder("dist/recorder", { pg: kit.dependencies.pg });
+// In a gateway of the kit's own it writes to the kit, and the host would copy and load all of pg at each start.
+await buildRecorder("dist/recorder-without-pg", {}, { pg: "data:text/javascript,export default undefined" });
+
+async function buildRecorder(folder: string, dependencies: object, alias?: Record<string, string>): Promise<void> {
+  await build({
+    entryPoints: ["src/hosts/openclaw/recorder/index.ts"],
+    outfile: `${folder}/index.js`,
+    bundle: true,
+    packages: "external",
+    alias,
+    platform: "node",
+    format: "esm",
+  });
+  copyFileSync("src/hosts/openclaw/recorder/openclaw.plugin.json", `${folder}/openclaw.plugin.json`);
+  const recorder = {
+    name: "dispatch-probe-recorder",
+    version: kit.version,
+    license: kit.license,
+    type: "module",
+    dependencies,
+    openclaw: { extensions: ["./index.js"] },
+  };
+  writeFileSync(`${folder}/package.json`, `${JSON.stringify(recorder, null, 2)}\n`);
+}

@@ -5,7 +5,6 @@ import { startEmbedded } from "./embedded.ts";
 import { openInbox } from "./inbox.ts";
 import { type AuditLog, auditLogOn } from "./log.ts";
 import { migrate } from "./schema.ts";
-import { connectServer } from "./server.ts";
 
 export interface Database {
   /** The loopback `host:port` at which the kit takes a recorder's entries. No host learns where Postgres is. */
@@ -25,7 +24,8 @@ export async function openDatabase(
   scratch: string,
   run: () => { runId: string; secrets: Secrets },
 ): Promise<Database> {
-  const server = url === undefined ? undefined : connectServer(url, TIMEOUT_MS);
+  // Most runs have no server, and need not load its client.
+  const server = url === undefined ? undefined : (await import("./server.ts")).connectServer(url, TIMEOUT_MS);
   const postgres = server ?? (await startEmbedded(cache, scratch, TIMEOUT_MS));
   const direct = auditLogOn(postgres.query);
 

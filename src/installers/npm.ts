@@ -1,6 +1,5 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { execa } from "execa";
 import { z } from "zod";
 import { KitError } from "../system/errors.ts";
 import { type Installer, pathsNamedIn, runInstall, textOf, variablesLike, variablesNamedIn } from "./run.ts";
@@ -72,6 +71,8 @@ export async function runNpm(
 
 /** Without `--force`, npm answers nothing in a project whose `devEngines` names another tool. */
 async function ask(cwd: string, args: string[]): Promise<string> {
+  // It has a hundred modules, and a run on folders asks npm nothing.
+  const { execa } = await import("execa");
   const answer = await execa("npm", [...args, "--force", "--no-update-notifier", "--loglevel=error"], {
     cwd,
     reject: false,

@@ -57,7 +57,7 @@ export class Deployment {
       hostConfig: settings.hostConfig,
       logFile: join(folder, "gateway.log"),
       recorder: {
-        folder: mirror(builtFile("recorder"), join(folder, "recorder")),
+        folder: mirror(builtFile("recorder-without-pg"), join(folder, "recorder")),
         kitAddress: database.address,
         workspace,
       },

@@ -1,5 +1,5 @@
 import type { Rules } from "../diagnosis/observed.ts";
-import { withDenialsExcused } from "../rules/absence.ts";
+import { excused } from "../rules/absence.ts";
 import { judgeCall } from "../diagnosis/judge-call.ts";
 import type { JudgedCall } from "../rules/facts.ts";
 import { type Subject, toolNames } from "../evidence/subject.ts";
@@ -15,7 +15,7 @@ import type { Stack } from "./stack.ts";
 export function subjectsOf({ session, facts, excluded }: Stack, fullyConfigured: boolean): Subject[] {
   const loaded = session.plugins().filter(({ id }) => !excluded.some((plugin) => plugin.id === id));
   return [...loaded, ...excluded].map((plugin) => ({
-    plugin: withDenialsExcused(plugin),
+    plugin: excused(plugin, fullyConfigured),
     host: facts,
     fullyConfigured,
   }));

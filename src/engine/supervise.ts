@@ -4,6 +4,7 @@ import type { Activity, Culprit } from "../hosts/session.ts";
 import type { Stack } from "./stack.ts";
 import { messageOf, withLastOutput } from "../system/errors.ts";
 import { waitUntil } from "../system/waiting.ts";
+import { wordingOf } from "../wording/hosts/index.ts";
 import { assertHealthy } from "./health.ts";
 
 export type TurnEnd =
@@ -30,7 +31,7 @@ export async function superviseStart({ session, facts }: Stack): Promise<string 
   const isOver = (): boolean => session.state().phase !== "starting" || session.state().outsideCause !== undefined;
   await waitUntil(isOver, { deadlineMs: BOOT_DEADLINE_MS });
   const { phase, ending, outsideCause } = session.state();
-  if (phase === "stuck") return `A plugin blocks ${facts.wording.process} as it starts.`;
+  if (phase === "stuck") return `A plugin blocks ${wordingOf(facts).process} as it starts.`;
   if (phase !== "starting" || outsideCause) return ending ?? outsideCause?.message;
   const tail = session.log().slice(-BOOT_LOG_LINES).join("\n  ");
   return withLastOutput(`${facts.label} was not ready after ${BOOT_DEADLINE_MS / 1000} s.`, `  ${tail}`);

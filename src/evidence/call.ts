@@ -1,3 +1,4 @@
+import type { LostResult, Misrouting } from "./cause.ts";
 import type { Denial } from "./denial.ts";
 import type { Form } from "./forms.ts";
 
@@ -39,7 +40,7 @@ export interface CallEvidence {
   /** Present if a hook asked for approval of the call. */
   approval?: "granted" | "denied";
   /** Present if the host passed the call to no tool, for a known flaw in the tool's name or shape. */
-  dropped?: { over: "name" | "shape"; cause: string; fix: string };
+  dropped?: Misrouting;
   /** What the host said, if it ran no tool because it cannot use the tool's schema. */
   schemaRejection?: string;
   /** The HTTP requests that the tool sent, in order. Empty where there is no tap. */
@@ -102,12 +103,8 @@ export interface Execution extends Mishaps {
 export interface Handover {
   /** The arguments that this form has a place for, or would have if the tool declared them. */
   carried: string[];
-  /** The tool's parameters or examples say that it takes them. */
-  isDocumented: boolean;
-  /** Its code looks for input only where other forms put it. */
-  looksElsewhere: boolean;
-  /** What would make it take its input in this form. */
-  fix: string;
+  /** How this form differs from the others, which is why input would be lost in it. */
+  cause: Misrouting;
 }
 
 /** An error that the engine raised, as opposed to one that some code constructed and threw. */
@@ -152,8 +149,7 @@ export interface Returned {
   flagsError: boolean;
   /** What it returned, in a word or two, where that is not the host's result shape. */
   oddShape?: string;
-  /** What the protocol makes a host lose of it. `isRejected`: the host turns it into an error. */
-  loss?: { what: string; fix: string; isCertain: boolean; isRejected?: boolean };
+  loss?: LostResult;
   /** The result was larger than this, so the tap kept it from the host. */
   exceededLimitMb?: number;
 }

@@ -1,4 +1,5 @@
 import type { Mishaps, Threw } from "./call.ts";
+import type { Dropping, LostAnswer } from "./cause.ts";
 import type { Denial } from "./denial.ts";
 
 export const handlerKinds = ["hook", "command", "service", "route", "method", "skill"] as const;
@@ -24,13 +25,13 @@ export interface HandlerEvidence extends HandlerName {
   /** The first run of each sort. */
   runs: HandlerRun[];
   /** Present if the host refuses it, or will never run it. */
-  dropped?: Flaw;
+  dropped?: Dropping;
   /** It is registered only when this service starts. */
   registeredBy?: string;
   /** Present if it runs only with this setting of the installation's, which the user has not given. */
   neededGrant?: string;
   /** Present if its answer did not arrive. */
-  lost?: Flaw;
+  lost?: LostAnswer;
   /** What became of a known-good call, which completes only without this hook. */
   blocks?: string;
   /** It returned nothing that the host knows as an answer to its event. */
@@ -48,13 +49,9 @@ export interface HandlerEvidence extends HandlerName {
   canBeProbed: boolean;
 }
 
-export interface Flaw {
-  cause: string;
-  fix: string;
-  /** False where the plugin may well mean it, or make up for it. */
-  isCertain: boolean;
-  /** Present if it holds only at times, such as "with arguments". */
-  when?: string;
+/** Whether the host takes none of its registrations. */
+export function isDropped({ dropped }: HandlerEvidence): boolean {
+  return dropped !== undefined && dropped.kind !== "refused-once";
 }
 
 export interface HandlerRun extends Mishaps {
@@ -102,8 +99,6 @@ export interface CopyDifference {
   args: Record<string, unknown>;
   unstarted: CopyAnswer;
   started: CopyAnswer;
-  /** The answer of the copy with no service stands in the plugin's code, word for word. */
-  isFixedText?: boolean;
 }
 
 export interface CopyAnswer {

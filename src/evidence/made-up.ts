@@ -3,7 +3,7 @@ import type { MadeUpSettings } from "./plugin.ts";
 import { isObject } from "../system/values.ts";
 
 /** What code that takes a text apart does with the pieces. */
-export const TAKES_TEXT_APART =
+const TAKES_TEXT_APART =
   /\((reading|setting) '(\d+|length|groups|trim\w*|split|slice|replace\w*|to\w+Case|(starts|ends)With|substring)'\)|is not iterable|Received (undefined|null)/;
 
 /** Whether a text has the name of a made-up setting or variable. */

@@ -1,4 +1,5 @@
 import type { Crash } from "./call.ts";
+import type { Omitting, Obstacle } from "./cause.ts";
 import type { Denial } from "./denial.ts";
 import type { CopyDifference, HandlerEvidence } from "./handler.ts";
 
@@ -38,12 +39,9 @@ export interface PluginEvidence {
 }
 
 export interface Omission {
-  /** `unavailable`: the tool says so itself. `conditional`: it loads, but only in some installations. */
-  kind: "import-failed" | "never-found" | "name-taken" | "no-handler" | "dropped" | "unavailable" | "conditional";
   /** Absent for a file whose tools are not known. */
   tool?: string;
-  cause: string;
-  fix: string;
+  cause: Omitting;
   location?: SourceLocation;
 }
 
@@ -65,21 +63,29 @@ export interface ManifestEvidence {
   unsetSettings: string[];
   /** Settings that could decide which tools there are, and that were neither given nor made up. */
   decidingSettings: string[];
-  /** Declared tools whose names are nowhere in its code, although those of its registered tools are. */
-  absentFromCode: string[];
   /** The host would never import the plugin as shipped, so it was forced to. */
   forcedToStart: boolean;
 }
+
+export const NO_MANIFEST: ManifestEvidence = {
+  location: undefined,
+  declaredTools: undefined,
+  gatedTools: [],
+  unsetSettings: [],
+  decidingSettings: [],
+  forcedToStart: false,
+};
 
 export interface PluginFailure {
   /** `unconfigured`: it needs settings that were not given. `obstructs`: no call completes while it is loaded. */
   kind: "rejected" | "not-installed" | "not-loaded" | "crashed" | "unconfigured" | "obstructs";
   detail: string;
-  /** Present where the host knows the remedy. */
-  fix?: string;
+  cause?: Obstacle;
   /** The file at fault, within the plugin's folder, where it is not the content of the manifest. */
   file?: string;
-  /** Present if `register` threw an error that the engine raised. */
+  /** Present if its own code threw as it loaded, with the variables that it had looked for in vain. */
+  thrown?: { unsetVariables: string[] };
+  /** Present if the engine raised that error. */
   crash?: Crash;
 }
 

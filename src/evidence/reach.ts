@@ -1,8 +1,10 @@
+import type { Obstacle } from "./cause.ts";
+
 /** A rule of an operator's config that keeps a tool from an agent. */
 export interface HidingRule {
   name: string;
-  /** How to let the tool through. Absent for a denial, which is meant. */
-  fix?: string;
+  /** What the config lacks. Absent for a denial. */
+  cause?: Obstacle;
   /** It keeps the whole plugin from loading, so a denial of one tool would never be seen. */
   unloads?: boolean;
 }

@@ -45,10 +45,11 @@ export interface Installation {
   ): Promise<PolicySurvey>;
 }
 
-/** What a release has against an installation's config. It is `certain` if the release refused to start for that reason. */
+/** What a release has against an installation's config. */
 export interface Refusal {
   issues: string[];
-  isCertain: boolean;
+  /** The gateway ended, and named its config as the reason. */
+  hasEndedOverIt: boolean;
 }
 
 export interface PolicySurvey {

@@ -15,9 +15,6 @@ import { npmOf } from "../installers/npm.ts";
 import type { ServerSource } from "./entry.ts";
 import { fetchServer, launcherOf } from "./fetch/index.ts";
 
-const NO_SECRET_EXPLAINS =
-  /could not be started|Cannot find (module|package)|No module named|can't open file|on the line of an answer/;
-
 /** Starts a server once, with no host, to learn its own list of tools. `entry` is how it is to be started. */
 export async function withListing<Source extends { id: string; server: ServerSource; failure?: PluginFailure }>(
   source: Source,
@@ -38,10 +35,8 @@ export async function withListing<Source extends { id: string; server: ServerSou
   const fetched = launcher?.canFetch
     ? await step(printable(`Fetching ${source.id}`), () => fetchServer(entry, { folder, project, isUsers }))
     : { entry, reads: [] };
-  if ("problem" in fetched) {
-    const fix = "correct the server's command, or install the server yourself and name its program";
-    return { ...source, failure: { kind: "not-loaded", detail: fetched.problem, fix } };
-  }
+  if ("problem" in fetched)
+    return { ...source, failure: { kind: "not-loaded", detail: fetched.problem, cause: { kind: "not-fetched" } } };
   const refused = refusedStart(entry, run.confinement.duties);
   if (refused) return { ...source, failure: { kind: "unconfigured", detail: describeDenials([refused]) } };
   const setup: ServerSetup = {
@@ -61,15 +56,16 @@ export async function withListing<Source extends { id: string; server: ServerSou
 }
 
 function failureOf(
-  { problem, isUnauthorised }: ListingFailure,
+  { kind, problem, isUnauthorised }: ListingFailure,
   { hasPlaceholders }: ServerSource,
   setup: ServerSetup,
 ): PluginFailure {
   const denials = denialsOf(setup, true).reduce<Denial[]>(withDenial, []);
   const { sslVerify, clientCert } = setup.entry;
+  const mayLackAccess = kind === "no-list" || kind === "not-reached";
   const isCutOff = setup.allowedHosts.length === 0 || denials.length > 0;
   const launcher = isCutOff && launcherOf(setup.entry)?.name;
-  if (!launcher && denials.length > 0 && (hostsApart(denials).denials.length > 0 || !NO_SECRET_EXPLAINS.test(problem)))
+  if (!launcher && denials.length > 0 && (hostsApart(denials).denials.length > 0 || mayLackAccess))
     return { kind: "unconfigured", detail: `it did not list its tools. ${describeDenials(denials)} ${problem}` };
   const excuse =
     (launcher &&
@@ -77,14 +73,9 @@ function failureOf(
     (isUnauthorised && "it wants credentials that its headers do not hold") ||
     ((sslVerify === false || clientCert !== undefined) && "the kit cannot apply its TLS settings") ||
     (hasPlaceholders && "it got placeholders for its secrets");
-  if (excuse && !NO_SECRET_EXPLAINS.test(problem))
+  if (excuse && mayLackAccess)
     return { kind: "unconfigured", detail: `${excuse}, and did not list its tools: ${problem}` };
-  const fix = setup.entry.command
-    ? problem.includes("standard output")
-      ? "write nothing but protocol messages to standard output; log to standard error"
-      : "correct the server's command, its variables or the error above; it has a scratch home, and only the variables in its env"
-    : "start the server, or correct its url";
-  return { kind: "not-loaded", detail: problem, fix };
+  return { kind: "not-loaded", detail: problem, cause: { kind } };
 }
 
 /** A launcher that runs with the server gets no token, but must not look for a private name in a public registry. */

@@ -21,10 +21,14 @@ export interface Listing {
 
 export interface ListingFailure {
   problem: string;
+  kind: "code-missing" | "noise-on-output" | "no-list" | "not-reached";
   /** It wants credentials. */
   isUnauthorised?: boolean;
 }
 
+/** As the kit, Node and Python say that a program, a module or a script is not there. */
+const CODE_MISSING =
+  /could not be started \(|Error( \[\w+\])?: Cannot find (module|package) '|: No module named |: can't open file '/;
 /** A launcher such as `pnpm dlx` also downloads the server. */
 const DOWNLOAD_DEADLINE_MS = 300_000;
 const DEADLINE_MS = 45_000;
@@ -41,7 +45,9 @@ export async function listTools(setup: ServerSetup): Promise<Listing | ListingFa
   } catch (error) {
     await server.noticeEnding();
     const said = server.output.lines().length > 0 ? ` (it ${lastWordsOf(server)})` : "";
-    return { problem: server.ending() ? `it ${lastWordsOf(server)}` : `${messageOf(error)}${said}` };
+    const problem = server.ending() ? `it ${lastWordsOf(server)}` : `${messageOf(error)}${said}`;
+    if (error instanceof GarbledAnswer) return { kind: "noise-on-output", problem };
+    return { kind: CODE_MISSING.test(problem) ? "code-missing" : "no-list", problem };
   } finally {
     await server.stop();
   }
@@ -53,7 +59,8 @@ async function listOverHttp(
   headers: Record<string, string>,
   prefersSse: boolean,
 ): Promise<Listing | ListingFailure> {
-  if (!/^https?:/.test(address) || !URL.canParse(address)) return { problem: "its url is no http or https URL" };
+  if (!/^https?:/.test(address) || !URL.canParse(address))
+    return { kind: "not-reached", problem: "its url is no http or https URL" };
   const [url, options] = [new URL(address), { requestInit: { headers }, fetch: fetchDirectly }];
   const errors: unknown[] = [];
   for (const transport of prefersSse ? (["sse", "streamable-http"] as const) : (["streamable-http", "sse"] as const)) {
@@ -66,7 +73,7 @@ async function listOverHttp(
     }
   }
   const isUnauthorised = errors.some((error) => [401, 403].includes(Number((error as { code?: unknown }).code)));
-  return { problem: shorten(messageOf(errors[0]), 400), isUnauthorised };
+  return { kind: "not-reached", problem: shorten(messageOf(errors[0]), 400), isUnauthorised };
 }
 
 async function listOver(transport: Transport, timeout: number): Promise<Omit<Listing, "transport">> {

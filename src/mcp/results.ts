@@ -1,6 +1,7 @@
 import { CallToolResultSchema } from "@modelcontextprotocol/sdk/types.js";
 import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv";
 import type { Returned, Threw } from "../evidence/call.ts";
+import type { LostResult } from "../evidence/cause.ts";
 import { attempt, isObject, type JsonObject, shorten } from "../system/values.ts";
 
 const MAX_TEXT = 20_000;
@@ -25,50 +26,30 @@ export function outcomeOf({ result, error }: JsonObject, outputSchema: unknown):
   };
 }
 
-/** Whether a client counts it as a failure of the server. A result that flags an error is none. */
-export function isProtocolFailure(outcome: Returned | Threw): boolean {
-  return outcome.kind === "threw" || outcome.loss?.isRejected === true;
+/** Why a client counts it as a failure of the server, if it does. A result that flags an error is none. */
+export function protocolFailureIn(outcome: Returned | Threw): string | undefined {
+  if (outcome.kind === "threw") return `${outcome.name}: ${outcome.message}`;
+  const { loss } = outcome;
+  return loss && "issue" in loss ? `The tool's result is not valid: ${loss.issue}` : undefined;
 }
 
-function rejectionOf(result: unknown, outputSchema: unknown): Returned["loss"] {
-  const rejected = (what: string, fix: string): Returned["loss"] => ({ what, fix, isCertain: true, isRejected: true });
+function rejectionOf(result: unknown, outputSchema: unknown): LostResult | undefined {
   const parsed = CallToolResultSchema.safeParse(result);
   if (!parsed.success) {
     const { path, message } = parsed.error.issues[0] ?? { path: [], message: "" };
-    const what = `a result that the protocol does not allow (${path.join(".") || "result"}: ${message}), so the model gets an error`;
-    return rejected(what, 'return { content: [{ type: "text", text }] }');
+    return { kind: "invalid-result", issue: `${path.join(".") || "result"}: ${message}` };
   }
   const { structuredContent, isError } = parsed.data;
   if (!isObject(outputSchema) || (isError && !structuredContent)) return undefined;
-  const fix = "return structuredContent that fits the tool's outputSchema, or remove that schema";
-  if (!structuredContent)
-    return rejected("no structuredContent although it has an outputSchema, so the model gets an error", fix);
-  const mismatch = attempt(
-    () => new AjvJsonSchemaValidator().getValidator(outputSchema)(structuredContent).errorMessage,
-  );
-  return mismatch
-    ? rejected(
-        `structuredContent against its outputSchema (${shorten(mismatch, 200)}), so the model gets an error`,
-        fix,
-      )
-    : undefined;
+  const issue = structuredContent
+    ? attempt(() => new AjvJsonSchemaValidator().getValidator(outputSchema)(structuredContent).errorMessage)
+    : "it has no structuredContent";
+  return issue ? { kind: "against-output-schema", issue: shorten(issue, 200) } : undefined;
 }
 
-function gapIn(result: unknown, parts: JsonObject[], texts: string[]): Returned["loss"] {
-  const fix = 'put the answer, or that there is none, into content: [{ type: "text", text }]';
+function gapIn(result: unknown, parts: JsonObject[], texts: string[]): LostResult | undefined {
   if (isObject(result) && result.content === undefined)
-    return {
-      what: `${shorten(JSON.stringify(result), 120)}, with no content, so the model is told only that it completed`,
-      fix,
-      isCertain: true,
-    };
-  // An empty list may be the true answer of a search.
-  if (parts.length === 0)
-    return { what: "empty content, so the model is told only that it completed", fix, isCertain: false };
-  if (texts.length > 0 || parts.some(({ type }) => type === "image")) return undefined;
-  return {
-    what: "only audio or binary data, of which the model gets just the type or address",
-    fix: "add a text part that says what it holds",
-    isCertain: false,
-  };
+    return { kind: "no-content", text: shorten(JSON.stringify(result), 120) };
+  if (parts.length === 0) return { kind: "empty-content" };
+  return texts.length > 0 || parts.some(({ type }) => type === "image") ? undefined : { kind: "only-binary" };
 }

@@ -2,7 +2,7 @@ import type { CallEvidence, Returned, Threw } from "../evidence/call.ts";
 import { type Denial, withDenial } from "../evidence/denial.ts";
 import { isObject, type JsonObject, shorten } from "../system/values.ts";
 import { createQueue } from "../system/waiting.ts";
-import { isProtocolFailure, outcomeOf } from "./results.ts";
+import { protocolFailureIn, outcomeOf } from "./results.ts";
 
 /** A `tools/call` that reached the server. */
 export interface ServerCall {
@@ -96,22 +96,16 @@ export class Witness {
     if (open?.passage.peer !== peer || message.id !== open.id) return undefined;
     const outcome = outcomeOf(message, this.#setup.outputSchemaOf(open.call.tool));
     this.#end(open, { outcome });
-    const isSecondFailure = isProtocolFailure(outcome) && this.#hasJustFailed;
-    this.#hasJustFailed = isProtocolFailure(outcome) && !isSecondFailure;
-    const words =
-      outcome.kind === "threw" ? `${outcome.name}: ${outcome.message}` : `The tool returned ${outcome.loss?.what}.`;
-    return isSecondFailure ? errorResult(open.id, words) : undefined;
+    const failure = protocolFailureIn(outcome);
+    const isSecondFailure = failure !== undefined && this.#hasJustFailed;
+    this.#hasJustFailed = failure !== undefined && !isSecondFailure;
+    return isSecondFailure ? errorResult(open.id, failure) : undefined;
   }
 
   /** The server's answer came on one line with other output. The host would drop it, and wait until its time is up. */
   garbled(noise: string, message: unknown): void {
     if (!this.#open || !isObject(message) || message.id !== this.#open.id) return;
-    const what = `its answer on one line with ${JSON.stringify(shorten(noise, 80))}, so the host drops it and the call times out`;
-    const loss = {
-      what,
-      fix: "write nothing but protocol messages to standard output; log to standard error",
-      isCertain: true,
-    };
+    const loss = { kind: "noise-on-line", text: shorten(noise, 80) } as const;
     this.#giveUp({ outcome: { kind: "returned", text: "", data: "", hasMedia: false, flagsError: false, loss } });
   }
 

@@ -10,6 +10,7 @@ import { findingLines, printable, subjectLabel } from "../report/text.ts";
 import { KitError, UsageError } from "../system/errors.ts";
 import { withoutRunnerCommands } from "../system/runner-commands.ts";
 import { jsonIn, shorten } from "../system/values.ts";
+import { wordingOf } from "../wording/hosts/index.ts";
 import type { FiredHook, HandlerCall } from "./protocol.ts";
 
 /** The hooks that the latest turn or request fired. */
@@ -28,7 +29,7 @@ export async function sendToHandler(
   const sent = request.kind === "command" ? request.text : request.kind === "route" ? request.path : request.name;
   const unowned = `No plugin under test has the ${request.kind} ${sent}. The host answered: ${shorten(text, 300)}`;
   const { verdict, explanation } = isDown
-    ? { verdict: "broken" as const, explanation: `It took ${stack.facts.wording.process} down.` }
+    ? { verdict: "broken" as const, explanation: `It took ${wordingOf(stack.facts).process} down.` }
     : owner
       ? judged(stack, owner)
       : { verdict: "unprobed" as const, explanation: shown(redact(stack, unowned)) };

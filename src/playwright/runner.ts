@@ -18,6 +18,7 @@ import { withoutRunnerCommands } from "../system/runner-commands.ts";
 import { quoted } from "../system/values.ts";
 import { createQueue } from "../system/waiting.ts";
 import { readIn, writeIn } from "../system/workspace.ts";
+import { wordingOf } from "../wording/hosts/index.ts";
 import { callForTest } from "./call.ts";
 import { firedHooks, sendChatTurn, sendToHandler } from "./handler-calls.ts";
 import { TestResults } from "./test-results.ts";
@@ -101,7 +102,7 @@ export class Runner {
           handler: { kind: owner.handler.kind, name: owner.handler.name },
         };
       if (endedHost)
-        this.#breakDown(new Error(`Earlier, ${call.sent} took ${this.#stack.facts.wording.process} down.`));
+        this.#breakDown(new Error(`Earlier, ${call.sent} took ${wordingOf(this.#stack.facts).process} down.`));
       return call;
     };
     return this.#probe(attempt, async () => {
@@ -245,7 +246,7 @@ export class Runner {
       throw new UsageError("The test's `via` ended before the agent had answered its message.");
     if (!call || (end.kind !== "replied" && !call.disruption)) throw new KitError(describeEnd(end));
     if (isHostDown(end))
-      this.#breakDown(new Error(`An earlier call to ${call.tool} took ${this.#stack.facts.wording.process} down.`));
+      this.#breakDown(new Error(`An earlier call to ${call.tool} took ${wordingOf(this.#stack.facts).process} down.`));
     const subjects = subjectsOf(this.#stack, true);
     const judged = judgeAgainst(subjects, call);
     this.results.of(attempt).calls.push(judged);

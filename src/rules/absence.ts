@@ -1,11 +1,12 @@
+import type { Crash } from "../evidence/call.ts";
 import { type Denial, describeDenials } from "../evidence/denial.ts";
-import type { Omission, PluginEvidence } from "../evidence/plugin.ts";
+import type { Omission, PluginEvidence, Registration } from "../evidence/plugin.ts";
 import { registeredTool, type Subject } from "../evidence/subject.ts";
 
 /** What may explain that a tool is not there. */
 export type Absence =
   | { kind: "denied"; denials: Denial[] }
-  | { kind: "unavailable"; cause: string }
+  | { kind: "unavailable"; reason: string }
   | { kind: "unset"; names: string[] }
   | { kind: "gated" | "caller" | "host-config" };
 
@@ -16,35 +17,64 @@ export function absenceOf({ plugin, fullyConfigured }: Subject, name: string): A
   if (fullyConfigured) return undefined;
   if (failure) return isMissing ? { kind: "gated" } : undefined;
   const omission = plugin.omissions?.find(({ tool }) => tool === name);
-  if (omission) return omission.kind === "unavailable" ? { kind: "unavailable", cause: omission.cause } : undefined;
+  if (omission) return omission.cause.kind === "unavailable" ? omission.cause : undefined;
   if (manifest.gatedTools.includes(name)) return { kind: "gated" };
-  if (!registration || !isMissing || manifest.absentFromCode.includes(name)) return undefined;
+  if (!registration || !isMissing) return undefined;
 
-  const { settingsRead, readHostConfig, unsetVariables, factories } = registration;
+  const { readHostConfig, unsetVariables, factories } = registration;
   const declined = factories.filter(
     ({ names, outcome }) => outcome === "nothing" && (names.length === 0 || names.includes(name)),
   );
-  const settings = manifest.decidingSettings.filter(
-    (path) => settingsRead === "all" || readHostConfig || settingsRead.includes(path.split(".")[0] ?? ""),
-  );
-  const names = [...settings, ...unsetVariables];
+  const names = [...manifest.decidingSettings.filter((path) => hasRead(registration, path)), ...unsetVariables];
   if (names.length > 0) return { kind: "unset", names };
   if (declined.some(({ readCaller }) => readCaller)) return { kind: "caller" };
   return readHostConfig ? { kind: "host-config" } : undefined;
 }
 
-/** The plugin, without the failures to load that a denial may explain. */
-export function withDenialsExcused(plugin: PluginEvidence): PluginEvidence {
+export function hasRead(registration: Registration | undefined, setting: string): boolean {
+  const { settingsRead = [], readHostConfig } = registration ?? {};
+  return settingsRead === "all" || readHostConfig || settingsRead.some((name) => name === setting.split(".")[0]);
+}
+
+export function isOverData({ kind }: Crash): boolean {
+  return kind === "wrong-value" || kind === "unparsable";
+}
+
+/**
+ * Whether other settings might have kept a plugin from throwing as it loaded. An error of its own making may be over any
+ * setting that it missed or that was made up. The engine's error is a fault unless it had read one that was made up.
+ */
+export function mayBeOverSettings(
+  { manifest, registration, madeUp }: PluginEvidence,
+  { crash, unsetVariables = registration?.unsetVariables }: { crash?: Crash; unsetVariables?: string[] },
+): boolean {
+  const wasRead = (setting: string): boolean => hasRead(registration, setting);
+  const { pluginConfig = {}, hostConfig = {}, env = {} } = madeUp ?? {};
+  const readMadeUp = Object.keys(env).length > 0 || Object.keys({ ...pluginConfig, ...hostConfig }).some(wasRead);
+  if (crash) return readMadeUp && isOverData(crash);
+  const hasMissed = unsetVariables?.length || registration?.readHostConfig || manifest.unsetSettings.some(wasRead);
+  // A trial with nothing made up follows, unless the manifest requires a setting.
+  return Boolean(hasMissed) || (registration ? madeUp !== undefined : readMadeUp);
+}
+
+/** The plugin, without the failures to load that a denial or its settings may explain. */
+export function excused(plugin: PluginEvidence, fullyConfigured: boolean): PluginEvidence {
   const { denials = [], failure, omissions } = plugin;
-  if (denials.length === 0) return plugin;
-  const cause = describeDenials(denials);
+  if (denials.length === 0) {
+    const isOverSettings =
+      failure?.thrown && !fullyConfigured && mayBeOverSettings(plugin, { ...failure, ...failure.thrown });
+    return isOverSettings ? { ...plugin, failure: { ...failure, kind: "unconfigured" } } : plugin;
+  }
+  const reason = describeDenials(denials);
   const isExplained =
     failure && failure.crash?.kind !== "wrong-code" && ["not-loaded", "crashed", "unconfigured"].includes(failure.kind);
   const excuse = (omission: Omission): Omission =>
-    omission.kind === "import-failed" ? { ...omission, kind: "unavailable", cause } : omission;
+    omission.cause.kind === "import-failed" ? { ...omission, cause: { kind: "unavailable", reason } } : omission;
   return {
     ...plugin,
-    failure: isExplained ? { kind: "unconfigured", detail: `${failure.detail.replace(/\.$/, "")}. ${cause}` } : failure,
+    failure: isExplained
+      ? { kind: "unconfigured", detail: `${failure.detail.replace(/\.$/, "")}. ${reason}` }
+      : failure,
     omissions: omissions?.map(excuse),
   };
 }

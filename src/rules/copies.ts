@@ -28,12 +28,10 @@ export function unsharedIn({ copyDifferences = [] }: PluginEvidence, kind: strin
 }
 
 /** Whether the copy with no service got nowhere, and the other did. */
-function isDeadEnd({ unstarted, started, args, isFixedText }: CopyDifference): boolean {
+function isDeadEnd({ unstarted, started, args }: CopyDifference): boolean {
   if (started.failed) return false;
   if (unstarted.failed) return true;
   const didWork = ({ text, requests, wroteFile }: CopyAnswer): boolean =>
     requests > 0 || wroteFile || argumentsIn(text, args).length > 0;
-  return (
-    !didWork(unstarted) && (didWork(started) || isFixedText === true || (unstarted.text === "" && started.text !== ""))
-  );
+  return !didWork(unstarted) && (didWork(started) || (unstarted.text === "" && started.text !== ""));
 }

@@ -31,7 +31,10 @@ export type Doubt =
   | "background"
   | "either-way"
   | "meant"
-  | "host-unsure";
+  | "intended"
+  | "only-in-source"
+  | "slow-machine"
+  | "one-form";
 
 /** Where a finding applies. */
 export interface Place {

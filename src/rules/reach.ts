@@ -9,7 +9,7 @@ export interface Hiding {
 
 /** The rules worth naming: where a tool is denied on purpose, what else hides it does not matter. */
 function decisive(rules: HidingRule[]): HidingRule[] {
-  const denials = rules.filter(({ fix }) => fix === undefined);
+  const denials = rules.filter(({ cause }) => !cause);
   return denials.length > 0 ? denials : rules;
 }
 
@@ -24,7 +24,7 @@ export function isWithheld(reaches: Reach[]): boolean {
 
 /** The fewest rules that hide it from an agent by accident, unless it is denied on purpose to each that could have it. */
 export function unmeantRules(reaches: Reach[]): HidingRule[] | undefined {
-  const unmeant = reaches.filter(({ hiddenBy }) => decisive(hiddenBy).some(({ fix }) => fix !== undefined));
+  const unmeant = reaches.filter(({ hiddenBy }) => decisive(hiddenBy).some(({ cause }) => cause));
   const [easiest] = unmeant.toSorted((a, b) => a.hiddenBy.length - b.hiddenBy.length);
   return isWithheld(reaches) ? easiest?.hiddenBy : undefined;
 }

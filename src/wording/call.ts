@@ -1,5 +1,6 @@
 import type { callRules, disruptionRules, unrunCallRules } from "../rules/table/call.ts";
 import { quoted } from "../system/values.ts";
+import { explain } from "./hosts/index.ts";
 import { type About, programmingError, type Sentence, type Sentences } from "./sentences.ts";
 
 export const callSentences: Sentences<typeof unrunCallRules & typeof disruptionRules & typeof callRules> = {
@@ -16,8 +17,8 @@ export const callSentences: Sentences<typeof unrunCallRules & typeof disruptionR
     `${host.label} rejects the schema of ${it}, so no agent can call it: ${said}`,
     "correct that part of the schema; a pattern must be valid with the flag u",
   ],
-  "bad-schema/dropped": ({ message, fix }) => [message, fix],
-  "malformed-tool/dropped": ({ message, fix }) => [message, fix],
+  "bad-schema/dropped": explain,
+  "malformed-tool/dropped": explain,
   "name-conflict/answered": ({ other }, about) =>
     nameTaken(other ? `the plugin ${other}` : "a tool of the host", about),
 
@@ -52,10 +53,6 @@ export const callSentences: Sentences<typeof unrunCallRules & typeof disruptionR
     ];
   },
 
-  "arguments-ignored/elsewhere": ({ carried, answer, fix }, { it }) => [
-    `${it} loses its input (${quoted(carried)}), since it looks only where other formats put it. It answered: ${answer}`,
-    fix,
-  ],
   "arguments-ignored/misplaced": (args, about) => [
     ignored(args, about, `looked for ${quoted(args.names)} on another of its arguments`),
     readInPlace(about),
@@ -77,7 +74,10 @@ export const callSentences: Sentences<typeof unrunCallRules & typeof disruptionR
     `${it} returned more than ${limitMb} MB, the most that dispatch-probe passes on to the host.`,
     "return a page or a summary, or write the data to a file and return its path",
   ],
-  "bad-result/loss": ({ what, fix }, { it }) => [`${it} returned ${what}.`, fix],
+  "bad-result/loss": (args, about) => {
+    const [what, fix] = explain(args, about);
+    return [`${about.it} returned ${what}.`, fix];
+  },
   "bad-result/misprint": ({ print, answer }, { it }) => [
     `${it} answered with ${print} in place of a value: ${answer}`,
     print.includes("Promise")

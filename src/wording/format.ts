@@ -6,6 +6,7 @@ import type { Table } from "../rules/table/index.ts";
 import { quoted } from "../system/values.ts";
 import { callSentences } from "./call.ts";
 import { handlerSentences } from "./handler.ts";
+import { wordingOf } from "./hosts/index.ts";
 import { pluginSentences } from "./plugin.ts";
 import { type About, MAX_FIX_LENGTH, named, type Sentence, type Sentences, type Topic } from "./sentences.ts";
 import { coverageSentences, suiteSentences } from "./suite.ts";
@@ -38,7 +39,10 @@ const doubts: Record<Doubt, string> = {
   background: "Nothing waits for it, so it may be meant to run on.",
   "either-way": "It may work either way.",
   meant: "",
-  "host-unsure": "",
+  intended: "That may be intended.",
+  "only-in-source": "Only its source shows it, so it may be meant for other installations.",
+  "slow-machine": "This machine may only be slow.",
+  "one-form": "No other format ran to compare with.",
 };
 
 /** Puts a rule's match into words. Only the rules of coverage, which a merge applies too, need no `subject`. */
@@ -51,7 +55,10 @@ export function format({ args, ...match }: Match, subject?: Subject): Finding {
     args: object,
     about: Topic | About,
   ) => Sentence;
-  const [start, fix] = write(args, { ...subject, ...topic });
+  const [start, fix] = write(
+    args,
+    subject ? { ...subject, ...topic, host: { ...subject.host, wording: wordingOf(subject.host) } } : topic,
+  );
   const doubt = [args.doubt && doubts[args.doubt], args.denials && describeDenials(args.denials)].filter(Boolean);
   const message = doubt.length > 0 ? `${start.replace(/[.!?]?$/, (stop) => stop || ".")} ${doubt.join(" ")}` : start;
   return { ...match, args, message, fix: fitted(fix) };

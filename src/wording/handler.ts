@@ -1,10 +1,17 @@
+import type { Dropping } from "../evidence/cause.ts";
 import type { handlerRules, hostErrorRules, runRules } from "../rules/table/handler.ts";
+import { explain } from "./hosts/index.ts";
 import { opening, programmingError, type Sentences, type Topic, withoutStop } from "./sentences.ts";
 
 const HOW_TO_ANSWER: Partial<Record<Topic["kind"], string>> = {
   service: "let start come to an end, and leave lasting work to a timer",
   route: "end the response on every path, or return false to pass the request on",
   method: "call respond(true, result), or return the result, on every path",
+};
+
+const AT_TIMES: Partial<Record<Dropping["kind"], string>> = {
+  "takes-no-arguments": " with arguments",
+  "partly-in-full-copy": " in one of its registrations",
 };
 
 type HandlerRules = typeof runRules & Omit<typeof handlerRules, `service-not-shared/${string}`> & typeof hostErrorRules;
@@ -31,28 +38,30 @@ export const handlerSentences: Sentences<HandlerRules> = {
     "await each promise, and put into the text only values that are there, as strings",
   ],
 
-  "handler-dropped/refused": ({ why, fix, when, doubt }, { it, kind, host }) => {
-    const never = `never ${kind === "skill" ? "offers" : "runs"} ${it}${when ? ` ${when}` : ""}`;
-    const what = doubt && !when ? `refuses one registration of ${it}` : never;
-    return [`${host.label} ${what}. ${opening(withoutStop(why))}.`, fix];
+  "handler-dropped/refused": (args, about) => {
+    const [{ it, kind, host }, [what, fix]] = [about, explain(args, about)];
+    const never = `never ${kind === "skill" ? "offers" : "runs"} ${it}${AT_TIMES[args.why.kind] ?? ""}`;
+    const effect = args.why.kind === "refused-once" ? `refuses one registration of ${it}` : never;
+    return [`${host.label} ${effect}. ${withoutStop(what)}.`, fix];
   },
   "host-crashed/handler": ({ detail }, { it, host: { wording } }) => [
     `${opening(it)} takes ${wording.process} down: ${detail}`,
     wording.keepAlive.plugin,
   ],
-  "handler-failed/blocks": ({ thrown, fields, effect, fix, doubt }, { it }) => {
+  "handler-failed/blocks": ({ thrown, fields, effect, why, doubt }, { it, host }) => {
     const returned = fields.length > 0 ? `returned ${fields.join(", ") || "a bare value"}` : "did not settle in time";
     return [
       `${opening(it)} ${thrown === undefined ? returned : `threw: ${thrown}`}.${blocking(effect)}`,
       doubt
         ? "if it is meant to stop such calls, nothing is wrong; otherwise give it settings under which other tools may run"
-        : (fix ?? "catch its errors, and return nothing where it has nothing to decide"),
+        : ((why && explain({ why }, { host })[1]) ??
+          "catch its errors, and return nothing where it has nothing to decide"),
     ];
   },
-  "handler-failed/lost": ({ why, fix }, { it, host }) => [
-    `${host.label} loses the answer of ${it}. ${opening(withoutStop(why))}.`,
-    fix,
-  ],
+  "handler-failed/lost": (args, about) => {
+    const [what, fix] = explain(args, about);
+    return [`${about.host.label} loses the answer of ${about.it}. ${withoutStop(what)}.`, fix];
+  },
   "grant-needed": ({ setting }, { it, host }) => [
     `${host.label} runs ${it} only where the installation grants access to conversations.`,
     `tell the plugin's users to set ${setting} to true; the same under hostConfig in dispatch-probe.config.ts ends this warning`,

@@ -18,7 +18,7 @@ export function describeAbsence(absence: Absence): string {
     case "denied":
       return `It was not registered. ${describeDenials(absence.denials)}`;
     case "unavailable":
-      return absence.cause;
+      return absence.reason;
     case "gated":
       return "It is offered only with settings that were not given.";
     case "unset":

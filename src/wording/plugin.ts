@@ -1,17 +1,17 @@
 import { fixForProgrammingError } from "../evidence/engine-errors.ts";
 import { undeclaredNames } from "../evidence/subject.ts";
 import type { ShownCrash } from "../evidence/call.ts";
+import type { Obstacle } from "../evidence/cause.ts";
 import type { pluginRules } from "../rules/table/plugin.ts";
 import { count, quoted } from "../system/values.ts";
 import { nameTaken } from "./call.ts";
-import type { About, Sentence, Sentences } from "./sentences.ts";
-
-const asTold = ({ message, fix }: { message: string; fix: string }): Sentence => [message, fix];
+import { explain, remedyFor } from "./hosts/index.ts";
+import type { About, Sentences } from "./sentences.ts";
 
 export const pluginSentences: Sentences<typeof pluginRules> = {
-  "config-rejected": ({ detail, file, fix }, { host, plugin }) => [
-    `${host.label} refuses ${file ? "the files of" : fix ? "to start with" : "the manifest or the settings of"} ${plugin.id}: ${detail}`,
-    fix ?? `correct ${host.wording.manifest}, or this plugin's pluginConfig, as the message says`,
+  "config-rejected": ({ detail, file, why }, { host, plugin }) => [
+    `${host.label} refuses ${file ? "the files of" : why ? "to start with" : "the manifest or the settings of"} ${plugin.id}: ${detail}`,
+    why ? remedyFor(why) : `correct ${host.wording.manifest}, or this plugin's pluginConfig, as the message says`,
   ],
   "load-failed/install": (args, about) => [
     `${about.host.label} refuses to install ${about.plugin.id}: ${args.detail}`,
@@ -30,12 +30,11 @@ export const pluginSentences: Sentences<typeof pluginRules> = {
     "check the plugin's hooks and schemas, and give it settings under which other tools may run",
   ],
 
-  "load-failed/omitted": asTold,
-  "unregistered-tool/omitted": asTold,
-  "unregistered-tool/conditional": asTold,
-  "name-conflict/omitted": asTold,
-  "malformed-tool/omitted": asTold,
-  "not-offered/omitted": asTold,
+  "load-failed/omitted": explain,
+  "unregistered-tool/omitted": explain,
+  "name-conflict/omitted": explain,
+  "malformed-tool/omitted": explain,
+  "not-offered/omitted": explain,
 
   "undeclared-tool/dropped": ({ isNeverImported }, about) => [
     `${unlisted(about)}, so ${about.host.label} drops it${isNeverImported ? ", and never even imports the plugin" : ""}.`,
@@ -85,11 +84,11 @@ export const pluginSentences: Sentences<typeof pluginRules> = {
 };
 
 function loadFix(
-  { fix, detail, crash }: { fix?: string; detail: string; crash?: ShownCrash },
+  { why, detail, crash }: { why?: Obstacle; detail: string; crash?: ShownCrash },
   { host }: About,
 ): string {
   return (
-    fix ??
+    (why && remedyFor(why)) ??
     host.wording.fixFor(detail, "load", crash) ??
     "correct the error above; it occurs before any tool can be offered"
   );

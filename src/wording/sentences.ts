@@ -4,6 +4,7 @@ import type { PluginEvidence } from "../evidence/plugin.ts";
 import type { ShownCrash } from "../evidence/call.ts";
 import type { Remarks, Rule } from "../rules/rule.ts";
 import { quoted } from "../system/values.ts";
+import type { HostWording } from "./hosts/phrases.ts";
 
 /** What a finding is about, as far as a merge of reports knows it too. */
 export interface Topic {
@@ -16,7 +17,7 @@ export interface Topic {
 
 export interface About extends Topic {
   plugin: PluginEvidence;
-  host: HostFacts;
+  host: HostFacts & { wording: HostWording };
 }
 
 /** Three lines of a terminal. */

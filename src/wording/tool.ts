@@ -1,7 +1,8 @@
 import type { CopyAnswer } from "../evidence/handler.ts";
 import { type SchemaFlaw, TYPES } from "../rules/schema-flaws.ts";
 import type { parameterRules, schemaRules, toolRules } from "../rules/table/tool.ts";
-import { quoted } from "../system/values.ts";
+import { quoted, unique } from "../system/values.ts";
+import { explain, remedyFor } from "./hosts/index.ts";
 import { describeHidings } from "./notes.ts";
 import { type About, named, type Sentence, type Sentences, type Topic } from "./sentences.ts";
 import { key } from "./settings-hint.ts";
@@ -21,13 +22,14 @@ export const toolSentences: Sentences<ToolRules> = {
     `${host.label} runs ${it} in a copy of the plugin whose ${named(starter)} never ${starter.kind === "service" ? "starts" : "runs"}. There it ${told(unstarted)}, and in the other copy it ${told(started)}.`,
     "set up what it needs on first use, or keep that on globalThis, which the copies share",
   ],
-  "arguments-ignored/in-form": ({ names, usedIn, lostIn, answer, fix }, { it }) => [
-    `${it} uses ${quoted(names)} in ${usedIn}, and loses it in ${lostIn}. It answered: ${answer}`,
-    fix,
-  ],
-  "not-offered/by-policy": ({ hidings, fixes, isUnloaded }, { it }) => [
+  "arguments-ignored/in-form": ({ names, usedIn, lostIn, answer, why }, about) => {
+    const [how, fix] = explain({ why }, about);
+    const what = usedIn ? `uses ${quoted(names)} in ${usedIn}, and loses it` : `never read ${quoted(names)}`;
+    return [`${about.it} ${what} in ${lostIn}. ${how} It answered: ${answer}`, fix];
+  },
+  "not-offered/by-policy": ({ hidings, obstacles, isUnloaded }, { it }) => [
     `${it} is installed, but no agent can call it. ${describeHidings(hidings)}`,
-    `${fixes.join(", and ")}; if no agent is meant to have it, ${isUnloaded ? "disable its plugin" : "deny it"}`,
+    `${unique(obstacles.map(remedyFor)).join(", and ")}; if no agent is meant to have it, ${isUnloaded ? "disable its plugin" : "deny it"}`,
   ],
 
   "bad-schema/name": (_args, { it }) => [

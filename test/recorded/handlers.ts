@@ -25,7 +25,7 @@ const faulty = {
       "service start-crashes",
       "service start-hangs",
     ),
-    "hook before_prompt_build": "broken handler-failed (grant-needed)",
+    "hook before_prompt_build": "refused (grant-needed) (handler-failed)",
   },
   "lost-skills": {
     "skill described": "dispatched",
@@ -119,7 +119,7 @@ const healthy = {
 
 export const expected = { ...faulty, ...healthy };
 
-/** What the first finding on a tool or a handler must say, and its fix. */
+/** What a finding on a tool or a handler must say, and its fix. */
 export const explained = [
   ["blocks-calls", "before_tool_call", /index\.js:3.*reading 'name'.*known-good tool/, /is there before/],
   ["blocks-turns", "before_model_resolve", /had not settled after/, /--timeout/],

@@ -10,7 +10,7 @@ export const expected = {
     picks_from_table: "refused",
     trips_on_answer: "refused",
   },
-  "behind-a-switch": { always_there: "dispatched", admin_only: "unprobed", slack_only: "unprobed" },
+  "behind-a-switch": { always_there: "dispatched", admin_only: "unprobed (unregistered-tool)", slack_only: "unprobed" },
   "forgets-one": { remembered: "dispatched", forgotten: "broken unregistered-tool" },
   "from-variables": { from_variables: "dispatched" },
   "gated-no-contracts": { gated_no_contracts: "broken undeclared-tool" },

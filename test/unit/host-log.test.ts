@@ -22,3 +22,16 @@ test("a load error survives a flooded log, and names the user's paths in place o
     "Package subpath './gone' is not defined in openclaw/package.json imported from /project/crm/index.js",
   );
 });
+
+test("a plugin's own words in the log are no load error", () => {
+  const own = ["[plugins] crm failed to load its cache", "[plugins] crm: the callback must be synchronous"];
+
+  expect(loadErrorIn(linesAbout(staged, own))).toBeUndefined();
+});
+
+test("a refusal is not about the plugin that owns the name", () => {
+  const refusal = (owner, loser) =>
+    `[plugins] cli command already registered: sync (${owner}) (plugin=${loser}, source=/x)`;
+
+  expect(linesAbout(staged, [refusal("crm", "erp"), refusal("erp", "crm")])).toEqual([refusal("erp", "crm")]);
+});

@@ -121,7 +121,10 @@ describe("the scratch config", () => {
     [{}, []],
     [{ enabled: false }, [{ name: "plugins.enabled: false" }]],
     [{ deny: ["optional"] }, [{ name: "plugins.deny" }]],
-    [{ allow: ["other"] }, [{ name: "plugins.allow", fix: 'add "optional" to plugins.allow' }]],
+    [
+      { allow: ["other"] },
+      [{ name: "plugins.allow", cause: { kind: "not-listed", item: "optional", list: "plugins.allow" } }],
+    ],
   ])("the rules against a plugin under %j", (plugins, expected) => {
     expect(rulesAgainst(plugin, rules(plugins))).toMatchObject(expected);
   });

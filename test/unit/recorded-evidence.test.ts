@@ -60,8 +60,7 @@ test.each(explained)("recorded evidence gives the cause and the fix for %s", (id
 
 test.each(explainedHandlers)("recorded evidence gives the cause and the fix for %s › %s", (id, name, message, fix) => {
   const { findings } = replay(readRecording("handlers").find(({ plugin }) => plugin.id === id));
-  expect(findings.find(({ tool, handler }) => (handler?.name ?? tool) === name)).toMatchObject({
-    message: expect.stringMatching(message),
-    fix: expect.stringMatching(fix),
-  });
+  expect(findings.filter(({ tool, handler }) => (handler?.name ?? tool) === name)).toContainEqual(
+    expect.objectContaining({ message: expect.stringMatching(message), fix: expect.stringMatching(fix) }),
+  );
 });

@@ -20,7 +20,7 @@ export interface Trouble {
 }
 
 export function troubleIn({ plugin, calls }: SettingsTrial, code: string): Trouble | undefined {
-  const { failure, registration, manifest, log, madeUp } = plugin;
+  const { failure, registration, log, madeUp } = plugin;
   if (failure) {
     const mayBeCured =
       failure.kind === "unconfigured" ||
@@ -37,9 +37,7 @@ export function troubleIn({ plugin, calls }: SettingsTrial, code: string): Troub
   if (thrown.length > 0) return { stage: "load", complaint: thrown.join("\n") };
   const names = toolNames(plugin);
   const lacksTools =
-    names.length === 0
-      ? code.includes("registerTool")
-      : names.some((name) => !registeredTool(plugin, name) && !manifest.absentFromCode.includes(name));
+    names.length === 0 ? code.includes("registerTool") : names.some((name) => !registeredTool(plugin, name));
   const { settingsRead, readHostConfig, unsetVariables } = registration;
   if (lacksTools && (settingsRead.length > 0 || readHostConfig || unsetVariables.length > 0))
     return { stage: "registration", complaint: log.join("\n") };

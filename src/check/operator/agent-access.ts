@@ -1,11 +1,14 @@
-import { namesMadeUp, TAKES_TEXT_APART } from "../../evidence/made-up.ts";
+import { hasRead, isOverData } from "../../rules/absence.ts";
 import { isWithheld } from "../../rules/reach.ts";
-import type { PluginEvidence, PluginFailure } from "../../evidence/plugin.ts";
+import type { PluginEvidence } from "../../evidence/plugin.ts";
 import type { HidingRule, Reach } from "../../evidence/reach.ts";
 import type { Installation, PolicySurvey } from "../../hosts/installation.ts";
 import type { PluginConfig } from "../../settings/schema.ts";
-import { unique } from "../../system/values.ts";
+import { type JsonObject, unique } from "../../system/values.ts";
 import type { AgentAccess } from "../checker.ts";
+
+/** A text in JSON that names a file. */
+const PATH = /"((~|\.*)\/[^"]*|[\w/-]+\.(json|pem|key|txt|ya?ml|db))"/;
 
 interface Known {
   installation: Installation;
@@ -55,29 +58,24 @@ export class OperatorAccess implements AgentAccess {
     // In a gateway that has replaced a crashed one, the policy may hide a server's tools from the kit's own look.
     if (plugin.server || (failure?.kind === "not-loaded" && !registration))
       return this.#known.unrestricted.find((earlier) => earlier.id === id) ?? plugin;
-    if (failure?.kind !== "rejected" && !(failure?.kind === "not-loaded" && registration)) return plugin;
-    const detail = excuseFor(failure, this.#known.replaced.get(id) ?? [], this.#known.settings[id]);
+    const detail = excuseFor(plugin, this.#known.replaced.get(id) ?? [], this.#known.settings[id]);
     return detail ? { ...plugin, failure: { kind: "unconfigured", detail } } : plugin;
   }
 }
 
-/** How the kit's own changes to a plugin's settings may have kept it from loading. A mere mention of one excuses no crash. */
-function excuseFor({ detail, crash }: PluginFailure, replaced: string[], settings: unknown): string | undefined {
-  const missing = /\bENOENT\b.*?'(.*?)'/.exec(detail)?.[1];
-  const paths = JSON.stringify(settings ?? {}).match(/(?<=")[^"]*[/.][^"]*(?=")/g) ?? [];
-  if (missing && paths.some((path) => missing.includes(path.replace(/^(~|\.)\//, ""))))
-    return `it reads ${missing}, which the scratch gateway does not have`;
-  const placeholders = Object.fromEntries(replaced.map((path) => [path.split(".").at(-1) ?? path, ""]));
-  if (crash && crash.kind !== "unparsable") {
-    const tookTextApart =
-      TAKES_TEXT_APART.test(crash.message) &&
-      namesMadeUp(crash.code, { pluginConfig: placeholders, hostConfig: {}, env: {} });
-    return tookTextApart ? `it takes apart a placeholder for one of its settings: ${crash.message}` : undefined;
+/** How the scratch gateway's placeholders, or the files that it lacks, may have kept a plugin from loading. */
+function excuseFor(plugin: PluginEvidence, replaced: string[], settings: JsonObject = {}): string | undefined {
+  const { kind, detail = "", thrown, crash } = plugin.failure ?? {};
+  if (kind === "rejected") {
+    const named = detail.split("; ").map((complaint) => replaced.find((path) => complaint.includes(path)));
+    return named.includes(undefined)
+      ? undefined
+      : `it does not accept a placeholder for its setting ${unique(named).join(", ")}`;
   }
-  const named = detail
-    .split("; ")
-    .map((complaint) => replaced.find((path) => (complaint + (crash?.code ?? "")).includes(path)));
-  return named.includes(undefined)
-    ? undefined
-    : `it does not accept a placeholder for its setting ${unique(named).join(", ")}`;
+  const paths = Object.keys(settings).filter((name) => PATH.test(JSON.stringify(settings[name]) ?? ""));
+  const suspects = [...replaced, ...(crash ? [] : paths)].filter((name) => hasRead(plugin.registration, name));
+  const mayBeExcused = thrown && (!crash || isOverData(crash)) && suspects.length > 0;
+  return mayBeExcused
+    ? `${detail}. A placeholder or a missing file for ${suspects.join(", ")} may be the cause`
+    : undefined;
 }

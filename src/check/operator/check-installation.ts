@@ -5,7 +5,7 @@ import { nameRules } from "../../rules/reach.ts";
 import type { Tallies } from "../../diagnosis/tally.ts";
 import { redact } from "../../engine/judging.ts";
 import { setupOf } from "../../engine/stack.ts";
-import type { PluginEvidence } from "../../evidence/plugin.ts";
+import { NO_MANIFEST, type PluginEvidence } from "../../evidence/plugin.ts";
 import type { Installation, InstalledAgent, Refusal } from "../../hosts/installation.ts";
 import type { RunContext, Setup } from "../../hosts/session.ts";
 import { reportPlugin } from "../../report/build.ts";
@@ -55,14 +55,14 @@ export async function checkAgents(checker: Checker, installation: Installation):
   }
   const run = withoutResults(checker.report());
   const unchecked = [...installation.unchecked];
-  if (refusal && !refusal.isCertain) {
+  if (refusal && !refusal.hasEndedOverIt) {
     const doubt = `It is not known whether ${release.facts.label} starts with this config: ${describe(refusal)}`;
     unchecked.push(redact(checker.stack, doubt));
   }
   const subjects = checker.subjects();
   return {
     ...run,
-    plugins: [...(refusal?.isCertain ? [reportRefusal(checker, installation, refusal)] : []), ...run.plugins],
+    plugins: [...(refusal?.hasEndedOverIt ? [reportRefusal(checker, installation, refusal)] : []), ...run.plugins],
     caveats: [...installation.caveats, ...unchecked, ...(run.caveats ?? [])],
     unchecked: unchecked.length > 0 ? unchecked : undefined,
     agents: installation.agents.map((agent) => ({
@@ -81,21 +81,12 @@ export async function checkAgents(checker: Checker, installation: Installation):
 /** The config stands in the report like a plugin, if the release would refuse to start with it. */
 function reportRefusal(checker: Checker, { file }: Installation, refusal: Refusal): PluginReport {
   const { settings } = checker.stack.resources;
-  const fix = "correct these keys before you run this release; its  openclaw doctor --fix  migrates old ones";
   const plugin: PluginEvidence = {
     id: basename(file),
     folder: file,
     entry: undefined,
-    manifest: {
-      location: { file },
-      declaredTools: [],
-      gatedTools: [],
-      unsetSettings: [],
-      decidingSettings: [],
-      absentFromCode: [],
-      forcedToStart: false,
-    },
-    failure: { kind: "rejected", detail: describe(refusal), fix },
+    manifest: { ...NO_MANIFEST, location: { file } },
+    failure: { kind: "rejected", detail: describe(refusal), cause: { kind: "config-refused" } },
     takenNames: [],
     log: [],
   };

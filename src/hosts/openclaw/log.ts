@@ -12,6 +12,10 @@ export const FILES_CHANGED = /Plugin source changed while preparing/;
 /** The host goes on with its old config. */
 export const RELOAD_FAILED = /\[reload\] config reload failed/;
 
+/** A plugin's own lines stand in the same log, so only the host's whole form counts: with the entry file, or its tag. */
+const LOAD_ERROR =
+  /^\[\w+\] \S+ failed (to load|during \w+) from .*?\.[cm]?[jt]s: |(failed (to load|during \w+)|missing register|must be synchronous|returned a promise).* \(plugin=/;
+
 const MAX_LINES = 20;
 
 export function logOf({ output }: StartedProcess): string[] {
@@ -33,6 +37,8 @@ export function allLinesAbout({ source, root, earlierLog }: StagedPlugin, log: s
   return [
     ...new Set(
       log
+        // The host names the owner of a taken name in a line that it tags with the other plugin.
+        .filter((line) => (/ \(plugin=([^,)]+)/.exec(line)?.[1] ?? source.id) === source.id)
         .filter((line) => naming.test(line) && !earlierLog?.has(line) && !line.includes("http server listening"))
         .map((line) => line.replace(/^\S*\d\d:\d\d:\d\d\S* /, "")),
     ),
@@ -52,9 +58,7 @@ export function withOwnPaths(text: string, { source, folder }: StagedPlugin): st
 
 /** The error with which the host gave a plugin up, if it did. */
 export function loadErrorIn(lines: string[]): string | undefined {
-  const line = lines.find((each) =>
-    /failed (to load|during \w+)|missing register|must be synchronous|returned a promise/.test(each),
-  );
+  const line = lines.find((each) => LOAD_ERROR.test(each));
   return line?.replace(/^\[\w+\] /, "").replace(/^.*? failed (to load|during \w+) from .*?\.[cm]?[jt]s: /, "");
 }
 

@@ -140,7 +140,7 @@ export class OwnedGateway extends Gateway {
       ...evidenceInGateway(copy, this.setup.pluginConfig[copy.source.id], this.#tap, log),
       ...this.handlers.ledger.evidenceOf(copy, log),
     }));
-    return [...staged, ...(this.servers?.evidence(this.address.label, log) ?? [])];
+    return [...staged, ...(this.servers?.evidence(log) ?? [])];
   }
 
   state(): HostState {

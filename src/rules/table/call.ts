@@ -1,11 +1,12 @@
 import type { DeliveredResult, Returned } from "../../evidence/call.ts";
 import { partsOf } from "../../evidence/forms.ts";
 import { parametersOf } from "../../evidence/parameters.ts";
-import { argumentsIn, denialsOf, wasAnsweredByStandIn } from "../../evidence/proof.ts";
+import { denialsOf, wasAnsweredByStandIn } from "../../evidence/proof.ts";
 import { isSelector } from "../../evidence/selectors.ts";
 import { factoryOf, placeOf, registeredTool } from "../../evidence/subject.ts";
 import { shorten } from "../../system/values.ts";
 import { lackedSettings, readNone, readsAsFailure, unread } from "../answer.ts";
+import { because } from "../causes.ts";
 import { crashOfCall, hasWrongCode, shown } from "../crashes.ts";
 import { hasArrived, isEmpty } from "../delivery.ts";
 import type { MadeCall, RanCall } from "../facts.ts";
@@ -31,11 +32,9 @@ export const unrunCallRules = {
     said ? { said: shorten(said, 300) } : undefined,
   ),
   "bad-schema/dropped": made.error(({ call: { dropped } }) =>
-    dropped?.over === "name" ? { message: dropped.cause, fix: dropped.fix } : undefined,
+    dropped?.kind === "odd-block-type" ? because(dropped) : undefined,
   ),
-  "malformed-tool/dropped": made.error(({ call: { dropped } }) =>
-    dropped?.over === "shape" ? { message: dropped.cause, fix: dropped.fix } : undefined,
-  ),
+  "malformed-tool/dropped": made.error(({ call }) => because(call.dropped)),
   "name-conflict/answered": made.error(({ call: { executions, audit, approval } }) => {
     const other = executions?.[0]?.plugin;
     return approval !== "denied" && (other || audit[0]?.outcome === "success") ? { other } : undefined;
@@ -91,13 +90,6 @@ export const callRules = {
   }),
 
   // A tool that merely reads nothing may have an empty store, or no need of its input.
-  "arguments-ignored/elsewhere": error((ran) => {
-    const { call, execution, answer } = ran;
-    const { carried = [], isDocumented, looksElsewhere, fix = "" } = execution?.handover ?? {};
-    if (carried.length === 0 || !isDocumented || !looksElsewhere) return undefined;
-    if (argumentsIn(answer, call.args).length > 0 && execution?.reads.length) return undefined;
-    return { ...ignoring(ran), carried, fix };
-  }),
   // A tool that accepts both signatures looks on the call id first, and then finds its parameters.
   "arguments-ignored/misplaced": error((ran) => {
     const names = ran.execution?.misplacedReads ?? [];
@@ -147,10 +139,8 @@ export const callRules = {
     return limitMb === undefined ? undefined : { limitMb };
   }),
   "bad-result/loss": error((ran) => {
-    const loss = returned(ran)?.loss;
-    return (
-      loss && { what: loss.what, fix: loss.fix, doubt: doubtIf({ "host-unsure": !loss.isCertain }), ...denied(ran) }
-    );
+    const loss = because(returned(ran)?.loss);
+    return loss && { ...loss, ...denied(ran) };
   }),
   "bad-result/misprint": error((ran) => {
     const { call, execution, answer, hasFailed } = ran;
@@ -177,7 +167,7 @@ export const callRules = {
 
   "failure-audited-as-success": warning((ran) => {
     const { call, host, plugin, answer, hasFailed } = ran;
-    const isMissed = !plugin.server && host.wording.flagFailure && call.audit[0]?.outcome === "success";
+    const isMissed = !plugin.server && host.recordsFailures && call.audit[0]?.outcome === "success";
     return isMissed && (hasFailed || readsAsFailure(ran)) ? { answer: shorten(answer, 120) } : undefined;
   }),
 };

@@ -1,6 +1,6 @@
-import type { Flaw } from "../../evidence/handler.ts";
 import { placeOf, type Subject } from "../../evidence/subject.ts";
 import { shorten, unique } from "../../system/values.ts";
+import { because } from "../causes.ts";
 import { unsharedIn } from "../copies.ts";
 import { crashOfHandler, hasWrongCode, shown } from "../crashes.ts";
 import type { RanHandler, SeenHandler } from "../facts.ts";
@@ -62,7 +62,7 @@ export const handlerRules = {
     service === undefined ? undefined : { service },
   ),
   "handler-dropped/refused": error(({ handler: { dropped, registeredBy } }) =>
-    registeredBy === undefined ? flawed(dropped) : undefined,
+    registeredBy === undefined ? because(dropped) : undefined,
   ),
   "host-crashed/handler": error(({ handler: { endedHost: detail, deniedBeforeEnding } }) =>
     detail === undefined ? undefined : { detail, ...doubtOver(deniedBeforeEnding) },
@@ -77,16 +77,17 @@ export const handlerRules = {
     const fields = outcomes.flatMap((outcome) => (outcome.kind === "returned" ? Object.keys(outcome.fields) : []));
     const mayLackSomething =
       plugin.madeUp !== undefined || plugin.manifest.decidingSettings.length > 0 || runs.some((run) => run.wentOutside);
-    const isMeant = threw || fields.length === 0 ? mayLackSomething : !lost?.isCertain && !isAnswerUnknown;
+    const isLost = lost !== undefined && !because(lost)?.doubt;
+    const isMeant = threw || fields.length === 0 ? mayLackSomething : !isLost && !isAnswerUnknown;
     return {
       effect: effectOf({ handler }),
       thrown: threw && shorten(threw.message, 200),
       fields: unique(fields),
-      fix: lost?.fix,
+      why: lost,
       doubt: doubtIf({ meant: isMeant }),
     };
   }),
-  "handler-failed/lost": error(({ handler }) => flawed(handler.lost)),
+  "handler-failed/lost": error(({ handler }) => because(handler.lost)),
   "grant-needed": warning(({ handler: { neededGrant: setting } }) => (setting === undefined ? undefined : { setting })),
 };
 
@@ -100,12 +101,6 @@ export const hostErrorRules = {
 /** What became of a known-good call that the handler blocks. */
 function effectOf({ handler: { blocks } }: Pick<SeenHandler, "handler">): string | undefined {
   return blocks && shorten(blocks, 300);
-}
-
-function flawed(flaw: Flaw | undefined): (Remarks & { why: string; fix: string; when?: string }) | undefined {
-  return (
-    flaw && { why: flaw.cause, fix: flaw.fix, when: flaw.when, doubt: doubtIf({ "host-unsure": !flaw.isCertain }) }
-  );
 }
 
 /** As for a tool, a failure after a denial in its own run is no finding, and after an earlier one it is in doubt. */

@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { comesFromMadeUp } from "../../evidence/made-up.ts";
-import type { Omission, PluginFailure, ToolFactory } from "../../evidence/plugin.ts";
+import type { Omitting } from "../../evidence/cause.ts";
+import type { PluginFailure, ToolFactory } from "../../evidence/plugin.ts";
 import {
   factoryOf,
   isSilent,
@@ -11,7 +11,8 @@ import {
   toolNames,
   undeclaredNames,
 } from "../../evidence/subject.ts";
-import { absenceOf } from "../absence.ts";
+import { absenceOf, mayBeOverSettings } from "../absence.ts";
+import { because } from "../causes.ts";
 import { shown } from "../crashes.ts";
 import type { ShownCrash } from "../../evidence/call.ts";
 import { doubtIf, type Rule, rulesOver } from "../rule.ts";
@@ -27,11 +28,10 @@ export const pluginRules = {
   "not-offered/obstructed": failing("obstructs"),
 
   "load-failed/omitted": omitting("import-failed"),
-  "unregistered-tool/omitted": omitting("never-found"),
-  "unregistered-tool/conditional": warning(omitting("conditional").when),
+  "unregistered-tool/omitted": omitting("spec-not-found", "spec-in-source", "only-by-parent"),
   "name-conflict/omitted": omitting("name-taken"),
-  "malformed-tool/omitted": omitting("no-handler"),
-  "not-offered/omitted": omitting("dropped"),
+  "malformed-tool/omitted": omitting("no-execute"),
+  "not-offered/omitted": omitting("listed-twice", "needs-task", "listed-in-vain"),
 
   "undeclared-tool/dropped": error((subject) => (subject.host.dropsUndeclaredTools ? undeclared(subject) : [])),
   "undeclared-tool/tolerated": warning((subject) => (subject.host.dropsUndeclaredTools ? [] : undeclared(subject))),
@@ -47,9 +47,13 @@ export const pluginRules = {
     const { plugin } = subject;
     if (!hasLoaded(subject) || plugin.registration?.factories.some(isSilent)) return [];
     const known = [...registeredNames(plugin), ...(plugin.omissions ?? []).map(({ tool }) => tool)];
-    return (plugin.manifest.declaredTools ?? [])
-      .filter((tool) => !known.includes(tool) && !absenceOf(subject, tool))
-      .map((tool) => ({ tool, location: plugin.manifest.location }));
+    return (plugin.manifest.declaredTools ?? []).flatMap((tool) => {
+      const absence = absenceOf(subject, tool)?.kind;
+      // Where no tool at all is there, `nothing-proven` names the settings.
+      const isInDoubt = (absence === "unset" || absence === "host-config") && registeredNames(plugin).length > 0;
+      if (known.includes(tool) || (absence && !isInDoubt)) return [];
+      return { tool, location: plugin.manifest.location, doubt: doubtIf({ "missing-setting": isInDoubt }) };
+    });
   }),
 
   "malformed-tool/incomplete": error(({ plugin }) =>
@@ -72,9 +76,9 @@ export const pluginRules = {
   // A made-up value that a factory rejects is not its fault, and neither is a setting that it lacks.
   "not-offered/factory-threw": error((subject) =>
     withheldBy("threw", subject).flatMap(({ tool, factory: { error: thrown = "", crash } }) => {
-      const { madeUp } = subject.plugin;
-      if (crash ? comesFromMadeUp(crash, madeUp) : madeUp) return [];
-      const doubt = doubtIf({ "missing-setting": !crash && absenceOf(subject, tool) });
+      if (!crash && subject.plugin.madeUp) return [];
+      const isInDoubt = !subject.fullyConfigured && mayBeOverSettings(subject.plugin, { crash });
+      const doubt = doubtIf({ "made-up-setting": isInDoubt && subject.plugin.madeUp, "missing-setting": isInDoubt });
       return { tool, thrown, crash: crash && shown(crash), doubt };
     }),
   ),
@@ -89,22 +93,22 @@ export const pluginRules = {
   ),
 };
 
-type Failure = Pick<PluginFailure, "detail" | "fix" | "file"> & { crash?: ShownCrash };
+type Failure = Pick<PluginFailure, "detail" | "file"> & { why: PluginFailure["cause"]; crash?: ShownCrash };
 
 function failing(kind: PluginFailure["kind"]): Rule<Subject, Failure> {
   return error(({ plugin }) => {
     if (plugin.failure?.kind !== kind) return undefined;
-    const { detail, fix, file, crash } = plugin.failure;
+    const { detail, cause: why, file, crash } = plugin.failure;
     const inFile = file ? { file: join(plugin.folder, file) } : plugin.manifest.location;
     const location = kind === "rejected" ? inFile : kind === "not-loaded" && crash ? placeOf(crash, plugin) : undefined;
-    return { detail, fix, file, crash: crash && shown(crash), location };
+    return { detail, why, file, crash: crash && shown(crash), location };
   });
 }
 
-function omitting(kind: Omission["kind"]): Rule<Subject, { message: string; fix: string }> {
+function omitting(...kinds: Omitting["kind"][]): Rule<Subject, { why: Omitting }> {
   return error(({ plugin: { failure, omissions = [] } }) =>
-    omissions.flatMap(({ cause: message, fix, tool, location, ...omission }) =>
-      !failure && omission.kind === kind ? { message, fix, tool, location } : [],
+    omissions.flatMap(({ cause, ...place }) =>
+      !failure && kinds.includes(cause.kind) ? { ...because(cause), ...place, why: cause } : [],
     ),
   );
 }

@@ -1,7 +1,7 @@
 import { parametersOf } from "../../evidence/parameters.ts";
 import type { RegisteredTool } from "../../evidence/plugin.ts";
 import { factoryOf, registeredTool } from "../../evidence/subject.ts";
-import { isObject, unique } from "../../system/values.ts";
+import { isObject } from "../../system/values.ts";
 import { contradictionIn } from "../contradiction.ts";
 import { unsharedIn } from "../copies.ts";
 import type { UsedTool } from "../facts.ts";
@@ -34,7 +34,7 @@ export const toolRules = {
     return (
       rules && {
         hidings: hidingsOf(reaches),
-        fixes: unique(rules.flatMap(({ fix }) => fix ?? [])),
+        obstacles: rules.flatMap(({ cause }) => cause ?? []),
         isUnloaded: rules.some(({ unloads }) => unloads),
       }
     );

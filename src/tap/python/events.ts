@@ -47,6 +47,7 @@ export interface Handler {
   mayUse: ("code" | "args" | "kwargs")[];
   /** It may take its input from the host, and not from its own arguments. */
   readsCurrentToolUse: boolean;
+  /** Its code, with no comment or sentence in it. */
   source: string;
   /** Its module parses `code` as JSON. */
   parsesJson?: boolean;
@@ -75,7 +76,8 @@ export type LoadedTool = { name: string; spec: string } & ({ handler: Handler } 
 export interface Definition {
   name: string;
   at: { file: string; line: number };
-  isAtTop: boolean;
+  /** Its file was run, and the spec then stood at its top level. */
+  isHeld: boolean;
   wasImported: boolean;
 }
 

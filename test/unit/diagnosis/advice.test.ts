@@ -124,7 +124,9 @@ describe("under an operator's policy", () => {
   });
 
   test("a rule that hides it by accident is an error", () => {
-    expect(summary(pluginOf(hiddenBy({ name: "tools.allow", fix: "add it" })))).toBe("broken not-offered");
+    expect(summary(pluginOf(hiddenBy({ name: "tools.allow", cause: { kind: "rules-combined" } })))).toBe(
+      "broken not-offered",
+    );
   });
 });
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { withDenialsExcused } from "../../../src/rules/absence.ts";
+import { excused } from "../../../src/rules/absence.ts";
 import { judgeCall } from "../../../src/diagnosis/judge-call.ts";
 import { DenialReader } from "../../../src/tap/node/denial-reader.ts";
 import { call, subject } from "./evidence.ts";
@@ -45,7 +45,7 @@ test("a denial while a plugin loaded casts doubt on a later crash, and on no suc
 });
 
 test("a denial excuses a failure to load, but not a manifest that the host rejects", () => {
-  const kindOf = (kind, denials) => withDenialsExcused({ failure: { kind, detail: "" }, denials }).failure.kind;
+  const kindOf = (kind, denials) => excused({ failure: { kind, detail: "" }, denials }).failure.kind;
   expect([kindOf("not-loaded", [WRITE]), kindOf("not-loaded", []), kindOf("rejected", [WRITE])]).toEqual([
     "unconfigured",
     "not-loaded",

@@ -26,7 +26,6 @@ export function subject({ tool = {}, manifest = {}, registration = {}, version =
         gatedTools: [],
         unsetSettings: [],
         decidingSettings: manifest.unsetSettings ?? [],
-        absentFromCode: [],
         forcedToStart: false,
         ...manifest,
       },

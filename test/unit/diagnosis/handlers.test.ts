@@ -104,13 +104,7 @@ describe("a tool that answers otherwise in the copy whose service started", () =
       {},
       "broken service-not-shared",
     ],
-    [
-      "has a fixed answer without it",
-      answer("Not running"),
-      answer("Running"),
-      { isFixedText: true },
-      "broken service-not-shared",
-    ],
+    ["differs only in words", answer("Not running"), answer("Running"), {}, "unprobed (service-not-shared)"],
     ["does its work in both", answer("Oslo, fresh"), answer("Oslo, cached"), {}, "unprobed (service-not-shared)"],
     ["fails only with it", answer("Deleted"), answer("Gone already", { failed: true }), {}, "unprobed"],
   ])("and %s", (_title, unstarted, started, rest, expected) => {

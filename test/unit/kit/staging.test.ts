@@ -8,7 +8,7 @@ import { provenMethod } from "../../../src/confinement/proof.ts";
 import { codeAt } from "../../../src/confinement/readable.ts";
 import { checkRegistration } from "../../../src/diagnosis/find.ts";
 import { hostFacts } from "../../../src/hosts/openclaw/facts.ts";
-import { fixFor } from "../../../src/hosts/openclaw/fixes.ts";
+import { openclaw } from "../../../src/wording/hosts/openclaw.ts";
 import { inCopyOfPlugin } from "../../../src/hosts/openclaw/mcp/source.ts";
 import { evidenceAtRest } from "../../../src/hosts/openclaw/plugins/evidence.ts";
 import { MANIFEST } from "../../../src/hosts/openclaw/plugins/manifest.ts";
@@ -120,7 +120,7 @@ describe("a fault that a copy would heal", () => {
       /link/,
     ],
   ])("has a fix when the host says %s", (message, fix) => {
-    expect(fixFor(message, "load")).toMatch(fix);
+    expect(openclaw.fixFor(message, "load")).toMatch(fix);
   });
 
   test.each([

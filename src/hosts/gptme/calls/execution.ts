@@ -1,12 +1,10 @@
 import type { CallEvidence, Crash, Execution } from "../../../evidence/call.ts";
 import type { Form } from "../../../evidence/forms.ts";
 import { argumentsIn } from "../../../evidence/proof.ts";
-import { type JsonObject, quoted } from "../../../system/values.ts";
+import { type JsonObject, unique } from "../../../system/values.ts";
 import type { Handler, LoadedTool, Settled } from "../../../tap/python/events.ts";
-import { highestIndexIn, layoutOf } from "./layout.ts";
+import { layoutOf } from "./layout.ts";
 import { place } from "./spelling.ts";
-
-const SPLITS_ARGS = /(split|join)\([^)\n]*\bargs\b(?!\[[1-9])|\bargs\[0\]\.split/;
 
 interface MadeCall {
   tool: LoadedTool | undefined;
@@ -39,44 +37,22 @@ export function executionOf(plugin: string, settled: Settled | undefined, call: 
 type Reads = Pick<Execution, "reads" | "readEverything" | "handover">;
 
 function nativeReads(handler: Handler, { keysRead, readAllKeys }: Settled, args: JsonObject): Reads {
-  const { parameters, mayUse } = handler;
-  const hasParameters = parameters.length > 0;
+  if (handler.parameters.length > 0) {
+    const handover = { carried: Object.keys(args), cause: { kind: "input-in-kwargs" } as const };
+    return { reads: keysRead, readEverything: readAllKeys, handover };
+  }
   const { header, body } = place(handler, args);
-  const takesText = mayUse.includes("code") || mayUse.includes("args");
-  const read = "read kwargs when code and args are None, as they are in a native call";
-  return {
-    reads: hasParameters ? keysRead : [],
-    readEverything: hasParameters && readAllKeys,
-    handover: {
-      carried: hasParameters ? Object.keys(args) : [...header, ...body],
-      isDocumented: hasParameters || layoutOf(handler).isFromExample,
-      looksElsewhere: takesText && (!mayUse.includes("kwargs") || !hasParameters),
-      fix: hasParameters
-        ? read
-        : `declare its input as parameters=[Parameter(…)], without which a model sends none, and ${read}`,
-    },
-  };
+  const handover = { carried: [...header, ...body], cause: { kind: "no-parameters" } as const };
+  return { reads: [], readEverything: false, handover };
 }
 
 function textReads(handler: Handler, { usedInputs }: Settled, { args, form }: MadeCall): Reads {
-  const { parameters, mayUse, source, readsCurrentToolUse } = handler;
   const { header, body, words } = place(handler, args);
-  const isJoined = form === "xml" && words.includes(" ") && highestIndexIn(handler) > 0 && !SPLITS_ARGS.test(source);
-  const reads = [
-    ...(usedInputs.includes("args") ? header.slice(0, isJoined ? 1 : undefined) : []),
-    ...(usedInputs.includes("code") ? body : []),
-  ];
+  const isJoined = form === "xml" && words.includes(" ") && usedInputs.includes("args");
   return {
-    reads,
-    readEverything: readsCurrentToolUse,
-    handover: {
-      carried: [...new Set([...header, ...body])],
-      isDocumented: parameters.length > 0 || layoutOf(handler).isFromExample,
-      looksElsewhere: mayUse.length === 1 && mayUse.includes("kwargs"),
-      fix: isJoined
-        ? 'xml passes all words as one argument, so take them from " ".join(args).split()'
-        : "read code and args when kwargs is None, as it is in markdown and xml",
-    },
+    reads: [...(usedInputs.includes("args") ? header : []), ...(usedInputs.includes("code") ? body : [])],
+    readEverything: handler.readsCurrentToolUse,
+    handover: { carried: unique([...header, ...body]), cause: { kind: isJoined ? "words-joined" : "input-in-text" } },
   };
 }
 
@@ -95,17 +71,10 @@ function mayBeFromGuess({ kind, name, message, path }: Crash, { tool, args, form
 /** Why gptme passed a call to no tool, where the tool's own definition explains that. */
 export function whyDropped({ tool, form }: MadeCall, answer: string): CallEvidence["dropped"] {
   if (!tool) return undefined;
-  const name = quoted([tool.name]);
-  if ("function" in tool) {
-    const cause = `${name} is described to the model, but ipython does not know it: gptme loads its ToolSpec after ipython.`;
-    return answer.includes("NameError") ? { over: "shape", cause, fix: "leave load_priority below 10" } : undefined;
-  }
-  const [type = tool.name] = tool.handler.blockTypes;
-  if (form === "markdown" && tool.handler.blockTypes.length === 0) {
-    const cause = `${name} has no block types, so gptme ignores a markdown call to it, and says nothing.`;
-    return { over: "shape", cause, fix: `add  block_types=[${name}]  to its ToolSpec` };
-  }
-  if (/^[a-z0-9_]+$/.test(type)) return undefined;
-  const cause = `gptme offers ${name}, and then drops a call to ${quoted([type])} with no result, over how that name is spelled.`;
-  return { over: "name", cause, fix: "use only small letters, digits and _ in the tool's name and block types" };
+  const { name } = tool;
+  if ("function" in tool)
+    return answer.includes("NameError") ? { kind: "loaded-after-ipython", tool: name } : undefined;
+  if (form === "markdown" && tool.handler.blockTypes.length === 0) return { kind: "no-block-type", tool: name };
+  const [blockType = name] = tool.handler.blockTypes;
+  return /^[a-z0-9_]+$/.test(blockType) ? undefined : { kind: "odd-block-type", tool: name, blockType };
 }

@@ -46,7 +46,7 @@ export function layoutOf(handler: Handler): Layout {
 }
 
 /** The highest `args[n]` in the handler's code, or -1. */
-export function highestIndexIn({ source }: Handler): number {
+function highestIndexIn({ source }: Handler): number {
   return Math.max(-1, ...[...source.matchAll(/\bargs\[(\d)\]/g)].map(([, digit]) => Number(digit)));
 }
 

@@ -1,7 +1,6 @@
 import { join } from "node:path";
-import { comesFromMadeUp } from "../../../evidence/made-up.ts";
 import { type Denial, withDenial } from "../../../evidence/denial.ts";
-import type { MadeUpSettings, PluginEvidence, PluginFailure } from "../../../evidence/plugin.ts";
+import { NO_MANIFEST, type PluginEvidence, type PluginFailure } from "../../../evidence/plugin.ts";
 import { unique } from "../../../system/values.ts";
 import type { PluginEvent } from "../../../tap/python/events.ts";
 import { registeredToolOf } from "../calls/schema.ts";
@@ -23,13 +22,8 @@ export function evidenceOf(source: PluginSource, events: PluginEvent[], release:
     folder: shownAs,
     entry: first && { file: join(shownAs, first.at.file) },
     manifest: {
-      location: undefined,
+      ...NO_MANIFEST,
       declaredTools: unique([...tools.map(({ name }) => name), ...omissions.flatMap(({ tool }) => tool ?? [])]),
-      gatedTools: [],
-      unsetSettings: [],
-      decidingSettings: [],
-      absentFromCode: [],
-      forcedToStart: false,
     },
     failure,
     registration: {
@@ -50,30 +44,17 @@ export function evidenceOf(source: PluginSource, events: PluginEvent[], release:
 }
 
 /** What a plugin did that keeps gptme from starting, if the tap saw such a thing. A missing module does not. */
-export function startFailureOf(
-  { registration, madeUp }: PluginEvidence,
-  events: PluginEvent[],
-): PluginFailure | undefined {
+export function startFailureOf({ registration }: PluginEvidence, events: PluginEvent[]): PluginFailure | undefined {
   const error = ofKind(events, "load-error").find(
     ({ missing, module = "" }) => !missing || /\.(init|available)$/.test(module),
   );
   if (!error) return undefined;
-  const { detail, crash } = error;
-  const lacksVariable = registration?.unsetVariables.some((name) => detail.includes(name));
-  return lacksVariable || rejects(madeUp, error)
-    ? { kind: "unconfigured", detail, crash }
-    : {
-        kind: "not-loaded",
-        detail: `${detail.replace(/\.$/, "")}${error.module ? `, in ${error.module}` : ""}. That stops gptme from starting.`,
-        crash,
-      };
-}
-
-/** A made-up value that a plugin rejects is never its fault. */
-function rejects(
-  madeUp: MadeUpSettings | undefined,
-  { crash, detail }: Pick<PluginFailure, "crash" | "detail">,
-): boolean {
-  if (!madeUp || /^(Syntax|Indentation)Error|^the init/.test(detail)) return false;
-  return !crash || crash.kind === "unparsable" || comesFromMadeUp(crash, madeUp);
+  const { detail, module, crash } = error;
+  const hasRun = module !== undefined && !/^(Syntax|Indentation|Tab)Error/.test(detail);
+  return {
+    kind: "not-loaded",
+    detail: `${detail.replace(/\.$/, "")}${module ? `, in ${module}` : ""}. That stops gptme from starting.`,
+    thrown: hasRun ? { unsetVariables: registration?.unsetVariables ?? [] } : undefined,
+    crash,
+  };
 }

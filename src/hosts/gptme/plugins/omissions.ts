@@ -1,9 +1,8 @@
 import { join } from "node:path";
+import type { SpecPlace } from "../../../evidence/cause.ts";
 import type { Omission, SourceLocation } from "../../../evidence/plugin.ts";
 import { groupBy } from "../../../system/group-by.ts";
-import { quoted } from "../../../system/values.ts";
 import type { Definition, LoadError, PluginEvent } from "../../../tap/python/events.ts";
-import { hostFacts } from "../facts.ts";
 import type { InstalledRelease } from "../install/release.ts";
 import { packageOf } from "./project-file.ts";
 import type { PluginSource } from "./source.ts";
@@ -36,12 +35,14 @@ export function omissionsOf(source: PluginSource, events: PluginEvent[], release
     ...refused,
     ...absent.flatMap((definition) => {
       const error = errorOf(definition);
-      return error ? notImported(error, source, release, definition.name) : notFound(definition, source, events);
+      return error ? notImported(error, source, definition.name) : notFound(definition, source, events);
     }),
     ...errors
       .filter((error) => !absent.some((definition) => errorOf(definition) === error))
-      .map((error) => notImported(error, source, release)),
-    ...(source.needsParentListed && ofKind(events, "tool").length > 0 ? [ONLY_BY_PARENT] : []),
+      .map((error) => notImported(error, source)),
+    ...(source.needsParentListed && ofKind(events, "tool").length > 0
+      ? [{ cause: { kind: "only-by-parent" as const } }]
+      : []),
   ];
   return omissions.map((omission) => {
     const at = omission.location ?? defined.find(({ name }) => name === omission.tool)?.at;
@@ -49,16 +50,12 @@ export function omissionsOf(source: PluginSource, events: PluginEvent[], release
   });
 }
 
-const ONLY_BY_PARENT: Omission = {
-  kind: "conditional",
-  cause:
-    "gptme finds its tools only if the folder around it is in [plugins] paths. With its own folder there, gptme loads none, and says nothing.",
-  fix: "define or import each ToolSpec in a module such as tools/my_tool.py in its package",
-};
+function unavailable(tool: string | undefined, reason: string): Omission {
+  return { tool, cause: { kind: "unavailable", reason } };
+}
 
 /** The tools that gptme found, and would not or could not offer. */
 function refusalsIn(events: PluginEvent[], { builtins = [] }: PluginSource, release: InstalledRelease): Omission[] {
-  const unavailable = (tool: string, cause: string): Omission => ({ kind: "unavailable", tool, cause, fix: "" });
   return [
     ...builtins
       .filter((name) => !release.builtinTools.includes(name))
@@ -72,73 +69,46 @@ function refusalsIn(events: PluginEvent[], { builtins = [] }: PluginSource, rele
         `gptme ${release.version} will not start with it in a list of tools, even beside those that it requires: ${detail}.`,
       ),
     ),
-    ...ofKind(events, "taken").map(({ name, by, of, blockType }): Omission => {
-      const rival = `${quoted([by])} of ${of ? `the plugin ${of}` : "gptme itself"}`;
-      return {
-        kind: "name-taken",
-        tool: name,
-        cause: blockType
-          ? `${quoted([name])} has the block type ${quoted([blockType])}, and so has ${rival}. A call meant for one runs the other.`
-          : `${rival} has the same name, and gptme runs that tool in this one's place.`,
-        fix: "give the tool a name and block types of its own",
-      };
-    }),
-    ...ofKind(events, "no-handler").flatMap(({ name, looksCallable }): Omission[] => {
-      if (builtins.includes(name)) return [unavailable(name, "It has nothing for a model to call.")];
-      const cause = `${quoted([name])} has block types or parameters, but no execute and no functions, so gptme ignores each call to it.`;
-      return looksCallable ? [{ kind: "no-handler", tool: name, cause, fix: "give its ToolSpec an execute" }] : [];
+    ...ofKind(events, "taken").map(({ name: tool, by, of, blockType }): Omission => ({
+      tool,
+      cause: { kind: "name-taken", tool, by, of, blockType },
+    })),
+    ...ofKind(events, "no-handler").flatMap(({ name: tool, looksCallable }): Omission[] => {
+      if (builtins.includes(tool)) return [unavailable(tool, "It has nothing for a model to call.")];
+      return looksCallable ? [{ tool, cause: { kind: "no-execute", tool } }] : [];
     }),
   ];
 }
 
-function notImported(
-  error: LoadError,
-  { needs }: PluginSource,
-  { version }: InstalledRelease,
-  tool?: string,
-): Omission {
-  const { module, missing = "", detail, crash } = error;
+function notImported({ module, missing, detail, crash }: LoadError, { needs }: PluginSource, tool?: string): Omission {
   const extra = needs.optional.find(
     (name) => missing && `-${name}-`.includes(`-${packageOf(missing.split(".")[0] ?? "")}-`),
   );
-  if (extra) return { kind: "unavailable", tool, cause: `It needs the optional dependency ${extra}.`, fix: "" };
-  return {
-    kind: "import-failed",
-    tool,
-    cause: `gptme ${version} could not load ${module ?? "it"}, so no agent gets its tools: ${detail}`,
-    fix: hostFacts(version).wording.fixFor(detail, "load", undefined) ?? "correct the error above",
-    location: crash?.at,
-  };
+  if (extra) return unavailable(tool, `It needs the optional dependency ${extra}.`);
+  return { tool, cause: { kind: "import-failed", module, error: detail }, location: crash?.at };
 }
 
-function notFound(
-  { name, at, isAtTop, wasImported }: Definition,
-  source: PluginSource,
-  events: PluginEvent[],
-): Omission[] {
-  const wasMade = ofKind(events, "made").some((event) => event.name === name);
+function notFound(definition: Definition, source: PluginSource, events: PluginEvent[]): Omission[] {
+  const { name: tool, at, isHeld, wasImported } = definition;
+  const wasMade = ofKind(events, "made").some(({ name }) => name === tool);
   const hasOthers = ofKind(events, "tool").length > 0;
-  const isPrivate = /(^|\/)_(?!_init__)/.test(at.file);
+  const where = placeOf(definition, source);
   // A private module that the plugin itself imports may hold a pattern for its other specs.
-  if (wasImported && isPrivate && hasOthers) return [];
-  const variables = ofKind(events, "unset-variable").flatMap(({ name: variable, inCall }) => (inCall ? [] : variable));
-  if (wasImported && !wasMade && variables.length > 0) {
-    const cause = `The code that defines it did not run. These variables may be why: ${variables.join(", ")}.`;
-    return [{ kind: "unavailable", tool: name, cause, fix: "" }];
-  }
+  if (wasImported && where === "private-module" && hasOthers) return [];
+  const variables = ofKind(events, "unset-variable").flatMap(({ name, inCall }) => (inCall ? [] : name));
+  if (wasImported && !wasMade && variables.length > 0)
+    return [
+      unavailable(tool, `The code that defines it did not run. These variables may be why: ${variables.join(", ")}.`),
+    ];
+  const kind = isHeld || (wasMade && !hasOthers) ? "spec-not-found" : "spec-in-source";
+  return [{ tool, cause: { kind, tool, file: at.file, where } }];
+}
 
-  const move = `define or import it at the top level of a module such as tools/${name.replaceAll(/\W/g, "_")}.py`;
-  const [why, fix] =
-    source.packages.length === 0 || source.packages.includes("tools")
-      ? ["the plugin has no __init__.py, so gptme does not take it for a package", "add an __init__.py beside tools/"]
-      : /(^|\/)tools\/__init__\.py$/.test(at.file)
-        ? ["gptme skips a tools folder that holds only __init__.py", move]
-        : isPrivate
-          ? ["gptme skips a module whose name starts with _", move]
-          : [wasImported ? "it is not at the top level of a module in tools/" : "gptme never imports that file", move];
-  const isCertain = isAtTop || !hasOthers || (!wasImported && at.file.includes("tools/"));
-  const cause = `${at.file} defines ${quoted([name])}, but ${why}, so no agent gets it.`;
-  return [{ kind: isCertain ? "never-found" : "conditional", tool: name, cause, fix }];
+function placeOf({ at, wasImported }: Definition, { packages }: PluginSource): SpecPlace {
+  if (packages.length === 0 || packages.includes("tools")) return "no-package";
+  if (/(^|\/)tools\/__init__\.py$/.test(at.file)) return "only-init";
+  if (/(^|\/)_(?!_init__)/.test(at.file)) return "private-module";
+  return wasImported ? "not-at-top" : "never-imported";
 }
 
 function placeIn({ shownAs }: PluginSource, { file, line }: SourceLocation): SourceLocation {

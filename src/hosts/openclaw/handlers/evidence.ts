@@ -1,11 +1,10 @@
-import { type Flaw, type HandlerEvidence, handlerLabel, type HandlerRun } from "../../../evidence/handler.ts";
+import type { Dropping, LostAnswer } from "../../../evidence/cause.ts";
+import { type HandlerEvidence, handlerLabel, type HandlerRun } from "../../../evidence/handler.ts";
 import type { PluginEvidence } from "../../../evidence/plugin.ts";
 import { NO_TRIGGER } from "../../../model/script.ts";
 import { type Group, groupBy } from "../../../system/group-by.ts";
 import { type JsonObject, shorten, unique } from "../../../system/values.ts";
 import type { HandlerShape } from "../../../tap/node/events.ts";
-import { ownCode } from "../plugins/imports.ts";
-import { MANIFEST } from "../plugins/manifest.ts";
 import type { PluginSource } from "../plugins/source.ts";
 import { isUnknownAnswer, lostPromise, unheeded } from "./answers.ts";
 import {
@@ -18,7 +17,7 @@ import {
   whatFires,
 } from "./hooks.ts";
 import { type Memory, runsOf, type Seen } from "./memory.ts";
-import { diagnosticIn, refusalOf } from "./refusals.ts";
+import { diagnosticIn, FIELD_REFUSAL, refusalOf, TAKEN_HOOK_NAME } from "./refusals.ts";
 import { skillEvidence } from "./skills.ts";
 
 /** All that is known of one plugin's handlers. */
@@ -38,30 +37,20 @@ export interface Known {
 type Shapes = Group<HandlerShape>;
 
 const GRANT_REFUSAL = /typed hook "(.*?)" blocked .*allowConversationAccess/;
-const ONLY_IN_FULL_COPY = {
-  cause: 'it was registered only in the copy of the plugin whose api.registrationMode is "full", and turns use another',
-  fix: "register it each time that register() runs, whatever api.registrationMode is",
-};
 /** Another finding tells of these. */
 const TOLD_ELSEWHERE = /contracts\.tools|plugin tool|failed (to load|during)|invalid config|missing register/;
 
 export function handlerEvidence(known: Known): Pick<PluginEvidence, "handlers" | "copyDifferences" | "hostErrors"> {
-  const { source, memory, log } = known;
+  const { memory, log } = known;
   const groups = groupBy([...memory.tapped].at(-1)?.shapes ?? [], handlerLabel);
   const handlers = [
     ...groups.map((shapes) => evidenceOf(shapes, known)),
     ...[...memory.skills].map(([skill, place]) => skillEvidence(skill, place, log)),
   ];
-  const explained = groups.flatMap((shapes) => refusalOf(shapes, log)?.line ?? []);
-  const others = log.filter(
-    (line) => line.includes("(plugin=") && !explained.includes(line) && !TOLD_ELSEWHERE.test(line),
-  );
-  const hostErrors = unique(known.errorsAmong(others).map(diagnosticIn));
+  const explained = handlers.flatMap(({ dropped }) => (dropped && "said" in dropped ? dropped.said : []));
+  const others = log.filter((line) => line.includes("(plugin=") && !TOLD_ELSEWHERE.test(line));
+  const hostErrors = unique(known.errorsAmong(others).map(diagnosticIn)).filter((said) => !explained.includes(said));
   const differences = [...memory.tapped].flatMap((tapped) => tapped.differences);
-  for (const difference of differences) {
-    const { text } = difference.unstarted;
-    difference.isFixedText ??= /\w \w/.test(text) && ownCode(source).includes(text);
-  }
   return {
     handlers: handlers.length > 0 ? handlers : undefined,
     copyDifferences: differences.length > 0 ? differences : undefined,
@@ -84,10 +73,8 @@ function evidenceOf(shapes: Shapes, known: Known): HandlerEvidence {
     runs,
     dropped:
       refused(shapes, runs, known) ??
-      (needsGrant ? ungranted(known) : dormant(known)) ??
-      (isUnrun
-        ? (unknownEvent(seen) ?? misplaced(shapes, seen, isMissed && !isWithheld))
-        : (withoutArguments(seen) ?? partlyMisplaced(shapes))),
+      unwanted(needsGrant, known) ??
+      (isUnrun ? misplaced(shapes, seen, isMissed && !isWithheld, known.log) : partlyMisplaced(shapes, seen)),
     registeredBy:
       isUnrun && (isMissed || kind === "service") && shapes.every((shape) => shape.registeredBy)
         ? shapes[0].registeredBy
@@ -100,7 +87,9 @@ function evidenceOf(shapes: Shapes, known: Known): HandlerEvidence {
     isAnswerUnknown: isUnknownAnswer(name, runs) || undefined,
     endedHost: seen.endedHost,
     deniedBeforeEnding: seen.denials,
-    whyNotRun: isWithheld ? "The host's config does not grant it access to conversations." : whyNotRun(shapes, seen),
+    whyNotRun: isWithheld
+      ? "The host's config does not grant it access to conversations."
+      : whyNotRun(shapes, seen, known.log),
     ranBy:
       kind === "hook"
         ? shapes.every(({ only }) => only?.length) || seen.blocks
@@ -114,15 +103,18 @@ function evidenceOf(shapes: Shapes, known: Known): HandlerEvidence {
 }
 
 /** A plugin for several releases registers a hook in the old way and in the new, and expects one to be refused. */
-function refused(shapes: Shapes, runs: HandlerRun[], { log, memory }: Known): Flaw | undefined {
+function refused(shapes: Shapes, runs: HandlerRun[], { log, memory }: Known): Dropping | undefined {
   const refusal = refusalOf(shapes, log);
   if (!refusal) return undefined;
+  const { line, over } = refusal;
   const [{ name }] = shapes;
   const all = [...memory.tapped].flatMap((tapped) => tapped.shapes);
+  const successors = Object.hasOwn(SUCCESSORS, name) ? SUCCESSORS[name] : undefined;
   const hasOtherWay =
-    all.some((other) => SUCCESSORS[name]?.includes(other.name)) ||
-    (refusal.line.includes("typed hook") && unique(shapes.map(({ isEventHook }) => isEventHook)).length > 1);
-  return { cause: refusal.cause, fix: refusal.fix, isCertain: runs.length === 0 && !hasOtherWay };
+    runs.length > 0 ||
+    all.some((other) => successors?.includes(other.name)) ||
+    (line.includes("typed hook") && unique(shapes.map(({ isEventHook }) => isEventHook)).length > 1);
+  return { kind: hasOtherWay ? "refused-once" : "refused", over, name, said: diagnosticIn(line), successors };
 }
 
 function lacksGrant([{ kind, name }]: Shapes, { grant, log }: Known): boolean {
@@ -133,91 +125,53 @@ function lacksGrant([{ kind, name }]: Shapes, { grant, log }: Known): boolean {
   );
 }
 
-function ungranted({ grant, source }: Known): Flaw | undefined {
-  const cause = "the config does not grant the plugin access to conversations";
-  return grant?.isFinal ? { cause, fix: `set ${grantSetting(source.id)} to true`, isCertain: true } : undefined;
-}
-
-function dormant({ isDormant }: Known): Flaw | undefined {
-  if (!isDormant) return undefined;
-  return {
-    cause: `it never imports the plugin, since nothing in ${MANIFEST} asks for that, unless the installation's config has hook settings for it`,
-    fix: `add  "activation": { "onStartup": true }  to ${MANIFEST}`,
-    isCertain: true,
-  };
+/** Nothing in the config or the manifest asks for it. */
+function unwanted(needsGrant: boolean, { grant, source, isDormant }: Known): Dropping | undefined {
+  if (needsGrant) return grant?.isFinal ? { kind: "not-granted", setting: grantSetting(source.id) } : undefined;
+  return isDormant ? { kind: "never-imported" } : undefined;
 }
 
 /** `isMissed`: what should have run it has happened. */
-function misplaced(shapes: Shapes, { answeredByOthers }: Seen, isMissed: boolean): Flaw | undefined {
+function misplaced(shapes: Shapes, seen: Seen, isMissed: boolean, log: string[]): Dropping | undefined {
   const [{ kind, name }] = shapes;
-  const flaw = (cause: string, fix: string): Flaw => ({ cause, fix, isCertain: true });
+  const { answeredByOthers: got = "", isUnknownEvent } = seen;
+  if (isUnknownEvent) return { kind: "unknown-event" };
   if (shapes.every(({ hasFunction }) => !hasFunction))
-    return flaw("it has no function to run", `give it a function as its ${kind === "service" ? "start" : "handler"}`);
-  if (shapes.every(({ isLate }) => isLate) && (isMissed || kind === "service"))
-    return flaw(
-      "it was registered after register() had returned",
-      "register it in register() itself, before any await",
-    );
+    return { kind: "no-function", member: kind === "service" ? "start" : "handler" };
+  if (shapes.every(({ isLate }) => isLate) && (isMissed || kind === "service")) return { kind: "registered-late" };
   if (!isMissed) return undefined;
   const modes = unique(shapes.map(({ mode }) => mode));
-  if (kind === "hook") return modes.join() === "full" ? { ...ONLY_IN_FULL_COPY, isCertain: true } : undefined;
+  if (kind === "hook") return modes.join() === "full" ? { kind: "only-in-full-copy" } : undefined;
   // A command may be for other channels or senders than the kit's.
-  if (kind === "command" && (shapes.some(({ only }) => only?.length) || !answeredByOthers?.includes(NO_TRIGGER)))
-    return undefined;
-  if (kind === "command" && modes.includes("full"))
-    return flaw(
-      "the message went to the model as text",
-      "give it a name that no skill has, since the host takes /name for a skill first",
-    );
-  if (/\/[:*]/.test(name))
-    return flaw(
-      "the host compares paths letter by letter, and knows no parameters",
-      'register the fixed start of the path, with  match: "prefix"',
-    );
-  return flaw(
-    `a request for it never reached the plugin, and was answered: ${shorten(answeredByOthers ?? "", 150)}`,
-    kind === "route"
-      ? "give it a path that the host does not serve itself"
-      : "register it whatever api.registrationMode is",
-  );
-}
-
-/** A handler may look at its arguments only to log them. */
-function withoutArguments({ heedsArguments }: Seen): Flaw | undefined {
-  const cause = "its answer depends on its arguments, but a message that has any goes to the model as text";
-  return heedsArguments
-    ? { cause, fix: "register it with  acceptsArgs: true", isCertain: true, when: "with arguments" }
-    : undefined;
+  if (kind === "command" && (shapes.some(({ only }) => only?.length) || !got.includes(NO_TRIGGER))) return undefined;
+  const line = kind === "command" && log.find((each) => FIELD_REFUSAL.test(each));
+  if (line) return { kind: "refused", over: "command-field", name, said: diagnosticIn(line) };
+  if (kind === "command" && modes.includes("full")) return { kind: "taken-for-skill" };
+  if (/\/[:*]/.test(name)) return { kind: "path-has-parameters" };
+  return { kind: kind === "route" ? "route-answered-by-host" : "answered-by-host", got: shorten(got, 150) };
 }
 
 /** One of a plugin's hooks for an event may run, while another is registered only in the copy that turns do not use. */
-function partlyMisplaced(shapes: Shapes): Flaw | undefined {
+function partlyMisplaced(shapes: Shapes, { heedsArguments }: Seen): Dropping | undefined {
+  if (heedsArguments) return { kind: "takes-no-arguments" };
   const lastPlace = (mode: string): number =>
     Math.max(-1, ...shapes.flatMap((shape) => (shape.mode === mode ? (shape.place ?? []) : [])));
   if (!isDueInTurns(shapes) || lastPlace("discovery") === -1 || lastPlace("full") <= lastPlace("discovery"))
     return undefined;
-  return { ...ONLY_IN_FULL_COPY, isCertain: true, when: "in one of its registrations" };
-}
-
-function unknownEvent({ isUnknownEvent }: Seen): Flaw | undefined {
-  const fix = 'use an event that this release has, such as "command:new", or a hook of api.on';
-  return isUnknownEvent ? { cause: "the host lists its event as unknown", fix, isCertain: true } : undefined;
+  return { kind: "partly-in-full-copy" };
 }
 
 /** The host has time limits of its own for some hooks, and goes on without the answer. */
-function overran(name: string, { log, source }: Known): Flaw | undefined {
-  const line = log.find(
-    (each) => each.includes(`${name} handler from ${source.id} failed`) && each.includes("timed out"),
-  );
-  const fix = "answer sooner, or register it with a larger timeoutMs";
-  return line ? { cause: `the host gave up on it: ${diagnosticIn(line)}`, fix, isCertain: false } : undefined;
+function overran(name: string, { log, source }: Known): LostAnswer | undefined {
+  const line = log.find((each) => each.includes(`${name} handler from ${source.id} failed: timed out`));
+  return line ? { kind: "overran", said: diagnosticIn(line) } : undefined;
 }
 
 function isDueInTurns(shapes: Shapes): boolean {
   return shapes.some(({ kind, name, only = [] }) => kind === "hook" && TURN_HOOKS.includes(name) && only.length === 0);
 }
 
-function whyNotRun(shapes: Shapes, { sent, answeredByOthers }: Seen): string {
+function whyNotRun(shapes: Shapes, { sent, answeredByOthers }: Seen, log: string[]): string {
   const [{ kind, name }] = shapes;
   if (typeof sent === "object") return sent.withheld;
   const limits = shapes.every(({ only }) => only?.length) ? unique(shapes.flatMap(({ only = [] }) => only)) : [];
@@ -226,6 +180,8 @@ function whyNotRun(shapes: Shapes, { sent, answeredByOthers }: Seen): string {
     return `The host did not pass it on, and answered: ${shorten(answeredByOthers, 200)}`;
   if (kind === "service") return "The host did not start it.";
   if (kind !== "hook") return "It was not sent in this run.";
+  const taken = shapes.some(({ isEventHook }) => isEventHook) && log.find((line) => TAKEN_HOOK_NAME.test(line));
+  if (taken) return `It may be the hook that the host refused: ${diagnosticIn(taken)}`;
   if (STOP_HOOKS.includes(name))
     return "It runs when the gateway stops in order, which did not happen while the plugin was loaded.";
   return canBeFired(name)

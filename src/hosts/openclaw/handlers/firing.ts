@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { handlerLabel } from "../../../evidence/handler.ts";
+import { handlerLabel, isDropped } from "../../../evidence/handler.ts";
 import { jsonIn } from "../../../system/values.ts";
 import type { FiredHook, Handlers } from "../../handlers.ts";
 import { answerOf, lostFromPrompt } from "./answers.ts";
@@ -94,6 +94,6 @@ function hooksNamed(ledger: Ledger, names: string[]): ReturnType<Ledger["find"]>
   const { handlers } = ledger.address.run.settings;
   return ledger
     .find(({ kind, name }) => kind === "hook" && names.includes(name))
-    .filter(({ handler }) => !handler.dropped?.isCertain && !(ledger.isCheck && handlers[handlerLabel(handler)]?.skip))
+    .filter(({ handler }) => !isDropped(handler) && !(ledger.isCheck && handlers[handlerLabel(handler)]?.skip))
     .filter(({ staged, handler }) => ledger.shapesOf(staged, handler).some(({ only }) => !only?.length));
 }

@@ -2,6 +2,8 @@ import { isObject, type JsonObject } from "../../../system/values.ts";
 import type { GatewaySetup } from "../config.ts";
 import type { PluginSource } from "../plugins/source.ts";
 
+const IMPORTING_CONTRACT = /^(tools|trustedToolPolicies|\w+Providers)$/;
+
 /** The `hooks` of a plugin's entry, as the user or the operator gave them. */
 export function hookPolicyOf(id: string, hostConfig: JsonObject, { operator }: GatewaySetup): JsonObject {
   const own = ["plugins", "entries", id, "hooks"].reduce<unknown>(
@@ -27,7 +29,7 @@ export function asksForNoImport({ manifest }: PluginSource, hookPolicy: JsonObje
     cliBackends,
     onConfigPaths,
     onAgentHarnesses,
-    ...Object.values(contracts),
+    ...Object.entries(contracts).flatMap(([key, list]) => (IMPORTING_CONTRACT.test(key) ? [list] : [])),
   ];
   return (
     onStartup !== true &&

@@ -68,7 +68,7 @@ export const ANSWER_FIELDS: Record<string, string[]> = {
   before_agent_reply: ["handled", "reply", "reason"],
   before_message_write: ["block", "message"],
   tool_result_persist: ["message"],
-  message_sending: ["content", "cancel"],
+  message_sending: ["content", "cancel", "cancelReason", "metadata"],
 };
 
 /** Hooks that the host has removed, with those that took their place. */

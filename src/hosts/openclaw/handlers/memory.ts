@@ -1,5 +1,6 @@
+import type { LostAnswer } from "../../../evidence/cause.ts";
 import type { Denial } from "../../../evidence/denial.ts";
-import type { Flaw, HandlerRun } from "../../../evidence/handler.ts";
+import type { HandlerRun } from "../../../evidence/handler.ts";
 import type { TappedHandlers } from "../../../tap/node/handler-reader.ts";
 import type { RunContext } from "../../session.ts";
 import type { PluginSource } from "../plugins/source.ts";
@@ -15,7 +16,7 @@ export interface Seen {
   /** It is a command that takes no arguments, and answered otherwise when the tap gave it some. */
   heedsArguments?: boolean;
   isUnknownEvent?: boolean;
-  lost?: Flaw;
+  lost?: LostAnswer;
   blocks?: string;
   endedHost?: string;
   /** What the confinement had refused it by then. */

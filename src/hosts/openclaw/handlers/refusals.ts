@@ -1,98 +1,56 @@
-import type { Flaw, HandlerKind } from "../../../evidence/handler.ts";
+import type { Objection } from "../../../evidence/cause.ts";
+import type { HandlerKind } from "../../../evidence/handler.ts";
 import type { HandlerShape } from "../../../tap/node/events.ts";
-import { quoted } from "../../../system/values.ts";
-import { SUCCESSORS } from "./hooks.ts";
 
-interface Refusal {
-  kind: HandlerKind;
-  /** Its first group, if it has one, is the handler's name. */
-  line: RegExp;
-  /** Which handlers a line with no name is about. */
-  fits?: (shape: HandlerShape) => boolean;
-  fix: string | ((name: string) => string);
-}
-
-const OTHER_NAME = "give it a name that neither the host nor another plugin has";
-const COMMAND_SHAPE = "register it as  api.registerCommand({ name, description, handler })";
+/** The first group of `line` is the handler's name. Where it has none, `fits` tells which handlers it is about. */
+type Refusal = [kind: HandlerKind, over: Objection, line: RegExp, fits?: (shape: HandlerShape) => boolean];
 
 const REFUSALS: Refusal[] = [
-  { kind: "hook", line: /unknown typed hook "(.*)" ignored/, fix: fixForUnknownHook },
-  {
-    kind: "hook",
-    line: /hook event "(.*?)" is dispatched by the typed hook runner only/,
-    fix: (name) => `register it with  api.on(${quoted([name])}, handler)`,
-  },
-  {
-    kind: "hook",
-    line: /typed hook "(.*?)" blocked by .*allowPromptInjection/,
-    fix: "remove hooks.allowPromptInjection: false from the plugin's entry in the host's config",
-  },
-  {
-    kind: "command",
-    line: /command registration failed: Command (?:name )?"(.*?)" (?:is reserved|already)/,
-    fix: OTHER_NAME,
-  },
-  {
-    kind: "command",
-    line: /command registration (?:missing name|failed: Command name (?:must|cannot))/,
-    fits: ({ name }) => !/^[a-z][\w-]*$/i.test(name),
-    fix: "give it a name that starts with a letter, with no slash, and has only letters, digits, - and _",
-  },
-  {
-    kind: "command",
-    line: /command registration failed: Command handler/,
-    fits: ({ hasFunction }) => !hasFunction,
-    fix: COMMAND_SHAPE,
-  },
-  {
-    kind: "command",
-    line: /command registration failed: Command description/,
-    fits: ({ isDescribed }) => !isDescribed,
-    fix: COMMAND_SHAPE,
-  },
-  {
-    kind: "route",
-    line: /http route registration missing or invalid auth: (\S+)/,
-    fix: 'add  auth: "gateway"  to have the host check its token, or  auth: "plugin"  if the handler checks the caller',
-  },
-  {
-    kind: "route",
-    line: /http route (?:overlap rejected|replacement rejected|already registered): (\S+)/,
-    fix: "give it a path that no other route covers",
-  },
-  {
-    kind: "route",
-    line: /http route registration missing path/,
-    fits: ({ name, hasFunction }) => !name.startsWith("/") || !hasFunction,
-    fix: "register it as  api.registerHttpRoute({ path, auth, handler })",
-  },
-  { kind: "method", line: /gateway method already registered: (\S+)/, fix: OTHER_NAME },
-  { kind: "service", line: /\] service already registered: (.*?) \(/, fix: OTHER_NAME },
-  {
-    kind: "service",
-    line: /\] service registration (?:id cannot be normalized|missing id)/,
-    fits: ({ name, hasFunction }) => name === "(unnamed)" || !hasFunction,
-    fix: "register it as one object:  api.registerService({ id, start, stop })",
-  },
+  ["hook", "hook-is-event", /unknown typed hook "(.*:.*)" ignored/],
+  ["hook", "hook-unknown", /unknown typed hook "(.*)" ignored/],
+  ["hook", "hook-is-typed", /hook event "(.*?)" is dispatched by the typed hook runner only/],
+  ["hook", "hook-may-not-inject", /typed hook "(.*?)" blocked by .*allowPromptInjection/],
+  ["command", "name-taken", /command registration failed: Command (?:name )?"(.*?)" (?:is reserved|already)/],
+  [
+    "command",
+    "command-name",
+    /command registration (?:missing name|failed: Command name (?:must|cannot))/,
+    ({ name }) => !/^[a-z][\w-]*$/i.test(name),
+  ],
+  ["command", "command-shape", /command registration failed: Command handler/, ({ hasFunction }) => !hasFunction],
+  ["command", "command-shape", /command registration failed: Command description/, ({ isDescribed }) => !isDescribed],
+  ["route", "route-auth", /http route registration missing or invalid auth: (\S+)/],
+  ["route", "route-overlap", /http route (?:overlap rejected|replacement rejected|already registered): (\S+)/],
+  [
+    "route",
+    "route-shape",
+    /http route registration missing path/,
+    (one) => !one.name.startsWith("/") || !one.hasFunction,
+  ],
+  ["method", "name-taken", /gateway method already registered: (\S+)/],
+  ["service", "name-taken", /\] service already registered: (.*?) \(/],
+  [
+    "service",
+    "service-shape",
+    /\] service registration (?:id cannot be normalized|missing id)/,
+    ({ name, hasFunction }) => name === "(unnamed)" || !hasFunction,
+  ],
 ];
 
-/** The line of the plugin's log in which the host refuses a handler, with the fix for that. */
-export function refusalOf(
-  shapes: HandlerShape[],
-  log: string[],
-): (Omit<Flaw, "isCertain"> & { line: string }) | undefined {
-  for (const { kind, line: pattern, fits, fix } of REFUSALS) {
+/** The host names neither the command in such a line, nor the event of the hook. */
+export const FIELD_REFUSAL =
+  /command registration failed: (Command (requiredScopes|channel|native|client|expose|descriptionLoc)|Native|Agent|Description)/;
+export const TAKEN_HOOK_NAME = /\] hook already registered: /;
+
+/** The line of the plugin's log in which the host refuses a handler. */
+export function refusalOf(shapes: HandlerShape[], log: string[]): { line: string; over: Objection } | undefined {
+  for (const [kind, over, pattern, fits] of REFUSALS) {
     for (const shape of shapes.filter((each) => each.kind === kind)) {
       const line = log.find((each) => {
         const match = pattern.exec(each);
         return match && (fits ? fits(shape) : match[1]?.toLowerCase() === shape.name.toLowerCase());
       });
-      if (line)
-        return {
-          line,
-          cause: `the log says: ${diagnosticIn(line)}`,
-          fix: typeof fix === "string" ? fix : fix(shape.name),
-        };
+      if (line) return { line, over };
     }
   }
   return undefined;
@@ -101,12 +59,4 @@ export function refusalOf(
 /** The host's own words in a line of its log. */
 export function diagnosticIn(line: string): string {
   return line.replace(/^(\[[\w/-]+\] )+/, "").replace(/ \(plugin=.*$/, "");
-}
-
-function fixForUnknownHook(name: string): string {
-  if (name.includes(":")) return `register it with  api.registerHook(${quoted([name])}, handler, { name })`;
-  const successors = SUCCESSORS[name];
-  return successors
-    ? `move its work to ${successors.join(" or ")}, which took its place`
-    : "use the name of a hook that this release has (PluginHookName in openclaw/plugin-sdk lists them)";
 }

@@ -1,5 +1,5 @@
 import { runMark } from "../../../audit/run-mark.ts";
-import { type HandlerName, handlerLabel } from "../../../evidence/handler.ts";
+import { type HandlerName, handlerLabel, isDropped } from "../../../evidence/handler.ts";
 import { KitError, messageOf } from "../../../system/errors.ts";
 import type { HandlerReply, HandlerRequest, Handlers } from "../../handlers.ts";
 import { answerOf, lostAnswer } from "./answers.ts";
@@ -15,7 +15,7 @@ export function unsent(ledger: Ledger, plugin: string): ReturnType<Handlers["uns
   if (!staged) return [];
   const { seen } = ledger.memoryOf(staged);
   return (ledger.evidenceOf(staged).handlers ?? [])
-    .filter(({ kind, dropped }) => ["command", "route", "method"].includes(kind) && !dropped?.isCertain)
+    .filter((handler) => ["command", "route", "method"].includes(handler.kind) && !isDropped(handler))
     .filter((handler) => !seen.get(handlerLabel(handler))?.sent)
     .map(({ kind, name }) => ({
       kind,
@@ -33,7 +33,7 @@ export function targetOf(ledger: Ledger, request: HandlerRequest): Target | unde
     if (request.kind === "command") return /^\/(\S+)/.exec(request.text)?.[1]?.toLowerCase() === name.toLowerCase();
     return `${request.path.split("?")[0]}/`.startsWith(name.replace(/\/?$/, "/"));
   };
-  const isRefused = ({ handler }: Target): number => Number(handler.dropped?.isCertain ?? false);
+  const isRefused = ({ handler }: Target): number => Number(isDropped(handler));
   return ledger
     .find(fits)
     .toSorted((a, b) => b.handler.name.length - a.handler.name.length || isRefused(a) - isRefused(b))[0];

@@ -2,9 +2,9 @@ import { existsSync, readFileSync } from "node:fs";
 import { basename, dirname, join, posix } from "node:path";
 import { globSync } from "tinyglobby";
 import { parse } from "yaml";
-import type { Flaw, HandlerEvidence } from "../../../evidence/handler.ts";
+import type { Dropping } from "../../../evidence/cause.ts";
+import type { HandlerEvidence } from "../../../evidence/handler.ts";
 import { attempt, isObject } from "../../../system/values.ts";
-import { MANIFEST } from "../plugins/manifest.ts";
 import type { PluginSource } from "../plugins/source.ts";
 import { diagnosticIn } from "./refusals.ts";
 
@@ -60,7 +60,7 @@ export function skillEvidence(skill: Skill, place: ReturnType<typeof placeInProm
     name: skill.name,
     runs: [],
     isInPrompt: place === "own",
-    dropped: place === "own" ? undefined : flawOf(skill, place, log),
+    dropped: place === "own" ? undefined : (droppingOf(skill, log) ?? (place && { kind: "skill-name-taken" })),
     whyNotRun: isConditional
       ? `Its ${FILE} offers it only with certain programs, settings or systems, or keeps it from the model.`
       : "It was not in the model's prompt, and the host did not say why.",
@@ -68,23 +68,12 @@ export function skillEvidence(skill: Skill, place: ReturnType<typeof placeInProm
   };
 }
 
-function flawOf(
-  { path, frontMatter }: Skill,
-  place: ReturnType<typeof placeInPrompt>,
-  log: string[],
-): Flaw | undefined {
-  const line = log.find((each) => /skill/i.test(each) && each.includes(`/${path.replace(/\/$/, "")}`));
-  const cause = line && `the log says: ${diagnosticIn(line)}`;
-  if (frontMatter === undefined) {
-    const fix = `ship the folder with a ${FILE} in it ("files" in package.json), or correct "skills" in ${MANIFEST}`;
-    return { cause: cause ?? `there is no ${FILE} in ${path}`, fix, isCertain: true };
-  }
-  if (line?.includes("escapes"))
-    return { cause: cause ?? "", fix: "move the skill into the plugin's folder", isCertain: true };
-  if (cause && /skipping/i.test(cause))
-    return { cause, fix: `start ${path} with a name and a description, between two lines of ---`, isCertain: true };
-  const taken = { cause: "another skill has its name", fix: "give it a name of its own", isCertain: true };
-  return place === "another's" ? taken : undefined;
+function droppingOf({ path, frontMatter }: Skill, log: string[]): Dropping | undefined {
+  const line = log.find((each) => /skill/i.test(each) && each.includes(`/${path.replace(/\/$/, "")}`)) ?? "";
+  const refusal = { kind: "refused", name: path, said: diagnosticIn(line) } as const;
+  if (frontMatter === undefined) return line ? { ...refusal, over: "skill-file" } : { kind: "no-skill-file", path };
+  if (line.includes("escapes")) return { ...refusal, over: "skill-place" };
+  return /skipping/i.test(line) ? { ...refusal, over: "skill-front-matter" } : undefined;
 }
 
 function escaped(name: string): string {

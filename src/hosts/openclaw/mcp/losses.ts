@@ -1,5 +1,6 @@
 import { ListToolsResultSchema } from "@modelcontextprotocol/sdk/types.js";
-import type { Omission } from "../../../evidence/plugin.ts";
+import type { Omitting } from "../../../evidence/cause.ts";
+import type { PluginFailure } from "../../../evidence/plugin.ts";
 import type { ServerEntry } from "../../../settings/mcp.ts";
 import { targetOf } from "../../../system/references.ts";
 import { isObject, type JsonObject, quoted } from "../../../system/values.ts";
@@ -7,14 +8,9 @@ import type { Listing } from "../../../mcp/listing.ts";
 import { limitIn } from "./limits.ts";
 
 /** These only explain. That a tool is lost is for the host to show. */
-export interface Loss {
-  cause: string;
-  fix: string;
-}
+export type Loss = Pick<PluginFailure, "detail" | "cause">;
 
 const LIST_LIMIT_MS = 1500;
-const UNEXPLAINED_FIX =
-  "check that the server lists it in every session, and that no tools.deny or tools.allow hides it";
 
 export function listedTools({ pages }: Listing): (JsonObject & { name: string })[] {
   return pages
@@ -26,8 +22,8 @@ export function listedTools({ pages }: Listing): (JsonObject & { name: string })
 export function flawOfServer(listing: Listing, entry: ServerEntry): Loss | undefined {
   if (listing.transport !== "stdio" && listing.transport !== (entry.transport ?? "sse"))
     return {
-      cause: `it speaks ${listing.transport}, but its entry ${entry.transport ? `says ${entry.transport}` : "has no transport, which means sse"}`,
-      fix: `set  "transport": "${listing.transport}"  in its entry`,
+      detail: `it speaks ${listing.transport}, but its entry ${entry.transport ? `says ${entry.transport}` : "has no transport, which means sse"}`,
+      cause: { kind: "other-transport", transport: listing.transport },
     };
   const invalid = listing.pages.map(invalidityOf).find(Boolean);
   if (invalid) return invalid;
@@ -35,50 +31,36 @@ export function flawOfServer(listing: Listing, entry: ServerEntry): Loss | undef
     const reference = danglingReferenceIn(outputSchema);
     if (reference)
       return {
-        cause: `the outputSchema of ${quoted([name])} refers to ${reference}, which it does not define`,
-        fix: "define that $ref in the schema, or write it out",
+        detail: `the outputSchema of ${quoted([name])} refers to ${reference}, which it does not define`,
+        cause: { kind: "dangling-reference" },
       };
   }
   const limitMs = limitIn(entry.requestTimeoutMs) ?? LIST_LIMIT_MS;
   if (listing.tookMs < limitMs) return undefined;
   return {
-    cause: `tools/list took ${(listing.tookMs / 1000).toFixed(1)} s, and OpenClaw waits ${limitMs / 1000} s`,
-    fix: "answer tools/list at once, or set requestTimeoutMs in the server's entry",
+    detail: `tools/list took ${(listing.tookMs / 1000).toFixed(1)} s, and OpenClaw waits ${limitMs / 1000} s`,
+    cause: { kind: "slow-list" },
   };
 }
 
 /** Why OpenClaw leaves out one tool of a server that it otherwise takes. */
-export function omissionOf(
-  name: string,
-  listing: Listing,
-  { toolFilter }: ServerEntry,
-  host: string,
-): Omit<Omission, "tool"> {
+export function absenceOf(name: string, listing: Listing, { toolFilter }: ServerEntry): Omitting {
   const same = listedTools(listing).filter((tool) => tool.name.trim() === name.trim());
   const [{ execution, _meta: meta } = {} as JsonObject] = same;
   const visibility = isObject(meta) && isObject(meta.ui) ? meta.ui.visibility : undefined;
-  if (isFilteredOut(name, toolFilter))
-    return { kind: "unavailable", cause: "The server's toolFilter leaves it out.", fix: "" };
+  if (isFilteredOut(name, toolFilter)) return { kind: "unavailable", reason: "The server's toolFilter leaves it out." };
   if (Array.isArray(visibility) && !visibility.includes("model"))
-    return { kind: "unavailable", cause: "It is meant for the server's own app, and not for a model.", fix: "" };
-  const dropped = (why: string, fix: string): Omit<Omission, "tool"> => ({
-    kind: "dropped",
-    cause: `The server lists ${quoted([name])}${why}, so no agent gets it.`,
-    fix,
-  });
-  if (same.length > 1)
-    return dropped(` ${same.length} times, and ${host} drops such a name in silence`, "list each name once");
-  if (isObject(execution) && execution.taskSupport === "required")
-    return dropped(
-      ` as one that must run as a task, which ${host} cannot do`,
-      'set its execution.taskSupport to "optional", and answer a plain call too',
-    );
-  return dropped(`, but ${host} does not offer it`, UNEXPLAINED_FIX);
+    return { kind: "unavailable", reason: "It is meant for the server's own app, and not for a model." };
+  if (same.length > 1) return { kind: "listed-twice", tool: name };
+  return {
+    kind: isObject(execution) && execution.taskSupport === "required" ? "needs-task" : "listed-in-vain",
+    tool: name,
+  };
 }
 
 /** Whether OpenClaw is known to leave this tool out, and so to give it no name. */
 export function isLeftOut(name: string, listing: Listing, entry: ServerEntry): boolean {
-  return omissionOf(name, listing, entry, "").fix !== UNEXPLAINED_FIX;
+  return absenceOf(name, listing, entry).kind !== "listed-in-vain";
 }
 
 export function danglingReferenceIn(schema: unknown, root = schema): string | undefined {
@@ -97,21 +79,19 @@ function invalidityOf(page: JsonObject): Loss | undefined {
   const [first, index, ...rest] = issue.path;
   if (first === "nextCursor")
     return {
-      cause: `its tools/list has "nextCursor": ${JSON.stringify(page.nextCursor)}`,
-      fix: "leave nextCursor out of the last page",
+      detail: `its tools/list has "nextCursor": ${JSON.stringify(page.nextCursor)}`,
+      cause: { kind: "null-cursor" },
     };
   const tool =
     Array.isArray(page.tools) && typeof index === "number" ? (page.tools[index] as JsonObject | null) : undefined;
   if (!tool)
     return {
-      cause: `its tools/list is not valid (${issue.path.join(".")}: ${issue.message})`,
-      fix: "answer tools/list with { tools: [ … ] }",
+      detail: `its tools/list is not valid (${issue.path.join(".")}: ${issue.message})`,
+      cause: { kind: "invalid-list" },
     };
   return {
-    cause: `its tool ${quoted([String(tool.name)])} is not valid (${rest.join(".")}: ${issue.message}), and one such tool loses them all`,
-    fix: String(rest[0]).endsWith("Schema")
-      ? `give ${quoted([String(tool.name)])} an ${String(rest[0])} such as { "type": "object", "properties": {} }`
-      : `correct ${rest.join(".")} of ${quoted([String(tool.name)])}`,
+    detail: `its tool ${quoted([String(tool.name)])} is not valid (${rest.join(".")}: ${issue.message}), and one such tool loses them all`,
+    cause: { kind: "invalid-tool", tool: String(tool.name), field: rest.join(".") },
   };
 }
 

@@ -12,7 +12,7 @@ import { type ServerCall, Witness } from "../../../mcp/witness.ts";
 import type { HostEvidence, ModelCall, SessionPlan } from "../../session.ts";
 import { evidenceAtRest } from "../plugins/evidence.ts";
 import { limitsOf } from "./limits.ts";
-import { danglingReferenceIn, flawOfServer, listedTools, type Loss, omissionOf } from "./losses.ts";
+import { absenceOf, danglingReferenceIn, flawOfServer, listedTools, type Loss } from "./losses.ts";
 import type { McpSource } from "./source.ts";
 
 export type ListedSource = McpSource & { server: { setup: ServerSetup; listing: Listing } };
@@ -105,7 +105,7 @@ export class ProxiedServer {
     for (const [name, call] of own) this.#offers.set(name, call);
   }
 
-  evidence(host: string, log: string[]): PluginEvidence {
+  evidence(log: string[]): PluginEvidence {
     const { listing, entry } = this.source.server;
     const atRest = evidenceAtRest(this.source, undefined);
     const ownLog = this.#linesIn(log)
@@ -114,11 +114,11 @@ export class ProxiedServer {
     const names = [...this.ownNames];
     const omissions = names
       .filter(([offered]) => this.#offers.get(offered)?.offered === false)
-      .map(([tool, own]): Omission => ({ tool, ...omissionOf(own, listing, entry, host) }));
+      .map(([tool, own]): Omission => ({ tool, cause: absenceOf(own, listing, entry) }));
     const tools = names
       .filter(([offered]) => !omissions.some(({ tool }) => tool === offered))
       .map(([offered, own]) => this.#registered(offered, own));
-    const isLost = this.#isLost() && omissions.some(({ kind }) => kind === "dropped");
+    const isLost = this.#isLost() && omissions.some(({ cause }) => cause.kind !== "unavailable");
     return {
       ...atRest,
       manifest: { ...atRest.manifest, declaredTools: [...this.ownNames.keys()] },
@@ -187,11 +187,9 @@ export class ProxiedServer {
 
   /** A lone tool that is dropped for a reason of its own does not make a lost server. */
   #isLost(): boolean {
-    const { listing } = this.source.server;
-    const hasOwnReason = (own: string): boolean => {
-      const same = listedTools(listing).filter(({ name }) => name === own);
-      return same.length > 1 || (isObject(same[0]?.execution) && same[0].execution.taskSupport === "required");
-    };
+    const { listing, entry } = this.source.server;
+    const hasOwnReason = (own: string): boolean =>
+      ["listed-twice", "needs-task"].includes(absenceOf(own, listing, entry).kind);
     const isAnyOffered = [...this.#offers.values()].some(({ offered }) => offered);
     return (
       this.#offers.size === this.ownNames.size && !isAnyOffered && ![...this.ownNames.values()].every(hasOwnReason)
@@ -199,20 +197,14 @@ export class ProxiedServer {
   }
 
   #failure(log: string[]): PluginFailure {
-    const { trouble, withheldVariables } = this.proxy;
-    const withheld = withheldVariables.join(", ");
-    const { cause, fix } =
-      this.#flaw ??
-      (trouble && withheld
-        ? {
-            cause: `OpenClaw does not pass it ${withheld}, and ${trouble}`,
-            fix: `make the server start without ${withheld}`,
-          }
-        : {
-            cause: trouble ?? shorten(log.at(-1) ?? "it offers none of its tools, and logs nothing", 400),
-            fix: "correct what is named above; for a slow start, raise connectionTimeoutMs in the server's entry",
-          });
-    return { kind: "not-loaded", detail: cause, fix };
+    const { trouble, withheldVariables: names } = this.proxy;
+    if (this.#flaw) return { kind: "not-loaded", ...this.#flaw };
+    if (trouble && names.length > 0) {
+      const detail = `OpenClaw does not pass it ${names.join(", ")}, and ${trouble}`;
+      return { kind: "not-loaded", detail, cause: { kind: "variables-withheld", names } };
+    }
+    const detail = trouble ?? shorten(log.at(-1) ?? "it offers none of its tools, and logs nothing", 400);
+    return { kind: "not-loaded", detail, cause: { kind: "not-connected" } };
   }
 
   #registered(name: string, ownName: string): RegisteredTool {

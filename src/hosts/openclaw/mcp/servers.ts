@@ -51,8 +51,8 @@ export class Servers implements ServerOffers {
     for (const server of this.#all) server.noteOffers(calls);
   }
 
-  evidence(host: string, log: string[]): PluginEvidence[] {
-    return this.#all.map((server) => server.evidence(host, log));
+  evidence(log: string[]): PluginEvidence[] {
+    return this.#all.map((server) => server.evidence(log));
   }
 
   beginTurn(): void {

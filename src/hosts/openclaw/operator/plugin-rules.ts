@@ -1,3 +1,4 @@
+import type { Obstacle } from "../../../evidence/cause.ts";
 import type { HidingRule } from "../../../evidence/reach.ts";
 import type { PluginSource } from "../plugins/source.ts";
 import type { PluginRules } from "./schema.ts";
@@ -10,19 +11,16 @@ export function rulesAgainst(
   const { enabled, allow, deny, entries, slots } = rules;
   const slot =
     slots.memory === undefined ? "the default of plugins.slots.memory" : `plugins.slots.memory "${slots.memory}"`;
+  const unlisted: Obstacle = { kind: "not-listed", item: id, list: "plugins.allow" };
+  const off: Obstacle = { kind: "other-value", setting: `plugins.entries.${id}.enabled`, wanted: true };
+  const unchosen: Obstacle = { kind: "other-value", setting: "plugins.slots.memory", wanted: id };
   const candidates: [applies: boolean, rule: HidingRule][] = [
     [enabled === false, { name: "plugins.enabled: false" }],
     [lists(deny, id), { name: "plugins.deny" }],
     [entries[id]?.enabled === false, { name: `plugins.entries.${id}.enabled: false` }],
-    [Boolean(allow?.length) && !lists(allow, id), { name: "plugins.allow", fix: `add "${id}" to plugins.allow` }],
-    [
-      isOffByDefault(id, rules),
-      { name: "the default for a plugin in a workspace", fix: `set plugins.entries.${id}.enabled to true` },
-    ],
-    [
-      manifest?.kind?.join() === "memory" && slots.memory !== id,
-      { name: slot, fix: `set plugins.slots.memory to "${id}"` },
-    ],
+    [Boolean(allow?.length) && !lists(allow, id), { name: "plugins.allow", cause: unlisted }],
+    [isOffByDefault(id, rules), { name: "the default for a plugin in a workspace", cause: off }],
+    [manifest?.kind?.join() === "memory" && slots.memory !== id, { name: slot, cause: unchosen }],
   ];
   return candidates.filter(([applies]) => applies).map(([, rule]) => ({ ...rule, unloads: true }));
 }

@@ -66,13 +66,13 @@ export async function refusalOf(
     gateway.ending() !== undefined || acceptsConnections(`http://127.0.0.1:${port}`);
   const hasStarted =
     (await waitUntil(hasDecided, { deadlineMs: BOOT_DEADLINE_MS, intervalMs: 200 })) && !gateway.ending();
-  const isCertain =
+  const hasEndedOverIt =
     gateway.ending() !== undefined &&
     gateway.output.lines().some((line) => /invalid config|config.* invalid/i.test(line));
   await gateway.stop();
   if (hasStarted) return undefined;
   const named = issues?.map(({ path, message }) => `${path || "at its top"}: ${message}`);
-  return { issues: named ?? gateway.output.lines(LAST_LINES), isCertain };
+  return { issues: named ?? gateway.output.lines(LAST_LINES), hasEndedOverIt };
 }
 
 function writeCopy({ whole, hasIncludes, plugins, missingPaths }: InstalledConfig, folder: string): void {

@@ -12,7 +12,7 @@ export interface Survey {
   own: Offers;
 }
 
-const COMBINED: HidingRule = { name: "the tool policy as a whole", fix: "name it in each allow list that applies" };
+const COMBINED: HidingRule = { name: "the tool policy as a whole", cause: { kind: "rules-combined" } };
 
 /**
  * Tries the operator's whole policy, then each kind of rule alone on the agents that have lost one of `tools` for a
@@ -31,7 +31,7 @@ export async function surveyPolicy(
   const isWorthIt = ({ kind }: RuleTrial, agent: string): boolean =>
     tools.some((tool) => {
       const { hiddenBy } = reachIn(survey, agent, tool);
-      const isDenied = hiddenBy.some(({ fix }) => fix === undefined);
+      const isDenied = hiddenBy.some(({ cause }) => !cause);
       return kind === "optional" ? hiddenBy.includes(COMBINED) : hiddenBy.length > 0 && !isDenied;
     });
   const all = trialsFor(config);

@@ -1,3 +1,4 @@
+import type { Obstacle } from "../../../evidence/cause.ts";
 import type { HidingRule } from "../../../evidence/reach.ts";
 import { mapValues, quoted } from "../../../system/values.ts";
 import type { OperatorAgent } from "./agents.ts";
@@ -51,14 +52,14 @@ export function trialsFor(setting: Setting): RuleTrial[] {
     deny?.length ? { tools: { ...grantAll(setting), deny }, rule: () => ({ name: `${path}.deny` }) } : undefined;
   const allowance = ({ allow }: ToolPolicy, path: string): Entry =>
     allow?.length
-      ? { tools: { allow }, rule: (tool) => ({ name: `${path}.allow`, fix: add(tool, `${path}.allow`) }) }
+      ? { tools: { allow }, rule: (tool) => ({ name: `${path}.allow`, cause: add(tool, `${path}.allow`) }) }
       : undefined;
   const profileOf = (agent: OperatorAgent): Entry => {
     const profile = agent.tools.profile ?? global.profile;
     if (profile === undefined || profile === "full") return undefined;
     const name = `${agent.tools.profile ? agent.path : "tools"}.profile "${profile}"`;
     const tools = { profile, alsoAllow: agent.tools.alsoAllow ?? global.alsoAllow };
-    return { tools, rule: (tool) => ({ name, fix: widenProfile(tool, agent, global) }) };
+    return { tools, rule: (tool) => ({ name, cause: widenProfile(tool, agent, global) }) };
   };
   const ofProvider = (policy: ToolPolicy, path: string, { model }: OperatorAgent, part: "deny" | "rest"): Entry => {
     const key = providerKeyFor(model, policy) ?? "";
@@ -71,7 +72,7 @@ export function trialsFor(setting: Setting): RuleTrial[] {
     if (!rest.profile && !rest.allow?.length) return undefined;
     const rule = (tool: string): HidingRule => ({
       name,
-      fix: add(tool, `${name}.${rest.allow?.length ? "allow" : "alsoAllow"}`),
+      cause: add(tool, `${name}.${rest.allow?.length ? "allow" : "alsoAllow"}`),
     });
     return { tools: { ...grantAll(setting), byProvider: { [key]: rest } }, rule };
   };
@@ -82,7 +83,7 @@ export function trialsFor(setting: Setting): RuleTrial[] {
   };
   const optional = (agent: OperatorAgent): Entry => ({
     tools: {},
-    rule: (tool) => ({ name: "an optional tool's missing grant", fix: grant(tool, agent) }),
+    rule: (tool) => ({ name: "an optional tool's missing grant", cause: grant(tool, agent) }),
   });
   return [
     trial("global-deny", () => denial(global, "tools")),
@@ -103,17 +104,19 @@ function grantAll({ plugins }: Setting): ToolPolicy {
   return { alsoAllow: plugins.map(({ id }) => id) };
 }
 
-function grant(tool: string, { tools, path }: OperatorAgent): string {
+function grant(tool: string, { tools, path }: OperatorAgent): Obstacle {
   return add(tool, `${path}.${tools.allow?.length ? "allow" : "alsoAllow"}`);
 }
 
 /** Only `alsoAllow` widens a profile. An agent's own replaces the global one, and none may stand beside an `allow`. */
-function widenProfile(tool: string, { tools, path }: OperatorAgent, global: ToolPolicy): string {
+function widenProfile(tool: string, { tools, path }: OperatorAgent, global: ToolPolicy): Obstacle {
   if (!tools.alsoAllow && !global.allow?.length && (global.alsoAllow || !tools.profile || tools.allow?.length))
     return add(tool, "tools.alsoAllow");
-  return tools.allow?.length ? `set ${path}.profile to "full"` : add(tool, `${path}.alsoAllow`);
+  return tools.allow?.length
+    ? { kind: "other-value", setting: `${path}.profile`, wanted: "full" }
+    : add(tool, `${path}.alsoAllow`);
 }
 
-function add(tool: string, list: string): string {
-  return `add ${quoted([tool])} to ${list}`;
+function add(tool: string, list: string): Obstacle {
+  return { kind: "not-listed", item: tool, list };
 }

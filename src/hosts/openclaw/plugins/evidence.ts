@@ -1,16 +1,17 @@
 import { join } from "node:path";
 import type { MadeUpSettings, PluginEvidence, PluginFailure } from "../../../evidence/plugin.ts";
-import { speaksOfSettings } from "../../../evidence/setting-words.ts";
-import { registeredNames, toolNames } from "../../../evidence/subject.ts";
-import { comesFromMadeUp, namesMadeUp } from "../../../evidence/made-up.ts";
+import { namesMadeUp } from "../../../evidence/made-up.ts";
+import { toolNames } from "../../../evidence/subject.ts";
 import { type JsonObject, merge } from "../../../system/values.ts";
 import { linesAbout, loadErrorIn, takenNamesIn, withOwnPaths } from "../log.ts";
 import type { TappedCopy, TapReader } from "../../../tap/node/reader.ts";
-import { ownCode } from "./imports.ts";
 import { decidingSettings, gatedTools, MANIFEST, unsetSettings } from "./manifest.ts";
 import { toolListLine } from "./manifest-edit.ts";
 import type { PluginSource } from "./source.ts";
 import type { StagedPlugin } from "./stage.ts";
+
+/** The tap does not see what an import throws, so the class in the host's line must tell it from the engine's errors. */
+const CONSTRUCTED = /^(?!Type|Reference|Syntax|Parse)\w*Error: (?!Cannot find (module|package) ')/;
 
 /** What a plugin's files alone say. */
 export function evidenceAtRest(source: PluginSource, given: JsonObject | undefined): PluginEvidence {
@@ -34,7 +35,6 @@ export function evidenceAtRest(source: PluginSource, given: JsonObject | undefin
       gatedTools: manifest ? gatedTools(manifest) : [],
       unsetSettings: unsetSettings(manifest?.configSchema, settings),
       decidingSettings: decidingSettings(manifest?.configSchema, settings),
-      absentFromCode: [],
       forcedToStart: false,
     },
     madeUp: madeUpFor(source, {}),
@@ -56,9 +56,8 @@ export function evidenceInGateway(
   const log = linesAbout(staged, gatewayLog).map((line) => withOwnPaths(line, staged));
   const copy = tap.copy(staged.instance);
   const { registration } = copy;
-  const seen = { ...atRest, registration, log, madeUp: madeUpFor(staged.source, copy.madeUpVariables) };
-  const absentFromCode = namesAbsentFromCode(staged.source, registeredNames(seen));
-  const evidence = { ...seen, manifest: { ...atRest.manifest, forcedToStart: staged.forcedToStart, absentFromCode } };
+  const manifest = { ...atRest.manifest, forcedToStart: staged.forcedToStart };
+  const evidence = { ...atRest, manifest, registration, log, madeUp: madeUpFor(staged.source, copy.madeUpVariables) };
   const failure = atRest.failure ?? failureOf(evidence, copy);
   const denials = tap.denials().ofCopy(staged.instance, failure?.detail);
   return { ...evidence, takenNames: takenNamesIn(log, toolNames(evidence)), failure, denials };
@@ -72,43 +71,17 @@ function madeUpFor({ madeUp }: PluginSource, env: Record<string, string>): MadeU
     : undefined;
 }
 
-/** No setting brings a tool that the code does not have. Where names are put together, the code cannot tell. */
-function namesAbsentFromCode(source: PluginSource, registered: string[]): string[] {
-  const missing = source.manifest?.contracts?.tools?.filter((name) => !registered.includes(name)) ?? [];
-  if (missing.length === 0 || registered.length === 0) return [];
-  const code = ownCode(source);
-  const isBuilt = (name: string): boolean =>
-    [...name.matchAll(/[_.-]/g)].some(({ index }) =>
-      [`${name.slice(0, index + 1)}\${`, `${name.slice(0, index + 1)}" +`, `}${name.slice(index)}\``].some((part) =>
-        code.includes(part),
-      ),
-    );
-  return registered.every((name) => code.includes(name))
-    ? missing.filter((name) => !code.includes(name) && !isBuilt(name))
-    : [];
-}
-
-function failureOf(
-  plugin: PluginEvidence,
-  { error: thrown, crash, unsetVariables }: TappedCopy,
-): PluginFailure | undefined {
-  const { log, manifest, registration, madeUp } = plugin;
-  const lacksSettings = manifest.unsetSettings.length > 0 || unsetVariables.length > 0;
-  const asksForSettings = (text: string): boolean =>
-    lacksSettings && (speaksOfSettings(text, plugin) || unsetVariables.some((name) => text.includes(name)));
-  // A made-up value that a plugin rejects is never its fault.
-  if (thrown !== undefined) {
-    const isExcused = crash ? comesFromMadeUp(crash, madeUp) : madeUp !== undefined || asksForSettings(thrown);
-    return { kind: isExcused ? "unconfigured" : "not-loaded", detail: `register() threw: ${thrown}`, crash };
-  }
-  const error = loadErrorIn(log);
-  if (error !== undefined) {
-    // Its config is not known to a plugin while it is imported, but its variables are.
-    const isOwnError = /^(?!Type|Reference|Syntax|Parse)\w*Error: (?!Cannot find)/.test(error) && !registration;
-    const hasVariables = Object.keys(madeUp?.env ?? {}).length > 0;
-    const isExcused = isOwnError && (hasVariables || unsetVariables.some((name) => error.includes(name)));
-    return { kind: isExcused ? "unconfigured" : "not-loaded", detail: error };
-  }
+function failureOf(plugin: PluginEvidence, { error, crash, unsetVariables }: TappedCopy): PluginFailure | undefined {
+  const { log, manifest, registration } = plugin;
+  if (error !== undefined)
+    return { kind: "not-loaded", detail: `register() threw: ${error}`, thrown: { unsetVariables }, crash };
+  const detail = loadErrorIn(log);
+  if (detail !== undefined)
+    return {
+      kind: "not-loaded",
+      detail,
+      thrown: !registration && CONSTRUCTED.test(detail) ? { unsetVariables } : undefined,
+    };
   if (registration) return undefined;
   const refusal = log.find((line) => /invalid config|manifest/.test(line));
   if (refusal) return rejection(refusal, plugin);

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { z } from "zod";
+import type { Obstacle } from "../../../evidence/cause.ts";
 import type { PluginFailure } from "../../../evidence/plugin.ts";
 import { isWithin } from "../../../system/paths.ts";
 import { isObject, type JsonObject } from "../../../system/values.ts";
@@ -38,15 +39,12 @@ export function isPackageJsonUncopyable(folder: string): boolean {
 
 function packageFault({ folder, packageJson, entries }: PluginFiles): PluginFailure | undefined {
   if (!existsSync(join(folder, PACKAGE))) return undefined;
-  if (!packageJson)
-    return fault(PACKAGE, "is not valid JSON", `correct ${PACKAGE}; it takes no comment or trailing comma`);
+  if (!packageJson) return fault(PACKAGE, "is not valid JSON", { kind: "package-not-json" });
   // The host passes over such a package.json, and then finds only an entry that lies right in the folder.
   const passedOver = markFault(folder) ?? linkFault(folder, PACKAGE);
   if (passedOver && entries.some((entry) => dirname(entry) !== ".")) return passedOver;
   const problem = sectionProblem(folder, packageJson.openclaw ?? {});
-  return problem === undefined
-    ? undefined
-    : fault(PACKAGE, `is wrong: ${problem}`, `correct ${PACKAGE}, as in  "openclaw": { "extensions": ["./index.js"] }`);
+  return problem === undefined ? undefined : fault(PACKAGE, `is wrong: ${problem}`, { kind: "package-entries" });
 }
 
 function sectionProblem(folder: string, section: unknown): string | undefined {
@@ -68,18 +66,17 @@ function entryFault({ folder, packageJson, entries, declaredTools }: PluginFiles
   if (entry === undefined) return undefined;
   const bundle = BUNDLE_MANIFESTS.find((file) => existsSync(join(folder, file)));
   if (bundle && declaredTools?.length)
-    return fault(
-      PACKAGE,
-      `names no entry, so ${bundle} makes the folder a bundle, whose ${entry} is never loaded`,
-      `add  "openclaw": { "extensions": ["./${entry}"] }  to ${PACKAGE}`,
-    );
+    return fault(PACKAGE, `names no entry, so ${bundle} makes the folder a bundle, whose ${entry} is never loaded`, {
+      kind: "taken-for-bundle",
+      file: entry,
+    });
   // Unlike a named entry, the default one may be a symbolic link.
   return hardLinkFault(folder, entry);
 }
 
 function markFault(folder: string): PluginFailure | undefined {
   return readFileSync(join(folder, PACKAGE), "utf8").startsWith("\uFEFF")
-    ? fault(PACKAGE, "starts with a byte-order mark", `save ${PACKAGE} as UTF-8 without a byte-order mark`)
+    ? fault(PACKAGE, "starts with a byte-order mark", { kind: "package-has-mark" })
     : undefined;
 }
 
@@ -88,23 +85,21 @@ function linkFault(folder: string, file: string): PluginFailure | undefined {
   if (!existsSync(path)) return undefined;
   return realpathSync(path) === path
     ? hardLinkFault(folder, file)
-    : fault(file, "is reached through a symbolic link", "put the real file or folder in the place of the link");
+    : fault(file, "is reached through a symbolic link", { kind: "symbolic-link" });
 }
 
 function hardLinkFault(folder: string, file: string): PluginFailure | undefined {
   const stats = statSync(join(folder, file));
-  return stats.isFile() && stats.nlink > 1
-    ? fault(file, "is a hard link", `replace ${file} with a copy of itself`)
-    : undefined;
+  return stats.isFile() && stats.nlink > 1 ? fault(file, "is a hard link", { kind: "hard-link", file }) : undefined;
 }
 
 function permissionFault(folder: string, file: string): PluginFailure | undefined {
   const path = join(folder, file);
   return existsSync(path) && statSync(path).mode & 0o002
-    ? fault(file, "can be written by every user", `run  chmod o-w ${file}  in the plugin's folder`)
+    ? fault(file, "can be written by every user", { kind: "world-writable", file })
     : undefined;
 }
 
-function fault(file: string, problem: string, fix: string): PluginFailure {
-  return { kind: "rejected", detail: `its ${file === "." ? "folder" : file} ${problem}`, fix, file };
+function fault(file: string, problem: string, cause: Obstacle): PluginFailure {
+  return { kind: "rejected", detail: `its ${file === "." ? "folder" : file} ${problem}`, cause, file };
 }

@@ -74,7 +74,7 @@ export function unsetSettings(schema: unknown, given: unknown): string[] {
   });
 }
 
-/** Those of the settings that were not given which could switch a tool on or off, as a number or a log level cannot. */
+/** Those of the settings that were not given which could switch a tool on or off, as a number or a text with a default cannot. */
 export function decidingSettings(schema: unknown, given: unknown): string[] {
   if (!isObject(schema) || !isObject(schema.properties)) return [];
   return Object.entries(schema.properties).flatMap(([name, property]) => {
@@ -82,11 +82,7 @@ export function decidingSettings(schema: unknown, given: unknown): string[] {
     if (value !== undefined) return decidingSettings(property, value).map((inner) => `${name}.${inner}`);
     const { type, default: byDefault, enum: choices } = isObject(property) ? property : ({} as JsonObject);
     const cannotDecide =
-      type === "number" ||
-      type === "integer" ||
-      /debug|verbose|^log/i.test(name) ||
-      (byDefault === true && /^enable/i.test(name)) ||
-      (typeof byDefault === "string" && byDefault !== "" && !choices);
+      type === "number" || type === "integer" || (typeof byDefault === "string" && byDefault !== "" && !choices);
     return cannotDecide ? [] : name;
   });
 }

@@ -3,9 +3,13 @@
 import ast
 import os
 import re
+import runpy
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
+
+from gptme.tools import ToolSpec
 
 from .channel import Json
 from .work import Plugin
@@ -17,7 +21,8 @@ WAYS_TO_RUN = {"execute", "functions", "init", None}
 
 
 def definitions_in(plugin: Plugin) -> Iterator[Json]:
-    imported = {getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values())}
+    loaded = [getattr(module, "__dict__", {}) for module in list(sys.modules.values())]
+    imported = {members.get("__file__"): members for members in loaded}
     for path in sorted(Path(plugin.root).rglob("*.py")):
         file = os.path.relpath(path, plugin.root)
         try:
@@ -25,11 +30,21 @@ def definitions_in(plugin: Plugin) -> Iterator[Json]:
             tree = ast.parse(source if b"ToolSpec" in source else "")
         except (OSError, SyntaxError, ValueError):
             continue
-        at_top = {id(getattr(statement, "value", None)) for statement in tree.body}
-        for node in ast.walk(tree):
-            if isinstance(node, ast.Call) and (name := _name_of_tool(node)):
-                place = {"file": file, "line": node.lineno}
-                yield {"name": name, "at": place, "isAtTop": id(node) in at_top, "wasImported": str(path) in imported}
+        calls = [(node, _name_of_tool(node)) for node in ast.walk(tree) if isinstance(node, ast.Call)]
+        found = [(name, node.lineno) for node, name in calls if name]
+        members = (imported.get(str(path)) or _members_after_running(path, plugin)) if found else {}
+        held = {value.name for value in members.values() if isinstance(value, ToolSpec)}
+        for name, line in found:
+            place = {"file": file, "line": line}
+            yield {"name": name, "at": place, "isHeld": name in held, "wasImported": str(path) in imported}
+
+
+def _members_after_running(path: Path, plugin: Plugin) -> Json:
+    """The source only says where to look. Running a file that gptme passed over shows whether it makes a tool."""
+    module = ".".join(path.relative_to(Path(plugin.root).parent).with_suffix("").parts).rpartition("src.")[2]
+    with suppress(Exception, SystemExit):
+        return runpy.run_path(str(path), run_name=module)
+    return {}
 
 
 def _name_of_tool(call: ast.Call) -> str | None:

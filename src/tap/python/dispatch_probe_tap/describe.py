@@ -1,15 +1,18 @@
 """What a tool says about itself, and what its handler's code shows, as plain data."""
 
+import ast
 import enum
 import inspect
 import json
 import os
 import re
 import sys
+import textwrap
 import types
 import typing
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from functools import cache
 from pathlib import PurePath
 from typing import Any
 
@@ -69,8 +72,13 @@ def describe_function(function: Callable[..., Any]) -> Json:
     }
 
 
+@cache
+def _uses_current_tool_use(module: str) -> bool:
+    return "get_current_tool_use" in _source_of(sys.modules.get(module))
+
+
 def reads_current_tool_use(handler: Any) -> bool:
-    return "get_current_tool_use" in _source_of(sys.modules.get(getattr(handler, "__module__", "")))
+    return _uses_current_tool_use(getattr(handler, "__module__", ""))
 
 
 def _inputs_named_by(handler: Any) -> list[str]:
@@ -131,7 +139,12 @@ def _source_with_helpers(function: Any, seen: set[Any]) -> str:
 
 
 def _source_of(target: Any) -> str:
+    """With no comment, and no text of several words, so that its wording decides nothing."""
     try:
-        return inspect.getsource(target)
-    except (OSError, TypeError):
+        tree = ast.parse(textwrap.dedent(inspect.getsource(target)))
+    except (OSError, TypeError, SyntaxError):
         return ""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Constant) and isinstance(node.value, str) and len(node.value.split()) > 1:
+            node.value = ""
+    return ast.unparse(tree)

@@ -37,13 +37,15 @@ jobs:
           overwrite: true
 
   corpus:
-    name: Published packages keep their verdicts
+    name: Published packages and reworded specimens keep their verdicts
     runs-on: ubuntu-latest
-    timeout-minutes: 45
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v6
       - uses: ./.github/actions/set-up
       - run: npm run corpus -- --out dispatch-report/corpus
+      - run: npm run test:reworded
+        if: ${{ !cancelled() }}
       - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:

@@ -33,3 +33,11 @@ test("docs/findings.md has a section with a fix for every code, and no other", (
   expect(sections.map((section) => section.split("\n")[0])).toEqual(Object.keys(summaries));
   for (const section of sections) expect(section).toContain("Fix");
 });
+
+test("the finding that docs/architecture.md shows is as the code has it", () => {
+  const plain = (file) => readFileSync(file, "utf8").replaceAll(/^ +/gm, "");
+  const [rule, sentences] = [...plain("docs/architecture.md").matchAll(/```ts\n([^]*?)```/g)].map(([, code]) => code);
+
+  expect(plain("src/rules/table/call.ts")).toContain(rule);
+  expect(plain("src/wording/call.ts")).toContain(sentences);
+});

@@ -104,7 +104,12 @@ function accountOfTool(name: string, faults: Finding[], { subject, tallies, rule
     faults,
     facts: {
       // A fault that needs no call was also found on the made-up settings.
-      outcomes: [...outcomes, ...(plugin.madeUp ? [{ verdict: "broken" as const, standIn: true }] : [])],
+      outcomes: [
+        ...outcomes,
+        ...(plugin.madeUp && (hasFailed(plugin) || faults.some(isError))
+          ? [{ verdict: "broken" as const, standIn: true }]
+          : []),
+      ],
       unread: registered && !exempt?.["parameter-unread"] ? unreadParameters(registered, tally) : undefined,
       showsArguments: tally.showsArguments,
     },

@@ -79,7 +79,12 @@ export interface Mishaps {
   /** The errors that the engine raised, caught or not, in order. */
   crashes: Crash[];
   /** The last errors of any kind that did not come out of it, and after which it sent and wrote nothing. */
-  caught?: { message: string; byOwnCode: boolean }[];
+  caught?: {
+    message: string;
+    byOwnCode: boolean;
+    /** A text did not parse, and the run went on past that `catch`, as where it tells a URL from a name. */
+    wasTest?: boolean;
+  }[];
   /** What the engine printed for the objects that it put into a text. Absent where the tap cannot see that. */
   printed?: string[];
 }

@@ -14,6 +14,7 @@ const MARKER = /\[redacted(?:: ([^\]]*))?\]/g;
 const MAX_DEPTH = 100;
 /** Credentials that a plugin has brought or fetched itself show only by where they stand. */
 const BY_POSITION = [/(?<=\bBearer )[\w.~+/=-]{16,}/gi, /(?<=authorization\W{1,12}Basic )[a-z\d+/]+=*/gi, URL_PASSWORD];
+const URL_IN_TEXT = /\bhttps?:\/\/(?:\[redacted[^\]]*\]|[^\s"'<>])+/g;
 const MAY_HAVE_POSITION = /Bearer |Basic |@/i;
 
 /** What the user has supplied, each value with the name of its source. Any of it may be a secret. */
@@ -153,7 +154,7 @@ const FREE_FORM = new Set(["arguments", "args"]);
 
 /** A copy of a report, of evidence or of a text, with its structure and its names intact, and with no secret. */
 export function redactRecord<Data>(data: Data, secrets: Secrets): Data {
-  const redact = (text: string): string => redactText(text, secrets);
+  const redact = (text: string): string => redactText(text, secrets).replaceAll(URL_IN_TEXT, redactQuery);
   const visit = (value: unknown, field: string): unknown => {
     if (FREE_FORM.has(field)) return redactValue(value, redact);
     if (typeof value === "string" && field === "url") return redactQuery(redact(value));

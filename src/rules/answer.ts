@@ -1,5 +1,6 @@
 // Wording may keep a made-up call from counting as a dispatch. It never makes or excuses an error.
 import type { PluginEvidence } from "../evidence/plugin.ts";
+import { argumentsIn } from "../evidence/proof.ts";
 import { isSecretSetting } from "../evidence/secret-names.ts";
 import { speaksOfSettings } from "../evidence/setting-words.ts";
 import { isObject, jsonIn } from "../system/values.ts";
@@ -39,7 +40,10 @@ export function hasStoppedEarly(ran: RanCall): boolean {
 /** The message of a failure that a made-up call caught just before it answered, and so did not show its success path. */
 export function caughtFailure({ call, execution, answer }: RanCall): string | undefined {
   const caught = call.invented ? execution?.caught : undefined;
-  return caught?.findLast(({ message, byOwnCode }) => byOwnCode || quotes(answer, message))?.message;
+  const showsArguments = (): boolean => argumentsIn(answer, call.args).length > 0;
+  return caught?.findLast(
+    ({ message, byOwnCode, wasTest }) => quotes(answer, message) || (byOwnCode && !(wasTest && showsArguments())),
+  )?.message;
 }
 
 export function quotes(text: string, message: string): boolean {

@@ -10,6 +10,7 @@ import type { RanCall } from "./facts.ts";
 const HINT = /^_|^(debug|verbose|signal)$/;
 /** As a step of a path, the value in a query or a form, or a text in JSON. */
 const ABSENT_VALUE = /[/=]undefined(?![^/?&#.\s])|:"undefined"/;
+const CONTEXT_LENGTH = 12;
 const PRINTED_OBJECT = /\[object (?:Promise|Object|Response)\]/;
 
 /** The names that a call read and was not sent, apart by whether its schema declares them. */
@@ -33,11 +34,23 @@ export function requestWithGap({ call }: RanCall, name?: string): SentRequest | 
   });
 }
 
-/** "proven": the word `undefined` leaves the answer once the call has more arguments, so it is none of the tool's own. */
-export function gapInAnswer({ call, answer }: RanCall): "proven" | "untried" | undefined {
-  const amount = countOfUndefined(answer);
-  if (amount === 0 || wasAnsweredByStandIn(call) || countOfUndefined(JSON.stringify(call.args)) > 0) return undefined;
-  return !call.fuller ? "untried" : countOfUndefined(call.fuller.answer) < amount ? "proven" : undefined;
+/**
+ * Whether the word `undefined` in an answer stands for a value. It is "proven" if the call with more arguments has
+ * something else between the same words, and "unclear" if there is no such call, or that answers in other words.
+ */
+export function gapInAnswer({ call, answer }: RanCall): "proven" | "unclear" | undefined {
+  const parts = answer.split("undefined");
+  if (parts.length === 1 || wasAnsweredByStandIn(call) || countOfUndefined(JSON.stringify(call.args)) > 0)
+    return undefined;
+  const fuller = call.fuller?.answer;
+  if (fuller === undefined) return "unclear";
+  if (countOfUndefined(fuller) >= parts.length - 1) return undefined;
+  const isFilled = parts.slice(1).some((part, index) => {
+    const [before, after] = [parts[index]?.slice(-CONTEXT_LENGTH) ?? "", part.slice(0, CONTEXT_LENGTH)];
+    const start = fuller.indexOf(before);
+    return start >= 0 && fuller.includes(after, start + before.length) && !fuller.includes(`${before}undefined`);
+  });
+  return isFilled ? "proven" : "unclear";
 }
 
 /** What the engine prints for an object, where a text has it. With no tap, only a text of nothing else is proof. */

@@ -13,6 +13,7 @@ const NOT_ITS_OWN = /(probe-\w+|undefined|\[object \w+\])/;
 function withOtherAnswers(recorded) {
   const runs = [
     ...recorded.calls.flatMap(({ executions = [] }) => executions),
+    ...recorded.calls.map(({ fuller }) => ({ outcome: { text: fuller?.answer }, crashes: [] })),
     ...(recorded.plugin.handlers ?? []).flatMap((handler) => handler.runs),
   ];
   const answers = runs.flatMap(({ outcome = {}, crashes }) =>
@@ -20,13 +21,14 @@ function withOtherAnswers(recorded) {
       (text) => /^[\w-]+:? [^"{\n]*$/.test(text) && !crashes.some(({ message }) => text.includes(message)),
     ),
   );
+  const longestFirst = answers.toSorted((a, b) => b.length - a.length);
   const translated = (text) =>
     text
       .split(NOT_ITS_OWN)
       .map((part, index) => (index % 2 ? part : reworded(part, "")))
       .join("");
   return JSON.parse(JSON.stringify(recorded), (key, value) => {
-    const answer = typeof value === "string" && key !== "callId" && answers.find((text) => value.includes(text));
+    const answer = typeof value === "string" && key !== "callId" && longestFirst.find((text) => value.includes(text));
     return answer ? value.replaceAll(answer, () => translated(answer)) : value;
   });
 }

@@ -123,13 +123,14 @@ export const callRules = {
     if (ran.hasFailed || omitted.length === 0 || omitted.some((name) => required.includes(name))) return undefined;
     const named = omitted.filter((name) => requestWithGap(ran, name));
     const request = requestWithGap(ran, named[0]);
-    if (named.length === 0 && !(ran.call.fuller && (request || gapInAnswer(ran) === "proven"))) return undefined;
+    const gap = request ? "proven" : gapInAnswer(ran);
+    if (named.length === 0 && !(ran.call.fuller && gap)) return undefined;
     return {
       names: (named.length > 0 ? named : omitted).slice(0, MAX_NAMES),
       reached: request ? "request" : "result",
       text: shorten(request?.url ?? ran.answer, 200),
       // A schema can seldom say that one action needs what the others do not, and a model would send it.
-      doubt: doubtIf({ "other-action": [...declared.keys()].some(isSelector) }),
+      doubt: doubtIf({ "other-action": [...declared.keys()].some(isSelector), "own-words": gap === "unclear" }),
       ...denied(ran),
     };
   }),

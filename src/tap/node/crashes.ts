@@ -19,8 +19,8 @@ const NEVER_FROM_DATA = /constant variable|private member|does not provide an ex
 const METHODS_OF_DATA = new Set(
   [Object, Array, String, Number, Date, Buffer].flatMap(({ prototype }) => Object.getOwnPropertyNames(prototype)),
 );
-/** A comment, a template or a string. */
-const PROSE = /\/\/.*|\/\*[^]*?\*\/|`(?:\\.|[^`\\])*`|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'/g;
+/** A comment, a string, or a template, which the failing place may be inside of. */
+const PROSE = /\/\/.*|\/\*[^]*?\*\/|`(?:\\.|[^`\\])*(?:`|$)|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'/g;
 const LINES_BEFORE = 4;
 
 /** The crash in what `register` or a factory threw, if it is one. */
@@ -32,9 +32,9 @@ export function crashIn(thrown: unknown, instance: string): Crash | undefined {
 }
 
 /** The variable at which the expression starts that failed in the plugin's own code. */
-export function variableBehind(error: JsonObject, instance: string): string | undefined {
+export function variableBehind(error: unknown, instance: string): string | undefined {
   const own = framesOf(error).find(({ file }) => isOwnCode(instance, file));
-  return error instanceof TypeError ? pathTo(error.message, codeAround(own).before)[0] : undefined;
+  return error instanceof TypeError ? pathTo(error.message, bareCodeAt(own).before)[0] : undefined;
 }
 
 export function momentIn(run: number, instance: string): Moment {
@@ -64,7 +64,7 @@ export function describeCrash(
   const kind = kindOf(error, error.message, frames, instance);
   if (!kind) return undefined;
   const own = frames.find(({ file }) => isOwnCode(instance, file));
-  const { before, after } = codeBefore(own);
+  const { before, after } = bareCodeAt(own);
   const importer = /(?:imported from |Require stack:\n- )(.+)/.exec(error.message)?.[1];
   return {
     // No data makes up for a missing `await`.
@@ -75,27 +75,28 @@ export function describeCrash(
     inOwnCode:
       kind === "missing-file" ||
       (importer ? isOwnCode(instance, pathOf(importer)) : own !== undefined && own === frames.find(isInFile)),
-    code: withoutProse(before + after.split("\n")[0]?.slice(0, 80)),
+    code: before + after,
     path: pathTo(error.message, before),
   };
 }
 
-/** Comments may take up most of the lines. */
-function codeBefore(frame: Frame | undefined): { before: string; after: string } {
-  return codeAround(frame, 2, LINES_BEFORE * 10);
-}
-
-/** The last lines of some code, which no rewording of a comment or a message changes. */
-function withoutProse(code: string): string {
-  const bare = code.replaceAll(PROSE, (text) =>
-    /^(["'])[\w$.-]+\1$/.test(text) ? text : (text.match(/\$\{[^}]*\}/g)?.join("") ?? ""),
-  );
-  return bare
-    .split("\n")
-    .filter((line) => line.trim() !== "")
-    .slice(-1 - LINES_BEFORE)
-    .join("\n")
-    .slice(-500);
+/** The last lines before a place and the start of what follows, which no rewording of a comment or a message changes. */
+function bareCodeAt(frame: Frame | undefined): { before: string; after: string } {
+  // Comments may take up most of the lines.
+  const { before, after } = codeAround(frame, 2, LINES_BEFORE * 10);
+  const lines = before
+    .replaceAll(PROSE, (text) =>
+      /^(["'])[\w$.-]+\1$/.test(text) ? text : (text.match(/\$\{[^}]*\}?/g)?.join("") ?? ""),
+    )
+    .replaceAll(/\s*\.\s*/g, ".")
+    .split(/\n\s*/);
+  return {
+    before: lines
+      .slice(-1 - LINES_BEFORE)
+      .join("\n")
+      .slice(-500),
+    after: /^[^"'`}/\n]{0,80}/.exec(after)?.[0] ?? "",
+  };
 }
 
 function placeOf(frame: Frame, instance: string): Crash["at"] {
@@ -133,7 +134,7 @@ function kindOf(error: JsonObject, message: string, frames: Frame[], instance: s
   if (/^\s+at (eval |evalmachine)/m.test(String(error.stack).split("\n    at ", 2).join("\n    at "))) return undefined;
   if (error instanceof ReferenceError || NEVER_FROM_DATA.test(message)) return "wrong-code";
   const raisedIn = frames.find(({ file }) => file !== "");
-  if (fixForProgrammingError(message)) return isBeyondData(message, codeBefore(top)) ? "wrong-code" : "wrong-value";
+  if (fixForProgrammingError(message)) return isBeyondData(message, bareCodeAt(top)) ? "wrong-code" : "wrong-value";
   // `fetch` and Node's argument checks throw these classes too, from frames of their own.
   if (code !== undefined || !raisedIn || !isOwnCode(instance, raisedIn.file)) return undefined;
   return error instanceof TypeError ? "wrong-value" : "unparsable";
@@ -145,7 +146,7 @@ function isBeyondData(message: string, { before, after }: { before: string; afte
   const [root = called, second] = pathTo(message, before);
   if (root === "api" && second === "runtime") return true;
   const [, ...definitions] = root
-    ? withoutProse(before).split(new RegExp(`(?<![\\w$.])${root.replaceAll("$", "\\$")} ?= ?(?!=)`))
+    ? before.split(new RegExp(`(?<![\\w$.])${root.replaceAll("$", "\\$")} ?= ?(?!=)`))
     : [];
   // Data picks the entry of a table, and so whether there is one.
   const isLookedUp = before.endsWith("].") || /^[^;\n]*([\w$)]\[|\.(get|find)\()/.test(definitions.at(-1) ?? "");

@@ -3,16 +3,16 @@ import { isObject } from "../../system/values.ts";
 import { currentWork } from "./channel.ts";
 import { isOwnCode, withoutRoots } from "./copies.ts";
 import { causesOf, describeCrash, type Moment, momentIn, variableBehind } from "./crashes.ts";
-import { listenToExceptions, onException, type Throw } from "./debugger.ts";
+import { type Follower, listenToExceptions, onException, type Throw } from "./debugger.ts";
 import { describeError } from "./describe.ts";
-import { framesOutsideKit } from "./frames.ts";
+import { framesOutsideKit, isOutsideKit } from "./frames.ts";
 
 /** One error of a run. */
 interface Raised extends Moment {
   /** What the variable held at which the failing expression starts. */
   operand?: unknown;
-  /** The plugin's own code caught it or, where a promise carried it, raised it. */
-  isOwn: boolean;
+  /** The file of the `catch` that got it last, where the debugger could step there, and that is not Node's or the host's. */
+  catcher?: string;
   /** What its `catch` threw or returned. */
   ending?: unknown;
 }
@@ -46,20 +46,23 @@ export function watchMishaps(run: number, instance: string): (ending: Ending) =>
     runs.delete(run);
     const [escaped, now] = [causesOf(thrown), momentIn(run, instance)];
     // The debugger has no room to pause on a full stack.
-    for (const error of escaped) if (!errors.has(error)) errors.set(error, { ...now, isOwn: false });
-    const crashes = [...errors].flatMap(([error, { operand, ending, afterRequests, afterStandIn }]): Crash | [] => {
+    for (const error of escaped) if (!errors.has(error)) errors.set(error, now);
+    const endsRun = ({ ending }: Raised): boolean => ending !== undefined && [returned, ...escaped].includes(ending);
+    const crashes = [...errors].flatMap(([error, raised]): Crash | [] => {
+      const { operand, afterRequests, afterStandIn } = raised;
       const crash = describeCrash(error, instance, operand);
-      const endedRun = ending !== undefined && (ending === returned || escaped.includes(ending));
-      const isInArguments = operand !== undefined && operand === params;
-      return crash
-        ? { ...crash, escaped: escaped.includes(error), endedRun, isInArguments, afterRequests, afterStandIn }
-        : [];
+      const fate = { escaped: escaped.includes(error), endedRun: endsRun(raised), afterRequests, afterStandIn };
+      return crash ? { ...crash, ...fate, isInArguments: operand !== undefined && operand === params } : [];
     });
     const caught = [...errors]
       .filter(([error, { afterRequests }]) => !escaped.includes(error) && afterRequests === now.afterRequests)
-      .toSorted(([, a], [, b]) => Number(a.isOwn) - Number(b.isOwn))
-      .slice(-MAX_CAUGHT)
-      .map(([error, { isOwn }]) => ({ message: withoutRoots(describeError(error).message), byOwnCode: isOwn }));
+      .map(([error, raised]) => ({
+        message: withoutRoots(describeError(error).message),
+        byOwnCode: isOwnCode(instance, raised.catcher ?? fileThatRaised(error)),
+        wasTest: isParseError(error) && raised.catcher !== undefined && !endsRun(raised),
+      }))
+      .toSorted((a, b) => Number(a.byOwnCode) - Number(b.byOwnCode))
+      .slice(-MAX_CAUGHT);
     return { crashes: crashes.slice(-MAX_CRASHES), caught, printed: [...printed] };
   };
 }
@@ -96,21 +99,35 @@ function currentRun(): { errors: Map<unknown, Raised>; printed: Set<string> } | 
 function note(thrown: Throw): void {
   const { error, files, isInCatch } = thrown;
   const [work, errors] = [currentWork.getStore(), currentRun()?.errors];
-  if (!work || !errors || !isObject(error) || errors.has(error)) return;
+  if (!work || !errors) return;
   const { instance } = work;
   const isOwn = (file = ""): boolean => isOwnCode(instance, file);
-  const previous = [...errors.values()].findLast((each) => each.isOwn);
-  if (previous && isInCatch && isOwn(files[0])) previous.ending ??= error;
+  let raised = errors.get(error);
+  if (!raised) {
+    const handled = isInCatch && isOwn(files[0]) && [...errors].findLast(([earlier]) => isOwn(fileThatRaised(earlier)));
+    if (handled) handled[1].ending ??= error;
+    const variable = isOwn(files[0]) ? variableBehind(error, instance) : undefined;
+    const moment = momentIn((work.call ?? work.handler)?.run ?? 0, instance);
+    raised = { ...moment, operand: variable && thrown.valueOf(variable) };
+    const [oldest] = errors.set(error, raised).keys();
+    if (errors.size > MAX_ERRORS) errors.delete(oldest);
+  }
+  if (errors.size < MAX_ERRORS && files.some(isOwn)) thrown.follow(followerFor(raised));
+}
 
-  const variable = isOwn(files[0]) ? variableBehind(error, instance) : undefined;
-  const nearby = framesOutsideKit(error).slice(0, FRAMES_OF_A_NODE_CALL);
-  const raised: Raised = {
-    ...momentIn((work.call ?? work.handler)?.run ?? 0, instance),
-    operand: variable && thrown.valueOf(variable),
-    isOwn: isOwn(nearby.find(({ file }) => file.startsWith("/"))?.file),
+function followerFor(raised: Raised): Follower {
+  return {
+    caughtIn: (file) => (raised.catcher = isOutsideKit(file) ? file : undefined),
+    endedWith: (value) => (raised.ending = value),
   };
-  const [oldest] = errors.set(error, raised).keys();
-  if (errors.size > MAX_ERRORS) errors.delete(oldest);
-  if (errors.size < MAX_ERRORS && files.some(isOwn))
-    thrown.follow({ caughtIn: (file) => (raised.isOwn = isOwn(file)), endedWith: (value) => (raised.ending = value) });
+}
+
+/** Where a promise carries an error, the code that raised it, or called Node for that, is taken to have caught it. */
+function fileThatRaised(error: unknown): string {
+  const nearby = framesOutsideKit(error).slice(0, FRAMES_OF_A_NODE_CALL);
+  return nearby.find(({ file }) => file.startsWith("/"))?.file ?? "";
+}
+
+function isParseError(error: unknown): boolean {
+  return error instanceof SyntaxError || (isObject(error) && error.code === "ERR_INVALID_URL");
 }

@@ -262,6 +262,12 @@ describe("arguments-ignored", () => {
     expect(unread(name, outcome, about)).toBe("refused");
   });
 
+  test("a branch that has the word undefined of its own is no error", () => {
+    const evidence = { reads: ["city", "days"], outcome: says("The span is undefined, so it is one day") };
+    const fuller = { answer: "The span is 2 days", reads: [] };
+    expect(verdict({ ...evidence, fuller }, withDays)).toBe("dispatched (arguments-ignored)");
+  });
+
   test("the fix names what it read instead", () => {
     expect(judge({ reads: ["town"] }).findings[0].fix).toContain('looks for "town"');
   });

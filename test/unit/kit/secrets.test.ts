@@ -310,3 +310,8 @@ test.each(["pass", "DB_PASS", "smtpPass", "db-pass", "pwd", "MYSQL_PWD", "PGPASS
 test.each(["bypass", "PROXY_BYPASS", "compass", "passes", "PWD", "OLDPWD"])("%s names no secret", (name) => {
   expect(isSecretSetting(name)).toBe(false);
 });
+
+test("a key in the query of an address is taken out of any text of a report", () => {
+  const note = "It caught a failure (GET https://api.example/w?api_key=Zq81xYv0&zone=north failed), and answered";
+  expect(redactRecord({ note }, new Secrets()).note).toBe(note.replace("Zq81xYv0", "[redacted]"));
+});

@@ -82,6 +82,13 @@ const crashes = {
   goes_on: `{ try { missing(); } catch {} if (params.city) throw new Error("No such city"); }`,
   catches_own: `{ const check = () => { throw new Error("No key"); }; try { check(); } catch { return "Fehler"; } }`,
   catches_file: `{ try { return await readFile("${folder}/gone.md"); } catch { return "Fehler"; } }`,
+  catches_sync: `{ try { return require("fs").readFileSync("${folder}/gone.md"); } catch { return "Fehler"; } }`,
+  catches_fetch: `{ try { return await fetch("/no-host"); } catch { return "Fehler"; } }`,
+  catches_text: `{ try { throw "kaputt"; } catch { return "Fehler"; } }`,
+  tests_type: `{ let kind = "name"; try { new URL(params.city); kind = "url"; } catch {} kind += "!"; return kind; }`,
+  long_prose:
+    '{ const rows = {}; return `With your apiKey ${rows.first.title} was found with your apiKey` + " and with no other apiKey, which is the best match that we have for the city that you have named, or any"; }',
+  spread_out: `{ const r = Promise.resolve(); return r./* size */size\n  .toFixed(); }`,
   prints: "`${Promise.resolve()} ${{}} ${[1]} ${new Date(0)}`",
   checks_type: `Object.prototype.toString.call({})`,
   commented: `{ // apiKey\n const note = "set apiKey first"; return params.town.trim(); }`,
@@ -189,6 +196,8 @@ test.each([
   ["logs_and_answers", { endedRun: true }],
   ["goes_on", { endedRun: false }],
   ["commented", { code: expect.not.stringContaining("apiKey") }],
+  ["long_prose", { code: expect.not.stringContaining("apiKey"), path: ["rows", "first"] }],
+  ["spread_out", { kind: "wrong-code" }],
   ["no_owner", { kind: "wrong-code" }],
   ["wrapped", { kind: "wrong-code", name: "ReferenceError", escaped: true }],
   ["in_promise", { kind: "wrong-code", escaped: false }],
@@ -213,9 +222,15 @@ test("a parameter that is looked for on the call id is seen, and is still undefi
   expect(last("caught").misplacedReads).toEqual([]);
 });
 
-test("a failure that a tool catches is seen, whatever it answers", () => {
-  expect(last("catches_own").caught).toEqual([{ message: "No key", byOwnCode: true }]);
-  expect(last("catches_file").caught).toEqual([{ message: expect.stringContaining("ENOENT"), byOwnCode: true }]);
+test.each([
+  ["catches_own", "No key", false],
+  ["catches_file", "ENOENT", false],
+  ["catches_sync", "ENOENT", false],
+  ["catches_fetch", "URL", false],
+  ["catches_text", "kaputt", false],
+  ["tests_type", "Invalid URL", true],
+])("the failure that %s catches is seen, whatever it answers", (name, words, wasTest) => {
+  expect(last(name).caught).toContainEqual({ message: expect.stringContaining(words), byOwnCode: true, wasTest });
 });
 
 test("no HTTP client that gets its answer seems to have caught a failure", () => {

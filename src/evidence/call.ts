@@ -141,8 +141,11 @@ export interface Crash {
   path: string[];
 }
 
-/** What a finding shows of a crash. `names` are those in its line of code. */
-export type ShownCrash = Pick<Crash, "name" | "message" | "at" | "path"> & { names: string[] };
+/** What a finding keeps of a crash. It has none of its code, which may hold a key. */
+export interface ShownCrash extends Pick<Crash, "name" | "message" | "at" | "path"> {
+  /** Absent if the crash has no line in the plugin. */
+  usesArgs?: boolean;
+}
 
 export interface Returned {
   kind: "returned";

@@ -1,5 +1,6 @@
 import type { Crash } from "../evidence/call.ts";
 import { type Denial, describeDenials } from "../evidence/denial.ts";
+import { comesFromMadeUp } from "../evidence/made-up.ts";
 import type { Omission, PluginEvidence, Registration } from "../evidence/plugin.ts";
 import { registeredTool, type Subject } from "../evidence/subject.ts";
 
@@ -42,7 +43,7 @@ export function isOverData({ kind }: Crash): boolean {
 
 /**
  * Whether other settings might have kept a plugin from throwing as it loaded. An error of its own making may be over any
- * setting that it missed or that was made up. The engine's error is a fault unless it had read one that was made up.
+ * setting that it missed or that was made up. The engine's error is a fault unless a made-up value was in play there.
  */
 export function mayBeOverSettings(
   { manifest, registration, madeUp }: PluginEvidence,
@@ -51,7 +52,7 @@ export function mayBeOverSettings(
   const wasRead = (setting: string): boolean => hasRead(registration, setting);
   const { pluginConfig = {}, hostConfig = {}, env = {} } = madeUp ?? {};
   const readMadeUp = Object.keys(env).length > 0 || Object.keys({ ...pluginConfig, ...hostConfig }).some(wasRead);
-  if (crash) return readMadeUp && isOverData(crash);
+  if (crash) return readMadeUp && (crash.kind === "unparsable" || comesFromMadeUp(crash, madeUp));
   const hasMissed = unsetVariables?.length || registration?.readHostConfig || manifest.unsetSettings.some(wasRead);
   // A trial with nothing made up follows, unless the manifest requires a setting.
   return Boolean(hasMissed) || (registration ? madeUp !== undefined : readMadeUp);

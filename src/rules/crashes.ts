@@ -5,7 +5,7 @@ import { comesFromMadeUp } from "../evidence/made-up.ts";
 import type { PluginEvidence } from "../evidence/plugin.ts";
 import { argumentsIn } from "../evidence/proof.ts";
 import { isAction } from "../evidence/selectors.ts";
-import { shorten, unique } from "../system/values.ts";
+import { shorten } from "../system/values.ts";
 import { quotes } from "./answer.ts";
 import type { RanCall } from "./facts.ts";
 import type { Doubt } from "./finding.ts";
@@ -20,8 +20,7 @@ export interface WeighedCrash {
 }
 
 export function shown({ name, message, at, path, code }: Crash): ShownCrash {
-  const line = code.slice(code.lastIndexOf("\n") + 1).replaceAll(/(["'`]).*?\1/g, "");
-  return { name, message: shorten(message, 300), at, path, names: unique(line.match(/[A-Za-z_$][\w$]*/g) ?? []) };
+  return { name, message: shorten(message, 300), at, path, usesArgs: code ? /\bargs\b.*$/.test(code) : undefined };
 }
 
 export function crashOfCall(ran: RanCall): WeighedCrash | undefined {

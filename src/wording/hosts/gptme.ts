@@ -114,11 +114,11 @@ function notFound({ tool, file, where }: Extract<Omitting, { where: SpecPlace }>
 
 function fixFor(message: string, _during: "load" | "call", crash: ShownCrash | undefined): string | undefined {
   const [input] = crash?.path ?? [];
-  if (/to unpack|index out of range/.test(message) && crash?.names.includes("args"))
+  if (/to unpack|index out of range/.test(message) && crash?.usesArgs)
     return 'xml passes all words as one argument, so take them from " ".join(args).split(), and check their number';
   if (input === "kwargs") return "kwargs is None in markdown and xml, so take the input from code and args there";
   if (input) return `${input} is None in a native call, so declare parameters and take the input from kwargs there`;
   // The call that the host itself makes has no line in the plugin.
-  if (crash?.names.length === 0 && /missing \d+ required positional/.test(message)) return FIXES[0]?.[1];
+  if (crash && crash.usesArgs === undefined && /missing \d+ required positional/.test(message)) return FIXES[0]?.[1];
   return FIXES.find(([words]) => words.test(message))?.[1];
 }

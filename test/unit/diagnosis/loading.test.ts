@@ -22,13 +22,17 @@ describe.each(["Set apiKey first", "Der Index ist kaputt"])("a plugin that throw
     ["from the engine, with nothing made up", { ...unset, ...reading(["apiKey"]), thrownCrash: onValue }],
     ["from the engine, before it reads what was made up", { ...madeUp, thrownCrash: onValue }],
     ["over code that no value cures", { ...madeUp, ...reading("all"), thrownCrash: crash("x is not defined") }],
+    ["from the engine, on another value than was made up", { ...madeUp, ...reading(["apiKey"]), thrownCrash: onValue }],
   ])("%s is at fault", (_, about) => expect(verdict(about)).toBe("broken load-failed"));
 
   test.each([
     ["after it read an unset setting", { ...unset, ...reading(["apiKey"]) }],
     ["after its import missed a variable", { unsetVariables: ["KEY"] }],
     ["on made-up settings", madeUp],
-    ["from the engine, after it read what was made up", { ...madeUp, ...reading(["apiKey"]), thrownCrash: onValue }],
+    [
+      "from the engine, on a value that was made up",
+      { ...madeUp, ...reading(["apiKey"]), thrownCrash: { ...onValue, code: "apiKey.id.name" } },
+    ],
   ])("%s proves nothing", (_, about) => expect(verdict(about)).toBe("unprobed (nothing-proven)"));
 });
 

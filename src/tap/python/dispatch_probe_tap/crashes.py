@@ -63,7 +63,7 @@ def causes_of(error: BaseException | None) -> list[BaseException]:
 
 
 def met_catch_all(error: BaseException, plugin: Plugin) -> bool:
-    """Whether an `except` of the plugin's got the error that does not name its class. Python code expects the others."""
+    """Whether the plugin's `except` that got the error takes any. Python code expects those that it names."""
     catcher = error.__traceback__
     if not catcher or not (_is_in(catcher, plugin) or catcher.tb_frame.f_code.co_name == CATCHING_HELPER):
         return False

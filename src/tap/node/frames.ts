@@ -30,12 +30,8 @@ export function pathOf(url: string): string {
   return url.startsWith("file://") ? unescape(url.slice("file://".length).replace(/\?.*/, "")) : url;
 }
 
-export function isOutsideKit(file: string): boolean {
-  return file !== "" && !file.startsWith(KIT_FOLDER);
-}
-
 export function framesOutsideKit(error: unknown): Frame[] {
-  return framesOf(error).filter(({ file }) => isOutsideKit(file));
+  return framesOf(error).filter(({ file }) => file !== "" && !file.startsWith(KIT_FOLDER));
 }
 
 /** Who has called into the tap. */

@@ -5,7 +5,7 @@ import { isOwnCode, withoutRoots } from "./copies.ts";
 import { causesOf, describeCrash, type Moment, momentIn, variableBehind } from "./crashes.ts";
 import { type Follower, listenToExceptions, onException, type Throw } from "./debugger.ts";
 import { describeError } from "./describe.ts";
-import { framesOutsideKit, isOutsideKit } from "./frames.ts";
+import { framesOutsideKit } from "./frames.ts";
 
 /** One error of a run. */
 interface Raised extends Moment {
@@ -112,12 +112,14 @@ function note(thrown: Throw): void {
     const [oldest] = errors.set(error, raised).keys();
     if (errors.size > MAX_ERRORS) errors.delete(oldest);
   }
+  // Whoever throws it again has not dealt with it.
+  raised.catcher = undefined;
   if (errors.size < MAX_ERRORS && files.some(isOwn)) thrown.follow(followerFor(raised));
 }
 
 function followerFor(raised: Raised): Follower {
   return {
-    caughtIn: (file) => (raised.catcher = isOutsideKit(file) ? file : undefined),
+    caughtIn: (file) => (raised.catcher = file || undefined),
     endedWith: (value) => (raised.ending = value),
   };
 }

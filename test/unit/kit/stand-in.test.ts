@@ -89,6 +89,7 @@ const crashes = {
   long_prose:
     '{ const rows = {}; return `With your apiKey ${rows.first.title} was found with your apiKey` + " and with no other apiKey, which is the best match that we have for the city that you have named, or any"; }',
   spread_out: `{ const r = Promise.resolve(); return r./* size */size\n  .toFixed(); }`,
+  clones_input: `structuredClone(params).city`,
   prints: "`${Promise.resolve()} ${{}} ${[1]} ${new Date(0)}`",
   checks_type: `Object.prototype.toString.call({})`,
   commented: `{ // apiKey\n const note = "set apiKey first"; return params.town.trim(); }`,
@@ -233,8 +234,10 @@ test.each([
   expect(last(name).caught).toContainEqual({ message: expect.stringContaining(words), byOwnCode: true, wasTest });
 });
 
-test("no HTTP client that gets its answer seems to have caught a failure", () => {
-  const caught = Object.keys(clients).filter((name) => last(name).caught.some(({ byOwnCode }) => byOwnCode));
+test("no HTTP client that gets its answer seems to have caught a failure, nor does the tap's own work", () => {
+  const caught = [...Object.keys(clients), "clones_input"].filter((name) =>
+    last(name).caught.some(({ byOwnCode }) => byOwnCode),
+  );
   expect(caught).toEqual([]);
 });
 

@@ -46,8 +46,8 @@ packages:
       handlers dispatched: 11
       handlers refused: 7
       handlers unprobed: 2
-      tools dispatched: 2
-      tools refused: 13
+      tools dispatched: 1
+      tools refused: 14
       warning grant-needed: 2
       warning parameter-undeclared: 3
       warning tool-crashed: 1

@@ -24,6 +24,7 @@ type Loss = Pick<LostInput, "names" | "usedIn" | "doubt">;
 export function lostInputOf(
   tool: RegisteredTool | undefined,
   { firstCalls, readsByForm }: ToolUse,
+  lacksSettings: boolean,
 ): LostInput | undefined {
   const { required } = parametersOf(tool?.schema);
   const calls = [...firstCalls.values()];
@@ -35,8 +36,9 @@ export function lostInputOf(
     const unshown = carried.filter((name) => !shownBy(losing).includes(name));
     const unread = readEverything ? [] : unshown.filter((name) => !readsByForm.get(form)?.has(name));
     const isAllUnread = unread.length === carried.length;
+    const mayNeedNone = why.kind === "no-parameters" || lacksSettings;
     const found = [
-      ...others.map((using) => unreadLoss(using, losing, { unread, isAllUnread, required, why })),
+      ...others.map((using) => unreadLoss(using, losing, { unread, isAllUnread, required, mayNeedNone })),
       readLoss(losing, others, unshown, why),
       calls.length === 1 && isAllUnread && losing.verdict === "dispatched"
         ? { names: unread.filter((name) => required.includes(name)), doubt: "one-form" as const }
@@ -60,19 +62,19 @@ function unreadLoss(
     unread,
     isAllUnread,
     required,
-    why,
-  }: { unread: string[]; isAllUnread: boolean; required: string[]; why: Misrouting },
+    mayNeedNone,
+  }: { unread: string[]; isAllUnread: boolean; required: string[]; mayNeedNone: boolean },
 ): Loss | undefined {
   const shown = shownBy(using);
   const names = unread.filter((name) => using.evidence.executions?.[0]?.reads.includes(name) || shown.includes(name));
   const differs = answerIn(losing) !== answerIn(using) || names.some((name) => shown.includes(name));
   const lostNeeded = differs && names.some((name) => required.includes(name) || shown.includes(name));
-  // Two calls that stop alike, as for a missing key, never got as far as their input.
-  if (!lostNeeded && !(isAllUnread && (differs || losing.verdict === "dispatched"))) return undefined;
+  // Two calls that fail alike, as for a missing key, never got as far as their input.
+  if (!lostNeeded && !(isAllUnread && (differs || hasAnswered(losing)))) return undefined;
   return {
     names,
     usedIn: using.evidence.form,
-    doubt: doubtIf({ "either-way": !differs && why.kind === "no-parameters" }),
+    doubt: doubtIf({ "either-way": !differs && mayNeedNone }),
   };
 }
 
@@ -106,7 +108,13 @@ function hasGapFor(name: string, using: JudgedCall, losing: JudgedCall): boolean
     .map((part) => part.trim());
   const answer = answerIn(losing).trim();
   const isAlike = after !== undefined && before + after !== "" && answer.startsWith(before) && answer.endsWith(after);
-  return isAlike && using.verdict === "dispatched" && losing.verdict === "dispatched";
+  return isAlike && hasAnswered(using) && hasAnswered(losing);
+}
+
+/** Its verdict would not do, since its words have a part in that. */
+function hasAnswered({ evidence: { executions, denials, blockedHosts } }: JudgedCall): boolean {
+  const outcome = executions?.[0]?.outcome;
+  return outcome?.kind === "returned" && !outcome.flagsError && denials.length + blockedHosts.length === 0;
 }
 
 /** The arguments whose values are in a call's result or requests. */

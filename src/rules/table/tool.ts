@@ -2,6 +2,7 @@ import { parametersOf } from "../../evidence/parameters.ts";
 import type { RegisteredTool } from "../../evidence/plugin.ts";
 import { factoryOf, registeredTool } from "../../evidence/subject.ts";
 import { isObject } from "../../system/values.ts";
+import { lackedSettings } from "../answer.ts";
 import { contradictionIn } from "../contradiction.ts";
 import { unsharedIn } from "../copies.ts";
 import type { UsedTool } from "../facts.ts";
@@ -24,7 +25,9 @@ export const toolRules = {
     return service !== undefined && missing ? { service, stages: missing.stages } : undefined;
   }),
   "service-not-shared/copies": used.error(({ plugin, name }) => unsharedIn(plugin, "tool", name)),
-  "arguments-ignored/in-form": used.error(({ plugin, name, use }) => lostInputOf(registeredTool(plugin, name), use)),
+  "arguments-ignored/in-form": used.error(({ plugin, name, use }) =>
+    lostInputOf(registeredTool(plugin, name), use, lackedSettings(plugin).length > 0),
+  ),
   "host-crashed/call": used.error(
     ({ use: { lateCrash } }) =>
       lateCrash && { detail: lateCrash.detail, forms: [lateCrash.form], ...doubtOver(lateCrash.denials) },

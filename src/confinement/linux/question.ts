@@ -68,7 +68,9 @@ export class Question {
 
   answer(answer: Answer): void {
     const [value, error, flags] = answer === GO_ON ? [0, 0, 1] : [Math.max(answer, 0), Math.min(answer, 0), 0];
-    call("ioctl", this.#listener, SEND, new Int32Array([...this.#id(), value, 0, error, flags]));
+    const record = new Int32Array([...this.#id(), value, 0, error, flags]);
+    // A signal to the launcher can interrupt this, and the thread would then wait for ever.
+    while (call("ioctl", this.#listener, SEND, record) === -constants.errno.EINTR);
   }
 
   #id(): number[] {

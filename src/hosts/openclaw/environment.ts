@@ -11,6 +11,9 @@ import { SKIP_CHANNELS } from "../../tap/node/events.ts";
 /** Has Node load the tap and the network guard before any of the host. */
 export const PRELOAD_FLAG = `--import=${pathToFileURL(builtFile("tap/node/preload.js")).href}`;
 
+/** For a run that must end by itself. Node 24 can hang as it exits while another thread compiles (nodejs/node#54918). */
+export const SURE_EXIT_FLAGS = ["--no-concurrent-recompilation", "--no-concurrent-sparkplug"];
+
 /** All that an `openclaw` process gets: a scratch home in `folder`, and nothing of the user's but `PATH`. */
 export function scratchEnvironment(host: InstalledRelease, folder: string): Record<string, string> {
   const [home, temporary] = [join(folder, "home"), join(folder, "tmp")];

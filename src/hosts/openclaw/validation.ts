@@ -2,7 +2,7 @@ import { z } from "zod";
 import { runProcess } from "../../system/processes.ts";
 import { jsonIn } from "../../system/values.ts";
 import type { RunContext } from "../session.ts";
-import { needsOfHost } from "./environment.ts";
+import { needsOfHost, SURE_EXIT_FLAGS } from "./environment.ts";
 import type { InstalledRelease } from "./install/release.ts";
 import type { StagedPlugin } from "./plugins/stage.ts";
 
@@ -23,7 +23,7 @@ export async function issuesIfKnown(
   env: Record<string, string>,
   reads: string[] = [],
 ): Promise<ConfigIssue[] | undefined> {
-  const args = [host.script, "config", "validate", "--json"];
+  const args = [...SURE_EXIT_FLAGS, host.script, "config", "validate", "--json"];
   const command = { name: "openclaw config validate", file: host.node, args, cwd: scratch, env };
   const needs = needsOfHost(host);
   const confined = confinement.confine(command, { ...needs, reads: [...needs.reads, ...reads] });

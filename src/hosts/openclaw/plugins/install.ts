@@ -9,12 +9,15 @@ import { type Npm, npmOf } from "../../../installers/npm.ts";
 import type { InstalledRelease } from "../install/release.ts";
 import { TESTED_RELEASES } from "../traits.ts";
 import { entryFor, keepInstall, restoreInstall } from "./install-cache.ts";
-import { runInstaller } from "./installer.ts";
+import { type Installed, runInstaller } from "./installer.ts";
 import { MANIFEST } from "./manifest.ts";
 import { type PluginSource, readPlugin } from "./source.ts";
 
 /** Where in its state folder the host keeps the plugins that it installed through npm. */
 export const NPM_MANIFESTS = `npm/{,projects/*/}node_modules/{,@*/}*/${MANIFEST}`;
+
+/** The shortest time after which the host gives up on npm. */
+const HOST_NPM_LIMIT_MS = 60_000;
 
 /** A folder as it is; a package as `openclaw plugins install` leaves it, since that refuses some that npm would take. */
 export async function installPlugin(
@@ -34,7 +37,11 @@ export async function installPlugin(
     return installedIn(restored, source);
   }
 
-  const result = await runInstaller({ tarball, shownAs }, host, scratch, npm);
+  const install = (): Promise<Installed> => runInstaller({ tarball, shownAs }, host, scratch, npm);
+  const startedAt = Date.now();
+  const first = await install();
+  // The host refuses a package in the same words if npm has only stalled, so a late refusal has to come twice.
+  const result = "refusal" in first && Date.now() - startedAt >= HOST_NPM_LIMIT_MS ? await install() : first;
   if ("refusal" in result) {
     if (!TESTED_RELEASES.includes(host.facts.version)) await assertInstallsControl(host, scratch, npm);
     return { ...source, failure: { kind: "not-installed", detail: result.refusal } };

@@ -8,7 +8,7 @@ import { attempt, count } from "../../../system/values.ts";
 import { PRELOAD_VARIABLE, type PreloadOptions } from "../../../tap/node/events.ts";
 import type { Npm } from "../../../installers/npm.ts";
 import { REGISTRY_TROUBLE, runInstall } from "../../../installers/run.ts";
-import { needsOfHost, PRELOAD_FLAG, scratchEnvironment } from "../environment.ts";
+import { needsOfHost, PRELOAD_FLAG, scratchEnvironment, SURE_EXIT_FLAGS } from "../environment.ts";
 import type { InstalledRelease } from "../install/release.ts";
 
 /** The host's state folder with the plugin in it, or why the host would not install it. */
@@ -48,7 +48,7 @@ export async function runInstaller(
     async () => {
       const flags = await consentFlags(host, mkdtempSync(join(scratch, "help-")));
       const { reads, writes } = needsOfHost(host);
-      const args = [PRELOAD_FLAG, host.script, "plugins", "install", spec, ...flags];
+      const args = [PRELOAD_FLAG, ...SURE_EXIT_FLAGS, host.script, "plugins", "install", spec, ...flags];
       return runInstall(npm, { name, file: host.node, args, cwd: folder, env }, { reads, writes: [folder, ...writes] });
     },
     () => npmProgress(logs),
@@ -66,7 +66,7 @@ export async function consentFlags(host: InstalledRelease, folder: string): Prom
   const help = await runOrFail({
     name: `The help of ${host.facts.label}`,
     file: host.node,
-    args: [host.script, "plugins", "install", "--help"],
+    args: [...SURE_EXIT_FLAGS, host.script, "plugins", "install", "--help"],
     cwd: folder,
     env: scratchEnvironment(host, folder),
   });

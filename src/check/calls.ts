@@ -1,4 +1,5 @@
 import { planCalls } from "../arguments/plan/call-plan.ts";
+import type { PlanContext } from "../arguments/plan/planned-call.ts";
 import { judgeCall } from "../diagnosis/judge-call.ts";
 import type { JudgedCall } from "../rules/facts.ts";
 import { toolNames } from "../evidence/subject.ts";
@@ -8,7 +9,7 @@ import type { Plugin } from "../hosts/plugin.ts";
 import { step } from "../system/progress.ts";
 import { count } from "../system/values.ts";
 import type { Checker } from "./checker.ts";
-import { beside, sizeOf } from "./experiment.ts";
+import { beside, sizeOf } from "./fuller.ts";
 import { type Attempt, followPlans, intoTurns } from "./rounds.ts";
 
 /** Makes the calls that a model would make to some plugins, in each form. `uncallable` gets why a tool had none, by plugin. */
@@ -17,16 +18,25 @@ export async function callPlugins(
   plugins: Plugin[],
   uncallable: Map<string, Map<string, string>>,
 ): Promise<void> {
-  const { resources, forms } = checker.stack;
+  const { resources, forms, facts } = checker.stack;
   const subjects = checker.subjects().filter(({ plugin }) => plugins.some(({ id }) => id === plugin.id));
-  const tools = subjects.flatMap(({ plugin }) => (plugin.failure ? [] : toolNames(plugin)));
+  const tools = subjects.flatMap(({ plugin }) =>
+    plugin.failure ? [] : toolNames(plugin).filter((tool) => checker.isChosen(plugin, tool)),
+  );
   const isSealed = (id: string): boolean =>
     resources.confinement.isSealed && !plugins.some((plugin) => plugin.id === id && plugin.runsElsewhere);
 
   for (const form of forms) {
     const plans = subjects.map((subject) => {
       const { id } = subject.plugin;
-      const context = { workspace: resources.workspace, isSealed: isSealed(id) };
+      const mayOverlap = facts.overlapsTurns === true && !checker.stack.session.servers;
+      const context: PlanContext = {
+        workspace: resources.workspace,
+        isSealed: isSealed(id),
+        isChosen: (tool) => checker.isChosen(subject.plugin, tool),
+        experiments: form === forms[0] && !checker.access ? { mayOverlap } : undefined,
+        note: (tool, experiment) => checker.tallies.of(id, tool).experiments.push(experiment),
+      };
       return planCalls(subject, resources.settings, context, uncallable.get(id) ?? new Map());
     });
     const fullest = new Map<string, CallEvidence>();
@@ -35,14 +45,17 @@ export async function callPlugins(
         agentsFor: ({ plugin, tool }) => checker.access?.callers(plugin, tool),
         isSealed,
         attempt: (attempts) => attemptAll(checker, attempts, form, fullest),
-        count: (call) => (call.evidence.disruption ? undefined : checker.tallies.add(call)),
+        count(call) {
+          if (call.isExperiment) checker.tallies.of(call.plugin ?? "", call.evidence.tool).shown.push(call);
+          else if (!call.evidence.disruption) checker.tallies.add(call);
+        },
       }),
     );
   }
 }
 
 /** `fullest` has each tool's call with the most arguments so far. */
-async function attemptAll(
+export async function attemptAll(
   checker: Checker,
   attempts: Attempt[],
   form: Form,
@@ -54,11 +67,14 @@ async function attemptAll(
     for (const [attempt, evidence] of done) {
       const subject = subjects.find(({ plugin }) => plugin.id === attempt.plugin);
       const earlier = fullest.get(evidence.tool);
-      const call = judgeCall(beside(evidence, earlier), subject);
+      const { label, action, purpose, repeats } = attempt;
+      const isExperiment = purpose === "experiment" || (purpose && evidence.disruption?.kind === "hung") || undefined;
+      const heard = (seen: CallEvidence): JudgedCall => ({ ...judgeCall(seen, subject), label, action, isExperiment });
+      const call = heard(beside(evidence, earlier));
       checker.onAttempt?.(attempt, call, checker.tallies.of(attempt.plugin, attempt.tool));
-      // An experiment only throws light on the call that it repeats.
-      judged.set(attempt, attempt.repeats ? judgeCall(beside(attempt.repeats, evidence), subject) : call);
-      if (attempt.repeats) continue;
+      // A call with more arguments only throws light on the call that it repeats.
+      judged.set(attempt, repeats ? heard(beside(repeats, evidence)) : call);
+      if (repeats || isExperiment) continue;
       if (!earlier || sizeOf(evidence) > sizeOf(earlier)) fullest.set(evidence.tool, evidence);
       // It counts at once, so that the tool is not called again.
       if (evidence.disruption) checker.tallies.add(call);

@@ -22,6 +22,8 @@ import { tryTurn } from "./turn.ts";
 export interface CheckPlan extends BootPlan {
   /** Present if the plugins get made-up settings. */
   madeUpSettings?: { prefersNone: boolean };
+  /** Present if only these tools are called, and no handler. */
+  only?: string[];
 }
 
 /** Where agents differ in the tools that they get. */
@@ -45,6 +47,7 @@ export class Checker {
   access: AgentAccess | undefined;
   /** Told of every attempt at a call, with the tally that its tool has on the settings being tried. */
   onAttempt: ((attempt: Attempt, judged: JudgedCall, tally: Tally) => void) | undefined;
+  readonly only: CheckPlan["only"];
   readonly tallies = new Tallies();
   readonly #trials: SettingsTrials<Found> | undefined;
   /** What a session that is gone, or an earlier trial, showed of a plugin whose calls are done. */
@@ -59,11 +62,12 @@ export class Checker {
     const { resources } = given;
     const trials = given.madeUpSettings && new SettingsTrials<Found>(resources, given.madeUpSettings);
     const plugins = given.plugins.map((source) => trials?.begin(source) ?? source);
-    return new Checker(await Driver.start({ ...given, plugins }), trials);
+    return new Checker(await Driver.start({ ...given, plugins }), trials, given.only);
   }
 
-  private constructor(stack: Driver, trials: SettingsTrials<Found> | undefined) {
+  private constructor(stack: Driver, trials: SettingsTrials<Found> | undefined, only: CheckPlan["only"]) {
     this.stack = stack;
+    this.only = only;
     this.#trials = trials;
   }
 
@@ -78,6 +82,10 @@ export class Checker {
     return inOrderOf(plugins, [...present, ...absent])
       .filter(({ plugin }) => plugins.some(({ id }) => id === plugin.id))
       .map((subject) => ({ ...subject, plugin: this.access?.review(subject.plugin) ?? asSettled(subject.plugin) }));
+  }
+
+  isChosen({ server }: PluginEvidence, tool: string): boolean {
+    return this.only?.some((name) => name === tool || name === server?.ownNames[tool]) ?? true;
   }
 
   /** The plugins in the session whose tools are still to be called. */
@@ -97,7 +105,19 @@ export class Checker {
   /** `undispatched` is "ignored" where no tool was meant to be called, and only drift is judged. */
   report(undispatched: "hint" | "ignored" = "hint"): RunReport {
     const run = reportRun(this.stack, this.subjects(), this.tallies, (id) => this.rulesFor(id, undispatched));
-    return { ...run, forms: this.stack.forms };
+    const { plan, resources, forms } = this.stack;
+    const isDescribed = resources.operations.length > 0;
+    const calls = run.plugins.flatMap(({ id }) =>
+      [...this.tallies.ofPlugin(id).values()].flatMap(({ shown }) => shown),
+    );
+    const isUnused = isDescribed && !calls.some(({ evidence }) => evidence.requests.some(({ misfits }) => misfits));
+    const unused =
+      isUnused && undispatched === "hint" ? ["No request was for an API that the OpenAPI files describe."] : [];
+    const [caveats, unchecked] = [run.caveats, run.unchecked].map((each) =>
+      unused[0] ? [...(each ?? []), ...unused] : each,
+    );
+    const answeredBy = !plan.madeUpCalls?.standIn ? "no stand-in" : isDescribed ? "OpenAPI" : undefined;
+    return { ...run, forms, answeredBy, caveats, unchecked };
   }
 
   rulesFor(plugin: string, undispatched: "hint" | "ignored"): Rules {

@@ -8,6 +8,6 @@ export function callEveryTool(checker: Checker): Promise<void> {
     const pending = checker.pending();
     for (const { id } of pending) checker.uncallable.set(id, new Map());
     if (pending.length > 0) await callPlugins(checker, pending, checker.uncallable);
-    await runHandlers(checker);
+    if (!checker.only) await runHandlers(checker);
   });
 }

@@ -1,5 +1,6 @@
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
+import { runBuild } from "../engine/build.ts";
 import { byHost, type HostPlugins, pluginsOfSettings } from "../hosts/choice.ts";
 import type { Host } from "../hosts/host.ts";
 import { findSettingsFile, type Settings } from "../settings/load.ts";
@@ -16,6 +17,7 @@ export interface HostChoice {
 
 /** The plugins that were named, else those of the settings. With a `choice`, the settings' other plugins are left out. */
 export async function findPlugins(names: string[], settings: Settings, choice?: HostChoice): Promise<HostPlugins[]> {
+  await runBuild(settings);
   const { root } = settings;
   const isNamed = names.length > 0;
   const ofSettings = isNamed ? [] : pluginsOfSettings(settings, choice?.host);

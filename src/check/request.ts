@@ -25,6 +25,10 @@ export interface CheckRequest {
   /** Whether settings are made up, and the stand-in answers. */
   standIn: boolean;
   strict?: boolean;
+  /** Present if only these tools are called. */
+  only?: string[];
+  /** Each plugin's calls run one after the other, as a snapshot needs. */
+  inOrder?: boolean;
   /** An MCP server's tools are called even if they are not marked read-only. */
   allowWrites?: boolean;
   /** The MCP servers that the plugins bring are checked too. */
@@ -82,7 +86,8 @@ export async function startChecker(request: CheckRequest): Promise<Checker> {
       plugins: [...installed, ...(await installAll(release, besideOthers(brought, installed), resources))],
       forms: chooseForms(release.facts, request.forms),
       setup: installation && operatorSetup(installation, resources),
-      madeUpCalls: { standIn, allowWrites },
+      madeUpCalls: { standIn, allowWrites, inOrder: request.inOrder },
+      only: request.only,
       // Of an installation, the question is what its own settings give.
       madeUpSettings: standIn && !installation ? { prefersNone: strict } : undefined,
     });

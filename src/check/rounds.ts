@@ -2,7 +2,7 @@ import { isError } from "../rules/finding.ts";
 import type { JudgedCall } from "../rules/facts.ts";
 import type { CallPlan, PlannedCall } from "../arguments/plan/planned-call.ts";
 import type { CallEvidence } from "../evidence/call.ts";
-import { fullerArguments } from "./experiment.ts";
+import { fullerArguments } from "./fuller.ts";
 
 /** A planned call as one agent makes it, once. */
 export interface Attempt extends PlannedCall {
@@ -10,9 +10,9 @@ export interface Attempt extends PlannedCall {
   withOtherAnswers?: boolean;
   /** A hook's request for approval is granted. */
   approved?: boolean;
-  /** It gets a turn of its own, to show whose a denial was. */
+  /** It gets a turn of its own, to show whose a denial was, or that its result is cut even then. */
   alone?: boolean;
-  /** It is an experiment: this call again, with more arguments. */
+  /** It is this call again, with more arguments. */
   repeats?: CallEvidence;
 }
 
@@ -69,6 +69,7 @@ async function makeCalls(
       if (
         !earlier ||
         attempt.repeats ||
+        (isCut(earlier) && rank(judged) === rank(earlier)) ||
         (earlier.evidence.sharesDenials && (judged.evidence.denials.length > 0 || rank(judged) === rank(earlier))) ||
         rank(judged) > rank(earlier) ||
         (judged.verdict === "dispatched" && earlier.verdict === "dispatched")
@@ -92,9 +93,11 @@ function nextAttempt(attempt: Attempt, judged: JudgedCall, caller: Caller): Atte
   const { verdict, evidence } = judged;
   if (attempt.repeats) return undefined;
   if (evidence.wasCutOff) return { ...attempt };
-  if (evidence.sharesDenials && !attempt.alone) return { ...attempt, alone: true };
+  if ((evidence.sharesDenials || isCut(judged)) && !attempt.alone && !judged.isExperiment)
+    return { ...attempt, alone: true };
   if (evidence.approval === "denied")
     return !attempt.approved && caller.isSealed(attempt.plugin) ? { ...attempt, approved: true } : undefined;
+  if (judged.isExperiment) return undefined;
   // A name that no schema describes may be a switch that does harm.
   const args = caller.isSealed(attempt.plugin) ? fullerArguments(judged) : undefined;
   if (args) return { ...attempt, args, repeats: evidence };
@@ -103,6 +106,11 @@ function nextAttempt(attempt: Attempt, judged: JudgedCall, caller: Caller): Atte
   // A call that has reached a real service as well must not repeat what it did there.
   const isHarmless = evidence.requests.every(({ standInAnswer }) => standInAnswer) && evidence.denials.length === 0;
   return isWorthIt && isHarmless ? { ...attempt, withOtherAnswers: true } : undefined;
+}
+
+/** A host may cut results to fit them all into one turn. */
+function isCut({ findings }: JudgedCall): boolean {
+  return findings.some(({ code }) => code === "result-cut");
 }
 
 /** A fault stands, whatever another attempt shows. */
@@ -123,6 +131,7 @@ export function intoTurns<Call extends Attempt>(calls: Call[], most = turnSizeFo
     const turn = turns.find(
       (each) =>
         each.length < most &&
+        Boolean(each[0]?.alongside) === Boolean(call.alongside) &&
         each.every(({ tool, agent, alone }) => tool !== call.tool && agent === call.agent && !alone && !call.alone),
     );
     if (turn) turn.push(call);

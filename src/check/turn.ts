@@ -20,11 +20,14 @@ export async function tryTurn(
   const rules = {
     otherAnswers: toolsWith("withOtherAnswers"),
     approved: toolsWith("approved"),
+    failing: Object.fromEntries(attempts.flatMap(({ tool, failsOn }) => (failsOn ? [[tool, failsOn]] : []))),
+    overlaps: attempts.some(({ alongside }) => alongside),
   };
+  const alongside = rules.overlaps ? attempts.map(({ tool, alongside: args }) => ({ tool, args })) : undefined;
   const calls = attempts.map(({ tool, args }) => ({ tool, args }));
   for (const { files = {} } of attempts) writeFiles(resources, files);
   try {
-    return await stack.runTurn({ form, calls, agent: attempts[0]?.agent, rules });
+    return await stack.runTurn({ form, calls, alongside, agent: attempts[0]?.agent, rules });
   } catch (error) {
     const end = await endOfSession(session, true);
     if (end?.culprit) return { calls: [], end };

@@ -16,6 +16,9 @@ export interface CheckFlags extends OutputFlags {
   openclawConfig?: string;
   forms?: FormChoice;
   baseline?: string;
+  updateSnapshot?: boolean;
+  openapi?: string[];
+  tool?: string[];
   timeout?: number;
   strict?: boolean;
   watch?: boolean;
@@ -59,6 +62,10 @@ export function readCheckFlags(names: string[], typed: TypedCheckFlags): CheckFl
     throw new UsageError(`--watch follows the folders of plugins that you edit, so leave out ${ofServers}.`);
   if (ofServers && flags.openclawConfig !== undefined)
     throw new UsageError(`--openclaw-config checks the servers of that installation, so leave out ${ofServers}.`);
+  const partial =
+    (flags.watch && "--watch") ?? (flags.tool && "--tool") ?? (flags.openclawConfig && "--openclaw-config");
+  if (flags.updateSnapshot && partial)
+    throw new UsageError(`--update-snapshot runs all tools of your own plugins afresh, so leave out ${partial}.`);
   if (flags.watch) assertWatchable(names, flags);
   if (flags.openclawConfig !== undefined && names.length > 0)
     throw new UsageError(

@@ -1,35 +1,75 @@
-import { redactRecord } from "../evidence/secrets.ts";
+import { resolve } from "node:path";
+import { redactRecord, redactText, redactValue } from "../evidence/secrets.ts";
 import { defaultHost } from "../hosts/index.ts";
+import type { Installation } from "../hosts/installation.ts";
 import { applyBaseline } from "../report/baseline.ts";
 import { buildReport } from "../report/build.ts";
 import { placeInGit } from "../report/commit.ts";
-import type { Report, RunReport } from "../report/schema.ts";
+import { narrowedTo } from "../report/lookup.ts";
+import type { RunReport } from "../report/schema.ts";
+import { applySnapshot } from "../report/snapshot/compare.ts";
+import { readSnapshot, type Snapshot } from "../report/snapshot/file.ts";
+import { listed } from "../report/text.ts";
+import type { Settings } from "../settings/load.ts";
 import { exitStatus, KitError, UsageError } from "../system/errors.ts";
+import { expandHome } from "../system/paths.ts";
+import { quoted, unique } from "../system/values.ts";
 import { takeBaseline } from "./baseline.ts";
 import type { CheckFlags } from "./check-flags.ts";
-import { checkInstallation, checkPlugins } from "../check/request.ts";
+import { checkInstallation, checkPlugins, type CheckRequest } from "../check/request.ts";
 import { requestsOf } from "./check-requests.ts";
 import { beginReport, publish, reportFolder, settingsOfCommand } from "./output.ts";
-import { watch } from "./watch.ts";
+import { updateSnapshot } from "./snapshot.ts";
+import { type Conclude, watch } from "./watch.ts";
 
 export async function check(names: string[], flags: CheckFlags): Promise<number> {
-  const loaded = await settingsOfCommand(process.cwd());
-  const settings = { ...loaded, timeoutSeconds: flags.timeout ?? loaded.timeoutSeconds };
+  const settings = await settingsUnder(flags);
   const folder = reportFolder(flags, settings);
   const baseline = flags.baseline === undefined ? undefined : takeBaseline(flags.baseline, folder);
   const installation =
     flags.openclawConfig === undefined
       ? undefined
       : await defaultHost.readInstallation?.(flags.openclawConfig, settings.secrets);
-  const requests = await requestsOf(names, flags, settings, installation);
+  const stored = installation ? undefined : readSnapshot(settings.root, flags.updateSnapshot);
+  const inOrder = stored !== undefined || flags.updateSnapshot;
+  const requests = (await requestsOf(names, flags, settings, installation)).map((each) => ({
+    ...each,
+    inOrder,
+    only: flags.tool,
+  }));
 
-  const { strict } = flags;
-  const conclude = (runs: RunReport[], problems: string[]): Report => {
-    const complete = problems.length === 0;
-    const report = buildReport(runs, { command: "check", strict, complete, problems, ...placeInGit(settings.root) });
-    // A baseline may be older than a secret, or than the rule that finds it.
-    const [shown, known] = redactRecord([report, baseline] as const, settings.secrets);
-    return known ? applyBaseline(shown, known, { strict }) : shown;
+  const isWhole = !(
+    names[0] ??
+    flags.mcp ??
+    flags.mcpConfig ??
+    flags.builtin ??
+    flags.tool ??
+    flags.openclaw ??
+    flags.gptme
+  );
+  const conclude: Conclude = (runs, problems, isWarm = false) => {
+    const { strict, tool: only } = flags;
+    const { root, secrets } = settings;
+    // What is stored may be older than a secret, or than the rule that finds it.
+    const [shown, known] = redactRecord([runs.map((run) => narrowedTo(only, run)), baseline] as const, secrets);
+    // A round of --watch sees a snapshot that was written meanwhile.
+    const snapshot = stored && !flags.updateSnapshot && (isWarm ? readSnapshot(root) : stored);
+    const how = {
+      root,
+      isWhole: isWhole && !flags.watch,
+      isNarrowed: only !== undefined,
+      isWarm,
+      allowsAdditions: known !== undefined,
+    };
+    const compared =
+      snapshot && problems.length === 0
+        ? applySnapshot(shown, redactValue(snapshot, (text) => redactText(text, secrets)) as Snapshot, how)
+        : shown;
+    const context = { command: "check", strict, complete: problems.length === 0 && !only, ...placeInGit(root) };
+    const report = buildReport(compared, { ...context, problems: redactRecord(problems, secrets) });
+    return known
+      ? applyBaseline(report, { ...known, runs: known.runs.map((run) => narrowedTo(only, run)) }, { strict })
+      : report;
   };
   if (flags.watch && requests[0]) {
     if (requests.length > 1) throw new UsageError("--watch keeps one host running, so name the plugins of one.");
@@ -40,8 +80,28 @@ export async function check(names: string[], flags: CheckFlags): Promise<number>
   }
 
   const runs: RunReport[] = [];
-  const problems: string[] = [];
   beginReport(folder, runs);
+  const problems = await runAll(requests, installation, runs);
+  assertFound(problems.length === 0 ? flags.tool : [], runs);
+  if (flags.updateSnapshot && problems.length === 0) await updateSnapshot(requests, runs, isWhole);
+  const report = conclude(runs, problems);
+  const status = publish(report, folder, flags);
+  return report.problems?.length ? exitStatus.kit : status;
+}
+
+export async function settingsUnder({ timeout, openapi }: Pick<CheckFlags, "timeout" | "openapi">): Promise<Settings> {
+  const loaded = await settingsOfCommand(process.cwd());
+  const files = openapi?.map((file) => resolve(expandHome(file))) ?? loaded.openapi;
+  return { ...loaded, timeoutSeconds: timeout ?? loaded.timeoutSeconds, openapi: files };
+}
+
+/** Adds each run to `runs` as it ends, and gives the problems. */
+async function runAll(
+  requests: CheckRequest[],
+  installation: Installation | undefined,
+  runs: RunReport[],
+): Promise<string[]> {
+  const problems: string[] = [];
   for (const request of requests) {
     try {
       runs.push(await (installation ? checkInstallation(request, installation) : checkPlugins(request)));
@@ -52,7 +112,12 @@ export async function check(names: string[], flags: CheckFlags): Promise<number>
       runs.push({ host: { name, version }, checked: false, plugins: [] });
     }
   }
-  const report = conclude(runs, problems);
-  const status = publish(report, folder, flags);
-  return report.problems?.length ? exitStatus.kit : status;
+  return problems;
+}
+
+function assertFound(names: string[] = [], runs: RunReport[]): void {
+  const unknown = names.filter((name) => runs.every((run) => narrowedTo([name], run).plugins.length === 0));
+  const known = runs.flatMap(({ plugins }) => plugins.flatMap(({ tools }) => tools.map(({ name }) => name)));
+  if (unknown.length > 0)
+    throw new UsageError(`--tool names ${quoted(unknown)}, but the tools are: ${listed(unique(known), 100)}.`);
 }

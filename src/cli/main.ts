@@ -5,6 +5,7 @@ import { UNCONFINED_VARIABLE } from "../confinement/policy.ts";
 import { exitStatus, exitStatusOf, KitError, messageOf, UsageError } from "../system/errors.ts";
 import { packageFacts } from "../system/package.ts";
 import { assertCanStartHosts } from "../system/platform.ts";
+import type { CallFlags } from "./call.ts";
 import type { TypedCheckFlags } from "./check-flags.ts";
 import type { DriftFlags } from "./drift.ts";
 import type { InitFlags } from "./init.ts";
@@ -13,6 +14,7 @@ import type { OutputFlags } from "./output.ts";
 
 const PLUGINS = "folders, tarballs or npm specs (default: those in the settings, else this folder or its workspaces)";
 const RELEASE = "a version, a tag or an installed folder (default: OPENCLAW_VERSION, else the newest tested)";
+const OPENAPI = "hold requests against this OpenAPI file, and answer them from it; repeat it for more";
 
 let chosen: Command | undefined;
 
@@ -56,7 +58,10 @@ program
   .option("--mcp-config <file>", "check every server in a file with mcpServers")
   .option("--allow-writes", "also call an MCP server's tools that are not marked read-only")
   .option("--openclaw-config <file>", "check this installation's plugins, and show which tools each agent can call")
-  .option("--baseline <report>", "fail only on what is worse than in this report.json")
+  .option("--update-snapshot", "write dispatch-probe.snapshot.json, with which every later check here compares")
+  .option("--baseline <report>", "fail only on what is worse than in this report.json, or breaks callers")
+  .option("--openapi <file>", OPENAPI, repeated)
+  .option("--tool <name>", "call only this tool; repeat it for more", repeated)
   .option("--timeout <seconds>", "how long one call may take (default: 30)")
   .option("--strict", "also fail on tools that were refused, not probed, or proven only against the stand-in")
   .option("--no-stand-in", "make up no settings, and refuse requests in place of answering them")
@@ -67,6 +72,7 @@ program
     "after",
     examples(
       "check",
+      "check --update-snapshot",
       "check --watch",
       "check my-plugin-1.0.0.tgz @acme/openclaw-crm@2",
       "check --openclaw 2026.8.2 --openclaw latest",
@@ -80,6 +86,20 @@ program
     const flags = (await import("./check-flags.ts")).readCheckFlags(plugins, typed);
     exit(await (await import("./check.ts")).check(plugins, flags));
   });
+
+program
+  .command("call")
+  .description("make one call and show it in full, on the gateway of a check --watch in this folder if there is one")
+  .argument("[tool]", "default: list the tools")
+  .argument("[json]", "its arguments (default: made up)")
+  .option("--plugin <folder>", "the plugin that has the tool (default: as for check)", repeated)
+  .option("--mcp <server>", "the command line or URL of the MCP server that has it", repeated)
+  .option("--openapi <file>", OPENAPI, repeated)
+  .option("--json", "print the call as JSON")
+  .addHelpText("after", examples("call", `call forecast '{"city":"Oslo"}'`))
+  .action(async (tool: string | undefined, json: string | undefined, flags: CallFlags) =>
+    exit(await (await import("./call.ts")).call(tool, json, flags)),
+  );
 
 program
   .command("drift")
@@ -158,7 +178,7 @@ try {
 }
 
 async function retireReportOf(command: Command): Promise<void> {
-  if (command.name() === "fake-ollama") return;
+  if (["fake-ollama", "call"].includes(command.name())) return;
   const { retireOldReport } = await import("./old-report.ts");
   retireOldReport(command.name(), command.opts(), process.argv.slice(3));
 }

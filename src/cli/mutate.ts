@@ -1,5 +1,6 @@
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import { runBuild } from "../engine/build.ts";
 import { redactRecord } from "../evidence/secrets.ts";
 import { defaultHost } from "../hosts/index.ts";
 import { runMutants } from "../mutation/run.ts";
@@ -37,6 +38,7 @@ async function onOneStack(configFile: string, settings: Settings, only: string[]
     const project = { configFile, scratch: scratch.path };
     // The control tool proves each boot and change, and a gateway that drops later can void a trial but never make a catch.
     const stability = { ...settings.stability, windowSeconds: 0 };
+    await runBuild(settings);
     const plan = planSuite({ ...settings, stability }, await readSuite(project));
     const [suite] = await startSuites({ ...plan, hosts: plan.hosts.filter(({ host }) => host === defaultHost) });
     if (!suite) throw new UsageError(`mutate is for plugins of ${defaultHost.kind.label}, and the settings find none.`);

@@ -5,10 +5,15 @@ import { WatchedFiles } from "../check/watch/watched-files.ts";
 import type { Report, RunReport } from "../report/schema.ts";
 import { printable } from "../report/text.ts";
 import { writeReport } from "../report/write.ts";
+import type { Settings } from "../settings/load.ts";
 import { exitStatus, KitError, UsageError } from "../system/errors.ts";
 import { say } from "../system/progress.ts";
 import type { CheckRequest } from "../check/request.ts";
 import { describe, exitOnSignal, type OutputFlags, print, writeUnfinished } from "./output.ts";
+import { serveCalls } from "./watch-socket.ts";
+
+/** `isWarm`: the plugins have been called before, and may have kept something. */
+export type Conclude = (runs: RunReport[], problems: string[], isWarm?: boolean) => Report;
 
 const FILES_NAMED = 3;
 
@@ -17,7 +22,7 @@ export async function watch(
   request: CheckRequest,
   folder: string,
   { json }: OutputFlags,
-  conclude: (runs: RunReport[], problems: string[]) => Report,
+  conclude: Conclude,
 ): Promise<never> {
   const { host, settings, plugins } = request;
   const clash = clashAmong(plugins);
@@ -37,10 +42,18 @@ export async function watch(
   // Nobody reads on, as after `| head`.
   process.stdout.once("error", () => process.exit(exitStatus.kit));
 
+  // A call waits for the round that is under way, so that it never meets old code.
+  const waiting: (() => Promise<void>)[] = [];
+  await serveCalls(
+    (order) =>
+      new Promise((resolve) => waiting.push(() => watcher.call(order).then(resolve, () => resolve(undefined)))),
+  );
+  const isDue = (): boolean => !isCurrent || watcher.hasCrashed();
+
   try {
-    for (;;) {
-      const outcome = await round(watcher, files);
-      const report = outcome && conclude(outcome.runs, [...outcome.problems, ...settingsProblems(files)]);
+    for (let isWarm = false; ; isWarm = true) {
+      const outcome = await round(watcher, files, isWarm ? settings : undefined);
+      const report = outcome && conclude(outcome.runs, [...outcome.problems, ...settingsProblems(files)], isWarm);
       // Nothing is awaited between this look at the files and the verdict.
       if (report && files.changes().length === 0) {
         writeReport(folder, report);
@@ -49,7 +62,9 @@ export async function watch(
         say("Watching for changes. Ctrl-C ends it.");
         watcher.prepare();
       }
-      const changed = await files.nextChanges(() => !isCurrent || watcher.hasCrashed());
+      let changed: string[];
+      while ((changed = await files.nextChanges(() => isDue() || waiting.length > 0)).length === 0 && !isDue())
+        await waiting.shift()?.();
       const news = changed.length > 0 ? `${nameFiles(changed)} changed.` : "The last verdict no longer holds.";
       isCurrent = false;
       writeUnfinished(folder, [], `${news} The new check has not finished.`);
@@ -65,9 +80,12 @@ export async function watch(
 async function round(
   watcher: Watcher,
   files: WatchedFiles,
+  toBuild: Settings | undefined,
 ): Promise<{ runs: RunReport[]; problems: string[] } | undefined> {
   const isOvertaken = (): boolean => files.changes().length > 0;
   try {
+    // What a build that fails has written is no new change.
+    if (toBuild) await files.build(toBuild).finally(() => files.read());
     const run = await watcher.check(files.read(), isOvertaken);
     return run && { runs: [run], problems: [] };
   } catch (error) {

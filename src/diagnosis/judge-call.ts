@@ -7,6 +7,7 @@ import { crashOfCall } from "../rules/crashes.ts";
 import type { JudgedCall, RanCall } from "../rules/facts.ts";
 import { type Finding, isError, type Stages, verdictOf } from "../rules/finding.ts";
 import { callRules, disruptionRules, unrunCallRules } from "../rules/table/call.ts";
+import { requestRules } from "../rules/table/request.ts";
 import { quoted } from "../system/values.ts";
 import { describeAbsence, describeRefusal, describeUnrun } from "../wording/notes.ts";
 import { checkRegistration, find, gravest } from "./find.ts";
@@ -40,7 +41,7 @@ export function judgeCall(call: CallEvidence, subject: Subject | undefined): Jud
       call.model.result !== undefined &&
       call.reply !== undefined &&
       !call.disruption &&
-      !findings.some((found) => found.code === "bad-result" && isError(found)),
+      !findings.some((found) => ["bad-result", "tool-crashed"].includes(found.code) && isError(found)),
   };
   const isConfirmed = Boolean(stages.offered && stages.audited && stages.delivered);
   const witnessesDisagree = (hasSucceeded && !isConfirmed && !findings.some(isError)) || undefined;
@@ -72,7 +73,9 @@ function ranCall(call: CallEvidence, subject: Subject): RanCall {
 
 function hearRun(ran: RanCall, subject: Subject): Hearing {
   const { call, answer } = ran;
-  const findings = gravest(find(call.disruption ? disruptionRules : callRules, ran, subject, { tool: call.tool }));
+  const findings = gravest(
+    find(call.disruption ? disruptionRules : { ...callRules, ...requestRules }, ran, subject, { tool: call.tool }),
+  );
   // A probe asserts the effect itself, so a connection that its tool did without, as for telemetry, does not count.
   const wasStopped = denialsOf(call.sharesDenials ? { ...call, denials: [] } : call).some(
     ({ act }) => call.invented || act !== "connect",

@@ -7,6 +7,7 @@ import type { Account, HandlerAccount, ToolAccount } from "../rules/account.ts";
 import { type Finding, isError, type Stages } from "../rules/finding.ts";
 import { unreadParameters } from "../rules/parameters.ts";
 import { hidingsOf, isWithheld } from "../rules/reach.ts";
+import { experimentRules } from "../rules/table/experiment.ts";
 import { hostErrorRules } from "../rules/table/handler.ts";
 import { probeRules, proofRules } from "../rules/table/suite.ts";
 import { parameterRules, schemaRules, toolRules } from "../rules/table/tool.ts";
@@ -144,8 +145,11 @@ function faultsOf(
   const overAll = find(toolRules, facts, subject, { tool: name });
   const isUnshared = overAll.some((found) => found.code === "service-not-shared" && isError(found));
   const ofCalls = [...use.findings.values()].filter(({ code }) => !isUnshared || !SYMPTOMS.has(code));
-  for (const found of hasFailed(plugin) ? [] : [...ofCalls, ...overAll, ...probes]) {
-    if (!faults.some((other) => other.code === found.code && (isError(other) || !isError(found)))) faults.push(found);
+  const tried = use.experiments.flatMap((each) => find(experimentRules, each, subject, { tool: name }));
+  for (const found of hasFailed(plugin) ? [] : [...ofCalls, ...overAll, ...probes, ...tried]) {
+    const isAnotherAction = (other: Finding): boolean => ofCalls.includes(other) && ofCalls.includes(found);
+    const covers = (other: Finding): boolean => other.code === found.code && (isError(other) || !isError(found));
+    if (!faults.some((other) => covers(other) && !isAnotherAction(other))) faults.push(found);
   }
   if (!registered) return faults;
   // A schema that never reaches a provider, and parameters of a tool that is broken anyway, would only be noise.

@@ -3,12 +3,15 @@ import type { Proof } from "../evidence/proof.ts";
 import type { Reach } from "../evidence/reach.ts";
 import { hostsWantedBy } from "../evidence/wanted-hosts.ts";
 import type { Outcome } from "../rules/account.ts";
-import type { FailedHandlerProbe, FailedProbe, JudgedCall, ToolUse } from "../rules/facts.ts";
+import type { Experiment, FailedHandlerProbe, FailedProbe, JudgedCall, ToolUse } from "../rules/facts.ts";
 import { type Finding, isError } from "../rules/finding.ts";
 import { quoted, unique } from "../system/values.ts";
+import { inAction } from "../wording/format.ts";
 import { distinctRequests, shownRequests } from "./requests.ts";
 
-/** All that a run observed of one tool, in memory that does not grow with the number of its calls. */
+const MAX_SHOWN = 200;
+
+/** All that a run observed of one tool, in memory that is bounded however many calls it gets. */
 export class Tally implements ToolUse {
   calls = 0;
   invented = false;
@@ -35,6 +38,9 @@ export class Tally implements ToolUse {
   readonly outcomes = new Map<string, Outcome>();
   /** The first call of each verdict in each form. */
   readonly samples = new Map<string, JudgedCall>();
+  /** Its first calls, experiments too, and every sample. */
+  readonly shown: JudgedCall[] = [];
+  readonly experiments: Experiment[] = [];
   readonly firstCalls = new Map<Form, JudgedCall>();
   readonly readsByForm = new Map<Form, Set<string>>();
 
@@ -64,6 +70,7 @@ export class Tally implements ToolUse {
     this.#keepFaults(call);
     keepFirst(this.outcomes, `${form} ${verdict} ${standIn}`, { form, verdict, standIn, note });
     keepFirst(this.samples, `${form} ${verdict}`, call);
+    if (this.shown.length < MAX_SHOWN || this.samples.get(`${form} ${verdict}`) === call) this.shown.push(call);
   }
 
   /** A call whose test has no outcome that counts. It earns the tool nothing, but what went wrong in it stands. */
@@ -76,16 +83,19 @@ export class Tally implements ToolUse {
     return this.lateCrash !== undefined || this.findings.has("host-crashed");
   }
 
-  #keepFaults({ findings, witnessesDisagree, stages, evidence }: JudgedCall): void {
+  #keepFaults({ findings, witnessesDisagree, stages, evidence, action }: JudgedCall): void {
     if (witnessesDisagree) {
       const unconfirmed = (["offered", "audited", "delivered"] as const).filter((stage) => !stages[stage]);
       this.disagreement ??= `It ran in ${evidence.form}, but the call is not seen as ${unconfirmed.join(" or ")}.`;
     }
     for (const found of findings) {
-      const earlier = this.findings.get(found.code);
+      const first = this.findings.get(found.code);
+      const isAnother = first && isError(first) && isError(found) && first.args?.action !== action;
+      const key = isAnother && !first.message.endsWith(found.message) ? `${found.code} ${action}` : found.code;
+      const earlier = this.findings.get(key);
       if (earlier?.severity === found.severity)
-        this.findings.set(found.code, { ...earlier, forms: unique([earlier.forms ?? [], found.forms ?? []].flat()) });
-      else if (!earlier || isError(found)) this.findings.set(found.code, found);
+        this.findings.set(key, { ...earlier, forms: unique([earlier.forms ?? [], found.forms ?? []].flat()) });
+      else if (!earlier || isError(found)) this.findings.set(key, action ? inAction(found, action) : found);
     }
   }
 }

@@ -1,4 +1,5 @@
 import type { Rules } from "../diagnosis/observed.ts";
+import type { Plugin } from "../hosts/plugin.ts";
 import { excused } from "../rules/absence.ts";
 import { judgeCall } from "../diagnosis/judge-call.ts";
 import type { JudgedCall } from "../rules/facts.ts";
@@ -33,7 +34,7 @@ export function judgeAgainst(subjects: Subject[], call: CallEvidence): JudgedCal
 }
 
 export function reportRun(
-  stack: Stack,
+  stack: Stack & { plugins: Plugin[] },
   subjects: Subject[],
   tallies: Tallies,
   rulesFor: (pluginId: string) => Rules,
@@ -47,14 +48,23 @@ export function reportRun(
     resources.secrets,
     subjects.map(({ plugin }) => plugin),
   );
-  const caveats = [...(session.caveats?.() ?? []), ...(isOwned ? resources.confinement.caveats() : [])];
+  const unchecked = isOwned ? stack.plugins.flatMap(staleBuildOf) : [];
+  const caveats = [...unchecked, ...(session.caveats?.() ?? []), ...(isOwned ? resources.confinement.caveats() : [])];
   return redact(stack, {
     host: { name, version },
     driftChecked: isOwned,
     confinement: isOwned ? resources.confinement.enforcement : undefined,
     plugins,
     caveats: caveats.length > 0 ? caveats : undefined,
+    unchecked: unchecked.length > 0 ? unchecked : undefined,
   });
+}
+
+function staleBuildOf({ id, tarball, built }: Plugin): string[] {
+  if (tarball || !built?.changedSource) return [];
+  return [
+    `The build of ${id} is stale: ${built.changedSource} has changed since ${built.entry} was built, so the old code was run. Build it, or add  build: "npm run build"  to the settings.`,
+  ];
 }
 
 export function redact<Data>({ resources }: Stack, data: Data): Data {

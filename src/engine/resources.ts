@@ -1,6 +1,8 @@
 import { randomBytes } from "node:crypto";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { readDescription } from "../api/description.ts";
+import { type Operation, operationsOf } from "../api/operations.ts";
 import { Confinement } from "../confinement/index.ts";
 import type { Host } from "../hosts/host.ts";
 import type { RunContext } from "../hosts/session.ts";
@@ -11,6 +13,7 @@ import { connectModel, type ModelClient } from "../model/client.ts";
 import type { RunningStack } from "../settings/attachment.ts";
 import type { Settings } from "../settings/load.ts";
 import type { PluginConfig } from "../settings/schema.ts";
+import { writeWhole } from "../system/files.ts";
 import { ownNewFolder } from "../system/ownership.ts";
 import { addRun } from "./secrets.ts";
 import { type Services, startServices } from "./services.ts";
@@ -20,6 +23,8 @@ export interface Resources extends RunContext {
   host: Host;
   model: ModelClient;
   services: Services;
+  /** Those of all the APIs' descriptions. */
+  operations: Operation[];
   /** Counts from 1. */
   nextTurn(): number;
   stop(): Promise<void>;
@@ -41,6 +46,7 @@ export async function startResources(
     for (const part of started.splice(0)) await part.stop();
   };
 
+  const apis = await Promise.all(settings.openapi.map((name) => readDescription(settings.root, name)));
   try {
     const scratch = ownNewFolder(join(tmpdir(), "dispatch-probe-"));
     keep({ stop: () => scratch.discard() });
@@ -57,6 +63,8 @@ export async function startResources(
 
     const workspace = running?.workspace ?? join(scratch.path, "workspace");
     const pluginConfig = pluginConfigOf(settings, services, workspace);
+    const apisFile = apis.length > 0 ? join(scratch.path, "apis.json") : undefined;
+    if (apisFile) writeWhole(apisFile, JSON.stringify(apis));
     let turns = 0;
     const resources: Resources = {
       host,
@@ -69,6 +77,8 @@ export async function startResources(
       model: connectModel(modelUrl),
       modelUrl,
       services,
+      operations: apis.flatMap(operationsOf),
+      apisFile,
       pluginConfig,
       secrets: settings.secrets,
       nextTurn: () => ++turns,

@@ -1,6 +1,7 @@
 import { delimiter, join } from "node:path";
+import { MOCK_HEADER } from "../evidence/stand-in.ts";
 import { connectMock } from "../mocks/client.ts";
-import { MOCK_HEADER, type RecordedRequest } from "../mocks/server.ts";
+import type { RecordedRequest } from "../mocks/server.ts";
 import type { Settings } from "../settings/load.ts";
 import { KitError, messageOf, UsageError } from "../system/errors.ts";
 import { answerHeaders, answers } from "../system/http.ts";

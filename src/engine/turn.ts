@@ -1,10 +1,14 @@
 import { runMark } from "../audit/run-mark.ts";
-import type { CallEvidence } from "../evidence/call.ts";
+import type { CallEvidence, SentRequest } from "../evidence/call.ts";
+import { withoutCredentials } from "../evidence/exchange.ts";
 import { isSecretName, namedSecretsIn } from "../evidence/secret-names.ts";
+import type { Secrets } from "../evidence/secrets.ts";
 import { type HostEvidence, HostUnreachable, isSameCall, type Message, type ModelCall } from "../hosts/session.ts";
 import type { RecordedChat } from "../model/script.ts";
 import { callsIn, type ScriptedCall, turnTag } from "../model/triggers.ts";
 import { KitError, UsageError } from "../system/errors.ts";
+import { jsonIn, leavesOf } from "../system/values.ts";
+import { heldToApis } from "./apis.ts";
 import { assertHealthy } from "./health.ts";
 import { setupOf, type Stack } from "./stack.ts";
 import { endOfSession, superviseTurn, type TurnEnd } from "./supervise.ts";
@@ -13,6 +17,8 @@ import { endOfSession, superviseTurn, type TurnEnd } from "./supervise.ts";
 export interface TurnRequest extends Pick<Message, "form" | "rules" | "asChat" | "via"> {
   /** Each tool at most once. With none given, the message must name a trigger. */
   calls?: ScriptedCall[];
+  /** The same tools with other arguments, which a second conversation calls at the same time. */
+  alongside?: ScriptedCall[];
   message?: string;
   /** Default: the first agent of the settings. */
   agent?: string;
@@ -49,23 +55,45 @@ export async function runTurn(stack: Stack, request: TurnRequest): Promise<Turn>
   const scripted = session.spell ? spelled(stack, request) : calls;
   resources.confinement.beforeTurn();
   await resources.model.register(turnId, scripted, request.keepsInput);
-  const end = await superviseTurn(stack, (signal) =>
-    session.send({ agent, conversation, form, text, rules, asChat, via, calls: scripted }, signal),
-  );
+  const message = { agent, conversation, form, text, rules, asChat, via, calls: scripted };
+  const otherId = request.alongside && `${mark}t${resources.nextTurn()}`;
+  const others = otherId ? [{ ...message, conversation: otherId, text: turnTag(otherId) }] : [];
+  if (otherId) await resources.model.register(otherId, request.alongside);
+  const end = await superviseTurn(stack, async (signal) => {
+    const [reply = ""] = await Promise.all([message, ...others].map((each) => session.send(each, signal)));
+    return reply;
+  });
   const record = await resources.model.take(turnId);
+  const made = [...record.calls, ...(otherId ? (await resources.model.take(otherId)).calls : [])];
   const used = record.requests[0]?.form ?? form;
   if (used !== form && !request.anyForm) throw new KitError(`The turn used the form ${used}, not ${form}.`);
 
-  const observed = await observe(stack, record.calls, end);
+  const observed = await observe(stack, made, end);
   const reply = end.kind === "replied" ? end.reply : undefined;
-  const evidence = record.calls.flatMap((call, index): CallEvidence[] => {
+  const seen = made.flatMap((call, index): CallEvidence[] => {
     const { id: callId, name: tool, args, ...model } = call;
-    const disruption = disruptionOf(call, end) ?? observed[index]?.disruption;
-    return observed[index]
-      ? [{ callId, tool, args, agent, form, invented, model, ...observed[index], reply, disruption }]
-      : [];
+    const own = observed[index];
+    if (!own) return [];
+    const disruption = disruptionOf(call, end) ?? own.disruption;
+    const within = record.calls.includes(call) ? conversation : otherId;
+    return [{ callId, tool, args, agent, form, conversation: within, invented, model, ...own, reply, disruption }];
   });
+  for (const call of seen)
+    call.requests = heldToApis(stack, call).map((each) => withoutSecrets(each, call, resources.secrets));
+  const evidence = seen
+    .filter((call) => call.conversation === conversation)
+    .map((call) => {
+      const overlapped = seen.find(({ tool, conversation: within }) => tool === call.tool && within === otherId);
+      return overlapped ? { ...call, overlapped, disruption: call.disruption ?? overlapped.disruption } : call;
+    });
   return { end, requests: record.requests, calls: evidence, input: record.input };
+}
+
+/** A token that a real service has given out may turn up anywhere later. */
+function withoutSecrets(request: SentRequest, { tool, args }: CallEvidence, secrets: Secrets): SentRequest {
+  const fetched = request.answer?.isMock ? {} : namedSecretsIn(jsonIn(request.answer?.body ?? ""), isSecretName);
+  for (const value of leavesOf(fetched)) if (typeof value === "string") secrets.withhold(`answer to ${tool}`, value);
+  return withoutCredentials(request, args);
 }
 
 /** The model cannot write the calls that a message names, so they are taken out of it here. */

@@ -8,6 +8,8 @@ export interface CallEvidence {
   tool: string;
   agent: string;
   form: Form;
+  /** Its part of the host's name for the session. */
+  conversation?: string;
   args: Record<string, unknown>;
   /** The kit made the arguments up, so the tool may well decline them. */
   invented: boolean;
@@ -45,6 +47,20 @@ export interface CallEvidence {
   schemaRejection?: string;
   /** The HTTP requests that the tool sent, in order. Empty where there is no tap. */
   requests: SentRequest[];
+  /** The call that another conversation made to the same tool at the same time. */
+  overlapped?: CallEvidence;
+}
+
+/** How the made-up calls of one turn are treated. Each list has names of tools. */
+export interface CallRules {
+  /** The stand-in tries other answers than it gave to the same call before. */
+  otherAnswers: string[];
+  /** A hook's request for approval is granted for these, and denied for the rest. */
+  approved: string[];
+  /** By tool, the method and address of a request that the stand-in rejects. */
+  failing?: Record<string, string>;
+  /** Another conversation calls the same tools at the same time. */
+  overlaps?: boolean;
 }
 
 export interface SentRequest {
@@ -55,7 +71,33 @@ export interface SentRequest {
   /** The start of the body. */
   body: string;
   /** Present if the stand-in answered it. A JSON body has all that the tool has read of it. */
-  standInAnswer?: { status: number; contentType: string; body: string };
+  standInAnswer?: HttpAnswer & {
+    /** The fields that the tool read, such as `items[].title`. */
+    reads?: string[];
+    /** Present if the API's description shaped the answer: the fields that the tool read, and that it does not have. */
+    unsent?: string[];
+  };
+  /** What a mock or a real service answered. */
+  answer?: HttpAnswer & { isMock?: boolean; misfits?: Misfit[] };
+  /** Present if it was held against an API's description. */
+  misfits?: Misfit[];
+}
+
+export interface HttpAnswer {
+  status: number;
+  contentType: string;
+  body: string;
+}
+
+/** One way in which a request or an answer departs from the API's description. */
+export interface Misfit {
+  kind: "route" | "method" | "credentials" | "media" | "missing" | "type" | "value" | "unknown";
+  /** Such as `query.limit` or `body.title`. */
+  at: string;
+  /** What the description has there. */
+  expected: string;
+  /** What was sent there; for a missing field, the object that lacks it. */
+  value?: unknown;
 }
 
 export interface ModelEvidence {
@@ -101,6 +143,7 @@ export interface Execution extends Mishaps {
   handover?: Handover;
   /** The stand-in has other answers to try, should the call have failed, or even if it has not. */
   otherAnswers?: "on-failure" | "in-any-case";
+  wroteFile?: boolean;
   /** Absent while it has not settled. */
   outcome?: Returned | Threw;
 }
@@ -153,7 +196,11 @@ export interface Returned {
   text: string;
   /** The start of its structured data, as JSON. */
   data: string;
+  /** The `weightOf` all its text. */
+  weight?: number;
   hasMedia: boolean;
+  /** The first block of its content that is neither a text nor a whole image, beside blocks that are. */
+  stray?: { type: string; json: string };
   flagsError: boolean;
   /** What it returned, in a word or two, where that is not the host's result shape. */
   oddShape?: string;
@@ -184,4 +231,9 @@ export interface AuditRow {
   /** With secrets redacted. */
   arguments: unknown;
   error: string | null;
+}
+
+/** The length of a text in a measure that neither JSON's escapes nor its layout lessen. */
+export function weightOf(text: string): number {
+  return text.replaceAll(/[\s\\"]+/g, "").length;
 }

@@ -65,6 +65,8 @@ export interface HandlerRun extends Mishaps {
   readArguments?: boolean;
   /** It sent a request, or the confinement refused it something. */
   wentOutside: boolean;
+  /** The method and address of its first requests. */
+  routes?: string[];
   /** Present if the confinement refused something while it ran. */
   denials?: Denial[];
   /** Other work was running too, so those denials may not be its own. */

@@ -109,6 +109,8 @@ export interface RegisteredTool {
   description: string;
   /** The parameters' JSON Schema; absent if it is no object, or cannot be read. */
   schema?: Record<string, unknown>;
+  /** What else it tells its host, such as a label, or that it only reads. */
+  hints?: Record<string, unknown>;
   /** What a provider gets, where that is not `schema`. */
   providerSchema?: Record<string, unknown>;
   /** It says that it changes nothing, so any id may be handed to it. */

@@ -2,7 +2,8 @@ import { unescape } from "node:querystring";
 import type { CallEvidence, SentRequest } from "./call.ts";
 import type { Denial } from "./denial.ts";
 import type { PluginEvidence } from "./plugin.ts";
-import { isObject } from "../system/values.ts";
+import { isObject, jsonIn, leavesOf } from "../system/values.ts";
+import { ID_START } from "./stand-in.ts";
 
 /** What a call's verdict rests on. */
 export interface Proof {
@@ -34,6 +35,23 @@ export function proofOf(call: CallEvidence, plugin: PluginEvidence | undefined):
 
 export function wasAnsweredByStandIn({ requests }: Pick<CallEvidence, "requests">): boolean {
   return requests.some(({ standInAnswer }) => standInAnswer);
+}
+
+/** The values that a call had from the kit or from a test: its arguments, and what the stand-in or a mock told it. */
+export function givenIn({ args, requests }: CallEvidence): string[] {
+  const told = requests.map(({ standInAnswer, answer }) => jsonIn((standInAnswer ?? answer)?.body ?? ""));
+  return leavesOf([args, leavesOf(args).map((value) => jsonIn(String(value))), told]).flatMap((value) =>
+    value === undefined || value === "" ? [] : String(value as string),
+  );
+}
+
+/** Tells whether a value is one of those, or is made from one. */
+export function isGivenIn(call: CallEvidence): (value: unknown) => boolean {
+  const given = givenIn(call);
+  return (value) =>
+    leavesOf(value)
+      .map(String)
+      .some((text) => given.includes(text) || new RegExp(`probe|stand.in|${ID_START}`, "i").test(text));
 }
 
 /** All that a call was refused, by the kernel or by the network guard. */

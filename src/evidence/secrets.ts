@@ -145,12 +145,12 @@ export function redactArguments(args: unknown, secrets: Secrets): unknown {
 /** The fields of reports and evidence by which things are matched and judged. No value of the user's flows into them. */
 const IDENTITY = new Set(
   `id name offeredAs plugin tool agent kind code severity verdict form forms dispatchedIn missingForms callId runId
-  turnId eventType file version method parameters unread carries coreTools hiddenBy enforced commit project projects`.split(
+  turnId eventType file version method parameters unread carries label action coreTools hiddenBy enforced commit project projects`.split(
     /\s+/,
   ),
 );
 /** The fields whose keys and numbers are the user's or a plugin's too. */
-const FREE_FORM = new Set(["arguments", "args"]);
+const FREE_FORM = new Set(["arguments", "args", "schema", "offeredSchema", "hints", "shape", "value"]);
 
 /** A copy of a report, of evidence or of a text, with its structure and its names intact, and with no secret. */
 export function redactRecord<Data>(data: Data, secrets: Secrets): Data {

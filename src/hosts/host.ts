@@ -52,6 +52,8 @@ export interface ReleaseFacts extends HostFacts, FormsOnOffer {
   controlTool?: string;
   /** Each form has a process of its own, so the control tool must be dispatched in all. */
   hasProcessPerForm?: boolean;
+  /** Two conversations can have a turn at once. */
+  overlapsTurns?: boolean;
   /** Present where a turn can have fewer calls than the kit would make. */
   callsPerTurn?: number;
   /** The tools that `builtinPlugin` may name. */

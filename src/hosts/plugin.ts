@@ -8,6 +8,8 @@ export interface Plugin {
   shownAs: string;
   /** Absent where there is no list of tools to hold the code against. */
   declaredTools: string[] | undefined;
+  /** Present if it may be built: the file that the host loads, its source, and a source that is newer than the build. */
+  built?: { entry: string; source?: string; changedSource?: string };
   /** A session can hold only one plugin of each of these kinds. */
   exclusiveKinds: string[];
   isServer?: boolean;

@@ -1,6 +1,6 @@
 import type { Database } from "../audit/database.ts";
 import type { Confinement } from "../confinement/index.ts";
-import type { CallEvidence, ModelEvidence } from "../evidence/call.ts";
+import type { CallEvidence, CallRules, ModelEvidence } from "../evidence/call.ts";
 import type { Denial } from "../evidence/denial.ts";
 import type { Form } from "../evidence/forms.ts";
 import type { Secrets } from "../evidence/secrets.ts";
@@ -24,6 +24,8 @@ export interface RunContext {
   database: Database;
   modelUrl: string;
   pluginConfig: PluginConfig;
+  /** Has the descriptions of the APIs, if there are any. */
+  apisFile?: string;
   /** What must not appear in a report or an attachment. */
   secrets: Secrets;
 }
@@ -51,15 +53,7 @@ export interface SessionPlan {
   /** The loopback ports of the services that answer for other hosts. */
   claims: { hosts: string[]; port: number }[];
   /** Present where the kit makes the calls up. */
-  madeUpCalls?: { standIn: boolean; allowWrites?: boolean };
-}
-
-/** How the calls of one turn are treated. Each list has names of tools. */
-export interface CallRules {
-  /** The stand-in tries other answers than it gave to the same call before. */
-  otherAnswers: string[];
-  /** A hook's request for approval is granted for these, and denied for the rest. */
-  approved: string[];
+  madeUpCalls?: { standIn: boolean; allowWrites?: boolean; inOrder?: boolean };
 }
 
 export interface Message {

@@ -1,6 +1,6 @@
 import { CallToolResultSchema } from "@modelcontextprotocol/sdk/types.js";
 import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv";
-import type { Returned, Threw } from "../evidence/call.ts";
+import { type Returned, type Threw, weightOf } from "../evidence/call.ts";
 import type { LostResult } from "../evidence/cause.ts";
 import { attempt, isObject, type JsonObject, shorten } from "../system/values.ts";
 
@@ -20,6 +20,7 @@ export function outcomeOf({ result, error }: JsonObject, outputSchema: unknown):
     kind: "returned",
     text: texts.join("\n").slice(0, MAX_TEXT),
     data: (JSON.stringify(structuredContent) ?? "").slice(0, MAX_TEXT),
+    weight: weightOf(texts.join("")),
     hasMedia: texts.length < parts.length,
     flagsError: isError === true,
     loss: rejectionOf(result, outputSchema) ?? (isError || structuredContent ? undefined : gapIn(result, parts, texts)),

@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
 import { z } from "zod";
+import { MOCK_HEADER } from "../evidence/stand-in.ts";
 import { type Address, addressFromEnvironment, listen, type RunningServer } from "../system/http.ts";
 import { jsonIn } from "../system/values.ts";
 
@@ -29,9 +30,6 @@ export interface RecordedRequest {
   /** Why the mock did not know the request. */
   unknown?: string;
 }
-
-/** On every answer, so that a health check tells a mock from any other service, and on that check itself. */
-export const MOCK_HEADER = "x-dispatch-probe-mock";
 
 const NOT_IMPLEMENTED = 501;
 const REQUESTS_KEPT = 5000;

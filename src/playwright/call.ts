@@ -1,3 +1,4 @@
+import { outlineOf } from "../evidence/exchange.ts";
 import { isError } from "../rules/finding.ts";
 import type { JudgedCall } from "../rules/facts.ts";
 import { findingLines, printable, stagesLine } from "../report/text.ts";
@@ -19,6 +20,7 @@ export function callForTest(judged: JudgedCall, redacted: JudgedCall, hooks: Fir
     args,
     verdict,
     stages,
+    requests: evidence.requests.map(outlineOf),
     result,
     json: jsonIn(result),
     reply,

@@ -29,6 +29,7 @@ export class Freshness {
       if (changed) throw new UsageError(`${changed} has changed. Run Playwright's global setup again, or restart it.`);
       // The plugins of an attached gateway are its owner's.
       if (!stack.facts.isOwned) return;
+      if (this.#files.changes().length > 0) await this.#files.build(stack.resources.settings);
       const now = this.#files.read();
       const stale = now
         .filter(({ id }) => stack.plugins.some((plugin) => plugin.id === id))

@@ -1,3 +1,4 @@
+import { runBuild } from "../engine/build.ts";
 import { redactText } from "../evidence/secrets.ts";
 import { runningStackOf } from "../settings/attachment.ts";
 import type { Settings } from "../settings/load.ts";
@@ -19,6 +20,7 @@ export interface Hosts {
 const NO_TESTS: Selection = { all: [], chosen: [], needed: [], whole: true, filtered: true, shard: null };
 
 export async function startHosts(settings: Settings, first: Selection): Promise<Hosts> {
+  await runBuild(settings);
   const firstPlan = planSuite(settings, first);
   // Before the plugins are copied, so that no edit falls in between.
   const freshness = new Map(firstPlan.hosts.map(({ host, plugins }) => [host, new Freshness(host, plugins, settings)]));

@@ -1,4 +1,5 @@
 import type { FullResult, TestStatus } from "@playwright/test/reporter";
+import type { RequestOutline } from "../evidence/exchange.ts";
 import type { Stages, Verdict } from "../rules/finding.ts";
 import type { AuditRow } from "../evidence/call.ts";
 import type { Form } from "../evidence/forms.ts";
@@ -38,6 +39,8 @@ export interface Call {
   args: Record<string, unknown>;
   verdict: Verdict;
   stages: Stages;
+  /** The HTTP requests that the tool sent, in order, with no credentials. */
+  requests: RequestOutline[];
   /** The tool's answer as the model got it; empty if none came. */
   result: string;
   /** `result` parsed, if it is JSON. */

@@ -1,9 +1,11 @@
 import { createHash, randomUUID } from "node:crypto";
+import { routeOf } from "../evidence/exchange.ts";
+import { describeMisfit } from "../wording/request.ts";
 import { misfitOf } from "./misfit.ts";
 import { isHostDown } from "../engine/recovery.ts";
 import { offeredName, registeredTool } from "../evidence/subject.ts";
 import { agentsSchema, pluginConfigSchema, settingsOfTool } from "../settings/schema.ts";
-import type { AuditRow } from "../evidence/call.ts";
+import type { AuditRow, CallEvidence } from "../evidence/call.ts";
 import type { Secret } from "../evidence/spellings.ts";
 import { ensureSetup, type SetupChange } from "../engine/change.ts";
 import { judgeAgainst, redact, subjectsOf } from "../engine/judging.ts";
@@ -224,7 +226,7 @@ export class Runner {
     try {
       return await this.#onStack(async () => {
         const answer = await send();
-        const [fault] = await this.#stack.resources.services.unknownRequests();
+        const [fault = answer.fault] = await this.#stack.resources.services.unknownRequests();
         return { ...answer, fault: fault && withoutRunnerCommands(redact(this.#stack, fault)) };
       });
     } catch (error) {
@@ -257,8 +259,19 @@ export class Runner {
     const misfit = plugin && !isExempt ? misfitOf(call.args, registeredTool(plugin, call.tool)?.schema) : undefined;
 
     const redacted = redact(this.#stack, { ...judged, modelRequests: requests });
-    return { call: callForTest(judged, redacted, hooks, misfit), evidence: JSON.stringify(redacted, null, 2) };
+    return {
+      call: callForTest(judged, redacted, hooks, misfit),
+      evidence: JSON.stringify(redacted, null, 2),
+      fault: faultOfMock(call),
+    };
   }
+}
+
+/** A probe that passes on an answer which the real service never gives proves nothing. */
+function faultOfMock({ requests }: CallEvidence): string | undefined {
+  const request = requests.find(({ answer }) => answer?.misfits?.length);
+  const said = request?.answer?.misfits?.slice(0, 5).map((each) => describeMisfit(each, JSON.stringify(each.value)));
+  return request && `The mock's answer to ${routeOf(request)} does not fit the API's description: ${said?.join("; ")}.`;
 }
 
 function assertKnown(kind: string, name: string | undefined, known: string[], advice: string): void {

@@ -72,6 +72,7 @@ function add(
   { calls, lastHandler, isSpoilt, hasFailedVia, atTeardown }: Seen,
   counts: boolean,
 ): void {
+  for (const call of calls) call.label = title;
   // Playwright takes a failed hook for the failure that `test.fail` expects.
   if (status === expectedStatus && failedIn !== "set-up")
     return tallies.addTest(calls, { counts: counts && !isSpoilt });

@@ -1,9 +1,11 @@
 import { isError, type Verdict } from "../rules/finding.ts";
 import type { Form } from "../evidence/forms.ts";
+import type { Change } from "../rules/table/change.ts";
 import { count } from "../system/values.ts";
 import { isFailure, shortfallOf } from "./failures.ts";
-import { errorsBehind, findingsOf, pluginIn, rowOf, rowsOf, toolIn, wasChecked } from "./lookup.ts";
+import { breaksBetween, errorsBehind, findingsOf, pluginIn, rowOf, rowsOf, toolIn, wasChecked } from "./lookup.ts";
 import type { Comparison, FindingReport, PluginReport, Regression, Report, RunReport, ToolReport } from "./schema.ts";
+import { withChanges } from "./snapshot/compare.ts";
 
 const BEST_TO_WORST: Verdict[] = ["dispatched", "refused", "unprobed", "broken"];
 
@@ -34,13 +36,15 @@ function compareRun(
   before: RunReport | undefined,
   strict: boolean,
 ): { run: RunReport; comparison: Comparison } {
-  const plugins = run.plugins.map((plugin) => ({
-    ...plugin,
-    findings: plugin.findings.map((found) => ({
-      ...found,
-      known: isKnown(found, plugin.id, run, before) || undefined,
-    })),
-  }));
+  const plugins = run.plugins
+    .map((plugin) => withBreaks(plugin, run, before))
+    .map((plugin) => ({
+      ...plugin,
+      findings: plugin.findings.map((found) => ({
+        ...found,
+        known: isKnown(found, plugin.id, run, before) || undefined,
+      })),
+    }));
   const regressions = [
     ...plugins.flatMap((plugin) => newFindings(plugin, strict)),
     ...plugins.flatMap((plugin) => worseVerdicts(plugin, before, strict)),
@@ -49,9 +53,23 @@ function compareRun(
   return { run: { ...run, plugins }, comparison: { against: before?.host.version, regressions } };
 }
 
+function withBreaks(plugin: PluginReport, run: RunReport, before: RunReport | undefined): PluginReport {
+  const changes = plugin.tools.flatMap((tool): Change[] => {
+    const lines = breaksBetween(toolIn(pluginIn(before, plugin.id), tool.name), tool, [before, run]);
+    const isTold = findingsOf(plugin, tool.name).some((found) => found.code === "tool-changed" && isError(found));
+    return lines.length > 0 && !isTold
+      ? [{ tool: tool.name, what: "breaks", lines: lines.map((line) => `- ${line}`) }]
+      : [];
+  });
+  return withChanges(plugin, changes);
+}
+
 function isKnown(found: FindingReport, id: string, run: RunReport, before: RunReport | undefined): boolean {
   const earlier = findingsOf(pluginIn(before, id), rowOf(found)).filter(
-    (other) => other.code === found.code && (isError(other) || !isError(found)),
+    (other) =>
+      other.code === found.code &&
+      (isError(other) || !isError(found)) &&
+      String(other.changes) === String(found.changes),
   );
   // A form that the baseline did not run says nothing either way.
   const cleanForms = before?.forms?.filter((form) => !earlier.some(({ forms }) => forms?.includes(form) ?? true));

@@ -1,20 +1,21 @@
 import { isAbsolute, relative, sep } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { accountOfRun, type RunEvidence } from "../diagnosis/observed.ts";
+import { handlerLabel } from "../evidence/handler.ts";
+import { registeredTool } from "../evidence/subject.ts";
 import type { Finding } from "../rules/finding.ts";
-import type { JudgedCall } from "../rules/facts.ts";
 import { judge } from "../diagnosis/judge.ts";
-import { isObject, type JsonObject, shorten, unique } from "../system/values.ts";
+import { isObject, type JsonObject, unique } from "../system/values.ts";
+import { reportCall } from "./calls.ts";
 import { hasFailures } from "./failures.ts";
-import type { CallReport, FindingReport, PluginReport, Report, RunReport } from "./schema.ts";
+import type { FindingReport, PluginReport, Report, RunReport } from "./schema.ts";
 import { hostLabel, subjectLabel } from "./text.ts";
-
-const MAX_RESULT_LENGTH = 2000;
-const MAX_ARGUMENTS_LENGTH = 10_000;
 
 type Context = Partial<Pick<Report, "command" | "complete" | "problems" | "part" | "commit" | "project" | "strict">>;
 
 export function reportPlugin(evidence: RunEvidence, root: string): PluginReport {
-  const { id, madeUp, log, server } = evidence.subject.plugin;
+  const { plugin } = evidence.subject;
+  const { id, madeUp, log, server } = plugin;
   const { tools, handlers, findings } = judge([accountOfRun(evidence)], {
     unclaimed: evidence.rules.undispatched === "unclaimed",
   });
@@ -22,13 +23,26 @@ export function reportPlugin(evidence: RunEvidence, root: string): PluginReport 
   return {
     id,
     kind: server && "mcp",
-    tools: tools.map((tool) => ({
-      ...tool,
-      name: ownName(tool.name),
-      offeredAs: server && tool.name,
-      calls: [...evidence.tallies.of(id, tool.name).samples.values()].map(reportCall),
-    })),
-    handlers: handlers?.map((handler) => ({ ...handler })),
+    tools: tools.map((tool) => {
+      const { schema, hints } = registeredTool(plugin, tool.name) ?? {};
+      const { offeredSchema, shown } = evidence.tallies.of(id, tool.name);
+      return {
+        ...tool,
+        name: ownName(tool.name),
+        offeredAs: server && tool.name,
+        schema,
+        offeredSchema: isDeepStrictEqual(offeredSchema, schema) ? undefined : offeredSchema,
+        hints,
+        calls: shown.map(reportCall),
+      };
+    }),
+    handlers: handlers?.map((handler) => {
+      const { runs = [] } = plugin.handlers?.find((each) => handlerLabel(each) === handlerLabel(handler)) ?? {};
+      const answers = runs.flatMap(({ outcome }) => (outcome?.kind === "returned" ? Object.keys(outcome.fields) : []));
+      const sorted = (names: string[]): string[] | undefined =>
+        names.length > 0 ? unique(names).toSorted() : undefined;
+      return { ...handler, answers: sorted(answers), routes: sorted(runs.flatMap(({ routes = [] }) => routes)) };
+    }),
     findings: findings.map((found) => reportFinding({ ...found, tool: found.tool && ownName(found.tool) }, root)),
     madeUp: madeUp && {
       pluginConfig: pathsIn(madeUp.pluginConfig),
@@ -84,21 +98,5 @@ export function reportFinding({ handler, location, ...found }: Finding, root: st
     handler: handler && { ...handler },
     parameters: found.args?.parameters as string[] | undefined,
     location: location && { ...location, file: fromRoot(location.file) },
-  };
-}
-
-function reportCall({ evidence, verdict, stages, note }: JudgedCall): CallReport {
-  const { callId, agent, form, args, model, audit } = evidence;
-  const json = JSON.stringify(args);
-  return {
-    callId,
-    agent,
-    form,
-    verdict,
-    stages,
-    arguments: json.length > MAX_ARGUMENTS_LENGTH ? shorten(json, MAX_ARGUMENTS_LENGTH) : args,
-    result: model.result && shorten(model.result.text, MAX_RESULT_LENGTH),
-    durationMs: audit[0]?.durationMs ?? undefined,
-    note,
   };
 }

@@ -7,7 +7,7 @@ import type { FindingReport, Report, RunReport } from "./schema.ts";
 import { type Entry, explanationLines, hostLabel, releasesLabel, type Tone } from "./text.ts";
 
 /** Findings that differ only in the tool or the release that they name. */
-export type Cause = Entry & Pick<Finding, "message" | "fix" | "stages" | "location">;
+export type Cause = Entry & Pick<Finding, "message" | "fix" | "stages" | "changes" | "location">;
 
 interface InRun {
   run: RunReport;
@@ -49,6 +49,7 @@ function groupFindings(findings: FindingReport[]): Group<FindingReport>[] {
     Boolean(found.known),
     found.forms?.toSorted(),
     rowOf(found) === undefined,
+    found.changes,
     nameless(found, "message", "\0"),
   ]);
   // One fix may list all of the tools, or each finding's fix may name its own.
@@ -61,7 +62,7 @@ function groupFindings(findings: FindingReport[]): Group<FindingReport>[] {
 
 function keyAcrossReleases({ run, findings }: InRun): unknown {
   const [first] = findings;
-  return [first.severity, remarksOn(first, run), first.message.replaceAll(hostLabel(run.host), "")];
+  return [first.severity, remarksOn(first, run), first.changes, first.message.replaceAll(hostLabel(run.host), "")];
 }
 
 function remedyOf({ plugin, findings }: InRun): unknown {
@@ -90,6 +91,7 @@ function describe(report: Report, inRuns: Group<InRun>, warnings: string[]): Cau
       nameless(first, "message", `each of these ${first.handler ? "handlers" : "tools"}`).replace(/^each/, "Each"),
     fix: shared("fix", findings) ?? nameless(first, "fix", quoted(["<tool>"])),
     stages: shared("stages"),
+    changes: first.changes,
   };
   return {
     ...told,

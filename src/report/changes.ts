@@ -3,7 +3,7 @@ import { summaries } from "../wording/summaries.ts";
 import { isError } from "../rules/finding.ts";
 import { unique } from "../system/values.ts";
 import { groupBy } from "../system/group-by.ts";
-import { countRows, errorsBehind, findingsOf, pluginIn, rowsOf, toolIn, wasChecked } from "./lookup.ts";
+import { breaksBetween, countRows, errorsBehind, findingsOf, pluginIn, rowsOf, toolIn, wasChecked } from "./lookup.ts";
 import type { PluginReport, Report, RunReport, ToolReport } from "./schema.ts";
 import { hostLabel, type Tone } from "./text.ts";
 
@@ -12,12 +12,12 @@ export interface Change {
   kind: keyof typeof kinds | "none";
   tone: Tone;
   headline: string;
-  /** A `cause` is a key of `causeSummaries`, or a code of a later release. */
+  /** A `cause` is a key of `causeSummaries`, a code of a later release, or a change of a schema. */
   causes: { cause: string; summary: string; plugins: { id: string; tools: string[] }[] }[];
 }
 
 /** A plugin on two consecutive releases. */
-type Pair = Record<"before" | "after", PluginReport | undefined>;
+type Pair = Record<"before" | "after", PluginReport | undefined> & { runs: RunReport[] };
 
 const causeSummaries: Record<string, string> = {
   ...summaries,
@@ -31,6 +31,7 @@ const causeSummaries: Record<string, string> = {
 const kinds = {
   lost: { tone: "bad", phrase: "lost", causesOf: lost },
   surfaced: { tone: "bad", phrase: "newly found broken", causesOf: surfaced },
+  narrowed: { tone: "bad", phrase: "changed for callers", causesOf: narrowed },
   unproven: { tone: "warning", phrase: "no longer dispatched", causesOf: unproven },
   warned: { tone: "warning", phrase: "newly warned about", causesOf: warned },
   regained: { tone: "good", phrase: "regained", causesOf: regained },
@@ -49,7 +50,7 @@ export function changesOf(report: Report): Change[] {
 function changesBetween(from: RunReport, to: RunReport): Change[] {
   const step = stepLabel(from, to);
   const tools = unique([...from.plugins, ...to.plugins].map(({ id }) => id)).flatMap((id) => {
-    const pair = { before: pluginIn(from, id), after: pluginIn(to, id) };
+    const pair = { before: pluginIn(from, id), after: pluginIn(to, id), runs: [from, to] };
     const names = [pair.before, pair.after].flatMap((plugin) => rowsOf(plugin).map(({ name }) => name));
     return unique(names).map((name) => ({ id, name, pair }));
   });
@@ -60,7 +61,8 @@ function changesBetween(from: RunReport, to: RunReport): Change[] {
     const names = unique(changed.map(({ tool }) => tool)).map(({ name }) => name);
     const causes = groupBy(changed, ({ cause }) => cause).map((same) => ({
       cause: same[0].cause,
-      summary: causeSummaries[same[0].cause] ?? same[0].cause,
+      summary:
+        causeSummaries[same[0].cause] ?? (kind === "narrowed" ? "The model is offered another schema" : same[0].cause),
       plugins: groupBy(same, ({ tool }) => tool.id).map((group) => ({
         id: group[0].tool.id,
         tools: group.map(({ tool }) => tool.name),
@@ -98,8 +100,12 @@ function whyBroken(plugin: PluginReport | undefined, name: string): string[] {
   return errors.length > 0 ? errors : [toolIn(plugin, name) ? "broken" : "absent"];
 }
 
-function regained({ before, after }: Pair, name: string): string[] {
-  return lost({ before: after, after: before }, name);
+function narrowed({ before, after, runs }: Pair, name: string): string[] {
+  return breaksBetween(toolIn(before, name), toolIn(after, name), runs);
+}
+
+function regained({ before, after, runs }: Pair, name: string): string[] {
+  return lost({ before: after, after: before, runs }, name);
 }
 
 function unproven({ before, after }: Pair, name: string): string[] {

@@ -1,5 +1,6 @@
 import { type Finding, isError } from "../rules/finding.ts";
 import { handlerLabel, isHandlerLabel } from "../evidence/handler.ts";
+import { breaksOf } from "../system/schema/breaks.ts";
 import { count } from "../system/values.ts";
 import type { FindingReport, PluginReport, Report, RunReport, ToolReport } from "./schema.ts";
 
@@ -55,4 +56,30 @@ export function wasChecked({ checked }: RunReport): boolean {
 /** Runs on different hosts have different plugins, so there is nothing to compare between them. */
 export function comparesReleases({ runs }: Pick<Report, "runs">): boolean {
   return new Set(runs.map(({ host }) => host.name)).size < runs.length;
+}
+
+/** How a tool's schema breaks its earlier callers. What the model was shown counts where both runs looked at it alike. */
+export function breaksBetween(
+  was: ToolReport | undefined,
+  now: ToolReport | undefined,
+  runs: (RunReport | undefined)[],
+): string[] {
+  const isAlike = runs[0]?.forms?.[0] === runs[1]?.forms?.[0] && [was, now].every((tool) => tool?.calls?.length);
+  const [before, after] = [was, now].map((tool) => (isAlike ? tool?.offeredSchema : undefined) ?? tool?.schema);
+  return breaksOf(before, after);
+}
+
+/** The run as far as it concerns some tools. A plugin that did not load may have them, and so stays. */
+export function narrowedTo(names: string[] | undefined, run: RunReport): RunReport {
+  if (!names) return run;
+  const plugins = run.plugins.flatMap((plugin) => {
+    const tools = plugin.tools.filter(
+      ({ name, offeredAs = name }) => names.includes(name) || names.includes(offeredAs),
+    );
+    const general = findingsOf(plugin).filter(isError);
+    const findings = [...general, ...tools.flatMap(({ name }) => findingsOf(plugin, name))];
+    const isConcerned = tools.length > 0 || (plugin.tools.length === 0 && general.length > 0);
+    return isConcerned ? { ...plugin, tools, handlers: undefined, findings } : [];
+  });
+  return { ...run, plugins };
 }

@@ -42,16 +42,25 @@ function section(title: string, lines: string[]): string[] {
 
 function changeLines({ kind, tone, headline, causes }: Change): string[] {
   const lines = causes.flatMap(({ cause, summary, plugins }) => [
-    `- ${kind === "regained" ? "no longer " : ""}**${cause}**: ${summary}`,
+    `- ${kind === "regained" ? "no longer " : ""}**${escape(cause)}**: ${summary}`,
     ...plugins.map(({ id, tools }) => item(`${id}: ${listed(tools, MAX_LISTED_NAMES)}`)),
   ]);
   return [`### ${iconed(tone, headline)}`, "", ...lines];
 }
 
-function entryLines(entry: Entry): string[] {
-  const { tone, label, remarks, tools, explanation } = entry;
+function entryLines(entry: Entry & { changes?: string[] }): string[] {
+  const { tone, label, remarks, tools, explanation, changes = [] } = entry;
   const title = `- ${iconed(tone, subjectOf(entry))} ${withRemarks(`**${label}**`, remarks.map(escape))}`;
-  return [title, ...(tools.length > 1 ? [item(listed(tools, MAX_LISTED_NAMES))] : []), ...explanation.map(item)];
+  // Each line starts with its sign, so none can end the fence.
+  const diff = changes.length > 0 ? ["```diff", ...changes.map(printable), "```"].map((line) => `    ${line}`) : [];
+  const [message = "", ...rest] = explanation.filter((line) => !changes.includes(line)).map(item);
+  return [
+    title,
+    ...(tools.length > 1 ? [item(listed(tools, MAX_LISTED_NAMES))] : []),
+    ...(message ? [message] : []),
+    ...diff,
+    ...rest,
+  ];
 }
 
 function basisLines({ plugin, tone, remarks, madeUp, reservations }: VerdictBasis): string[] {

@@ -31,6 +31,16 @@ const kinds: (Omit<Reservation, "tools"> & { applies: (tool: ToolReport) => bool
     applies: ({ weakProof }) => weakProof === true,
   },
   {
+    label: "not in every action",
+    meaning: "dispatched in only some of its actions",
+    summary: "not in every action",
+    applies: ({ verdict, calls = [] }) => {
+      const counted = calls.filter(({ experiment }) => !experiment);
+      const worked = counted.filter((call) => call.verdict === "dispatched").map(({ action }) => action);
+      return verdict === "dispatched" && counted.some(({ action }) => action && !worked.includes(action));
+    },
+  },
+  {
     label: "not in every form",
     meaning: "dispatched in only some of the run's forms",
     summary: "not in every form",

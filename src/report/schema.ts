@@ -29,6 +29,7 @@ const finding = z.looseObject({
     .optional()
     .describe("The particulars that the message is made from. With a doubt among them, it is a warning"),
   message: z.string(),
+  changes: z.array(z.string()).optional().describe("For tool-changed, the lines of a diff"),
   fix: z.string(),
   stages: stages.optional(),
   forms: z.array(form).optional().describe("The forms in which it occurs"),
@@ -37,14 +38,42 @@ const finding = z.looseObject({
   known: z.boolean().optional().describe("The baseline has it too, so it fails nothing"),
 });
 
+const body = z.string().describe("A long one is cut, and ends with its length");
+const exchange = z.looseObject({
+  method: z.string(),
+  url: z.string(),
+  headers: z.string().describe("As lines of name and value, with credentials redacted"),
+  body,
+  carries: z.array(z.string()).describe("The arguments whose values were in it"),
+  answer: z
+    .looseObject({
+      status: z.int(),
+      contentType: z.string(),
+      body,
+      standIn: z.boolean().optional(),
+      isMock: z.boolean().optional(),
+      reads: z.array(z.string()).optional().describe("The fields of the stand-in's answer that the tool read"),
+    })
+    .optional(),
+});
+
 const call = z.looseObject({
   callId: z.string(),
+  label: z.string().optional().describe("What sets it apart from its tool's other calls, or the title of its test"),
+  action: z.string().optional().describe("The arguments that chose what the tool did"),
+  experiment: z.boolean().optional().describe("It earns its tool no verdict"),
   agent: z.string(),
   form,
   verdict,
   stages,
   arguments: z.unknown().describe("With secrets redacted"),
   result: z.string().optional().describe("The start of what the model got"),
+  shape: z.unknown().optional().describe("The result's fields, and the made-up values that show in them"),
+  requests: z.array(exchange).optional(),
+  audit: z
+    .looseObject({ id: z.int(), eventType: z.string(), outcome: z.string(), error: z.string().optional() })
+    .optional()
+    .describe("Its row in the audit log"),
   durationMs: z.number().optional(),
   note: z.string().optional(),
 });
@@ -60,6 +89,9 @@ const tool = z.looseObject({
   offeredAs: z.string().optional().describe("For a tool of an MCP server, the name that the host gives it"),
   verdict,
   description: z.string().optional(),
+  schema: z.unknown().optional().describe("Of its parameters, as it was registered"),
+  offeredSchema: z.unknown().optional().describe("Present if the host showed the model another"),
+  hints: z.record(z.string(), z.unknown()).optional().describe("What else it tells its host"),
   note: z.string().optional().describe("Why it was refused or unprobed"),
   skipped: z.boolean().optional(),
   awaitsSettings: z.boolean().optional().describe("It is offered only with settings that were not given"),
@@ -82,7 +114,7 @@ const tool = z.looseObject({
     })
     .optional()
     .describe("What its calls showed, from which a merge judges it anew"),
-  calls: z.array(call).optional().describe("The first call of each verdict in each form"),
+  calls: z.array(call).optional().describe("Its first 200 calls, and the first of each verdict in each form"),
 });
 
 const handler = z.looseObject({
@@ -91,6 +123,8 @@ const handler = z.looseObject({
   note: z.string().optional().describe("Why it was refused or unprobed"),
   skipped: z.boolean().optional(),
   standIn: z.boolean().optional().describe("It ran on made-up settings"),
+  answers: z.array(z.string()).optional().describe("The names of the fields that it returned"),
+  routes: z.array(z.string()).optional().describe("The method and address of its requests"),
   needsProbe: z.boolean().optional().describe("The suite's settings want a probe for it"),
 });
 
@@ -124,6 +158,7 @@ const agent = z.looseObject({
 const run = z.looseObject({
   host: z.looseObject({ name: z.string(), version: z.string() }),
   forms: z.array(form).optional(),
+  answeredBy: z.string().optional().describe("Present if it was not the stand-in alone that answered requests"),
   checked: z.boolean().optional().describe("False where the kit could not run on this release; it then has no plugins"),
   driftChecked: z.boolean().optional().describe("False where plugins ran as installed, with no tap"),
   confinement: z
@@ -199,6 +234,7 @@ export type RunReport = z.output<typeof run>;
 export type PluginReport = z.output<typeof plugin>;
 export type ToolReport = z.output<typeof tool>;
 export type CallReport = z.output<typeof call>;
+export type ExchangeReport = z.output<typeof exchange>;
 export type FindingReport = z.output<typeof finding>;
 export type Part = z.output<typeof part>;
 export type AgentReport = z.output<typeof agent>;

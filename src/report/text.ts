@@ -3,7 +3,7 @@ import { unique } from "../system/values.ts";
 import { countRows, rowOf } from "./lookup.ts";
 import type { Report, RunReport } from "./schema.ts";
 
-type Shown = Pick<Finding, "code" | "severity" | "tool" | "handler" | "message" | "fix" | "stages">;
+type Shown = Pick<Finding, "code" | "severity" | "tool" | "handler" | "message" | "fix" | "stages" | "changes">;
 
 /** What something means to the reader. Each format has a colour for it. */
 export type Tone = "good" | "warning" | "bad" | "quiet";
@@ -91,8 +91,13 @@ export function findingLines(plugin: string, found: Shown): string[] {
   return [title, ...explanationLines(found).map((line) => `  ${line}`)].map(printable);
 }
 
-export function explanationLines({ message, stages, fix }: Pick<Shown, "message" | "stages" | "fix">): string[] {
-  return [message, ...(stages ? [stagesLine(stages)] : []), `Fix: ${fix}`];
+export function explanationLines({ message, stages, fix, changes = [] }: Omit<Shown, "code" | "severity">): string[] {
+  return [message, ...changes, ...(explains(stages) ? [stagesLine(stages)] : []), `Fix: ${fix}`];
+}
+
+/** Stages show where a call stopped. A row of ticks beside a fault would only suggest that all is well. */
+export function explains(stages: Stages | undefined): stages is Stages {
+  return stages !== undefined && !Object.values(stages).every(Boolean);
 }
 
 function spelled(character: string): string {

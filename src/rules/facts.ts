@@ -34,6 +34,33 @@ export interface JudgedCall extends Proof {
   note?: string;
   /** The tool ran, but the model, the audit log and the reply do not all confirm it. That is no plugin's fault. */
   witnessesDisagree?: boolean;
+  /** What sets it apart from its tool's other calls. In a suite, the title of its test. */
+  label?: string;
+  /** The arguments that chose what the tool did, such as `action=write`. */
+  action?: string;
+  /** It earns its tool no verdict. */
+  isExperiment?: boolean;
+}
+
+/** Calls that differ in one thing, or that follow each other. `call` is the one that a finding would be about. */
+export type Experiment = { call: JudgedCall } & (
+  | { kind: "choice"; parameter: string; control: JudgedCall }
+  /** `control` had a value of the same form that no tool gave. */
+  | { kind: "given-id"; giver: string; parameter: string; control: JudgedCall }
+  | { kind: "read-back"; values: Record<string, string>; readers: Reader[]; shownOfOthers: string[] }
+  /** `taker` needs an id like the one that is in the call's result, and not in what the model got. */
+  | { kind: "unshown-id"; taker: string; parameter: string }
+  | { kind: "failure"; control: JudgedCall }
+  | { kind: "overlap"; control: JudgedCall }
+);
+
+/** A call that followed a write, and could have shown what was written. */
+export interface Reader {
+  call: JudgedCall;
+  /** It asked for that very thing, or for all things of its kind. */
+  scope: "one" | "all" | "some";
+  /** What it answered before the write, if it was asked the same. */
+  before?: string;
 }
 
 /** What all calls of one run showed of a tool. */
@@ -55,7 +82,8 @@ export interface ToolUse {
   lateCrash: { detail: string; form: Form; denials?: Denial[] } | undefined;
   /** Which agents of an operator's config are offered it. */
   reaches: Reach[];
-  /** What its calls showed one by one, by code. */
+  experiments: Experiment[];
+  /** What its calls showed one by one, by code. A second action's error is under its code and that action. */
   findings: Map<string, Finding>;
 }
 

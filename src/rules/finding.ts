@@ -34,6 +34,7 @@ export type Doubt =
   | "intended"
   | "only-in-source"
   | "slow-machine"
+  | "harmless"
   | "one-form";
 
 /** Where a finding applies. */
@@ -67,6 +68,8 @@ export interface Finding extends Omit<Match, "args"> {
   /** Absent in a report of an earlier release. */
   args?: Args;
   message: string;
+  /** The lines of a diff, each with - or + before it. */
+  changes?: string[];
   fix: string;
 }
 

@@ -26,6 +26,8 @@ const environmentSchema = attachmentVariables.extend({
   DISPATCH_PROBE_FORMS: formsSchema.optional(),
   DISPATCH_PROBE_STABLE_SECONDS: numberText.pipe(z.number().min(0).max(3600)).optional(),
   DISPATCH_PROBE_DEADLINE_SECONDS: secondsText.optional(),
+  /** The kit sets it for a run that is to show what depends on the time. */
+  DISPATCH_PROBE_CLOCK_SHIFT_MS: numberText.optional(),
 });
 
 export type Environment = z.output<typeof environmentSchema>;

@@ -42,6 +42,10 @@ export const agentsSchema = z.record(
 export const configSchema = z.strictObject({
   /** Plugin folders or globs, relative to the settings file. */
   plugins: z.array(text).default([]),
+  /** A command that is run before the plugins are read, and in `--watch` after each save. */
+  build: text.optional(),
+  /** OpenAPI files, relative to the settings file, that requests and the answers of mocks must fit. */
+  openapi: z.union([text.transform((file) => [file]), z.array(text)]).default([]),
   services: z
     .record(
       z.string().regex(/^[A-Za-z][\w-]*$/),

@@ -1,8 +1,15 @@
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
 
-/** Folders within a plugin that hold none of its source. */
-export const NOT_SOURCE = new Set(["node_modules", ".git", "dispatch-report", "playwright-report", "test-results"]);
+/** Folders and files within a plugin that hold none of its source. */
+export const NOT_SOURCE = new Set([
+  "node_modules",
+  ".git",
+  "dispatch-report",
+  "playwright-report",
+  "test-results",
+  "dispatch-probe.snapshot.json",
+]);
 
 /** Under any name. It may hold tens of thousands of files, and none is the plugin's own. */
 export function isPythonEnvironment(folder: string): boolean {

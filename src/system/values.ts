@@ -71,3 +71,8 @@ export function fingerprint(value: unknown): string {
   const entries = Object.entries(value).map(([key, child]) => `${JSON.stringify(key)}:${fingerprint(child)}`);
   return `{${entries.sort().join()}}`;
 }
+
+/** The source of a regular expression that matches just this text. */
+export function patternOf(text: string): string {
+  return text.replaceAll(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
+}

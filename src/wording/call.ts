@@ -96,6 +96,21 @@ export const callSentences: Sentences<typeof unrunCallRules & typeof disruptionR
     return [`${it} ${fates[what]}`, `return ${host.wording.resultShape}${inCode}`];
   },
 
+  "bad-result/stray-block": ({ type }, { it, host }) => [
+    `${it} returned a block of the type ${quoted([type])} in a shape that ${host.label} does not know, so the model gets only the rest.`,
+    type === "image"
+      ? 'return { type: "image", data: <base64>, mimeType: "image/png" }'
+      : "put what the block holds into a text block",
+  ],
+  "bad-result/image-as-text": (_args, { it, host }) => [
+    `${it} returned an image, which ${host.label} hands to the model as base64 text in this form, so the model cannot see it.`,
+    "say in the text what the image shows, or have the operator offer this tool directly",
+  ],
+  "result-cut": ({ percent, kept }, { it, host }) => [
+    `${host.label} cut the result of ${it} to ${kept} characters, so the model got ${percent}% of it.`,
+    "return a page or a summary, and say how to ask for more",
+  ],
+
   "failure-audited-as-success": ({ answer }, { it, host }) => [
     `${it} reported a failure (${answer}), but ${host.label} records the call as a success.`,
     host.wording.flagFailure ?? "",

@@ -5,9 +5,12 @@ import type { Doubt, Finding, Match } from "../rules/finding.ts";
 import type { Table } from "../rules/table/index.ts";
 import { quoted } from "../system/values.ts";
 import { callSentences } from "./call.ts";
+import { changeSentences } from "./change.ts";
+import { experimentSentences } from "./experiment.ts";
 import { handlerSentences } from "./handler.ts";
 import { wordingOf } from "./hosts/index.ts";
 import { pluginSentences } from "./plugin.ts";
+import { requestSentences } from "./request.ts";
 import { type About, MAX_FIX_LENGTH, named, type Sentence, type Sentences, type Topic } from "./sentences.ts";
 import { coverageSentences, suiteSentences } from "./suite.ts";
 import { toolSentences } from "./tool.ts";
@@ -16,9 +19,12 @@ const sentences: Sentences<Table> = {
   ...pluginSentences,
   ...callSentences,
   ...toolSentences,
+  ...experimentSentences,
   ...handlerSentences,
   ...suiteSentences,
   ...coverageSentences,
+  ...changeSentences,
+  ...requestSentences,
 };
 
 /** Empty where the finding's own sentences say why it is in doubt. */
@@ -42,10 +48,11 @@ const doubts: Record<Doubt, string> = {
   intended: "That may be intended.",
   "only-in-source": "Only its source shows it, so it may be meant for other installations.",
   "slow-machine": "This machine may only be slow.",
+  harmless: "That breaks no caller.",
   "one-form": "No other format ran to compare with.",
 };
 
-/** Puts a rule's match into words. Only the rules of coverage, which a merge applies too, need no `subject`. */
+/** Puts a rule's match into words. The rules that are held against reports need no `subject`. */
 export function format({ args, ...match }: Match, subject?: Subject): Finding {
   const { code, tool = "", handler } = match;
   const topic: Topic = handler
@@ -67,4 +74,9 @@ export function format({ args, ...match }: Match, subject?: Subject): Finding {
 /** A fix that lists names shortens the list itself. The cut here is for what no list explains, such as one long name. */
 export function fitted(fix: string): string {
   return fix.length > MAX_FIX_LENGTH ? `${fix.slice(0, MAX_FIX_LENGTH - 1)}…` : fix;
+}
+
+/** A finding on one action of a tool that has several. */
+export function inAction(found: Finding, action: string): Finding {
+  return { ...found, args: { ...found.args, action }, message: `With ${action}, ${found.message}` };
 }

@@ -57,14 +57,11 @@ const dispatched = (...tools) => Object.fromEntries(tools.map((tool) => [tool, "
 const unproven = (tools) => ({ "*": "(nothing-proven)", ...tools });
 export const healthy = {
   "as-saved": dispatched("as_saved"),
-  "awkward-results": dispatched(
-    "huge_result",
-    "binary_result",
-    "image_result",
-    "floods_log",
-    "recursive_schema",
-    "speaksMarkup",
-  ),
+  "awkward-results": {
+    ...dispatched("binary_result", "floods_log", "recursive_schema", "speaksMarkup"),
+    huge_result: "dispatched (result-cut)",
+    image_result: "dispatched (bad-result)",
+  },
   "by-action": dispatched("notes"),
   "common-js": dispatched("common_js"),
   "defined-tool": dispatched("defined_tool"),

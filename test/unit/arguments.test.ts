@@ -261,8 +261,11 @@ describe("variants", () => {
     expect(variantsOf(object({ x: { type: "number", default: 0.5 } }))).toEqual([]);
   });
 
-  test("number at most 12", () => {
-    expect(variantsOf(object({ x: { enum: [...Array(50).keys()] } }))).toHaveLength(12);
+  test("are each value of a small enum, one of a large one, and at most 24", () => {
+    const choice = (length) => ({ enum: [...Array(length).keys()] });
+    expect(variantsOf(object({ x: choice(8) }))).toHaveLength(7);
+    expect(variantsOf(object({ x: choice(50) }))).toHaveLength(1);
+    expect(variantsOf(object({ a: choice(8), b: choice(8), c: choice(8), d: choice(8) }))).toHaveLength(24);
     expect(variantsOf(object({ x: string }))).toEqual([]);
   });
 });

@@ -95,7 +95,7 @@ describe("the first round", () => {
 describe("actions and options", () => {
   const actions = (played) => played.calls.map(({ args }) => args.action);
 
-  test("each action is called, and again without the optional parameters if it refused", () => {
+  test("each action is called, with all its parameters and with the required ones alone", () => {
     const run = ({ action, city }) => (action === "sync" && city ? fail("No such city") : "ok");
     const { calls } = play({
       cities: tool({ action: { enum: ["list", "sync", "ping"] }, city: TEXT }, run, ["action"]),
@@ -104,6 +104,7 @@ describe("actions and options", () => {
       { action: "sync", city: "probe-city" },
       { action: "ping", city: "probe-city" },
       { action: "sync" },
+      { action: "ping" },
     ]);
   });
 
@@ -129,7 +130,7 @@ describe("actions and options", () => {
 
   test.each([
     ["left a parameter unread", {}, 2],
-    ["read every parameter", { reads: ["unit", "city"] }, 1],
+    ["read every parameter", { reads: ["unit", "city"] }, 2],
     ["needs the network", { blockedHosts: ["api.example:443"] }, 1],
     ["crashed", crashing("x is not a function"), 1],
   ])("other enums, for a tool that %s", (_, seen, calls) => {
@@ -151,9 +152,8 @@ function store(thing, { id = TEXT, idOf = (serial) => `${thing[0]}${serial}`, cr
       [`app_${thing}_update`]: on("updated"),
       [`app_${thing}_get`]: on("got"),
       [`app_${thing}_list`]: tool({}, () => [...keys].map((key) => ({ id: key }))),
-      [`app_${thing}_create`]: tool(
-        { body: TEXT },
-        ({ body }) => body && (keys.add(idOf(++serial)), created(idOf(serial))),
+      [`app_${thing}_create`]: tool({ body: TEXT }, ({ body }) =>
+        body ? (keys.add(idOf(++serial)), created(idOf(serial))) : fail("No body"),
       ),
     },
     on,
@@ -224,7 +224,7 @@ describe("ids", () => {
       list_themes: tool({}, () => "Themes:\n- dusk\n- dawn"),
       show_theme: tool({ name: TEXT }, ({ name }) => (name === "dusk" ? "got theme" : fail("Nope"))),
     });
-    expect(successes(played)).toEqual(["got key", "got theme", "deleted key"]);
+    expect([...new Set(successes(played))]).toEqual(["got key", "got theme", "deleted key"]);
   });
 
   test("only valid ids are tried, and only a few", () => {

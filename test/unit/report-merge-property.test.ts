@@ -100,6 +100,7 @@ function reportOf({ projects, strictParameters, skipped, hasParameters }, chosen
       confinement: { caveats: () => [] },
     },
     facts: { ...subject().host, isOwned: true },
+    plugins: [],
     session: {
       plugins: () => started.map((id) => subjectOf(id).plugin),
     },

@@ -33,7 +33,13 @@ describe.each([
   "#\u200B#[error]marker",
   "\u200B::error::marker",
 ])("a plugin's %j is shown, and no CI runner obeys it", (text) => {
-  const call = { verdict: "refused", stages: {}, findings: [], note: text, evidence: { model: {}, audit: [] } };
+  const call = {
+    verdict: "refused",
+    stages: {},
+    findings: [],
+    note: text,
+    evidence: { model: {}, audit: [], requests: [] },
+  };
 
   test.each(
     Object.entries({

@@ -1,8 +1,10 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { wasAnsweredByStandIn } from "../../evidence/proof.ts";
 import { isError } from "../../rules/finding.ts";
 import type { JudgedCall } from "../../rules/facts.ts";
 import { Tallies, type Tally } from "../../diagnosis/tally.ts";
+import { groupBy } from "../../system/group-by.ts";
 import { fingerprint, type JsonObject } from "../../system/values.ts";
 import { findHandles, type FoundHandle } from "./find-handles.ts";
 import { type Binding, KnownHandles, type Source } from "./known-handles.ts";
@@ -10,7 +12,7 @@ import type { Operation } from "./operations.ts";
 import type { EarlierCall, PlannedCall, PlanContext } from "./planned-call.ts";
 import { isDestructive, soundsLikeMiss } from "./wording.ts";
 
-export interface OperationCall {
+export interface OperationCall extends Pick<PlannedCall, "label" | "purpose" | "failsOn" | "alongside"> {
   operation: Operation;
   args: JsonObject;
   /** It could harm real data, as an id from a real list could. */
@@ -28,33 +30,35 @@ export type Rounds<Result = void> = Generator<PlannedCall[], Result, (JudgedCall
 /** Makes rounds of one plugin's calls, and remembers what they showed. */
 export class CallHistory {
   readonly handles: KnownHandles;
+  /** Those that were in a result, and not in what the model got of it. No call is made with them. */
+  readonly unshown: KnownHandles;
+  readonly context: PlanContext;
   readonly outcomes: Outcome[] = [];
   readonly #tallies = new Tallies();
   readonly #plugin: string;
-  readonly #context: PlanContext;
+  readonly #disrupted = new Set<string>();
   readonly #outputs = new Set<string>();
   #round = 0;
 
   constructor(plugin: string, operations: Operation[], context: PlanContext) {
     this.handles = new KnownHandles(operations);
+    this.unshown = new KnownHandles(operations);
     this.#plugin = plugin;
-    this.#context = context;
+    this.context = context;
   }
 
   /** Leaves out what is not safe, and twins. Tells whether any call was left. */
   *call(attempts: OperationCall[]): Rounds<boolean> {
-    const { isSealed } = this.#context;
-    const due = [
-      ...new Map(attempts.map((each) => [fingerprint([each.operation.tool, each.args]), each])).values(),
-    ].filter(
-      ({ operation, isRisky }) => (isSealed || !isRisky || operation.isReadOnly) && !this.#hasDisrupted(operation.tool),
-    );
-    if (due.length === 0) return false;
-    const calls = due.map((attempt) => ({ attempt, call: this.#planned(attempt) }));
-    const results = yield calls.map(({ call }) => call);
-    this.#round++;
-    calls.forEach(({ attempt, call }, index) => this.#learn(attempt, call, results[index]));
-    return true;
+    const distinct = groupBy(attempts, ({ operation, args }) => fingerprint([operation.tool, args]));
+    const outcomes = yield* this.#make(distinct.map(([first]) => first));
+    for (const outcome of outcomes) this.#learn(outcome);
+    return outcomes.length > 0;
+  }
+
+  /** Makes calls from which the plan learns nothing. Those that were not made, or not safe, have no outcome. */
+  *experiment(attempts: Omit<OperationCall, "isRisky">[]): Rounds<(Outcome & { judged: JudgedCall })[]> {
+    const outcomes = yield* this.#make(attempts.map((each) => ({ ...each, purpose: "experiment", isRisky: true })));
+    return outcomes.flatMap(({ judged, ...outcome }) => (judged ? { ...outcome, judged } : []));
   }
 
   of(operation: Operation): Outcome[] {
@@ -69,12 +73,26 @@ export class CallHistory {
     return this.of(operation).some(({ judged }) => judged?.findings.some(isError));
   }
 
-  #hasDisrupted(tool: string): boolean {
-    const { findings } = this.tally(tool);
-    return findings.has("tool-hung") || findings.has("host-crashed");
+  *#make(attempts: OperationCall[]): Rounds<Outcome[]> {
+    const due = attempts
+      .filter(({ operation, isRisky }) => this.context.isSealed || !isRisky || operation.isReadOnly)
+      .filter(({ operation }) => !this.#disrupted.has(operation.tool))
+      .map((attempt) => ({ ...attempt, call: this.#planned(attempt) }));
+    if (due.length === 0) return [];
+    const results = yield due.map(({ call }) => call);
+    const round = ++this.#round;
+    return due.map((attempt, index) => {
+      const judged = results[index];
+      if (judged?.evidence.disruption) this.#disrupted.add(attempt.operation.tool);
+      const answer = judged?.evidence.model.result?.text ?? "";
+      const throughStandIn = judged !== undefined && wasAnsweredByStandIn(judged.evidence);
+      return { ...attempt, answer, round, judged, succeeded: hasSucceeded(judged), throughStandIn };
+    });
   }
 
-  #planned({ operation, args, binding }: OperationCall): PlannedCall {
+  #planned({ operation, args, binding, label, purpose, failsOn, alongside }: OperationCall): PlannedCall {
+    const chosen = operation.selectors.filter((name) => name in args);
+    const isFewest = Object.keys(args).every((name) => name in (binding ?? operation).fewest);
     let text = JSON.stringify(args);
     const files: NonNullable<PlannedCall["files"]> = {};
     for (const { path, files: needed } of operation.paths.filter((each) => text.includes(`${each.path}"`))) {
@@ -85,6 +103,9 @@ export class CallHistory {
       plugin: this.#plugin,
       tool: operation.tool,
       args: JSON.parse(text) as JsonObject,
+      label: label ?? (isFewest ? "required parameters" : "all parameters"),
+      action: chosen.map((name) => `${name}=${String(args[name])}`).join(" ") || undefined,
+      ...(purpose && { purpose, failsOn, alongside }),
       ...(Object.keys(files).length > 0 && { files }),
       ...(binding && { after: this.#earlierCalls(binding) }),
     };
@@ -93,7 +114,7 @@ export class CallHistory {
   /** An earlier call, also one in another form, may have written to an output's path. */
   #unused(path: string): string {
     let free = path;
-    for (let serial = 2; this.#outputs.has(free) || existsSync(join(this.#context.workspace, free)); serial++)
+    for (let serial = 2; this.#outputs.has(free) || existsSync(join(this.context.workspace, free)); serial++)
       free = path.replace(/(?:\.\w+)?$/, `-${serial}$&`);
     this.#outputs.add(free);
     return free;
@@ -112,25 +133,18 @@ export class CallHistory {
     });
   }
 
-  #learn(attempt: OperationCall, call: PlannedCall, judged: JudgedCall | undefined): void {
-    const { operation, binding } = attempt;
-    const answer = judged?.evidence.model.result?.text ?? "";
-    const throughStandIn = judged?.evidence.requests.some(({ standInAnswer }) => standInAnswer) ?? false;
-    const outcome = {
-      ...attempt,
-      call,
-      answer,
-      round: this.#round,
-      judged,
-      succeeded: hasSucceeded(judged),
-      throughStandIn,
-    };
+  #learn(outcome: Outcome): void {
+    const { operation, binding, judged, succeeded } = outcome;
     this.outcomes.push(outcome);
     if (judged) this.tally(operation.tool).add(judged);
+    if (isDestructive(operation.effect))
+      return succeeded && binding ? this.handles.markGone(binding.target) : undefined;
 
-    if (!isDestructive(operation.effect))
-      this.handles.add(handlesOf(outcome).map((found) => ({ ...found, source: outcome })));
-    else if (outcome.succeeded && binding) this.handles.markGone(binding.target);
+    const heard = JSON.stringify([judged?.evidence.model.result?.whole, outcome.call.args]);
+    for (const found of handlesOf(outcome)) {
+      const isShown = outcome.answer.includes(found.value) || heard.includes(JSON.stringify(found.value).slice(1, -1));
+      (isShown ? this.handles : this.unshown).add([{ ...found, source: outcome }]);
+    }
   }
 }
 
@@ -145,7 +159,7 @@ export function madeSomething({ operation, succeeded, throughStandIn }: Outcome)
 }
 
 /** What a call was sent names a thing only if the tool made that, now or in an earlier form. */
-function handlesOf({ operation: { effect }, call, answer, judged, succeeded }: Outcome): FoundHandle[] {
+export function handlesOf({ operation: { effect }, call, answer, judged, succeeded }: Outcome): FoundHandle[] {
   const sent = findHandles(JSON.stringify(call.args));
   const isKept = succeeded || /\balready\b/i.test(answer);
   const made = sent.filter(({ kind }) => isKept && (effect === "create" || (effect === "change" && kind !== "id")));

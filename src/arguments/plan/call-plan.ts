@@ -6,9 +6,10 @@ import { registeredTool, type Subject, toolNames } from "../../evidence/subject.
 import { settingsOfTool } from "../../settings/schema.ts";
 import type { RegisteredTool } from "../../evidence/plugin.ts";
 import type { Settings } from "../../settings/load.ts";
-import { fingerprint, type JsonObject, mapValues } from "../../system/values.ts";
-import { type OperationCall, CallHistory, type Rounds } from "./call-history.ts";
+import { fingerprint, type JsonObject, mapValues, shorten } from "../../system/values.ts";
+import { type OperationCall, CallHistory, type Outcome, type Rounds } from "./call-history.ts";
 import { chainDestructive, chainHandles } from "./chain.ts";
+import { runExperiments } from "./experiments.ts";
 import { type Operation, operationsOf, type ToolOperations } from "./operations.ts";
 import type { CallPlan, PlanContext } from "./planned-call.ts";
 import type { Circumstances } from "./prepare-schema.ts";
@@ -46,12 +47,13 @@ export function* planCalls(
     uncallable.set(name, `${why} Give some in tools.${subject.plugin.server ? "<name>" : name}.args.`);
     return [];
   };
-  const tools = callableTools(subject, settings).flatMap(plan);
-  const history = new CallHistory(
-    subject.plugin.id,
-    tools.flatMap(({ first, further }) => [first, ...further]),
-    context,
-  );
+  const tools = callableTools(subject, settings)
+    .filter(({ name }) => context.isChosen?.(name) ?? true)
+    // The order in which a plugin registers its tools must not change what they are asked.
+    .sort((a, b) => (a.name < b.name ? -1 : 1))
+    .flatMap(plan);
+  const all = tools.flatMap(({ first, further }) => [first, ...further]);
+  const history = new CallHistory(subject.plugin.id, all, context);
   const destroys = ({ effect }: Operation): boolean => isDestructive(effect);
   const gentleTools = tools.filter(({ first }) => !destroys(first));
   const free = tools.filter(({ isFixed }) => !isFixed).flatMap(({ first, further }) => [first, ...further]);
@@ -66,6 +68,10 @@ export function* planCalls(
   yield* history.call(gentle.flatMap((operation) => inCurrentFolder(history, operation)));
   yield* chainHandles(history, gentle);
   yield* history.call(gentleTools.flatMap((tool) => optionAttempts(history, tool)));
+  yield* runExperiments(
+    history,
+    all.filter((operation) => !destroys(operation)),
+  );
 
   // What takes no handle may destroy everything, so it comes after what does.
   const destructiveTools = tools.filter(({ first }) => destroys(first));
@@ -81,6 +87,7 @@ export function* planCalls(
     yield* chainDestructive(history, free.filter(isDue), gentle);
   }
   yield* history.call(destructiveTools.flatMap((tool) => optionAttempts(history, tool)));
+  yield* runExperiments(history, all.filter(destroys));
 }
 
 function callableTools(subject: Subject, settings: Settings): RegisteredTool[] {
@@ -114,6 +121,7 @@ function planTool(
   };
   const first: Operation = {
     nouns: [],
+    selectors: [],
     paths: [],
     accepts: () => true,
     ...base,
@@ -146,21 +154,29 @@ function inCurrentFolder(history: CallHistory, operation: Operation): OperationC
 
 function* callActions(history: CallHistory, operations: Operation[]): Rounds {
   yield* history.call(operations.map((operation) => ({ operation, args: operation.args, isRisky: true })));
-  const refused = operations.filter(
-    (operation) =>
-      history.of(operation).at(-1)?.judged?.verdict === "refused" &&
-      fingerprint(operation.fewest) !== fingerprint(operation.args),
-  );
-  yield* history.call(refused.map((operation) => ({ operation, args: operation.fewest, isRisky: true })));
+  const due = operations.filter(({ args, fewest }) => fingerprint(fewest) !== fingerprint(args));
+  yield* history.call(due.map((operation) => ({ operation, args: operation.fewest, isRisky: true })));
 }
 
-/** The other enums and booleans, where they may show that a parameter is read after all. */
-function optionAttempts(history: CallHistory, { first: operation, options, registered }: PlannedTool): OperationCall[] {
-  const { readEverything, reads, blockedHosts, findings } = history.tally(operation.tool);
-  if (readEverything || reads.size === 0 || blockedHosts.size > 0 || [...findings.values()].some(isError)) return [];
-  if ([...parametersOf(registered.schema).declared.keys()].every((name) => reads.has(name))) return [];
-  const { binding } = history.of(operation).findLast((outcome) => outcome.succeeded && outcome.binding) ?? {};
-  return options
-    .map((option) => ({ operation, args: { ...(binding ?? operation).args, ...option }, binding, isRisky: true }))
-    .filter(({ args }) => operation.accepts(args));
+/** Each other value of a switch or a small enum, in the first action that reads it. */
+function optionAttempts(history: CallHistory, { first, further, options }: PlannedTool): OperationCall[] {
+  const { blockedHosts, findings } = history.tally(first.tool);
+  if (blockedHosts.size > 0 || [...findings.values()].some(isError)) return [];
+  const worked = [first, ...further]
+    .filter((each) => each === first || !isDestructive(each.effect))
+    .flatMap((each) =>
+      history
+        .of(each)
+        .filter(({ succeeded }) => succeeded)
+        .toReversed(),
+    );
+  return options.flatMap((option): OperationCall[] => {
+    const reads = ({ judged }: Outcome): boolean =>
+      judged?.evidence.executions?.[0]?.reads.some((name) => name in option) ?? false;
+    const { operation = first, binding } = worked.find(reads) ?? worked[0] ?? {};
+    const args = { ...(binding ?? operation).args, ...option };
+    const label = Object.entries(option).map(([name, value]) => `${name}=${shorten(JSON.stringify(value) ?? "", 40)}`);
+    const attempt = { operation, args, binding, label: label.join(" ").replaceAll('"', ""), isRisky: true };
+    return operation.accepts(args) ? [{ ...attempt, purpose: "option" }] : [];
+  });
 }

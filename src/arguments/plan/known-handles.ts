@@ -34,6 +34,8 @@ interface Match {
   /** In the parameter's type. */
   value: unknown;
   score: number;
+  /** It is of the kind and of the thing that the parameter asks for. */
+  isSure: boolean;
 }
 
 const MATCHES_PER_WANT = 3;
@@ -61,6 +63,10 @@ export class KnownHandles {
       const isSameThing = this.#likeness(this.#thingOf(target), this.#thingOf(handle)) > 0;
       if (isSameThing && (handle.value === target.value || handle.source === madeWith)) this.#gone.add(handle);
     }
+  }
+
+  isSameThing(one: Operation, other: Operation): boolean {
+    return this.#likeness(one.nouns, other.nouns) === 1;
   }
 
   isGone(handle: KnownHandle): boolean {
@@ -102,6 +108,7 @@ export class KnownHandles {
         const kindScore = isSameKind ? 6 : isKin ? 2 : 0;
         return {
           handle,
+          isSure: isSameKind && likeness === 1,
           score: 8 * likeness + kindScore + Number(source.effect === "create") - 2 * Number(this.isGone(handle)),
         };
       })
@@ -109,11 +116,11 @@ export class KnownHandles {
     return ranked
       .filter(({ handle }, index) => ranked.findIndex((other) => other.handle.value === handle.value) === index)
       .slice(0, VALIDATED_PER_WANT)
-      .flatMap(({ handle, score }) => {
+      .flatMap(({ handle, score, isSure }) => {
         const value = spellings(handle.value, valueOf(operation.args, want)).find((each) =>
           operation.accepts(withValue(operation.args, want, each)),
         );
-        return value === undefined ? [] : { want, handle, value, score };
+        return value === undefined ? [] : { want, handle, value, score, isSure };
       })
       .slice(0, MATCHES_PER_WANT);
   }

@@ -5,6 +5,7 @@ import { isAction } from "../../evidence/selectors.ts";
 import { isObject, type JsonObject } from "../../system/values.ts";
 import { validatorOf, makeArguments, makeVariants } from "../solver/make.ts";
 import { maySelect } from "../solver/variants.ts";
+import { withDistinctValues } from "./distinct.ts";
 import { type Handle, handleOf } from "./handles.ts";
 import { type Circumstances, prepareSchema } from "./prepare-schema.ts";
 import type { ScratchPath } from "./scratch-files.ts";
@@ -18,6 +19,8 @@ export interface Operation {
   isReadOnly?: boolean;
   /** What its tool's and its action's names speak of. */
   nouns: string[];
+  /** The parameters whose values choose it. */
+  selectors: string[];
   /** All parameters. */
   args: JsonObject;
   /** The required ones, and those that choose the action. */
@@ -71,7 +74,10 @@ export function operationsOf(
     return optional.reduce((rest, name) => (accepts(without(rest, [name])) ? without(rest, [name]) : rest), args);
   }
 
-  function operation(args: JsonObject): Operation {
+  function operation(solved: JsonObject): Operation {
+    const isFixed = (name: string, value: unknown): boolean =>
+      selectors.includes(name) || paths.some(({ path }) => String(value).endsWith(path));
+    const args = withDistinctValues(solved, declared, { accepts, isFixed });
     const chosen = selectors.filter((name) => !isDeepStrictEqual(args[name], base[name]) || isAction(name));
     const action = selectors.flatMap((name) => (typeof args[name] === "string" ? args[name] : []));
     const named = effectOf(...action, tool.name);
@@ -84,6 +90,7 @@ export function operationsOf(
           ? describedEffect(tool.description)
           : named,
       nouns: nounsOf([tool.name, ...chosen.filter(varies).map((name) => String(args[name]))].join(" ")),
+      selectors: selectors.filter((name) => isAction(name) || varies(name)),
       args,
       fewest: only(args, chosen),
       wants: wantsOf(args, declared, required),

@@ -8,7 +8,9 @@ import { detach, type Search, TOP } from "./search.ts";
 import { literalsInOrder } from "./values.ts";
 
 const MAX_ACTIONS = 40;
-const MAX_OPTIONS = 12;
+const MAX_OPTIONS = 24;
+/** A longer list, as of countries, is data, and one or two of it show as much as all. */
+const MAX_SMALL_ENUM = 8;
 
 /** Valid argument sets that each differ from a base in one choice, and in what that choice forces. */
 export interface Variants {
@@ -60,7 +62,7 @@ export function variantsOf(base: JsonObject, search: Search): Variants {
 function* choices(parts: Schema[], name: string, current: unknown, search: Search): Generator {
   for (const alternative of branches(propertySchemas(parts, name), search.document)) {
     const literals = literalsInOrder(alternative);
-    yield* literals ?? [];
+    yield* literals?.slice(0, maySelect(name) || literals.length <= MAX_SMALL_ENUM ? Infinity : 2) ?? [];
     for (const type of !literals && alternative.some((part) => part.type) ? typesOf(alternative) : []) {
       const narrowed = [...alternative, { type: [type] }];
       if (type === "boolean") yield* [false, true];

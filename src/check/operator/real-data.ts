@@ -32,7 +32,9 @@ export function withholdHandlerAnswers(secrets: Secrets, { handlers = [] }: Plug
 }
 
 export function withoutResults(run: RunReport): RunReport {
-  for (const call of run.plugins.flatMap(({ tools }) => tools.flatMap(({ calls = [] }) => calls))) delete call.result;
+  for (const call of run.plugins.flatMap(({ tools }) => tools.flatMap(({ calls = [] }) => calls))) {
+    for (const part of ["result", "shape", "requests"] as const) delete call[part];
+  }
   return run;
 }
 

@@ -1,9 +1,10 @@
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
+import { runBuild } from "../../engine/build.ts";
 import type { Host } from "../../hosts/host.ts";
 import type { Plugin } from "../../hosts/plugin.ts";
-import { settingsFileCandidates } from "../../settings/load.ts";
+import { type Settings, settingsFileCandidates } from "../../settings/load.ts";
 import { readText } from "../../system/files.ts";
 import { messageOf } from "../../system/errors.ts";
 import { unique } from "../../system/values.ts";
@@ -16,6 +17,7 @@ interface Reading {
 }
 
 const INTERVAL_MS = 100;
+const MOST_BUILDS = 3;
 /** Looking takes at most about this share of the time, however many files there are. */
 const BUSY_SHARE = 0.1;
 
@@ -31,6 +33,8 @@ export class WatchedFiles {
   #settings: Reading;
   #plugins: (Reading & { source: Plugin })[];
   #intervalMs = INTERVAL_MS;
+  /** The files that two builds in a row have written. */
+  readonly #outputs = new Set<string>();
 
   constructor(host: Host, plugins: Plugin[], root: string, reportFolder: string) {
     this.#host = host;
@@ -48,6 +52,19 @@ export class WatchedFiles {
       differences(plugin.stamps, this.#stamp(plugin.paths)).length > 0 ? this.#readPlugin(plugin.source) : plugin,
     );
     return this.#plugins.map(({ source }) => source);
+  }
+
+  /** A file that changes during a build may be its output or a save, so the build runs again unless it is known for an output. */
+  async build(settings: Settings): Promise<void> {
+    const paths = this.#readings().flatMap((reading) => reading.paths);
+    for (let earlier: string[] = [], builds = 0; settings.build !== undefined && builds < MOST_BUILDS; builds++) {
+      const before = this.#stamp(paths);
+      await runBuild(settings);
+      const written = differences(before, this.#stamp(paths));
+      for (const file of written) if (earlier.includes(file)) this.#outputs.add(file);
+      if (written.every((file) => this.#outputs.has(file))) return;
+      earlier = written;
+    }
   }
 
   /** The files that have changed since `read`. */

@@ -1,5 +1,6 @@
 import { installAll } from "../../engine/boot.ts";
 import type { Plugin } from "../../hosts/plugin.ts";
+import { type CallAnswer, callOnce, type CallOrder } from "../one-call.ts";
 import { type CheckRequest, startChecker } from "../request.ts";
 import { toolNames } from "../../evidence/subject.ts";
 import { groupsThatFitOneSession } from "../exclusive-kinds.ts";
@@ -55,6 +56,15 @@ export class Watcher {
       await this.stop();
       throw error;
     }
+  }
+
+  /** Gives nothing if the plugin that has the tool is not in the session, as when it runs on other settings. */
+  async call(order: CallOrder): Promise<CallAnswer | undefined> {
+    await this.#preparation;
+    if (this.#checker?.stack.isSpent()) await this.#checker.replaceSession();
+    const answer = this.#checker && (await callOnce(this.#checker, order));
+    const isKnown = answer?.tools?.some(({ name }) => name === order.tool);
+    return answer?.refusal && isKnown && answer.findings.length === 0 ? undefined : answer;
   }
 
   /** Uses the time until the next save to replace what is used up. */

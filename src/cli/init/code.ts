@@ -1,5 +1,5 @@
 import { key } from "../../wording/settings-hint.ts";
-import { isObject } from "../../system/values.ts";
+import { isObject, patternOf } from "../../system/values.ts";
 
 // Names and texts come from plugins, so they enter generated code only through these functions.
 
@@ -44,9 +44,10 @@ export function template(text: unknown, expressions: Map<string, string>): strin
 
 /** The source of a regular expression that matches just this text, and can stand between slashes. */
 export function patternFor(text: string): string {
-  return text
-    .replaceAll(/[\\^$.*+?()[\]{}|/]/g, "\\$&")
-    .replaceAll(/[\p{Cc}\u2028\u2029]/gu, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  return patternOf(text).replaceAll(
+    /[\p{Cc}\u2028\u2029]/gu,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
 }
 
 export function propertyName(name: string): string {

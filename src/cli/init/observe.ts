@@ -17,7 +17,7 @@ export async function observe(
   const attempts: (MadeCall & { tally: Tally })[] = [];
   const background = new Map<Session, SentRequest[]>();
   checker.onAttempt = (planned, judged, tally) => {
-    if (planned.repeats) return;
+    if (planned.repeats || planned.purpose) return;
     attempts.push({ planned, judged, tally });
     // A session that is replaced takes its tap's file with it.
     const { session } = checker.stack;

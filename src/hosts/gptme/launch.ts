@@ -4,6 +4,7 @@ import { stringify } from "smol-toml";
 import { isBelowAny } from "../../confinement/policy.ts";
 import { projectAround, reachedAt } from "../../confinement/readable.ts";
 import type { Form } from "../../evidence/forms.ts";
+import { FAILURE, ID_START } from "../../evidence/stand-in.ts";
 import { MODEL_NAME } from "../../model/server.ts";
 import { writeJson, writeWhole } from "../../system/files.ts";
 import { builtFile } from "../../system/package.ts";
@@ -73,9 +74,13 @@ export function prepareLaunch(release: InstalledRelease, plan: GptmePlan): (form
       allowedHosts: plan.allowedHosts,
       claims: plan.claims,
       standIn: plan.madeUpCalls?.standIn ?? false,
+      failure: FAILURE,
+      idStart: ID_START,
+      clockShiftMs: run.settings.environment.DISPATCH_PROBE_CLOCK_SHIFT_MS ?? 0,
     } satisfies TapOptions);
     const imports = plugins.flatMap(({ needs, sitePackages }) => [...importFolders(needs), sitePackages ?? []].flat());
     const env = {
+      ...(plan.madeUpCalls && { TZ: "UTC" }),
       ...run.settings.env,
       PATH: [dirname(release.python), process.env.PATH].join(delimiter),
       HOME: home,

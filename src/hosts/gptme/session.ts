@@ -58,6 +58,7 @@ export class GptmeSession implements Running {
       text,
       callKey,
       otherAnswers: isIn(rules?.otherAnswers),
+      failsOn: rules?.failing?.[call?.tool ?? ""],
     };
     return this.#latest.send(message, order);
   }

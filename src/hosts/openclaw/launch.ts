@@ -33,6 +33,8 @@ export function launchGateway(release: InstalledRelease, plan: SessionPlan, plac
   const { workspace, settings, confinement } = plan.run;
   const preload = tapOptions(plan, place);
   const env: Record<string, string> = {
+    // A snapshot is the same on every machine.
+    ...(plan.madeUpCalls && { TZ: "UTC" }),
     ...settings.env,
     ...scratchEnvironment(release, plan.folder),
     OPENCLAW_CONFIG_PATH: place.configFile,
@@ -80,6 +82,9 @@ function tapOptions(plan: SessionPlan, { ownHosts }: Place): PreloadOptions {
     claims,
     keepsChannels: [settings, ...plugins.map(({ madeUp }) => madeUp)].some((each) => each?.hostConfig.channels),
     standIn: madeUpCalls?.standIn,
+    apisFile: run.apisFile,
+    inOrder: madeUpCalls?.inOrder,
+    clockShiftMs: settings.environment.DISPATCH_PROBE_CLOCK_SHIFT_MS,
     handlers: { timeoutMs: settings.timeoutSeconds * 1000, ordersFile: files.handlerOrders },
     ordersFile: madeUpCalls && files.turnOrders,
   };

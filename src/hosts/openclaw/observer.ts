@@ -106,17 +106,17 @@ function join(call: ModelCall, tap: TapReader | undefined, audit: Audit): HostEv
   return {
     schemaRejection: SCHEMA_REJECTION.exec(complaint)?.[1],
     executions: runs?.map(
-      ({ plugin, reads, readEverything, misplacedReads, crashes, caught, printed, otherAnswers, outcome }) => ({
-        plugin,
-        reads,
-        readEverything,
-        misplacedReads,
-        crashes,
-        caught,
-        printed,
-        otherAnswers,
-        outcome,
-      }),
+      ({
+        instance: _i,
+        callId: _c,
+        tool: _t,
+        startedAt: _s,
+        yielded: _y,
+        requests: _r,
+        blockedHosts: _b,
+        number: _n,
+        ...execution
+      }) => execution,
     ),
     hooks: {
       before: hooks.filter(({ hook }) => hook === "before").length,

@@ -8,7 +8,6 @@ import { KitError } from "../../system/errors.ts";
 import { writeJson } from "../../system/files.ts";
 import { freePort } from "../../system/free-port.ts";
 import type { StartedProcess } from "../../system/processes.ts";
-import type { TurnOrders } from "../../tap/node/events.ts";
 import { underOrder } from "../../tap/node/mutant-switch.ts";
 import { TapReader } from "../../tap/node/reader.ts";
 import type { Mutating, Running } from "../extras.ts";
@@ -107,7 +106,7 @@ export class OwnedGateway extends Gateway {
     // Only a turn shows all of the plugins' tools. The kit redacts the rows of its own gateway itself.
     if (this.#briefed !== this.#proven) await this.briefRecorder([]);
     this.#briefed = this.#proven;
-    if (rules) writeJson(tapFilesIn(folder).turnOrders, rules satisfies TurnOrders);
+    if (rules) writeJson(tapFilesIn(folder).turnOrders, rules);
     const turn = (): Promise<string> => super.send(message, signal);
     const shapes = staged.flatMap((copy) => this.handlers.ledger.shapesOf(copy));
     const mayAsk = rules && shapes.some(({ name }) => name === "before_tool_call");

@@ -17,7 +17,14 @@ export async function openRelease(wanted: string | undefined, environment: Envir
   const location = realpathSync(script);
   return {
     ...installed,
-    facts: { ...facts, ...formsOnOffer(facts.version), location, isOwned: true, controlTool: CONTROL_TOOL },
+    facts: {
+      ...facts,
+      ...formsOnOffer(facts.version),
+      location,
+      isOwned: true,
+      controlTool: CONTROL_TOOL,
+      overlapsTurns: true,
+    },
     start: (plan: GatewayPlan) => OwnedGateway.start(installed, plan),
     refusalOf: ({ config }: OpenInstallation, run) => refusalOf(config, installed, run),
   };

@@ -6,7 +6,7 @@ import type { Markup } from "../markup.ts";
 import { baselineOf, type VerdictBasis } from "../notes.ts";
 import { describeReservation } from "../proof.ts";
 import type { Report } from "../schema.ts";
-import { marks, type Notice, stageMark, subjectOf } from "../text.ts";
+import { explains, marks, type Notice, stageMark, subjectOf } from "../text.ts";
 
 /** Longer lists start folded. */
 const MAX_OPEN_ITEMS = 24;
@@ -30,7 +30,7 @@ export function changeCard({ kind, tone, headline, causes }: Change): Markup {
 }
 
 export function causeCard(cause: Cause): Markup {
-  const { tone, label, remarks, tools, message, stages, fix, location } = cause;
+  const { tone, label, remarks, tools, message, stages, changes, fix, location } = cause;
   const place = location && [location.file, location.line].filter(Boolean).join(":");
   return html`<article class="card ${tone}">
     <h3>
@@ -39,7 +39,7 @@ export function causeCard(cause: Cause): Markup {
     </h3>
     ${tools.length > 1 && names(tools)}
     <p>${message}</p>
-    ${stages && stageList(stages)}
+    ${changes && html`<pre>${changes.join("\n")}</pre>`} ${explains(stages) && stageList(stages)}
     <p class="fix"><b>Fix:</b> ${fix}</p>
   </article>`;
 }

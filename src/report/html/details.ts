@@ -1,11 +1,12 @@
 import { html } from "hono/html";
 import { count } from "../../system/values.ts";
+import { stepsOfCall, titleOfCall } from "../calls.ts";
 import { remarksOn, toneOf } from "../causes.ts";
 import { findingsOf, pluginIn, toolIn } from "../lookup.ts";
 import type { Markup } from "../markup.ts";
 import { describeRequest } from "../proof.ts";
 import type { CallReport, Report, RunReport } from "../schema.ts";
-import { hostLabel, releasesLabel, verdictTones, withRemarks } from "../text.ts";
+import { explains, hostLabel, releasesLabel, verdictTones, withRemarks } from "../text.ts";
 import { stageList } from "./cards.ts";
 
 export function toolDetails({ runs }: Report, id: string, name: string): Markup {
@@ -32,10 +33,9 @@ function onRelease(run: RunReport, id: string, name: string): Markup | undefined
   const tool = toolIn(plugin, name);
   if (!tool) return undefined;
   const { note, calls = [], requests = [] } = tool;
-  const sent = html`<dl>
-    <dt>Requests</dt>
-    <dd><pre>${requests.map(describeRequest).join("\n")}</pre></dd>
-  </dl>`;
+  // A report of an earlier release has no requests in its calls.
+  const sent = calls.some((call) => call.requests) ? [] : requests.map(describeRequest);
+  const opened = calls.find(({ verdict, experiment }) => verdict === tool.verdict && !experiment);
   const findings = findingsOf(plugin, name).map(
     (found) =>
       html`<p class="${toneOf(found)}">
@@ -45,32 +45,26 @@ function onRelease(run: RunReport, id: string, name: string): Markup | undefined
   return html`<div>
     <h3>${hostLabel(run.host)}</h3>
     ${findings} ${note && html`<p class="verbatim">${note}</p>`}
-    ${requests.length > 0 && html`<div class="call">${sent}</div>`}
-    ${calls.length > 0 ? calls.map(callDetails) : html`<p class="muted">No call was made.</p>`}
+    ${sent.length > 0 && html`<pre>${sent.join("\n")}</pre>`}
+    ${calls.length > 0 ? calls.map((call) => callDetails(call, call === opened)) : html`<p class="muted">No call was made.</p>`}
   </div>`;
 }
 
-function callDetails(call: CallReport): Markup {
-  const { verdict, form, agent, durationMs, callId, stages, arguments: args, result, note } = call;
+function callDetails(call: CallReport, isOpen: boolean): Markup {
+  const { verdict, form, agent, durationMs, callId, stages, experiment } = call;
   const facts = [form, `agent ${agent}`, durationMs !== undefined && `${durationMs} ms`, callId];
-  const texts = {
-    Arguments: typeof args === "string" ? args : JSON.stringify(args, null, 2),
-    Result: result,
-    Note: note === result ? undefined : note,
-  };
-  return html`<div class="call">
-    <p>
-      <span class="pill ${verdictTones[verdict]}">${verdict}</span>
-      <span class="muted">${facts.filter(Boolean).join(" · ")}</span>
-    </p>
-    ${stageList(stages)}
+  return html`<details class="call" ${isOpen && "open"}>
+    <summary>
+      <span class="pill ${experiment ? "quiet" : verdictTones[verdict]}">${experiment ? "experiment" : verdict}</span>
+      ${titleOfCall(call)} <span class="muted">${facts.filter(Boolean).join(" · ")}</span>
+    </summary>
+    ${explains(stages) && stageList(stages)}
     <dl>
-      ${Object.entries(texts).map(
-        ([label, text]) =>
-          text !== undefined &&
-          html`<dt>${label}</dt>
+      ${stepsOfCall(call).map(
+        ([title, text]) =>
+          html`<dt>${title}</dt>
             <dd><pre>${text}</pre></dd>`,
       )}
     </dl>
-  </div>`;
+  </details>`;
 }

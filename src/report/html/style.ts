@@ -92,5 +92,6 @@ thead th:first-child { width: 30%; min-width: 12rem; }
 .calls > td { padding: 0 1rem 1rem 2rem; font-size: .9rem; }
 .calls h3 { font-size: .85rem; }
 .releases { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(28rem, 100%), 1fr)); gap: 1rem; }
-.call { margin-top: .5rem; padding: .2rem .8rem; border: 1px solid var(--line); border-radius: 8px; }
+.call pre { max-height: 24rem; overflow: auto; }
+.call { margin-top: .5rem; padding: .4rem .8rem; border: 1px solid var(--line); border-radius: 8px; }
 `;

@@ -4,7 +4,7 @@ import { type Group, groupBy } from "../../system/group-by.ts";
 import { unique } from "../../system/values.ts";
 import { reportFinding } from "../build.ts";
 import { pluginIn, toolIn, wasChecked } from "../lookup.ts";
-import type { CallReport, PluginReport, Report, RunReport } from "../schema.ts";
+import type { PluginReport, Report, RunReport } from "../schema.ts";
 import { factsInEarlierReport } from "./earlier.ts";
 import { isUnclaimed, type Suite } from "./parts.ts";
 
@@ -51,11 +51,16 @@ function mergePlugin(id: string, sources: Source[], suite: Suite): PluginReport 
   return {
     id,
     kind: plugins.find(({ kind }) => kind)?.kind,
-    tools: tools.map((tool) => ({
-      ...tool,
-      offeredAs: plugins.map((plugin) => toolIn(plugin, tool.name)?.offeredAs).find(Boolean),
-      calls: samplesOf(tool.name, plugins),
-    })),
+    tools: tools.map((tool) => {
+      const inParts = plugins.flatMap((plugin) => toolIn(plugin, tool.name) ?? []);
+      const { offeredAs, schema, offeredSchema, hints } =
+        inParts.find(({ calls }) => calls?.length) ?? inParts[0] ?? {};
+      const calls = groupBy(
+        inParts.flatMap((each) => each.calls ?? []),
+        ({ callId }) => callId,
+      );
+      return { ...tool, offeredAs, schema, offeredSchema, hints, calls: calls.map(([first]) => first) };
+    }),
     handlers: handlers?.map((handler) => ({ ...handler })),
     findings: findings.map((found) => reportFinding(found, ".")),
     madeUp: madeUp[0] && {
@@ -65,11 +70,6 @@ function mergePlugin(id: string, sources: Source[], suite: Suite): PluginReport 
     },
     log: unique(plugins.flatMap(({ log }) => log ?? [])),
   };
-}
-
-function samplesOf(name: string, plugins: PluginReport[]): CallReport[] {
-  const calls = plugins.flatMap((plugin) => toolIn(plugin, name)?.calls ?? []);
-  return groupBy(calls, ({ form, verdict }) => [form, verdict]).map(([first]) => first);
 }
 
 function pluginInPart(id: string, { report: { part, complete }, run }: Source): PluginInPart | undefined {

@@ -1,4 +1,4 @@
-import type { DeliveredResult, Returned } from "../../evidence/call.ts";
+import { type DeliveredResult, type Returned, weightOf } from "../../evidence/call.ts";
 import { partsOf } from "../../evidence/forms.ts";
 import { parametersOf } from "../../evidence/parameters.ts";
 import { denialsOf, wasAnsweredByStandIn } from "../../evidence/proof.ts";
@@ -14,6 +14,7 @@ import { absentReads, gapInAnswer, isAllOf, misprintIn, requestWithGap } from ".
 import { doubtIf, doubtOver, type Remarks, rulesOver } from "../rule.ts";
 
 const MAX_NAMES = 8;
+const MIN_CUT_WEIGHT = 4000;
 const made = rulesOver<MadeCall>();
 const { error, warning } = rulesOver<RanCall>();
 
@@ -164,6 +165,28 @@ export const callRules = {
       isCodeMode: partsOf(call.form).surface === "code-mode",
       ...denied(ran),
     };
+  }),
+
+  "bad-result/stray-block": error((ran) => {
+    const [given, { result }] = [returned(ran), ran.call.model];
+    if (!given?.stray || !result) return undefined;
+    const { type, json } = given.stray;
+    const isLost = type === "image" || !hasArrived({ ...given, text: "", data: json, hasMedia: false }, result);
+    return isLost ? { type: shorten(type, 40), doubt: doubtIf({ intended: type !== "image" }) } : undefined;
+  }),
+  "bad-result/image-as-text": warning((ran) =>
+    returned(ran)?.hasMedia && /"type\\?":\s*\\?"image\\?"[^]*[\w+/]{60}/.test(ran.call.model.result?.whole ?? "")
+      ? {}
+      : undefined,
+  ),
+  "result-cut": warning((ran) => {
+    const [{ weight = 0, data } = {}, { result }] = [returned(ran), ran.call.model];
+    // Code gets the details in place of the text. A host that masks a key shortens a result a little.
+    if (!result || result.isHostError || (data && partsOf(ran.call.form).surface === "code-mode")) return undefined;
+    const share = weightOf(result.whole) / weight;
+    return weight > MIN_CUT_WEIGHT && share < 0.98
+      ? { percent: Math.floor(share * 100), kept: result.whole.length }
+      : undefined;
   }),
 
   "failure-audited-as-success": warning((ran) => {

@@ -1,8 +1,11 @@
 // The one table of rules. Each part is named for the facts that its rules are held against.
 import type { Severity } from "../finding.ts";
 import { callRules, disruptionRules, unrunCallRules } from "./call.ts";
+import { changeRules } from "./change.ts";
+import { experimentRules } from "./experiment.ts";
 import { handlerRules, hostErrorRules, runRules } from "./handler.ts";
 import { pluginRules } from "./plugin.ts";
+import { requestRules } from "./request.ts";
 import { coverageRules, handlerCoverageRules, probeRules, proofRules } from "./suite.ts";
 import { parameterRules, schemaRules, toolRules } from "./tool.ts";
 
@@ -12,6 +15,7 @@ const table = {
   ...disruptionRules,
   ...callRules,
   ...toolRules,
+  ...experimentRules,
   ...schemaRules,
   ...parameterRules,
   ...runRules,
@@ -21,6 +25,8 @@ const table = {
   ...coverageRules,
   ...handlerCoverageRules,
   ...proofRules,
+  ...changeRules,
+  ...requestRules,
 };
 
 export type Table = typeof table;

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { unique } from "../values.ts";
-import { collect, JSON_TYPES, type JsonType, type Schema, type SchemaDocument } from "./schema.ts";
+import { collect, JSON_TYPES, type JsonType, NEVER, type Schema, type SchemaDocument } from "./schema.ts";
 
 /** Unions multiply, so only this many of their combinations are looked at. */
 export const MAX_BRANCHES = 1_000;
@@ -39,4 +39,15 @@ export function typesOf(parts: Schema[]): JsonType[] {
 export function literalsOf(parts: Schema[]): unknown[] | undefined {
   const [first, ...others] = collect(parts, "enum");
   return first?.filter((value) => others.every((list) => list.some((other) => isDeepStrictEqual(other, value))));
+}
+
+/** What the parts say of a field that they name. */
+export function fieldSchemas(parts: Schema[], name: string): Schema[] {
+  return collect(parts, "properties").flatMap((each) => (Object.hasOwn(each, name) ? (each[name] ?? []) : []));
+}
+
+/** Whether an object is meant to have other fields than the parts name. */
+export function isOpen(parts: Schema[]): boolean {
+  const hasOthers = parts.some((part) => part.patternProperties ?? (part.additionalProperties ?? NEVER) !== NEVER);
+  return hasOthers || collect(parts, "properties").every((each) => Object.keys(each).length === 0);
 }

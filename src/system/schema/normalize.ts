@@ -28,7 +28,7 @@ const TYPE_SPELLINGS = new Map<string, JsonType>([
 ]);
 
 /** Rewrites a schema of any draft as a `Schema`. A keyword whose value makes no sense is dropped. */
-export function normalize(source: unknown): SchemaDocument {
+export function normalize(source: unknown, within = source): SchemaDocument {
   const targets = new Map<unknown, { key: string; depth: number }>();
 
   function convert(node: unknown, depth: number): Schema {
@@ -41,7 +41,7 @@ export function normalize(source: unknown): SchemaDocument {
     const schema = { ...valueRules(modern), ...subschemas(modern, (child) => convert(child, depth + 1)) };
     const reference = node.$ref ?? node.$dynamicRef ?? node.$recursiveRef;
     if (typeof reference === "string") {
-      const target = targetOf(node, source as object, reference);
+      const target = targetOf(node, within as object, reference);
       if (target === undefined) {
         throw new UnusableSchema(
           `The $ref "${reference}" points to nothing in the schema, and remote schemas are not fetched.`,
@@ -91,6 +91,8 @@ function valueRules(node: JsonObject): Schema {
   if (typeof node.format === "string") schema.format = node.format;
   if (typeof node.pattern === "string" && compilePattern(node.pattern)) schema.pattern = node.pattern;
   if (node.uniqueItems === true) schema.uniqueItems = true;
+  const marks = (["readOnly", "writeOnly", "nullable"] as const).filter((mark) => node[mark] === true);
+  if (marks.length > 0) schema.marks = marks;
 
   if (Array.isArray(node.enum)) schema.enum = node.enum;
   if (node.const !== undefined) {

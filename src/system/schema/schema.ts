@@ -50,6 +50,8 @@ export type Schema = { [Keyword in Bound]?: number } & {
   pattern?: string;
   required?: string[];
   uniqueItems?: boolean;
+  /** What an API's description says of it beyond its values. */
+  marks?: ("readOnly" | "writeOnly" | "nullable")[];
 };
 
 export type SchemaDocument = { root: Schema; definitions: Map<string, Schema> };
@@ -73,6 +75,11 @@ export function collect<Keyword extends keyof Schema>(
 /** The tightest bounds that `parts` give, or infinite ones. */
 export function rangeOf(parts: Schema[], lower: Bound, upper: Bound): { min: number; max: number } {
   return { min: Math.max(...collect(parts, lower)), max: Math.min(...collect(parts, upper)) };
+}
+
+export function typeOfValue(value: unknown): JsonType {
+  if (value === null) return "null";
+  return Array.isArray(value) ? "array" : Number.isInteger(value) ? "integer" : (typeof value as JsonType);
 }
 
 /** JSON Schema asks for Unicode mode, but zod copies patterns such as `\-` that compile only without it. */

@@ -11,6 +11,8 @@ export const currentWork = new AsyncLocalStorage<Work>();
 
 /** The real one: the tap later listens in on `process.kill`, and would report its own call. */
 const kill = process.kill.bind(process);
+/** The real one too, since the code under test may get a clock that is ahead. */
+const { now } = Date;
 const lastSent = new Map<string, string>();
 
 let runs = 0;
@@ -23,7 +25,7 @@ export function nextRun(): number {
 /** Synchronous, so that it is on disk even if the next statement ends the process. */
 export function report(event: TapReport): void {
   try {
-    appendFileSync(options.eventsFile, `${JSON.stringify({ at: Date.now(), ...event })}\n`);
+    appendFileSync(options.eventsFile, `${JSON.stringify({ at: now(), ...event })}\n`);
   } catch (error) {
     // Going on with evidence missing would get a healthy plugin accused.
     process.stderr.write(`${TAP_FAILURE} in ${options.eventsFile}: ${String(error)}\n`);

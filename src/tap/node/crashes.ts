@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import type { Crash } from "../../evidence/call.ts";
 import { fixForProgrammingError } from "../../evidence/engine-errors.ts";
+import { builtFileAt } from "../../system/source-maps.ts";
 import { isObject, type JsonObject } from "../../system/values.ts";
 import { currentWork } from "./channel.ts";
 import { isOwnCode, ownPath, sourceFolderOf, withoutRoots } from "./copies.ts";
@@ -100,6 +101,9 @@ function bareCodeAt(frame: Frame | undefined): { before: string; after: string }
 }
 
 function placeOf(frame: Frame, instance: string): Crash["at"] {
+  const origin = builtFileAt(frame.file)?.originOf(frame.line, frame.column);
+  const source = origin && ownPath(instance, origin.file);
+  if (source) return { file: source, line: origin.line };
   const file = ownPath(instance, frame.file);
   if (file) return { file, line: frame.line };
   const folder = sourceFolderOf(instance, frame.file);

@@ -1,22 +1,31 @@
-import type { Returned, Threw } from "../../evidence/call.ts";
+import { type Returned, type Threw, weightOf } from "../../evidence/call.ts";
 import type { RegisteredTool } from "../../evidence/plugin.ts";
-import { isObject, type JsonObject } from "../../system/values.ts";
+import { isObject, jsonIn, type JsonObject } from "../../system/values.ts";
 
 const MAX_TEXT_LENGTH = 2000;
+const MAX_WHOLE_LENGTH = 20_000;
+const HINT = /^(label|title|annotations|outputSchema|displaySummary|prompt\w+|\w+(Mode|Hints?))$/;
 const MAX_VALUES = 200;
 /** Providers allow a tenth of this, and deeper values overflow the stack of whoever walks them. */
 const MAX_SCHEMA_NESTING = 200;
 
-export function describeTool(tool: JsonObject, name: string, registrations: number): RegisteredTool {
-  const { description, parameters, execute } = tool;
+/** `options` are those of its registration. */
+export function describeTool(tool: JsonObject, name: string, registrations: number, options?: unknown): RegisteredTool {
+  const { description, parameters, execute, name: _name, ...rest } = tool;
+  // A tool that is an instance of a class may hold its client and its keys.
+  const told = Object.entries(rest).filter(([key, value]) => typeof value === "boolean" || HINT.test(key));
+  const hints = jsonIn(
+    preview({ ...Object.fromEntries(told), optional: (isObject(options) && options.optional) || undefined }),
+  );
   const schemaProblem = isObject(parameters) ? problemWith(parameters) : undefined;
   const schema = isObject(parameters) && !schemaProblem ? parameters : undefined;
   const source = typeof execute === "function" ? Function.prototype.toString.call(execute) : "";
   const words = new Set(source.match(/[\w$]+/g));
   return {
     name,
-    description: typeof description === "string" ? description.slice(0, MAX_TEXT_LENGTH) : "",
+    description: typeof description === "string" ? description.slice(0, MAX_WHOLE_LENGTH) : "",
     schema,
+    hints: isObject(hints) ? hints : undefined,
     schemaProblem,
     arity: typeof execute === "function" ? execute.length : undefined,
     namedInExecutor: Object.keys(isObject(schema?.properties) ? schema.properties : {}).filter((parameter) =>
@@ -47,8 +56,12 @@ export function describeResult(result: unknown): Returned {
   const parts: unknown[] = result.content;
   const isText = (part: unknown): part is { text: string } => isObject(part) && typeof part.text === "string";
   const isMedia = (part: unknown): boolean =>
-    isObject(part) && typeof part.type === "string" && part.type !== "text" && "mimeType" in part;
+    isObject(part) &&
+    typeof part.type === "string" &&
+    (part.type === "image" ? typeof part.data === "string" : part.type !== "text") &&
+    "mimeType" in part;
   const strays = parts.filter((part) => !isText(part) && !isMedia(part));
+  const stray = strays.length < parts.length ? strays.find(isObject) : undefined;
   const text = parts
     .filter(isText)
     .map((part) => part.text.slice(0, MAX_TEXT_LENGTH))
@@ -58,7 +71,9 @@ export function describeResult(result: unknown): Returned {
     kind: "returned",
     text,
     data: preview(result.details),
+    weight: parts.filter(isText).reduce((sum, part) => sum + weightOf(part.text.slice(0, 10_000_000)), 0),
     hasMedia: parts.some(isMedia),
+    stray: stray && { type: String(stray.type), json: preview({ ...stray, type: undefined }).slice(0, 200) },
     flagsError: result.isError === true,
     oddShape:
       parts.length === 0
@@ -85,7 +100,7 @@ export function preview(value: unknown): string {
       if (Array.isArray(item)) return item.slice(0, MAX_VALUES);
       return typeof item === "string" ? item.slice(0, MAX_TEXT_LENGTH) : typeof item === "bigint" ? String(item) : item;
     });
-    return json === undefined || json === "{}" || json === "null" ? "" : json.slice(0, MAX_TEXT_LENGTH);
+    return json === undefined || json === "{}" || json === "null" ? "" : json.slice(0, MAX_WHOLE_LENGTH);
   } catch {
     return "";
   }

@@ -28,8 +28,14 @@ export interface PreloadOptions extends GuardDuties {
   claims?: { hosts: string[]; port: number }[];
   /** The stand-in answers a plugin's HTTP requests to hosts that are not allowed. */
   standIn?: boolean;
-  /** Where the kit writes each turn's `TurnOrders`. Present in `check`. */
+  /** Where the kit writes each turn's `CallRules`. Present in `check`. */
   ordersFile?: string;
+  /** Has the descriptions of the APIs, from which the stand-in answers. */
+  apisFile?: string;
+  /** A plugin's calls run one after the other, so that none finds what another has left only on some days. */
+  inOrder?: boolean;
+  /** How far ahead the clock is for the code under test. */
+  clockShiftMs?: number;
   /** The config has a `channels` section, so the tap answers for `SKIP_CHANNELS`. */
   keepsChannels?: boolean;
   /** Set for a child or a worker of the code under test. */
@@ -40,12 +46,6 @@ export interface PreloadOptions extends GuardDuties {
   handlers?: { timeoutMs: number; ordersFile: string };
   /** Where `mutate` switches a mutant on, and the tap confirms it. */
   mutantFolder?: string;
-}
-
-/** Each list has names of tools. */
-export interface TurnOrders {
-  /** The stand-in tries other answers than it gave to the same call before. */
-  otherAnswers: string[];
 }
 
 export interface HandlerOrders {
@@ -104,7 +104,7 @@ export interface TapTarget {
 export interface Work {
   instance: string;
   plugin: string;
-  call?: { callId: string; tool: string; run: number; wroteFile?: boolean };
+  call?: { callId: string; tool: string; run: number; wroteFile?: boolean; failsOn?: string };
   handler?: HandlerWork;
 }
 
@@ -112,6 +112,8 @@ export interface Work {
 export interface HandlerWork extends HandlerName {
   run: number;
   requests: number;
+  /** The method and address of each, as it is made. */
+  routes: Set<string>;
   wroteFile?: boolean;
   metStandIn?: boolean;
 }

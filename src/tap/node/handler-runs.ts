@@ -40,7 +40,7 @@ const MAX_FIELD_LENGTH = 300;
 export function runHandler({ instance, plugin }: TapTarget, plan: RunPlan, invoke: () => unknown): unknown {
   const { kind, name, isStop, isInBackground = false } = plan;
   const run = nextRun();
-  const handler: HandlerWork = { kind, name, run, requests: 0 };
+  const handler: HandlerWork = { kind, name, run, requests: 0, routes: new Set() };
   const endMishaps = watchMishaps(run, instance);
   const isInputMadeUp = plan.readInput !== undefined && handlerOrders()?.isInputMadeUp === true;
   const follower = plan.follow?.();
@@ -69,6 +69,7 @@ export function runHandler({ instance, plugin }: TapTarget, plan: RunPlan, invok
         readMadeUpInput,
         readArguments: plan.readArguments?.(),
         wentOutside,
+        routes: handler.routes.size > 0 ? [...handler.routes].slice(0, MAX_FIELDS) : undefined,
       },
     });
     follower?.(outcome, handler);

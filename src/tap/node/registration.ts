@@ -93,7 +93,8 @@ export class Registering {
   #tapRegistration(registered: unknown, options: unknown, api: JsonObject): unknown {
     const number = this.#registrations++;
     const versioned = isObject(registered) && "contextVersion" in registered && typeof registered.create === "function";
-    if (typeof registered !== "function" && !versioned) return this.#tapTool(registered, number, this.#lateFrom());
+    if (typeof registered !== "function" && !versioned)
+      return this.#tapTool(registered, number, options, this.#lateFrom());
 
     const { name, names } = isObject(options) ? options : ({} as JsonObject);
     const announced = [names, name].flat().filter((each) => typeof each === "string");
@@ -101,12 +102,13 @@ export class Registering {
       (versioned ? (registered.create as Method).bind(registered) : registered) as Method,
       announced,
       number,
+      options,
     );
     if (this.#target.runFactories) this.#tryOut(factory, api);
     return versioned ? overlay(registered, { create: () => factory }) : factory;
   }
 
-  #tapFactory(factory: Method, names: string[], number: number): Method {
+  #tapFactory(factory: Method, names: string[], number: number, options: unknown): Method {
     const key = names.join() || String(number);
     const registeredBy = this.#lateFrom();
     this.#copy.factories.push(factory);
@@ -136,8 +138,8 @@ export class Registering {
       tell({ outcome, readCaller: [...reads.names].some((name) => !SAME_FOR_ALL_CALLERS.test(name)) });
       if (outcome !== "tools") return made;
       return Array.isArray(made)
-        ? made.map((tool: unknown) => tool && this.#tapTool(tool, number))
-        : this.#tapTool(made, number);
+        ? made.map((tool: unknown) => tool && this.#tapTool(tool, number, options))
+        : this.#tapTool(made, number, options);
     };
   }
 
@@ -160,7 +162,7 @@ export class Registering {
     return this.#isOver ? startingService() : undefined;
   }
 
-  #tapTool(tool: unknown, registration: number, registeredBy?: string): unknown {
+  #tapTool(tool: unknown, registration: number, options: unknown, registeredBy?: string): unknown {
     const { instance } = this.#target;
     const name = isObject(tool) && typeof tool.name === "string" ? tool.name.trim() : "";
     if (!isObject(tool) || name === "") {
@@ -170,7 +172,7 @@ export class Registering {
     const registrations = (this.#seen.get(name) ?? new Set<number>()).add(registration);
     this.#seen.set(name, registrations);
     this.#copy.tools.set(name, tool);
-    const described = { ...describeTool(tool, name, registrations.size), registeredBy };
+    const described = { ...describeTool(tool, name, registrations.size, options), registeredBy };
     reportChange(name, { kind: "tool", instance, tool: described });
     return overlay(tool, {
       execute: (execute) =>

@@ -4,26 +4,29 @@ import https from "node:https";
 import { syncBuiltinESMExports } from "node:module";
 import type { Socket } from "node:net";
 import type { SentRequest } from "../../evidence/call.ts";
-import { isSecretSetting } from "../../evidence/secret-names.ts";
 import { allows } from "../../evidence/allowance.ts";
+import { routeOf } from "../../evidence/exchange.ts";
+import { MOCK_HEADER } from "../../evidence/stand-in.ts";
 import { options, report } from "./channel.ts";
 import { workNow } from "./copies.ts";
 import { fates } from "./detours.ts";
 import type { Work } from "./events.ts";
 import { patch } from "./patch.ts";
+import { messageIn } from "./wire.ts";
 
 /** A request of a plugin's, from when a client makes it. */
 export interface Exchange {
   work: Work;
   method: string;
   url: string;
-  /** The start of what was written for it. */
+  /** The start of what was written for it, and of what came back. */
   written: Buffer;
+  received: Buffer;
   standInAnswer?: () => SentRequest["standInAnswer"];
 }
 
 const MAX_REQUESTS = 50;
-const MAX_WRITTEN_BYTES = 32_000;
+const MAX_BYTES = 64_000;
 
 const exchangesByRun = new Map<number, Exchange[]>();
 const exchangesBySocket = new WeakMap<Socket, Exchange | undefined>();
@@ -72,36 +75,46 @@ export function finishRequests(run: number): void {
 
 /** Also done before the end, for a call that never has one. */
 export function reportExchange(exchange: Exchange): void {
-  const { work, method, url, written, standInAnswer } = exchange;
+  const { work, method, url, written, received, standInAnswer } = exchange;
   const index = work.call ? (exchangesByRun.get(work.call.run)?.indexOf(exchange) ?? -1) : -1;
   if (index === -1 && (!standInAnswer || ++backgroundRequests > MAX_REQUESTS)) return;
-  const [head = "", ...rest] = written.toString().split("\r\n\r\n");
-  const lines = head.split("\r\n").slice(1);
-  const body = rest.join("\r\n\r\n");
+  const { headers, body } = messageIn(written);
   const request = {
     method,
     url: url.slice(0, 4000),
-    headers: lines.filter((line) => !isSecretSetting(line.split(":")[0] ?? "")).join("\n"),
-    body: /^transfer-encoding: chunked/im.test(head)
-      ? body.replaceAll(/(^|\r\n)[\da-f]+(\r\n|$)/g, "").trimEnd()
-      : body,
+    headers,
+    body: body.slice(0, MAX_BYTES),
     standInAnswer: standInAnswer?.(),
+    answer: standInAnswer || received.length === 0 ? undefined : answerIn(received),
   };
   if (work.call && index >= 0) report({ kind: "request", run: work.call.run, index, request });
   else report({ kind: "background-request", request });
+}
+
+function answerIn(bytes: Buffer): SentRequest["answer"] {
+  const { firstLine, headers, body } = messageIn(bytes);
+  return {
+    status: Number(firstLine.split(" ")[1]) || 0,
+    contentType: /^content-type: *(.*)/im.exec(headers)?.[1] ?? "",
+    body: body.slice(0, MAX_BYTES),
+    isMock: headers.includes(MOCK_HEADER) || undefined,
+  };
 }
 
 function begin(method: string, url: string): Exchange | undefined {
   const work = workNow();
   if (!work || !URL.canParse(url)) return undefined;
   const { hostname, port } = new URL(url);
-  return allows(options.ownHosts ?? [], hostname, Number(port))
-    ? undefined
-    : { work, method, url, written: Buffer.alloc(0) };
+  if (allows(options.ownHosts ?? [], hostname, Number(port))) return undefined;
+  if (work.handler && work.handler.routes.size < MAX_REQUESTS) work.handler.routes.add(routeOf({ method, url }));
+  return { work, method, url, written: Buffer.alloc(0), received: Buffer.alloc(0) };
 }
 
 function send(exchange: Exchange | undefined, socket: Socket): void {
-  if (exchange && !exchangesBySocket.has(socket)) recordWrites(socket);
+  if (exchange && !exchangesBySocket.has(socket)) {
+    record(socket, "write", "written");
+    record(socket, "push", "received");
+  }
   if (exchange || exchangesBySocket.has(socket)) exchangesBySocket.set(socket, exchange);
   if (!exchange || fates.get(socket) === "refused") return;
 
@@ -115,12 +128,13 @@ function send(exchange: Exchange | undefined, socket: Socket): void {
   reportExchange(exchange);
 }
 
-function recordWrites(socket: Socket): void {
-  patch(socket, "write", (write, self, args) => {
+function record(socket: Socket, method: string, side: "written" | "received"): void {
+  patch(socket, method, (original, self, args) => {
     const exchange = exchangesBySocket.get(socket);
-    const [chunk] = args as [string | Uint8Array];
-    const room = MAX_WRITTEN_BYTES - (exchange?.written.length ?? Infinity);
-    if (exchange && room > 0) exchange.written = Buffer.concat([exchange.written, Buffer.from(chunk.slice(0, room))]);
-    return write.apply(self, args);
+    const [chunk] = args as [string | Uint8Array | null];
+    const room = MAX_BYTES - (exchange?.[side].length ?? Infinity);
+    if (exchange && chunk && room > 0)
+      exchange[side] = Buffer.concat([exchange[side], Buffer.from(chunk.slice(0, room))]);
+    return original.apply(self, args);
   });
 }

@@ -10,6 +10,7 @@ import { type Method, overlay } from "./patch.ts";
 import { Registering } from "./registration.ts";
 import { watchRequests } from "./requests.ts";
 import { startStandIn } from "./stand-in/server.ts";
+import { shiftClock } from "./timing.ts";
 import { letTrackedValuesBeCloned } from "./tracking.ts";
 import { compareCopies } from "./twins.ts";
 import { watchVariables } from "./variables.ts";
@@ -41,6 +42,7 @@ export async function installTap(): Promise<void> {
   watchPrinting();
   watchRequests();
   watchLoad();
+  if (options.clockShiftMs) shiftClock(options.clockShiftMs);
   if (options.keepsChannels) watchVariables();
   endWithTheKit();
   if (options.ordersFile) watchWrites();

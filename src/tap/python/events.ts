@@ -1,6 +1,6 @@
 // What passes between the kit and the Python tap, as one JSON object on each line.
 import type { GuardDuties } from "../../confinement/index.ts";
-import type { Crash, Mishaps, Returned, SentRequest, Threw } from "../../evidence/call.ts";
+import type { Crash, HttpAnswer, Mishaps, Returned, SentRequest, Threw } from "../../evidence/call.ts";
 import type { Denial } from "../../evidence/denial.ts";
 import type { JsonObject } from "../../system/values.ts";
 
@@ -18,6 +18,9 @@ export interface TapOptions extends GuardDuties {
   allowedHosts: string[];
   claims: { hosts: string[]; port: number }[];
   standIn: boolean;
+  failure: HttpAnswer;
+  idStart: string;
+  clockShiftMs: number;
 }
 
 export interface TappedPlugin {
@@ -35,6 +38,8 @@ export interface Order {
   /** The same for every attempt at one call, so that the stand-in can learn. */
   callKey: string;
   otherAnswers: boolean;
+  /** The method and address of a request that the stand-in rejects. */
+  failsOn: string | undefined;
 }
 
 export interface Handler {

@@ -13,6 +13,10 @@ const WARNINGS = [
   "grant-needed",
   "nothing-proven",
   "failure-audited-as-success",
+  "failure-hidden",
+  "result-cut",
+  "round-trip-failed",
+  "choice-refused",
 ];
 
 test.each(Object.keys(summaries))("%s alone fails the report, unless it is a warning", (code) => {

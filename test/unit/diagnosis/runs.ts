@@ -16,6 +16,7 @@ export function reportFrom(about, tallies, { strict, problems, secrets = [], ...
     },
     facts: { ...about.host, isOwned: true },
     session: {},
+    plugins: [],
   };
   const run = { ...reportRun(stack, [about], tallies, () => rules), forms: rules.forms };
   return buildReport([run], { strict, problems });

@@ -24,6 +24,7 @@ export function stackWith(session = {}, { calls = () => [], requests = [{ form: 
       settings: { timeoutSeconds, agents: { main: {} } },
       confinement: { beforeTurn: nothing },
       secrets: new Secrets(),
+      operations: [],
       nextTurn: () => 1,
       database: { assertRunning: nothing },
       services: { assertRunning: nothing },

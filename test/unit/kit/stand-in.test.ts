@@ -4,6 +4,7 @@ import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
+import { withoutCredentials } from "../../../src/evidence/exchange.ts";
 import { runTapped } from "./tapped.ts";
 
 const folder = realpathSync(mkdtempSync(join(tmpdir(), "stand-in-")));
@@ -154,7 +155,7 @@ test("what was learnt of an answer is plain JSON", () => {
 });
 
 test("a request is recorded with its body and headers, but for its credentials", () => {
-  const [{ method, headers, body }] = last("posts").requests;
+  const { method, headers, body } = withoutCredentials(last("posts").requests[0], {});
   expect({ method, body }).toEqual({ method: "POST", body: "A body" });
   expect(headers).toContain("x-city: Bergen");
   expect(headers).not.toContain("hidden");

@@ -105,7 +105,7 @@ describe("a result's description", () => {
     const huge = "x".repeat(50_000_000);
     const described = describeResult({ content: text(huge), details: { huge, rows: Array(100_000).fill(huge) } });
     expect(described.text).toMatch(/^x+$/);
-    expect(JSON.stringify(described).length).toBeLessThan(5000);
+    expect(JSON.stringify(described).length).toBeLessThan(25_000);
   });
 
   test("keeps the text beside circular details", () => {

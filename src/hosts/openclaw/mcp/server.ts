@@ -222,6 +222,7 @@ export class ProxiedServer {
       namedInExecutor: [],
       registrations: 1,
       isReadOnly,
+      hints: isObject(annotations) ? annotations : undefined,
       needsOwnArguments:
         isReadOnly || this.#allowsWrites
           ? undefined

@@ -26,7 +26,7 @@ export function evidenceAtRest(source: PluginSource, given: JsonObject | undefin
   return {
     id,
     folder: shownAs,
-    entry: entry === undefined ? undefined : { file: join(shownAs, entry) },
+    entry: entry === undefined ? undefined : { file: join(shownAs, source.built?.source ?? entry) },
     manifest: {
       location: source.server
         ? undefined

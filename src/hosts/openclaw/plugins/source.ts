@@ -5,6 +5,7 @@ import type { Plugin } from "../../plugin.ts";
 import { readText } from "../../../system/files.ts";
 import { isObject, type JsonObject, jsonIn } from "../../../system/values.ts";
 import type { ServerSource } from "../../../mcp/entry.ts";
+import { buildOf } from "./built.ts";
 import { faultInFiles } from "./file-faults.ts";
 import { type Manifest, MANIFEST, readManifest } from "./manifest.ts";
 
@@ -42,7 +43,8 @@ export function readPlugin(path: string): PluginSource {
   const folder = realpathSync(path);
   const packageJson = readPackageJson(folder);
   const manifest = readManifest(folder);
-  const common = { folder, shownAs: folder, packageJson, entries: entriesOf(folder, packageJson) };
+  const entries = entriesOf(folder, packageJson);
+  const common = { folder, shownAs: folder, packageJson, entries, built: buildOf(folder, entries[0]) };
   if (!("problem" in manifest)) {
     const declaredTools = manifest.contracts?.tools;
     return {

@@ -1,13 +1,41 @@
 import type { Execution } from "../../../evidence/call.ts";
-import { PNG_IN_BASE64, STAND_IN_URL } from "../../../evidence/stand-in.ts";
+import { ID_START, PNG_IN_BASE64, STAND_IN_URL } from "../../../evidence/stand-in.ts";
 import { uuidOf } from "../../../system/digest.ts";
-import { guessesFor, guessOfType, withEchoes, LIST, OBJECT, type Reading, STATUS, textFor } from "./guesses.ts";
-import { everyShapeIn, growing, isContainer, newShape, type Observer, settleOn, type Shape, valueOf } from "./shape.ts";
+import type { DescribedAnswer } from "./described.ts";
+import {
+  type Guess,
+  guessesFor,
+  guessOfType,
+  withEchoes,
+  LIST,
+  OBJECT,
+  type Reading,
+  STATUS,
+  textFor,
+} from "./guesses.ts";
+import {
+  everyShapeIn,
+  growing,
+  isContainer,
+  newShape,
+  type Observer,
+  pathsIn,
+  settleOn,
+  type Shape,
+  valueOf,
+} from "./shape.ts";
 
 export interface Answer {
   status: number;
   contentType: string;
   body: string | Buffer;
+}
+
+export interface Serving {
+  /** The answer with all that has been learnt since, and the fields of it that were read. */
+  current: () => Answer & { reads?: string[]; unsent?: string[] };
+  /** Makes a parsed answer grow. */
+  watch?: (parsed: unknown) => unknown;
 }
 
 /** The code that is using an answer right now. */
@@ -18,7 +46,8 @@ export interface Reader {
 
 interface Route {
   shape: Shape;
-  /** Which of `MEDIA` it serves. */
+  /** The ways to serve it, and which of them is being tried. */
+  media: ((shape: Shape) => Answer)[];
   medium: number;
 }
 
@@ -90,13 +119,8 @@ export class Conversation {
     return this.#change() && "on-failure";
   }
 
-  /** `current` gives the answer with all that has been learnt since, and `watch` makes a parsed one grow. */
-  answer(request: string): { current: () => Answer; watch: (parsed: unknown) => unknown } {
-    const route = this.#routes.get(request) ?? {
-      // Most checks of an id accept a UUID.
-      shape: newShape("answer", uuidOf([this.#key, request]), [OBJECT, LIST, OBJECT]),
-      medium: 0,
-    };
+  answer(request: string, described?: DescribedAnswer): Serving {
+    const route = this.#routes.get(request) ?? this.#newRoute(request, described);
     const repeats = this.#asked.get(route) ?? 0;
     this.#routes.set(request, route);
     this.#asked.set(route, repeats + 1);
@@ -108,10 +132,25 @@ export class Conversation {
     return {
       current: () =>
         repeats < MAX_REPEATS
-          ? (MEDIA[route.medium] ?? asJson(200))(route.shape)
+          ? {
+              ...(route.media[route.medium] ?? asJson(200))(route.shape),
+              reads: pathsIn(route.shape, this.#read),
+              unsent: described && pathsIn(route.shape, new Set([...this.#read].filter(({ isUnsent }) => isUnsent))),
+            }
           : { status: 400, contentType: "text/plain", body: "The stand-in has answered this request too often." },
       watch: (parsed) => (this.#observer.read(route.shape), growing(parsed, route.shape, this.#observer)),
     };
+  }
+
+  #newRoute(request: string, described: DescribedAnswer | undefined): Route {
+    const id = ID_START + uuidOf([this.#key, request]).slice(ID_START.length);
+    const guess = (name: string): Guess[] => this.#observer.guesses(name, id, { before: "", after: "" });
+    const shape = described?.shape?.(id, guess) ?? newShape("answer", id, [OBJECT, LIST, OBJECT]);
+    if (!described) return { shape, media: MEDIA, medium: 0 };
+    const { status, contentType = "text/plain" } = described;
+    const body = status === 204 ? "" : contentType.includes("html") ? PAGE : textFor("text");
+    const serve = contentType.endsWith("json") && body ? asJson(status) : () => ({ status, contentType, body });
+    return { shape, media: [serve], medium: 0 };
   }
 
   /** What to try next. The last thing that the tool looked at is the likeliest reason why it gave up. */
@@ -119,7 +158,7 @@ export class Conversation {
     const unused = this.#unused();
     if (this.#isCorrected || unused.length > 0) return () => unused.forEach(nextGuess);
     const last = [...this.#asked.keys()].at(-1);
-    if (last && !this.#read.has(last.shape) && last.medium < MEDIA.length - 1)
+    if (last && !this.#read.has(last.shape) && last.medium < last.media.length - 1)
       return () => void Object.assign(last, { medium: last.medium + 1 });
     const suspect = [...this.#read].findLast(({ tried, guesses }) => guesses.length > 1 && tried < guesses.length - 1);
     return (

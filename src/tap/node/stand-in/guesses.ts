@@ -5,7 +5,7 @@ export const OBJECT = Symbol("object");
 export const LIST = Symbol("list");
 
 /** What a field of an answer may hold. `undefined` leaves it out. */
-export type Guess = typeof OBJECT | typeof LIST | string | number | boolean | undefined;
+export type Guess = typeof OBJECT | typeof LIST | string | number | boolean | null | undefined;
 
 /** The plugin's code on either side of where it reads a field. */
 export interface Reading {
@@ -15,7 +15,7 @@ export interface Reading {
 
 export const STATUS = /(^| )(status|state|phase)$/;
 
-const MOMENT = "2026-01-15T12:00:00.000Z";
+export const MOMENT = "2026-01-15T12:00:00.000Z";
 const BAD_NEWS =
   /fail|err|abort|cancel|den(y|ied)|expire|invalid|time.?out|pend|run|queue|wait|process|progress|start|not|^$/i;
 const LITERAL = String.raw`("[^"\n]{0,40}"|'[^'\n]{0,40}'|-?\d+\b|true\b)`;

@@ -2,11 +2,15 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo, Socket } from "node:net";
 import { text } from "node:stream/consumers";
+import { routeOf } from "../../../evidence/exchange.ts";
+import { FAILURE } from "../../../evidence/stand-in.ts";
 import { report } from "../channel.ts";
 import { workNow } from "../copies.ts";
 import { detourToStandIn } from "../detours.ts";
 import { patch } from "../patch.ts";
 import { exchangeOn, reportExchange } from "../requests.ts";
+import type { Serving } from "./conversation.ts";
+import { describedAnswer } from "./described.ts";
 import { conversationOf } from "./memory.ts";
 
 /** In some protocols the server speaks first, and their clients would wait for ever. */
@@ -71,12 +75,16 @@ async function answer(request: IncomingMessage, response: ServerResponse): Promi
   const exchange = client && exchangeOn(client);
   if (!exchange) return refuse(request.socket);
 
-  const { current, watch } = conversationOf(exchange.work).answer(routeOf(request, await text(request)));
+  const key = keyOf(request, await text(request));
+  const isToFail = exchange.work.call?.failsOn === routeOf(exchange);
+  const { current, watch }: Serving = isToFail
+    ? { current: () => FAILURE }
+    : conversationOf(exchange.work).answer(key, describedAnswer(exchange));
   const { status, contentType, body } = current();
   // A serial number in white space, which JSON ignores, tells this text from every other answer and from a copy.
   const serial = (++answers).toString(2).replaceAll("0", " ").replaceAll("1", "\t");
-  const json = contentType.endsWith("json") ? String(body).replace(/^./, `$&${serial}`) : undefined;
-  if (json) {
+  const json = contentType.endsWith("json") ? String(body).replace(/^[[{]/, `$&${serial}`) : undefined;
+  if (json && watch) {
     const [oldest = ""] = watchers.set(json, watch).keys();
     if (watchers.size > MAX_ANSWERS) watchers.delete(oldest);
   }
@@ -91,7 +99,7 @@ async function answer(request: IncomingMessage, response: ServerResponse): Promi
 }
 
 /** RPC and GraphQL have one path for all, so the words of the body count too. Those with digits may change each time. */
-function routeOf({ method, url = "", headers }: IncomingMessage, body: string): string {
+function keyOf({ method, url = "", headers }: IncomingMessage, body: string): string {
   const words = body.slice(0, 2000).match(/(?<![\w-])[A-Za-z_.]+(?![\w-])/g) ?? [];
   return [method, headers.host, url.split("?")[0], ...words].join(" ");
 }

@@ -12,6 +12,10 @@ export interface Shape {
   tried: number;
   fields: Map<string, Shape>;
   item?: Shape;
+  /** Present if the API's description says what it is. Gives nothing for a field that it does not have. */
+  fieldOf?: (name: string) => Shape | undefined;
+  /** It was read, and the description does not have it. */
+  isUnsent?: boolean;
 }
 
 /** What one run of a tool did with its answers. */
@@ -28,7 +32,7 @@ export interface Observer {
 }
 
 /** Keeps a tool that follows `children` or `replies` from going on for ever. */
-const MAX_DEPTH = 12;
+export const MAX_DEPTH = 12;
 const MAX_FIELDS = 100;
 /** What libraries ask of any value to find out what it is. */
 const PROBING =
@@ -52,7 +56,10 @@ export function valueOf(shape: Shape): unknown {
   const [guess] = shape.guesses;
   if (guess === LIST) return shape.depth < MAX_DEPTH ? [valueOf(itemOf(shape))] : [];
   if (guess !== OBJECT) return guess;
-  return { id: shape.id, ...Object.fromEntries([...shape.fields].map(([name, field]) => [name, valueOf(field)])) };
+  return {
+    ...(!shape.fieldOf && { id: shape.id }),
+    ...Object.fromEntries([...shape.fields].map(([name, field]) => [name, valueOf(field)])),
+  };
 }
 
 /** Makes `guess` the one that is served. */
@@ -81,7 +88,7 @@ export function growing(value: unknown, shape: Shape, observer: Observer): unkno
     return typeof member === "function" ? member.bind(other) : member;
   };
   // An object that has fields is one, and a whole answer is hardly ever a bare text.
-  const mayBeText = (): boolean => shape.depth > 0 && shape.fields.size === 0;
+  const mayBeText = (): boolean => shape.depth > 0 && shape.fields.size === 0 && !shape.fieldOf;
 
   const get = (key: string | symbol, reading?: Reading): unknown => {
     if (
@@ -97,13 +104,13 @@ export function growing(value: unknown, shape: Shape, observer: Observer): unkno
     if (field) observer.read(field);
     if (key in target) return Reflect.get(target, key);
     if (key === Symbol.iterator || (typeof key === "string" && OF_LISTS.test(key)))
-      return Array.isArray(target) ? undefined : memberOf(LIST, key);
+      return Array.isArray(target) || shape.fieldOf ? undefined : memberOf(LIST, key);
     if (typeof key !== "string" || PROTOCOL.has(key) || PROBING.test(key)) return undefined;
     if (OF_TEXTS.test(key) && mayBeText()) return memberOf(textFor(shape.name), key);
-    if (OF_NUMBERS.test(key)) return memberOf(1, key);
-    if (!field && (shape.depth >= MAX_DEPTH || shape.fields.size >= MAX_FIELDS)) return undefined;
+    if (OF_NUMBERS.test(key) && !shape.fieldOf) return memberOf(1, key);
+    if (!field && (shape.depth >= MAX_DEPTH || (shape.fields.size >= MAX_FIELDS && !shape.fieldOf))) return undefined;
 
-    const added = field ?? newShape(key, shape.id, observer.guesses(key, shape.id, reading), shape.depth + 1);
+    const added = field ?? newField(shape, key, observer.guesses(key, shape.id, reading));
     shape.fields.set(key, added);
     observer.read(added);
     if (added.guesses[0] === undefined) return undefined;
@@ -125,6 +132,20 @@ export function growing(value: unknown, shape: Shape, observer: Observer): unkno
 
 export function everyShapeIn(shape: Shape): Shape[] {
   return [shape, ...[...shape.fields.values(), ...(shape.item ? [shape.item] : [])].flatMap(everyShapeIn)];
+}
+
+/** The innermost of the places that are among `read`, such as `items[].title`. */
+export function pathsIn(shape: Shape, read: Set<Shape>, path = ""): string[] {
+  const inner = [
+    ...[...shape.fields].flatMap(([name, field]) => pathsIn(field, read, path ? `${path}.${name}` : name)),
+    ...(shape.item ? pathsIn(shape.item, read, `${path}[]`) : []),
+  ];
+  return inner.length === 0 && path && read.has(shape) ? [path] : inner.toSorted();
+}
+
+function newField({ id, depth, fieldOf }: Shape, name: string, guesses: Guess[]): Shape {
+  if (!fieldOf || guesses[0] === undefined) return newShape(name, id, guesses, depth + 1);
+  return fieldOf(name) ?? { ...newShape(name, id, [undefined], depth + 1), isUnsent: true };
 }
 
 function itemOf(list: Shape): Shape {

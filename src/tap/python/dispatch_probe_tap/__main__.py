@@ -6,7 +6,7 @@ import runpy
 import sys
 from pathlib import Path
 
-from . import crashes, files, network, programs, stand_in, variables, watchdog
+from . import clock, crashes, files, network, programs, stand_in, variables, watchdog
 from .channel import options, report
 from .work import plugins
 
@@ -27,6 +27,9 @@ def main() -> None:
 
     from .loading import choose_tools
 
+    # After gptme's own imports, and before the plugins'.
+    if options["clockShiftMs"]:
+        clock.shift(options["clockShiftMs"] / 1000)
     # Only now, since importing gptme 0.31 already searches these modules.
     os.environ["TOOL_MODULES"] = "gptme.tools,dispatch_probe_tap.recorder"
     # Some releases check --tools before they have read the workspace's list of plugins.

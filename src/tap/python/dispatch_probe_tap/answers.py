@@ -6,7 +6,7 @@ import uuid
 from dataclasses import dataclass, field
 from typing import Any
 
-from .channel import Json
+from .channel import Json, options
 from .shapes import LIST, OBJECT, Reading, Shape, growing
 from .work import turn
 
@@ -54,10 +54,13 @@ def end_attempt() -> bool:
 
 
 def answer(request: Json) -> Answer:
+    if turn.fails_on == f"{request['method']} {request['url'].split('?')[0]}":
+        request["standInAnswer"] = failure = options["failure"]
+        return failure["status"], [("content-type", failure["contentType"])], failure["body"].encode()
     # RPC and GraphQL have one path for all, so the words of the body count too.
     words = re.findall(r"(?<![\w-])[A-Za-z_.]+(?![\w-])", request["body"][:2000])
     key = " ".join([turn.call_key, request["method"], request["url"].split("?")[0], *words])
-    new_id = str(uuid.uuid5(uuid.NAMESPACE_URL, key))
+    new_id = options["idStart"] + str(uuid.uuid5(uuid.NAMESPACE_URL, key))[8:]
     route = _routes.setdefault(key, Route(Shape("answer", new_id, [OBJECT, LIST, OBJECT])))
     attempt = _attempt()
     status, content_type = MEDIA[route.medium]

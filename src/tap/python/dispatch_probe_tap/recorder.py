@@ -50,7 +50,7 @@ def _next_message(*_: Any, **given: Any) -> Generator[Message | StopPropagation,
 
     order = receive()
     _conversation = order["conversation"]
-    turn.call_key, turn.other_answers = order["callKey"], order["otherAnswers"]
+    turn.call_key, turn.other_answers, turn.fails_on = order["callKey"], order["otherAnswers"], order.get("failsOn")
     manager.log = list(_histories.get(_conversation, _histories[""]))
     yield Message("user", order["text"])
     yield StopPropagation()

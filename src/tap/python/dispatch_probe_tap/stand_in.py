@@ -138,6 +138,10 @@ class _Exchange(BaseHTTPRequestHandler):
         if self.visit.call:
             self.visit.call.requests.append(request)
         status, headers, content = self._ask_mock(body) if self.visit.mock_port else answers.answer(request)
+        if self.visit.mock_port:
+            media = {name.lower(): value for name, value in headers}.get("content-type", "")
+            text = content[:MAX_KEPT_BODY].decode(errors="replace")
+            request["answer"] = {"status": status, "contentType": media, "body": text, "isMock": True}
         if not self.visit.call:
             report("background-request", request=request)
         self.send_response_only(status)

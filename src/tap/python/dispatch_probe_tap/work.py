@@ -36,6 +36,7 @@ class Turn:
 
     call_key: str = ""
     other_answers: bool = False
+    fails_on: str | None = None
     call: Call | None = None
 
 

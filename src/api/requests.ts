@@ -1,0 +1,172 @@
+// Holds requests, and the answers of mocks, against the descriptions of their APIs.
+import { unescape } from "node:querystring";
+import type { Misfit, SentRequest } from "../evidence/call.ts";
+import { fieldsIn, headersOf, mediaOf } from "../evidence/exchange.ts";
+import { STAND_IN_HOST } from "../evidence/stand-in.ts";
+import { attempt, jsonIn, patternOf, unique } from "../system/values.ts";
+import {
+  contentOf,
+  type Located,
+  type Operation,
+  operationsAt,
+  partOf,
+  partsOf,
+  responseOf,
+  schemaOf,
+} from "./operations.ts";
+import { misfitsIn } from "./values.ts";
+
+export interface Surroundings {
+  /** The addresses among the settings, given or made up. Any may be that of a server. */
+  addresses: URL[];
+  /** No other plugin could be the one that the description is for. */
+  isOnlyPlugin: boolean;
+  /** Whether a value was made up by the kit, or by a test. */
+  isGiven(value: unknown): boolean;
+  /** The given values that have a slash in them. */
+  paths: string[];
+}
+
+/** A server that each user runs has such an address in its description. */
+const ANY_HOST = /^$|^localhost$|^127\.|^0\.0\.0\.0$|(^|\.)(example(\.\w+)?|invalid|local|test)$|your|[{%]/;
+
+/** Absent for a request to another API, and for one whose address the kit has made up. */
+export function misfitsOfRequest(all: Operation[], request: SentRequest, around: Surroundings): Misfit[] | undefined {
+  const found = locate(all, request, around);
+  if (!found || Array.isArray(found)) return found;
+  const { operation, values } = found;
+  const { api, definition, parameters } = operation;
+  const url = new URL(request.url);
+  const sent: Record<string, Record<string, unknown>> = {
+    path: values,
+    query: fieldsIn(url.search),
+    header: Object.fromEntries(headersOf(request)),
+  };
+  const keys = partsOf(api, definition.security ?? api.security).map((needed) =>
+    Object.keys(needed).map((name) => {
+      const {
+        type,
+        in: place,
+        name: key,
+      } = partOf(api, partOf(api, partOf(api, api.components).securitySchemes)[name]);
+      if (type === "apiKey" && place === "query") return ["query", String(key)];
+      const header = type === "apiKey" ? (place === "cookie" ? place : String(key)) : "authorization";
+      return type && type !== "mutualTLS" ? ["header", header.toLowerCase()] : [];
+    }),
+  );
+  const isAuthorised =
+    keys.length === 0 ||
+    keys.some((needed) => needed.every(([place, key = ""]) => !place || key in (sent[place] ?? {})));
+  const ofParameters = parameters.flatMap((parameter, index): Misfit[] => {
+    const { name, in: place, required } = parameter as { name?: string; in?: string; required?: boolean };
+    const isOverridden = parameters.findIndex((other) => other.name === name && other.in === place) < index;
+    if (!name || !place || !sent[place] || isOverridden) return [];
+    const [at, value] = [`${place}.${name}`, sent[place][place === "header" ? name.toLowerCase() : name]];
+    if (value !== undefined)
+      return misfitsIn(value, schemaOf(api, parameter), at, { spares: "readOnly", isText: true });
+    const isSpeltOut = place === "path" || Object.keys(sent[place]).some((key) => key.startsWith(`${name}[`));
+    return required && !isSpeltOut ? [{ kind: "missing", at, expected: "" }] : [];
+  });
+  const known = [...parameters.map(({ name }) => name), ...keys.flat(2)];
+  const takesAny = parameters.some((each) => each.in === "query" && schemaOf(api, each)?.root.type?.includes("object"));
+  const unknown = Object.entries(takesAny ? {} : (sent.query ?? {}))
+    .filter(([name]) => !known.includes(name) && !known.includes(name.replace(/\[.*/, "")))
+    .map(([name, value]): Misfit => ({ kind: "unknown", at: `query.${name}`, expected: "", value }));
+  const expected = keys.map((needed) => needed.map((each) => each.join(" ")).join(" and ")).join(", or ");
+  return [
+    ...(isAuthorised ? [] : [{ kind: "credentials" as const, at: "", expected }]),
+    ...ofParameters,
+    ...ofBody(operation, request),
+    ...unknown,
+  ];
+}
+
+/** Only a success is held to the description, which seldom has all the ways to fail. */
+export function misfitsOfAnswer(all: Operation[], request: SentRequest, around: Surroundings): Misfit[] {
+  const [found, { answer }] = [locate(all, request, around), request];
+  if (!found || Array.isArray(found) || !answer || answer.status >= 300) return [];
+  const [[, entry] = []] = (responseOf(found.operation, answer.status) ?? responseOf(found.operation))?.content ?? [];
+  const value = mediaOf(answer.contentType).endsWith("json") ? jsonIn(answer.body) : undefined;
+  return value === undefined
+    ? []
+    : misfitsIn(value, schemaOf(found.operation.api, entry), "answer", { spares: "writeOnly" });
+}
+
+function ofBody({ api, definition }: Operation, request: SentRequest): Misfit[] {
+  const content = contentOf(api, definition.requestBody);
+  const media = mediaOf(headersOf(request).get("content-type"));
+  if (request.body === "")
+    return partOf(api, definition.requestBody).required ? [{ kind: "missing", at: "body", expected: "" }] : [];
+  if (content.length === 0)
+    return request.body === "{}" || definition.requestBody ? [] : [{ kind: "unknown", at: "body", expected: "" }];
+  const [, entry] =
+    content.find(
+      ([each]) => each === media || (each.endsWith("*") && (each === "*/*" || media.startsWith(each.slice(0, -1)))),
+    ) ?? [];
+  if (!entry) return [{ kind: "media", at: "", expected: content.map(([each]) => each).join(" or "), value: media }];
+  const isText = media.endsWith("urlencoded") && !request.body.includes("%5B") && !request.body.includes("[");
+  const value = isText ? fieldsIn(request.body) : media.endsWith("json") ? jsonIn(request.body) : undefined;
+  return value === undefined ? [] : misfitsIn(value, schemaOf(api, entry), "body", { spares: "readOnly", isText });
+}
+
+function locate(
+  all: Operation[],
+  { method, url: address }: SentRequest,
+  around: Surroundings,
+): Located | Misfit[] | undefined {
+  const url = new URL(address);
+  const own = around.addresses
+    .filter(({ host }) => host === url.host)
+    .map(({ pathname }) => pathname.replace(/\/$/, ""));
+  if (url.hostname === STAND_IN_HOST) own.push("");
+  const hostsOf = ({ servers }: Operation): string[] =>
+    servers.map((each) => attempt(() => new URL(each).hostname) ?? "");
+  const isNamed = (operation: Operation): boolean => hostsOf(operation).includes(url.hostname);
+  const possible = all.filter(
+    (each) => own.length > 0 || isNamed(each) || hostsOf(each).every((host) => ANY_HOST.test(host)),
+  );
+  // An address in the settings may end with the server's own path, or before it.
+  const basesOf = ({ servers }: Operation): string[] => {
+    const paths = servers.map((each) => each.replace(/^(\w+:)?\/\/[^/]*|^[^/]+|\/$/g, ""));
+    return [...paths, ...own.flatMap((start) => [start, ...paths.map((path) => start + path)])];
+  };
+  const path = around.paths.reduce((rest, value) => rest.replace(value, encodeURIComponent(value)), url.pathname);
+  const there = operationsAt(possible, path, (start, operation) =>
+    operation.servers.length === 0 || operation.servers.some((each) => each.includes("{"))
+      ? start === "" || /\/\w/.test(operation.template)
+      : basesOf(operation).includes(start),
+  );
+  const found = there.find(({ operation }) => operation.method === method);
+  if (found) return found;
+
+  // A made-up step may stand where a model would name a resource, or two steps such as an owner and a repository.
+  const steps = path.split("/").filter(Boolean);
+  const step = (each: string): string =>
+    around.isGiven(unescape(each)) ? String.raw`(\{[^/]*(/\{[^/]*)*|[^/]+)` : patternOf(each);
+  const meant = new RegExp(`^${steps.map((each) => `/${step(each)}`).join("")}$`);
+  const pathsOf = (operation: Operation): string[] =>
+    [...basesOf(operation), ...(operation.servers.length > 0 ? [] : [""])].map((base) => base + operation.template);
+  const mayBeMeant = possible.some(
+    (each) => each.method === method && pathsOf(each).some((known) => meant.test(known)),
+  );
+  const schemes = unique(all.map(({ api }) => api)).map((api) => partOf(api, api.components).securitySchemes);
+  const isForToken = steps.length > 0 && JSON.stringify(schemes).includes(`${url.pathname}"`);
+  if (mayBeMeant || isForToken || around.paths.some((given) => given.includes("://") && address.startsWith(given)))
+    return undefined;
+  if (there.length > 0)
+    return [{ kind: "method", at: "", expected: unique(there.map(({ operation }) => operation.method)).join(", ") }];
+
+  const shared = (operation: Operation): number =>
+    pathsOf(operation)[0]
+      ?.split("/")
+      .filter((each) => steps.includes(each)).length ?? 0;
+  const likeness = (each: Operation): number =>
+    4 * shared(each) + Number(each.method === method) - Math.abs(each.template.split("/").length - steps.length) / 10;
+  const [nearest] = possible.toSorted((a, b) => likeness(b) - likeness(a));
+  const isItsApi =
+    nearest &&
+    (possible.some((each) => isNamed(each) && basesOf(each).some((base) => path.startsWith(base))) ||
+      shared(nearest) > Number(own.length === 0 && !isNamed(nearest)) ||
+      (own.length > 0 && around.isOnlyPlugin));
+  return isItsApi ? [{ kind: "route", at: "", expected: `${nearest.method} ${pathsOf(nearest)[0]}` }] : undefined;
+}

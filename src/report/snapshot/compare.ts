@@ -1,0 +1,162 @@
+import { find } from "../../diagnosis/find.ts";
+import type { HandlerName } from "../../evidence/handler.ts";
+import { isError } from "../../rules/finding.ts";
+import { type Change, changeRules } from "../../rules/table/change.ts";
+import { breaksOf } from "../../system/schema/breaks.ts";
+import { isObject, mapValues, shorten, unique } from "../../system/values.ts";
+import { reportFinding } from "../build.ts";
+import { pluginIn, rowOf, toolIn, wasChecked } from "../lookup.ts";
+import type { FindingReport, PluginReport, RunReport } from "../schema.ts";
+import { type CallEntry, entryOf, type PluginEntry, type ToolEntry } from "./entries.ts";
+import { isDown, lineInSnapshot, type Snapshot, SNAPSHOT_FILE } from "./file.ts";
+import { diffOf, linesOf } from "./lines.ts";
+
+export interface Comparing {
+  root: string;
+  /** The run has every plugin of the project. */
+  isWhole: boolean;
+  /** Only some tools were called. */
+  isNarrowed: boolean;
+  /** The plugins did not start with nothing stored, as in a later round of `--watch`. */
+  isWarm: boolean;
+  /** Only a change that breaks callers is an error. */
+  allowsAdditions: boolean;
+}
+
+const MAX_LINES = 30;
+const MAX_LINE_LENGTH = 400;
+
+/** The runs with a finding for each tool and handler that differs from the snapshot. */
+export function applySnapshot(runs: RunReport[], snapshot: Snapshot, how: Comparing): RunReport[] {
+  const isChecked = (id: string): boolean => runs.some((run) => pluginIn(run, id) || !wasChecked(run));
+  const gone = how.isWhole ? Object.keys(snapshot).filter((id) => !isChecked(id)) : [];
+  return runs.map((run, index) => {
+    const caveats = [...(run.caveats ?? [])];
+    const absent = index === 0 ? gone.map((id): PluginReport => ({ id, tools: [], findings: [] })) : [];
+    const plugins = [...run.plugins, ...absent].map((plugin) => {
+      const stored = Object.hasOwn(snapshot, plugin.id) ? snapshot[plugin.id] : undefined;
+      if (isDown(plugin)) return plugin;
+      if (!stored && !how.isWhole) return (caveats.push(`${SNAPSHOT_FILE} has no entry for ${plugin.id}.`), plugin);
+      const now = entryOf(plugin, run, how.root);
+      const isAlike = !stored || stored.madeWith === now.madeWith;
+      if (!isAlike)
+        caveats.push(
+          `The snapshot was made with ${stored.madeWith}, and this run with ${now.madeWith}, so only what the tools offer and the first requests are compared.`,
+        );
+      return withChanges(
+        plugin,
+        changesIn(plugin, stored ?? { ...now, tools: {}, handlers: {} }, now, how, isAlike),
+        how.root,
+      );
+    });
+    return { ...run, plugins, caveats: caveats.length > 0 ? unique(caveats) : undefined };
+  });
+}
+
+/** A tool or a handler with an error among its changes is broken. */
+export function withChanges(plugin: PluginReport, changes: Change[], root?: string): PluginReport {
+  const findings = changes.flatMap(({ lines, ...change }): FindingReport[] => {
+    const location = root ? { file: SNAPSHOT_FILE, line: lineInSnapshot(root, plugin.id, rowOf(change)) } : undefined;
+    const more = lines.length > MAX_LINES ? [`and ${lines.length - MAX_LINES} more`] : [];
+    const shown = [...lines.slice(0, MAX_LINES).map((line) => shorten(line, MAX_LINE_LENGTH)), ...more];
+    return find(changeRules, { ...change, lines }, undefined, { ...change, location }).map((found) =>
+      reportFinding({ ...found, changes: shown.length > 0 ? shown : undefined }, "."),
+    );
+  });
+  const broken = findings.filter(isError).map(rowOf);
+  const judged = <Row extends object>(row: Row, name: string | undefined): Row =>
+    broken.includes(name) ? { ...row, verdict: "broken", note: undefined } : row;
+  return {
+    ...plugin,
+    tools: plugin.tools.map((tool) => judged(tool, tool.name)),
+    handlers: plugin.handlers?.map((handler) => judged(handler, rowOf({ handler }))),
+    findings: [...plugin.findings, ...findings],
+  };
+}
+
+function changesIn(
+  plugin: PluginReport,
+  stored: PluginEntry,
+  now: PluginEntry,
+  how: Comparing,
+  isAlike: boolean,
+): Change[] {
+  const isFull = isAlike && !how.isNarrowed && !how.isWarm;
+  const change = (lines: string[], breaks: string[], place: Partial<Change>): Change[] =>
+    lines.length > 0
+      ? [{ what: "differs", lines, isHarmless: how.allowsAdditions && breaks.length === 0, ...place }]
+      : [];
+  const removed = (lines: string[]): string[] => lines.filter((line) => line.startsWith("-"));
+  const rows = (part: "tools" | "handlers"): string[] => Object.keys({ ...stored[part], ...now[part] });
+
+  const tools = (how.isNarrowed ? Object.keys(now.tools) : rows("tools")).flatMap((tool) => {
+    const [was, is] = [stored, now].map((each) => (Object.hasOwn(each.tools, tool) ? each.tools[tool] : undefined));
+    if (!was || !is) return presence({ tool }, is !== undefined, how);
+    // A tool that is broken anyway has a finding that says more.
+    const isBroken = toolIn(plugin, tool)?.verdict === "broken";
+    if (isBroken && !is.parameters) return [];
+    const [before, after] = [was, is].map(({ description, hints, parameters }) => ({ description, hints, parameters }));
+    const calls = isBroken ? [] : callChanges(was, is, { isFull, isAlike });
+    const breaks = [...breaksOf(was.parameters, is.parameters), ...calls.flatMap((each) => each.breaks)];
+    return change([...diffOf(before, after), ...unique(calls.flatMap(({ lines }) => lines))], breaks, { tool });
+  });
+  const handlers = (how.isNarrowed ? [] : rows("handlers")).flatMap((label) => {
+    const [kind, name] = label.split(/ (.*)/s);
+    const handler = { kind, name } as HandlerName;
+    const [was, is] = [stored, now].map((each) => each.handlers?.[label]);
+    if (!was || !is) return presence({ handler }, is !== undefined, how);
+    const lines = isFull && is.verdict !== "broken" ? diffOf(was, is) : [];
+    return change(lines, removed(lines), { handler });
+  });
+  const [was, is] = [stored, now].map(({ preparation }) => ({ preparation }));
+  const lines = isFull && stored.preparation && now.preparation ? diffOf(was, is) : [];
+  return [...change(lines, removed(lines), {}), ...tools, ...handlers];
+}
+
+function presence(place: Pick<Change, "tool" | "handler">, isThere: boolean, how: Comparing): Change[] {
+  return [{ ...place, what: isThere ? "new" : "gone", lines: [], isHarmless: isThere && how.allowsAdditions }];
+}
+
+/** Unless `isFull`, what other calls have stored or given may differ, so only like calls with requests are compared. */
+function callChanges(
+  was: ToolEntry,
+  is: ToolEntry,
+  { isFull, isAlike }: Record<"isFull" | "isAlike", boolean>,
+): Record<"lines" | "breaks", string[]>[] {
+  const [before, after] = [was, is].map(({ calls }) => (isObject(calls) ? calls : undefined));
+  if (was.calls && !before) return [];
+  const haveSameArguments = (title: string): boolean =>
+    diffOf({ is: before?.[title]?.arguments }, { is: after?.[title]?.arguments }).length === 0;
+  const calls = Object.keys({ ...before, ...after }).flatMap((title) => {
+    const [one, other] = [before?.[title], after?.[title]];
+    const action = title.includes("=") ? `${title.replace(/,[^,]*$/, "")}: ` : "";
+    if (!one || !other) return isFull ? { lines: [`${other ? "+" : "-"} a call with ${title}`], breaks: [] } : [];
+    const isSame = haveSameArguments(title);
+    if (!isFull && !(isSame && one.requests)) return [];
+    const [first, second] = [one, other].map((call) =>
+      isAlike ? { ...call, arguments: undefined } : sentAtOnce(call, one, other),
+    );
+    const lines = diffOf(first, second).map((line) =>
+      line.replace(/^(. )/, `$1${action}`).replace("requests.1.", "request."),
+    );
+    return { lines, breaks: isSame ? lines.filter((line) => line.startsWith("-") || line.includes("verdict: ")) : [] };
+  });
+  // A choice is told as a difference from a call, so it says nothing new where that call has changed.
+  if (
+    !isAlike ||
+    calls.some(({ lines }) => lines.length > 0) ||
+    (!isFull && !linesOf(before).some((line) => line.includes(".requests.")))
+  )
+    return calls;
+  const shared = ({ choices = {} }: ToolEntry): unknown => ({
+    choices: mapValues(choices, (lines, title) => (was.choices?.[title] && is.choices?.[title] ? lines : undefined)),
+  });
+  const lines = diffOf(shared(was), shared(is)).map((line) => line.replace("choices.", "with ").replaceAll('\\"', "'"));
+  return [...calls, { lines, breaks: lines }];
+}
+
+/** On other answers, only a request that stands alone is sure to be the same. */
+function sentAtOnce(call: CallEntry, ...both: CallEntry[]): unknown {
+  const isAlone = both.every(({ requests }) => Array.isArray(requests) && requests.length === 1);
+  return isAlone ? { requests: [{ ...call.requests?.[0], reads: undefined }] } : {};
+}

@@ -1,0 +1,167 @@
+// What a snapshot keeps of a report: all that a plugin decides, and nothing that its machine or its host does.
+import { realpathSync } from "node:fs";
+import { hostname, tmpdir } from "node:os";
+import { outlineOf, routeOf } from "../../evidence/exchange.ts";
+import { handlerLabel } from "../../evidence/handler.ts";
+import { ID_START } from "../../evidence/stand-in.ts";
+import { groupBy } from "../../system/group-by.ts";
+import { fingerprint, isObject, type JsonObject, mapValues, patternOf } from "../../system/values.ts";
+import { titleOfCall } from "../calls.ts";
+import type { CallReport, ExchangeReport, PluginReport, RunReport, ToolReport } from "../schema.ts";
+import { linesOf } from "./lines.ts";
+
+export interface PluginEntry {
+  /** What its calls and their results depend on. */
+  madeWith: string;
+  /** Requests that only prepare others, as for a token. Whichever call comes first sends them. */
+  preparation?: JsonObject[];
+  tools: Record<string, ToolEntry>;
+  handlers?: Record<string, JsonObject>;
+}
+
+export interface ToolEntry {
+  description?: string;
+  hints?: unknown;
+  parameters?: unknown;
+  calls?: Record<string, CallEntry>;
+  /** For each other value of a switch or an enum, what is then different from the call with all parameters. */
+  choices?: Record<string, string[]>;
+}
+
+export interface CallEntry {
+  arguments: unknown;
+  requests?: JsonObject[];
+  verdict?: string;
+  result?: unknown;
+}
+
+/** `root` is the project's folder. */
+export function entryOf(plugin: PluginReport, run: RunReport, root: string): PluginEntry {
+  const [form] = run.forms ?? [];
+  const preparing = preparationOf(plugin.tools);
+  const isOwn = (request: ExchangeReport): boolean => !preparing.some((each) => routeOf(each) === routeOf(request));
+  const handlers = (plugin.handlers ?? []).map(({ kind, name, verdict, answers, routes }) => [
+    handlerLabel({ kind, name }),
+    // A service works on in the background, so its requests depend on timing.
+    { verdict, answers, requests: kind === "service" ? undefined : routes },
+  ]);
+  const tools = plugin.tools.map((tool) => {
+    const calls = (tool.calls ?? []).filter((call) => call.form === form && !call.experiment);
+    return [tool.name, toolEntry(tool, calls, isOwn)] as const;
+  });
+  const entry: PluginEntry = {
+    madeWith: `${form}, answered by ${run.answeredBy ?? "the stand-in"}`,
+    preparation: preparing.length > 0 ? inOrder(preparing.map(requestEntry)) : undefined,
+    tools: byName(tools),
+    handlers: handlers.length > 0 ? (sorted(Object.fromEntries(handlers)) as PluginEntry["handlers"]) : undefined,
+  };
+  return withoutPlaces(entry, root);
+}
+
+/** The requests that come before another, have no argument in them, and that a later call of the tool does without. */
+export function preparationOf(tools: ToolReport[]): ExchangeReport[] {
+  const found = tools.flatMap(({ calls = [] }) =>
+    calls.flatMap(({ requests = [], action }, index) => {
+      const later = calls.slice(index + 1).filter((call) => call.requests && call.action === action);
+      const isSpared = (request: ExchangeReport): boolean =>
+        later.length > 0 && later.every((call) => !call.requests?.some((each) => routeOf(each) === routeOf(request)));
+      return requests.slice(0, -1).filter((request) => request.carries.length === 0 && isSpared(request));
+    }),
+  );
+  return groupBy(found, routeOf).map(([first]) => first);
+}
+
+/** Gives a name to each value whose origin the kit knows, and that another machine or another argument would change. */
+function withoutPlaces<Data>(data: Data, root: string): Data {
+  const inJson = (text: string): string => patternOf(JSON.stringify(text).slice(1, -1));
+  const names: [string, string][] = [
+    [`(${inJson(realpathSync(tmpdir()))}|${inJson(tmpdir())})/dispatch-probe-[\\w-]+`, "<scratch>"],
+    [`${inJson(root)}(?![\\w-])`, "<project>"],
+    [`${ID_START}-[\\da-f-]{27}`, "<id>"],
+    [String.raw`(?<=//(127\.0\.0\.1|localhost):)\d{5}`, "<port>"],
+    // A machine with a plain word for a name cannot be told from that word.
+    ...(/[\d.-]/.test(hostname()) ? [[`\\b${inJson(hostname())}\\b`, "<machine>"] as [string, string]] : []),
+  ];
+  const text = names.reduce(
+    (rest, [pattern, name]) => rest.replaceAll(new RegExp(pattern, "g"), name),
+    JSON.stringify(data),
+  );
+  return JSON.parse(text) as Data;
+}
+
+function toolEntry(tool: ToolReport, made: CallReport[], isOwn: (request: ExchangeReport) => boolean): ToolEntry {
+  // The latest has had what the others gave, such as an id.
+  const chosen = groupBy(made, titleOfCall).map(
+    (same) => same.findLast(({ verdict }) => verdict === "dispatched") ?? same[0],
+  );
+  const entries = new Map(chosen.map((call) => [call, callEntry(call, isOwn)]));
+  const [plain, choices] = [false, true].map((isChoice) =>
+    chosen.filter(({ label }) => label?.includes("=") === isChoice),
+  );
+  const differenceOf = (call: CallReport): string[] => {
+    const usual = plain
+      ?.filter(({ action }) => action === call.action)
+      .toSorted((a, b) => (`${a.label}` < `${b.label}` ? -1 : 1))[0];
+    const [before = [], after = []] = [usual, call].map((each) =>
+      linesOf({ ...(each && entries.get(each)), arguments: undefined }),
+    );
+    const added = after.filter((line) => !before.includes(line));
+    const isReplaced = (line: string): boolean => added.some((each) => each.split(": ")[0] === line.split(": ")[0]);
+    return [
+      ...added,
+      ...before.filter((line) => !after.includes(line) && !isReplaced(line)).map((line) => `no ${line}`),
+    ];
+  };
+  return {
+    description: tool.description || undefined,
+    hints: sorted(tool.hints),
+    parameters: sorted(tool.schema),
+    calls: plain?.length ? byName(plain.map((call) => [titleOfCall(call), entries.get(call) as CallEntry])) : undefined,
+    choices: choices?.length ? byName(choices.map((call) => [titleOfCall(call), differenceOf(call)])) : undefined,
+  };
+}
+
+function callEntry(call: CallReport, isOwn: (request: ExchangeReport) => boolean): CallEntry {
+  const all = (call.requests ?? []).filter(isOwn);
+  // What follows a real service's answer changes with its data.
+  const real = all.findIndex(({ answer }) => !answer?.standIn && !answer?.isMock);
+  const requests = inOrder((real === -1 ? all : all.slice(0, real + 1)).map(requestEntry));
+  return {
+    arguments: sorted(call.arguments),
+    requests: requests.length > 0 ? requests : undefined,
+    ...(real === -1 && {
+      verdict: call.verdict === "dispatched" ? undefined : call.verdict,
+      result: sorted(call.shape),
+    }),
+  };
+}
+
+function requestEntry(request: ExchangeReport): JsonObject {
+  const { query, headers, body } = outlineOf(request);
+  const { reads } = request.answer ?? {};
+  return {
+    to: routeOf(request),
+    query: sorted(query),
+    headers,
+    body: sorted(body),
+    reads: reads?.length ? reads : undefined,
+  };
+}
+
+/** Requests that are sent at once have no order. What has digits in it may change from run to run, and plays no part. */
+function inOrder(requests: JsonObject[]): JsonObject[] {
+  const keyOf = ({ to, ...rest }: JsonObject): string =>
+    `${String(to)} ${fingerprint(rest)}`.replaceAll(/[\w.:+-]*\d[\w.:+-]*/g, "");
+  return groupBy(requests, fingerprint)
+    .map((same): JsonObject => ({ ...same[0], repeated: same.length > 1 || undefined }))
+    .sort((a, b) => Number(keyOf(a) > keyOf(b)) - Number(keyOf(a) < keyOf(b)));
+}
+
+export function byName<Value>(entries: (readonly [string, Value])[]): Record<string, Value> {
+  return Object.fromEntries(entries.toSorted(([a], [b]) => (a < b ? -1 : 1)));
+}
+
+function sorted(value: unknown, key = ""): unknown {
+  if (Array.isArray(value)) return key === "required" ? value.map(String).sort() : value.map((item) => sorted(item));
+  return isObject(value) ? byName(Object.entries(mapValues(value, sorted))) : value;
+}

@@ -1,20 +1,24 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
-import { createRequire } from "node:module";
-import { dirname, join, relative, resolve } from "node:path";
+import { dirname, join, relative } from "node:path";
+import { globSync } from "tinyglobby";
+import { routeOf } from "../evidence/exchange.ts";
 import { redactRecord } from "../evidence/secrets.ts";
 import { defaultHost } from "../hosts/index.ts";
 import { buildReport } from "../report/build.ts";
 import { placeInGit } from "../report/commit.ts";
-import { renderFindings } from "../report/terminal.ts";
+import type { Report } from "../report/schema.ts";
+import { preparationOf } from "../report/snapshot/entries.ts";
+import { SNAPSHOT_FILE } from "../report/snapshot/file.ts";
+import { renderFindings, summaryLine } from "../report/terminal.ts";
 import { printable } from "../report/text.ts";
 import { writeReport } from "../report/write.ts";
-import { findSettingsFile, SETTINGS_FILE } from "../settings/load.ts";
+import { findSettingsFile, SETTINGS_FILE, SUITE_FILE } from "../settings/load.ts";
 import { exitStatus, UsageError } from "../system/errors.ts";
-import { packageFacts } from "../system/package.ts";
-import { runOrFail } from "../system/processes.ts";
-import { step } from "../system/progress.ts";
+import { readText } from "../system/files.ts";
 import { findPlugins } from "../check/find-plugins.ts";
 import { withChecker } from "../check/request.ts";
+import { groupBy } from "../system/group-by.ts";
+import type { PluginDraft, ProjectDraft } from "./init/draft.ts";
 import {
   COVERAGE_SPEC,
   MOCK_FILE,
@@ -22,22 +26,30 @@ import {
   settingsFile,
   skipLines,
   specFolder,
-  standInSettings,
+  suiteFile,
+  workflowFile,
 } from "./init/files.ts";
 import { handlerSpec } from "./init/handler-probes.ts";
-import { mockFile } from "./init/mock.ts";
+import { installCommand, installMissing } from "./init/install.ts";
+import { furtherMockFile, mockFile } from "./init/mock.ts";
 import { observe } from "./init/observe.ts";
 import { specFile } from "./init/probes.ts";
+import { recordAndRun } from "./init/record.ts";
 import { print, settingsOfCommand } from "./output.ts";
+import { updateSnapshot } from "./snapshot.ts";
 
 export interface InitFlags {
   install: boolean;
+  update?: boolean;
 }
 
-const PLAYWRIGHT = "@playwright/test";
+type File = [path: string, content: string];
 
 export async function init(folders: string[], flags: InitFlags): Promise<number> {
   const root = process.cwd();
+  const config = configFile();
+  if (flags.update && !existsSync(config))
+    throw new UsageError("--update adds to a suite, and there is none. Run init first.");
   const settings = await settingsOfCommand(root);
   const [{ host, plugins } = { host: defaultHost, plugins: [] }, other] = await findPlugins(folders, settings);
   if (other)
@@ -47,60 +59,130 @@ export async function init(folders: string[], flags: InitFlags): Promise<number>
   const packaged = plugins.find(({ tarball }) => tarball);
   if (packaged) throw new UsageError(`init writes probes for a plugin's folder, but ${packaged.shownAs} is a package.`);
 
-  const request = {
-    settings,
-    host,
-    release: await host.open(undefined, settings.environment),
-    plugins,
-    standIn: true,
-  };
+  const release = await host.open(undefined, settings.environment);
+  const request = { settings, host, release, plugins, standIn: true, inOrder: true, withTheirServers: true };
   const { run, project } = await withChecker(request, (checker) => observe(checker, request));
-  const { plugins: drafts, mock } = project;
+  const report = redactRecord(buildReport([run], { command: "check", ...placeInGit(root) }), settings.secrets);
+  const hasSnapshot = existsSync(SNAPSHOT_FILE);
+  if (!hasSnapshot && !flags.update) await updateSnapshot([request], [run], false);
 
-  const ownSettings = findSettingsFile(root);
-  const hasOtherConfig = ["ts", "js", "mts", "mjs", "cts", "cjs"].some((ending) =>
-    existsSync(`playwright.config.${ending}`),
-  );
-  const config =
-    hasOtherConfig && !existsSync("e2e/coverage.probe.ts") ? "playwright.dispatch.config.ts" : "playwright.config.ts";
-  const files: [string, string][] = [
-    [ownSettings ? relative(root, ownSettings) : SETTINGS_FILE, settingsFile(project)],
-    [
-      existsSync("playwright.dispatch.config.ts") ? "playwright.dispatch.config.ts" : config,
-      playwrightConfig(drafts, host === defaultHost ? undefined : host.name),
-    ],
-    ...drafts.map((plugin): [string, string] => [`${specFolder(plugin)}/tools.probe.ts`, specFile(plugin, project)]),
-    ...drafts.flatMap((plugin): [string, string][] => {
-      const spec = handlerSpec(plugin.handlers, project.secrets);
-      return spec ? [[`${specFolder(plugin)}/handlers.probe.ts`, spec]] : [];
-    }),
-    ["e2e/coverage.probe.ts", COVERAGE_SPEC],
+  const command = `npx playwright test${config === "playwright.config.ts" ? "" : ` -c ${config}`}`;
+  const specs = flags.update
+    ? newProbes(project)
+    : project.plugins.map((plugin) => ({ plugin, path: `${specFolder(plugin)}/tools.probe.ts` }));
+  const fresh = specs.filter(({ path }) => !existsSync(path));
+  const files: File[] = [
+    ...specs.map(({ path, plugin }): File => [path, specFile(plugin, project)]),
+    ...(flags.update
+      ? furtherFiles(project, specs)
+      : firstFiles(project, config, command, host === defaultHost ? undefined : host.name)),
   ];
-  if (mock) files.push([MOCK_FILE, mockFile(mock.service, mock.routes)]);
-  const lines = files.map(([file, content]) => (create(file, content) ? `created  ${file}` : `kept     ${file}`));
-  const additions = standInSettings(project).split("\n").filter(Boolean).map(printable);
-  if (ownSettings && additions.length > 0) lines.push("", "The probes need these in your settings:", ...additions);
-  const skips = skipLines(drafts).map(printable);
-  if (ownSettings && skips.length > 0)
+  const hadSuiteFile = existsSync(SUITE_FILE);
+  const lines = [
+    flags.update ? [] : `${hasSnapshot ? "kept   " : "created"}  ${SNAPSHOT_FILE}`,
+    files.map(([path, content]) => `${create(path, content) ? "created" : "kept   "}  ${path}`),
+  ].flat();
+  const skips = hadSuiteFile || flags.update ? skipLines(fresh.map(({ plugin }) => plugin)).map(printable) : [];
+  if (skips.length > 0)
     lines.push(
       "",
       "These tools could not be dispatched. Give them what they need, or add to tools in your settings:",
       ...skips,
     );
 
-  const missing = await installMissing(root, flags);
-  const report = buildReport([run], { command: "check", ...placeInGit(root) });
-  writeReport(settings.reportFolder, redactRecord(report, settings.secrets));
-  const command = `npx playwright test${files[1]?.[0] === "playwright.config.ts" ? "" : ` -c ${files[1]?.[0]}`}`;
+  const missing = await installMissing(root, flags.install);
+  const suite =
+    missing.length > 0
+      ? undefined
+      : await recordAndRun({
+          root,
+          config,
+          tools: new Map(fresh.flatMap(({ plugin }) => plugin.tools.map(({ title, name }) => [title, name]))),
+          preparing: report.runs.flatMap((each) =>
+            each.plugins.flatMap(({ tools }) => preparationOf(tools).map(routeOf)),
+          ),
+          rewrite: (recordings) =>
+            fresh.forEach(({ path, plugin }) => writeFileSync(path, specFile(plugin, project, recordings))),
+        });
+  writeReport(settings.reportFolder, report);
   const next = [
-    missing.length > 0 ? `Install ${missing.join(" and ")} as development dependencies.` : [],
+    missing.length > 0
+      ? `The suite was not run, so its probes assert only the dispatch. Install ${missing.join(" and ")} as development dependencies, delete the probes, and run init again.`
+      : [],
     report.ok
       ? []
       : "Fix the errors above first. Only check finds some of them, so a suite that passes does not clear them.",
+    flags.update && hasSnapshot && fresh.length > 0
+      ? "Add the new tools to the snapshot with:  npx dispatch-probe check --update-snapshot"
+      : [],
     `Run the probes with:  ${command}`,
   ];
-  print([renderFindings(report), lines.join("\n"), next.flat().join("\n")].filter(Boolean).join("\n\n"));
-  return report.ok ? exitStatus.ok : exitStatus.findings;
+  print(
+    [renderFindings(report), lines.join("\n") || "Each tool has a probe.", describeSuite(suite), next.flat().join("\n")]
+      .filter(Boolean)
+      .join("\n\n"),
+  );
+  return report.ok && (!suite || (typeof suite === "object" && suite.ok)) ? exitStatus.ok : exitStatus.findings;
+}
+
+function configFile(): string {
+  const own = "playwright.dispatch.config.ts";
+  const hasOther =
+    globSync("playwright.config.{ts,js,mts,mjs,cts,cjs}").length > 0 && !existsSync("e2e/coverage.probe.ts");
+  return hasOther || existsSync(own) ? own : "playwright.config.ts";
+}
+
+function firstFiles(project: ProjectDraft, config: string, command: string, host: string | undefined): File[] {
+  const { plugins, mock, secrets } = project;
+  const within = placeInGit(".").project ?? "";
+  const workflow = join(
+    relative(`/${within}`, "/"),
+    ".github/workflows",
+    `${["dispatch", ...(within.match(/[\w-]+/g) ?? [])].join("-")}.yml`,
+  );
+  const files: [string, string | undefined][] = [
+    ...plugins.map((plugin): [string, string | undefined] => [
+      `${specFolder(plugin)}/handlers.probe.ts`,
+      handlerSpec(plugin.handlers, secrets),
+    ]),
+    ["e2e/coverage.probe.ts", COVERAGE_SPEC],
+    [MOCK_FILE, mock && mockFile(mock.service, mock.routes)],
+    [findSettingsFile(".") ?? SETTINGS_FILE, settingsFile(project)],
+    [SUITE_FILE, suiteFile(project)],
+    [config, playwrightConfig(plugins, host)],
+    [workflow, workflowFile(within, installCommand(), command)],
+  ];
+  return files.filter((file): file is File => file[1] !== undefined);
+}
+
+/** A file for each tool whose name is in no test yet. */
+function newProbes({ plugins }: ProjectDraft): { plugin: PluginDraft; path: string }[] {
+  const tests = globSync("**/*.{probe,spec}.*", { ignore: ["**/node_modules/**"] }).map(readText);
+  const isNew = (name: string): boolean =>
+    !tests.some((code) => ['"', "'", "`"].some((mark) => code.includes(mark + name + mark)));
+  return plugins.flatMap((plugin) =>
+    groupBy(
+      plugin.tools.filter(({ name }) => isNew(name)),
+      ({ name }) => name,
+    ).map((tools) => ({
+      plugin: { ...plugin, tools },
+      path: `${specFolder(plugin)}/${encodeURIComponent(tools[0].name)}.probe.ts`,
+    })),
+  );
+}
+
+/** The routes that the new probes need. The mock asks such a file only where it has no answer itself. */
+function furtherFiles({ mock }: ProjectDraft, specs: { plugin: PluginDraft }[]): File[] {
+  const names = specs.flatMap(({ plugin }) => plugin.tools.map(({ name }) => name));
+  const routes = mock?.routes.filter(({ requests }) => requests.some(({ tool = "" }) => names.includes(tool))) ?? [];
+  const serial =
+    Math.max(1, ...globSync("e2e/mock-*.mjs").map((file) => Number(/\d+(?=\.mjs)/.exec(file)?.[0] ?? 0))) + 1;
+  return routes.length > 0 ? [[`e2e/mock-${serial}.mjs`, furtherMockFile(routes)]] : [];
+}
+
+function describeSuite(suite: Report | string | undefined): string | undefined {
+  if (typeof suite !== "object") return suite && `The suite did not run:\n${suite}`;
+  return `${suite.ok ? "The suite passes:" : `${renderFindings(suite)}\n\nThe suite fails:`} ${summaryLine(suite)}`;
 }
 
 function create(file: string, content: string): boolean {
@@ -108,25 +190,4 @@ function create(file: string, content: string): boolean {
   mkdirSync(dirname(file), { recursive: true });
   writeFileSync(file, content, { flag: "wx" });
   return true;
-}
-
-/** Gives the packages that the user still has to install. */
-async function installMissing(root: string, { install }: InitFlags): Promise<string[]> {
-  const isMissing = (name: string): boolean =>
-    !createRequire(join(root, "index.js"))
-      .resolve.paths(name)
-      ?.some((folder) => existsSync(resolve(folder, name)));
-  const usesNpm = !["pnpm-lock.yaml", "yarn.lock", "bun.lock"].some((lockfile) => existsSync(lockfile));
-  if (install && usesNpm && isMissing(PLAYWRIGHT) && !isMissing(packageFacts.name)) {
-    const name = `Installing ${PLAYWRIGHT}`;
-    await step(name, () =>
-      runOrFail({
-        name,
-        file: "npm",
-        args: ["install", "--save-dev", "--no-audit", "--no-fund", PLAYWRIGHT],
-        cwd: root,
-      }),
-    );
-  }
-  return [packageFacts.name, PLAYWRIGHT].filter(isMissing);
 }

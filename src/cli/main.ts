@@ -117,8 +117,11 @@ program
 
 program
   .command("init")
-  .description("make this folder a Playwright project with one probe for each tool, overwriting none of your files")
+  .description(
+    "write a snapshot, a workflow and a Playwright suite with a probe for each tool, overwriting none of your files",
+  )
   .argument("[folder...]", "plugin folders (default: as for check)")
+  .option("--update", "add probes for new tools to the suite, and change nothing that is there")
   .option("--no-install", "do not install @playwright/test if it is missing")
   .addHelpText("after", examples("init && npx playwright test"))
   .action(async (folders: string[], flags: InitFlags) => exit(await (await import("./init.ts")).init(folders, flags)));

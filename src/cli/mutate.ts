@@ -21,7 +21,7 @@ export interface MutateFlags extends OutputFlags {
 
 export async function mutate(flags: MutateFlags): Promise<number> {
   const configFile = findConfig(flags.config);
-  const settings = await settingsOfCommand(dirname(configFile));
+  const settings = await settingsOfCommand(dirname(configFile), true);
   const file = join(reportFolder(flags, settings), "mutation.json");
   // From now on there is a report, however the run ends.
   writeJson(file, mutationReport([], { complete: false, problem: "The run did not finish." }));

@@ -17,10 +17,10 @@ export interface OutputFlags {
 }
 
 /** Loads the settings, and keeps their secrets out of every progress line and error from then on. */
-export function settingsOfCommand(root: string): Promise<Settings> {
+export function settingsOfCommand(root: string, isSuite = false): Promise<Settings> {
   const secrets = new Secrets(root);
   redactStream(process.stderr, secrets);
-  return loadSettings(root, secrets);
+  return loadSettings(root, secrets, isSuite);
 }
 
 export function reportFolder({ out }: OutputFlags, settings: Pick<Settings, "reportFolder">): string {

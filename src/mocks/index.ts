@@ -1,2 +1,2 @@
 export { connectMock, type MockClient } from "./client.ts";
-export { type MockDefinition, type RecordedRequest, startMock, unknownRequest } from "./server.ts";
+export { isFor, type MockDefinition, type RecordedRequest, startMock, unknownRequest } from "./server.ts";

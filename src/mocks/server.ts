@@ -40,6 +40,19 @@ export function unknownRequest(reason: string): Response {
   return new Response(reason, { status: NOT_IMPLEMENTED });
 }
 
+/** Whether a request is for a route such as `GET /notes/*`, and has all the words in its host, query or body. */
+export function isFor(
+  { method, path, headers, query, body }: RecordedRequest,
+  route: string,
+  ...words: string[]
+): boolean {
+  const [steps = [], wanted = []] = [`${method} ${path}`, route].map((each) => each.split("/"));
+  const said = `${headers.host} ${JSON.stringify(query)} ${body}`.split(/[^\w-]+/);
+  const isOnRoute =
+    steps.length === wanted.length && wanted.every((step, index) => step === "*" || step === steps[index]);
+  return isOnRoute && words.every((word) => said.includes(word));
+}
+
 /**
  * Serves a mock with a health check, a request record and faults on demand.
  * Without an address it listens on `PORT` and `HOST`, as the `services` setting expects.

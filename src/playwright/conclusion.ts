@@ -3,6 +3,8 @@ import { inOrderOf, redact, reportRun, subjectsOf } from "../engine/judging.ts";
 import { buildReport } from "../report/build.ts";
 import { placeInGit } from "../report/commit.ts";
 import type { Part, Report, RunReport } from "../report/schema.ts";
+import { withBreaksSince } from "../report/snapshot/compare.ts";
+import { readSnapshot } from "../report/snapshot/file.ts";
 import { unique } from "../system/values.ts";
 import type { SuiteProject } from "./selection.ts";
 import type { Suite, SuitePlan } from "./start.ts";
@@ -17,8 +19,12 @@ interface HostResults {
 export function suiteReport(plan: SuitePlan, hosts: HostResults[], finished: boolean, own: string[] = []): Report {
   const complete = finished && !plan.selection.filtered;
   const problems = [...own, ...hosts.flatMap(({ suite, results }) => redact(suite.stack, results.problems))];
-  const runs = hosts.map((each) => runOf(each, complete));
-  return buildReport(runs, { complete, problems, part: partOf(plan, hosts), ...placeInGit(plan.settings.root) });
+  const { root } = plan.settings;
+  const snapshot = readSnapshot(root);
+  const runs = hosts
+    .map((each) => runOf(each, complete))
+    .map((run) => ({ ...run, plugins: run.plugins.map((plugin) => withBreaksSince(snapshot, plugin, root)) }));
+  return buildReport(runs, { complete, problems, part: partOf(plan, hosts), ...placeInGit(root) });
 }
 
 function runOf({ suite: { stack, selection, plugins }, results }: HostResults, complete: boolean): RunReport {

@@ -17,7 +17,7 @@ export default async function globalSetup(config: FullConfig): Promise<() => Pro
   redactStream(process.stderr, secrets);
   delete process.env[RUNNER_VARIABLE];
   try {
-    const hosts = await startHosts(await loadSettings(root, secrets), selectionOf(config));
+    const hosts = await startHosts(await loadSettings(root, secrets, true), selectionOf(config));
     // It outlasts the teardown, since Playwright tells how a run has ended only after that.
     process.env[RUNNER_VARIABLE] = (await serveRunner((project) => hosts.serving(project))).url;
     return () => hosts.release();

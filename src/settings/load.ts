@@ -5,7 +5,7 @@ import { Secrets } from "../evidence/secrets.ts";
 import { messageOf, UsageError } from "../system/errors.ts";
 import { readText } from "../system/files.ts";
 import { say } from "../system/progress.ts";
-import { isObject } from "../system/values.ts";
+import { isObject, type JsonObject, merge } from "../system/values.ts";
 import { type Environment, loadEnvironment, reportFolderIn } from "./environment.ts";
 import {
   configSchema,
@@ -18,6 +18,8 @@ import { addEnvFiles, addSettings, addShell } from "./supplied.ts";
 import { validate } from "./validate.ts";
 
 export const SETTINGS_FILE = "dispatch-probe.config.ts";
+/** What only suites get, beneath the settings. A mock in it leaves `check` with its stand-in. */
+export const SUITE_FILE = "dispatch-probe.suite.ts";
 const LIKE_SETTINGS_FILE = /^\.?dispatch[-_.]?probe([-_.]config|rc)(\.([cm]?[jt]sx?|json[c5]?|ya?ml|toml))?(\.txt)?$/i;
 const EXPORTS_DEFAULT = /^[^/*\n]*\b(export\s[^;]*?\bdefault\b|module\.exports\b)/m;
 
@@ -40,15 +42,18 @@ export function settingsFileCandidates(root: string): string[] {
 }
 
 /** The settings file in `root`, if there is one, under the environment's overrides. */
-export async function loadSettings(root: string, secrets = new Secrets(root)): Promise<Settings> {
+export async function loadSettings(root: string, secrets = new Secrets(root), isSuite = false): Promise<Settings> {
   const environment = loadEnvironment(root);
   addEnvFiles(secrets, root, root);
   addShell(secrets, process.env);
   const file = findSettingsFile(root);
   accountForUnread(root, file);
   const source = file ? basename(file) : SETTINGS_FILE;
-  const { pluginConfig, ...config } = validate(configSchema, file ? await importDefault(file) : {}, source);
-  if (typeof pluginConfig !== "function") secrets.add("pluginConfig", pluginConfig);
+  const files = [isSuite && existsSync(join(root, SUITE_FILE)) ? join(root, SUITE_FILE) : [], file ?? []].flat();
+  const given = await Promise.all(files.map(importDefault));
+  const parts = given.map((each, index) => validate(configSchema, each, basename(files[index] ?? "")).pluginConfig);
+  const { pluginConfig: _each, ...config } = validate(configSchema, (given as JsonObject[]).reduce(merge, {}), source);
+  for (const part of parts) if (typeof part !== "function") secrets.add("pluginConfig", part);
   addSettings(secrets, config);
 
   const stability = {
@@ -69,14 +74,16 @@ export async function loadSettings(root: string, secrets = new Secrets(root)): P
     stability,
     reportFolder: reportFolderIn(root),
     pluginConfig(context) {
-      if (typeof pluginConfig !== "function") return pluginConfig;
-      let made: unknown;
-      try {
-        made = pluginConfig(context);
-      } catch (error) {
-        throw new UsageError(`pluginConfig in ${source} threw: ${messageOf(error)}`);
-      }
-      return validate(pluginConfigSchema, made, `the pluginConfig of ${source}`);
+      const made = parts.map((part) => {
+        try {
+          return typeof part === "function" ? part(context) : part;
+        } catch (error) {
+          throw new UsageError(`pluginConfig in ${source} threw: ${messageOf(error)}`);
+        }
+      });
+      return made
+        .map((each) => validate(pluginConfigSchema, each, `the pluginConfig of ${source}`))
+        .reduce<JsonObject>(merge, {}) as PluginConfig;
     },
   };
 }

@@ -4,7 +4,7 @@ import { setTimeout as pause } from "node:timers/promises";
 import { runBuild } from "../../engine/build.ts";
 import type { Host } from "../../hosts/host.ts";
 import type { Plugin } from "../../hosts/plugin.ts";
-import { type Settings, settingsFileCandidates } from "../../settings/load.ts";
+import { type Settings, settingsFileCandidates, SUITE_FILE } from "../../settings/load.ts";
 import { readText } from "../../system/files.ts";
 import { messageOf } from "../../system/errors.ts";
 import { unique } from "../../system/values.ts";
@@ -105,9 +105,11 @@ export class WatchedFiles {
   }
 
   #readSettings(): Reading {
-    const paths = [...settingsFileCandidates(this.#root), join(this.#root, ".env")].filter(
-      (path) => !statSync(path, { throwIfNoEntry: false })?.isDirectory(),
-    );
+    const paths = [
+      ...settingsFileCandidates(this.#root),
+      join(this.#root, SUITE_FILE),
+      join(this.#root, ".env"),
+    ].filter((path) => !statSync(path, { throwIfNoEntry: false })?.isDirectory());
     return { paths, stamps: this.#stamp(paths) };
   }
 

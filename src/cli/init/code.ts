@@ -44,10 +44,7 @@ export function template(text: unknown, expressions: Map<string, string>): strin
 
 /** The source of a regular expression that matches just this text, and can stand between slashes. */
 export function patternFor(text: string): string {
-  return patternOf(text).replaceAll(
-    /[\p{Cc}\u2028\u2029]/gu,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
+  return oneLine(patternOf(text));
 }
 
 export function propertyName(name: string): string {
@@ -68,7 +65,10 @@ function listed(open: string, items: string[], close: string): string {
   return `${open.trim()}\n${indented(items.map((item) => `${item},\n`).join(""))}${close.trim()}`;
 }
 
-/** JSON leaves these two as they are, but they end a line comment. */
-function oneLine(json: string): string {
-  return json.replaceAll("\u2028", "\\u2028").replaceAll("\u2029", "\\u2029");
+/** Spells out what would end a line of code. */
+export function oneLine(code: string): string {
+  return code.replaceAll(
+    /[\p{Cc}\u2028\u2029]/gu,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
 }

@@ -6,6 +6,7 @@ import { redactText, type Secrets } from "../../evidence/secrets.ts";
 import { hasSucceeded } from "../../arguments/plan/call-history.ts";
 import type { PlannedCall } from "../../arguments/plan/planned-call.ts";
 import type { PluginReport, ToolReport } from "../../report/schema.ts";
+import { groupBy } from "../../system/group-by.ts";
 import { type JsonObject, merge, shorten, unique } from "../../system/values.ts";
 import { draftHandlers, type HandlerDraft } from "./handler-probes.ts";
 import { type MockRoute, mockRoutes } from "./mock.ts";
@@ -48,8 +49,6 @@ export interface MockDraft {
   hosts: string[];
   /** The tools whose requests it answers. */
   serves: string[];
-  /** In `pluginConfig`, its own address takes the place of the made-up one. */
-  isAddressed?: boolean;
 }
 
 export interface PluginDraft {
@@ -60,12 +59,13 @@ export interface PluginDraft {
   handlers: HandlerDraft[];
 }
 
+/** One for each action of a tool. */
 export interface ToolDraft {
   name: string;
+  /** Of its probe. */
+  title: string;
   /** The call for its probe. */
   call: PlannedCall | undefined;
-  /** Those of that call that the mock is to answer. */
-  requests: SeenRequest[];
   /** Why no call can be expected to succeed yet. */
   obstacle: string | undefined;
   refused: boolean;
@@ -91,14 +91,13 @@ export function draftProject({
     id: report.id,
     folder: report.kind ? undefined : folder,
     handlers: draftHandlers(report, handlers ?? [], secrets),
-    tools: report.tools.map((tool) => {
-      const draft = draftTool(
+    tools: report.tools.flatMap((tool) =>
+      draftTool(
         tool,
         calls.filter(({ planned }) => planned.plugin === report.id),
         secrets,
-      );
-      return { ...draft, requests: (draft.call && requests.get(draft.call.args)) ?? [] };
-    }),
+      ),
+    ),
   }));
 
   const repeated = drafts.flatMap(({ tools }) => tools.flatMap(({ call }) => (call ? inOrder(call) : [])));
@@ -108,7 +107,7 @@ export function draftProject({
     .flatMap(({ judged }) => seenRequests(judged.evidence, secrets).slice(0, -1))
     .filter(({ isAboutArguments }) => !isAboutArguments);
   const others = [...seenRequests({ args: {}, requests: background }, secrets), ...preliminary].filter(
-    ({ anyRoute, words }) => !needed.some((each) => each.anyRoute === anyRoute && each.words.join() === words.join()),
+    ({ route, words }) => !needed.some((each) => each.route === route && each.words.join() === words.join()),
   );
   const served = [...others, ...needed];
 
@@ -130,31 +129,43 @@ export function draftProject({
 }
 
 /** `calls` are those to all tools of its plugin. */
-function draftTool(tool: ToolReport, calls: MadeCall[], secrets: Secrets): Omit<ToolDraft, "requests"> {
+function draftTool(tool: ToolReport, calls: MadeCall[], secrets: Secrets): ToolDraft[] {
   const { offeredAs: name = tool.name, verdict, note = verdict } = tool;
   const merit = ({ planned, judged }: MadeCall): number =>
     8 * Number(judged.verdict === verdict) +
     4 * Number(hasSucceeded(judged)) +
     2 * Number(judged.requests.length > 0) +
-    Number(!planned.after);
-  const [best] = calls
-    .filter(({ planned }) => planned.tool === name && canRepeat(planned))
-    .sort((a, b) => merit(b) - merit(a));
-  const refused = verdict === "refused" || (verdict === "dispatched" && best?.judged.verdict === "refused");
+    Number(!planned.after) +
+    Object.keys(planned.args).length / 1000;
+  const own = calls.filter(({ planned }) => planned.tool === name && canRepeat(planned));
+  const [best, ...others] = groupBy(
+    own.sort((a, b) => merit(b) - merit(a)),
+    ({ planned }) => planned.action,
+  ).map(([first]) => first);
   const approved = calls.filter(({ judged }) => judged.evidence.approval).map(({ planned }) => planned.args);
-  if (verdict !== "broken" && best && inOrder(best.planned).some(({ args }) => approved.includes(args)))
-    return {
+  const needsApproval = ({ planned }: MadeCall): boolean =>
+    inOrder(planned).some(({ args }) => approved.includes(args));
+  const isUnapproved = verdict !== "broken" && best !== undefined && needsApproval(best);
+  const refused =
+    !isUnapproved && (verdict === "refused" || (verdict === "dispatched" && best?.judged.verdict === "refused"));
+  const obstacle = isUnapproved
+    ? "It needs an approval, which nobody gives in a suite."
+    : refused
+      ? `It refuses made-up arguments: ${shorten(redactText(best?.judged.note ?? note, secrets), 120)}`
+      : verdict === "unprobed"
+        ? note
+        : undefined;
+  const further = others.filter((each) => !obstacle && hasSucceeded(each.judged) && !needsApproval(each));
+  return [
+    { name, title: `${name} ${refused ? "is reached" : "is dispatched"}`, call: best?.planned, obstacle, refused },
+    ...further.map(({ planned: call }) => ({
       name,
-      call: best.planned,
-      obstacle: "It needs an approval, which nobody gives in a suite.",
-      refused: false,
-    };
-  const obstacle = refused
-    ? `It refuses made-up arguments: ${shorten(redactText(best?.judged.note ?? note, secrets), 120)}`
-    : verdict === "unprobed"
-      ? note
-      : undefined;
-  return { name, call: best?.planned, obstacle, refused };
+      title: `${name} is dispatched with ${call.action ?? "no action"}`,
+      call,
+      obstacle,
+      refused,
+    })),
+  ];
 }
 
 function allMadeUp(plugins: Observations["plugins"]): MadeUpSettings {

@@ -1,5 +1,4 @@
 import { createHash } from "node:crypto";
-import { STAND_IN_HOST, STAND_IN_URL } from "../../evidence/stand-in.ts";
 import { indented, literal, propertyName, template } from "./code.ts";
 import type { PluginDraft, ProjectDraft } from "./draft.ts";
 import { handlerSettings } from "./handler-probes.ts";
@@ -13,58 +12,71 @@ export function specFolder({ id }: PluginDraft): string {
   return `e2e/${[...words, createHash("sha256").update(id).digest("hex").slice(0, 6)].join("-")}`;
 }
 
-export function settingsFile(project: ProjectDraft): string {
-  const skips = skipLines(project.plugins).map((line) => `    ${line}\n`);
-  const tools =
-    skips.length > 0
-      ? `  // Nothing is proven about these yet. Give them pluginConfig, env, services or allowHosts, and remove the skip.\n  tools: {\n${skips.join("")}  },\n`
-      : "";
+export function settingsFile({ plugins }: ProjectDraft): string {
   return `import { defineConfig } from "dispatch-probe";
 
 export default defineConfig({
-  plugins: ${literal(project.plugins.flatMap(({ folder }) => folder ?? []))},
-${indented(standInSettings(project))}${tools}});
+  plugins: ${literal(plugins.flatMap(({ folder }) => folder ?? []))},
+});
 `;
 }
 
 /** The settings that do in a suite what the made-up settings and the stand-in did in the check. */
-export function standInSettings({ plugins, madeUp, mock, workspace }: ProjectDraft): string {
-  const places = new Map([[workspace, "workspace"]]);
-  if (mock?.isAddressed) places.set(STAND_IN_URL, `services.${mock.service}.url`);
-  const mentioned = JSON.stringify(madeUp.pluginConfig);
-  const context = [...places].flatMap(([text, name]) => (mentioned.includes(text) ? name.split(".", 1) : []));
-  const pluginConfig = literal(madeUp.pluginConfig, (leaf) => template(leaf, places));
+export function suiteFile({ plugins, madeUp, mock, workspace }: ProjectDraft): string {
+  const pluginConfig = literal(madeUp.pluginConfig, (leaf) => template(leaf, new Map([[workspace, "workspace"]])));
+  const isInWorkspace = JSON.stringify(madeUp.pluginConfig).includes(workspace);
   // These two cannot ask for the workspace, but it is the gateway's working folder.
   const relative = (leaf: unknown): string =>
     literal(typeof leaf === "string" ? leaf.replaceAll(workspace, ".") : leaf);
-  const settings = [
-    [
-      madeUp.pluginConfig,
-      `pluginConfig: ${context.length > 0 ? `({ ${context.join(", ")} }) => (${pluginConfig})` : pluginConfig},`,
-    ],
-    [madeUp.hostConfig, `hostConfig: ${literal(madeUp.hostConfig, relative)},`],
-    [madeUp.env, `env: ${literal(madeUp.env, relative)},`],
-  ] as const;
-  const lines = settings.flatMap(([given, line]) => (Object.keys(given).length > 0 ? line : []));
-  const isLeft =
-    !mock?.isAddressed ||
-    JSON.stringify([
-      madeUp.hostConfig,
-      madeUp.env,
-      mock.routes.map(({ requests }) => requests.map(({ answer }) => answer)),
-    ]).includes(STAND_IN_HOST);
-  const hosts = mock?.hosts.filter((host) => isLeft || host !== STAND_IN_HOST) ?? [];
-  const service = mock && {
-    [mock.service]: { command: `node ${MOCK_FILE}`, ...(hosts.length > 0 && { hosts }) },
-  };
-  return [
-    service ? `services: ${literal(service)},` : [],
-    lines.length > 0 ? ["// Made up: no real key is needed.", ...lines] : [],
+  const skips = skipLines(plugins).map((line) => `  ${line}\n`);
+  const lines = [
+    mock ? `services: ${literal({ [mock.service]: { command: `node ${MOCK_FILE}`, hosts: mock.hosts } })},` : [],
+    Object.keys(madeUp.pluginConfig).length > 0
+      ? `pluginConfig: ${isInWorkspace ? `({ workspace }) => (${pluginConfig})` : pluginConfig},`
+      : [],
+    Object.keys(madeUp.hostConfig).length > 0 ? `hostConfig: ${literal(madeUp.hostConfig, relative)},` : [],
+    `env: ${literal({ TZ: "UTC", ...madeUp.env }, relative)},`,
     handlerSettings(plugins.flatMap(({ handlers }) => handlers)),
-  ]
-    .flat()
-    .map((line) => `${line}\n`)
-    .join("");
+    skips.length > 0
+      ? `// Nothing is proven about these yet. Give them pluginConfig, env, services or allowHosts, and remove the skip.\ntools: {\n${skips.join("")}},`
+      : [],
+  ];
+  return `import { defineConfig } from "dispatch-probe";
+
+// Only the suite gets these, beneath your settings. The keys are made up.
+export default defineConfig({
+${indented(lines.flat().join("\n"))}
+});
+`;
+}
+
+/** `project` is the project's folder within its repository, and `suite` the command that runs the probes. */
+export function workflowFile(project: string, install: string, suite: string): string {
+  const summary = `      - if: \${{ !cancelled() }}\n        run: cat dispatch-report/summary.md >> "$GITHUB_STEP_SUMMARY"`;
+  return `name: Tool dispatch
+on: pull_request
+permissions: { contents: read }
+
+jobs:
+  probes:
+    runs-on: ubuntu-latest
+    defaults: { run: { working-directory: ${JSON.stringify(project || ".")} } }
+    steps:
+      - uses: actions/checkout@v6
+      - uses: actions/setup-node@v6
+        with: { node-version: 24 }
+      - uses: actions/cache@v5
+        with:
+          path: ~/.cache/dispatch-probe
+          key: dispatch-probe-\${{ hashFiles('**/package.json', '!**/node_modules/**') }}
+      - run: ${install}
+      - run: npm run build --if-present
+      - run: npx dispatch-probe check
+${summary}
+      - id: suite
+        run: ${suite}
+${summary.replace("!cancelled()", "!cancelled() && steps.suite.conclusion != 'skipped'")}
+`;
 }
 
 export function skipLines(plugins: PluginDraft[]): string[] {

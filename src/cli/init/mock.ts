@@ -1,8 +1,9 @@
+import type { HttpAnswer } from "../../evidence/call.ts";
 import { STAND_IN_HOST } from "../../evidence/stand-in.ts";
 import { groupBy } from "../../system/group-by.ts";
 import { isObject, jsonIn, unique } from "../../system/values.ts";
 import { comment, indented, literal } from "./code.ts";
-import type { SeenRequest } from "./requests.ts";
+import { MOCK_ID, type SeenRequest } from "./requests.ts";
 
 /** Requests that the mock cannot tell apart, or need not. */
 export interface MockRoute {
@@ -15,15 +16,15 @@ export interface MockRoute {
 /** In the order in which the mock must try them: the most particular first. */
 export function mockRoutes(requests: SeenRequest[]): MockRoute[] {
   const wildcards = (route: string): number => route.split("*").length;
-  return groupBy(requests, ({ anyRoute }) => anyRoute)
+  return groupBy(requests, ({ route }) => route)
     .flatMap((sharing) => {
-      const route = sharing[0].anyRoute;
+      const route = sharing[0].route;
       const hosts = unique(sharing.map(({ host }) => host));
       const wordsOf = ({ host, words }: SeenRequest): string[] => [
         ...(hosts.length > 1 && host !== STAND_IN_HOST ? (host.match(/[\w-]+/g) ?? []) : []),
         ...words,
       ];
-      const isAnsweredAlike = sharing.every(({ answer }) => answer.body === sharing[0].answer.body);
+      const isAnsweredAlike = sharing.every((one) => sharing.every((other) => goTogether(one.answer, other.answer)));
       const kinds = isAnsweredAlike ? [sharing] : groupBy(sharing, (request) => wordsOf(request).toSorted().join());
       const all = kinds.map(([request]) => wordsOf(request));
       return kinds
@@ -35,32 +36,32 @@ export function mockRoutes(requests: SeenRequest[]): MockRoute[] {
 }
 
 export function mockFile(name: string, routes: MockRoute[]): string {
-  return `import { startMock } from "dispatch-probe/mocks";
+  return `import { readdirSync } from "node:fs";
+import { isFor, startMock } from "dispatch-probe/mocks";
 
 // Each answer has only what the tools read of it, with made-up values. Put in what the real service says.
 // A request that gets no answer fails its probe.
-function api(request) {
-${indented(routes.map(branchOf).join("\n"))}}
+${apiOf(routes)}
+// \`init --update\` puts the routes of new tools into files beside this one.
+const files = readdirSync(new URL(".", import.meta.url)).filter((file) => /^mock-\\d+\\.mjs$/.test(file));
+const all = [api, ...(await Promise.all(files.map(async (file) => (await import(\`./\${file}\`)).api)))];
 
-/** Whether the request is for the route, where * is any one step, and has all the words in its host, query or body. */
-function is({ method, path, headers, query, body }, route, ...words) {
-  const [steps, wanted] = [\`\${method} \${path}\`.split("/"), route.split("/")];
-  const said = \`\${headers.host} \${JSON.stringify(query)} \${body}\`.split(/[^\\w-]+/);
-  return (
-    steps.length === wanted.length &&
-    wanted.every((step, index) => step === "*" || step === steps[index]) &&
-    words.every((word) => said.includes(word))
-  );
+await startMock({ name: ${literal(name)}, api: (request) => all.reduce((answer, each) => answer ?? each(request), undefined) });
+`;
 }
 
-await startMock({ name: ${literal(name)}, api });
-`;
+export function furtherMockFile(routes: MockRoute[]): string {
+  return `import { isFor } from "dispatch-probe/mocks";\n\nexport ${apiOf(routes)}`;
+}
+
+function apiOf(routes: MockRoute[]): string {
+  return `function api(request) {\n${indented(routes.map(branchOf).join("\n"))}}\n`;
 }
 
 function branchOf({ route, words, requests }: MockRoute): string {
   const tools = unique(requests.flatMap(({ tool }) => tool ?? []));
   const users = tools.length > 3 ? `${tools.slice(0, 3).join(", ")} and others` : tools.join(", ");
-  const condition = `is(request, ${[route, ...words].map((text) => literal(text)).join(", ")})`;
+  const condition = `isFor(request, ${[route, ...words].map((text) => literal(text)).join(", ")})`;
   return `${users && `${comment(users)}\n`}if (${condition}) {\n${indented(`return ${responseOf(requests)};`)}\n}\n`;
 }
 
@@ -75,8 +76,29 @@ function responseOf(requests: SeenRequest[]): string {
   return `Response.json(${data}${status === 200 ? "" : `, { status: ${literal(status)} }`})`;
 }
 
+/** Whether one answer can serve both, with no tool finding another value than it needs. */
+function goTogether(one: HttpAnswer, other: HttpAnswer): boolean {
+  const agree = (a: unknown, b: unknown): boolean => {
+    if (isArbitrary(a) || isArbitrary(b)) return true;
+    if (typeof a !== "object" || typeof b !== "object" || !a || !b) return a === b;
+    return (
+      Array.isArray(a) === Array.isArray(b) &&
+      Object.entries(a).every(([key, value]) => agree(value, Reflect.get(b, key)))
+    );
+  };
+  return (
+    one.status === other.status && one.contentType === other.contentType && agree(jsonIn(one.body), jsonIn(other.body))
+  );
+}
+
+/** No tool has looked at it. */
+function isArbitrary(value: unknown): boolean {
+  return value === undefined || (isObject(value) && Object.keys(value).join() === "id" && value.id === MOCK_ID);
+}
+
 /** All that either has. Of two plain values the later counts, as the last page of a list does. */
 function joined(earlier: unknown, later: unknown): unknown {
+  if (isArbitrary(later) && earlier !== undefined && !isObject(earlier)) return earlier;
   if (Array.isArray(earlier) && Array.isArray(later))
     return Array.from({ length: Math.max(earlier.length, later.length) }, (_, at) => joined(earlier[at], later[at]));
   if (isObject(earlier) && isObject(later)) {

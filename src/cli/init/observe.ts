@@ -6,7 +6,6 @@ import type { Checker } from "../../check/checker.ts";
 import { callEveryTool } from "../../check/every-tool.ts";
 import type { RunReport } from "../../report/schema.ts";
 import type { CheckRequest } from "../../check/request.ts";
-import { takesMockAddress } from "./address.ts";
 import { draftProject, type MadeCall, type ProjectDraft } from "./draft.ts";
 
 /** Checks the plugins, and drafts a project from the calls that were made on the settings that served each best. */
@@ -26,6 +25,7 @@ export async function observe(
   await callEveryTool(checker);
   // The requests of handlers count as such.
   background.set(checker.stack.session, checker.stack.session.backgroundRequests?.() ?? []);
+  await checker.stack.session.handlers?.shutDown();
   const run = checker.report();
   const subjects = checker.subjects();
   const { resources } = checker.stack;
@@ -42,6 +42,5 @@ export async function observe(
     secrets: resources.secrets,
     services: Object.keys(settings.services),
   });
-  if (project.mock) project.mock.isAddressed = await takesMockAddress(checker, project);
   return { run, project };
 }

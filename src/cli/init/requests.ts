@@ -1,6 +1,8 @@
 import { getPath, getQueryParams } from "hono/utils/url";
 import type { CallEvidence, SentRequest } from "../../evidence/call.ts";
+import { argumentsIn } from "../../evidence/proof.ts";
 import { REDACTED, redactArguments, redactText, type Secrets } from "../../evidence/secrets.ts";
+import { ID_START } from "../../evidence/stand-in.ts";
 import { jsonIn, leavesOf, unique } from "../../system/values.ts";
 
 /** A request that the stand-in answered, as a mock will see it. */
@@ -8,14 +10,10 @@ export interface SeenRequest {
   /** Absent for one that the plugin sent outside any call. */
   tool: string | undefined;
   host: string;
-  /** Its method and path. A step that the plugin makes anew for each request, or that holds a secret, is `*`. */
+  /** Its method and path. A step that is an argument, that holds a secret, or that is new each time, is `*`. */
   route: string;
-  /** The same, with `*` for the call's arguments too. */
-  anyRoute: string;
   /** The words of its query and body that come from neither the arguments nor chance. */
   words: string[];
-  /** The texts among the arguments that are in its query or body. */
-  carries: string[];
   isAboutArguments: boolean;
   answer: NonNullable<SentRequest["standInAnswer"]>;
 }
@@ -23,6 +21,9 @@ export interface SeenRequest {
 /** A UUID, a time or a nonce. */
 const BY_CHANCE = /\d{8}|\d{4}-\d\d-\d\d|^(?=(?:\D*\d){3})[\w-]{16,}$/;
 const TELLING_LENGTH = 4;
+const ANY_ID = new RegExp(`${ID_START}-[\\da-f-]{27}`, "g");
+/** The id of each thing that the mock answers with. */
+export const MOCK_ID = `${ID_START}-0000-4000-8000-000000000001`;
 
 export function seenRequests(
   { tool, args, requests }: Pick<CallEvidence, "args" | "requests"> & { tool?: string },
@@ -32,7 +33,7 @@ export function seenRequests(
   // A short word may be an action, which tells one request from another.
   const invented = values.filter((value) => !/^[a-z_]+$/i.test(value));
   return requests.flatMap(({ method, url, body, standInAnswer: answer }) => {
-    if (!answer) return [];
+    if (!answer || answer.status >= 400) return [];
     const path = getPath({ url } as Request);
     const steps = path.split("/");
     const secretSteps = secrets.spansIn(path).flatMap(([start, end]) => stepsBetween(path, start, end));
@@ -42,14 +43,9 @@ export function seenRequests(
           (spelling) => step === spelling || (value.length >= TELLING_LENGTH && step.includes(spelling)),
         ),
       );
-    const routeWithout = (varies: (step: string) => boolean): string =>
-      `${method} ${steps.map((step, index) => (step && (secretSteps.includes(index) || varies(step)) ? "*" : step)).join("/")}`;
+    const varies = (step: string, index: number): boolean =>
+      secretSteps.includes(index) || BY_CHANCE.test(step) || isArgument(step);
     const text = `${JSON.stringify(getQueryParams(url))} ${body}`;
-    const carries = unique(
-      values.filter(
-        (value) => value.length >= TELLING_LENGTH && !/^(?:true|false|null)$/.test(value) && text.includes(value),
-      ),
-    );
     const ownText = invented.reduce(
       (rest, value) => (value.length >= TELLING_LENGTH ? rest.replaceAll(value, " ") : rest),
       redactText(text, secrets, false).replaceAll(REDACTED, " "),
@@ -57,12 +53,10 @@ export function seenRequests(
     return {
       tool,
       host: withoutSecretLabels(new URL(url).host, secrets),
-      route: routeWithout((step) => BY_CHANCE.test(step) && !isArgument(step)),
-      anyRoute: routeWithout((step) => BY_CHANCE.test(step) || isArgument(step)),
+      route: `${method} ${steps.map((step, index) => (step && varies(step, index) ? "*" : step)).join("/")}`,
       words: unique(ownText.split(/[^\w-]+/).filter((word) => /^[a-z_][a-z_-]{1,60}\d?$/i.test(word))),
-      carries,
-      isAboutArguments: carries.length > 0 || steps.some(isArgument),
-      answer: { ...answer, body: redactBody(answer.body, secrets) },
+      isAboutArguments: argumentsIn(`${url} ${body}`, args).length > 0,
+      answer: { ...answer, body: redactBody(answer.body, secrets).replaceAll(ANY_ID, MOCK_ID) },
     };
   });
 }

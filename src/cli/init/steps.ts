@@ -10,8 +10,6 @@ export interface Steps {
   lines: string[];
   /** The fixtures and imports that they use. */
   needs: string[];
-  /** What stands in them for each text that differs from run to run, or is a secret. */
-  expressions: Map<string, string>;
 }
 
 const MAX_CONTEXT = 40;
@@ -74,7 +72,7 @@ export function stepsOf(
     randomUUID: names.length > 0,
     writeFile: [...files.values()].some((content) => typeof content !== "string"),
   };
-  return { lines, needs: Object.entries(needs).flatMap(([name, isNeeded]) => (isNeeded ? name : [])), expressions };
+  return { lines, needs: Object.entries(needs).flatMap(([name, isNeeded]) => (isNeeded ? name : [])) };
 }
 
 /** Whether each id that a call took shows in an answer or in arguments, where a probe can find it again. */

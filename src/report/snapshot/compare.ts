@@ -2,14 +2,15 @@ import { find } from "../../diagnosis/find.ts";
 import type { HandlerName } from "../../evidence/handler.ts";
 import { isError } from "../../rules/finding.ts";
 import { type Change, changeRules } from "../../rules/table/change.ts";
+import { groupBy } from "../../system/group-by.ts";
 import { breaksOf } from "../../system/schema/breaks.ts";
-import { isObject, mapValues, shorten, unique } from "../../system/values.ts";
+import { isObject, shorten, unique } from "../../system/values.ts";
 import { reportFinding } from "../build.ts";
 import { pluginIn, rowOf, toolIn, wasChecked } from "../lookup.ts";
 import type { FindingReport, PluginReport, RunReport } from "../schema.ts";
 import { type CallEntry, entryOf, type PluginEntry, type ToolEntry } from "./entries.ts";
 import { isDown, lineInSnapshot, type Snapshot, SNAPSHOT_FILE } from "./file.ts";
-import { diffOf, linesOf } from "./lines.ts";
+import { diffOf, patternIn } from "./lines.ts";
 
 export interface Comparing {
   root: string;
@@ -21,6 +22,14 @@ export interface Comparing {
   isWarm: boolean;
   /** Only a change that breaks callers is an error. */
   allowsAdditions: boolean;
+}
+
+interface CallChange {
+  title: string;
+  lines: string[];
+  /** Those of them that break what a caller relies on. */
+  breaks: string[];
+  isCompared?: boolean;
 }
 
 const MAX_LINES = 30;
@@ -51,6 +60,17 @@ export function applySnapshot(runs: RunReport[], snapshot: Snapshot, how: Compar
     });
     return { ...run, plugins, caveats: caveats.length > 0 ? unique(caveats) : undefined };
   });
+}
+
+/** A suite makes other calls than `check`, so it holds only the parameters against the snapshot. */
+export function withBreaksSince(snapshot: Snapshot | undefined, plugin: PluginReport, root: string): PluginReport {
+  const changes = plugin.tools.flatMap(({ name: tool, schema }): Change[] => {
+    const lines = breaksOf(snapshot?.[plugin.id]?.tools?.[tool]?.parameters, schema)
+      .filter((line) => !patternIn(line))
+      .map((line) => `- ${line}`);
+    return lines.length > 0 ? [{ tool, what: "differs", lines }] : [];
+  });
+  return withChanges(plugin, changes, root);
 }
 
 /** A tool or a handler with an error among its changes is broken. */
@@ -96,9 +116,12 @@ function changesIn(
     const isBroken = toolIn(plugin, tool)?.verdict === "broken";
     if (isBroken && !is.parameters) return [];
     const [before, after] = [was, is].map(({ description, hints, parameters }) => ({ description, hints, parameters }));
+    const offer = diffOf(before, after);
     const calls = isBroken ? [] : callChanges(was, is, { isFull, isAlike });
     const breaks = [...breaksOf(was.parameters, is.parameters), ...calls.flatMap((each) => each.breaks)];
-    return change([...diffOf(before, after), ...unique(calls.flatMap(({ lines }) => lines))], breaks, { tool });
+    // A call comes or goes with a parameter or a value, of which the offer tells already.
+    const told = calls.filter(({ isCompared }) => isCompared || offer.length === 0);
+    return change([...offer, ...eachLineOnce(told)], breaks, { tool });
   });
   const handlers = (how.isNarrowed ? [] : rows("handlers")).flatMap((label) => {
     const [kind, name] = label.split(/ (.*)/s);
@@ -122,37 +145,29 @@ function callChanges(
   was: ToolEntry,
   is: ToolEntry,
   { isFull, isAlike }: Record<"isFull" | "isAlike", boolean>,
-): Record<"lines" | "breaks", string[]>[] {
-  const [before, after] = [was, is].map(({ calls }) => (isObject(calls) ? calls : undefined));
-  if (was.calls && !before) return [];
-  const haveSameArguments = (title: string): boolean =>
-    diffOf({ is: before?.[title]?.arguments }, { is: after?.[title]?.arguments }).length === 0;
-  const calls = Object.keys({ ...before, ...after }).flatMap((title) => {
-    const [one, other] = [before?.[title], after?.[title]];
-    const action = title.includes("=") ? `${title.replace(/,[^,]*$/, "")}: ` : "";
-    if (!one || !other) return isFull ? { lines: [`${other ? "+" : "-"} a call with ${title}`], breaks: [] } : [];
-    const isSame = haveSameArguments(title);
-    if (!isFull && !(isSame && one.requests)) return [];
+): CallChange[] {
+  const [before = {}, after = {}] = [was.calls, is.calls];
+  return Object.keys(isObject(before) ? { ...before, ...after } : {}).flatMap((title): CallChange[] => {
+    const [one, other] = [before[title], after[title]];
+    if (!one || !other) return isFull ? [{ title, lines: [`${other ? "+" : "-"} a call`], breaks: [] }] : [];
+    const isSame = diffOf({ is: one.arguments }, { is: other.arguments }).length === 0;
+    if (!isObject(one) || (!isFull && !(isSame && one.requests))) return [];
     const [first, second] = [one, other].map((call) =>
       isAlike ? { ...call, arguments: undefined } : sentAtOnce(call, one, other),
     );
-    const lines = diffOf(first, second).map((line) =>
-      line.replace(/^(. )/, `$1${action}`).replace("requests.1.", "request."),
-    );
-    return { lines, breaks: isSame ? lines.filter((line) => line.startsWith("-") || line.includes("verdict: ")) : [] };
+    const lines = diffOf(first, second).map((line) => line.replace(/^(. )requests\.1\./, "$1request."));
+    return [{ title, lines, isCompared: true, breaks: lines.filter((line) => isSame && /^(-|\+ verdict)/.test(line)) }];
   });
-  // A choice is told as a difference from a call, so it says nothing new where that call has changed.
-  if (
-    !isAlike ||
-    calls.some(({ lines }) => lines.length > 0) ||
-    (!isFull && !linesOf(before).some((line) => line.includes(".requests.")))
-  )
-    return calls;
-  const shared = ({ choices = {} }: ToolEntry): unknown => ({
-    choices: mapValues(choices, (lines, title) => (was.choices?.[title] && is.choices?.[title] ? lines : undefined)),
+}
+
+/** A line that only some calls have names the first of them. */
+function eachLineOnce(calls: CallChange[]): string[] {
+  const all = calls.flatMap(({ title, lines }) => lines.map((line) => ({ title, line })));
+  return groupBy(all, ({ line }) => line).map((same) => {
+    const [{ line, title }] = same;
+    const isEverywhere = same.length === calls.length && !line.endsWith(" a call");
+    return isEverywhere ? line : `${line}  (${title}${same.length > 1 ? `, and ${same.length - 1} more` : ""})`;
   });
-  const lines = diffOf(shared(was), shared(is)).map((line) => line.replace("choices.", "with ").replaceAll('\\"', "'"));
-  return [...calls, { lines, breaks: lines }];
 }
 
 /** On other answers, only a request that stands alone is sure to be the same. */

@@ -8,7 +8,6 @@ import { groupBy } from "../../system/group-by.ts";
 import { fingerprint, isObject, type JsonObject, mapValues, patternOf } from "../../system/values.ts";
 import { titleOfCall } from "../calls.ts";
 import type { CallReport, ExchangeReport, PluginReport, RunReport, ToolReport } from "../schema.ts";
-import { linesOf } from "./lines.ts";
 
 export interface PluginEntry {
   /** What its calls and their results depend on. */
@@ -24,8 +23,6 @@ export interface ToolEntry {
   hints?: unknown;
   parameters?: unknown;
   calls?: Record<string, CallEntry>;
-  /** For each other value of a switch or an enum, what is then different from the call with all parameters. */
-  choices?: Record<string, string[]>;
 }
 
 export interface CallEntry {
@@ -72,7 +69,7 @@ export function preparationOf(tools: ToolReport[]): ExchangeReport[] {
 }
 
 /** Gives a name to each value whose origin the kit knows, and that another machine or another argument would change. */
-function withoutPlaces<Data>(data: Data, root: string): Data {
+export function withoutPlaces<Data>(data: Data, root: string): Data {
   const inJson = (text: string): string => patternOf(JSON.stringify(text).slice(1, -1));
   const names: [string, string][] = [
     [`(${inJson(realpathSync(tmpdir()))}|${inJson(tmpdir())})/dispatch-probe-[\\w-]+`, "<scratch>"],
@@ -94,30 +91,11 @@ function toolEntry(tool: ToolReport, made: CallReport[], isOwn: (request: Exchan
   const chosen = groupBy(made, titleOfCall).map(
     (same) => same.findLast(({ verdict }) => verdict === "dispatched") ?? same[0],
   );
-  const entries = new Map(chosen.map((call) => [call, callEntry(call, isOwn)]));
-  const [plain, choices] = [false, true].map((isChoice) =>
-    chosen.filter(({ label }) => label?.includes("=") === isChoice),
-  );
-  const differenceOf = (call: CallReport): string[] => {
-    const usual = plain
-      ?.filter(({ action }) => action === call.action)
-      .toSorted((a, b) => (`${a.label}` < `${b.label}` ? -1 : 1))[0];
-    const [before = [], after = []] = [usual, call].map((each) =>
-      linesOf({ ...(each && entries.get(each)), arguments: undefined }),
-    );
-    const added = after.filter((line) => !before.includes(line));
-    const isReplaced = (line: string): boolean => added.some((each) => each.split(": ")[0] === line.split(": ")[0]);
-    return [
-      ...added,
-      ...before.filter((line) => !after.includes(line) && !isReplaced(line)).map((line) => `no ${line}`),
-    ];
-  };
   return {
     description: tool.description || undefined,
     hints: sorted(tool.hints),
     parameters: sorted(tool.schema),
-    calls: plain?.length ? byName(plain.map((call) => [titleOfCall(call), entries.get(call) as CallEntry])) : undefined,
-    choices: choices?.length ? byName(choices.map((call) => [titleOfCall(call), differenceOf(call)])) : undefined,
+    calls: chosen.length > 0 ? byName(chosen.map((call) => [titleOfCall(call), callEntry(call, isOwn)])) : undefined,
   };
 }
 

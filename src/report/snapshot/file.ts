@@ -4,10 +4,11 @@ import { z } from "zod";
 import { isError } from "../../rules/finding.ts";
 import { messageOf, UsageError } from "../../system/errors.ts";
 import { readText, writeWhole } from "../../system/files.ts";
-import { attempt, isObject, mapValues } from "../../system/values.ts";
+import { attempt, isObject, type JsonObject, mapValues } from "../../system/values.ts";
 import { findingsOf } from "../lookup.ts";
 import type { PluginReport, RunReport } from "../schema.ts";
-import { byName, entryOf, type PluginEntry } from "./entries.ts";
+import { byName, entryOf, type PluginEntry, type ToolEntry } from "./entries.ts";
+import { packed, unpacked } from "./like.ts";
 import { common } from "./lines.ts";
 
 export const SNAPSHOT_FILE = "dispatch-probe.snapshot.json";
@@ -36,7 +37,7 @@ export function readSnapshot(root: string, isReplaced = false): Snapshot | undef
         `${file} has snapshotVersion ${String(version)}, which needs a later release of dispatch-probe.`,
       );
     fileSchema.parse(content);
-    return (content as { plugins: Snapshot }).plugins;
+    return withCalls((content as { plugins: Snapshot }).plugins, unpacked);
   } catch (error) {
     if (error instanceof UsageError) throw error;
     if (isReplaced) return {};
@@ -79,8 +80,17 @@ export function writeSnapshot(root: string, earlier: Snapshot, twice: RunReport[
   );
   writeWhole(
     join(root, SNAPSHOT_FILE),
-    `${printed({ snapshotVersion: VERSION, plugins: byName([...kept, ...fresh]) })}\n`,
+    `${printed({ snapshotVersion: VERSION, plugins: withCalls(byName([...kept, ...fresh]), packed) })}\n`,
   );
+}
+
+function withCalls(snapshot: Snapshot, change: (calls: JsonObject) => JsonObject): Snapshot {
+  return mapValues(snapshot, (plugin) => ({
+    ...plugin,
+    tools: mapValues(plugin.tools, (tool) =>
+      isObject(tool.calls) ? ({ ...tool, calls: change(tool.calls) } as ToolEntry) : tool,
+    ),
+  }));
 }
 
 /** Row by row, so that one which differs as a whole costs no other its entry. */
@@ -104,7 +114,13 @@ function printed(value: unknown, indent = "", key = ""): string {
     .map(([name, inner]) => printed(inner, `${indent}  `, open === "[" ? "" : `${JSON.stringify(name)}: `));
   const line = `${key}${open}${open === "{" && parts.length > 0 ? ` ${parts.join(", ")} ` : parts.join(", ")}${close}`;
   const fits = indent.length > 8 && indent.length + line.length <= LONGEST_LINE && !line.includes("\n");
-  return fits || parts.length === 0
-    ? line
-    : `${key}${open}\n${parts.map((part) => `${indent}  ${part}`).join(",\n")}\n${indent}${close}`;
+  if (fits || parts.length === 0) return line;
+  // Short values fill their lines.
+  const lines = parts.reduce<string[]>((done, part) => {
+    const joined = `${done.at(-1)}, ${part}`;
+    const isShort =
+      indent.length > 10 && done.length > 0 && indent.length + joined.length < LONGEST_LINE && !joined.includes("\n");
+    return isShort ? done.with(-1, joined) : [...done, part];
+  }, []);
+  return `${key}${open}\n${lines.map((each) => `${indent}  ${each}`).join(",\n")}\n${indent}${close}`;
 }

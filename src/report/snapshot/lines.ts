@@ -8,7 +8,7 @@ const ANYTHING = /<varies>|\[redacted(?:: [^\]]*)?\]/;
 /** A time, an id or a key has none of these in it, and so differs as a whole. */
 const BETWEEN_WORDS = /([\s/?&="',;{}[\]()]+)/;
 /** Lists whose order means nothing. */
-const SETS = /(^|\.)(headers|reads|required|enum|answers|requests|choices\..*)$/;
+const SETS = /(^|\.)(headers|reads|required|enum|answers|requests)$/;
 
 /** What two runs of the same code have in common, with a mark wherever they differ. */
 export function common(one: unknown, other: unknown): unknown {

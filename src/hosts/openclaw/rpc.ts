@@ -28,27 +28,31 @@ export interface Connection {
 }
 
 /** Calls a method that the host offers only over its WebSocket. */
-export function callMethod(
+export async function callMethod(
   gateway: GatewayAddress,
   method: string,
   params: object,
   signal: AbortSignal,
 ): Promise<Frame> {
-  return withConnection(gateway, signal, async (connection) => {
-    connection.send(method, params);
-    for await (const answer of connection.frames) if (answer.id === method) return answer;
-    throw new Error(`The gateway closed the connection before it answered ${method}.`);
-  });
+  for await (const answer of framesAfter(gateway, method, params, signal)) if (answer.id === method) return answer;
+  throw new Error(`The gateway closed the connection before it answered ${method}.`);
 }
 
-export async function withConnection<Result>(
+/** Sends one request on a connection of its own, which lasts as long as the frames are read. */
+export async function* framesAfter(
   gateway: GatewayAddress,
+  method: string,
+  params: object,
   signal: AbortSignal,
-  use: (connection: Connection) => Promise<Result>,
-): Promise<Result> {
+): AsyncGenerator<Frame> {
   const connection = await connect(gateway, [], signal);
   if ("message" in connection) throw new Error(`The gateway refused the kit's connection: ${connection.message}`);
-  return use(connection).finally(() => connection.close());
+  try {
+    connection.send(method, params);
+    yield* connection.frames;
+  } finally {
+    connection.close();
+  }
 }
 
 /** `caps` are what the client offers to do, such as "approvals". */

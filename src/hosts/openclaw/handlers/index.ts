@@ -1,23 +1,24 @@
-import { type HandlerName, handlerLabel } from "../../../evidence/handler.ts";
+import { z } from "zod";
+import { type HandlerName, handlerLabel, isDropped } from "../../../evidence/handler.ts";
 import { writeJson } from "../../../system/files.ts";
 import { groupBy } from "../../../system/group-by.ts";
 import type { HandlerOrders } from "../../../tap/node/events.ts";
 import type { FiredHook, HandlerReply, HandlerRequest, Handlers, PluginHook } from "../../handlers.ts";
 import { askRecorder } from "../client.ts";
-import {
-  awaitsShutdown,
-  firedHooks,
-  notePrompt,
-  noteUnknownEvents,
-  shutDown,
-  unfiredHooks,
-  untilSettled,
-} from "./firing.ts";
-import type { Ledger } from "./ledger.ts";
+import { callMethod } from "../rpc.ts";
+import { answerOf, lostFromPrompt } from "./answers.ts";
+import { CHAT_HOOKS, COMMAND_HOOKS, LATE_HOOKS, START_HOOKS, STOP_HOOKS } from "./hooks.ts";
+import { LATE_MS, type Ledger, type Target } from "./ledger.ts";
 import { mutesIn } from "./mutes.ts";
-import { mayWantArguments, noteHeededArguments, send, type Target, targetOf, unsent } from "./sending.ts";
+import { mayWantArguments, noteHeededArguments, send, targetOf } from "./sending.ts";
+import { placeInPrompt } from "./skills.ts";
+
+const hookStatus = z.object({ hooks: z.array(z.object({ unknownEvents: z.array(z.string()).default([]) })) });
 
 const MADE_UP_ARGUMENTS = "probe-text";
+/** The host stops its channels, services and stores one after another. */
+const SHUTDOWN_ALLOWANCE_MS = 30_000;
+const STATUS_DEADLINE_MS = 120_000;
 
 export class GatewayHandlers implements Handlers {
   readonly ledger: Ledger;
@@ -44,7 +45,16 @@ export class GatewayHandlers implements Handlers {
   }
 
   notePrompt(input: string): void {
-    notePrompt(this.ledger, input);
+    const { ledger } = this;
+    for (const staged of ledger.deployment.staged) {
+      const { skills } = ledger.memoryOf(staged);
+      for (const [skill, place] of skills) skills.set(skill, place ?? placeInPrompt(skill, input));
+      for (const run of ledger.recent().filter((each) => each.instance === staged.instance && each.kind === "hook")) {
+        const answer = run.result && answerOf(run.result);
+        const lost = answer && lostFromPrompt(run.name, answer, input);
+        if (lost) ledger.note(staged, run, { lost });
+      }
+    }
   }
 
   suspects(): PluginHook[] {
@@ -67,8 +77,18 @@ export class GatewayHandlers implements Handlers {
     this.mute([]);
   }
 
-  fired(wasTurn: boolean): Promise<FiredHook[]> {
-    return firedHooks(this.ledger, wasTurn);
+  async fired(wasTurn: boolean): Promise<FiredHook[]> {
+    const { ledger } = this;
+    const late = wasTurn ? this.#hooksNamed(LATE_HOOKS).filter(({ handler }) => handler.runs.length > 0) : [];
+    await ledger.until(() => late.every((hook) => ledger.recent(hook).length > 0), LATE_MS);
+    await ledger.until(() => ledger.recent().every(({ result }) => result));
+    const names = new Set(ledger.recent().map(handlerLabel));
+    return ledger
+      .find((shape) => shape.kind === "hook" && names.has(handlerLabel(shape)))
+      .flatMap((hook) => {
+        const runs = ledger.recent(hook).flatMap(({ result }) => result ?? []);
+        return runs.length > 0 ? { plugin: hook.staged.source.id, handler: { ...hook.handler, runs } } : [];
+      });
   }
 
   async send(request: HandlerRequest): Promise<HandlerReply> {
@@ -89,11 +109,25 @@ export class GatewayHandlers implements Handlers {
   }
 
   unfired(): ReturnType<Handlers["unfired"]> {
-    return unfiredHooks(this.ledger);
+    const isAwaited = (names: string[]): boolean =>
+      this.#unrun(names).some(({ staged }) => !this.ledger.memoryOf(staged).sawChat);
+    const commands = Object.keys(COMMAND_HOOKS).filter((command) => isAwaited(COMMAND_HOOKS[command] ?? []));
+    return { needsChat: commands.length > 0 || isAwaited(CHAT_HOOKS), commands };
   }
 
   unsent(plugin: string): ReturnType<Handlers["unsent"]> {
-    return unsent(this.ledger, plugin);
+    const { ledger } = this;
+    const staged = ledger.stagedAs(plugin);
+    if (!staged) return [];
+    const { seen } = ledger.memoryOf(staged);
+    return (ledger.evidenceOf(staged).handlers ?? [])
+      .filter((handler) => ["command", "route", "method"].includes(handler.kind) && !isDropped(handler))
+      .filter((handler) => !seen.get(handlerLabel(handler))?.sent)
+      .map(({ kind, name }) => ({
+        kind,
+        name,
+        acceptsArgs: ledger.shapesOf(staged, { kind, name }).some(({ acceptsArgs }) => acceptsArgs),
+      }));
   }
 
   withhold(plugin: string, handler: HandlerName, reason: string): void {
@@ -107,31 +141,62 @@ export class GatewayHandlers implements Handlers {
   }
 
   async untilSettled(): Promise<void> {
-    await noteUnknownEvents(this.ledger);
-    await untilSettled(this.ledger);
+    await this.#noteUnknownEvents();
+    await this.ledger.until(() => this.#unrun(START_HOOKS).length === 0, LATE_MS);
+    await this.ledger.until(() => this.ledger.tap.handlers().unsettled().length === 0);
   }
 
   blameRequest(): boolean {
     const { work, detail = "it blocks the main thread for good." } = this.ledger.tap.vitals().fatal ?? {};
     const culprit = work ? work.handler && { ...work.handler, instance: work.instance } : this.ledger.blocking();
-    const { staged, handler } = this.#latest ?? {};
-    if (
-      !culprit ||
-      !handler ||
-      culprit.instance !== staged?.instance ||
-      handlerLabel(culprit) !== handlerLabel(handler)
-    )
-      return false;
+    if (!culprit || !this.#latest) return false;
+    const { staged, handler } = this.#latest;
+    if (culprit.instance !== staged.instance || handlerLabel(culprit) !== handlerLabel(handler)) return false;
     const denials = work ? this.ledger.tap.denials().ofCopy(work.instance) : [];
     this.ledger.note(staged, handler, { endedHost: detail, ...(denials.length > 0 && { denials }) });
     return true;
   }
 
   async shutDown(): Promise<void> {
-    const { pid } = this.ledger.process;
-    if (pid === undefined || !awaitsShutdown(this.ledger)) return;
+    const { ledger } = this;
+    const { pid } = ledger.process;
+    if (pid === undefined || ledger.isDown()) return;
+    const hasStop = ledger.deployment.staged.some((staged) => ledger.shapesOf(staged).some((shape) => shape.hasStop));
+    if (!hasStop && this.#unrun(STOP_HOOKS).length === 0) return;
     this.isShuttingDown = true;
-    await shutDown(this.ledger, pid);
+    process.kill(pid, "SIGTERM");
+    await ledger.until(() => false, ledger.timeoutMs + SHUTDOWN_ALLOWANCE_MS);
+  }
+
+  /** The host logs nothing about an event that it does not know, but it tells when it is asked. */
+  async #noteUnknownEvents(): Promise<void> {
+    const { ledger } = this;
+    const waiting = ledger
+      .find(({ kind }) => kind === "hook")
+      .filter(({ handler }) => handler.runs.length === 0 && !handler.dropped)
+      .filter(({ staged, handler }) => ledger.shapesOf(staged, handler).some(({ isEventHook }) => isEventHook));
+    if (waiting.length === 0) return;
+    const [agentId] = Object.keys(ledger.deployment.setup.agents);
+    const signal = AbortSignal.timeout(STATUS_DEADLINE_MS);
+    const { payload } = await callMethod(ledger.address, "hooks.status", { agentId }, signal);
+    // Older releases have no such method.
+    const unknown = hookStatus.safeParse(payload).data?.hooks.flatMap(({ unknownEvents }) => unknownEvents) ?? [];
+    for (const { staged, handler } of waiting)
+      if (unknown.includes(handler.name)) ledger.note(staged, handler, { isUnknownEvent: true });
+  }
+
+  #unrun(names: string[]): Target[] {
+    return this.#hooksNamed(names).filter(({ handler }) => handler.runs.length === 0);
+  }
+
+  /** Those that the host has taken, and that wait for no particular tool. */
+  #hooksNamed(names: string[]): Target[] {
+    const { ledger } = this;
+    const { handlers } = ledger.address.run.settings;
+    return ledger
+      .find(({ kind, name }) => kind === "hook" && names.includes(name))
+      .filter(({ handler }) => !isDropped(handler) && !(ledger.isCheck && handlers[handlerLabel(handler)]?.skip))
+      .filter(({ staged, handler }) => ledger.shapesOf(staged, handler).some(({ only }) => !only?.length));
   }
 
   #sendOnce(request: HandlerRequest, commandArgs?: string): Promise<HandlerReply> {

@@ -21,6 +21,8 @@ const HOST_ALLOWANCE_MS = 120_000;
 /** A handler's first run may have to compile code. */
 const MIN_BLOCKING_MS = 10_000;
 
+export type Target = { staged: StagedPlugin; handler: HandlerEvidence };
+
 /** What is known of the handlers in one gateway. */
 export class Ledger {
   readonly address: GatewayLink;
@@ -52,7 +54,7 @@ export class Ledger {
   }
 
   /** Each plugin's handlers that `fits` picks. */
-  find(fits: (shape: HandlerName) => boolean): { staged: StagedPlugin; handler: HandlerEvidence }[] {
+  find(fits: (shape: HandlerName) => boolean): Target[] {
     return this.deployment.staged
       .filter((staged) => this.shapesOf(staged).some(fits))
       .flatMap((staged) =>
@@ -66,7 +68,7 @@ export class Ledger {
   }
 
   /** The runs of the latest turn or request: all of them, or those of one handler. */
-  recent(of?: { staged: StagedPlugin; handler: HandlerName }): TappedHandlerRun[] {
+  recent(of?: Target): TappedHandlerRun[] {
     const runs = this.tap.handlers().recent();
     const label = of && handlerLabel(of.handler);
     return of ? runs.filter((run) => run.instance === of.staged.instance && handlerLabel(run) === label) : runs;

@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import { z } from "zod";
 import type { HandlerReply, HandlerRequest } from "../../handlers.ts";
 import { bearer, type GatewayAddress } from "../client.ts";
-import { callMethod, withConnection } from "../rpc.ts";
+import { framesAfter } from "../rpc.ts";
 
 const MAX_BODY_LENGTH = 100_000;
 
@@ -15,23 +15,21 @@ const chatEvent = z.object({
 });
 
 /** Sends a message as a person at the host's own chat page would. Only this way runs commands. */
-export function sendChat(
+export async function sendChat(
   gateway: GatewayAddress,
   sessionKey: string,
   message: string,
   signal: AbortSignal,
 ): Promise<string> {
   const idempotencyKey = randomUUID();
-  return withConnection(gateway, signal, async (connection) => {
-    connection.send("chat.send", { sessionKey, message, idempotencyKey });
-    for await (const { id, error, event, payload } of connection.frames) {
-      if (id === "chat.send" && error) throw new Error(error.message);
-      const end = event === "chat" ? chatEvent.safeParse(payload).data : undefined;
-      if (end?.runId !== idempotencyKey) continue;
-      return end.errorMessage ?? end.message?.content.flatMap(({ text }) => text ?? []).join("\n") ?? "";
-    }
-    throw new Error("The gateway closed the connection before it replied.");
-  });
+  const frames = framesAfter(gateway, "chat.send", { sessionKey, message, idempotencyKey }, signal);
+  for await (const { id, error, event, payload } of frames) {
+    if (id === "chat.send" && error) throw new Error(error.message);
+    const end = event === "chat" ? chatEvent.safeParse(payload).data : undefined;
+    if (end?.runId !== idempotencyKey) continue;
+    return end.errorMessage ?? end.message?.content.flatMap(({ text }) => text ?? []).join("\n") ?? "";
+  }
+  throw new Error("The gateway closed the connection before it replied.");
 }
 
 export async function requestRoute(
@@ -58,9 +56,4 @@ export async function requestRoute(
     if (isStream || text.length > MAX_BODY_LENGTH) break;
   }
   return { status: response.status, text };
-}
-
-export async function callPluginMethod(...call: Parameters<typeof callMethod>): Promise<HandlerReply> {
-  const { error, payload } = await callMethod(...call);
-  return { text: error?.message ?? JSON.stringify(payload ?? null), isError: error !== undefined };
 }

@@ -1,28 +1,13 @@
 import { runMark } from "../../../audit/run-mark.ts";
 import { type HandlerName, handlerLabel, isDropped } from "../../../evidence/handler.ts";
 import { KitError, messageOf } from "../../../system/errors.ts";
-import type { HandlerReply, HandlerRequest, Handlers } from "../../handlers.ts";
+import type { HandlerReply, HandlerRequest } from "../../handlers.ts";
+import { callMethod } from "../rpc.ts";
 import { answerOf, lostAnswer } from "./answers.ts";
-import { LATE_MS, type Ledger } from "./ledger.ts";
-import { callPluginMethod, requestRoute, sendChat } from "./requests.ts";
-
-export type Target = ReturnType<Ledger["find"]>[number];
+import { LATE_MS, type Ledger, type Target } from "./ledger.ts";
+import { requestRoute, sendChat } from "./requests.ts";
 
 let conversations = 0;
-
-export function unsent(ledger: Ledger, plugin: string): ReturnType<Handlers["unsent"]> {
-  const staged = ledger.stagedAs(plugin);
-  if (!staged) return [];
-  const { seen } = ledger.memoryOf(staged);
-  return (ledger.evidenceOf(staged).handlers ?? [])
-    .filter((handler) => ["command", "route", "method"].includes(handler.kind) && !isDropped(handler))
-    .filter((handler) => !seen.get(handlerLabel(handler))?.sent)
-    .map(({ kind, name }) => ({
-      kind,
-      name,
-      acceptsArgs: ledger.shapesOf(staged, { kind, name }).some(({ acceptsArgs }) => acceptsArgs),
-    }));
-}
 
 /** The longest path wins. Of two plugins that want the same name, the host has refused one. */
 export function targetOf(ledger: Ledger, request: HandlerRequest): Target | undefined {
@@ -81,7 +66,10 @@ async function deliver(
   signal: AbortSignal,
 ): Promise<HandlerReply> {
   if (request.kind === "route") return requestRoute(address, request, signal);
-  if (request.kind === "method") return callPluginMethod(address, request.name, request.params, signal);
+  if (request.kind === "method") {
+    const { error, payload } = await callMethod(address, request.name, request.params, signal);
+    return { text: error?.message ?? JSON.stringify(payload ?? null), isError: error !== undefined };
+  }
   const { agent = Object.keys(deployment.setup.agents)[0], conversation = `command${++conversations}` } = request;
   const sessionKey = `agent:${agent}:${runMark(address.run.runId)}s${conversation}`;
   return { text: await sendChat(address, sessionKey, request.text, signal) };

@@ -1,8 +1,22 @@
 import { isDeepStrictEqual } from "node:util";
 import type { ModelEvidence } from "../evidence/call.ts";
-import { surfaceForms } from "../evidence/forms.ts";
 import type { Message, OfferedTool, ToolCall } from "./conversation.ts";
-import type { CallExchange, Dialect, NativeRules, PlayedCall, Round } from "./dialect.ts";
+import type { Dialect, PlayedCall, Round } from "./dialect.ts";
+
+/** A scripted call, with what the host has answered to it so far. */
+export interface CallExchange {
+  call: PlayedCall;
+  offered: OfferedTool[];
+  /** One is absent where the host went on without giving it. */
+  results: (string | undefined)[];
+}
+
+/** How a model reaches a tool by native calls. */
+export interface Route {
+  /** What the model sends next for this call; nothing once it has the result. */
+  next(attempt: CallExchange): ToolCall[];
+  read(attempt: CallExchange): ModelEvidence;
+}
 
 /** One of the model's messages with calls, as the host sent it back, and the tool messages after it. */
 interface Step {
@@ -12,58 +26,41 @@ interface Step {
 
 const MAX_REPLY_LENGTH_PER_CALL = 8000;
 
-export function nativeDialect(rules: NativeRules): Dialect {
-  return {
-    forms: surfaceForms,
-    roundOf: ({ messages }, asksForCalls) => currentRound(messages, rules, asksForCalls),
-    formOf: ({ tools }, api) => `${api}/${rules.surfaceOf(tools)}`,
-    play: (calls, { tools }, round) => playRound(calls, tools, round, rules),
-  };
-}
-
 /** The model's reply once it has a call's result. */
 export function replyAbout(tool: string, { result }: ModelEvidence): string {
   return `${tool} answered: ${(result?.text ?? "(no result)").slice(0, MAX_REPLY_LENGTH_PER_CALL)}`;
-}
-
-/** Hosts add user messages of their own within a round, so one that asks for calls is preferred to a later one. */
-function currentRound(messages: Message[], rules: NativeRules, asksForCalls: (text: string) => boolean): Round {
-  const lastReply = messages.findLastIndex(({ role, toolCalls }) => role === "assistant" && toolCalls.length === 0);
-  const open = messages.slice(lastReply + 1);
-  const prompts = open.filter(({ role, text }) => role === "user" && !rules.isHostNote(text));
-  const prompt = prompts.findLast(({ text }) => asksForCalls(text)) ?? prompts.at(-1);
-  return prompt
-    ? { prompt: prompt.text, followers: open.slice(open.indexOf(prompt) + 1) }
-    : { prompt: "", followers: open };
 }
 
 /**
  * Replays the round from its messages, and gives the model's next answer. Hosts rewrite or drop call ids, so the model's
  * calls are recognised by their order, which the replay reproduces.
  */
-function playRound(
+export function playRound(
   calls: PlayedCall[],
   tools: OfferedTool[],
   round: Round,
-  rules: NativeRules,
+  { routeOf, placeholder }: { routeOf: (attempt: CallExchange) => Route; placeholder: RegExp },
 ): ReturnType<Dialect["play"]> {
-  const attempts = calls.map((call): CallExchange => ({ call, offered: tools, exchanges: [] }));
+  const attempts = calls.map((call): CallExchange => ({ call, offered: tools, results: [] }));
   const due = (): { attempt: CallExchange; toolCall: ToolCall }[] =>
-    attempts.flatMap((attempt) => rules.next(attempt).map((toolCall) => ({ attempt, toolCall })));
+    attempts.flatMap((attempt) =>
+      routeOf(attempt)
+        .next(attempt)
+        .map((toolCall) => ({ attempt, toolCall })),
+    );
 
   for (const step of stepsIn(round.followers)) {
     const pending = due();
     const sent = pending.map(({ toolCall }) => toolCall);
     for (const { attempt, toolCall } of pending) {
       const text = resultAt(placeOf(toolCall, sent, step), step);
-      const result = text !== undefined && rules.isPlaceholder(text) ? undefined : text;
-      attempt.exchanges.push({ name: toolCall.name, result });
+      attempt.results.push(placeholder.test(text ?? "") ? undefined : text);
     }
   }
   const toolCalls = due().map(({ toolCall }) => toolCall);
-  const seen = attempts.map((attempt) => rules.read(attempt));
+  const seen = attempts.map((attempt) => routeOf(attempt).read(attempt));
   if (toolCalls.length > 0) return { answer: { toolCalls }, seen };
-  const lines = attempts.map((attempt) => replyAbout(attempt.call.name, rules.read(attempt)));
+  const lines = attempts.map((attempt) => replyAbout(attempt.call.name, routeOf(attempt).read(attempt)));
   return { answer: { text: lines.join("\n") }, seen };
 }
 

@@ -1,84 +1,88 @@
-import type { DeliveredResult, ModelEvidence } from "../../evidence/call.ts";
-import type { Surface } from "../../evidence/forms.ts";
-import type { OfferedTool, ToolCall } from "../../model/conversation.ts";
-import type { CallExchange, Dialect } from "../../model/dialect.ts";
-import { nativeDialect } from "../../model/round.ts";
+import type { DeliveredResult } from "../../evidence/call.ts";
+import { type Surface, surfaceForms } from "../../evidence/forms.ts";
+import type { Conversation, OfferedTool } from "../../model/conversation.ts";
+import type { Dialect, Round } from "../../model/dialect.ts";
+import { type CallExchange, playRound, type Route } from "../../model/round.ts";
 import { isObject, jsonIn } from "../../system/values.ts";
 
 const NOT_IN_CATALOG = "E2E_NOT_IN_CATALOG";
+/** What the host puts in place of a result that it has lost. */
 const PLACEHOLDER = /^(No result provided$|\[openclaw\] missing tool result in session history)/;
-
-interface Route {
-  next(attempt: CallExchange): ToolCall[];
-  read(attempt: CallExchange): ModelEvidence;
-}
 
 // A tool that is not offered is called all the same: the host's refusal is the proof that a denial holds.
 const routes: Record<Surface, Route> = {
   direct: {
-    next: ({ call: { id, name, args, onlyLooks }, exchanges }) =>
-      exchanges.length > 0 || onlyLooks ? [] : [{ id, name, args }],
-    read({ call, offered, exchanges: [exchange] }) {
+    next: ({ call: { id, name, args, onlyLooks }, results }) =>
+      results.length > 0 || onlyLooks ? [] : [{ id, name, args }],
+    read({ call, offered, results: [result] }) {
       const tool = offered.find(({ name }) => name === call.name);
       return {
         offered: tool !== undefined,
         offeredSchema: tool?.schema,
-        result: exchange?.result === undefined ? undefined : unwrapped(exchange.result),
+        result: result === undefined ? undefined : unwrapped(result),
       };
     },
   },
 
   "tool-search": {
-    next: ({ call: { id, name, args, onlyLooks }, exchanges }) =>
-      exchanges.length > 0
+    next: ({ call: { id, name, args, onlyLooks }, results }) =>
+      results.length > 0
         ? []
         : [
             { id: `${id}d`, name: "tool_describe", args: { id: name } },
             ...(onlyLooks ? [] : [{ id, name: "tool_call", args: { id: name, args } }]),
           ],
-    read({ exchanges: [described, called] }) {
-      const description = objectIn(described?.result);
+    read({ results: [described, called] }) {
+      const description = objectIn(described);
       const seen = {
-        offered: described?.result !== undefined && description?.status !== "error",
+        offered: described !== undefined && description?.status !== "error",
         offeredSchema: description?.parameters,
       };
-      if (called?.result === undefined) return seen;
-      const envelope = objectIn(called.result);
+      if (called === undefined) return seen;
+      const envelope = objectIn(called);
       // The envelope of a tool that returned nothing only describes the tool.
       const isEnvelope = envelope && ("result" in envelope || isObject(envelope.tool));
-      return { ...seen, result: isEnvelope ? fromValue(envelope.result) : unwrapped(called.result) };
+      return { ...seen, result: isEnvelope ? fromValue(envelope.result) : unwrapped(called) };
     },
   },
 
   "code-mode": {
-    next({ call: { id, name, args }, exchanges }) {
-      const last = exchanges.at(-1);
-      if (!last) return [{ id, name: "exec", args: { code: codeFor(name, args) } }];
-      const run = objectIn(last.result);
+    next({ call: { id, name, args }, results }) {
+      if (results.length === 0) return [{ id, name: "exec", args: { code: codeFor(name, args) } }];
+      const run = objectIn(results.at(-1));
       return run?.status === "waiting"
-        ? [{ id: `${id}w${exchanges.length}`, name: "wait", args: { runId: run.runId } }]
+        ? [{ id: `${id}w${results.length}`, name: "wait", args: { runId: run.runId } }]
         : [];
     },
-    read({ exchanges }) {
-      const last = exchanges.at(-1);
-      if (last?.result === undefined) return { offered: false };
-      const run = objectIn(last.result);
+    read({ results }) {
+      const last = results.at(-1);
+      if (last === undefined) return { offered: false };
+      const run = objectIn(last);
       if (run?.status === "completed") return { offered: true, result: fromValue(run.value) };
-      const result = unwrapped(last.result);
+      const result = unwrapped(last);
       return { offered: !result.text.includes(NOT_IN_CATALOG), result };
     },
   },
 };
 
-export const openClawDialect: Dialect = nativeDialect({
-  isHostNote: (text) =>
+export const openClawDialect: Dialect = {
+  forms: surfaceForms,
+  roundOf,
+  formOf: ({ tools }, api) => `${api}/${surfaceOf(tools)}`,
+  play: (calls, { tools }, round) => playRound(calls, tools, round, { routeOf, placeholder: PLACEHOLDER }),
+};
+
+/** The host adds user messages of its own within a round, so one that asks for calls is preferred to a later one. */
+function roundOf({ messages }: Conversation, asksForCalls: (text: string) => boolean): Round {
+  const isHostNote = (text: string): boolean =>
     text.startsWith("<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>") &&
-    text.trimEnd().endsWith("<<<END_OPENCLAW_INTERNAL_CONTEXT>>>"),
-  isPlaceholder: (text) => PLACEHOLDER.test(text),
-  surfaceOf,
-  next: (attempt) => routeOf(attempt).next(attempt),
-  read: (attempt) => routeOf(attempt).read(attempt),
-});
+    text.trimEnd().endsWith("<<<END_OPENCLAW_INTERNAL_CONTEXT>>>");
+  const lastReply = messages.findLastIndex(({ role, toolCalls }) => role === "assistant" && toolCalls.length === 0);
+  const open = messages.slice(lastReply + 1);
+  const prompts = open.filter(({ role, text }) => role === "user" && !isHostNote(text));
+  const prompt = prompts.findLast(({ text }) => asksForCalls(text)) ?? prompts.at(-1);
+  return { prompt: prompt?.text ?? "", followers: prompt ? open.slice(open.indexOf(prompt) + 1) : open };
+}
 
 function surfaceOf(offered: OfferedTool[]): Surface {
   const has = (name: string): boolean => offered.some((tool) => tool.name === name);

@@ -87,6 +87,9 @@ export class GptmeProcess {
   #take(line: unknown): void {
     if (!isObject(line)) return;
     const event = line as TapEvent;
+    const { turn } = this;
+    const latest = turn?.runs.at(-1);
+    const running = latest?.settled ? undefined : latest;
     switch (event.kind) {
       case "idle":
         this.isIdle = true;
@@ -102,8 +105,7 @@ export class GptmeProcess {
         this.loading.pop();
         break;
       case "denied":
-        if (this.turn?.runs.at(-1) && !this.turn.runs.at(-1)?.settled)
-          this.turn.denials = withDenial(this.turn.denials, event);
+        if (turn && running) turn.denials = withDenial(turn.denials, event);
         else this.#noteOutsideCalls(event.plugin, event);
         break;
       case "held":
@@ -119,22 +121,19 @@ export class GptmeProcess {
         this.#write({ guesses: guessesAsJson(event.name, event.id, event.line) });
         break;
       case "hook":
+        turn?.hooks.push(event.hook);
+        break;
       case "started":
+        turn?.runs.push({ plugin: event.plugin, tool: event.tool, startedAt: Date.now() });
+        break;
       case "exiting":
+        if (turn && running) turn.exit = event.detail;
+        break;
       case "settled":
-        if (this.turn) record(event, this.turn);
+        if (running) Object.assign(running, { settled: event, endedAt: Date.now() });
         break;
       default:
         this.#onPluginEvent(event);
     }
   }
-}
-
-function record(event: TapEvent, turn: TurnRecord): void {
-  if (event.kind === "hook") turn.hooks.push(event.hook);
-  if (event.kind === "started") turn.runs.push({ plugin: event.plugin, tool: event.tool, startedAt: Date.now() });
-  const run = turn.runs.at(-1);
-  if (!run || run.settled) return;
-  if (event.kind === "exiting") turn.exit = event.detail;
-  if (event.kind === "settled") Object.assign(run, { settled: event, endedAt: Date.now() });
 }

@@ -1,6 +1,6 @@
 import type { Environment } from "../../settings/environment.ts";
 import type { Release } from "../host.ts";
-import { CONTROL_TOOL, FORMS, hostFacts } from "./facts.ts";
+import { CONTROL_TOOL, FORMS } from "./facts.ts";
 import { type InstalledRelease, installRelease } from "./install/release.ts";
 import type { GptmePlan } from "./launch.ts";
 import { GptmeSession } from "./session.ts";
@@ -13,7 +13,14 @@ export async function openRelease(wanted: string | undefined, environment: Envir
     ...installed,
     facts: {
       ...FORMS,
-      ...hostFacts(installed.version),
+      name: "gptme",
+      version: installed.version,
+      label: `gptme ${installed.version}`,
+      dropsUndeclaredTools: true,
+      completesSchemas: false,
+      recordsFailures: false,
+      schemaForms: ["tool"],
+      isToolComplaint: () => false,
       location: installed.sitePackages,
       builtinTools: installed.builtinTools,
       isOwned: true,

@@ -2,7 +2,7 @@ import type { CallEvidence, Crash, Execution } from "../../../evidence/call.ts";
 import type { Form } from "../../../evidence/forms.ts";
 import { argumentsIn } from "../../../evidence/proof.ts";
 import { type JsonObject, unique } from "../../../system/values.ts";
-import type { Handler, LoadedTool, Settled } from "../../../tap/python/events.ts";
+import type { LoadedTool, Settled } from "../../../tap/python/events.ts";
 import { layoutOf } from "./layout.ts";
 import { place } from "./spelling.ts";
 
@@ -15,8 +15,7 @@ interface MadeCall {
 
 /** What the tap saw of a run, in terms of the call's own arguments. */
 export function executionOf(plugin: string, settled: Settled | undefined, call: MadeCall): Execution {
-  const { tool, args, form } = call;
-  const common = {
+  return {
     plugin,
     misplacedReads: [],
     crashes:
@@ -26,28 +25,25 @@ export function executionOf(plugin: string, settled: Settled | undefined, call: 
     caught: settled?.caught,
     outcome: settled?.outcome,
     otherAnswers: settled?.hasOtherAnswers ? ("on-failure" as const) : undefined,
-  };
-  if (!settled || !tool || "function" in tool) return { ...common, reads: [], readEverything: true };
-  return {
-    ...common,
-    ...(form === "tool" ? nativeReads(tool.handler, settled, args) : textReads(tool.handler, settled, call)),
+    ...readsOf(settled, call),
   };
 }
 
 type Reads = Pick<Execution, "reads" | "readEverything" | "handover">;
 
-function nativeReads(handler: Handler, { keysRead, readAllKeys }: Settled, args: JsonObject): Reads {
-  if (handler.parameters.length > 0) {
+function readsOf(settled: Settled | undefined, { tool, args, form }: MadeCall): Reads {
+  if (!settled || !tool || "function" in tool) return { reads: [], readEverything: true };
+  const { handler } = tool;
+  const { keysRead, readAllKeys, usedInputs } = settled;
+  if (form === "tool" && handler.parameters.length > 0) {
     const handover = { carried: Object.keys(args), cause: { kind: "input-in-kwargs" } as const };
     return { reads: keysRead, readEverything: readAllKeys, handover };
   }
-  const { header, body } = place(handler, args);
-  const handover = { carried: [...header, ...body], cause: { kind: "no-parameters" } as const };
-  return { reads: [], readEverything: false, handover };
-}
-
-function textReads(handler: Handler, { usedInputs }: Settled, { args, form }: MadeCall): Reads {
   const { header, body, words } = place(handler, args);
+  if (form === "tool") {
+    const handover = { carried: [...header, ...body], cause: { kind: "no-parameters" } as const };
+    return { reads: [], readEverything: false, handover };
+  }
   const isJoined = form === "xml" && words.includes(" ") && usedInputs.includes("args");
   return {
     reads: [...(usedInputs.includes("args") ? header : []), ...(usedInputs.includes("code") ? body : [])],

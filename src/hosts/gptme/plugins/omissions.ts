@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { SpecPlace } from "../../../evidence/cause.ts";
-import type { Omission, SourceLocation } from "../../../evidence/plugin.ts";
+import type { Omission } from "../../../evidence/plugin.ts";
 import { groupBy } from "../../../system/group-by.ts";
 import type { Definition, LoadError, PluginEvent } from "../../../tap/python/events.ts";
 import type { InstalledRelease } from "../install/release.ts";
@@ -46,7 +46,7 @@ export function omissionsOf(source: PluginSource, events: PluginEvent[], release
   ];
   return omissions.map((omission) => {
     const at = omission.location ?? defined.find(({ name }) => name === omission.tool)?.at;
-    return { ...omission, location: at && placeIn(source, at) };
+    return { ...omission, location: at && { file: join(source.shownAs, at.file), line: at.line } };
   });
 }
 
@@ -109,8 +109,4 @@ function placeOf({ at, wasImported }: Definition, { packages }: PluginSource): S
   if (/(^|\/)tools\/__init__\.py$/.test(at.file)) return "only-init";
   if (/(^|\/)_(?!_init__)/.test(at.file)) return "private-module";
   return wasImported ? "not-at-top" : "never-imported";
-}
-
-function placeIn({ shownAs }: PluginSource, { file, line }: SourceLocation): SourceLocation {
-  return { file: join(shownAs, file), line };
 }

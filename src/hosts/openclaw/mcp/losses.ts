@@ -3,7 +3,7 @@ import type { Omitting } from "../../../evidence/cause.ts";
 import type { PluginFailure } from "../../../evidence/plugin.ts";
 import type { ServerEntry } from "../../../settings/mcp.ts";
 import { targetOf } from "../../../system/references.ts";
-import { isObject, type JsonObject, quoted } from "../../../system/values.ts";
+import { isObject, type JsonObject, patternOf, quoted } from "../../../system/values.ts";
 import type { Listing } from "../../../mcp/listing.ts";
 import { limitIn } from "./limits.ts";
 
@@ -58,11 +58,6 @@ export function absenceOf(name: string, listing: Listing, { toolFilter }: Server
   };
 }
 
-/** Whether OpenClaw is known to leave this tool out, and so to give it no name. */
-export function isLeftOut(name: string, listing: Listing, entry: ServerEntry): boolean {
-  return absenceOf(name, listing, entry).kind !== "listed-in-vain";
-}
-
 export function danglingReferenceIn(schema: unknown, root = schema): string | undefined {
   if (typeof schema !== "object" || schema === null) return undefined;
   const { $ref: reference } = schema as JsonObject;
@@ -97,15 +92,8 @@ function invalidityOf(page: JsonObject): Loss | undefined {
 
 function isFilteredOut(name: string, filter: unknown): boolean {
   const { include, exclude } = isObject(filter) ? filter : ({} as JsonObject);
-  const matches = (patterns: unknown): boolean =>
-    Array.isArray(patterns) &&
-    patterns.some((pattern) =>
-      new RegExp(
-        `^${String(pattern)
-          .trim()
-          .replaceAll(/[^\w*]/g, "\\$&")
-          .replaceAll("*", ".*")}$`,
-      ).test(name),
-    );
+  const fits = (pattern: unknown): boolean =>
+    new RegExp(`^${String(pattern).trim().split("*").map(patternOf).join(".*")}$`).test(name);
+  const matches = (patterns: unknown): boolean => Array.isArray(patterns) && patterns.some(fits);
   return matches(exclude) || (Array.isArray(include) && include.length > 0 && !matches(include));
 }

@@ -11,7 +11,6 @@ import { proxyStdio } from "../../../mcp/stdio-proxy.ts";
 import { type ServerCall, Witness } from "../../../mcp/witness.ts";
 import type { HostEvidence, ModelCall, SessionPlan } from "../../session.ts";
 import { evidenceAtRest } from "../plugins/evidence.ts";
-import { limitsOf } from "./limits.ts";
 import { absenceOf, danglingReferenceIn, flawOfServer, listedTools, type Loss } from "./losses.ts";
 import type { McpSource } from "./source.ts";
 
@@ -38,20 +37,7 @@ export class ProxiedServer {
   #settledBeforeTurn: number | undefined;
   #wasCalled = false;
 
-  static async start(
-    source: ListedSource,
-    offeredNames: Map<string, string>,
-    plan: SessionPlan,
-  ): Promise<ProxiedServer> {
-    const server = new ProxiedServer(source, offeredNames, plan);
-    const { setup } = source.server;
-    server.proxy = await (setup.entry.command
-      ? proxyStdio(setup, server.witness, () => server.#mayStart())
-      : proxyHttp(setup, server.witness));
-    return server;
-  }
-
-  private constructor(source: ListedSource, offeredNames: Map<string, string>, { run, madeUpCalls }: SessionPlan) {
+  constructor(source: ListedSource, offeredNames: Map<string, string>, { run, madeUpCalls }: SessionPlan) {
     const { listing, entry, setup } = source.server;
     this.source = source;
     this.ownNames = new Map(listedTools(listing).map(({ name }) => [offeredNames.get(name) ?? name, name]));
@@ -64,9 +50,11 @@ export class ProxiedServer {
     this.#flaw = flawOfServer(listing, entry);
   }
 
-  /** Its entry in the gateway's config. Time limits and filters stay as the user has them. */
-  hostEntry(): JsonObject {
-    return { ...limitsOf(this.source.server.entry), ...this.proxy.entry };
+  async start(): Promise<void> {
+    const { setup } = this.source.server;
+    this.proxy = await (setup.entry.command
+      ? proxyStdio(setup, this.witness, () => this.#mayStart())
+      : proxyHttp(setup, this.witness));
   }
 
   beginTurn(): void {

@@ -4,7 +4,8 @@ import { type JsonObject, quoted, unique } from "../../../system/values.ts";
 import type { ServerOffers } from "../../extras.ts";
 import type { Activity, HostEvidence, ModelCall, SessionPlan } from "../../session.ts";
 import { escapeReferences } from "../operator/variables.ts";
-import { isLeftOut, listedTools } from "./losses.ts";
+import { limitsOf } from "./limits.ts";
+import { absenceOf, listedTools } from "./losses.ts";
 import { offeredNames, type OwnNames } from "./names.ts";
 import { type ListedSource, ProxiedServer } from "./server.ts";
 
@@ -19,12 +20,9 @@ export class Servers implements ServerOffers {
 
   static async start(sources: ListedSource[], plan: SessionPlan, form: Form): Promise<Servers> {
     const names = offeredNames(new Map(sources.map((source) => [source.server.name, ownNamesOf(source)])));
-    return new Servers(
-      await Promise.all(
-        sources.map((source) => ProxiedServer.start(source, names.get(source.server.name) ?? new Map(), plan)),
-      ),
-      form,
-    );
+    const all = sources.map((source) => new ProxiedServer(source, names.get(source.server.name) ?? new Map(), plan));
+    await Promise.all(all.map((server) => server.start()));
+    return new Servers(all, form);
   }
 
   private constructor(all: ProxiedServer[], form: Form) {
@@ -36,11 +34,13 @@ export class Servers implements ServerOffers {
     return this.#all.map(({ proxy }) => proxy.address);
   }
 
-  /** For `mcp.servers` in the gateway's config. */
+  /** For `mcp.servers` in the gateway's config. Time limits and filters stay as the user has them. */
   hostEntries(): JsonObject {
-    return Object.fromEntries(
-      this.#all.map((server) => [server.source.server.name, escapeReferences(server.hostEntry())]),
-    );
+    const entries = this.#all.map(({ source: { server }, proxy }) => [
+      server.name,
+      { ...limitsOf(server.entry), ...proxy.entry },
+    ]);
+    return escapeReferences(Object.fromEntries(entries));
   }
 
   toolNames(): string[] {
@@ -104,6 +104,7 @@ export class Servers implements ServerOffers {
 
 function ownNamesOf({ server: { listing, entry } }: ListedSource): OwnNames {
   const names = unique(listedTools(listing).map(({ name }) => name));
-  const leftOut = names.filter((name) => isLeftOut(name, listing, entry));
+  // A tool that OpenClaw is known to leave out gets no name from it.
+  const leftOut = names.filter((name) => absenceOf(name, listing, entry).kind !== "listed-in-vain");
   return { taken: names.filter((name) => !leftOut.includes(name)), leftOut };
 }

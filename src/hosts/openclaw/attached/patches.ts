@@ -30,8 +30,9 @@ export function undone(config: JsonObject, { patch, before }: Change): JsonObjec
 export function patchBetween(before: JsonObject, after: JsonObject): JsonObject {
   const entries = Object.keys({ ...before, ...after }).flatMap((key) => {
     const [old, value] = [before[key], after[key]];
-    if (isDeepStrictEqual(old, value)) return [];
-    return [[key, isObject(old) && isObject(value) ? patchBetween(old, value) : (value ?? null)]];
+    if (!isObject(old) || !isObject(value)) return isDeepStrictEqual(old, value) ? [] : [[key, value ?? null]];
+    const inner = patchBetween(old, value);
+    return Object.keys(inner).length > 0 ? [[key, inner]] : [];
   });
   return Object.fromEntries(entries) as JsonObject;
 }

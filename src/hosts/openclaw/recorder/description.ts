@@ -1,5 +1,5 @@
-import { isDeepStrictEqual } from "node:util";
-import { isObject, type JsonObject } from "../../../system/values.ts";
+import { isObject, mapValues, merge } from "../../../system/values.ts";
+import { patchBetween } from "../attached/patches.ts";
 import { agentsIn, type HostApi, type HostConfig } from "./host-api.ts";
 import { type Description, type PluginSettings, PROTOCOL, RECORDER_ID } from "./protocol.ts";
 
@@ -27,18 +27,8 @@ export function describeGateway(api: HostApi): Description {
 
 /** The part of these plugins' settings that the gateway does not have. */
 export function settingsLacking(api: HostApi, wanted: PluginSettings): PluginSettings {
-  const entries = Object.entries(currentConfig(api).plugins?.entries ?? {});
-  return difference(wanted, Object.fromEntries(entries.map(([id, { config }]) => [id, config]))) as PluginSettings;
-}
-
-function difference(wanted: JsonObject, present: JsonObject): JsonObject {
-  const differing = Object.entries(wanted).flatMap(([key, value]) => {
-    const found = present[key];
-    if (!isObject(value) || !isObject(found)) return isDeepStrictEqual(value, found) ? [] : [[key, value]];
-    const inner = difference(value, found);
-    return Object.keys(inner).length > 0 ? [[key, inner]] : [];
-  });
-  return Object.fromEntries(differing) as JsonObject;
+  const present = mapValues(currentConfig(api).plugins?.entries ?? {}, ({ config }) => config);
+  return patchBetween(present, merge(present, wanted)) as PluginSettings;
 }
 
 /** `api.config` is as of the plugin's last load, which only a change of its own settings renews. */

@@ -1,5 +1,6 @@
 import { basename } from "node:path";
 import type { StartedProcess } from "../../system/processes.ts";
+import { unique } from "../../system/values.ts";
 import type { StagedPlugin } from "./plugins/stage.ts";
 
 /** Lines in which the host speaks of plugins, kept even when a plugin floods the log. */
@@ -34,15 +35,13 @@ export function allLinesAbout({ source, root, earlierLog }: StagedPlugin, log: s
   const naming = new RegExp(
     `/${basename(root)}/|\\(${id}\\)|plugin[ =]"?${id}(?![\\w-])|entries\\.${id}(?![\\w-])|\\[(plugins|gateway)\\] \\[?${id}[\\]: ]|: ${id}( \\(|$)|handler from ${id} `,
   );
-  return [
-    ...new Set(
-      log
-        // The host names the owner of a taken name in a line that it tags with the other plugin.
-        .filter((line) => (/ \(plugin=([^,)]+)/.exec(line)?.[1] ?? source.id) === source.id)
-        .filter((line) => naming.test(line) && !earlierLog?.has(line) && !line.includes("http server listening"))
-        .map((line) => line.replace(/^\S*\d\d:\d\d:\d\d\S* /, "")),
-    ),
-  ];
+  return unique(
+    log
+      // The host names the owner of a taken name in a line that it tags with the other plugin.
+      .filter((line) => (/ \(plugin=([^,)]+)/.exec(line)?.[1] ?? source.id) === source.id)
+      .filter((line) => naming.test(line) && !earlierLog?.has(line) && !line.includes("http server listening"))
+      .map((line) => line.replace(/^\S*\d\d:\d\d:\d\d\S* /, "")),
+  );
 }
 
 export function withOwnPaths(text: string, { source, folder }: StagedPlugin): string {

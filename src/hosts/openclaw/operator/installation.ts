@@ -1,6 +1,7 @@
 import { basename, delimiter, dirname, join, resolve } from "node:path";
 import { isSecretSetting } from "../../../evidence/secret-names.ts";
 import { Secrets } from "../../../evidence/secrets.ts";
+import { readDotEnv } from "../../../settings/dot-env.ts";
 import { validate } from "../../../settings/validate.ts";
 import { UsageError } from "../../../system/errors.ts";
 import { readText } from "../../../system/files.ts";
@@ -15,7 +16,7 @@ import { isOffByDefault, rulesAgainst } from "./plugin-rules.ts";
 import { type OperatorConfig, operatorSchema, type PluginRules, type ToolPolicy } from "./schema.ts";
 import { installedServers, unusableServers } from "./servers.ts";
 import { addInstallation } from "./supplied.ts";
-import { substitute, type Variables, variablesAround, withInlineVariables } from "./variables.ts";
+import { substitute, type Variables, withInlineVariables } from "./variables.ts";
 
 /** What an operator's openclaw.json says about plugins and tools. Plugin settings still hold their real values. */
 export interface InstalledConfig extends Pick<Installation, "file" | "caveats" | "unchecked"> {
@@ -35,7 +36,7 @@ export interface InstalledConfig extends Pick<Installation, "file" | "caveats" |
 export function readInstallation(path: string, ofProcess: Variables, secrets = new Secrets()): InstalledConfig {
   const file = resolve(path);
   const folder = dirname(file);
-  const around = variablesAround(folder, ofProcess);
+  const around = { ...readDotEnv(folder), ...ofProcess };
   const written = readWithIncludes(file, around.OPENCLAW_INCLUDE_ROOTS?.split(delimiter) ?? []);
   if (!isObject(written)) throw new UsageError(`${file} is no OpenClaw config: it holds no object.`);
   const variables = withInlineVariables(around, written.env);

@@ -70,10 +70,7 @@ export function trialsFor(setting: Setting): RuleTrial[] {
         ? { tools: { ...grantAll(setting), byProvider: { [key]: { deny } } }, rule: () => ({ name: `${name}.deny` }) }
         : undefined;
     if (!rest.profile && !rest.allow?.length) return undefined;
-    const rule = (tool: string): HidingRule => ({
-      name,
-      cause: add(tool, `${name}.${rest.allow?.length ? "allow" : "alsoAllow"}`),
-    });
+    const rule = (tool: string): HidingRule => ({ name, cause: grant(tool, rest, name) });
     return { tools: { ...grantAll(setting), byProvider: { [key]: rest } }, rule };
   };
   const ofSender = ({ tools, path }: OperatorAgent): Entry => {
@@ -81,9 +78,9 @@ export function trialsFor(setting: Setting): RuleTrial[] {
     const name = `${tools.toolsBySender ? path : "tools"}.toolsBySender`;
     return toolsBySender && { tools: { ...grantAll(setting), toolsBySender }, rule: () => ({ name }) };
   };
-  const optional = (agent: OperatorAgent): Entry => ({
+  const optional = ({ tools, path }: OperatorAgent): Entry => ({
     tools: {},
-    rule: (tool) => ({ name: "an optional tool's missing grant", cause: grant(tool, agent) }),
+    rule: (tool) => ({ name: "an optional tool's missing grant", cause: grant(tool, tools, path) }),
   });
   return [
     trial("global-deny", () => denial(global, "tools")),
@@ -104,8 +101,8 @@ function grantAll({ plugins }: Setting): ToolPolicy {
   return { alsoAllow: plugins.map(({ id }) => id) };
 }
 
-function grant(tool: string, { tools, path }: OperatorAgent): Obstacle {
-  return add(tool, `${path}.${tools.allow?.length ? "allow" : "alsoAllow"}`);
+function grant(tool: string, { allow }: ToolPolicy, path: string): Obstacle {
+  return add(tool, `${path}.${allow?.length ? "allow" : "alsoAllow"}`);
 }
 
 /** Only `alsoAllow` widens a profile. An agent's own replaces the global one, and none may stand beside an `allow`. */

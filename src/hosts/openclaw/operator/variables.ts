@@ -1,14 +1,8 @@
-import { readDotEnv } from "../../../settings/dot-env.ts";
 import { isObject, mapValues } from "../../../system/values.ts";
 
 export type Variables = Record<string, string | undefined>;
 
 const REFERENCE = /(\$?)\$\{([A-Z_][A-Z0-9_]*)\}/g;
-
-/** The variables of the `.env` beside the config, under those of the process. */
-export function variablesAround(folder: string, ofProcess: Variables): Variables {
-  return { ...readDotEnv(folder), ...ofProcess };
-}
 
 /** Adds those of the config's own `env` block, which fill only the gaps. */
 export function withInlineVariables(variables: Variables, block: unknown): Variables {

@@ -30,17 +30,17 @@ export function findPlugins(root: string, patterns: string[]): PluginSource[] {
 
 /** The plugin in a folder, or else those among its npm or pnpm workspaces. */
 export function pluginsAt(folder: string): PluginSource[] {
-  const folders = isPluginFolder(folder) ? [folder] : matching(folder, workspacesOf(folder));
+  const folders = pluginFoldersAt(folder);
   if (folders.length > 0) return distinct(folders.map(readPlugin));
   throw new UsageError(`There is no plugin at ${folder}: neither it nor a workspace of it has an ${MANIFEST}.`);
 }
 
 export function holdsPlugins(folder: string): boolean {
-  return isPluginFolder(folder) || Boolean(attempt(() => matching(folder, workspacesOf(folder)).length));
+  return Boolean(attempt(() => pluginFoldersAt(folder).length));
 }
 
-function matching(root: string, patterns: string[]): string[] {
-  return foldersMatching(root, patterns).filter(isPluginFolder);
+function pluginFoldersAt(folder: string): string[] {
+  return isPluginFolder(folder) ? [folder] : foldersMatching(folder, workspacesOf(folder)).filter(isPluginFolder);
 }
 
 function workspacesOf(folder: string): string[] {

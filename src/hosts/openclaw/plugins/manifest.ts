@@ -66,24 +66,22 @@ export function readManifest(folder: string): Manifest | { problem: string } {
 
 /** Top-level settings with no value and no default; for one that is partly given, its own such settings. */
 export function unsetSettings(schema: unknown, given: unknown): string[] {
-  if (!isObject(schema) || !isObject(schema.properties)) return [];
-  return Object.entries(schema.properties).flatMap(([name, property]) => {
-    const value = isObject(given) ? given[name] : undefined;
-    if (value !== undefined) return unsetSettings(property, value).map((inner) => `${name}.${inner}`);
-    return isObject(property) && "default" in property ? [] : name;
-  });
+  return settingsNotGiven(schema, given, (property) => !("default" in property));
 }
 
 /** Those of the settings that were not given which could switch a tool on or off, as a number or a text with a default cannot. */
 export function decidingSettings(schema: unknown, given: unknown): string[] {
+  const cannotDecide = ({ type, default: byDefault, enum: choices }: JsonObject): boolean =>
+    type === "number" || type === "integer" || (typeof byDefault === "string" && byDefault !== "" && !choices);
+  return settingsNotGiven(schema, given, (property) => !cannotDecide(property));
+}
+
+function settingsNotGiven(schema: unknown, given: unknown, counts: (property: JsonObject) => boolean): string[] {
   if (!isObject(schema) || !isObject(schema.properties)) return [];
   return Object.entries(schema.properties).flatMap(([name, property]) => {
     const value = isObject(given) ? given[name] : undefined;
-    if (value !== undefined) return decidingSettings(property, value).map((inner) => `${name}.${inner}`);
-    const { type, default: byDefault, enum: choices } = isObject(property) ? property : ({} as JsonObject);
-    const cannotDecide =
-      type === "number" || type === "integer" || (typeof byDefault === "string" && byDefault !== "" && !choices);
-    return cannotDecide ? [] : name;
+    if (value !== undefined) return settingsNotGiven(property, value, counts).map((inner) => `${name}.${inner}`);
+    return counts(isObject(property) ? property : {}) ? name : [];
   });
 }
 

@@ -42,27 +42,18 @@ export function looksLikePlugin(folder: string): boolean {
 export function readPlugin(path: string): PluginSource {
   const folder = realpathSync(path);
   const packageJson = readPackageJson(folder);
-  const manifest = readManifest(folder);
+  const read = readManifest(folder);
+  const manifest = "problem" in read ? undefined : read;
   const entries = entriesOf(folder, packageJson);
-  const common = { folder, shownAs: folder, packageJson, entries, built: buildOf(folder, entries[0]) };
-  if (!("problem" in manifest)) {
-    const declaredTools = manifest.contracts?.tools;
-    return {
-      ...common,
-      id: manifest.id,
-      manifest,
-      declaredTools,
-      exclusiveKinds: manifest.kind ?? [],
-      failure: faultInFiles({ ...common, declaredTools }),
-    };
-  }
+  const files = { folder, packageJson, entries, declaredTools: manifest?.contracts?.tools };
   return {
-    ...common,
-    id: basename(folder),
-    manifest: undefined,
-    declaredTools: undefined,
-    exclusiveKinds: [],
-    failure: { kind: "rejected", detail: manifest.problem },
+    ...files,
+    id: manifest?.id ?? basename(folder),
+    shownAs: folder,
+    built: buildOf(folder, entries[0]),
+    manifest,
+    exclusiveKinds: manifest?.kind ?? [],
+    failure: "problem" in read ? { kind: "rejected", detail: read.problem } : faultInFiles(files),
   };
 }
 

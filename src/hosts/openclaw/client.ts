@@ -1,4 +1,4 @@
-import type { Message, RunContext } from "../session.ts";
+import type { RunContext } from "../session.ts";
 import { answers, requestJson } from "../../system/http.ts";
 import { RECORDER_PATH, type RecorderActions } from "./recorder/protocol.ts";
 
@@ -19,31 +19,6 @@ const RECORDER_TIMEOUT_MS = 60_000;
 /** Ready, and accepting the token. */
 export async function isConnected({ url, token }: GatewayAddress): Promise<boolean> {
   return (await answers(`${url}/readyz`)) && answers(`${url}/v1/models`, bearer(token));
-}
-
-/** Whether the gateway's main thread is free to answer at all. */
-export function isResponsive({ url }: GatewayAddress): Promise<boolean> {
-  return answers(`${url}/healthz`, {}, 10_000);
-}
-
-/** Runs one agent turn, and gives the assistant's reply. `model` is the gateway's name for the scripted one. */
-export async function chat(
-  { url, token }: GatewayAddress,
-  { agent, conversation, form, text }: Message,
-  model: string | undefined,
-  signal: AbortSignal,
-): Promise<string> {
-  if (!model) throw new Error(`The gateway has no scripted model for ${form}.`);
-  const { choices } = await requestJson<{ choices: { message: { content: string } }[] }>(`${url}/v1/chat/completions`, {
-    headers: {
-      ...bearer(token),
-      "x-openclaw-session-key": `agent:${agent}:${conversation}`,
-      "x-openclaw-model": model,
-    },
-    body: { model: `openclaw/${agent}`, messages: [{ role: "user", content: text }] },
-    signal,
-  });
-  return choices[0]?.message.content ?? "";
 }
 
 export function askRecorder<Action extends keyof RecorderActions>(

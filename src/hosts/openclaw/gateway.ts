@@ -2,9 +2,10 @@ import { toolNames } from "../../evidence/subject.ts";
 import type { Form } from "../../evidence/forms.ts";
 import type { PluginEvidence } from "../../evidence/plugin.ts";
 import { KitError } from "../../system/errors.ts";
+import { answers, requestJson } from "../../system/http.ts";
 import type { Configuring, ControlResult, Running } from "../extras.ts";
 import type { HostEvidence, HostState, Message, ModelCall } from "../session.ts";
-import { askRecorder, chat, type GatewayLink, isConnected, isResponsive } from "./client.ts";
+import { askRecorder, bearer, type GatewayLink, isConnected } from "./client.ts";
 import type { GatewaySetup } from "./config.ts";
 import { gatewaySurface } from "./forms.ts";
 import { sendChat } from "./handlers/requests.ts";
@@ -44,10 +45,22 @@ export abstract class Gateway implements Running, Configuring {
   /** Changes the setup in one write. New agents or plugin settings give it a new `revision`. */
   protected abstract write(setup: GatewaySetup): Promise<void>;
 
-  send(message: Message, signal: AbortSignal): Promise<string> {
-    const { agent, conversation, form, text, asChat, via } = message;
-    if (asChat) return sendChat(this.address, `agent:${agent}:${conversation}`, text, signal);
-    return via?.(text, signal) ?? chat(this.address, message, this.modelOf(form, agent), signal);
+  async send({ agent, conversation, form, text, asChat, via }: Message, signal: AbortSignal): Promise<string> {
+    const { url, token } = this.address;
+    const sessionKey = `agent:${agent}:${conversation}`;
+    if (asChat) return sendChat(this.address, sessionKey, text, signal);
+    if (via) return via(text, signal);
+    const model = this.modelOf(form, agent);
+    if (!model) throw new Error(`The gateway has no scripted model for ${form}.`);
+    const { choices } = await requestJson<{ choices: { message: { content: string } }[] }>(
+      `${url}/v1/chat/completions`,
+      {
+        headers: { ...bearer(token), "x-openclaw-session-key": sessionKey, "x-openclaw-model": model },
+        body: { model: `openclaw/${agent}`, messages: [{ role: "user", content: text }] },
+        signal,
+      },
+    );
+    return choices[0]?.message.content ?? "";
   }
 
   observe(calls: ModelCall[], wasReplied: boolean): Promise<HostEvidence[]> {
@@ -55,7 +68,7 @@ export abstract class Gateway implements Running, Configuring {
   }
 
   isResponsive(): Promise<boolean> {
-    return isResponsive(this.address);
+    return answers(`${this.address.url}/healthz`, {}, 10_000);
   }
 
   untilStable(options: StabilityOptions): Promise<void> {

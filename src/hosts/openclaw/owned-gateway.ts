@@ -174,10 +174,10 @@ export class OwnedGateway extends Gateway {
   async rejectedPlugins(): Promise<PluginEvidence[]> {
     if (!this.process.ending() || !this.log().some((line) => /invalid config|config (is )?invalid/i.test(line)))
       return [];
-    const complaints = await complaintsByPlugin(this.#deployment.staged, (plugins) => {
+    const complaints = await complaintsByPlugin(this.#deployment.staged, async (plugins) => {
       this.#deployment.write(plugins);
       const env = scratchEnvironment(this.#release, this.#deployment.folder);
-      return validateConfig(this.#release, this.address.run, env, plugins.flatMap(readsOf));
+      return (await validateConfig(this.#release, this.address.run, env, plugins.flatMap(readsOf))) ?? [];
     });
     return this.plugins().flatMap((plugin) => {
       const own = complaints.get(plugin.id);

@@ -1,21 +1,15 @@
 import { isDeepStrictEqual } from "node:util";
-import type { StartedProcess } from "../../system/processes.ts";
 import { waitUntil } from "../../system/waiting.ts";
-import type { TapReader } from "../../tap/node/reader.ts";
 import type { Reloaded } from "../extras.ts";
 import type { GatewayAddress } from "./client.ts";
-import type { Deployment } from "./deployment.ts";
+import type { GatewayParts } from "./handlers/ledger.ts";
 import { FILES_CHANGED, logOf } from "./log.ts";
 import { refusedCopy } from "./plugins/complaint.ts";
 import type { PluginSource } from "./plugins/source.ts";
-import { readsOf, restagePlugin, stagePlugin } from "./plugins/stage.ts";
+import { readsOf, stagePlugin } from "./plugins/stage.ts";
 import { requestReload } from "./reload.ts";
 
-interface Swapping {
-  address: GatewayAddress;
-  deployment: Deployment;
-  tap: TapReader;
-  process: StartedProcess;
+interface Swapping extends GatewayParts {
   /** A running process can be granted nothing more. */
   mayRead: (paths: string[]) => boolean;
   isStuck: () => boolean;
@@ -36,9 +30,7 @@ export async function swapCopies(
     deployment.staged = admitted.flatMap((source) => {
       const old = deployment.staged.find((copy) => copy.source.id === source.id);
       if (source.server || (old && !fresh.includes(source))) return old ?? [];
-      const copy =
-        old && inPlace ? restagePlugin(old, source, wiring.traits) : stagePlugin(source, folder, wiring.traits);
-      return { ...copy, earlierLog };
+      return { ...stagePlugin(source, folder, wiring.traits, inPlace ? old : undefined), earlierLog };
     });
     const copies = deployment.staged.filter((copy) => copy.earlierLog === earlierLog);
     if (!mayRead(copies.flatMap(readsOf))) return "unclear";

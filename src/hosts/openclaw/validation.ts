@@ -11,13 +11,11 @@ const verdict = z.object({ issues: z.array(issue).default([]) });
 
 export type ConfigIssue = z.output<typeof issue>;
 
-/** A gateway that refuses its config may not say why. This command does, in a fraction of a boot's time. */
-export async function validateConfig(...args: Parameters<typeof issuesIfKnown>): Promise<ConfigIssue[]> {
-  return (await issuesIfKnown(...args)) ?? [];
-}
-
-/** `undefined` if the command gave no verdict. It may import a plugin, whose files are in `reads`. */
-export async function issuesIfKnown(
+/**
+ * A gateway that refuses its config may not say why. This command does, in a fraction of a boot's time. It gives
+ * `undefined` if there was no verdict. It may import a plugin, whose files are in `reads`.
+ */
+export async function validateConfig(
   host: InstalledRelease,
   { confinement, scratch }: RunContext,
   env: Record<string, string>,

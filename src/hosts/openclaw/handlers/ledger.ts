@@ -21,6 +21,7 @@ const HOST_ALLOWANCE_MS = 120_000;
 /** A handler's first run may have to compile code. */
 const MIN_BLOCKING_MS = 10_000;
 
+export type GatewayParts = Pick<Ledger, "address" | "deployment" | "tap" | "process">;
 export type Target = { staged: StagedPlugin; handler: HandlerEvidence };
 
 /** What is known of the handlers in one gateway. */
@@ -33,7 +34,7 @@ export class Ledger {
   readonly timeoutMs: number;
   readonly #areErrors = new Map<string, boolean>();
 
-  constructor(parts: Pick<Ledger, "address" | "deployment" | "tap" | "process">, isCheck: boolean) {
+  constructor(parts: GatewayParts, isCheck: boolean) {
     ({ address: this.address, deployment: this.deployment, tap: this.tap, process: this.process } = parts);
     this.isCheck = isCheck;
     this.timeoutMs = this.address.run.settings.timeoutSeconds * 1000;

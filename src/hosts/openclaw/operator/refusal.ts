@@ -13,7 +13,7 @@ import { configFileIn, needsOfHost, PRELOAD_FLAG, scratchEnvironment } from "../
 import type { InstalledRelease } from "../install/release.ts";
 import { MANIFEST } from "../plugins/manifest.ts";
 import type { PluginSource } from "../plugins/source.ts";
-import { issuesIfKnown } from "../validation.ts";
+import { validateConfig } from "../validation.ts";
 import type { InstalledConfig } from "./installation.ts";
 import { inScratch } from "./placeholders.ts";
 import { escapeReferences, mapTexts } from "./variables.ts";
@@ -46,7 +46,7 @@ export async function refusalOf(
   };
   writeCopy(config, folder);
 
-  const issues = await issuesIfKnown(release, run, env);
+  const issues = await validateConfig(release, run, env);
   if (issues?.length === 0) return undefined;
   // A gateway migrates some old keys as it boots, so only a boot shows that they are too many for it.
   const args = [

@@ -32,25 +32,11 @@ const BEGIN = "dispatch-probe-begin.cjs";
 const tap = `globalThis[Symbol.for(${JSON.stringify(TAP)})]`;
 let copies = 0;
 
-export function stagePlugin(source: PluginSource, stagingFolder: string, traits: Traits): StagedPlugin {
+/** The copy may take the place of an `old` one, so that the gateway's config can stay as it is. */
+export function stagePlugin(source: PluginSource, parent: string, traits: Traits, old?: StagedPlugin): StagedPlugin {
   const instance = `staged-${++copies}`;
-  return stageAs(instance, source, join(stagingFolder, instance), traits);
-}
-
-/** A new copy in the place of an old one, so that the gateway's config can stay as it is. */
-export function restagePlugin({ root }: StagedPlugin, source: PluginSource, traits: Traits): StagedPlugin {
-  rmSync(root, { recursive: true, force: true });
-  return stageAs(`staged-${++copies}`, source, root, traits);
-}
-
-/** What a copy must be able to read of the user's own files. */
-export function readsOf({ source, links }: StagedPlugin): string[] {
-  const own = codeAt(source.folder);
-  const others = [...links, ...importedPaths(source)].filter((path) => !isBelowAny(own, path));
-  return [...own, ...others.flatMap(reachedAt)];
-}
-
-function stageAs(instance: string, source: PluginSource, root: string, traits: Traits): StagedPlugin {
+  const root = old?.root ?? join(parent, instance);
+  if (old) rmSync(root, { recursive: true, force: true });
   const links: string[] = [];
   const folder = mirror(source.folder, root, (path) => links.push(path));
   const { manifest, packageJson, entries, madeUp } = source;
@@ -81,6 +67,13 @@ function stageAs(instance: string, source: PluginSource, root: string, traits: T
     replace(join(folder, "package.json"), JSON.stringify({ ...packageJson, openclaw }));
   }
   return { source, folder, root, instance, forcedToStart, links };
+}
+
+/** What a copy must be able to read of the user's own files. */
+export function readsOf({ source, links }: StagedPlugin): string[] {
+  const own = codeAt(source.folder);
+  const others = [...links, ...importedPaths(source)].filter((path) => !isBelowAny(own, path));
+  return [...own, ...others.flatMap(reachedAt)];
 }
 
 /** A link on the way may lead back to the user's own files. */

@@ -23,7 +23,7 @@ MAX_CAUGHT = 3
 
 class Run:
     def __init__(self, plugin: Plugin, tool: str, target: Callable[..., Any], inputs: dict[str, object]) -> None:
-        self.call = Call(plugin, tool)
+        self.call = Call(plugin)
         self.arguments: WatchedArguments | None = None
         self._target = target
         self._tracer = Tracer(self.call, inputs)
@@ -189,13 +189,9 @@ def _odd_shape(prefix: str, values: list[object]) -> str | None:
 def _says_it_failed(value: object) -> bool:
     """A function has no way to flag an error but a field of what it returns."""
     fields = value if isinstance(value, dict) else {} if isinstance(value, Message) else getattr(value, "__dict__", {})
-    error, status, code, success = (
-        dict.get(dict(fields), name) for name in ("error", "status", "exit_code", "success")
-    )
-    texts = [each if isinstance(each, str) else "" for each in (error, status)]
-    return (
-        bool(texts[0]) or texts[1] in ("error", "failed") or (isinstance(code, int) and code != 0) or success is False
-    )
+    error, status, code, success = map(dict(fields).get, ("error", "status", "exit_code", "success"))
+    in_words = (isinstance(error, str) and error != "") or (isinstance(status, str) and status in ("error", "failed"))
+    return in_words or (isinstance(code, int) and code != 0) or success is False
 
 
 def _text_of(value: object) -> str:

@@ -26,11 +26,9 @@ def describe(error: BaseException, plugin: Plugin) -> Json | None:
     """The error as a crash, if it is one."""
     steps = _steps_of(error)
     kind = _kind_of(error, plugin) if steps else None
-    if not kind or (_was_chosen(steps[-1]) and not isinstance(error, ImportError)):
+    if not kind or (_was_chosen(steps[-1]) and (_is_in(steps[-1], plugin) or not isinstance(error, ImportError))):
         return None
     own = [step for step in steps if _is_in(step, plugin)]
-    if own and _was_chosen(own[-1]) and own[-1] is steps[-1]:
-        return None
     crash: Json = {
         "kind": kind,
         "name": type(error).__name__,

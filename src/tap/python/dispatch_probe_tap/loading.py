@@ -10,7 +10,8 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from types import FrameType, ModuleType
+from traceback import walk_stack
+from types import ModuleType
 from typing import Any
 
 from gptme.tools import ToolSpec
@@ -207,8 +208,7 @@ def _watch_specs() -> None:
 
     def make_and_note(spec: ToolSpec, *args: Any, **kwargs: Any) -> None:
         make(spec, *args, **kwargs)
-        frame: FrameType | None = sys._getframe(1)
-        while frame:
+        for frame, _ in walk_stack(sys._getframe(1)):
             plugin = owner_of(frame.f_code.co_filename)
             if plugin and not plugin.is_builtin:
                 _makers[id(spec)] = (spec, plugin)
@@ -217,7 +217,6 @@ def _watch_specs() -> None:
             # A built-in that a plugin is the first to import is still gptme's.
             if frame.f_code.co_name == "<module>" and frame.f_globals["__name__"].startswith("gptme."):
                 return
-            frame = frame.f_back
 
     ToolSpec.__init__ = make_and_note  # type: ignore[method-assign,assignment]
 

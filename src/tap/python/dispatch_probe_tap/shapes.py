@@ -4,7 +4,8 @@ import linecache
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from types import FrameType
+from functools import cached_property
+from traceback import walk_stack
 from typing import Any
 
 from .channel import ask
@@ -28,16 +29,14 @@ class Shape:
     depth: int = 0
     tried: int = 0
     fields: dict[str, "Shape"] = field(default_factory=dict)
-    _item: "Shape | None" = None
 
     @property
     def text(self) -> str:
         return f"stand-in-{self.name}"
 
-    @property
+    @cached_property
     def item(self) -> "Shape":
-        self._item = self._item or Shape(self.name, self.id, [OBJECT, self.text, 1], self.depth + 1)
-        return self._item
+        return Shape(self.name, self.id, [OBJECT, self.text, 1], self.depth + 1)
 
     def value(self) -> Any:
         if self.guesses[0] == LIST:
@@ -146,7 +145,5 @@ class _GrowingList(list[Any]):
 
 
 def _line_of_plugin() -> str:
-    frame: FrameType | None = sys._getframe()
-    while frame and not owner_of(frame.f_code.co_filename):
-        frame = frame.f_back
-    return linecache.getline(frame.f_code.co_filename, frame.f_lineno) if frame else ""
+    places = ((frame.f_code.co_filename, line) for frame, line in walk_stack(sys._getframe()))
+    return next((linecache.getline(file, line) for file, line in places if owner_of(file)), "")

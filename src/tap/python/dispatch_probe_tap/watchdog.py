@@ -3,10 +3,9 @@
 import sys
 import threading
 import time
-from types import FrameType
 
 from .channel import report
-from .work import owner_of, turn
+from .work import plugin_on, turn
 
 INTERVAL_SECONDS = 1
 
@@ -19,16 +18,8 @@ def _watch(thread: int) -> None:
     earlier = None
     while True:
         time.sleep(INTERVAL_SECONDS)
-        holder = None if turn.call else _plugin_on(sys._current_frames().get(thread))
-        if holder != earlier:
-            report("held", plugin=holder)
+        frame = sys._current_frames().get(thread)
+        holder = plugin_on(frame) if frame and not turn.call else None
+        if holder is not earlier:
+            report("held", plugin=holder and holder.id)
         earlier = holder
-
-
-def _plugin_on(frame: FrameType | None) -> str | None:
-    while frame:
-        plugin = owner_of(frame.f_code.co_filename)
-        if plugin and not plugin.is_builtin:
-            return plugin.id
-        frame = frame.f_back
-    return None

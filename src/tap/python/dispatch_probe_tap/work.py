@@ -4,6 +4,7 @@ import os
 import sys
 from dataclasses import dataclass, field
 from functools import cache
+from traceback import walk_stack
 from types import FrameType
 
 from .channel import Json, options, report
@@ -23,7 +24,6 @@ class Plugin:
 @dataclass
 class Call:
     plugin: Plugin
-    tool: str
     requests: list[Json] = field(default_factory=list)
     reached_outside: bool = False
     has_met_error: bool = False
@@ -53,16 +53,13 @@ def owner_of(file: str) -> Plugin | None:
 
 
 def plugin_at_work() -> Plugin | None:
-    """The plugin of the current call, or the nearest one on the stack. Loading gptme's own tools is nobody's work."""
-    if turn.call:
-        return turn.call.plugin
-    frame: FrameType | None = sys._getframe(1)
-    while frame:
-        plugin = owner_of(frame.f_code.co_filename)
-        if plugin and not plugin.is_builtin:
-            return plugin
-        frame = frame.f_back
-    return None
+    return turn.call.plugin if turn.call else plugin_on(sys._getframe(1))
+
+
+def plugin_on(innermost: FrameType) -> Plugin | None:
+    """The nearest plugin on a stack. Loading gptme's own tools is nobody's work."""
+    owners = (owner_of(frame.f_code.co_filename) for frame, _ in walk_stack(innermost))
+    return next((plugin for plugin in owners if plugin and not plugin.is_builtin), None)
 
 
 def report_denial(act: str, target: str) -> None:

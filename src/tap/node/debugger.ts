@@ -11,14 +11,15 @@ export interface Throw {
   /** It is thrown inside a `catch` that has a variable. */
   isInCatch: boolean;
   valueOf(variable: string): unknown;
-  /** Steps into the `catch` that gets it, unless a promise carries it there. */
-  follow(follower: Follower): void;
+  /** Steps into the `catch` that gets it, unless a promise carries it there, and fills in its `fate`. */
+  follow(fate: Fate): void;
 }
 
-export interface Follower {
-  caughtIn(file: string): void;
-  /** The `catch` has thrown or returned this. An async function returns its promise. */
-  endedWith(value: unknown): void;
+export interface Fate {
+  /** The file of the `catch` that got it last, where the debugger could step there, and that is not Node's or the host's. */
+  catcher?: string;
+  /** What its `catch` threw or returned. An async function returns its promise. */
+  ending?: unknown;
 }
 
 const HANDOVER = "dispatch-probe.value";
@@ -30,7 +31,7 @@ const files = new Map<string, string>();
 let latestScript: { id: string; lines: string[] } | undefined;
 let session: Session | undefined;
 let listeners = 0;
-let following: { follower: Follower; steps: number; depth?: number } | undefined;
+let following: { fate: Fate; steps: number; depth?: number } | undefined;
 
 /** Has `receive` told of each error that is thrown while `isWanted`, in the context that threw it. */
 export function onException(isWanted: () => boolean, receive: (thrown: Throw) => void): void {
@@ -43,15 +44,15 @@ export function onException(isWanted: () => boolean, receive: (thrown: Throw) =>
     following = undefined;
     if (!isWanted()) return;
     const error = valueBehind(data as Runtime.RemoteObject | undefined);
-    if (followed?.depth === callFrames.length) followed.follower.endedWith(error);
+    if (followed?.depth === callFrames.length) followed.fate.ending = error;
     receive({
       error,
       files: callFrames.map(fileOf),
       isInCatch: isInCatch(top),
       valueOf: (expression) => valueIn(top, expression),
-      follow(follower) {
+      follow(fate) {
         if (reason !== "exception") return;
-        following = { follower, steps: 0 };
+        following = { fate, steps: 0 };
         connected().post("Debugger.stepOver");
       },
     });
@@ -63,11 +64,11 @@ function step(top: Debugger.CallFrame, depth: number): void {
   const followed = following;
   following = undefined;
   if (!followed) return;
-  const { follower, steps } = followed;
-  if (steps === 0) follower.caughtIn(fileOf(top));
-  if (top.returnValue) follower.endedWith(valueBehind(top.returnValue));
+  const { fate, steps } = followed;
+  if (steps === 0) fate.catcher = fileOf(top) || undefined;
+  if (top.returnValue) fate.ending = valueBehind(top.returnValue);
   else if (steps === 0 || (isInCatch(top) && steps < MAX_STEPS)) {
-    following = { follower, steps: steps + 1, depth };
+    following = { fate, steps: steps + 1, depth };
     connected().post("Debugger.stepOver");
   }
 }

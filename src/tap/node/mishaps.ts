@@ -3,18 +3,15 @@ import { isObject } from "../../system/values.ts";
 import { currentWork } from "./channel.ts";
 import { isOwnCode, withoutRoots } from "./copies.ts";
 import { causesOf, describeCrash, type Moment, momentIn, variableBehind } from "./crashes.ts";
-import { type Follower, listenToExceptions, onException, type Throw } from "./debugger.ts";
+import { type Fate, listenToExceptions, onException, type Throw } from "./debugger.ts";
 import { describeError } from "./describe.ts";
 import { framesOutsideKit } from "./frames.ts";
+import { watchAbsent } from "./patch.ts";
 
 /** One error of a run. */
-interface Raised extends Moment {
+interface Raised extends Moment, Fate {
   /** What the variable held at which the failing expression starts. */
   operand?: unknown;
-  /** The file of the `catch` that got it last, where the debugger could step there, and that is not Node's or the host's. */
-  catcher?: string;
-  /** What its `catch` threw or returned. */
-  ending?: unknown;
 }
 
 /** How a run ended, and what it was given. */
@@ -67,27 +64,12 @@ export function watchMishaps(run: number, instance: string): (ending: Ending) =>
   };
 }
 
-/**
- * The engine asks each object that it puts into a text for this method, and no type check does. The answer is
- * `undefined`, as before.
- */
+/** The engine asks each object that it puts into a text for this method, and no type check does. */
 export function watchPrinting(): void {
   const { toString } = Object.prototype as { toString: (this: unknown) => string };
-  Object.defineProperty(Object.prototype, Symbol.toPrimitive, {
-    configurable: true,
-    get(this: { toString?: unknown }): undefined {
-      const run = runs.size > 0 ? currentRun() : undefined;
-      if (run && this.toString === toString) run.printed.add(toString.call(this));
-    },
-    set(this: unknown, value: unknown) {
-      if (Object(this) === this)
-        Object.defineProperty(this, Symbol.toPrimitive, {
-          value,
-          configurable: true,
-          enumerable: true,
-          writable: true,
-        });
-    },
+  watchAbsent(Object.prototype, Symbol.toPrimitive, (self) => {
+    const run = runs.size > 0 ? currentRun() : undefined;
+    if (run && (self as { toString?: unknown }).toString === toString) run.printed.add(toString.call(self));
   });
 }
 
@@ -114,14 +96,7 @@ function note(thrown: Throw): void {
   }
   // Whoever throws it again has not dealt with it.
   raised.catcher = undefined;
-  if (errors.size < MAX_ERRORS && files.some(isOwn)) thrown.follow(followerFor(raised));
-}
-
-function followerFor(raised: Raised): Follower {
-  return {
-    caughtIn: (file) => (raised.catcher = file || undefined),
-    endedWith: (value) => (raised.ending = value),
-  };
+  if (errors.size < MAX_ERRORS && files.some(isOwn)) thrown.follow(raised);
 }
 
 /** Where a promise carries an error, the code that raised it, or called Node for that, is taken to have caught it. */

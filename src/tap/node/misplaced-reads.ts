@@ -1,4 +1,5 @@
 import { currentWork } from "./channel.ts";
+import { watchAbsent } from "./patch.ts";
 
 /** What a tool that expects one object in place of several arguments would look for. */
 const WRAPPERS = ["params", "args", "arguments", "input"];
@@ -23,15 +24,8 @@ export function watchMisplacedReads(run: number, others: unknown[], names: strin
 }
 
 function watchName(prototype: object, name: string): void {
-  Object.defineProperty(prototype, name, {
-    configurable: true,
-    get(this: unknown): undefined {
-      const seen = runs.get(currentWork.getStore()?.call?.run ?? 0);
-      if (seen?.others.includes(this)) seen.names.add(name);
-    },
-    set(this: unknown, value: unknown) {
-      if (typeof this === "object")
-        Object.defineProperty(this, name, { value, configurable: true, enumerable: true, writable: true });
-    },
+  watchAbsent(prototype, name, (self) => {
+    const seen = runs.get(currentWork.getStore()?.call?.run ?? 0);
+    if (seen?.others.includes(self)) seen.names.add(name);
   });
 }

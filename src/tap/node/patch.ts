@@ -9,6 +9,20 @@ export function patch<Self>(
   Reflect.set(owner, name, new Proxy(Reflect.get(owner, name) as Method, { apply }));
 }
 
+/** Tells who asks for a property that a prototype lacks. The answer is `undefined`, and setting it works, as before. */
+export function watchAbsent(prototype: object, key: string | symbol, onRead: (self: unknown) => void): void {
+  Object.defineProperty(prototype, key, {
+    configurable: true,
+    get(this: unknown): undefined {
+      onRead(this);
+    },
+    set(this: unknown, value: unknown) {
+      if (Object(this) === this)
+        Object.defineProperty(this, key, { value, configurable: true, enumerable: true, writable: true });
+    },
+  });
+}
+
 /**
  * Stands in for an object, with some of its properties replaced. Its keys and prototype are the original's, so a host
  * that spreads it keeps and loses the same things; and its methods run on the original, as private fields demand.

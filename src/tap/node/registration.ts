@@ -1,5 +1,5 @@
 import type { ToolFactory } from "../../evidence/plugin.ts";
-import { isObject, type JsonObject, mapValues } from "../../system/values.ts";
+import { attempt, isObject, type JsonObject, mapValues } from "../../system/values.ts";
 import { currentWork, report, reportChange } from "./channel.ts";
 import { crashIn } from "./crashes.ts";
 import { describeError, describeTool } from "./describe.ts";
@@ -15,57 +15,54 @@ import { Copy } from "./twins.ts";
 const SAME_FOR_ALL_CALLERS = /config|dir$/i;
 
 /** One run of a plugin's `register`, seen through a stand-in for the host's API. */
-export class Registering {
-  readonly #target: TapTarget;
-  readonly #copy: Copy;
-  readonly #settingsReads: Reads = { names: new Set(), everything: false };
-  readonly #seen = new Map<string, Set<number>>();
-  readonly #nameless = new Set<number>();
-  #registrations = 0;
-  #loading = false;
-  #isOver = false;
+export function runRegister(
+  target: TapTarget,
+  register: Method,
+  self: unknown,
+  [given, ...others]: unknown[],
+): unknown {
+  const { instance, plugin, withheldTools = [] } = target;
+  const api = given as JsonObject;
+  const copy = new Copy(target);
+  const settingsReads: Reads = { names: new Set(), everything: false };
+  const seen = new Map<string, Set<number>>();
+  const nameless = new Set<number>();
+  let registrationCount = 0;
+  let isLoading = false;
+  let isOver = false;
+  const lateFrom = (): string | undefined => (isOver ? startingService() : undefined);
 
-  constructor(target: TapTarget) {
-    this.#target = target;
-    this.#copy = new Copy(target);
+  try {
+    const result = asPlugin("register", () => register.call(self, tapApi(), ...others));
+    report({ kind: "registered", instance });
+    return result;
+  } catch (error) {
+    report({ kind: "registered", instance, error: describeError(error).message, crash: crashIn(error, instance) });
+    throw error;
+  } finally {
+    isOver = true;
   }
 
-  run(register: Method, self: unknown, [api, ...rest]: unknown[]): unknown {
-    const { instance } = this.#target;
-    try {
-      const result = this.#asPlugin("register", () => register.call(self, this.#tapApi(api as JsonObject), ...rest));
-      report({ kind: "registered", instance });
-      return result;
-    } catch (error) {
-      report({ kind: "registered", instance, error: describeError(error).message, crash: crashIn(error, instance) });
-      throw error;
-    } finally {
-      this.#isOver = true;
-    }
-  }
-
-  #asPlugin<Result>(phase: "register" | "factory", work: () => Result): Result {
-    const { instance, plugin } = this.#target;
-    const wasLoading = this.#loading;
-    const reads = Object.assign(this.#settingsReads, { names: new Set<string>(), everything: false });
-    this.#loading = true;
+  function asPlugin<Result>(phase: "register" | "factory", work: () => Result): Result {
+    const wasLoading = isLoading;
+    const reads = Object.assign(settingsReads, { names: new Set<string>(), everything: false });
+    isLoading = true;
     report({ kind: "loading", instance, phase });
     try {
       return currentWork.run({ instance, plugin }, work);
     } finally {
-      this.#loading = wasLoading;
+      isLoading = wasLoading;
       const names = reads.everything ? "all" : [...reads.names];
       if (names.length > 0) reportChange(String(names), { kind: "read-settings", instance, names });
       report({ kind: "loaded", instance });
     }
   }
 
-  #tapApi(api: JsonObject): JsonObject {
-    const { instance, withheldTools = [] } = this.#target;
-    const settings = track(api.pluginConfig, this.#settingsReads);
+  function tapApi(): JsonObject {
+    const settings = track(api.pluginConfig, settingsReads);
     const call = (method: string, ...args: unknown[]): unknown => (api[method] as Method).apply(api, args);
     const mode = typeof api.registrationMode === "string" ? api.registrationMode : "full";
-    const registrar = { target: this.#target, copy: this.#copy, mode, isOver: () => this.#isOver };
+    const registrar = { target, copy, mode, isOver: () => isOver };
     const handlers = mapValues(
       handlerMethods,
       (tapped, method) => (own: unknown) =>
@@ -75,58 +72,47 @@ export class Registering {
     return overlay(api, {
       pluginConfig: () => {
         // With no settings at all there is no object on which reads could show.
-        if (!isObject(settings)) this.#settingsReads.everything = true;
+        if (!isObject(settings)) settingsReads.everything = true;
         return settings;
       },
       config: (config) => {
-        if (this.#loading) reportChange("", { kind: "read-host-config", instance });
+        if (isLoading) reportChange("", { kind: "read-host-config", instance });
         return config;
       },
       ...handlers,
       registerTool: () =>
-        withholding(withheldTools, (tool, ...rest) =>
-          call("registerTool", this.#tapRegistration(tool, rest[0], api), ...rest),
-        ),
+        withholding(withheldTools, (tool, ...rest) => call("registerTool", tapRegistration(tool, rest[0]), ...rest)),
     });
   }
 
-  #tapRegistration(registered: unknown, options: unknown, api: JsonObject): unknown {
-    const number = this.#registrations++;
+  function tapRegistration(registered: unknown, options: unknown): unknown {
+    const number = registrationCount++;
     const versioned = isObject(registered) && "contextVersion" in registered && typeof registered.create === "function";
-    if (typeof registered !== "function" && !versioned)
-      return this.#tapTool(registered, number, options, this.#lateFrom());
+    if (typeof registered !== "function" && !versioned) return tapTool(registered, number, options, lateFrom());
 
-    const { name, names } = isObject(options) ? options : ({} as JsonObject);
-    const announced = [names, name].flat().filter((each) => typeof each === "string");
-    const factory = this.#tapFactory(
-      (versioned ? (registered.create as Method).bind(registered) : registered) as Method,
-      announced,
-      number,
-      options,
-    );
-    if (this.#target.runFactories) this.#tryOut(factory, api);
+    const create = versioned ? (registered.create as Method).bind(registered) : (registered as Method);
+    const factory = tapFactory(create, number, options);
+    // The factory's own report has any error.
+    if (target.runFactories) attempt(() => factory(contextOfOwner(api)));
     return versioned ? overlay(registered, { create: () => factory }) : factory;
   }
 
-  #tapFactory(factory: Method, names: string[], number: number, options: unknown): Method {
+  function tapFactory(factory: Method, number: number, options: unknown): Method {
+    const names = isObject(options)
+      ? [options.names, options.name].flat().filter((each) => typeof each === "string")
+      : [];
     const key = names.join() || String(number);
-    const registeredBy = this.#lateFrom();
-    this.#copy.factories.push(factory);
+    const registeredBy = lateFrom();
+    copy.factories.push(factory);
     const tell = (state: Omit<ToolFactory, "names">): void =>
-      reportChange(key, {
-        kind: "factory",
-        instance: this.#target.instance,
-        key,
-        factory: { names, registeredBy, ...state },
-      });
+      reportChange(key, { kind: "factory", instance, key, factory: { names, registeredBy, ...state } });
     tell({ outcome: "not-run" });
-    const { instance } = this.#target;
     return (context, ...rest) => {
       const reads: Reads = { names: new Set(), everything: false };
       let made: unknown;
-      this.#copy.context = context;
+      copy.context = context;
       try {
-        made = this.#asPlugin("factory", () => factory(track(context, reads), ...rest));
+        made = asPlugin("factory", () => factory(track(context, reads), ...rest));
       } catch (error) {
         tell({ outcome: "threw", error: describeError(error).message, crash: crashIn(error, instance) });
         throw error;
@@ -138,47 +124,30 @@ export class Registering {
       tell({ outcome, readCaller: [...reads.names].some((name) => !SAME_FOR_ALL_CALLERS.test(name)) });
       if (outcome !== "tools") return made;
       return Array.isArray(made)
-        ? made.map((tool: unknown) => tool && this.#tapTool(tool, number, options))
-        : this.#tapTool(made, number, options);
+        ? made.map((tool: unknown) => tool && tapTool(tool, number, options))
+        : tapTool(made, number, options);
     };
   }
 
-  #tryOut(factory: Method, { config }: JsonObject): void {
-    try {
-      factory({
-        config,
-        runtimeConfig: config,
-        agentId: "main",
-        sessionKey: "agent:main:main",
-        workspaceDir: process.cwd(),
-        senderIsOwner: true,
-      });
-    } catch {
-      // The factory's own report has the error.
-    }
-  }
-
-  #lateFrom(): string | undefined {
-    return this.#isOver ? startingService() : undefined;
-  }
-
-  #tapTool(tool: unknown, registration: number, options: unknown, registeredBy?: string): unknown {
-    const { instance } = this.#target;
+  function tapTool(tool: unknown, registration: number, options: unknown, registeredBy?: string): unknown {
     const name = isObject(tool) && typeof tool.name === "string" ? tool.name.trim() : "";
     if (!isObject(tool) || name === "") {
-      reportChange("", { kind: "nameless", instance, amount: this.#nameless.add(registration).size });
+      reportChange("", { kind: "nameless", instance, amount: nameless.add(registration).size });
       return tool;
     }
-    const registrations = (this.#seen.get(name) ?? new Set<number>()).add(registration);
-    this.#seen.set(name, registrations);
-    this.#copy.tools.set(name, tool);
+    const registrations = (seen.get(name) ?? new Set<number>()).add(registration);
+    seen.set(name, registrations);
+    copy.tools.set(name, tool);
     const described = { ...describeTool(tool, name, registrations.size, options), registeredBy };
     reportChange(name, { kind: "tool", instance, tool: described });
     return overlay(tool, {
       execute: (execute) =>
-        typeof execute === "function"
-          ? tapExecutor(mutableExecutor(execute as Method, name), name, this.#copy)
-          : execute,
+        typeof execute === "function" ? tapExecutor(mutableExecutor(execute as Method, name), name, copy) : execute,
     });
   }
+}
+
+function contextOfOwner({ config }: JsonObject): JsonObject {
+  const caller = { agentId: "main", sessionKey: "agent:main:main", senderIsOwner: true };
+  return { config, runtimeConfig: config, workspaceDir: process.cwd(), ...caller };
 }

@@ -7,7 +7,7 @@ import { watchWrites } from "./files.ts";
 import { watchLoad } from "./load.ts";
 import { watchPrinting } from "./mishaps.ts";
 import { type Method, overlay } from "./patch.ts";
-import { Registering } from "./registration.ts";
+import { runRegister } from "./registration.ts";
 import { watchRequests } from "./requests.ts";
 import { startStandIn } from "./stand-in/server.ts";
 import { shiftClock } from "./timing.ts";
@@ -71,9 +71,7 @@ function definitionIn(exported: unknown, depth = 0): unknown {
 function tapEntry(definition: unknown, target: TapTarget): unknown {
   const tapRegister = (register: unknown): unknown =>
     typeof register === "function"
-      ? new Proxy(register, {
-          apply: (_register, self, args) => new Registering(target).run(register as Method, self, args),
-        })
+      ? new Proxy(register as Method, { apply: (own, self, args) => runRegister(target, own, self, args) })
       : register;
   return isObject(definition)
     ? overlay(definition, { register: tapRegister, activate: tapRegister, default: () => undefined })

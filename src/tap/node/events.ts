@@ -118,16 +118,6 @@ export interface HandlerWork extends HandlerName {
   metStandIn?: boolean;
 }
 
-export type HandlerReport =
-  | { kind: "handler"; instance: string; shape: HandlerShape }
-  | { kind: "handler-started"; run: number; instance: string; handler: HandlerName }
-  | { kind: "handler-yielded"; run: number }
-  | { kind: "handler-settled"; run: number; result: HandlerRun }
-  | { kind: "copies-differ"; instance: string; difference: CopyDifference };
-
-/** The launcher knows no `by`. The tap's is empty for the host's own work. */
-export type DenialReport = Denial & { kind: "denied"; by?: { instance?: string; run?: number } };
-
 export type TapEvent = { at: number } & TapReport;
 
 export type TapReport =
@@ -137,14 +127,19 @@ export type TapReport =
   | { kind: "tool"; instance: string; tool: RegisteredTool }
   | { kind: "factory"; instance: string; key: string; factory: ToolFactory }
   | { kind: "nameless"; instance: string; amount: number }
-  | HandlerReport
+  | { kind: "handler"; instance: string; shape: HandlerShape }
+  | { kind: "handler-started"; run: number; instance: string; handler: HandlerName }
+  | { kind: "handler-yielded"; run: number }
+  | { kind: "handler-settled"; run: number; result: HandlerRun }
+  | { kind: "copies-differ"; instance: string; difference: CopyDifference }
   | { kind: "read-settings"; instance: string; names: string[] | "all" }
   | { kind: "read-host-config"; instance: string }
   | { kind: "unset-variable"; instance: string; name: string; inCall: boolean }
   | { kind: "made-up-variable"; instance: string; name: string; value: string }
   | { kind: "request"; run: number; index: number; request: SentRequest }
   | { kind: "background-request"; request: SentRequest }
-  | DenialReport
+  /** The launcher knows no `by`. The tap's is empty for the host's own work. */
+  | (Denial & { kind: "denied"; by?: { instance?: string; run?: number } })
   | { kind: "started"; run: number; instance: string; plugin: string; tool: string; callId: string }
   | { kind: "yielded"; run: number }
   | ({ kind: "settled"; run: number } & Omit<Execution, "plugin">)

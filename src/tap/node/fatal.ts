@@ -12,7 +12,7 @@ const STOP_SIGNALS = new Set<unknown>(["SIGTERM", "SIGINT", "SIGHUP"]);
 
 /** Reports whose code ended the process. It only listens in, as a listener of its own would keep the process alive. */
 export function watchForFatalErrors(): void {
-  let suspect: { work: Work; detail: string; isWrongCode: boolean; at: number } | undefined;
+  let suspect: { work: Work; detail: string; isWrongCode: boolean; thrownAt: number } | undefined;
   /** Whoever asks the process to stop is the cause, whatever code runs as it exits. */
   let isStopping = false;
 
@@ -39,21 +39,14 @@ export function watchForFatalErrors(): void {
       if (work) {
         const kind = crashIn(subject, work.instance)?.kind;
         const isWrongCode = kind === "wrong-code" || kind === "missing-module";
-        suspect = { work, detail: `${what} (${describeError(subject).message}).`, isWrongCode, at: Date.now() };
+        suspect = { work, detail: `${what} (${describeError(subject).message}).`, isWrongCode, thrownAt: Date.now() };
       }
     } else if (STOP_SIGNALS.has(event) && !isStopping) {
       isStopping = true;
       report({ kind: "signalled", signal: String(event) });
     } else if (event === "exit" && !isStopping) {
       const work = workBehind(new Error());
-      if (suspect && Date.now() - suspect.at < EXIT_DELAY_MS)
-        report({
-          kind: "fatal",
-          work: suspect.work,
-          detail: suspect.detail,
-          isWrongCode: suspect.isWrongCode,
-          thrownAt: suspect.at,
-        });
+      if (suspect && Date.now() - suspect.thrownAt < EXIT_DELAY_MS) report({ kind: "fatal", ...suspect });
       else if (work) report({ kind: "fatal", work, detail: `it called process.exit(${String(subject)}).` });
     }
     return emit.apply(self, args);

@@ -1,6 +1,6 @@
 import { type CopyDifference, type HandlerName, handlerLabel, type HandlerRun } from "../../evidence/handler.ts";
 import type { DenialReader } from "./denial-reader.ts";
-import type { HandlerReport, HandlerShape } from "./events.ts";
+import type { HandlerShape, TapEvent } from "./events.ts";
 
 /** What one staged copy's handlers have shown, in memory that does not grow with the number of their runs. */
 export interface TappedHandlers {
@@ -53,7 +53,7 @@ export class HandlerReader {
     this.#recent = [];
   }
 
-  apply(event: HandlerReport & { at: number }): void {
+  apply(event: TapEvent): void {
     switch (event.kind) {
       case "handler":
         this.of(event.instance).shapes.push(event.shape);

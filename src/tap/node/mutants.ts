@@ -5,8 +5,6 @@ import { options } from "./channel.ts";
 import { orderFileIn, type PostedOrder } from "./mutant-switch.ts";
 import { type Method, overlay } from "./patch.ts";
 
-type Confirm = (receipt?: Receipt) => void;
-
 /** The executor with the bug that is ordered for this turn, if any. The tap watches it as it would the plugin's own. */
 export function mutableExecutor(execute: Method, tool: string): Method {
   if (options.mutantFolder === undefined) return execute;
@@ -25,13 +23,18 @@ async function runChanged(
   change: CallChange,
   run: (args: unknown[]) => unknown,
   args: unknown[],
-  confirm: Confirm,
+  confirm: (receipt?: Receipt) => void,
 ): Promise<unknown> {
   const [callId, params] = args;
   switch (change.kind) {
     case "recorded": {
       const result = await run(args);
-      record(result, confirm);
+      try {
+        confirm({ result });
+      } catch {
+        // Details may be circular, or hold a BigInt. The content is what a model gets.
+        confirm({ result: { content: isObject(result) ? result.content : [] } });
+      }
       return result;
     }
     case "arguments-emptied":
@@ -58,15 +61,6 @@ async function runChanged(
     case "exception-thrown":
       confirm();
       throw new Error("This exception is a mutant of dispatch-probe.");
-  }
-}
-
-function record(result: unknown, confirm: Confirm): void {
-  try {
-    confirm({ result });
-  } catch {
-    // Details may be circular, or hold a BigInt. The content is what a model gets.
-    confirm({ result: { content: isObject(result) ? result.content : [] } });
   }
 }
 

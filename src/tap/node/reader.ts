@@ -113,6 +113,7 @@ export class TapReader {
 
   #apply(event: TapEvent): void {
     this.#denials.apply(event);
+    this.#handlers.apply(event);
     switch (event.kind) {
       case "loading":
         this.#vitals.loading = event;
@@ -134,13 +135,6 @@ export class TapReader {
       }
       case "nameless":
         this.#instance(event.instance).nameless = event.amount;
-        break;
-      case "handler":
-      case "handler-started":
-      case "handler-yielded":
-      case "handler-settled":
-      case "copies-differ":
-        this.#handlers.apply(event);
         break;
       case "read-settings": {
         const instance = this.#instance(event.instance);
@@ -164,12 +158,9 @@ export class TapReader {
         this.#backgroundRequests.push(event.request);
         break;
       case "started": {
-        const { run, instance, plugin, tool, callId, at } = event;
+        const { kind: _kind, run, at, ...names } = event;
         this.#runs.set(run, {
-          instance,
-          plugin,
-          tool,
-          callId,
+          ...names,
           startedAt: at,
           yielded: false,
           reads: [],

@@ -15,9 +15,8 @@ export function exceededLimitMb(result: unknown): number | undefined {
     for (const object of objects) {
       for (const value of Array.isArray(object) ? object : Object.values(object)) {
         count(value);
-        if (room < 0) break;
+        if (room < 0) return MAX_RESULT_MB;
       }
-      if (room < 0) break;
     }
   } catch {
     // A getter that throws is for the host to meet.

@@ -1,6 +1,6 @@
 import { syncBuiltinESMExports } from "node:module";
 import v8 from "node:v8";
-import { MessagePort, Worker } from "node:worker_threads";
+import threads, { MessagePort, Worker, type WorkerOptions } from "node:worker_threads";
 import { patch } from "./patch.ts";
 
 export interface Reads {
@@ -73,26 +73,17 @@ export function letTrackedValuesBeCloned(): void {
       try {
         return clone.apply(self, args);
       } catch (error) {
-        if (!isCloneRefusal(error)) throw error;
+        if (!String(error).includes("could not be cloned")) throw error;
         return clone.call(self, untrack(args[0]), ...args.slice(1));
       }
     });
   }
-  const threads = process.getBuiltinModule("node:worker_threads");
-  Reflect.set(
-    threads,
-    "Worker",
-    new Proxy(Worker, {
-      construct(target, [file, settings], derived) {
-        const given = settings as { workerData?: unknown } | undefined;
-        return Reflect.construct(
-          target,
-          [file, given?.workerData ? { ...given, workerData: untrack(given.workerData) } : given],
-          derived,
-        ) as object;
-      },
-    }),
-  );
+  threads.Worker = new Proxy(Worker, {
+    construct(target, [file, given]: [unknown, WorkerOptions | undefined], derived) {
+      const settings = given?.workerData ? { ...given, workerData: untrack(given.workerData) } : given;
+      return Reflect.construct(target, [file, settings], derived) as object;
+    },
+  });
   syncBuiltinESMExports();
 }
 
@@ -119,8 +110,4 @@ export function untrack(value: unknown, done = new Map<unknown, unknown>()): unk
         : plain;
   done.set(value, copy);
   return copy;
-}
-
-function isCloneRefusal(error: unknown): boolean {
-  return String(error).includes("could not be cloned");
 }

@@ -63,12 +63,7 @@ export class Copy {
   /** The host never runs the factories of the copy whose services start. */
   tool(name: string, context: unknown): JsonObject | undefined {
     const made = (): unknown[] => this.factories.flatMap((factory) => attempt(() => factory(context)));
-    return (
-      this.tools.get(name) ??
-      made()
-        .filter(isObject)
-        .find((tool) => tool.name === name)
-    );
+    return this.tools.get(name) ?? made().find((tool): tool is JsonObject => isObject(tool) && tool.name === name);
   }
 }
 

@@ -1,13 +1,15 @@
 import { isKeyName } from "../../evidence/secret-names.ts";
-import { reportChange } from "./channel.ts";
-import { channelSwitch } from "./chat-channels.ts";
+import { options, reportChange } from "./channel.ts";
 import { isOwnCode, targetOf, workNow } from "./copies.ts";
+import { SKIP_CHANNELS } from "./events.ts";
 import { callerFrame, isHostOrNode } from "./frames.ts";
 import { untrackAs } from "./tracking.ts";
 
 /** Variables that only tune logging, transport or the host never decide whether a tool exists or works. */
 const PLUGIN_VARIABLE =
   /^(?!NODE_|BABEL_|JITI_|NPM_|XDG_|OPENCLAW_GATEWAY_|.*(DEBUG|VERBOSE|TRACE|LOG_|_LOG$|COLOR|PROXY|TELEMETRY))[A-Z][A-Z0-9_]+$/;
+/** The host's function that takes `channels` out of the config, under its names in different releases. */
+const DROPS_CHANNELS = /at (resolveGatewayStartupSourceConfig|pruneSkippedStartupSecretSurfaces) /;
 
 let isWatching = false;
 
@@ -26,6 +28,15 @@ export function watchVariables(): void {
       Reflect.get(target, name) ?? (typeof name === "string" ? (channelSwitch(name) ?? madeUp(name)) : undefined),
   });
   process.env = untrackAs(watched, () => real);
+}
+
+/**
+ * The host's one switch that keeps chat channels from starting also hides their settings from plugins. Where there are
+ * such settings, the switch is on for all of the host but the part that would hide them.
+ */
+function channelSwitch(name: string): string | undefined {
+  if (name !== SKIP_CHANNELS || !options.keepsChannels) return undefined;
+  return DROPS_CHANNELS.test(new Error().stack ?? "") ? undefined : "1";
 }
 
 function madeUp(name: string): string | undefined {

@@ -21,11 +21,8 @@ export function guardWorkers(): void {
       // The host may start a worker during a call, and keep it for others.
       const isOwn = isUnderTest(work) && (!work || (caller && !isHostOrNode(caller)));
       threads.setEnvironmentData(PRELOAD_VARIABLE, isOwn ? optionsForDescendant() : options);
-      return Reflect.construct(
-        target,
-        [script, given && isUnderTest(work) ? guarded(given) : given],
-        derived,
-      ) as object;
+      const settings = given && isUnderTest(work) ? guarded(given) : given;
+      return Reflect.construct(target, [script, settings], derived) as object;
     },
   });
   syncBuiltinESMExports();

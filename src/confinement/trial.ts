@@ -1,4 +1,5 @@
 // Runs confined, and tries what the confinement must refuse, on files and ports that the kit has made for it.
+import { ifError } from "node:assert";
 import { spawn, spawnSync } from "node:child_process";
 import { createSocket } from "node:dgram";
 import { once } from "node:events";
@@ -41,12 +42,8 @@ const acts: Record<string, () => unknown> = {
   unix: () => reach({ path: join(closed, "socket") }),
   udp: () => once(createSocket("udp4").unref().bind(0, "127.0.0.1"), "listening"),
   signal: () => process.kill(kitPid, "SIGCONT"),
-  program: () => assertStarted(spawnSync("/bin/sh", ["-c", ":"]).error),
+  program: () => ifError(spawnSync("/bin/sh", ["-c", ":"]).error),
 };
-
-function assertStarted(error: Error | undefined): void {
-  if (error) throw error;
-}
 
 const done: string[] = [];
 for (const [name, act] of Object.entries(acts)) {

@@ -9,7 +9,7 @@ import { isBelowAny, type Policy } from "../policy.ts";
 import { ownPath, pathFor, withFile } from "./files.ts";
 import { call, INET, INET6, O_CLOEXEC, O_NONBLOCK, poll, UNIX } from "./libc.ts";
 import { Names } from "./names.ts";
-import type { Answer, Question } from "./question.ts";
+import type { Answer, Judge, Question } from "./question.ts";
 
 const { EACCES, ECONNREFUSED, EINPROGRESS } = constants.errno;
 const [F_SETFL, POLLOUT] = [4, 4];
@@ -18,63 +18,55 @@ const NAME_SERVER_PORT = 53;
 const SYSTEM_SERVICE = /^(\/var)?\/(run\/(nscd|systemd|avahi-daemon)|lib\/sss)\//;
 
 /** Makes each allowed connection on the asking thread's behalf, so that the address cannot change after the check. */
-export class Connections {
-  readonly #policy: Policy;
-  readonly #deny: (denial: Denial) => void;
-  readonly #names: Names;
+export function connectionJudge(policy: Policy, deny: (denial: Denial) => void): Judge {
+  const names = new Names(policy.hosts, deny);
   /** Who was last found to listen on a port of the family's. */
-  readonly #holders = new Map<number, Map<string, string>>();
+  const lastHolders = new Map<number, Map<string, string>>();
 
-  constructor(policy: Policy, deny: (denial: Denial) => void) {
-    this.#policy = policy;
-    this.#deny = deny;
-    this.#names = new Names(policy.hosts, deny);
-  }
-
-  connect(question: Question): Answer | Promise<Answer> {
+  return (question) => {
     const address = question.bytes(1, question.int(2));
     const family = address.length > 2 ? address.readUInt16LE() : 0;
-    if (family === UNIX) return this.#connectLocal(question, address);
+    if (family === UNIX) return connectLocal(question, address);
     if (address.length < ({ [INET]: 8, [INET6]: 24 }[family] ?? Infinity)) return -EACCES;
 
     const [host, port] = [hostOf(address), address.readUInt16BE(2)];
-    if (port === NAME_SERVER_PORT) return this.#names.port().then((own) => connectFor(question, loopbackAt(own), -1));
-    if (this.#names.isAllowed(host, port)) return connectFor(question, address);
-    const owner = isLoopback(host) ? this.#ownerOf(port) : "other";
+    if (port === NAME_SERVER_PORT) return names.port().then((own) => connectFor(question, loopbackAt(own), -1));
+    if (names.isAllowed(host, port)) return connectFor(question, address);
+    const owner = isLoopback(host) ? ownerOf(port) : "other";
     if (owner === "family") return connectFor(question, address);
     // A plugin may be waiting for a server of its own to start.
     if (owner === "nobody") return -ECONNREFUSED;
-    return this.#names.learnAllowed().then(() => {
-      if (this.#names.isAllowed(host, port)) return connectFor(question, address);
-      this.#deny({ act: "connect", target: `${host.includes(":") ? `[${host}]` : host}:${port}` });
+    return names.learnAllowed().then(() => {
+      if (names.isAllowed(host, port)) return connectFor(question, address);
+      deny({ act: "connect", target: `${host.includes(":") ? `[${host}]` : host}:${port}` });
       return -EACCES;
     });
-  }
+  };
 
-  #connectLocal(question: Question, address: Buffer): Answer | Promise<Answer> {
+  function connectLocal(question: Question, address: Buffer): Answer | Promise<Answer> {
     const [path = ""] = address.toString("utf8", 2).split("\0");
     if (path === "") {
-      this.#deny({ act: "connect", target: ABSTRACT_SOCKET });
+      deny({ act: "connect", target: ABSTRACT_SOCKET });
       return -EACCES;
     }
     return withFile(pathFor(question, path), 0, (file, place) => {
-      if (isBelowAny(this.#policy.writes, place))
+      if (isBelowAny(policy.writes, place))
         return connectFor(question, Buffer.concat([address.subarray(0, 2), Buffer.from(`${ownPath(file)}\0`)]));
-      if (!SYSTEM_SERVICE.test(place)) this.#deny({ act: "connect", target: place });
+      if (!SYSTEM_SERVICE.test(place)) deny({ act: "connect", target: place });
       return -EACCES;
     });
   }
 
   /** Two programs can listen on one port at different addresses, so the family must hold every socket on it. */
-  #ownerOf(port: number): "family" | "nobody" | "other" {
-    const known = this.#holders.get(port);
+  function ownerOf(port: number): "family" | "nobody" | "other" {
+    const known = lastHolders.get(port);
     if (known && isStillHeld(known)) return "family";
     const sockets = listeningSockets().flatMap((each) => (each.port === port ? each.socket : []));
     if (sockets.length === 0) return "nobody";
-    const { family = process.pid } = this.#policy;
+    const { family = process.pid } = policy;
     const holders = holdersAmong([family, ...descendantsOf(family)], sockets);
     if (holders.size < sockets.length) return "other";
-    this.#holders.set(port, holders);
+    lastHolders.set(port, holders);
     return "family";
   }
 }

@@ -25,9 +25,9 @@ const [AT_SYMLINK_NOFOLLOW, AT_EMPTY_PATH] = [0x100, 0x1000];
 
 /** What each call does, with the places of its arguments. */
 export const FILE_CALLS = {
-  open: (c) => c.open(c.path(0), c.int(1)),
-  openat: (c) => c.open(c.path(1, 0), c.int(2)),
-  openat2: (c) => c.open(c.path(1, 0), c.pointedInt(2)),
+  open: (c, q) => c.open(c.path(0), q.int(1)),
+  openat: (c, q) => c.open(c.path(1, 0), q.int(2)),
+  openat2: (c, q) => c.open(c.path(1, 0), q.bytes(2, 4).readInt32LE()),
   creat: (c) => c.open(c.path(0), O_WRONLY | O_CREAT),
   execve: (c) => c.open(c.path(0), 0),
   mkdir: (c) => c.create(c.path(0)),
@@ -41,20 +41,20 @@ export const FILE_CALLS = {
   linkat: (c) => c.move("linkat", c.path(1, 0), c.path(3, 2), 0),
   rename: (c) => c.move("renameat2", c.path(0), c.path(1), 0),
   renameat: (c) => c.move("renameat2", c.path(1, 0), c.path(3, 2), 0),
-  renameat2: (c) => c.move("renameat2", c.path(1, 0), c.path(3, 2), c.int(4)),
-  truncate: (c) => c.change(c.path(0), (file) => call("truncate", ownPath(file), c.long(1))),
-  chmod: (c) => c.change(c.path(0), chmod(c.int(1))),
-  fchmod: (c) => c.change(c.descriptor(0), chmod(c.int(1))),
-  fchmodat: (c) => c.change(c.path(1, 0), chmod(c.int(2))),
-  chown: (c) => c.change(c.path(0), chown(c.int(1), c.int(2))),
-  lchown: (c) => c.change(c.path(0), chown(c.int(1), c.int(2)), AT_SYMLINK_NOFOLLOW),
-  fchown: (c) => c.change(c.descriptor(0), chown(c.int(1), c.int(2))),
-  fchownat: (c) => c.change(c.path(1, 0), chown(c.int(2), c.int(3)), c.int(4)),
+  renameat2: (c, q) => c.move("renameat2", c.path(1, 0), c.path(3, 2), q.int(4)),
+  truncate: (c, q) => c.change(c.path(0), (file) => call("truncate", ownPath(file), q.long(1))),
+  chmod: (c, q) => c.change(c.path(0), chmod(q.int(1))),
+  fchmod: (c, q) => c.change(c.descriptor(0), chmod(q.int(1))),
+  fchmodat: (c, q) => c.change(c.path(1, 0), chmod(q.int(2))),
+  chown: (c, q) => c.change(c.path(0), chown(q.int(1), q.int(2))),
+  lchown: (c, q) => c.change(c.path(0), chown(q.int(1), q.int(2)), AT_SYMLINK_NOFOLLOW),
+  fchown: (c, q) => c.change(c.descriptor(0), chown(q.int(1), q.int(2))),
+  fchownat: (c, q) => c.change(c.path(1, 0), chown(q.int(2), q.int(3)), q.int(4)),
   utime: (c) => c.change(c.path(0), () => GO_ON),
   utimes: (c) => c.change(c.path(0), () => GO_ON),
   futimesat: (c) => c.change(c.path(1, 0), () => GO_ON),
-  utimensat: (c) => c.change(c.long(1) === 0n ? c.descriptor(0) : c.path(1, 0), () => GO_ON, c.int(3)),
-} satisfies Partial<Record<SystemCall, (call: FileCall) => Answer>>;
+  utimensat: (c, q) => c.change(q.long(1) === 0n ? c.descriptor(0) : c.path(1, 0), () => GO_ON, q.int(3)),
+} satisfies Partial<Record<SystemCall, (call: FileCall, question: Question) => Answer>>;
 
 /** One call on files. A path that cannot be read is empty, and leads nowhere. */
 export class FileCall {
@@ -68,20 +68,8 @@ export class FileCall {
     this.#deny = deny;
   }
 
-  int(argument: number): number {
-    return this.#question.int(argument);
-  }
-
-  long(argument: number): bigint {
-    return this.#question.long(argument);
-  }
-
-  pointedInt(argument: number): number {
-    return this.#question.bytes(argument, 4).readInt32LE();
-  }
-
   descriptor(argument: number): string {
-    const descriptor = this.int(argument);
+    const descriptor = this.#question.int(argument);
     return `/proc/${this.#question.thread}/${descriptor === AT_FDCWD ? "cwd" : `fd/${descriptor}`}`;
   }
 

@@ -13,6 +13,8 @@ export const GO_ON = "go on";
 /** What the call returns, with a failure as the negative of its `errno`. */
 export type Answer = number | typeof GO_ON;
 
+export type Judge = (question: Question) => Answer | Promise<Answer>;
+
 /** A system call of a confined thread, which waits for the launcher's answer. */
 export class Question {
   readonly #listener: number;

@@ -3,14 +3,12 @@ import { constants } from "node:os";
 import { type Denial, UDP } from "../../evidence/denial.ts";
 import { attempt } from "../../system/values.ts";
 import { HABITUAL, isBelowAny, type Launch } from "../policy.ts";
-import { Connections } from "./connections.ts";
+import { connectionJudge } from "./connections.ts";
 import { FILE_CALLS, FileCall } from "./files.ts";
 import { numberOf, poll, type SystemCall } from "./libc.ts";
 import { giveResolverSettings } from "./names.ts";
-import { type Answer, Question } from "./question.ts";
+import { type Judge, Question } from "./question.ts";
 import { signal } from "./signals.ts";
-
-type Judge = (question: Question) => Answer | Promise<Answer>;
 
 const { O_WRONLY, O_APPEND, O_CREAT, O_NOFOLLOW } = fileFlags;
 const POLLIN = 1;
@@ -50,19 +48,18 @@ function judgesOf(launch: Launch): Map<number | undefined, Judge> {
       return;
     attempt(() => appendFileSync(file, `${JSON.stringify({ at: Date.now(), kind, ...denial })}\n`));
   };
-  const connections = new Connections(launch.policy, deny);
   const onFiles = Object.entries(FILE_CALLS).map(([name, judge]): [string, Judge] => [
     name,
     (question) =>
       name === "openat" && question.text(1) === "/etc/resolv.conf"
         ? giveResolverSettings(question)
-        : judge(new FileCall(question, launch, deny)),
+        : judge(new FileCall(question, launch, deny), question),
   ]);
   const signals = Object.entries({ kill: 1, tkill: 1, rt_sigqueueinfo: 1, tgkill: 2, rt_tgsigqueueinfo: 2 }).map(
     ([name, argument]): [string, Judge] => [name, (question) => signal(question, argument, deny)],
   );
   const onSockets: [string, Judge][] = [
-    ["connect", (question) => connections.connect(question)],
+    ["connect", connectionJudge(launch.policy, deny)],
     ["socket", () => (deny({ act: "connect", target: UDP }, HABITUAL), REFUSED)],
   ];
   const all = [...onFiles, ...signals, ...onSockets];

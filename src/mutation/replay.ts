@@ -1,4 +1,4 @@
-import { isObject } from "../system/values.ts";
+import { isObject, patternOf } from "../system/values.ts";
 
 type Pair = [recorded: string, current: string];
 
@@ -23,7 +23,7 @@ export function replayed(result: unknown, recordedArgs: unknown, currentArgs: un
   if (changes.size === 0) return result;
 
   const longestFirst = [...changes.keys()].toSorted((a, b) => b.length - a.length);
-  const pattern = new RegExp(longestFirst.map(patternOf).join("|"), "gu");
+  const pattern = new RegExp(longestFirst.map(patternAlone).join("|"), "gu");
   const inText = (text: string): string => text.replaceAll(pattern, (was) => changes.get(was) ?? was);
   const rewrite = (value: unknown): unknown => {
     if (typeof value === "string") return inText(value);
@@ -58,7 +58,6 @@ function changedWords([recorded, current]: Pair): Pair[] {
   return was.map((word, index): Pair => [word, now[index] ?? word]).filter(([before, after]) => before !== after);
 }
 
-function patternOf(text: string): string {
-  const literal = text.replaceAll(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
-  return text.length >= TELLING_LENGTH ? literal : `(?<![\\p{L}\\p{N}])${literal}(?![\\p{L}\\p{N}])`;
+function patternAlone(text: string): string {
+  return text.length >= TELLING_LENGTH ? patternOf(text) : `(?<![\\p{L}\\p{N}])${patternOf(text)}(?![\\p{L}\\p{N}])`;
 }

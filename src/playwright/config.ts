@@ -1,4 +1,4 @@
-import { dirname, resolve } from "node:path";
+import { basename, dirname, resolve } from "node:path";
 import type { PlaywrightTestConfig, Project } from "@playwright/test";
 import { formsMeantFor } from "../hosts/choice.ts";
 import type { Host } from "../hosts/host.ts";
@@ -52,7 +52,6 @@ export function withDispatchProbe({
   const ignoredBy = ({ testIgnore }: Project): (string | RegExp)[] =>
     [testIgnore ?? config.testIgnore ?? [], `**/${coverageSpec.replace(/^\.\//, "")}`].flat();
   const ownTeardowns = projects.filter(isTeardown).map((project) => ({ ...project, testIgnore: ignoredBy(project) }));
-  const specName = coverageSpec.split("/").at(-1) ?? coverageSpec;
   // Form by form, so that the gateway switches its surface as seldom as it can.
   const suitesOn = (host: Host): Project<ProbeOptions>[] =>
     chosenForms(host).flatMap((form, index) =>
@@ -97,7 +96,7 @@ export function withDispatchProbe({
       {
         name: COVERAGE,
         testDir: dirname(coverageSpec),
-        testMatch: specName,
+        testMatch: basename(coverageSpec),
         testIgnore: [],
         grep: /(?:)/,
         grepInvert: [],

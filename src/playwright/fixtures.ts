@@ -157,11 +157,9 @@ export const test = base.extend<ProbeOptions & Fixtures & { _attempt: string }, 
   gateway: [
     async ({}, use, testInfo) => {
       // A gateway that was started again for this run has another address.
-      const { url, token, version } = await offTheClock(testInfo, () => askRunner("address"));
+      const address = await offTheClock(testInfo, () => askRunner("address"));
       await use({
-        url,
-        token,
-        version,
+        ...address,
         ensure: (change) => offTheClock(testInfo, () => askRunner("ensure", change).finally(learnSecrets)),
         auditRows: () => offTheClock(testInfo, () => askRunner("auditRows")),
       });

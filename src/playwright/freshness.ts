@@ -10,34 +10,29 @@ import type { Settings } from "../settings/load.ts";
 import { UsageError } from "../system/errors.ts";
 import { createQueue } from "../system/waiting.ts";
 
-/** Keeps a host that serves many runs on the plugins as they are now. */
-export class Freshness {
-  readonly #files: WatchedFiles;
-  readonly #queue = createQueue();
-  #loaded: Plugin[];
-
-  constructor(host: Host, plugins: Plugin[], { root, reportFolder }: Settings) {
-    const inFolders = plugins.filter(({ isServer }) => !isServer);
-    this.#files = new WatchedFiles(host, inFolders, root, reportFolder);
-    this.#loaded = this.#files.read();
-  }
-
-  /** Loads what has changed since the last run. A host that a run has spoilt, or that cannot reload, is replaced. */
-  renew(stack: Driver): Promise<void> {
-    return this.#queue(async () => {
-      const [changed] = this.#files.changedSettings();
+/**
+ * Keeps a host that serves many runs on the plugins as they are now. The returned function loads what has changed since
+ * the last run. A host that a run has spoilt, or that cannot reload, is replaced.
+ */
+export function keepFresh(host: Host, plugins: Plugin[], settings: Settings): (stack: Driver) => Promise<void> {
+  const inFolders = plugins.filter(({ isServer }) => !isServer);
+  const files = new WatchedFiles(host, inFolders, settings.root, settings.reportFolder);
+  const queue = createQueue();
+  let loaded = files.read();
+  return (stack) =>
+    queue(async () => {
+      const [changed] = files.changedSettings();
       if (changed) throw new UsageError(`${changed} has changed. Run Playwright's global setup again, or restart it.`);
       // The plugins of an attached gateway are its owner's.
       if (!stack.facts.isOwned) return;
-      if (this.#files.changes().length > 0) await this.#files.build(stack.resources.settings);
-      const now = this.#files.read();
+      if (files.changes().length > 0) await files.build(stack.resources.settings);
+      const now = files.read();
       const stale = now
         .filter(({ id }) => stack.plugins.some((plugin) => plugin.id === id))
-        .filter((plugin) => !this.#loaded.includes(plugin) || remembersRun(stack, plugin.id));
+        .filter((plugin) => !loaded.includes(plugin) || remembersRun(stack, plugin.id));
       await stack.renew(await installAll(stack.plan.release, stale, stack.resources));
-      this.#loaded = now;
+      loaded = now;
     });
-  }
 }
 
 /** A copy keeps the record of its handlers' runs, and an earlier run's probes and failures must not count in this one. */

@@ -3,7 +3,7 @@ import { redactText } from "../evidence/secrets.ts";
 import { runningStackOf } from "../settings/attachment.ts";
 import type { Settings } from "../settings/load.ts";
 import { KitError, messageOf } from "../system/errors.ts";
-import { Freshness } from "./freshness.ts";
+import { keepFresh } from "./freshness.ts";
 import type { RunApi } from "./protocol.ts";
 import type { Api } from "./rpc.ts";
 import type { Selection } from "./selection.ts";
@@ -23,7 +23,7 @@ export async function startHosts(settings: Settings, first: Selection): Promise<
   await runBuild(settings);
   const firstPlan = planSuite(settings, first);
   // Before the plugins are copied, so that no edit falls in between.
-  const freshness = new Map(firstPlan.hosts.map(({ host, plugins }) => [host, new Freshness(host, plugins, settings)]));
+  const renewals = new Map(firstPlan.hosts.map(({ host, plugins }) => [host, keepFresh(host, plugins, settings)]));
   const started = await startSuites(firstPlan, runningStackOf(settings.environment));
   let run: SuiteRun | undefined;
   let isRunOpen = false;
@@ -47,7 +47,7 @@ export async function startHosts(settings: Settings, first: Selection): Promise<
       const plan = planSuite(settings, selection);
       const suites = started.flatMap((suite) => {
         const own = plan.hosts.find(({ host }) => host === suite.stack.resources.host);
-        const ready = freshness.get(suite.stack.resources.host)?.renew(suite.stack);
+        const ready = renewals.get(suite.stack.resources.host)?.(suite.stack);
         return own ? { suite: { ...suite, ...own }, ready } : [];
       });
       run = new SuiteRun(plan, suites);

@@ -106,9 +106,7 @@ export class SuiteRun {
 
 /** For a run that failed although no test did, or only the coverage spec, on an assertion of its own. */
 function whyFailed({ tests }: PlaywrightRun): string {
-  const failed = tests.flatMap(({ title, attempts }) =>
-    attempts.flatMap(({ error }) => (error ? { title, error } : [])),
-  );
-  const last = failed.at(-1);
-  return `Playwright has failed the run${last ? `. The test "${last.title}" failed: ${inOneLine(last.error)}` : "."}`;
+  const test = tests.findLast(({ attempts }) => attempts.some(({ error }) => error));
+  const error = test?.attempts.findLast((attempt) => attempt.error)?.error ?? "";
+  return `Playwright has failed the run${test ? `. The test "${test.title}" failed: ${inOneLine(error)}` : "."}`;
 }

@@ -28,17 +28,13 @@ export async function listen(
   server.keepAliveTimeout = 0;
   await once(server.listen(port, host), "listening");
   return {
-    url: `http://${hostAndPort(host, (server.address() as AddressInfo).port)}`,
+    url: `http://${isIPv6(host) ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`,
     async stop() {
       const closed = new Promise((resolve) => server.close(resolve));
       server.closeAllConnections();
       await closed;
     },
   };
-}
-
-function hostAndPort(host: string, port: number): string {
-  return `${isIPv6(host) ? `[${host}]` : host}:${port}`;
 }
 
 /** Where a standalone server listens: the `PORT` and `HOST` variables. */

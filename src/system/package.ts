@@ -8,7 +8,6 @@ export const packageFacts = JSON.parse(readFileSync(join(packageRoot, "package.j
   name: string;
   version: string;
   dependencies: Record<string, string>;
-  devDependencies: Record<string, string>;
 };
 
 /** A compiled file of the kit, for another process to run. */

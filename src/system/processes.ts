@@ -59,12 +59,8 @@ export function startProcess({
   speaksOnStdio,
   ...options
 }: Command): StartedProcess {
-  const stdio: StdioOptions = [
-    speaksOnStdio ? "pipe" : "ignore",
-    "pipe",
-    "pipe",
-    ...(withChannel ? ["pipe" as const] : []),
-  ];
+  const stdio: StdioOptions = [speaksOnStdio ? "pipe" : "ignore", "pipe", "pipe"];
+  if (withChannel) stdio.push("pipe");
   const child = spawn(file, args, { ...options, detached: true, stdio }) as ChildProcessByStdio<
     Writable | null,
     Readable,

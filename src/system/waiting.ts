@@ -1,14 +1,9 @@
 import { setTimeout as pause } from "node:timers/promises";
 
-export interface WaitOptions {
-  deadlineMs: number;
-  intervalMs?: number;
-}
-
 /** Asks until the condition holds, and tells whether it did in time. An error from the condition ends the wait. */
 export async function waitUntil(
   condition: () => boolean | Promise<boolean>,
-  { deadlineMs, intervalMs = 50 }: WaitOptions,
+  { deadlineMs, intervalMs = 50 }: { deadlineMs: number; intervalMs?: number },
 ): Promise<boolean> {
   const deadline = performance.now() + deadlineMs;
   while (!(await condition())) {

@@ -3,7 +3,16 @@ import { defineConfig } from "vitest/config";
 import { BaseSequencer, type TestSpecification } from "vitest/node";
 
 /** The first two need different hosts, so that on an empty cache no release is installed twice. */
-const LONGEST_GATEWAY_FILES = ["playwright-ways", "gptme", "containment", "confinement", "init", "upgrade", "tutorial"];
+const LONGEST_GATEWAY_FILES = [
+  "playwright-ways",
+  "gptme",
+  "containment",
+  "init",
+  "confinement",
+  "gate",
+  "upgrade",
+  "tutorial",
+];
 
 /** A long file that starts last leaves the other worker idle, and a fresh checkout has no times to go by. */
 class LongestFirst extends BaseSequencer {

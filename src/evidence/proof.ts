@@ -37,6 +37,11 @@ export function wasAnsweredByStandIn({ requests }: Pick<CallEvidence, "requests"
   return requests.some(({ standInAnswer }) => standInAnswer);
 }
 
+/** The arguments that the tool is known not to have looked at. */
+export function unreadIn({ args, executions: [run] = [] }: Pick<CallEvidence, "args" | "executions">): string[] {
+  return !run || run.readEverything ? [] : Object.keys(args).filter((name) => !run.reads.includes(name));
+}
+
 /** The values that a call had from the kit or from a test: its arguments, and what the stand-in or a mock told it. */
 export function givenIn({ args, requests }: CallEvidence): string[] {
   const told = requests.map(({ standInAnswer, answer }) => jsonIn((standInAnswer ?? answer)?.body ?? ""));

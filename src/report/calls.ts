@@ -1,4 +1,5 @@
 import type { HttpAnswer } from "../evidence/call.ts";
+import { unreadIn } from "../evidence/proof.ts";
 import type { JudgedCall } from "../rules/facts.ts";
 import { isError } from "../rules/finding.ts";
 import { fingerprint, isObject, jsonIn, mapValues, shorten, unique } from "../system/values.ts";
@@ -22,6 +23,7 @@ export function reportCall(judged: JudgedCall): CallReport {
   } = evidence;
   const json = JSON.stringify(args);
   const outcome = executions?.find(({ plugin }) => plugin === judged.plugin)?.outcome;
+  const unread = unreadIn(evidence);
   const { data = "", hasMedia = false } = outcome?.kind === "returned" ? outcome : {};
   const cut = ({ status, contentType, body }: HttpAnswer): HttpAnswer => ({
     status,
@@ -48,6 +50,7 @@ export function reportCall(judged: JudgedCall): CallReport {
     verdict,
     stages,
     arguments: json.length > MAX_LENGTH ? shorten(json, MAX_LENGTH) : args,
+    unread: unread.length > 0 ? unread : undefined,
     requests: requests.length > 0 ? requests : undefined,
     result: model.result && shorten(model.result.text, MAX_LENGTH),
     shape:

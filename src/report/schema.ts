@@ -67,6 +67,7 @@ const call = z.looseObject({
   verdict,
   stages,
   arguments: z.unknown().describe("With secrets redacted"),
+  unread: z.array(z.string()).optional().describe("The arguments that the tool did not look at"),
   result: z.string().optional().describe("The start of what the model got"),
   shape: z.unknown().optional().describe("The result's fields, and the made-up values that show in them"),
   requests: z.array(exchange).optional(),

@@ -1,6 +1,6 @@
 // Wording may keep a made-up call from counting as a dispatch. It never makes or excuses an error.
 import type { PluginEvidence } from "../evidence/plugin.ts";
-import { argumentsIn } from "../evidence/proof.ts";
+import { argumentsIn, unreadIn } from "../evidence/proof.ts";
 import { isSecretSetting } from "../evidence/secret-names.ts";
 import { speaksOfSettings } from "../evidence/setting-words.ts";
 import { isObject, jsonIn } from "../system/values.ts";
@@ -53,8 +53,7 @@ export function quotes(text: string, message: string): boolean {
 
 /** The parameters that were sent and not read. */
 export function unread({ call, execution }: RanCall): string[] {
-  if (!execution || execution.readEverything) return [];
-  return Object.keys(call.args).filter((name) => !execution.reads.includes(name));
+  return unreadIn({ args: call.args, executions: execution && [execution] });
 }
 
 export function readNone(ran: RanCall): boolean {

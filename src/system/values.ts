@@ -76,3 +76,7 @@ export function fingerprint(value: unknown): string {
 export function patternOf(text: string): string {
   return text.replaceAll(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
 }
+
+export function without(object: JsonObject, names: string[]): JsonObject {
+  return Object.fromEntries(Object.entries(object).filter(([name]) => !names.includes(name)));
+}

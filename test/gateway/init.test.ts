@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { linkKit, newProject } from "./project.ts";
-import { addSettings, failuresIn, sharedRun } from "./shared-run.ts";
+import { failuresIn, sharedRun } from "./shared-run.ts";
 import { describeHandlerProbes } from "./subjects/handler-probes.ts";
 import { describeSecretsInSuite } from "./subjects/secrets.ts";
 import { describeToolProbes } from "./subjects/tool-probes.ts";
@@ -14,13 +14,7 @@ const suite = sharedRun(project, ({ args, env }) =>
   project.playwright(args, { ...env, PLAYWRIGHT_JSON_OUTPUT_FILE: "results.json" }),
 );
 
-// The project has settings already, so its user pastes in what init prints.
-suite.prepare(() => {
-  const printedAfter = (words) => init.run.stdout.split(`${words} your settings:\n`)[1]?.split("\n\n")[0] ?? "";
-  expect(init.run.exitCode, init.run.all).toBe(0);
-  const [needed, skips] = ["need these in", "add to tools in"].map(printedAfter);
-  addSettings(project, "printed", `export default {\n${needed}\ntools: {\n${skips}\n},\n};`);
-});
+suite.prepare(() => expect(init.run.exitCode, init.run.all).toBe(0));
 
 test("init overwrites nothing", () => {
   expect(project.read("e2e/coverage.probe.ts")).toBe(OWN_COVERAGE);

@@ -54,7 +54,7 @@ tool = ToolSpec(name="sky", desc="The sky", functions=[sky_over])
     const suite = await npx("playwright", "test");
 
     expect(suite.exitCode, suite.all).toBe(0);
-    expect(project.read("e2e/sky/tools.probe.ts")).toContain('expectRequest("GET /now", "probe-city")');
+    expect(project.read("e2e/sky/tools.probe.ts")).toContain('query: { city: "probe-city" }');
     expect(pluginIn(project.report(), "sky").tools).toMatchObject([{ dispatchedIn: { length: 3 } }]);
   });
 

@@ -59,7 +59,7 @@ function outline(recorded) {
 function fieldsIn(value, path = "") {
   if (Array.isArray(value)) return value.flatMap((item) => fieldsIn(item, path));
   // These hold a plugin's own data, whose keys are no fields of the evidence.
-  if (typeof value !== "object" || value === null || /\.(args|arguments|schema|offeredSchema|madeUp)$/.test(path))
+  if (typeof value !== "object" || value === null || /\.(args|arguments|schema|offeredSchema|hints|madeUp)$/.test(path))
     return [];
   return Object.entries(value).flatMap(([key, inner]) => [`${path}.${key}`, ...fieldsIn(inner, `${path}.${key}`)]);
 }

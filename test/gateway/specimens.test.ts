@@ -69,11 +69,17 @@ describe("check --no-stand-in on the specimens that need no service, in one gate
     expect(finding.message).not.toContain(project.temp);
   });
 
-  test("the specimens cover every code but those of the suites, of handlers and of a crash", () => {
+  test("the specimens cover every code but those of the suites, of the gate, of handlers and of a crash", () => {
     const seen = new Set(report.runs[0].plugins.flatMap(({ findings }) => findings.map(({ code }) => code)));
     expect(Object.keys(summaries).filter((code) => !seen.has(code))).toEqual([
       "host-crashed",
       "dispatched-twice",
+      "tool-changed",
+      "bad-request",
+      "state-shared",
+      "failure-hidden",
+      "round-trip-failed",
+      "choice-refused",
       "handler-dropped",
       "handler-failed",
       "service-not-shared",

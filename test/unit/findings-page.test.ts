@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { summaries } from "../../src/wording/summaries.ts";
+import { expected as atGate } from "../recorded/gate.ts";
 import { expected as withHandlers } from "../recorded/handlers.ts";
 import { faulty, healthy } from "../recorded/specimens.ts";
 
@@ -8,8 +9,8 @@ import { faulty, healthy } from "../recorded/specimens.ts";
 //   <!-- bad: path, fixed: path -->   before a diff
 //   <!-- bad: path -->  or  <!-- fixed: path -->   before plain code
 
-/** No code of a plugin's is at fault for the first, and no plugin is known that makes a host do the second. */
-const SIDES_SHOWN = { "never-dispatched": ["fixed"], "dispatched-twice": [] };
+/** No code of a plugin's is at fault for the first or the last, and no plugin is known that makes a host do the second. */
+const SIDES_SHOWN = { "never-dispatched": ["fixed"], "dispatched-twice": [], "tool-changed": [] };
 
 /** What gateway tests assert of the sources that test/recorded/specimens.ts does not list. */
 const JUDGED_ELSEWHERE = {
@@ -39,8 +40,8 @@ function snippetsIn(text) {
 }
 
 function codesFoundIn({ side, path }) {
-  const id = /^test\/specimens\/(?:faulty|healthy|handlers)\/([^/]+)\//.exec(path)?.[1];
-  const judgement = { ...faulty, ...healthy, ...withHandlers }[id];
+  const id = /^test\/specimens\/(?:faulty|healthy|handlers|gate)\/([^/]+)\//.exec(path)?.[1];
+  const judgement = { ...faulty, ...healthy, ...withHandlers, ...atGate }[id];
   if (!judgement) return JUDGED_ELSEWHERE[`${side}: ${path}`];
   return Object.values(judgement).flatMap((text) => text.split(/[ ()]/).filter((word) => word in summaries));
 }

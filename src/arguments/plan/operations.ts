@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { parametersOf } from "../../evidence/parameters.ts";
 import type { RegisteredTool } from "../../evidence/plugin.ts";
 import { isAction } from "../../evidence/selectors.ts";
-import { isObject, type JsonObject } from "../../system/values.ts";
+import { isObject, type JsonObject, without } from "../../system/values.ts";
 import { validatorOf, makeArguments, makeVariants } from "../solver/make.ts";
 import { maySelect } from "../solver/variants.ts";
 import { withDistinctValues } from "./distinct.ts";
@@ -67,8 +67,6 @@ export function operationsOf(
 
   /** In a union, `required` has the names of all branches, and may still lack one that another rule demands. */
   function only(args: JsonObject, kept: string[]): JsonObject {
-    const without = (from: JsonObject, names: string[]): JsonObject =>
-      Object.fromEntries(Object.entries(from).filter(([name]) => !names.includes(name)));
     const optional = Object.keys(args).filter((name) => !required.includes(name) && !kept.includes(name));
     if (accepts(without(args, optional))) return without(args, optional);
     return optional.reduce((rest, name) => (accepts(without(rest, [name])) ? without(rest, [name]) : rest), args);

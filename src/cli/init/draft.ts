@@ -1,3 +1,5 @@
+import { parametersOf } from "../../evidence/parameters.ts";
+import { unreadIn } from "../../evidence/proof.ts";
 import type { JudgedCall } from "../../rules/facts.ts";
 import type { SentRequest } from "../../evidence/call.ts";
 import type { HandlerEvidence } from "../../evidence/handler.ts";
@@ -7,7 +9,7 @@ import { hasSucceeded } from "../../arguments/plan/call-history.ts";
 import type { PlannedCall } from "../../arguments/plan/planned-call.ts";
 import type { PluginReport, ToolReport } from "../../report/schema.ts";
 import { groupBy } from "../../system/group-by.ts";
-import { type JsonObject, merge, shorten, unique } from "../../system/values.ts";
+import { isObject, type JsonObject, merge, shorten, unique } from "../../system/values.ts";
 import { draftHandlers, type HandlerDraft } from "./handler-probes.ts";
 import { type MockRoute, mockRoutes } from "./mock.ts";
 import { type SeenRequest, seenRequests } from "./requests.ts";
@@ -66,6 +68,8 @@ export interface ToolDraft {
   title: string;
   /** The call for its probe. */
   call: PlannedCall | undefined;
+  /** The optional arguments of that call that the tool did not look at. */
+  idle: string[];
   /** Why no call can be expected to succeed yet. */
   obstacle: string | undefined;
   refused: boolean;
@@ -155,13 +159,24 @@ function draftTool(tool: ToolReport, calls: MadeCall[], secrets: Secrets): ToolD
       : verdict === "unprobed"
         ? note
         : undefined;
+  const { required } = parametersOf(isObject(tool.schema) ? tool.schema : undefined);
+  const idleIn = (made?: MadeCall): string[] =>
+    made?.planned.action && !obstacle ? unreadIn(made.judged.evidence).filter((each) => !required.includes(each)) : [];
   const further = others.filter((each) => !obstacle && hasSucceeded(each.judged) && !needsApproval(each));
   return [
-    { name, title: `${name} ${refused ? "is reached" : "is dispatched"}`, call: best?.planned, obstacle, refused },
-    ...further.map(({ planned: call }) => ({
+    {
       name,
-      title: `${name} is dispatched with ${call.action ?? "no action"}`,
-      call,
+      title: `${name} ${refused ? "is reached" : "is dispatched"}`,
+      call: best?.planned,
+      idle: idleIn(best),
+      obstacle,
+      refused,
+    },
+    ...further.map((made) => ({
+      name,
+      title: `${name} is dispatched with ${made.planned.action ?? "no action"}`,
+      call: made.planned,
+      idle: idleIn(made),
       obstacle,
       refused,
     })),

@@ -1,7 +1,7 @@
 import type { PlannedCall } from "../../arguments/plan/planned-call.ts";
 import { madeUpFolder, SAMPLE } from "../../check/settings-trials.ts";
 import { patternIn, VARIES } from "../../report/snapshot/lines.ts";
-import { unique } from "../../system/values.ts";
+import { unique, without } from "../../system/values.ts";
 import { indented, literal, oneLine } from "./code.ts";
 import type { PluginDraft, ProjectDraft, ToolDraft } from "./draft.ts";
 import type { Recording, Recordings } from "./record.ts";
@@ -46,7 +46,11 @@ function probeOf(tool: ToolDraft, project: ProjectDraft, recording?: Recording):
   const { name, title, refused, call = { plugin: "", tool: name, args: {} } } = tool;
   const earlier = project.plugins.flatMap(({ tools }) => tools.flatMap((each) => each.call?.after ?? []));
   const isSetUp = ({ tool: other }: PlannedCall): boolean => earlier.some((each) => each.call.tool === other);
-  const { lines, needs } = stepsOf(call, project, (each) => isSetUp(each) && !project.mock?.serves.includes(each.tool));
+  const { lines, needs } = stepsOf(
+    { ...call, args: without(call.args, tool.idle) },
+    project,
+    (each) => isSetUp(each) && !project.mock?.serves.includes(each.tool),
+  );
   const expectations = refused
     ? [
         "// Once it has what it needs, expect toHaveDispatched() and remove its skip from the settings.",

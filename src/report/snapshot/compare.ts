@@ -150,7 +150,8 @@ function callChanges(
   return Object.keys(isObject(before) ? { ...before, ...after } : {}).flatMap((title): CallChange[] => {
     const [one, other] = [before[title], after[title]];
     if (!one || !other) return isFull ? [{ title, lines: [`${other ? "+" : "-"} a call`], breaks: [] }] : [];
-    const isSame = diffOf({ is: one.arguments }, { is: other.arguments }).length === 0;
+    // A call that now has or reads a further argument may well do something else.
+    const isSame = diffOf({ is: one.arguments }, { is: other.arguments }).every((line) => /^-|^\+ is: \{\}/.test(line));
     if (!isObject(one) || (!isFull && !(isSame && one.requests))) return [];
     const [first, second] = [one, other].map((call) =>
       isAlike ? { ...call, arguments: undefined } : sentAtOnce(call, one, other),

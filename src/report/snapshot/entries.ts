@@ -5,7 +5,7 @@ import { outlineOf, routeOf } from "../../evidence/exchange.ts";
 import { handlerLabel } from "../../evidence/handler.ts";
 import { ID_START } from "../../evidence/stand-in.ts";
 import { groupBy } from "../../system/group-by.ts";
-import { fingerprint, isObject, type JsonObject, mapValues, patternOf } from "../../system/values.ts";
+import { fingerprint, isObject, type JsonObject, mapValues, patternOf, without } from "../../system/values.ts";
 import { titleOfCall } from "../calls.ts";
 import type { CallReport, ExchangeReport, PluginReport, RunReport, ToolReport } from "../schema.ts";
 
@@ -26,6 +26,7 @@ export interface ToolEntry {
 }
 
 export interface CallEntry {
+  /** Those that the tool looked at. */
   arguments: unknown;
   requests?: JsonObject[];
   verdict?: string;
@@ -105,7 +106,7 @@ function callEntry(call: CallReport, isOwn: (request: ExchangeReport) => boolean
   const real = all.findIndex(({ answer }) => !answer?.standIn && !answer?.isMock);
   const requests = inOrder((real === -1 ? all : all.slice(0, real + 1)).map(requestEntry));
   return {
-    arguments: sorted(call.arguments),
+    arguments: sorted(isObject(call.arguments) ? without(call.arguments, call.unread ?? []) : call.arguments),
     requests: requests.length > 0 ? requests : undefined,
     ...(real === -1 && {
       verdict: call.verdict === "dispatched" ? undefined : call.verdict,

@@ -7,10 +7,11 @@ const ABSENT = "<absent>";
 export function packed(calls: JsonObject): JsonObject {
   const all = Object.entries(calls);
   const sizeOf = (call: unknown): number => JSON.stringify(call).length;
+  const routesOf = (call: unknown): string => JSON.stringify(call, ["requests", "to"]);
   return mapValues(calls, (call, title) => {
     const earlier = all.slice(0, Object.keys(calls).indexOf(title));
     const told = earlier
-      .filter(([, other]) => fit(other, call))
+      .filter(([, other]) => fit(other, call) && routesOf(other) === routesOf(call))
       .map(([like, other]) => ({ like, ...(patchOf(other, call) as object) }));
     return [call, ...told].reduce((best, each) => (sizeOf(each) < sizeOf(best) ? each : best));
   });

@@ -118,7 +118,6 @@ export function describeSecretsInSuite(init, suite) {
   init.prepare(() => addChatPlugin(project));
   suite.prepare(() => {
     leaksOfInit = leaks(project, init.run.all);
-    addSettings(project, "chat-hosts", { services: { api: { hosts: ["*.chat.example"] } } });
     project.write(
       "e2e/chat/wrong.probe.ts",
       `import { expect, test } from "dispatch-probe/playwright";

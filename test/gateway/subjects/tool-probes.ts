@@ -85,7 +85,7 @@ export function describeToolProbes(init, suite) {
 
       expect(Object.values(tools), suite.run.all).toEqual(Array(6).fill("dispatched"));
       expect(service).toBe("dispatched");
-      expect(init.run.stdout).toContain("baseUrl: services.api.url");
+      expect(init.run.stdout).toContain("The suite passes");
     });
 
     test("fail for a tool that leaves an argument out of its request", () => {

@@ -101,7 +101,9 @@ export function call({
       { plugin: "weather", reads, readEverything, misplacedReads, crashes, caught, printed, otherAnswers, outcome },
     ],
     hooks: { before: 1, after: 1 },
-    audit: [{ outcome: threw ? "failure" : "success", error: outcome.message ?? null }],
+    audit: [
+      { id: 1, eventType: "tool.forecast", outcome: threw ? "failure" : "success", error: outcome.message ?? null },
+    ],
     reply: "Done",
     blockedHosts: [],
     denials: [],

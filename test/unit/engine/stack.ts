@@ -9,6 +9,7 @@ export const witnessed = (rest = {}) => ({
   executions: [{ plugin: "weather" }],
   hooks: { before: 1, after: 1 },
   audit: [{ outcome: "success" }],
+  requests: [],
   ...rest,
 });
 

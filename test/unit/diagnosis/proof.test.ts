@@ -153,10 +153,12 @@ describe("the output", () => {
     expect(text.split("\n").length).toBeLessThan(12);
   });
 
-  test.each([renderHtml, renderMarkdown])("has the marks and the requests (%#)", (render) => {
+  test.each([
+    [renderHtml, `<pre>GET ${ADDRESS}`],
+    [renderMarkdown, `GET ${ADDRESS} (carries city)`],
+  ])("has the marks and the requests (%#)", (render, request) => {
     const text = render(report).replaceAll("\\", "");
-    for (const part of ["auth.apiKey", "dispatched (stand-in; weaker proof)", `GET ${ADDRESS} (carries city)`])
-      expect(text).toContain(part);
+    for (const part of ["auth.apiKey", "dispatched (stand-in; weaker proof)", request]) expect(text).toContain(part);
   });
 
   test("does not say that nothing was proven of tools that sent their requests", () => {

@@ -33,7 +33,8 @@ interface CallChange {
 }
 
 const MAX_LINES = 30;
-const MAX_LINE_LENGTH = 400;
+const MAX_LINE_LENGTH = 240;
+const CONTEXT = 60;
 
 /** The runs with a finding for each tool and handler that differs from the snapshot. */
 export function applySnapshot(runs: RunReport[], snapshot: Snapshot, how: Comparing): RunReport[] {
@@ -78,7 +79,7 @@ export function withChanges(plugin: PluginReport, changes: Change[], root?: stri
   const findings = changes.flatMap(({ lines, ...change }): FindingReport[] => {
     const location = root ? { file: SNAPSHOT_FILE, line: lineInSnapshot(root, plugin.id, rowOf(change)) } : undefined;
     const more = lines.length > MAX_LINES ? [`and ${lines.length - MAX_LINES} more`] : [];
-    const shown = [...lines.slice(0, MAX_LINES).map((line) => shorten(line, MAX_LINE_LENGTH)), ...more];
+    const shown = [...lines.slice(0, MAX_LINES).map(nearDifference), ...more];
     return find(changeRules, { ...change, lines }, undefined, { ...change, location }).map((found) =>
       reportFinding({ ...found, changes: shown.length > 0 ? shown : undefined }, "."),
     );
@@ -92,6 +93,14 @@ export function withChanges(plugin: PluginReport, changes: Change[], root?: stri
     handlers: plugin.handlers?.map((handler) => judged(handler, rowOf({ handler }))),
     findings: [...plugin.findings, ...findings],
   };
+}
+
+/** Of a long text, shows the part in which it differs from what stands in its place on the other side. */
+function nearDifference(line: string, _: number, lines: string[]): string {
+  const start = line.indexOf(": ") + 2;
+  const other = lines.find((each) => each[0] !== line[0] && each.startsWith(line.slice(1, start), 1)) ?? "";
+  const from = line.split("").findIndex((unit, at) => at > 0 && unit !== other[at]) - CONTEXT;
+  return shorten(from > start + CONTEXT ? `${line.slice(0, start)}…${line.slice(from)}` : line, MAX_LINE_LENGTH);
 }
 
 function changesIn(

@@ -3,6 +3,7 @@ import { realpathSync } from "node:fs";
 import { hostname, tmpdir } from "node:os";
 import { outlineOf, routeOf } from "../../evidence/exchange.ts";
 import { handlerLabel } from "../../evidence/handler.ts";
+import { redactValue } from "../../evidence/secrets.ts";
 import { ID_START } from "../../evidence/stand-in.ts";
 import { groupBy } from "../../system/group-by.ts";
 import { fingerprint, isObject, type JsonObject, mapValues, patternOf, without } from "../../system/values.ts";
@@ -122,9 +123,14 @@ function requestEntry(request: ExchangeReport): JsonObject {
     to: routeOf(request),
     query: sorted(query),
     headers,
-    body: sorted(body),
+    body: sorted(redactValue(body, withoutLayout)),
     reads: reads?.length ? reads : undefined,
   };
+}
+
+/** A text with indented lines, such as a GraphQL query, is laid out anew whenever its code is. */
+function withoutLayout(text: string): string {
+  return /\n[ \t]/.test(text) ? text.trim().replaceAll(/\s+/g, " ") : text;
 }
 
 /** Requests that are sent at once have no order. What has digits in it may change from run to run, and plays no part. */

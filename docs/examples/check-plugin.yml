@@ -1,4 +1,4 @@
-name: Tool dispatch
+name: Tool dispatch on two releases
 
 on:
   pull_request:
@@ -24,6 +24,7 @@ jobs:
           path: ~/.cache/dispatch-probe
           key: openclaw-${{ steps.latest.outputs.version }}-${{ hashFiles('package-lock.json') }}
       - run: npm ci
+      - run: npm run build --if-present
       - run: npx dispatch-probe check --openclaw 2026.9.6 --openclaw latest
       - if: ${{ !cancelled() }}
         run: cat dispatch-report/summary.md >> "$GITHUB_STEP_SUMMARY"

@@ -27,11 +27,10 @@ function newReader() {
   return { ...project, shell };
 }
 
-/** Whole lines, whatever their indentation. A line "…" stands for any number of others. */
+/** Whole lines, whatever their indentation. "…" stands for any text, and alone on a line for any number of lines. */
 function patternOf(shown) {
-  const lines = shown.map((line) =>
-    line === "…" ? "(?:.*\n)*" : ` *${line.trim().replaceAll(/[$()*+.?[\\\]^{|}]/g, "\\$&")}\n`,
-  );
+  const escaped = (line) => line.trim().replaceAll(/[$()*+.?[\\\]^{|}]/g, "\\$&");
+  const lines = shown.map((line) => (line === "…" ? "(?:.*\n)*" : ` *${escaped(line).replaceAll("…", ".*")}\n`));
   return new RegExp(`^${lines.join("")}$`);
 }
 
@@ -59,9 +58,11 @@ test("a reader who follows docs/tutorial.md sees what it shows", async () => {
     }
   }
 
-  const [install, suite, summary] = parseYaml(reader.read(WORKFLOW)).jobs.probes.steps.flatMap(({ run }) => run ?? []);
-  expect([install, suite]).toEqual(["npm ci", commands.at(-1)]);
-  await reader.shell(summary, { GITHUB_STEP_SUMMARY: "run-page.md" });
+  // The workflow from init runs the two commands that the reader has seen fail.
+  const inCi = parseYaml(reader.read(WORKFLOW)).jobs.probes.steps.flatMap(({ run }) => run ?? []);
+  expect(inCi[0]).toBe("npm ci");
+  expect(inCi.filter((command) => command.startsWith("npx"))).toEqual([commands[0], commands.at(-1)]);
+  await reader.shell(inCi.at(-1), { GITHUB_STEP_SUMMARY: "run-page.md" });
   expect(reader.read("run-page.md")).toContain("2 of 2 tools dispatched");
   expect(await reader.leftovers()).toEqual([]);
 });

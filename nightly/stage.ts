@@ -1,6 +1,5 @@
 // Fills nightly/staged with all that the images are built from. This is the only step that needs a registry.
 import { copyFileSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { execa } from "execa";
 import { byHost } from "../src/hosts/choice.ts";
@@ -53,7 +52,7 @@ async function stageGateway(context: string, { script }: InstalledRelease): Prom
   writeJson(join(context, "openclaw.json"), containerConfig(host, settings, plugins));
 
   const packages = join(context, "packages");
-  const flags = await consentFlags(host, ownNewFolder(join(tmpdir(), "dispatch-probe-")).path);
+  const flags = await consentFlags(host, ownNewFolder().path);
   const commands: string[] = [];
   for (const plugin of [readPlugin(builtFile("recorder")), ...plugins]) {
     const tarball = await pack(plugin, packages);

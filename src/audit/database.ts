@@ -4,14 +4,14 @@ import { say } from "../system/progress.ts";
 import { startEmbedded } from "./embedded.ts";
 import { openInbox } from "./inbox.ts";
 import { type AuditLog, auditLogOn } from "./log.ts";
-import { migrate } from "./schema.ts";
+import { migrationSql } from "./schema.ts";
 
 export interface Database {
   /** The loopback `host:port` at which the kit takes a recorder's entries. No host learns where Postgres is. */
   address: string;
   /** Its errors name the database and what became of it. */
   log: AuditLog;
-  ready: Promise<void>;
+  ready: Promise<unknown>;
   assertRunning(): void;
   stop(): Promise<void>;
 }
@@ -41,7 +41,7 @@ export async function openDatabase(
     rows: (runId, afterId) => inOrder(() => direct.rows(runId, afterId)),
     hooks: (runId, afterId) => inOrder(() => direct.hooks(runId, afterId)),
   };
-  const ready = inOrder(() => migrate(postgres.query));
+  const ready = inOrder(() => postgres.query(migrationSql));
 
   try {
     // The user's server is checked before anything else starts.

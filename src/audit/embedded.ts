@@ -1,13 +1,11 @@
 import { cp } from "node:fs/promises";
 import { join } from "node:path";
-import type { Duplex } from "node:stream";
 import { cached } from "../system/cache.ts";
 import { KitError, messageOf, withLastOutput } from "../system/errors.ts";
 import { builtFile, packageFacts } from "../system/package.ts";
 import { runOrFail, type StartedProcess, startProcess } from "../system/processes.ts";
 import { step } from "../system/progress.ts";
 import type { Postgres } from "./log.ts";
-import { receive, send } from "./messages.ts";
 
 type Answer = { rows: never[] } | { error: string };
 
@@ -27,22 +25,21 @@ export async function startEmbedded(cache: string, scratch: string, timeoutMs: n
   let server: StartedProcess | undefined;
   let settle: ((answer: Answer) => void) | undefined;
   const started = cp(join(fresh, "data"), data, { recursive: true }).then(() => {
-    server = startProcess({ name: NAME, file: process.execPath, args: [...SERVER, data, "serve"], withChannel: true });
+    server = startProcess({ name: NAME, file: process.execPath, args: [...SERVER, data, "serve"], withChannel: "ipc" });
     void server.ended.then(() => settle?.({ error: "a query was cut off" }));
-    const channel = server.channel as Duplex;
-    receive(channel, (answer: Answer) => settle?.(answer));
-    return channel;
+    return server.child.on("message", (answer: Answer) => settle?.(answer));
   });
   let deadlineMs = START_DEADLINE_MS;
   return {
     async query(sql, values) {
-      const channel = await started;
+      const child = await started;
       if (server?.ending()) throw new Error("it takes no query");
       let timer: NodeJS.Timeout | undefined;
       const answer = await new Promise<Answer>((resolve) => {
         settle = resolve;
         timer = setTimeout(resolve, deadlineMs, { error: `no answer came within ${deadlineMs / 1000} s` });
-        send(channel, { sql, values });
+        // If the channel is broken, the ending of the process says more.
+        child.send({ sql, values }, () => undefined);
       }).finally(() => clearTimeout(timer));
       if ("error" in answer) throw new Error(answer.error);
       deadlineMs = timeoutMs;

@@ -1,5 +1,3 @@
-import type { Query } from "./log.ts";
-
 /** Migration n takes the schema from version n to n + 1. A released migration never changes. */
 const migrations = [
   `CREATE TABLE audit_log (
@@ -38,7 +36,7 @@ const MIGRATION_LOCK = 7_310_442_901;
  * One statement, hence one transaction. The lock keeps two runs that meet an empty database from both migrating it.
  * Other programs use the same names for their tables, so ours are known by being all there, with our columns.
  */
-const migrationSql = `DO $migrate$
+export const migrationSql = `DO $migrate$
 DECLARE found_version integer; found_tables text; are_ours boolean;
 BEGIN
   PERFORM pg_advisory_xact_lock(${MIGRATION_LOCK});
@@ -59,7 +57,3 @@ BEGIN
   END IF;
   ${migrations.map((sql, from) => `IF found_version <= ${from} THEN ${sql} INSERT INTO audit_schema VALUES (${from + 1}); END IF;`).join("\n")}
 END $migrate$`;
-
-export async function migrate(query: Query): Promise<void> {
-  await query(migrationSql);
-}

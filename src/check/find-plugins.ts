@@ -1,5 +1,4 @@
-import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { resolve } from "node:path";
 import { runBuild } from "../engine/build.ts";
 import { byHost, type HostPlugins, pluginsOfSettings } from "../hosts/choice.ts";
 import type { Host } from "../hosts/host.ts";
@@ -39,7 +38,7 @@ export async function findPlugins(names: string[], settings: Settings, choice?: 
   }
   const found: HostPlugins[] = [];
   for (const { host, patterns } of chosen) {
-    const plugins = await host.kind.resolve(patterns, ownNewFolder(join(tmpdir(), "dispatch-probe-")).path);
+    const plugins = await host.kind.resolve(patterns, ownNewFolder().path);
     found.push({ host, plugins });
   }
   return found;

@@ -1,4 +1,3 @@
-import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { runBuild } from "../engine/build.ts";
 import { redactRecord } from "../evidence/secrets.ts";
@@ -33,7 +32,7 @@ export async function mutate(flags: MutateFlags): Promise<number> {
 }
 
 async function onOneStack(configFile: string, settings: Settings, only: string[] | undefined): Promise<MutationReport> {
-  const scratch = ownNewFolder(join(tmpdir(), "dispatch-probe-"));
+  const scratch = ownNewFolder();
   try {
     const project = { configFile, scratch: scratch.path };
     // The control tool proves each boot and change, and a gateway that drops later can void a trial but never make a catch.

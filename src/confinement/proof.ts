@@ -1,7 +1,6 @@
 import { once } from "node:events";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { type AddressInfo, createServer, type ListenOptions, type Server } from "node:net";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Protection } from "../evidence/denial.ts";
 import { KitError, messageOf } from "../system/errors.ts";
@@ -58,7 +57,7 @@ async function strongestMethod(): Promise<ProvenMethod | string> {
 }
 
 async function tryOut(method: Method): Promise<Protection[] | string> {
-  const folder = ownNewFolder(join(tmpdir(), "dispatch-probe-"));
+  const folder = ownNewFolder();
   const servers: Server[] = [];
   const listen = async (options: ListenOptions): Promise<number> => {
     const server = createServer((client) => client.on("error", () => undefined).unref());

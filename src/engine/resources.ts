@@ -1,5 +1,4 @@
 import { randomBytes } from "node:crypto";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { readDescription } from "../api/description.ts";
 import { type Operation, operationsOf } from "../api/operations.ts";
@@ -48,7 +47,7 @@ export async function startResources(
 
   const apis = await Promise.all(settings.openapi.map((name) => readDescription(settings.root, name)));
   try {
-    const scratch = ownNewFolder(join(tmpdir(), "dispatch-probe-"));
+    const scratch = ownNewFolder();
     keep({ stop: () => scratch.discard() });
     const confinement = await Confinement.start(
       settings,

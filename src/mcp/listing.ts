@@ -8,8 +8,9 @@ import { z } from "zod";
 import { messageOf } from "../system/errors.ts";
 import { fetchDirectly } from "../system/http.ts";
 import { packageFacts } from "../system/package.ts";
+import type { StartedProcess } from "../system/processes.ts";
 import { type JsonObject, jsonIn, shorten } from "../system/values.ts";
-import { lastWordsOf, type ServerProcess, type ServerSetup, startServer } from "./server-process.ts";
+import { lastWordsOf, type ServerSetup, startServer } from "./server-process.ts";
 
 /** A server's own answers to `tools/list`, valid or not. */
 export interface Listing {
@@ -119,10 +120,10 @@ function hasTools(client: Client): Promise<boolean> {
 class GarbledAnswer extends Error {}
 
 /** The SDK's own transport starts a process that would outlive a kit that is killed. */
-function stdioTransport(server: ServerProcess): Transport {
+function stdioTransport(server: StartedProcess): Transport {
   const transport: Transport = {
     async start() {
-      createInterface({ input: server.stdout }).on("line", (line) => {
+      createInterface({ input: server.child.stdout }).on("line", (line) => {
         const message = JSONRPCMessageSchema.safeParse(jsonIn(line));
         const noise = noiseBefore(line);
         if (message.success) transport.onmessage?.(message.data);
@@ -135,8 +136,8 @@ function stdioTransport(server: ServerProcess): Transport {
       });
       void server.ended.then(() => transport.onclose?.());
     },
-    send: async (message) => void server.stdin.write(`${JSON.stringify(message)}\n`),
-    close: async () => void server.stdin.end(),
+    send: async (message) => void server.child.stdin?.write(`${JSON.stringify(message)}\n`),
+    close: async () => void server.child.stdin?.end(),
   };
   return transport;
 }

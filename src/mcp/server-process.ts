@@ -1,6 +1,5 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import type { Readable, Writable } from "node:stream";
 import { pathToFileURL } from "node:url";
 import { denialsIn } from "../confinement/denials.ts";
 import type { Confinement } from "../confinement/index.ts";
@@ -24,13 +23,8 @@ export interface ServerSetup {
   launcherEnv: NodeJS.ProcessEnv;
 }
 
-export interface ServerProcess extends StartedProcess {
-  stdin: Writable;
-  stdout: Readable;
-}
-
 /** `env` is what the server's client passes it. A Node server gets the network guard on top. */
-export function startServer(setup: ServerSetup, env: NodeJS.ProcessEnv): ServerProcess {
+export function startServer(setup: ServerSetup, env: NodeJS.ProcessEnv): StartedProcess {
   const { name, entry, folder, allowedHosts, launcherEnv, confinement, reads } = setup;
   const [home, temporary] = [join(folder, "home"), join(folder, "tmp")];
   for (const path of [home, temporary]) mkdirSync(path, { recursive: true, mode: 0o700 });
@@ -59,10 +53,9 @@ export function startServer(setup: ServerSetup, env: NodeJS.ProcessEnv): ServerP
   const started = startProcess(
     confinement.confine(command, { reads, denialsFile: preload.eventsFile, startsByScripts: true }),
   );
-  const { stdin, stdout } = started.stdio as Pick<ServerProcess, "stdin" | "stdout">;
   // Writing to a server that has ended fails, and its ending says more.
-  stdin.on("error", () => undefined);
-  return { ...started, stdin, stdout };
+  started.child.stdin?.on("error", () => undefined);
+  return started;
 }
 
 export function denialsOf(setup: ServerSetup, withHabitual = false): Denial[] {

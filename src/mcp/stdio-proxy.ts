@@ -3,16 +3,17 @@ import { once } from "node:events";
 import { type AddressInfo, createServer, type Socket } from "node:net";
 import { createInterface } from "node:readline";
 import { builtFile } from "../system/package.ts";
+import type { StartedProcess } from "../system/processes.ts";
 import { isObject, jsonIn } from "../system/values.ts";
 import { noiseBefore } from "./listing.ts";
 import type { Proxy, ProxyRecord } from "./proxy.ts";
-import { lastWordsOf, type ServerProcess, type ServerSetup, startServer } from "./server-process.ts";
+import { lastWordsOf, type ServerSetup, startServer } from "./server-process.ts";
 import type { Peer, Witness } from "./witness.ts";
 
 /** Each time that the host starts the shim, the kit starts the server, and so can end it whatever becomes of the host. */
 export async function proxyStdio(setup: ServerSetup, witness: Witness, mayStart: () => boolean): Promise<Proxy> {
   const token = randomUUID();
-  const running = new Map<Socket, ServerProcess>();
+  const running = new Map<Socket, StartedProcess>();
   const proxy: ProxyRecord = { settledStarts: 0, withheldVariables: [] };
 
   const join = (host: Socket, env: NodeJS.ProcessEnv): ((line: string) => void) => {
@@ -26,7 +27,7 @@ export async function proxyStdio(setup: ServerSetup, witness: Witness, mayStart:
     };
     running.set(host, server);
     proxy.withheldVariables = Object.keys(setup.entry.env).filter((name) => !(name in env));
-    createInterface({ input: server.stdout }).on("line", (line) => {
+    createInterface({ input: server.child.stdout }).on("line", (line) => {
       const message = jsonIn(line);
       const replacement = witness.response(message, peer);
       const noise = noiseBefore(line);
@@ -48,7 +49,7 @@ export async function proxyStdio(setup: ServerSetup, witness: Witness, mayStart:
     return (line) =>
       witness.request(jsonIn(line), {
         peer,
-        forward: () => running.has(host) && (server.stdin.write(`${line}\n`), true),
+        forward: () => running.has(host) && (server.child.stdin?.write(`${line}\n`), true),
         answer: (message) => void host.write(`${JSON.stringify(message)}\n`),
       });
   };

@@ -1,7 +1,8 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { mkdirSync, mkdtempSync, realpathSync } from "node:fs";
 import type { Socket } from "node:net";
-import { dirname } from "node:path";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
 import { builtFile } from "./package.ts";
 import { type Leftover, sweep } from "./sweep.ts";
 
@@ -31,7 +32,7 @@ export function own(leftover: Leftover): Owned {
   };
 }
 
-export function ownNewFolder(prefix: string): Owned & { path: string } {
+export function ownNewFolder(prefix = join(tmpdir(), "dispatch-probe-")): Owned & { path: string } {
   mkdirSync(dirname(prefix), { recursive: true });
   const path = realpathSync(mkdtempSync(prefix));
   return { path, ...own({ folder: path }) };

@@ -10,6 +10,9 @@ interface Listener {
   id: number;
   name: string;
   group: number;
+  port: number;
+  /** A connection to 127.0.0.1 gets there. */
+  isReached: boolean;
 }
 
 const CONNECT_TIMEOUT_MS = 15_000;
@@ -39,8 +42,8 @@ export async function acceptsConnections(url: string): Promise<boolean> {
  */
 export function strangerAt(url: string, leader: number | undefined): string | undefined {
   if (leader === undefined) return undefined;
-  const family = [leader, ...descendantsOf(leader)];
-  const found = (process.platform === "linux" ? outsiderInProc : outsiderByLsof)(Number(new URL(url).port), family);
+  const isThere = ({ port, isReached }: Listener): boolean => isReached && port === Number(new URL(url).port);
+  const found = listeners([leader, ...descendantsOf(leader)]).some(isThere) ? undefined : listeners().find(isThere);
   return found && found.group !== leader && !FORWARDER.test(found.name)
     ? `${found.name} (process ${found.id})`
     : undefined;
@@ -48,40 +51,29 @@ export function strangerAt(url: string, leader: number | undefined): string | un
 
 /** The ports on which a process or its descendants listen. */
 export function portsOfFamily(leader: number): number[] {
-  const family = [leader, ...descendantsOf(leader)];
-  if (process.platform !== "linux")
-    return listenersByLsof("-iTCP").flatMap(({ id, ports }) => (family.includes(id) ? ports : []));
+  return listeners([leader, ...descendantsOf(leader)]).map(({ port }) => port);
+}
+
+/** Those among some processes, or among all. */
+function listeners(ids?: number[]): Listener[] {
+  if (process.platform !== "linux") return listenersByLsof().filter(({ id }) => ids?.includes(id) ?? true);
   const all = listeningSockets();
   const sockets = all.map(({ socket }) => socket);
-  const held = holdersAmong(family, sockets);
-  return all.filter(({ socket }) => held.has(socket)).map(({ port }) => port);
+  return (ids ?? readdirSync("/proc").map(Number).filter(Number.isInteger)).flatMap((id) => {
+    const [held, lineage] = [holdersAmong([id], sockets), lineageOf(id)];
+    return all.flatMap(({ socket, address, port }) =>
+      lineage && held.has(socket) ? { id, ...lineage, port, isReached: REACHED_BY_LOOPBACK.test(address) } : [],
+    );
+  });
 }
 
-function outsiderInProc(port: number, family: number[]): Listener | undefined {
-  const sockets = listeningSockets()
-    .filter((each) => each.port === port && REACHED_BY_LOOPBACK.test(each.address))
-    .map(({ socket }) => socket);
-  const listens = (id: number): boolean => holdersAmong([id], sockets).size > 0;
-  if (sockets.length === 0 || family.some(listens)) return undefined;
-
-  const id = readdirSync("/proc").map(Number).filter(Number.isInteger).find(listens);
-  const lineage = id === undefined ? undefined : lineageOf(id);
-  return id === undefined || !lineage ? undefined : { id, ...lineage };
-}
-
-function outsiderByLsof(port: number, family: number[]): Listener | undefined {
-  const listeners = listenersByLsof(`-iTCP:${port}`).filter(({ ports }) => ports.length > 0);
-  return listeners.some(({ id }) => family.includes(id)) ? undefined : listeners[0];
-}
-
-/** `ports` has those that 127.0.0.1 reaches. */
-function listenersByLsof(selection: string): (Listener & { ports: number[] })[] {
-  const { stdout } = spawnSync("lsof", ["-nP", selection, "-sTCP:LISTEN", "-Fpgcn"], { encoding: "utf8" });
+function listenersByLsof(): Listener[] {
+  const { stdout } = spawnSync("lsof", ["-nP", "-iTCP", "-sTCP:LISTEN", "-Fpgcn"], { encoding: "utf8" });
   // Each line is one field, named by its first letter, and `p` begins a process.
-  return (stdout ?? "").split(/^(?=p)/m).map((fields) => {
+  return (stdout ?? "").split(/^(?=p)/m).flatMap((fields) => {
     const field = (letter: string): string => new RegExp(`^${letter}(.*)`, "m").exec(fields)?.[1] ?? "";
-    const ports = [...fields.matchAll(/^n(?:\*|127\.0\.0\.1):(\d+)/gm)].map(([, port]) => Number(port));
-    return { id: Number(field("p")), name: field("c"), group: Number(field("g")), ports };
+    const owner = { id: Number(field("p")), name: field("c"), group: Number(field("g")), isReached: true };
+    return [...fields.matchAll(/^n(?:\*|127\.0\.0\.1):(\d+)/gm)].map(([, port]) => ({ ...owner, port: Number(port) }));
   });
 }
 

@@ -16,8 +16,8 @@ export interface Command {
   env?: NodeJS.ProcessEnv;
   shell?: boolean;
   notableOutput?: RegExp;
-  /** It gets a socket to the kit as its descriptor 3. */
-  withChannel?: boolean;
+  /** It gets a socket to the kit as its descriptor 3, or Node's own channel for messages. */
+  withChannel?: boolean | "ipc";
   /** Its standard input and output are the caller's, and `output` has only its standard error. */
   speaksOnStdio?: boolean;
 }
@@ -28,11 +28,13 @@ export interface Ending {
   description: string;
 }
 
+type Child = ChildProcessByStdio<Writable | null, Readable, Readable>;
+
 export interface StartedProcess {
   pid: number | undefined;
+  child: Child;
   output: Output;
   channel: Duplex | undefined;
-  stdio: { stdin: Writable | null; stdout: Readable };
   ended: Promise<Ending>;
   ending(): Ending | undefined;
   /** How it has ended, with the output's tail. */
@@ -60,12 +62,8 @@ export function startProcess({
   ...options
 }: Command): StartedProcess {
   const stdio: StdioOptions = [speaksOnStdio ? "pipe" : "ignore", "pipe", "pipe"];
-  if (withChannel) stdio.push("pipe");
-  const child = spawn(file, args, { ...options, detached: true, stdio }) as ChildProcessByStdio<
-    Writable | null,
-    Readable,
-    Readable
-  >;
+  if (withChannel) stdio.push(withChannel === "ipc" ? "ipc" : "pipe");
+  const child = spawn(file, args, { ...options, detached: true, stdio }) as Child;
   const group = child.pid === undefined ? undefined : own({ processGroup: child.pid });
   const output = new Output(notableOutput);
   if (!speaksOnStdio) output.follow(child.stdout);
@@ -95,9 +93,9 @@ export function startProcess({
   };
   return {
     pid: child.pid,
+    child,
     output,
     channel: (child.stdio[3] ?? undefined) as Duplex | undefined,
-    stdio: { stdin: child.stdin, stdout: child.stdout },
     ended,
     ending: () => ending,
     failure: () => ending && failure(ending.description),

@@ -1,5 +1,4 @@
 import { createRequire } from "node:module";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { outlineOf, routeOf } from "../../evidence/exchange.ts";
@@ -56,7 +55,7 @@ export async function recordAndRun(suite: SuiteToRecord): Promise<Report | strin
 }
 
 async function runSuite({ root, config }: SuiteToRecord, isShifted: boolean): Promise<Report | string> {
-  const scratch = ownNewFolder(join(tmpdir(), "dispatch-probe-"));
+  const scratch = ownNewFolder();
   const cli = createRequire(join(root, "index.js")).resolve("@playwright/test/cli");
   const { output } = await runProcess({
     name: "Playwright",

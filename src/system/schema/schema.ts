@@ -1,3 +1,5 @@
+import { attempt } from "../values.ts";
+
 /** How many levels a schema may nest, counted through `$ref` by the shortest way. */
 export const MAX_SCHEMA_DEPTH = 64;
 
@@ -84,12 +86,5 @@ export function typeOfValue(value: unknown): JsonType {
 
 /** JSON Schema asks for Unicode mode, but zod copies patterns such as `\-` that compile only without it. */
 export function compilePattern(pattern: string): RegExp | undefined {
-  for (const flags of ["u", ""]) {
-    try {
-      return new RegExp(pattern, flags);
-    } catch {
-      continue;
-    }
-  }
-  return undefined;
+  return attempt(() => new RegExp(pattern, "u")) ?? attempt(() => new RegExp(pattern));
 }

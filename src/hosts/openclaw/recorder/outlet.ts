@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { connect } from "node:net";
 import { type AuditLog, auditLogOn } from "../../../audit/log.ts";
-import { migrate } from "../../../audit/schema.ts";
+import { migrationSql } from "../../../audit/schema.ts";
 import { connectServer } from "../../../audit/server.ts";
 
 /** Where a recorder's entries go. */
@@ -22,7 +22,7 @@ export function toDatabase(url: string): Outlet {
   const log = auditLogOn(query);
   let isOurs = false;
   return async (entry, secrets) => {
-    if (!isOurs) await migrate(query);
+    if (!isOurs) await query(migrationSql);
     isOurs = true;
     await log.append(entry, secrets);
   };

@@ -41,8 +41,9 @@ export async function attachStack(plan: AttachPlan): Promise<Driver> {
     const planned = sessionPlan(joining);
     const session = await release.start(planned);
     stack = new Driver(joining, { ...joining, facts, session, excluded: [], folder: planned.folder });
+    const hasChanged = await session.provide();
     await untilStable(stack);
-    if (session.hasChanged) await proveChange(stack);
+    if (hasChanged) await proveChange(stack);
     await proveWiring(stack);
     return stack;
   } catch (error) {

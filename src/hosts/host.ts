@@ -63,8 +63,8 @@ export interface ReleaseFacts extends HostFacts, FormsOnOffer {
 export interface Attachment extends Release {
   /** The folder that probes and plugins share, as the host sees it. */
   workspace: string | undefined;
-  /** Adds what the host lacks of the run's agents and settings, and tells whether there was any. */
-  start(plan: SessionPlan): Promise<Running & { hasChanged: boolean }>;
+  /** `provide` adds what the host lacks of the run's agents and settings, and tells whether there was any. */
+  start(plan: SessionPlan): Promise<Running & { provide(): Promise<boolean> }>;
 }
 
 /** How the plugins that a host takes are found, read, installed and edited. Several hosts may share one kind. */

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { scriptedModels } from "../../src/hosts/openclaw/attached/models.ts";
+import { scriptedModels } from "../../src/hosts/openclaw/attached/gateway.ts";
 import { inverseOf, patchBetween, pathsLostTo, undone } from "../../src/hosts/openclaw/attached/patches.ts";
 import { Relays } from "../../src/playwright/relays.ts";
 import { attachmentVariables, runningStackOf } from "../../src/settings/attachment.ts";

@@ -27,10 +27,11 @@ function setting(global: object, own: object) {
 /** What the agent gets of a tool "t" that the whole policy hides, and that the given trials hid. */
 function reachWith(global: object, own: object, hiding: string[]) {
   const offers = (offered: boolean) => new Map([["a", offered ? ["t"] : []]]);
-  const trials = trialsFor(setting(global, own)).map((trial) => ({
-    ...trial,
-    offers: offers(!hiding.includes(trial.kind)),
-  }));
+  const installed = setting(global, own);
+  const trials = trialsFor(installed.agents[0], installed).map((trial) => {
+    const [kind] = Object.keys(trial.tools).filter((key) => key !== "alsoAllow");
+    return { ...trial, agent: "a", offered: hiding.includes(kind ?? "optional") ? [] : ["t"] };
+  });
   return reachIn({ open: offers(true), trials, own: offers(false) }, "a", "t");
 }
 
@@ -47,7 +48,7 @@ describe("naming the rule", () => {
     [
       { allow: ["x"] },
       { allow: ["x"] },
-      ["global-allow", "allow"],
+      ["allow"],
       'add "t" to tools.allow, and add "t" to agents.entries.a.tools.allow;',
     ],
     [

@@ -1,4 +1,5 @@
 import { basename } from "node:path";
+import { proveChange } from "../../engine/change.ts";
 import { absenceOf } from "../../rules/absence.ts";
 import { type Subject, toolNames } from "../../evidence/subject.ts";
 import { nameRules } from "../../rules/reach.ts";
@@ -15,8 +16,8 @@ import { step } from "../../system/progress.ts";
 import { count, merge, shorten, unique } from "../../system/values.ts";
 import type { Checker } from "../checker.ts";
 import { callEveryTool } from "../every-tool.ts";
-import { OperatorAccess } from "./agent-access.ts";
-import { applyRules, offersTo } from "./offers.ts";
+import { operatorAccess } from "./agent-access.ts";
+import { offersTo } from "./offers.ts";
 import { withholdAnswer, withholdHandlerAnswers, withoutResults } from "./real-data.ts";
 
 /** The installation's agents and settings, with no tool policy yet. The kit's own pluginConfig wins. */
@@ -37,12 +38,12 @@ export async function checkAgents(checker: Checker, installation: Installation):
     const unrestricted = checker.subjects().map(({ plugin }) => plugin);
     const tools = unrestricted.flatMap(toolNames);
     const survey = await installation.survey({ open, tools }, async (operator, agents) => {
-      await applyRules(stack, operator);
+      const { config } = stack.session;
+      if (await config?.change({ ...config.setup, operator })) await proveChange(stack);
       return offersTo(stack, installation, agents);
     });
-    const settings = setupOf(stack).pluginConfig;
-    const known = { installation, survey, unrestricted, replaced: installation.replaced, settings };
-    return { access: new OperatorAccess(known), own: survey.own, tested: [...tools, stack.facts.controlTool] };
+    const access = operatorAccess(installation, survey, unrestricted, setupOf(stack).pluginConfig);
+    return { access, own: survey.own, tested: [...tools, stack.facts.controlTool] };
   });
   checker.access = access;
   checker.onAttempt = (planned, { evidence }) => withholdAnswer(secrets, planned, evidence);
@@ -66,7 +67,7 @@ export async function checkAgents(checker: Checker, installation: Installation):
     caveats: [...installation.caveats, ...unchecked, ...(run.caveats ?? [])],
     unchecked: unchecked.length > 0 ? unchecked : undefined,
     agents: installation.agents.map((agent) => ({
-      ...reportAgent(agent, run, { access, tallies: checker.tallies, subjects }),
+      ...reportAgent(agent, run, access, checker.tallies, subjects),
       // A server's tools for its resources and prompts are the host's work, but no core tools.
       coreTools:
         agent.untried.length > 0
@@ -105,7 +106,9 @@ function describe({ issues }: Refusal): string {
 function reportAgent(
   { id, untried, untriedPlugins, otherTurns }: InstalledAgent,
   { plugins }: RunReport,
-  { access, tallies, subjects }: { access: OperatorAccess; tallies: Tallies; subjects: Subject[] },
+  access: ReturnType<typeof operatorAccess>,
+  tallies: Tallies,
+  subjects: Subject[],
 ): AgentReport {
   const tools = plugins.flatMap(({ id: plugin, tools: all }) =>
     all.flatMap(({ name: tool, offeredAs = tool, verdict }): AgentReport["tools"] => {

@@ -1,4 +1,4 @@
-import { proveChange, useForm } from "../../engine/change.ts";
+import { useForm } from "../../engine/change.ts";
 import { runLookingTurn } from "../../engine/look.ts";
 import type { Stack } from "../../engine/stack.ts";
 import { describeEnd } from "../../engine/supervise.ts";
@@ -14,12 +14,6 @@ export async function offersTo(stack: Stack, installation: Installation, agents:
   const offers: Offers = new Map();
   for (const agent of agents) offers.set(agent, await offeredTo(stack, installation, agent));
   return offers;
-}
-
-/** Puts the session under some of the operator's rules. */
-export async function applyRules(stack: Stack, operator: object): Promise<void> {
-  const { config } = stack.session;
-  if (await config?.change({ ...config.setup, operator })) await proveChange(stack);
 }
 
 async function offeredTo(stack: Stack, installation: Installation, agent: string): Promise<string[]> {

@@ -2,18 +2,19 @@ import { MODEL_NAME } from "../../../model/server.ts";
 import type { RunningStack } from "../../../settings/attachment.ts";
 import type { FormChoice } from "../../../settings/schema.ts";
 import { KitError, messageOf, UsageError } from "../../../system/errors.ts";
+import { fetchDirectly } from "../../../system/http.ts";
 import { say } from "../../../system/progress.ts";
-import { quoted } from "../../../system/values.ts";
 import { chooseForms, type Forms } from "../../forms.ts";
 import type { Attachment } from "../../host.ts";
-import { askRecorder } from "../client.ts";
+import { askRecorder, bearer, type GatewayAddress } from "../client.ts";
 import type { GatewayPlan } from "../deployment.ts";
 import { hostFacts } from "../facts.ts";
 import { formsOnOffer } from "../forms.ts";
-import { CONTROL_TOOL } from "../recorder/protocol.ts";
+import { CONTROL_TOOL, type Description, PROTOCOL, RECORDER_ID } from "../recorder/protocol.ts";
 import { ConfigChanges } from "./config-changes.ts";
-import { makeContact } from "./contact.ts";
 import { AttachedGateway, type Contact, formsThrough } from "./gateway.ts";
+
+const TIMEOUT_MS = 60_000;
 
 export async function attach(running: RunningStack, choice: FormChoice | undefined): Promise<Attachment> {
   const address = running.gateway;
@@ -26,16 +27,43 @@ export async function attach(running: RunningStack, choice: FormChoice | undefin
   return {
     facts: { ...facts, isOwned: false, controlTool: CONTROL_TOOL },
     workspace: description.workspace,
-    async start(plan: GatewayPlan) {
-      const session = new AttachedGateway(contact, plan, facts.label);
-      try {
-        return Object.assign(session, { hasChanged: await provide(session, description.configuredPlugins) });
-      } catch (error) {
-        await session.stop().catch((failure: unknown) => say(messageOf(failure)));
-        throw error;
-      }
-    },
+    start: async (plan: GatewayPlan) => new AttachedGateway(contact, plan, facts.label),
   };
+}
+
+/** Asks a gateway that somebody else runs to describe itself, and names whatever stands in the way. */
+async function makeContact(gateway: GatewayAddress): Promise<Description> {
+  const { url, token } = gateway;
+  const where = `The gateway at ${url}`;
+  const ask = (path: string): Promise<Response> =>
+    fetchDirectly(url + path, { headers: bearer(token), signal: AbortSignal.timeout(TIMEOUT_MS) }).catch(
+      (error: unknown) => {
+        throw new KitError(`No gateway answers at DISPATCH_PROBE_GATEWAY_URL (${url}): ${messageOf(error)}`);
+      },
+    );
+
+  const ready = await ask("/readyz");
+  if (!ready.ok) throw new KitError(`${where} is not ready: /readyz answers ${ready.status}.`);
+  const models = await ask("/v1/models");
+  if (models.status === 401 || models.status === 403)
+    throw new UsageError(`${where} does not accept DISPATCH_PROBE_GATEWAY_TOKEN.`);
+  if (models.status === 429) throw new KitError(`${where} has locked this client out for a while, after wrong tokens.`);
+  // With the endpoint off, the chat page answers to its path.
+  if (!models.ok || !models.headers.get("content-type")?.includes("json"))
+    throw new KitError(
+      `${where} serves no chat API. Set gateway.http.endpoints.chatCompletions.enabled in its config.`,
+    );
+
+  const description = await askRecorder(gateway, { action: "describe" }).catch((error: unknown) => {
+    throw new KitError(
+      `${where} has no working recorder. Install and enable the plugin ${RECORDER_ID} there, as docs/attach.md of dispatch-probe shows. (${messageOf(error)})`,
+    );
+  });
+  if (description.protocol !== PROTOCOL)
+    throw new KitError(
+      `${where} has the recorder of another release of dispatch-probe. Install this release's there, as docs/attach.md shows, and restart the gateway.`,
+    );
+  return description;
 }
 
 function usableForms(contact: Contact, choice: FormChoice | undefined): Forms {
@@ -52,24 +80,4 @@ function usableForms(contact: Contact, choice: FormChoice | undefined): Forms {
       `The gateway at ${url} cannot be used as ${lacking.join(", ")}. Each form needs its model there, and switching Tool Search needs DISPATCH_PROBE_CHANGE_CONFIG=1.`,
     );
   return [first, ...rest];
-}
-
-/** Adds the agents and the plugins' settings that the gateway has none of, and tells whether there were any. */
-async function provide(gateway: AttachedGateway, configuredPlugins: string[]): Promise<boolean> {
-  const { address, setup } = gateway;
-  const { run } = address;
-  const given = Object.entries(run.pluginConfig).filter(([id]) => gateway.plugins().some((each) => each.id === id));
-  const isThere = ([id]: [string, unknown]): boolean => configuredPlugins.includes(id);
-
-  const reused = Object.fromEntries(given.filter(isThere));
-  const { lacking } = await askRecorder(address, { action: "compare", pluginConfig: reused });
-  for (const [id, settings] of Object.entries(lacking))
-    say(`${id} keeps the gateway's own settings, which differ from yours in ${quoted(Object.keys(settings))}.`);
-
-  const { agents } = run.settings;
-  return gateway.change({
-    // The settings' agents come first, because probes use the first by default.
-    agents: { ...agents, ...setup.agents, ...agents },
-    pluginConfig: Object.fromEntries(given.filter((each) => !isThere(each))),
-  });
 }

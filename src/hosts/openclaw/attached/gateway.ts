@@ -1,12 +1,14 @@
 import { randomBytes } from "node:crypto";
+import { type Form, type ModelApi, partsOf, type Surface, surfaceForms } from "../../../evidence/forms.ts";
+import { MODEL_NAME } from "../../../model/server.ts";
+import { say } from "../../../system/progress.ts";
 import type { HostState, Message } from "../../session.ts";
-import { type Form, partsOf, type Surface } from "../../../evidence/forms.ts";
 import type { PluginEvidence } from "../../../evidence/plugin.ts";
 import type { AgentPolicies, PluginConfig } from "../../../settings/schema.ts";
 import { UsageError } from "../../../system/errors.ts";
 import { type JsonObject, mapValues, merge, quoted } from "../../../system/values.ts";
 import { askRecorder, type GatewayAddress } from "../client.ts";
-import { agentsConfig, type GatewaySetup } from "../config.ts";
+import { agentsConfig, CODE_MODEL, type GatewaySetup, WIRE_APIS } from "../config.ts";
 import type { GatewayPlan } from "../deployment.ts";
 import { formsOnOffer } from "../forms.ts";
 import { Gateway } from "../gateway.ts";
@@ -16,7 +18,6 @@ import type { PluginSource } from "../plugins/source.ts";
 import { type Description, RECORDER_ID } from "../recorder/protocol.ts";
 import { traitsOf } from "../traits.ts";
 import type { ConfigChanges } from "./config-changes.ts";
-import { scriptedModels } from "./models.ts";
 
 export interface Contact {
   address: GatewayAddress;
@@ -35,6 +36,18 @@ export function formsThrough({ description, changes }: Contact): Form[] {
   const switches = changes && reloadsTools && !losesHooksOnReload;
   const other = switches ? on(current === "direct" ? "tool-search" : "direct") : [];
   return [...on(current), ...other, ...(codeModeByModel ? on("code-mode") : [])];
+}
+
+/** The gateway's name for fake-Ollama's model in each form. Only these get turns, so that no probe reaches a real model. */
+export function scriptedModels(models: Description["models"]): Partial<Record<Form, string>> {
+  const find = (api: ModelApi, codeMode: boolean): string | undefined =>
+    models.find(
+      (model) =>
+        [MODEL_NAME, CODE_MODEL].includes(model.id) && model.api === WIRE_APIS[api] && model.codeMode === codeMode,
+    )?.name;
+  return Object.fromEntries(
+    surfaceForms.map((form) => [form, find(partsOf(form).api, partsOf(form).surface === "code-mode")]),
+  );
 }
 
 function surfaceOf({ toolSearch, version }: Description): Surface {
@@ -61,6 +74,25 @@ export class AttachedGateway extends Gateway {
       pluginConfig: {},
       surface: surfaceOf(description),
     };
+  }
+
+  /** Adds the agents and the plugins' settings that it has none of, and tells whether there were any. */
+  async provide(): Promise<boolean> {
+    const { run } = this.address;
+    const { agents } = run.settings;
+    const given = Object.entries(run.pluginConfig).filter(([id]) => this.plugins().some((each) => each.id === id));
+    const isThere = ([id]: [string, unknown]): boolean => this.#contact.description.configuredPlugins.includes(id);
+
+    const reused = Object.fromEntries(given.filter(isThere));
+    const { lacking } = await askRecorder(this.address, { action: "compare", pluginConfig: reused });
+    for (const [id, settings] of Object.entries(lacking))
+      say(`${id} keeps the gateway's own settings, which differ from yours in ${quoted(Object.keys(settings))}.`);
+
+    return this.change({
+      // The settings' agents come first, because probes use the first by default.
+      agents: { ...agents, ...this.setup.agents, ...agents },
+      pluginConfig: Object.fromEntries(given.filter((each) => !isThere(each))),
+    });
   }
 
   /** The recorder stores only the calls of runs that it knows, and forgets them when the gateway restarts. */

@@ -11,9 +11,7 @@ import { CONTROL_AGENT } from "./sections.ts";
 import { reachIn, surveyPolicy } from "./survey.ts";
 import { openPolicy } from "./trials.ts";
 
-export interface OpenInstallation extends Installation {
-  config: InstalledConfig;
-}
+export type OpenInstallation = Installation & { config: InstalledConfig };
 
 export function openInstallation(configFile: string, secrets: Secrets): OpenInstallation {
   const config = readInstallation(configFile, process.env, secrets);

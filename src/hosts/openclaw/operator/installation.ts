@@ -1,13 +1,25 @@
 import { basename, delimiter, dirname, join, resolve } from "node:path";
-import { isSecretSetting } from "../../../evidence/secret-names.ts";
+import { isSecretSetting, namedSecretsIn } from "../../../evidence/secret-names.ts";
+import { partsOf } from "../../../evidence/secret-parts.ts";
 import { Secrets } from "../../../evidence/secrets.ts";
 import { readDotEnv } from "../../../settings/dot-env.ts";
+import { addEnvFiles, addServer } from "../../../settings/supplied.ts";
 import { validate } from "../../../settings/validate.ts";
 import { UsageError } from "../../../system/errors.ts";
 import { readText } from "../../../system/files.ts";
-import { attempt, isObject, type JsonObject, jsonIn, quoted, unique } from "../../../system/values.ts";
+import {
+  attempt,
+  isObject,
+  jsonIn,
+  type JsonObject,
+  leavesOf,
+  mapValues,
+  quoted,
+  unique,
+} from "../../../system/values.ts";
+import { besideOthers } from "../../distinct.ts";
 import type { Installation } from "../../installation.ts";
-import type { McpSource } from "../mcp/source.ts";
+import { asOpenClawMeansThem, type McpSource, serversOf, serversOfBundle } from "../mcp/source.ts";
 import type { PluginSource } from "../plugins/source.ts";
 import { agentsOf, type OperatorAgent } from "./agents.ts";
 import { type Discovered, discover } from "./discovery.ts";
@@ -15,7 +27,6 @@ import { readWithIncludes } from "./includes.ts";
 import { isOffByDefault, rulesAgainst } from "./plugin-rules.ts";
 import { type OperatorConfig, operatorSchema, type PluginRules, type ToolPolicy } from "./schema.ts";
 import { installedServers, unusableServers } from "./servers.ts";
-import { addInstallation } from "./supplied.ts";
 import { substitute, type Variables, withInlineVariables } from "./variables.ts";
 
 /** What an operator's openclaw.json says about plugins and tools. Plugin settings still hold their real values. */
@@ -53,14 +64,9 @@ export function readInstallation(path: string, ofProcess: Variables, secrets = n
   const isOn = (source: Pick<PluginSource, "id" | "manifest">): boolean =>
     rulesAgainst(source, pluginRules).length === 0;
   const keys = Object.entries(used).flatMap(([name, value]) => (value && isSecretSetting(name) ? value : []));
-  const servers = installedServers({
-    written: config.mcp.servers,
-    folder,
-    plugins: plugins.filter(isOn),
-    bundles: found.bundles.filter((bundle) => isOn({ id: idOfBundle(bundle), manifest: undefined })),
-    others: plugins,
-    keys,
-  });
+  const bundles = found.bundles.filter((bundle) => isOn({ id: idOfBundle(bundle), manifest: undefined }));
+  const brought = [...plugins.filter(isOn).flatMap(serversOf), ...bundles.flatMap(serversOfBundle)];
+  const servers = besideOthers(installedServers(config.mcp.servers, folder, brought, keys), plugins);
   if (plugins.length + servers.length + missingPaths.length + Object.keys(config.mcp.servers).length === 0) {
     throw new UsageError(
       `${file} has no plugin to check: there is none in its plugins.load.paths, in a workspace, or in extensions, npm or git beside it, and it has no MCP server.`,
@@ -85,6 +91,28 @@ export function readInstallation(path: string, ofProcess: Variables, secrets = n
     caveats: unset.map((name) => `${name} is not set, so \${${name}} stays as written, as it does on the host.`),
     unchecked: uncheckedIn(config, found, agents),
   };
+}
+
+/** Adds all that an operator's config holds, apart from its rules, which the report is about. */
+function addInstallation(
+  secrets: Secrets,
+  { file, whole, config, used }: { file: string; whole: JsonObject; config: OperatorConfig; used: Variables },
+): void {
+  const { tools, agents, models, mcp } = config;
+  const { entries, ...pluginRules } = config.plugins;
+  const { mcp: _mcp, ...rest } = whole;
+  secrets.publish(leavesOf([tools, agents, models, pluginRules]).map(String));
+
+  secrets.add(
+    "plugins.entries",
+    mapValues(entries, (entry) => ({ config: entry.config })),
+  );
+  for (const [name, entry] of Object.entries(asOpenClawMeansThem(mcp.servers))) addServer(secrets, name, entry);
+  for (const [name, value] of Object.entries(used)) secrets.add(`$${name}`, value);
+  addEnvFiles(secrets, dirname(file), dirname(file));
+  // No plugin gets the host's own sections. Their plain words are the choices of the host's schema, which it quotes.
+  secrets.add(basename(file), rest, (value) => (/^[a-z-]{1,15}$/.test(value) ? [] : partsOf(value)));
+  secrets.add(basename(file), namedSecretsIn(whole));
 }
 
 function uncheckedIn(config: OperatorConfig, found: Discovered, agents: OperatorAgent[]): string[] {

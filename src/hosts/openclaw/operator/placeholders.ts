@@ -12,20 +12,14 @@ const PLACEHOLDER = "dispatch-probe-placeholder-for-a-secret";
 const MAX_COPIED_BYTES = 1_000_000;
 const SECRET_SOURCES: unknown[] = ["env", "file", "exec", "store"];
 
-export interface Placeholders {
-  settings: JsonObject;
-  /** The dotted paths of the settings that were replaced. */
-  replaced: string[];
-}
-
 /**
  * A plugin's settings with a placeholder for each secret, and a place under `scratch` for each path of this machine.
- * `keys` are values that are known to be secret wherever they stand.
+ * `keys` are values that are known to be secret wherever they stand. `replaced` has the dotted paths of what changed.
  */
 export function withPlaceholders(
   settings: JsonObject,
   { manifest, keys, scratch }: { manifest: Manifest | undefined; keys: string[]; scratch: string },
-): Placeholders {
+): { settings: JsonObject; replaced: string[] } {
   const marked = markedSecret(manifest);
   const replaced: string[] = [];
   const visit = (value: unknown, path: string[], schema: unknown): unknown => {

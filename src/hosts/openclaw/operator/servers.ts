@@ -4,33 +4,20 @@ import { isDeepStrictEqual } from "node:util";
 import { isSecretSetting } from "../../../evidence/secret-names.ts";
 import { type ServerEntry, targetIn } from "../../../settings/mcp.ts";
 import { type JsonObject, isObject, mapValues } from "../../../system/values.ts";
-import { besideOthers } from "../../distinct.ts";
-import { asOpenClawMeansThem, type McpSource, mcpSources, serversOf, serversOfBundle } from "../mcp/source.ts";
-import type { PluginSource } from "../plugins/source.ts";
+import { asOpenClawMeansThem, type McpSource, mcpSources } from "../mcp/source.ts";
 import { pathInConfig } from "./discovery.ts";
 import { lookalike, withoutKeys } from "./placeholders.ts";
 
-interface Found {
-  /** `mcp.servers`, as written. */
-  written: JsonObject;
-  /** The config's folder. */
-  folder: string;
-  /** The plugins and bundles that the config leaves switched on. */
-  plugins: PluginSource[];
-  bundles: string[];
-  /** The ids that are taken. */
-  others: PluginSource[];
-  keys: string[];
-}
-
 /** The servers that an installation would start. An entry of its own replaces a plugin's, or switches that off. */
-export function installedServers({ written, folder, plugins, bundles, others, keys }: Found): McpSource[] {
+export function installedServers(
+  written: JsonObject,
+  folder: string,
+  brought: McpSource[],
+  keys: string[],
+): McpSource[] {
   const entries = mapValues(asOpenClawMeansThem(written), (entry) => placed(entry, folder));
-  const brought = [...plugins.flatMap(serversOf), ...bundles.flatMap(serversOfBundle)].filter(
-    ({ server: { name } }) => !isObject(written[name]),
-  );
   const own = mcpSources(entries, { isImplied: true }).map((source) => withoutSecrets(source, keys));
-  return besideOthers([...own, ...brought], others);
+  return [...own, ...brought.filter(({ server: { name } }) => !isObject(written[name]))];
 }
 
 /** The entries of `mcp.servers` that are switched on, and from which no server can be started. */

@@ -7,7 +7,7 @@ import { ownPolicy, type RuleTrial, trialPolicy, trialsFor } from "./trials.ts";
 export interface Survey {
   /** With no rule, and every optional tool granted. */
   open: Offers;
-  trials: (RuleTrial & { offers: Offers })[];
+  trials: (RuleTrial & { agent: string; offered: string[] })[];
   /** Under the operator's whole policy. */
   own: Offers;
 }
@@ -28,14 +28,13 @@ export async function surveyPolicy(
   const whole = ownPolicy(config, mayDenyControl);
   const survey = { open, trials, own: await under(whole, [...open.keys()]) };
 
-  const isWorthIt = ({ kind }: RuleTrial, agent: string): boolean =>
+  const isWorthIt = ({ isOptional }: RuleTrial, agent: string): boolean =>
     tools.some((tool) => {
       const { hiddenBy } = reachIn(survey, agent, tool);
       const isDenied = hiddenBy.some(({ cause }) => !cause);
-      return kind === "optional" ? hiddenBy.includes(COMBINED) : hiddenBy.length > 0 && !isDenied;
+      return isOptional ? hiddenBy.includes(COMBINED) : hiddenBy.length > 0 && !isDenied;
     });
-  const all = trialsFor(config);
-  const queues = [...open.keys()].map((agent) => ({ agent, queue: all.filter(({ agents }) => agents[agent]) }));
+  const queues = config.agents.map((agent) => ({ agent: agent.id, queue: trialsFor(agent, config) }));
   // A change of the config costs as much as several turns, so each one gives every agent its own next trial.
   for (;;) {
     const round = new Map<string, RuleTrial>();
@@ -46,7 +45,7 @@ export async function surveyPolicy(
     }
     if (round.size === 0) break;
     const offers = await under(trialPolicy(config, round), [...round.keys()]);
-    for (const [agent, trial] of round) trials.push({ ...trial, offers: new Map([[agent, offers.get(agent) ?? []]]) });
+    for (const [agent, trial] of round) trials.push({ ...trial, agent, offered: offers.get(agent) ?? [] });
   }
   if (trials.length > 0) await under(whole, []);
   return survey;
@@ -55,9 +54,9 @@ export async function surveyPolicy(
 export function reachIn({ open, trials, own }: Survey, agent: string, tool: string): Reach {
   const has = (offers: Offers): boolean => offers.get(agent)?.includes(tool) ?? false;
   if (has(own) || !has(open)) return { agent, offered: has(own), hiddenBy: [] };
-  const hiding = trials.filter(({ offers }) => offers.has(agent) && !has(offers));
+  const hiding = trials.filter((trial) => trial.agent === agent && !trial.offered.includes(tool));
   // Another rule may be what grants an optional tool, so the grant is taken to be missing only if nothing else hides it.
-  const filters = hiding.filter(({ kind }) => kind !== "optional");
-  const rules = (filters.length > 0 ? filters : hiding).flatMap(({ agents }) => agents[agent]?.rule(tool) ?? []);
+  const filters = hiding.filter(({ isOptional }) => !isOptional);
+  const rules = (filters.length > 0 ? filters : hiding).map(({ rule }) => rule(tool));
   return { agent, offered: false, hiddenBy: rules.length > 0 ? rules : [COMBINED] };
 }

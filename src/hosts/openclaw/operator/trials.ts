@@ -6,13 +6,12 @@ import type { InstalledConfig } from "./installation.ts";
 import { providerKeyFor } from "./providers.ts";
 import type { Policy, ToolPolicy } from "./schema.ts";
 
-/**
- * One kind of rule, put on its own before each agent that is subject to it. The agents keep their ids, because a plugin
- * may give its tools only to some.
- */
+/** One rule, put on its own before an agent. That keeps its id, because a plugin may give its tools only to some. */
 export interface RuleTrial {
-  kind: "global-deny" | "deny" | "global-allow" | "allow" | "profile" | "provider" | "sender" | "optional";
-  agents: Record<string, { tools: ToolPolicy; rule: (tool: string) => HidingRule }>;
+  tools: ToolPolicy;
+  rule: (tool: string) => HidingRule;
+  /** It has no rule, and shows which tools need a grant. */
+  isOptional?: boolean;
 }
 
 type Setting = Pick<InstalledConfig, "plugins" | "tools" | "agents">;
@@ -24,7 +23,7 @@ export function openPolicy(setting: Setting): Policy {
 
 /** `round` has a trial for some of the agents. */
 export function trialPolicy(setting: Setting, round: Map<string, RuleTrial>): Policy {
-  const agents = mapValues(openPolicy(setting).agents, (open, id) => round.get(id)?.agents[id]?.tools ?? open);
+  const agents = mapValues(openPolicy(setting).agents, (open, id) => round.get(id)?.tools ?? open);
   return { global: {}, agents };
 }
 
@@ -36,65 +35,51 @@ export function ownPolicy({ tools, agents }: Setting, deniesControl: boolean): P
   return { global, agents: mapValues(own, (agent) => ({ ...agent, deny: [...deny, ...(agent.deny ?? [])] })) };
 }
 
-export function trialsFor(setting: Setting): RuleTrial[] {
-  const { tools: global, agents } = setting;
-  type Entry = RuleTrial["agents"][string] | undefined;
-  const trial = (kind: RuleTrial["kind"], entryOf: (agent: OperatorAgent) => Entry): RuleTrial => ({
-    kind,
-    agents: Object.fromEntries(
-      agents.flatMap((agent) => {
-        const entry = entryOf(agent);
-        return entry ? [[agent.id, entry]] : [];
-      }),
-    ),
+export function trialsFor(agent: OperatorAgent, setting: Setting): RuleTrial[] {
+  const { tools: global } = setting;
+  const { tools: own, path, model } = agent;
+  type Trial = RuleTrial | undefined;
+  const alone = (rules: ToolPolicy, name: string): Trial => ({
+    tools: { ...grantAll(setting), ...rules },
+    rule: () => ({ name }),
   });
-  const denial = ({ deny }: ToolPolicy, path: string): Entry =>
-    deny?.length ? { tools: { ...grantAll(setting), deny }, rule: () => ({ name: `${path}.deny` }) } : undefined;
-  const allowance = ({ allow }: ToolPolicy, path: string): Entry =>
+  const denial = ({ deny }: ToolPolicy, at: string): Trial =>
+    deny?.length ? alone({ deny }, `${at}.deny`) : undefined;
+  const allowance = ({ allow }: ToolPolicy, at: string): Trial =>
     allow?.length
-      ? { tools: { allow }, rule: (tool) => ({ name: `${path}.allow`, cause: add(tool, `${path}.allow`) }) }
+      ? { tools: { allow }, rule: (tool) => ({ name: `${at}.allow`, cause: add(tool, `${at}.allow`) }) }
       : undefined;
-  const profileOf = (agent: OperatorAgent): Entry => {
-    const profile = agent.tools.profile ?? global.profile;
+  const ofProfile = (): Trial => {
+    const profile = own.profile ?? global.profile;
     if (profile === undefined || profile === "full") return undefined;
-    const name = `${agent.tools.profile ? agent.path : "tools"}.profile "${profile}"`;
-    const tools = { profile, alsoAllow: agent.tools.alsoAllow ?? global.alsoAllow };
+    const name = `${own.profile ? path : "tools"}.profile "${profile}"`;
+    const tools = { profile, alsoAllow: own.alsoAllow ?? global.alsoAllow };
     return { tools, rule: (tool) => ({ name, cause: widenProfile(tool, agent, global) }) };
   };
-  const ofProvider = (policy: ToolPolicy, path: string, { model }: OperatorAgent, part: "deny" | "rest"): Entry => {
+  const ofProvider = (part: "deny" | "rest", policy: ToolPolicy, at: string): Trial => {
     const key = providerKeyFor(model, policy) ?? "";
     const { deny, ...rest } = policy.byProvider?.[key] ?? {};
-    const name = `${path}.byProvider[${quoted([key])}]`;
-    if (part === "deny")
-      return deny?.length
-        ? { tools: { ...grantAll(setting), byProvider: { [key]: { deny } } }, rule: () => ({ name: `${name}.deny` }) }
-        : undefined;
+    const name = `${at}.byProvider[${quoted([key])}]`;
+    if (part === "deny") return deny?.length ? alone({ byProvider: { [key]: { deny } } }, `${name}.deny`) : undefined;
     if (!rest.profile && !rest.allow?.length) return undefined;
     const rule = (tool: string): HidingRule => ({ name, cause: grant(tool, rest, name) });
     return { tools: { ...grantAll(setting), byProvider: { [key]: rest } }, rule };
   };
-  const ofSender = ({ tools, path }: OperatorAgent): Entry => {
-    const toolsBySender = tools.toolsBySender ?? global.toolsBySender;
-    const name = `${tools.toolsBySender ? path : "tools"}.toolsBySender`;
-    return toolsBySender && { tools: { ...grantAll(setting), toolsBySender }, rule: () => ({ name }) };
-  };
-  const optional = ({ tools, path }: OperatorAgent): Entry => ({
-    tools: {},
-    rule: (tool) => ({ name: "an optional tool's missing grant", cause: grant(tool, tools, path) }),
+  const atBothLevels = (trial: typeof denial): Trial[] => [trial(global, "tools"), trial(own, path)];
+  const toolsBySender = own.toolsBySender ?? global.toolsBySender;
+  const ungranted = (tool: string): HidingRule => ({
+    name: "an optional tool's missing grant",
+    cause: grant(tool, own, path),
   });
   return [
-    trial("global-deny", () => denial(global, "tools")),
-    trial("deny", ({ tools, path }) => denial(tools, path)),
-    trial("provider", (agent) => ofProvider(global, "tools", agent, "deny")),
-    trial("provider", (agent) => ofProvider(agent.tools, agent.path, agent, "deny")),
-    trial("sender", ofSender),
-    trial("provider", (agent) => ofProvider(global, "tools", agent, "rest")),
-    trial("provider", (agent) => ofProvider(agent.tools, agent.path, agent, "rest")),
-    trial("profile", profileOf),
-    trial("global-allow", () => allowance(global, "tools")),
-    trial("allow", ({ tools, path }) => allowance(tools, path)),
-    trial("optional", optional),
-  ].filter((each) => Object.keys(each.agents).length > 0);
+    ...atBothLevels(denial),
+    ...atBothLevels((policy, at) => ofProvider("deny", policy, at)),
+    toolsBySender && alone({ toolsBySender }, `${own.toolsBySender ? path : "tools"}.toolsBySender`),
+    ...atBothLevels((policy, at) => ofProvider("rest", policy, at)),
+    ofProfile(),
+    ...atBothLevels(allowance),
+    { tools: {}, rule: ungranted, isOptional: true },
+  ].filter((trial) => trial !== undefined);
 }
 
 function grantAll({ plugins }: Setting): ToolPolicy {

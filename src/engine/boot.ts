@@ -1,23 +1,23 @@
 import { mkdtempSync } from "node:fs";
 import { join } from "node:path";
 import type { PluginEvidence } from "../evidence/plugin.ts";
+import { toolNames } from "../evidence/subject.ts";
 import type { Forms } from "../hosts/forms.ts";
 import type { Release } from "../hosts/host.ts";
 import type { Plugin } from "../hosts/plugin.ts";
 import type { SessionPlan, Setup } from "../hosts/session.ts";
 import { printable } from "../report/text.ts";
-import { headlineOf, KitError, messageOf } from "../system/errors.ts";
+import { headlineOf, KitError, messageOf, UsageError } from "../system/errors.ts";
 import { PortTaken } from "../system/ports.ts";
 import { say, step } from "../system/progress.ts";
 import { count, shorten } from "../system/values.ts";
-import { callControlPastHooks } from "./blocking-hooks.ts";
+import { callControlPastHooks } from "./control.ts";
 import { assertHealthy, unwritable } from "./health.ts";
 import { lookUpTools } from "./look.ts";
 import type { Resources } from "./resources.ts";
 import { addPlugins } from "./secrets.ts";
 import type { Stack } from "./stack.ts";
 import { crashedPlugins, superviseStart } from "./supervise.ts";
-import { assertWithinToolLimit } from "./tool-limit.ts";
 
 export interface BootPlan {
   resources: Resources;
@@ -42,6 +42,7 @@ interface BootFailure {
   suspects: PluginEvidence[];
 }
 
+const MAX_TOOLS = 5000;
 const OUTSIDE_CAUSE = /EADDRINUSE|already (in use|listening)|ENOSPC|could not be started/;
 const DISK_FULL = /no space left on device|disk quota exceeded|database or disk is full/i;
 
@@ -65,6 +66,19 @@ export async function bootStack(plan: BootPlan): Promise<Booted> {
     if (!("problem" in result)) return { ...result, excluded };
     excluded.push(
       ...(result.blamed.length > 0 ? result.blamed : await isolate({ ...plan, plugins, whenReady: undefined }, result)),
+    );
+  }
+}
+
+/** Asked before a boot, when only the manifests are known, and again once the plugins have registered. */
+function assertWithinToolLimit(plugins: PluginEvidence[]): void {
+  const amounts = plugins.map((plugin) => ({ id: plugin.id, tools: toolNames(plugin).length }));
+  const total = amounts.reduce((sum, { tools }) => sum + tools, 0);
+  const [largest] = amounts.toSorted((a, b) => b.tools - a.tools);
+  if (largest && total > MAX_TOOLS) {
+    throw new UsageError(
+      `The plugins have ${total} tools, and one run takes at most ${MAX_TOOLS}. ` +
+        `Check fewer plugins at a time; ${largest.id} has the most, ${largest.tools}.`,
     );
   }
 }

@@ -1,9 +1,11 @@
 import { randomUUID } from "node:crypto";
-import type { ControlResult } from "../hosts/extras.ts";
 import type { Form } from "../evidence/forms.ts";
+import type { ControlResult } from "../hosts/extras.ts";
+import type { PluginHook } from "../hosts/handlers.ts";
+import { headlineOf } from "../system/errors.ts";
 import type { Stack } from "./stack.ts";
 import { isObject, jsonIn, shorten } from "../system/values.ts";
-import { describeEnd } from "./supervise.ts";
+import { describeEnd, isUsable } from "./supervise.ts";
 import { runTurn, type TurnRequest } from "./turn.ts";
 
 /** Dispatches the known-good tool, and gives its answer or what went wrong. */
@@ -37,6 +39,39 @@ export async function callControl(
   return end.reply.includes(echo)
     ? { answer }
     : { problem: `The control tool's result is not in the reply: ${excerpt(end.reply)}` };
+}
+
+/** A hook is blamed if the known-good call fails with it and completes without it, in one session. */
+export async function callControlPastHooks(stack: Stack, form: Form): Promise<ControlResult> {
+  const { session } = stack;
+  const { handlers } = session;
+  const first = await callControl(stack, form);
+  if (!handlers || !("problem" in first)) return first;
+
+  // A hook that ends the chain hides those after it.
+  let muted: PluginHook[] = [];
+  let answer: ControlResult = first;
+  while ("problem" in answer) {
+    const more = handlers
+      .suspects()
+      .filter((hook) => !muted.some(({ plugin, name }) => plugin === hook.plugin && name === hook.name));
+    if (more.length === 0 || !(await isUsable(session))) return first;
+    muted = [...muted, ...more];
+    handlers.mute(muted);
+    answer = await callControl(stack, form);
+  }
+
+  const blamed: (PluginHook & { problem: string })[] = [];
+  const suspects = muted;
+  for (const hook of suspects) {
+    const others = muted.filter((other) => other !== hook);
+    handlers.mute(others);
+    const withIt = suspects.length === 1 ? first : await callControl(stack, form);
+    if ("problem" in withIt) blamed.push({ ...hook, problem: headlineOf(withIt.problem) });
+    else muted = others;
+  }
+  handlers.blame(blamed);
+  return answer;
 }
 
 /** One line, since the further lines of a problem are the host's log. */

@@ -11,9 +11,9 @@ import { openDatabase } from "../audit/database.ts";
 import { connectModel, type ModelClient } from "../model/client.ts";
 import type { RunningStack } from "../settings/attachment.ts";
 import type { Settings } from "../settings/load.ts";
-import type { PluginConfig } from "../settings/schema.ts";
 import { writeWhole } from "../system/files.ts";
 import { ownNewFolder } from "../system/ownership.ts";
+import { leavesOf, mapValues } from "../system/values.ts";
 import { addRun } from "./secrets.ts";
 import { type Services, startServices } from "./services.ts";
 
@@ -61,7 +61,8 @@ export async function startResources(
     const services = keep(await startServices(settings, wantedServices, running?.services));
 
     const workspace = running?.workspace ?? join(scratch.path, "workspace");
-    const pluginConfig = pluginConfigOf(settings, services, workspace);
+    const seenByHost = mapValues(services.addresses, ({ gatewayUrl }) => ({ url: gatewayUrl }));
+    const pluginConfig = settings.pluginConfig({ services: seenByHost, workspace });
     const apisFile = apis.length > 0 ? join(scratch.path, "apis.json") : undefined;
     if (apisFile) writeWhole(apisFile, JSON.stringify(apis));
     let turns = 0;
@@ -83,20 +84,10 @@ export async function startResources(
       nextTurn: () => ++turns,
       stop,
     };
-    addRun(
-      resources,
-      Object.values(services.addresses).flatMap(({ url, gatewayUrl }) => [url, gatewayUrl]),
-    );
+    addRun(resources, leavesOf(services.addresses).map(String));
     return resources;
   } catch (error) {
     await stop();
     throw error;
   }
-}
-
-function pluginConfigOf(settings: Settings, { addresses }: Services, workspace: string): PluginConfig {
-  const services = Object.fromEntries(
-    Object.entries(addresses).map(([name, { gatewayUrl }]) => [name, { url: gatewayUrl }]),
-  );
-  return settings.pluginConfig({ services, workspace });
 }

@@ -1,6 +1,6 @@
 import type { CallEvidence } from "./call.ts";
 import { isReservedHost } from "./reserved-hosts.ts";
-import { attempt } from "../system/values.ts";
+import { attempt, leavesOf } from "../system/values.ts";
 
 /** A shorter value is part of many a real host's name. */
 const TELLING_LENGTH = 4;
@@ -17,13 +17,9 @@ export function hostsWantedBy({ blockedHosts, requests, invented, args }: CallEv
 export function isInvented(host: string, madeUp: unknown): boolean {
   const lowered = host.toLowerCase();
   const name = lowered.replace(/:\d+$/, "");
+  const texts = leavesOf(madeUp).flatMap((value) => (typeof value === "string" ? value.toLowerCase() : []));
   return (
     isReservedHost(name) ||
-    stringsIn(madeUp).some((text) => text.includes(name) || (text.length >= TELLING_LENGTH && lowered.includes(text)))
+    texts.some((text) => text.includes(name) || (text.length >= TELLING_LENGTH && lowered.includes(text)))
   );
-}
-
-function stringsIn(data: unknown): string[] {
-  if (typeof data === "string") return [data.toLowerCase()];
-  return typeof data === "object" && data !== null ? Object.values(data).flatMap(stringsIn) : [];
 }

@@ -7,9 +7,8 @@ import { text } from "node:stream/consumers";
 import { messageOf } from "../system/errors.ts";
 import { isOnThisMachine } from "../system/http.ts";
 import { isObject, type JsonObject, jsonIn } from "../system/values.ts";
-import type { Proxy, ProxyRecord } from "./proxy.ts";
+import type { Passage, Peer, Proxy, ProxyRecord, Witness } from "./witness.ts";
 import type { ServerSetup } from "./server-process.ts";
-import type { Passage, Peer, Witness } from "./witness.ts";
 
 /** Passes each request on with its path, so it serves streamable HTTP and the older SSE alike. */
 export async function proxyHttp({ entry }: ServerSetup, witness: Witness): Promise<Proxy> {

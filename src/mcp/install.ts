@@ -7,13 +7,28 @@ import { type Denial, describeDenials, hostsApart, withDenial } from "../evidenc
 import type { PluginFailure } from "../evidence/plugin.ts";
 import { printable } from "../report/text.ts";
 import type { Settings } from "../settings/load.ts";
+import type { ServerEntry } from "../settings/mcp.ts";
 import { step } from "../system/progress.ts";
-import { type ListingFailure, listTools } from "./listing.ts";
-import { codeOfServer, refusedStart } from "./server-needs.ts";
-import { denialsOf, type ServerSetup } from "./server-process.ts";
+import { type Listing, type ListingFailure, listTools } from "./listing.ts";
+import { codeOfServer, denialsOf, refusedStart, type ServerSetup } from "./server-process.ts";
 import { npmOf } from "../installers/npm.ts";
-import type { ServerSource } from "./entry.ts";
 import { fetchServer, launcherOf } from "./fetch/index.ts";
+
+/** What makes a plugin under test an MCP server. */
+export interface ServerSource {
+  /** Its key in the host's config. */
+  name: string;
+  entry: ServerEntry;
+  /** The folder of the plugin that brings it. It runs in a copy of that. */
+  broughtBy?: string;
+  /** A plugin or an installation brings it, so the user has not chosen to contact its address. */
+  isImplied?: boolean;
+  /** Some of its variables are placeholders for secrets. */
+  hasPlaceholders?: boolean;
+  /** Both present once the kit has asked it for its tools. */
+  setup?: ServerSetup;
+  listing?: Listing;
+}
 
 /** Starts a server once, with no host, to learn its own list of tools. `entry` is how it is to be started. */
 export async function withListing<Source extends { id: string; server: ServerSource; failure?: PluginFailure }>(

@@ -1,11 +1,13 @@
 import { mkdirSync } from "node:fs";
-import { join } from "node:path";
+import { basename, delimiter, dirname, join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { denialsIn } from "../confinement/denials.ts";
-import type { Confinement } from "../confinement/index.ts";
+import type { Confinement, GuardDuties } from "../confinement/index.ts";
+import { codeAt, programChain, projectAround } from "../confinement/readable.ts";
 import type { Denial } from "../evidence/denial.ts";
 import type { ServerEntry } from "../settings/mcp.ts";
 import { builtFile } from "../system/package.ts";
+import { realPathOf } from "../system/paths.ts";
 import { type StartedProcess, startProcess } from "../system/processes.ts";
 import { PRELOAD_VARIABLE, type PreloadOptions } from "../tap/node/events.ts";
 
@@ -22,6 +24,8 @@ export interface ServerSetup {
   /** Where a launcher that downloads it as it starts, such as `pnpm dlx`, is to look. */
   launcherEnv: NodeJS.ProcessEnv;
 }
+
+const SCRIPT = /\.([cm]?[jt]sx?|py|sh|rb|php|jar|dll)$/;
 
 /** `env` is what the server's client passes it. A Node server gets the network guard on top. */
 export function startServer(setup: ServerSetup, env: NodeJS.ProcessEnv): StartedProcess {
@@ -56,6 +60,27 @@ export function startServer(setup: ServerSetup, env: NodeJS.ProcessEnv): Started
   // Writing to a server that has ended fails, and its ending says more.
   started.child.stdin?.on("error", () => undefined);
   return started;
+}
+
+/** The code that a server's entry names. Other paths in it may be data, which only allowPaths opens. */
+export function codeOfServer({ command = "", args, env, cwd }: ServerEntry, root: string): string[] {
+  const from = (path: string): string => resolve(cwd ?? root, path);
+  const scripts = [command, ...args]
+    .filter((word) => SCRIPT.test(word))
+    .flatMap((word) => realPathOf(from(word)) ?? []);
+  const searched = [env.PYTHONPATH, env.NODE_PATH].flatMap((list) => list?.split(delimiter).map(from) ?? []);
+  // The folder of a client's file may hold that client's secrets, unless it is a project.
+  const folder = cwd === root ? [root] : projectAround(cwd ?? root);
+  const own = command.includes("/") ? projectAround(from(command)) : [];
+  return [...scripts.map(dirname), ...scripts, ...searched, ...folder, ...own].flatMap((path) => codeAt(path));
+}
+
+/** Where the kernel leaves the network open, only the guard closes it, and that runs in Node alone. */
+export function refusedStart({ command, env, cwd }: ServerEntry, { allowedPrograms }: GuardDuties): Denial | undefined {
+  if (!command || !allowedPrograms) return undefined;
+  const chain = programChain(command, env.PATH ?? process.env.PATH ?? "", cwd ?? ".").map((file) => basename(file));
+  const mayStart = ["node", ...allowedPrograms].some((allowed) => chain.includes(basename(allowed)));
+  return mayStart || chain.length === 0 ? undefined : { act: "start", target: basename(command) };
 }
 
 export function denialsOf(setup: ServerSetup, withHabitual = false): Denial[] {

@@ -6,9 +6,8 @@ import { builtFile } from "../system/package.ts";
 import type { StartedProcess } from "../system/processes.ts";
 import { isObject, jsonIn } from "../system/values.ts";
 import { noiseBefore } from "./listing.ts";
-import type { Proxy, ProxyRecord } from "./proxy.ts";
+import type { Peer, Proxy, ProxyRecord, Witness } from "./witness.ts";
 import { lastWordsOf, type ServerSetup, startServer } from "./server-process.ts";
-import type { Peer, Witness } from "./witness.ts";
 
 /** Each time that the host starts the shim, the kit starts the server, and so can end it whatever becomes of the host. */
 export async function proxyStdio(setup: ServerSetup, witness: Witness, mayStart: () => boolean): Promise<Proxy> {

@@ -2,11 +2,11 @@ import type { HostFacts } from "../evidence/host.ts";
 import { parametersOf } from "../evidence/parameters.ts";
 import { registeredTool, toolNames } from "../evidence/subject.ts";
 import type { PluginEvidence } from "../evidence/plugin.ts";
-import { type ToolSettings, toolSettings } from "../settings/schema.ts";
+import { type ToolSettings, settingsOfTool } from "../settings/schema.ts";
 import { UsageError } from "../system/errors.ts";
 import { quoted } from "../system/values.ts";
 import { type Mutant, nameOf } from "./mutant.ts";
-import { type Probe, reaches } from "./probes.ts";
+import { changes, type Probe } from "./probes.ts";
 
 /** A mutant, with what is known of it before any is run. */
 export interface Entry {
@@ -31,7 +31,7 @@ export function catalogue(input: MutationInput): Entry[] {
 }
 
 function entriesOf(plugin: PluginEvidence, tool: string, input: MutationInput): Entry[] {
-  const { skip, excuse = {} } = toolSettings(input.tools, tool);
+  const { skip, excuse = {} } = settingsOfTool(input.tools, plugin, tool);
   const registered = registeredTool(plugin, tool);
   const { declared, open } = parametersOf(registered?.schema);
   const subject = { plugin: plugin.id, tool };
@@ -55,7 +55,7 @@ function entriesOf(plugin: PluginEvidence, tool: string, input: MutationInput): 
       setAside: { verdict, reason },
       probes: [],
     });
-    const probes = input.probes.filter((probe) => reaches(probe, mutant));
+    const probes = input.probes.filter(({ calls }) => calls.some((call) => changes(mutant, call)));
     if (skip) return aside("skipped", skip);
     if (mutant.kind === "name-undeclared" && !input.release.dropsUndeclaredTools)
       return aside("not-applicable", "This release dispatches a tool that is not declared.");

@@ -56,19 +56,3 @@ export function changes(mutant: Mutant, { plugin, tool, args, verdict }: CleanCa
       return true;
   }
 }
-
-/**
- * The clean run's call that a probe's next one stands for, among those that no earlier one has taken. Calls made at once
- * arrive in any order, so the same request comes before the same place.
- */
-export function counterpartOf(
-  { tool, request }: Pick<CleanCall, "tool" | "request">,
-  untaken: CleanCall[],
-): CleanCall | undefined {
-  const ofTool = untaken.filter((call) => call.tool === tool);
-  return ofTool.find((call) => call.request === request) ?? ofTool[0];
-}
-
-export function reaches({ calls }: Probe, mutant: Mutant): boolean {
-  return calls.some((call) => changes(mutant, call));
-}

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { toolNames } from "../evidence/subject.ts";
 import type { PluginEvidence } from "../evidence/plugin.ts";
 import type { Suite } from "../playwright/start.ts";
@@ -7,13 +8,13 @@ import { step } from "../system/progress.ts";
 import { count, quoted, shorten } from "../system/values.ts";
 import { catalogue, type Entry } from "./catalogue.ts";
 import { catcherOf, type History } from "./history.ts";
-import { loadMutants } from "./loader.ts";
+import type { LoadKind, Mutant } from "./mutant.ts";
 import { nextRound } from "./plan.ts";
 import { type Project, runTests } from "./playwright.ts";
 import { probesOf } from "./probes.ts";
 import { mutationReport, type MutationReport, reportMutant } from "./report.ts";
 import type { RoundRecord } from "./round-files.ts";
-import { CleanRunner, RoundRunner } from "./runners.ts";
+import { CleanRunner, mutantsOf, RoundRunner } from "./runners.ts";
 
 /** A clean run, then rounds of mutants until each is decided. `only` narrows them to some tools. */
 export async function runMutants(project: Project, suite: Suite, only: string[] | undefined): Promise<MutationReport> {
@@ -28,7 +29,10 @@ export async function runMutants(project: Project, suite: Suite, only: string[] 
 
   const unloaded = plugins().flatMap(({ id, failure }) => (failure ? `${id} did not load: ${failure.detail}` : []));
   if (unloaded.length > 0) return stopped(unloaded);
-  checkToolNames(only ?? [], plugins().flatMap(toolNames));
+  const known = plugins().flatMap(toolNames);
+  const unknown = only?.filter((name) => !known.includes(name)) ?? [];
+  if (unknown.length > 0)
+    throw new UsageError(`--tool names ${quoted(unknown)}, but the plugins have only ${quoted(known) || "none"}.`);
 
   const runner = new CleanRunner(suite);
   const clean = await step("Running the suite with no mutant", () => runTests(project, runner, {}));
@@ -55,7 +59,7 @@ async function runRounds(project: Project, suite: Suite, entries: Entry[]): Prom
   const reached = entries.filter(({ probes }) => probes.length > 0);
   for (let trials = nextRound(entries, history); trials.length > 0; trials = nextRound(entries, history)) {
     const mutants = trials.flatMap(({ mutant }) => mutant ?? []);
-    await loadMutants(suite.stack, mutants);
+    await loadMutants(suite, mutants);
 
     const caught = reached.filter((entry) => catcherOf(history, entry)).length;
     const title =
@@ -79,10 +83,20 @@ async function runRounds(project: Project, suite: Suite, entries: Entry[]): Prom
   return history;
 }
 
-function checkToolNames(given: string[], known: string[]): void {
-  const unknown = given.filter((name) => !known.includes(name));
-  if (unknown.length > 0)
-    throw new UsageError(`--tool names ${quoted(unknown)}, but the plugins have only ${quoted(known) || "none"}.`);
+/** Makes the session run copies of the plugins with just these mutants of their manifests and registrations. */
+async function loadMutants(suite: Suite, mutants: Mutant[]): Promise<void> {
+  const { stack } = suite;
+  const wanted = stack.plan.plugins.map((plugin) => {
+    const toolsOf = (kind: LoadKind): string[] =>
+      mutants.filter((mutant) => mutant.plugin === plugin.id && mutant.kind === kind).map(({ tool }) => tool);
+    return mutantsOf(suite).apply(plugin, {
+      undeclared: toolsOf("name-undeclared"),
+      unregistered: toolsOf("registration-dropped"),
+    });
+  });
+  await stack.renew(wanted.filter((plugin, index) => !isDeepStrictEqual(plugin, stack.plugins[index])));
+  if (stack.excluded.length > 0)
+    throw new KitError(`The gateway did not start again with ${quoted(stack.excluded.map(({ id }) => id))}.`);
 }
 
 function failuresIn({ tests, errors }: RoundRecord, suite: Suite): string[] {

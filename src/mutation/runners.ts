@@ -1,9 +1,9 @@
 import type { MutantOrder } from "../evidence/mutant.ts";
-import { mutantsOf } from "./loader.ts";
+import type { Mutating } from "../hosts/extras.ts";
 import type { Answer, Call, ProbeOrder, TestOutcome } from "../playwright/protocol.ts";
 import { Runner } from "../playwright/runner.ts";
 import type { Suite } from "../playwright/start.ts";
-import { messageOf } from "../system/errors.ts";
+import { KitError, messageOf } from "../system/errors.ts";
 import { createQueue } from "../system/waiting.ts";
 import type { Trial } from "./history.ts";
 import type { CleanCall } from "./probes.ts";
@@ -18,7 +18,7 @@ export class CleanRunner extends Runner {
     return this.#turns(async () => {
       const asked = askedIn(order, this.suite);
       const recording: MutantOrder = { tool: asked.tool, change: { kind: "recorded" } };
-      const [answer, receipt] = await mutantsOf(this.suite.stack).during(recording, () => super.probe(order));
+      const [answer, receipt] = await mutantsOf(this.suite).during(recording, () => super.probe(order));
       const { plugin, tool, args, verdict } = answer.call;
       const call = { plugin, tool, verdict, request: asked.request, args, result: receipt?.result };
       this.calls.set(order.testId, [...(this.calls.get(order.testId) ?? []), call]);
@@ -43,9 +43,7 @@ export class RoundRunner extends Runner {
     return this.#turns(async () => {
       try {
         const mutantOrder = observer?.orderFor(askedIn(order, this.suite));
-        const [{ call, evidence }, receipt] = await mutantsOf(this.suite.stack).during(mutantOrder, () =>
-          super.probe(order),
-        );
+        const [{ call, evidence }, receipt] = await mutantsOf(this.suite).during(mutantOrder, () => super.probe(order));
         observer?.noteCall(call, receipt !== undefined);
         if (this.breakdown) this.#endedTheGateway = observer;
         // With no `fault`: a request that a mock does not know may be any mutant's, and is no assertion of this probe.
@@ -66,6 +64,11 @@ export class RoundRunner extends Runner {
   #observerOf(testId: string): TrialObserver | undefined {
     return this.observers.find((observer) => observer.follows(testId));
   }
+}
+
+export function mutantsOf({ stack: { session, facts } }: Suite): Mutating {
+  if (!session.mutants) throw new KitError(`${facts.label} takes no mutants as it runs here.`);
+  return session.mutants;
 }
 
 function askedIn({ call, agent }: ProbeOrder, { stack }: Suite): Pick<CleanCall, "tool" | "request" | "args"> {

@@ -3,7 +3,7 @@ import type { Call } from "../playwright/protocol.ts";
 import { quoted } from "../system/values.ts";
 import type { Outcome, Trial } from "./history.ts";
 import { actsAtLoad, type Mutant } from "./mutant.ts";
-import { changes, type CleanCall, counterpartOf, type Probe } from "./probes.ts";
+import { changes, type CleanCall, type Probe } from "./probes.ts";
 import { replayed } from "./replay.ts";
 import type { RoundRecord } from "./round-files.ts";
 
@@ -17,6 +17,7 @@ export class TrialObserver implements Trial {
   objected = false;
   /** How the kit failed the probe. */
   fault: string | undefined;
+  /** The clean run's calls for which none of this trial has stood yet. */
   #untaken: CleanCall[];
   readonly #endedTests = new Set<string>();
 
@@ -32,7 +33,9 @@ export class TrialObserver implements Trial {
   }
 
   orderFor(next: Pick<CleanCall, "tool" | "request" | "args">): MutantOrder | undefined {
-    const clean = counterpartOf(next, this.#untaken);
+    const ofTool = this.#untaken.filter(({ tool }) => tool === next.tool);
+    // Calls made at once arrive in any order, so the same request comes before the same place.
+    const clean = ofTool.find(({ request }) => request === next.request) ?? ofTool[0];
     this.#untaken = this.#untaken.filter((call) => call !== clean);
     const change = this.mutant && clean && changeOf(this.mutant, clean, next.args);
     return change && { tool: next.tool, change };

@@ -147,17 +147,14 @@ export type AgentPolicies = z.output<typeof agentsSchema>;
 export type HandlerSettings = z.output<typeof configSchema>["handlers"];
 export type ToolSettings = z.output<typeof configSchema>["tools"][string];
 
-export function toolSettings(tools: Record<string, ToolSettings>, name: string): ToolSettings {
-  return (Object.hasOwn(tools, name) ? tools[name] : undefined) ?? {};
-}
-
 /** A server's tool may be named in the settings as the host offers it, or as the server does. */
 export function settingsOfTool(
   tools: Record<string, ToolSettings>,
   { server }: Pick<PluginEvidence, "server">,
   name: string,
 ): ToolSettings {
-  return { ...toolSettings(tools, server?.ownNames[name] ?? name), ...toolSettings(tools, name) };
+  const under = (key: string): ToolSettings | undefined => (Object.hasOwn(tools, key) ? tools[key] : undefined);
+  return { ...under(server?.ownNames[name] ?? name), ...under(name) };
 }
 
 /** `all`, or forms separated by commas. */

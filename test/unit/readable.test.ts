@@ -11,7 +11,7 @@ import {
   reachedAt,
 } from "../../src/confinement/readable.ts";
 import { realPathOf } from "../../src/system/paths.ts";
-import { codeOfServer } from "../../src/mcp/server-needs.ts";
+import { codeOfServer } from "../../src/mcp/server-process.ts";
 import { scratchFolder } from "./scratch.ts";
 
 const PRIVATE = [

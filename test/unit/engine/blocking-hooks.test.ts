@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { callControlPastHooks } from "../../../src/engine/blocking-hooks.ts";
+import { callControlPastHooks } from "../../../src/engine/control.ts";
 import { FORM } from "../diagnosis/evidence.ts";
 import { stackWith } from "./stack.ts";
 

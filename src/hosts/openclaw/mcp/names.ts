@@ -1,28 +1,24 @@
+import { unique } from "../../../system/values.ts";
+import { absenceOf, listedTools } from "./losses.ts";
+import type { ListedSource } from "./server.ts";
+
 const MAX_SERVER_LENGTH = 30;
 const MAX_LENGTH = 64;
-
-/** A server's tools by their own names. The host names only those that it takes. */
-export interface OwnNames {
-  taken: string[];
-  leftOut: string[];
-}
 
 /**
  * The names under which OpenClaw offers each server's tools, by their own names. A call shows whether a name is right,
  * since the proxy sees which tool it reaches.
  */
-export function offeredNames(servers: Map<string, OwnNames>): Map<string, Map<string, string>> {
+export function offeredNames(sources: ListedSource[]): Map<string, string>[] {
   const [prefixes, claimed] = [new Set<string>(), new Set<string>()];
-  return new Map(
-    [...servers].map(([server, { taken, leftOut }]) => {
-      const prefix = claim(spelled(server, "mcp"), MAX_SERVER_LENGTH, prefixes);
-      const sorted = [...taken.toSorted((a, b) => a.localeCompare(b)), ...leftOut];
-      return [
-        server,
-        new Map(sorted.map((tool) => [tool, claim(`${prefix}__${spelled(tool, "tool")}`, MAX_LENGTH, claimed)])),
-      ];
-    }),
-  );
+  return sources.map(({ server: { name, listing, entry } }) => {
+    const prefix = claim(spelled(name, "mcp"), MAX_SERVER_LENGTH, prefixes);
+    const own = unique(listedTools(listing).map((tool) => tool.name));
+    // A tool that OpenClaw is known to leave out gets no name from it.
+    const taken = own.filter((tool) => absenceOf(tool, listing, entry).kind === "listed-in-vain");
+    const sorted = unique([...taken.toSorted((a, b) => a.localeCompare(b)), ...own]);
+    return new Map(sorted.map((tool) => [tool, claim(`${prefix}__${spelled(tool, "tool")}`, MAX_LENGTH, claimed)]));
+  });
 }
 
 function spelled(name: string, fallback: string): string {

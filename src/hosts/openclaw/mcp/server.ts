@@ -5,10 +5,9 @@ import { isObject, type JsonObject, quoted, shorten } from "../../../system/valu
 import { waitUntil } from "../../../system/waiting.ts";
 import { proxyHttp } from "../../../mcp/http-proxy.ts";
 import type { Listing } from "../../../mcp/listing.ts";
-import type { Proxy } from "../../../mcp/proxy.ts";
+import { type Proxy, type ServerCall, Witness } from "../../../mcp/witness.ts";
 import { denialsOf, type ServerSetup } from "../../../mcp/server-process.ts";
 import { proxyStdio } from "../../../mcp/stdio-proxy.ts";
-import { type ServerCall, Witness } from "../../../mcp/witness.ts";
 import type { HostEvidence, ModelCall, SessionPlan } from "../../session.ts";
 import { evidenceAtRest } from "../plugins/evidence.ts";
 import { absenceOf, danglingReferenceIn, flawOfServer, listedTools, type Loss } from "./losses.ts";

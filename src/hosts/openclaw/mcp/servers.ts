@@ -1,12 +1,11 @@
 import type { Form } from "../../../evidence/forms.ts";
 import type { PluginEvidence } from "../../../evidence/plugin.ts";
-import { type JsonObject, quoted, unique } from "../../../system/values.ts";
+import { type JsonObject, quoted } from "../../../system/values.ts";
 import type { ServerOffers } from "../../extras.ts";
 import type { Activity, HostEvidence, ModelCall, SessionPlan } from "../../session.ts";
 import { escapeReferences } from "../operator/variables.ts";
 import { limitsOf } from "./limits.ts";
-import { absenceOf, listedTools } from "./losses.ts";
-import { offeredNames, type OwnNames } from "./names.ts";
+import { offeredNames } from "./names.ts";
 import { type ListedSource, ProxiedServer } from "./server.ts";
 
 /** The MCP servers of one gateway. */
@@ -19,8 +18,8 @@ export class Servers implements ServerOffers {
   #unfinishedTurns = 0;
 
   static async start(sources: ListedSource[], plan: SessionPlan, form: Form): Promise<Servers> {
-    const names = offeredNames(new Map(sources.map((source) => [source.server.name, ownNamesOf(source)])));
-    const all = sources.map((source) => new ProxiedServer(source, names.get(source.server.name) ?? new Map(), plan));
+    const names = offeredNames(sources);
+    const all = sources.map((source, index) => new ProxiedServer(source, names[index] ?? new Map(), plan));
     await Promise.all(all.map((server) => server.start()));
     return new Servers(all, form);
   }
@@ -100,11 +99,4 @@ export class Servers implements ServerOffers {
   async stop(): Promise<void> {
     await Promise.all(this.#all.map(({ proxy }) => proxy.stop()));
   }
-}
-
-function ownNamesOf({ server: { listing, entry } }: ListedSource): OwnNames {
-  const names = unique(listedTools(listing).map(({ name }) => name));
-  // A tool that OpenClaw is known to leave out gets no name from it.
-  const leftOut = names.filter((name) => absenceOf(name, listing, entry).kind !== "listed-in-vain");
-  return { taken: names.filter((name) => !leftOut.includes(name)), leftOut };
 }

@@ -6,7 +6,7 @@ import { isObject, type JsonObject, jsonIn, mapValues } from "../../../system/va
 import type { RunContext } from "../../session.ts";
 import { mirror } from "../plugins/mirror.ts";
 import type { PluginSource } from "../plugins/source.ts";
-import type { ServerSource } from "../../../mcp/entry.ts";
+import type { ServerSource } from "../../../mcp/install.ts";
 import { limitIn } from "./limits.ts";
 
 const REQUEST_LIMIT_MS = 60_000;

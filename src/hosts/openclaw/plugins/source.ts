@@ -4,7 +4,7 @@ import { z } from "zod";
 import type { Plugin } from "../../plugin.ts";
 import { readText } from "../../../system/files.ts";
 import { isObject, type JsonObject, jsonIn } from "../../../system/values.ts";
-import type { ServerSource } from "../../../mcp/entry.ts";
+import type { ServerSource } from "../../../mcp/install.ts";
 import { buildOf } from "./built.ts";
 import { faultInFiles } from "./file-faults.ts";
 import { type Manifest, MANIFEST, readManifest } from "./manifest.ts";

@@ -13,7 +13,7 @@ import { reportAtRest } from "./at-rest.ts";
 import { Checker } from "./checker.ts";
 import { callEveryTool } from "./every-tool.ts";
 import { groupsThatFitOneSession } from "./exclusive-kinds.ts";
-import { checkAgents, operatorSetup } from "./operator/check-installation.ts";
+import { checkAgents } from "./operator/check-installation.ts";
 
 /** What check, drift and init ask for on one release. */
 export interface CheckRequest {
@@ -85,7 +85,7 @@ export async function startChecker(request: CheckRequest): Promise<Checker> {
       release,
       plugins: [...installed, ...(await installAll(release, besideOthers(brought, installed), resources))],
       forms: chooseForms(release.facts, request.forms),
-      setup: installation && operatorSetup(installation, resources),
+      setup: installation?.openSetup(resources),
       madeUpCalls: { standIn, allowWrites, inOrder: request.inOrder },
       only: request.only,
       // Of an installation, the question is what its own settings give.

@@ -2,7 +2,7 @@ import type { Form } from "../evidence/forms.ts";
 import type { PluginEvidence } from "../evidence/plugin.ts";
 import type { HidingRule, Reach } from "../evidence/reach.ts";
 import type { Plugin } from "./plugin.ts";
-import type { Setup } from "./session.ts";
+import type { RunContext, Setup } from "./session.ts";
 
 /** The tools that the model was offered, by agent. */
 export type Offers = Map<string, string[]>;
@@ -30,8 +30,8 @@ export interface Installation {
   controlAgent: string;
   /** The form in which a request to the model lists all of an agent's tools. */
   listingForm: Form;
-  /** Its agents and settings with no tool policy yet. */
-  openSetup(scratch: string): Setup;
+  /** Its agents and settings with no tool policy yet. The run's own pluginConfig wins. */
+  openSetup(run: RunContext): Setup;
   /** By plugin, the settings to which `openSetup` has given a placeholder. */
   replaced: Map<string, string[]>;
   /** Whether a line of the log or an error says that a turn failed because its agent has no tools. */

@@ -1,7 +1,7 @@
 import type { Verdict } from "../rules/finding.ts";
 import { groupBy } from "../system/group-by.ts";
 import type { Mutant } from "./mutant.ts";
-import type { TestRecord } from "./round-files.ts";
+import type { TestRecord } from "./playwright.ts";
 
 export interface CleanCall {
   plugin: string | undefined;

@@ -4,7 +4,7 @@ import type { FullConfig, Reporter, Suite, TestCase, TestError, TestRun } from "
 import { ROUND_VARIABLE } from "../playwright/protocol.ts";
 import { selectionOf } from "../playwright/selection.ts";
 import { readText, writeJson } from "../system/files.ts";
-import type { RoundOrder, RoundRecord, TestRecord } from "./round-files.ts";
+import type { RoundOrder, RoundRecord, TestRecord } from "./playwright.ts";
 
 type Placing = Pick<TestRecord, "serialGroup" | "sequence" | "isSetup">;
 

@@ -10,10 +10,9 @@ import { catalogue, type Entry } from "./catalogue.ts";
 import { catcherOf, type History } from "./history.ts";
 import type { LoadKind, Mutant } from "./mutant.ts";
 import { nextRound } from "./plan.ts";
-import { type Project, runTests } from "./playwright.ts";
+import { type Project, type RoundRecord, runTests } from "./playwright.ts";
 import { probesOf } from "./probes.ts";
 import { mutationReport, type MutationReport, reportMutant } from "./report.ts";
-import type { RoundRecord } from "./round-files.ts";
 import { CleanRunner, mutantsOf, RoundRunner } from "./runners.ts";
 
 /** A clean run, then rounds of mutants until each is decided. `only` narrows them to some tools. */

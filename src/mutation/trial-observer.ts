@@ -5,7 +5,7 @@ import type { Outcome, Trial } from "./history.ts";
 import { actsAtLoad, type Mutant } from "./mutant.ts";
 import { changes, type CleanCall, type Probe } from "./probes.ts";
 import { replayed } from "./replay.ts";
-import type { RoundRecord } from "./round-files.ts";
+import type { RoundRecord } from "./playwright.ts";
 
 /** Follows one trial: says which of its calls the tap is to change, and judges it by what the kit saw. */
 export class TrialObserver implements Trial {

@@ -8,23 +8,15 @@ import { redact } from "../../engine/judging.ts";
 import { setupOf } from "../../engine/stack.ts";
 import { NO_MANIFEST, type PluginEvidence } from "../../evidence/plugin.ts";
 import type { Installation, InstalledAgent, Refusal } from "../../hosts/installation.ts";
-import type { RunContext, Setup } from "../../hosts/session.ts";
 import { reportPlugin } from "../../report/build.ts";
 import type { AgentReport, PluginReport, RunReport } from "../../report/schema.ts";
-import type { PluginConfig } from "../../settings/schema.ts";
 import { step } from "../../system/progress.ts";
-import { count, merge, shorten, unique } from "../../system/values.ts";
+import { count, shorten, unique } from "../../system/values.ts";
 import type { Checker } from "../checker.ts";
 import { callEveryTool } from "../every-tool.ts";
 import { operatorAccess } from "./agent-access.ts";
 import { offersTo } from "./offers.ts";
 import { withholdAnswer, withholdHandlerAnswers, withoutResults } from "./real-data.ts";
-
-/** The installation's agents and settings, with no tool policy yet. The kit's own pluginConfig wins. */
-export function operatorSetup(installation: Installation, { scratch, pluginConfig }: RunContext): Setup {
-  const setup = installation.openSetup(scratch);
-  return { ...setup, pluginConfig: merge(setup.pluginConfig, pluginConfig) as PluginConfig };
-}
 
 /** Finds out which agent gets which tool, and calls each tool as every agent that gets it. */
 export async function checkAgents(checker: Checker, installation: Installation): Promise<RunReport> {

@@ -5,7 +5,7 @@ import type { ServerEntry } from "../../../settings/mcp.ts";
 import { targetOf } from "../../../system/references.ts";
 import { isObject, type JsonObject, patternOf, quoted } from "../../../system/values.ts";
 import type { Listing } from "../../../mcp/listing.ts";
-import { limitIn } from "./limits.ts";
+import { limitIn } from "./source.ts";
 
 /** These only explain. That a tool is lost is for the host to show. */
 export type Loss = Pick<PluginFailure, "detail" | "cause">;

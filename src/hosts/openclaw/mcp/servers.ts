@@ -4,7 +4,7 @@ import { type JsonObject, quoted } from "../../../system/values.ts";
 import type { ServerOffers } from "../../extras.ts";
 import type { Activity, HostEvidence, ModelCall, SessionPlan } from "../../session.ts";
 import { escapeReferences } from "../operator/variables.ts";
-import { limitsOf } from "./limits.ts";
+import { limitsOf } from "./source.ts";
 import { offeredNames } from "./names.ts";
 import { type ListedSource, ProxiedServer } from "./server.ts";
 

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { Secrets } from "../../../evidence/secrets.ts";
 import type { PluginConfig } from "../../../settings/schema.ts";
+import { merge } from "../../../system/values.ts";
 import type { Installation } from "../../installation.ts";
 import { loadErrorIn, saysNoToolsRemain } from "../log.ts";
 import { type InstalledConfig, readInstallation } from "./installation.ts";
@@ -30,15 +31,16 @@ export function openInstallation(configFile: string, secrets: Secrets): OpenInst
     listingForm: "openai/direct",
     saysNoToolsRemain,
 
-    openSetup(scratch) {
-      const pluginConfig: PluginConfig = {};
+    openSetup({ scratch, pluginConfig: own }) {
+      const installed: PluginConfig = {};
       for (const { id, manifest } of plugins) {
         const given = pluginRules.entries[id]?.config;
         if (!given) continue;
         const safe = withPlaceholders(given, { manifest, keys, scratch: join(scratch, "placeholders") });
-        pluginConfig[id] = safe.settings;
+        installed[id] = safe.settings;
         replaced.set(id, safe.replaced);
       }
+      const pluginConfig = merge(installed, own) as PluginConfig;
       const ids = [CONTROL_AGENT, ...agents.map(({ id }) => id)];
       const operator = { pluginRules, models, policy: openPolicy(config) };
       return { agents: Object.fromEntries(ids.map((id) => [id, {}])), pluginConfig, operator };

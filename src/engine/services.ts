@@ -20,7 +20,7 @@ export interface Services {
   addresses: Record<string, ServiceAddress>;
   ready: Promise<unknown>;
   /** Throws if a service is gone. */
-  assertRunning(): Promise<void>;
+  assertRunning(): Promise<unknown>;
   /** The requests since the last call that a mock did not know. Throws if a service is gone. */
   unknownRequests(): Promise<string[]>;
   stop(): Promise<void>;
@@ -71,7 +71,7 @@ export async function startServices(
   return {
     addresses,
     ready,
-    assertRunning: async () => void (await ready.then(() => Promise.all(inUse.map(assertAnswers)))),
+    assertRunning: () => ready.then(() => Promise.all(inUse.map(assertAnswers))),
     unknownRequests: async () => (await ready.then(() => Promise.all(inUse.map(unknownRequestsTo)))).flat(),
     async stop() {
       await Promise.all(inUse.flatMap((service) => service.process?.stop() ?? []));

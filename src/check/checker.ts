@@ -206,7 +206,7 @@ export class Checker {
   #startOver(plugins: Plugin[], changed: string[]): void {
     this.stack.replan(plugins, changed);
     for (const id of changed) {
-      this.tallies.forget(id);
+      this.tallies.byPlugin.delete(id);
       for (const known of [this.uncallable, this.#settled]) known.delete(id);
     }
   }
@@ -228,7 +228,7 @@ export class Checker {
     );
     if ("next" in outcome) return true;
     const { best } = outcome;
-    this.tallies.restore(id, best.tallies);
+    this.tallies.byPlugin.set(id, best.tallies);
     this.uncallable.set(id, best.uncallable);
     this.#settled.set(id, best.plugin);
     // It stands for a session that is gone, so the plugin has no further part in this one.

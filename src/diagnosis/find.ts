@@ -1,14 +1,24 @@
 import type { Subject } from "../evidence/subject.ts";
 import { type Finding, isError, type Place } from "../rules/finding.ts";
-import { apply, type Rules } from "../rules/rule.ts";
+import type { Rule } from "../rules/rule.ts";
 import { pluginRules } from "../rules/table/plugin.ts";
 import { format } from "../wording/format.ts";
 
+/** Rules by their names, each of which is a code, or a code and a cause with a slash between them. */
+type Rules<Facts> = Record<string, Rule<Facts>>;
+
 /** What some rules find in the facts, in words. `place` stands in where a rule names none of its own. */
 export function find<Facts>(rules: Rules<Facts>, facts: Facts, subject?: Subject, place: Place = {}): Finding[] {
-  return apply(rules, facts).map(({ tool = place.tool, handler = place.handler, location, ...match }) =>
-    format({ ...match, tool, handler, location: location ?? place.location ?? subject?.plugin.entry }, subject),
-  );
+  return Object.entries(rules).flatMap(([name, rule]) => {
+    const [code = name, cause] = name.split("/");
+    return [rule.when(facts) ?? []].flat().map((found) => {
+      const { tool = place.tool, handler = place.handler, location: own, forms, stages, ...args } = found;
+      const severity = args.doubt ? "warning" : rule.severity;
+      const location = own ?? place.location ?? subject?.plugin.entry;
+      const where = { stages, forms: forms?.length ? forms : undefined, tool, handler, location };
+      return format({ code, severity, ...where, args: { cause, ...args } }, subject);
+    });
+  });
 }
 
 /** The first error, which makes the rest noise, or else all the warnings. */

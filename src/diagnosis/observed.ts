@@ -170,7 +170,7 @@ function accountOfHandler(
   const { kind, name, canBeProbed } = handler;
   const { failure } = subject.plugin;
   const skip = rules.handlers?.[handlerLabel(handler)]?.skip;
-  const base = { kind, name, skipped: skip !== undefined, isOwed: false, isOwedNow: false, standIn: false, faults: [] };
+  const base = { kind, name, skipped: skip !== undefined, faults: [] };
   // A package that the host would not install has still been loaded, as it was unpacked.
   if (failure && failure.kind !== "not-installed")
     return { ...base, verdict: hasFailed(subject.plugin) ? "broken" : "unprobed", note: "Its plugin is not running." };
@@ -179,12 +179,12 @@ function accountOfHandler(
   const failedProbe = probes.find((found) => found.handler?.kind === kind && found.handler.name === name);
   if (failedProbe)
     return { ...base, verdict: "broken", note, faults: findings.some(isError) ? findings : [...findings, failedProbe] };
-  const isOwed = rules.coverHandlers === true && canBeProbed && !base.skipped;
+  const needsProbe = rules.coverHandlers === true && canBeProbed && !base.skipped;
   return {
     ...base,
     standIn,
-    isOwed,
-    isOwedNow: isOwed && isOwedNow(rules),
+    needsProbe,
+    isOwedNow: needsProbe && isOwedNow(rules),
     faults: findings,
     verdict: failure ? "broken" : verdict,
     note: skip && verdict === "unprobed" ? `Skipped: ${skip}` : (note ?? "See its warning."),

@@ -1,48 +1,35 @@
-import type { Form } from "../evidence/forms.ts";
 import type { Proof } from "../evidence/proof.ts";
-import type { Reach } from "../evidence/reach.ts";
+import { redactQuery } from "../evidence/secrets.ts";
 import { hostsWantedBy } from "../evidence/wanted-hosts.ts";
 import type { Outcome } from "../rules/account.ts";
-import type { Experiment, FailedHandlerProbe, FailedProbe, JudgedCall, ToolUse } from "../rules/facts.ts";
-import { type Finding, isError } from "../rules/finding.ts";
-import { quoted, unique } from "../system/values.ts";
+import { type FailedHandlerProbe, type FailedProbe, type JudgedCall, ToolUse } from "../rules/facts.ts";
+import { isError } from "../rules/finding.ts";
+import { groupBy } from "../system/group-by.ts";
+import { quoted, shorten, unique } from "../system/values.ts";
 import { inAction } from "../wording/format.ts";
-import { distinctRequests, shownRequests } from "./requests.ts";
 
 const MAX_SHOWN = 200;
+const MAX_REQUESTS = 20;
+const MAX_URL_LENGTH = 500;
 
 /** All that a run observed of one tool, in memory that is bounded however many calls it gets. */
-export class Tally implements ToolUse {
-  calls = 0;
-  invented = false;
-  inventedCallFellShort = false;
+export class Tally extends ToolUse {
   /** A call has ended its MCP server, so it gets no other. */
   hasEndedServer = false;
-  readEverything = false;
-  offeredSchema: unknown;
   requests: Proof["requests"] = [];
   /** Absent while it has run with no arguments only. */
   showsArguments: boolean | undefined;
   disagreement: string | undefined;
-  lateCrash: ToolUse["lateCrash"];
-  reaches: Reach[] = [];
-  readonly reads = new Set<string>();
-  readonly sent = new Set<string>();
   readonly blockedHosts = new Set<string>();
   /** Hosts of its own choice that it was kept from. */
   readonly wantedHosts = new Set<string>();
-  readonly dispatchedIn = new Set<Form>();
   /** For each agent that called it, whether a call was dispatched or refused. */
   readonly workedFor = new Map<string, boolean>();
-  readonly findings = new Map<string, Finding>();
   readonly outcomes = new Map<string, Outcome>();
   /** The first call of each verdict in each form. */
   readonly samples = new Map<string, JudgedCall>();
   /** Its first calls, experiments too, and every sample. */
   readonly shown: JudgedCall[] = [];
-  readonly experiments: Experiment[] = [];
-  readonly firstCalls = new Map<Form, JudgedCall>();
-  readonly readsByForm = new Map<Form, Set<string>>();
 
   add(call: JudgedCall): void {
     const { evidence, verdict, standIn, note } = call;
@@ -63,7 +50,8 @@ export class Tally implements ToolUse {
     for (const name of Object.keys(evidence.args)) this.sent.add(name);
     for (const host of evidence.blockedHosts) this.blockedHosts.add(host);
     for (const host of hostsWantedBy(evidence)) this.wantedHosts.add(host);
-    this.requests = distinctRequests([...this.requests, ...shownRequests(call)]);
+    const requests = call.requests.map((request) => ({ ...request, url: shorten(request.url, MAX_URL_LENGTH) }));
+    this.requests = distinctRequests([...this.requests, ...requests]);
     // The host's complaint about a call that it did not run may quote the arguments too.
     if (call.stages.executed && Object.keys(evidence.args).length > 0) this.showsArguments ||= call.showsArguments;
     if (verdict === "dispatched") this.dispatchedIn.add(form);
@@ -104,26 +92,18 @@ export class Tally implements ToolUse {
 export class Tallies {
   readonly failedProbes: FailedProbe[] = [];
   readonly failedHandlerProbes: FailedHandlerProbe[] = [];
-  readonly #byPlugin = new Map<string, Map<string, Tally>>();
+  readonly byPlugin = new Map<string, Map<string, Tally>>();
 
   of(plugin: string, tool: string): Tally {
-    const byTool = this.#byPlugin.get(plugin) ?? new Map<string, Tally>();
+    const byTool = this.ofPlugin(plugin);
     const tally = byTool.get(tool) ?? new Tally();
-    this.#byPlugin.set(plugin, byTool.set(tool, tally));
+    this.byPlugin.set(plugin, byTool.set(tool, tally));
     return tally;
   }
 
-  forget(plugin: string): void {
-    this.#byPlugin.delete(plugin);
-  }
-
-  /** A plugin's tallies by tool, which `restore` can put back once they have been forgotten. */
+  /** A plugin's tallies by tool. */
   ofPlugin(plugin: string): Map<string, Tally> {
-    return this.#byPlugin.get(plugin) ?? new Map<string, Tally>();
-  }
-
-  restore(plugin: string, byTool: Map<string, Tally>): void {
-    this.#byPlugin.set(plugin, byTool);
+    return this.byPlugin.get(plugin) ?? new Map<string, Tally>();
   }
 
   add(call: JudgedCall): void {
@@ -134,7 +114,7 @@ export class Tallies {
    * The calls of one test. `counts` is false if the test is repeated, or has no outcome. A test has expected a tool not to
    * be offered, unless that call is the one that a matcher rejected.
    */
-  addTest(made: JudgedCall[], { counts, failed }: TestEvidence): void {
+  addTest(made: JudgedCall[], { counts, failed }: { counts: boolean; failed?: Omit<FailedProbe, "calls"> }): void {
     const calls = made.map((call) => (call === failed?.rejected ? call : asExpected(call)));
     for (const call of calls) {
       if (counts) this.add(call);
@@ -145,9 +125,11 @@ export class Tallies {
   }
 }
 
-interface TestEvidence {
-  counts: boolean;
-  failed?: Omit<FailedProbe, "calls">;
+/** The first few that differ in method or URL, a signature aside, each with all that it ever carried. */
+export function distinctRequests(requests: Proof["requests"]): Proof["requests"] {
+  return groupBy(requests, ({ method, url }) => [method, redactQuery(url)])
+    .slice(0, MAX_REQUESTS)
+    .map((same) => ({ ...same[0], carries: unique(same.flatMap(({ carries }) => carries)) }));
 }
 
 function asExpected(call: JudgedCall): JudgedCall {

@@ -4,10 +4,11 @@ import { accountOfRun, type RunEvidence } from "../diagnosis/observed.ts";
 import { handlerLabel } from "../evidence/handler.ts";
 import { registeredTool } from "../evidence/subject.ts";
 import type { Finding } from "../rules/finding.ts";
-import { judge } from "../diagnosis/judge.ts";
 import { isObject, type JsonObject, unique } from "../system/values.ts";
 import { reportCall } from "./calls.ts";
 import { hasFailures } from "./failures.ts";
+import { judge } from "./judge.ts";
+import { unlessEmpty } from "./lookup.ts";
 import type { FindingReport, PluginReport, Report, RunReport } from "./schema.ts";
 import { hostLabel, subjectLabel } from "./text.ts";
 
@@ -39,8 +40,7 @@ export function reportPlugin(evidence: RunEvidence, root: string): PluginReport 
     handlers: handlers?.map((handler) => {
       const { runs = [] } = plugin.handlers?.find((each) => handlerLabel(each) === handlerLabel(handler)) ?? {};
       const answers = runs.flatMap(({ outcome }) => (outcome?.kind === "returned" ? Object.keys(outcome.fields) : []));
-      const sorted = (names: string[]): string[] | undefined =>
-        names.length > 0 ? unique(names).toSorted() : undefined;
+      const sorted = (names: string[]): string[] | undefined => unlessEmpty(unique(names).toSorted());
       return { ...handler, answers: sorted(answers), routes: sorted(runs.flatMap(({ routes = [] }) => routes)) };
     }),
     findings: findings.map((found) => reportFinding({ ...found, tool: found.tool && ownName(found.tool) }, root)),

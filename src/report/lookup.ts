@@ -4,6 +4,11 @@ import { breaksOf } from "../system/schema/breaks.ts";
 import { count } from "../system/values.ts";
 import type { FindingReport, PluginReport, Report, RunReport, ToolReport } from "./schema.ts";
 
+/** A report leaves an empty list out. */
+export function unlessEmpty<Item>(items: Item[]): Item[] | undefined {
+  return items.length > 0 ? items : undefined;
+}
+
 export function pluginIn(run: RunReport | undefined, id: string): PluginReport | undefined {
   return run?.plugins.find((plugin) => plugin.id === id);
 }

@@ -234,6 +234,7 @@ export type Report = z.output<typeof reportSchema>;
 export type RunReport = z.output<typeof run>;
 export type PluginReport = z.output<typeof plugin>;
 export type ToolReport = z.output<typeof tool>;
+export type HandlerReport = z.output<typeof handler>;
 export type CallReport = z.output<typeof call>;
 export type ExchangeReport = z.output<typeof exchange>;
 export type FindingReport = z.output<typeof finding>;

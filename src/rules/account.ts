@@ -17,9 +17,9 @@ export interface Account {
 
 export interface ToolAccount {
   name: string;
-  description: string | undefined;
-  skipped: boolean;
-  awaitsSettings: boolean;
+  description?: string;
+  skipped?: boolean;
+  awaitsSettings?: boolean;
   whyUnprobed: string | undefined;
   location: SourceLocation | undefined;
   /** Its whole plugin is not running. */
@@ -31,14 +31,14 @@ export interface ToolAccount {
   strictParameters: boolean;
   /** Another part of the suite may yet read a parameter. */
   awaitsParts?: boolean;
-  disagreement: string | undefined;
+  disagreement?: string;
   /** Who must dispatch it: nobody, this run by itself, the parts of its suite together, or any of the runs. */
   owedBy: "nobody" | "itself" | "parts" | "any";
   /** The forms in which a dispatch is owed. */
   owedForms: Form[];
   /** The forms of the run in which it was not dispatched, owed or not. */
-  missingForms: Form[];
-  requests: Proof["requests"];
+  missingForms?: Form[];
+  requests?: Proof["requests"];
 }
 
 /** What calls showed of a tool. A report stores this, so that a merge is judged from the same facts as a run. */
@@ -53,14 +53,14 @@ export interface ToolFacts {
 export interface HandlerAccount extends HandlerName {
   /** Before coverage is judged. */
   verdict: Verdict;
-  note: string | undefined;
-  standIn: boolean;
-  skipped: boolean;
+  note?: string;
+  standIn?: boolean;
+  skipped?: boolean;
   faults: Finding[];
   /** A probe must dispatch it. */
-  isOwed: boolean;
+  needsProbe?: boolean;
   /** No other part of the suite is still to come. */
-  isOwedNow: boolean;
+  isOwedNow?: boolean;
 }
 
 /** What became of some calls. With no `form`, it is not known in which, or it holds for all. */

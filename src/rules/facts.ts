@@ -64,27 +64,27 @@ export interface Reader {
 }
 
 /** What all calls of one run showed of a tool. */
-export interface ToolUse {
-  calls: number;
-  invented: boolean;
+export class ToolUse {
+  calls = 0;
+  invented = false;
   /** A made-up call stopped early, so what it left unread proves nothing. */
-  inventedCallFellShort: boolean;
-  readEverything: boolean;
-  reads: Set<string>;
-  sent: Set<string>;
-  dispatchedIn: Set<Form>;
+  inventedCallFellShort = false;
+  readEverything = false;
+  readonly reads = new Set<string>();
+  readonly sent = new Set<string>();
+  readonly dispatchedIn = new Set<Form>();
   /** The schema as the host showed it to the model, which tells what the host repairs. */
   offeredSchema: unknown;
   /** The first call with arguments that ran in each form, and what all calls in that form read. */
-  firstCalls: Map<Form, JudgedCall>;
-  readsByForm: Map<Form, Set<string>>;
+  readonly firstCalls = new Map<Form, JudgedCall>();
+  readonly readsByForm = new Map<Form, Set<string>>();
   /** What a call left running, such as a timer, ended the host outside that call's turn. */
   lateCrash: { detail: string; form: Form; denials?: Denial[] } | undefined;
   /** Which agents of an operator's config are offered it. */
-  reaches: Reach[];
-  experiments: Experiment[];
+  reaches: Reach[] = [];
+  readonly experiments: Experiment[] = [];
   /** What its calls showed one by one, by code. A second action's error is under its code and that action. */
-  findings: Map<string, Finding>;
+  readonly findings = new Map<string, Finding>();
 }
 
 export interface UsedTool extends Subject {

@@ -1,5 +1,5 @@
 import type { Denial } from "../evidence/denial.ts";
-import type { Args, Doubt, Match, Place, Severity } from "./finding.ts";
+import type { Args, Doubt, Place, Severity } from "./finding.ts";
 
 /** What any rule may give beside its own particulars. */
 export type Remarks = Place & Pick<Args, "doubt" | "denials">;
@@ -10,34 +10,12 @@ export interface Rule<Facts, Particulars = object> {
   when(facts: Facts): (Particulars & Remarks) | (Particulars & Remarks)[] | undefined;
 }
 
-/** Rules by their names, each of which is a code, or a code and a cause with a slash between them. */
-export type Rules<Facts> = Record<string, Rule<Facts>>;
-
 /** Gives the makers of rules over one kind of facts. */
 export function rulesOver<Facts>(): Record<
   Severity,
   <Particulars>(when: Rule<Facts, Particulars>["when"]) => Rule<Facts, Particulars>
 > {
   return { error: (when) => ({ severity: "error", when }), warning: (when) => ({ severity: "warning", when }) };
-}
-
-export function apply<Facts>(rules: Rules<Facts>, facts: Facts): Match[] {
-  return Object.entries(rules).flatMap(([name, rule]) => {
-    const [code = name, cause] = name.split("/");
-    return [rule.when(facts) ?? []].flat().map(({ tool, handler, location, forms, stages, ...args }): Match => {
-      const severity = args.doubt ? "warning" : rule.severity;
-      return {
-        code,
-        severity,
-        args: { cause, ...args },
-        tool,
-        handler,
-        location,
-        stages,
-        forms: forms?.length ? forms : undefined,
-      };
-    });
-  });
 }
 
 /** The first doubt whose condition holds. */

@@ -1,5 +1,5 @@
 import { judgeCall } from "../../../src/diagnosis/judge-call.ts";
-import { judge } from "../../../src/diagnosis/judge.ts";
+import { judge } from "../../../src/report/judge.ts";
 import { accountOfRun } from "../../../src/diagnosis/observed.ts";
 import { Tallies } from "../../../src/diagnosis/tally.ts";
 import { hostFacts } from "../../../src/hosts/openclaw/facts.ts";

@@ -1,6 +1,6 @@
-import type { Form } from "../evidence/forms.ts";
-import { handlerLabel, type HandlerName } from "../evidence/handler.ts";
-import type { Proof } from "../evidence/proof.ts";
+import { find } from "../diagnosis/find.ts";
+import { distinctRequests } from "../diagnosis/tally.ts";
+import { handlerLabel } from "../evidence/handler.ts";
 import {
   type Account,
   dispatchedForms,
@@ -14,47 +14,10 @@ import { type Finding, isError, type Verdict, verdictOf } from "../rules/finding
 import { coverageRules, handlerCoverageRules } from "../rules/table/suite.ts";
 import { type Group, groupBy } from "../system/group-by.ts";
 import { unique } from "../system/values.ts";
-import { find } from "./find.ts";
-import { distinctRequests } from "./requests.ts";
+import { unlessEmpty } from "./lookup.ts";
+import type { HandlerReport, PluginReport, ToolReport } from "./schema.ts";
 
-export interface JudgedTool {
-  name: string;
-  verdict: Verdict;
-  description?: string;
-  /** Why it was refused or unprobed. */
-  note?: string;
-  skipped?: boolean;
-  /** It is unprobed because it is offered only with settings that were not given. */
-  awaitsSettings?: boolean;
-  dispatchedIn?: Form[];
-  /** It was dispatched, but not in these forms of the run. */
-  missingForms?: Form[];
-  /** How the witnesses of a call disagreed. That is a problem of the run, whatever the verdict. */
-  disagreement?: string;
-  standIn?: boolean;
-  requests?: Proof["requests"];
-  /** It was dispatched with arguments, which showed in neither a result nor a request. */
-  weakProof?: boolean;
-  /** Absent in a report of an earlier release. */
-  facts?: ToolFacts;
-}
-
-export interface JudgedHandler extends HandlerName {
-  verdict: Verdict;
-  /** Why it was refused or unprobed. */
-  note?: string;
-  skipped?: boolean;
-  standIn?: boolean;
-  /** The suite's settings want a probe for it. */
-  needsProbe?: boolean;
-}
-
-export interface Judgement {
-  tools: JudgedTool[];
-  /** Absent if it has none. */
-  handlers: JudgedHandler[] | undefined;
-  findings: Finding[];
-}
+type Judgement = Pick<PluginReport, "tools" | "handlers"> & { findings: Finding[] };
 
 /** What the suite says of a plugin, whatever the accounts have. */
 interface Claims {
@@ -68,15 +31,10 @@ const PRECEDENCE: Verdict[] = ["broken", "dispatched", "refused", "unprobed"];
 
 /** A plugin's verdicts and findings, from the account of one run or from those of a merge's parts. */
 export function judge(accounts: Account[], { declared = [], unclaimed }: Claims): Judgement {
-  const byName = new Map(
-    groupBy(
-      accounts.flatMap(({ tools }) => tools),
-      ({ name }) => name,
-    ).map((same) => [same[0].name, same]),
-  );
-  const tools = unique([...byName.keys(), ...declared]).map((name) =>
-    judgeTool(name, byName.get(name) ?? [], unclaimed),
-  );
+  const ofTools = accounts.flatMap((account) => account.tools);
+  const accountsOf = (tool: string): ToolAccount[] => ofTools.filter(({ name }) => name === tool);
+  const names = unique([...ofTools.map(({ name }) => name), ...declared]);
+  const tools = names.map((name) => judgeTool(name, accountsOf(name), unclaimed));
   const handlers = groupBy(
     accounts.flatMap((account) => account.handlers),
     handlerLabel,
@@ -91,7 +49,7 @@ export function judge(accounts: Account[], { declared = [], unclaimed }: Claims)
   const hints = provenNothing ? eachOnce(accounts.flatMap(({ ifNothingProven }) => ifNothingProven ?? [])) : [];
   return {
     tools: tools.map(({ tool }) => tool),
-    handlers: handlers.length > 0 ? handlers.map(({ handler }) => handler) : undefined,
+    handlers: unlessEmpty(handlers.map(({ handler }) => handler)),
     findings: [...findings, ...hints],
   };
 }
@@ -100,7 +58,7 @@ function judgeTool(
   name: string,
   accounts: ToolAccount[],
   unclaimed: boolean,
-): { tool: JudgedTool; findings: Finding[] } {
+): { tool: ToolReport; findings: Finding[] } {
   const isStrict = accounts.some(({ strictParameters }) => strictParameters);
   const faults = underStrictParameters(eachOnce(accounts.flatMap((account) => account.faults)), isStrict);
   const pluginFailure = accounts.some(({ pluginFailed }) => pluginFailed) ? [{ severity: "error" as const }] : [];
@@ -117,14 +75,13 @@ function judgeTool(
   });
   const unprobed = verdict === "unprobed" ? accounts.find(({ whyUnprobed }) => whyUnprobed) : undefined;
   const dispatchedIn = dispatchedForms(accounts);
-  const missingForms = unique(accounts.flatMap((account) => account.missingForms)).filter(
+  const missingForms = unique(accounts.flatMap((account) => account.missingForms ?? [])).filter(
     (form) => !dispatchedIn.includes(form),
   );
   const decisive = verdict === "unprobed" ? [] : outcomesOf(accounts, verdict);
   const unaidedForms = decisive.filter(({ standIn }) => !standIn).map(({ form }) => form);
-  const requests = distinctRequests(accounts.flatMap((account) => account.requests));
   const facts = joinedFacts(accounts);
-  const tool: JudgedTool = {
+  const tool: ToolReport = {
     name,
     verdict,
     description: accounts.find(({ description }) => description)?.description,
@@ -132,10 +89,10 @@ function judgeTool(
     skipped: (accounts.length > 0 && accounts.every(({ skipped }) => skipped)) || undefined,
     awaitsSettings: unprobed?.awaitsSettings || undefined,
     dispatchedIn,
-    missingForms: verdict === "dispatched" && missingForms.length > 0 ? missingForms : undefined,
+    missingForms: verdict === "dispatched" ? unlessEmpty(missingForms) : undefined,
     disagreement: accounts.find(({ disagreement }) => disagreement)?.disagreement,
     standIn: decisive.some(({ form }) => !unaidedForms.includes(form)) || undefined,
-    requests: requests.length > 0 ? requests : undefined,
+    requests: unlessEmpty(distinctRequests(accounts.flatMap(({ requests = [] }) => requests))),
     weakProof: (verdict === "dispatched" && facts.showsArguments === false) || undefined,
     facts,
   };
@@ -150,16 +107,15 @@ function underStrictParameters(findings: Finding[], isStrict: boolean): Finding[
 
 function joinedFacts(accounts: ToolAccount[]): ToolFacts {
   const outcomes = accounts.flatMap(({ facts }) => facts.outcomes);
-  const unread = unreadInAll(accounts);
   const shown = accounts.flatMap(({ facts }) => facts.showsArguments ?? []);
   return {
     outcomes: groupBy(outcomes, ({ verdict, form, standIn }) => [verdict, form, standIn]).map(([first]) => first),
-    unread: unread.length > 0 ? unread : undefined,
+    unread: unlessEmpty(unreadInAll(accounts)),
     showsArguments: shown.length > 0 ? shown.includes(true) : undefined,
   };
 }
 
-function judgeHandlerAccounts(accounts: Group<HandlerAccount>): { handler: JudgedHandler; findings: Finding[] } {
+function judgeHandlerAccounts(accounts: Group<HandlerAccount>): { handler: HandlerReport; findings: Finding[] } {
   const { kind, name, verdict, note, standIn } =
     PRECEDENCE.map((wanted) => accounts.find((account) => account.verdict === wanted)).find(Boolean) ?? accounts[0];
   const uncovered = find(handlerCoverageRules, { accounts, verdict, note }, undefined, { handler: { kind, name } });
@@ -171,7 +127,7 @@ function judgeHandlerAccounts(accounts: Group<HandlerAccount>): { handler: Judge
       note: verdict === "refused" || verdict === "unprobed" ? note : undefined,
       skipped: accounts.every(({ skipped }) => skipped) || undefined,
       standIn: standIn || undefined,
-      needsProbe: accounts.some(({ isOwed }) => isOwed) || undefined,
+      needsProbe: accounts.some(({ needsProbe }) => needsProbe) || undefined,
     },
     findings: eachOnce([...accounts.flatMap(({ faults }) => faults), ...uncovered]),
   };

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { type FormChoice, formsSchema, secondsText } from "../settings/schema.ts";
 import { validate } from "../settings/validate.ts";
 import { UsageError } from "../system/errors.ts";
-import { unique } from "../system/values.ts";
+import { unique, wordsOf } from "../system/values.ts";
 import type { OutputFlags } from "./output.ts";
 
 export interface CheckFlags extends OutputFlags {
@@ -41,6 +41,15 @@ const flagValues = z.object({
   "--builtin": toolNames.optional(),
 });
 
+type Flag = keyof CheckFlags;
+
+const NOT_FOR_GPTME: Flag[] = ["openclaw", "openclawConfig", "mcp", "mcpConfig", "allowWrites"];
+const EXCLUSIONS: [flag: Flag, because: string, excluded: Flag[]][] = [
+  ["watch", "follows the folders of plugins that you edit", ["mcp", "mcpConfig", "builtin", "openclawConfig"]],
+  ["openclawConfig", "checks the servers of that installation", ["mcp", "mcpConfig"]],
+  ["updateSnapshot", "runs all tools of your own plugins afresh", ["watch", "tool", "openclawConfig"]],
+];
+
 /** Refuses wrong usage before the engine is imported, which takes longer than a usage error may. */
 export function readCheckFlags(names: string[], typed: TypedCheckFlags): CheckFlags {
   const values = validate(
@@ -49,23 +58,15 @@ export function readCheckFlags(names: string[], typed: TypedCheckFlags): CheckFl
     "the command line",
   );
   const flags = { ...typed, forms: values["--forms"], timeout: values["--timeout"], builtin: values["--builtin"] };
-  const ofOpenClaw =
-    (flags.openclaw && "--openclaw") ?? (flags.openclawConfig === undefined ? undefined : "--openclaw-config");
-  const ofGptme = (flags.gptme && "--gptme") ?? (flags.builtin && "--builtin");
+  const given = (...some: Flag[]): string | undefined =>
+    some.flatMap((flag) => (flags[flag] === undefined ? [] : `--${wordsOf(flag).join("-")}`))[0];
+  const [ofOpenClaw, ofGptme] = [given(...NOT_FOR_GPTME), given("gptme", "builtin")];
   if (ofOpenClaw && ofGptme)
     throw new UsageError(`${ofOpenClaw} has no meaning for gptme, so it cannot go with ${ofGptme}.`);
-  const ofServers = (flags.mcp && "--mcp") ?? (flags.mcpConfig === undefined ? undefined : "--mcp-config");
-  const forServers = ofServers ?? (flags.allowWrites && "--allow-writes");
-  if (forServers && ofGptme)
-    throw new UsageError(`${forServers} has no meaning for gptme, so it cannot go with ${ofGptme}.`);
-  if (ofServers && flags.watch)
-    throw new UsageError(`--watch follows the folders of plugins that you edit, so leave out ${ofServers}.`);
-  if (ofServers && flags.openclawConfig !== undefined)
-    throw new UsageError(`--openclaw-config checks the servers of that installation, so leave out ${ofServers}.`);
-  const partial =
-    (flags.watch && "--watch") ?? (flags.tool && "--tool") ?? (flags.openclawConfig && "--openclaw-config");
-  if (flags.updateSnapshot && partial)
-    throw new UsageError(`--update-snapshot runs all tools of your own plugins afresh, so leave out ${partial}.`);
+  for (const [flag, because, excluded] of EXCLUSIONS) {
+    const [one, other] = [given(flag), given(...excluded)];
+    if (one && other) throw new UsageError(`${one} ${because}, so leave out ${other}.`);
+  }
   if (flags.watch) assertWatchable(names, flags);
   if (flags.openclawConfig !== undefined && names.length > 0)
     throw new UsageError(
@@ -74,14 +75,11 @@ export function readCheckFlags(names: string[], typed: TypedCheckFlags): CheckFl
   return flags;
 }
 
-function assertWatchable(names: string[], { openclaw = [], gptme = [], builtin, openclawConfig }: CheckFlags): void {
+function assertWatchable(names: string[], { openclaw = [], gptme = [] }: CheckFlags): void {
   if (gptme.length > 1)
     throw new UsageError(`--watch keeps one release running, so give one --gptme, not ${gptme.join(" and ")}.`);
-  if (builtin) throw new UsageError("--watch follows the folders of plugins that you edit, so leave out --builtin.");
   if (openclaw.length > 1)
     throw new UsageError(`--watch keeps one gateway, so give one --openclaw, not ${openclaw.join(" and ")}.`);
-  if (openclawConfig !== undefined)
-    throw new UsageError("--watch follows the folders of plugins that you edit, so leave out --openclaw-config.");
   // A manifest stands for its folder.
   const other = names.find((name) => !existsSync(name) || !(statSync(name).isDirectory() || name.endsWith(".json")));
   if (other !== undefined) throw new UsageError(`--watch needs a plugin's folder, and ${other} is not a folder.`);

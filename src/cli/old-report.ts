@@ -3,12 +3,12 @@ import { dirname, join } from "node:path";
 import { mutationReport } from "../mutation/report.ts";
 import { unfinishedReport } from "../report/build.ts";
 import { isSameFile } from "../report/read.ts";
-import { writeFormats, writeReport } from "../report/write.ts";
+import { writeReport } from "../report/write.ts";
 import { DEFAULT_REPORT_FOLDER, reportFolderIn } from "../settings/environment.ts";
 import { writeJson } from "../system/files.ts";
 import { attempt } from "../system/values.ts";
 import { takeBaseline } from "./baseline.ts";
-import { readsOwnOutput } from "./coverage-inputs.ts";
+import { readsOwnOutput } from "./coverage.ts";
 import { reportFolder } from "./output.ts";
 
 /**
@@ -30,7 +30,7 @@ export function retireOldReport(command: string, flags: { out?: string; config?:
     command === "coverage"
       ? readsOwnOutput(paths, folder)
       : paths.some((path) => isSameFile(path, file)) && !attempt(() => takeBaseline(file, folder));
-  (isOnlyCopy ? writeFormats : writeReport)(folder, unfinishedReport());
+  writeReport(folder, unfinishedReport(), { keepsJson: isOnlyCopy });
 }
 
 function folderOf(command: string, { out, config = "." }: { out?: string; config?: string }): string {

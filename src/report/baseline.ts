@@ -4,7 +4,7 @@ import type { Change } from "../rules/table/change.ts";
 import { count } from "../system/values.ts";
 import { isFailure, shortfallOf } from "./failures.ts";
 import { breaksBetween, errorsBehind, findingsOf, pluginIn, rowOf, rowsOf, toolIn, wasChecked } from "./lookup.ts";
-import type { Comparison, FindingReport, PluginReport, Regression, Report, RunReport, ToolReport } from "./schema.ts";
+import type { FindingReport, PluginReport, Regression, Report, RunReport, ToolReport } from "./schema.ts";
 import { withChanges } from "./snapshot/compare.ts";
 
 const BEST_TO_WORST: Verdict[] = ["dispatched", "refused", "unprobed", "broken"];
@@ -15,11 +15,22 @@ const BEST_TO_WORST: Verdict[] = ["dispatched", "refused", "unprobed", "broken"]
  */
 export function applyBaseline(report: Report, baseline: Report, { strict = false }: { strict?: boolean } = {}): Report {
   const compared = report.runs.map((run) => {
-    const earlier = wasChecked(run)
-      ? baseline.runs.filter((each) => wasChecked(each) && each.host.name === run.host.name)
-      : [];
-    const sameRelease = earlier.find(({ host }) => host.version === run.host.version);
-    return compareRun(run, sameRelease ?? earlier.at(-1), strict);
+    const earlier = baseline.runs.filter(
+      (each) => wasChecked(run) && wasChecked(each) && each.host.name === run.host.name,
+    );
+    const before = earlier.find(({ host }) => host.version === run.host.version) ?? earlier.at(-1);
+    const plugins = run.plugins
+      .map((plugin) => withBreaks(plugin, run, before))
+      .map((plugin) => ({
+        ...plugin,
+        findings: plugin.findings.map((found) => marked(found, plugin.id, run, before)),
+      }));
+    const regressions = [
+      ...plugins.flatMap((plugin) => newFindings(plugin, strict)),
+      ...plugins.flatMap((plugin) => worseVerdicts(plugin, before, strict)),
+      ...(before?.plugins.flatMap((plugin) => vanished(plugin, pluginIn(run, plugin.id))) ?? []),
+    ];
+    return { run: { ...run, plugins }, comparison: { against: before?.host.version, regressions } };
   });
   const comparisons = compared.map(({ comparison }) => comparison);
   return {
@@ -29,28 +40,6 @@ export function applyBaseline(report: Report, baseline: Report, { strict = false
     baseline: { commit: baseline.commit, runs: comparisons },
     runs: compared.map(({ run }) => run),
   };
-}
-
-function compareRun(
-  run: RunReport,
-  before: RunReport | undefined,
-  strict: boolean,
-): { run: RunReport; comparison: Comparison } {
-  const plugins = run.plugins
-    .map((plugin) => withBreaks(plugin, run, before))
-    .map((plugin) => ({
-      ...plugin,
-      findings: plugin.findings.map((found) => ({
-        ...found,
-        known: isKnown(found, plugin.id, run, before) || undefined,
-      })),
-    }));
-  const regressions = [
-    ...plugins.flatMap((plugin) => newFindings(plugin, strict)),
-    ...plugins.flatMap((plugin) => worseVerdicts(plugin, before, strict)),
-    ...(before?.plugins.flatMap((plugin) => vanished(plugin, pluginIn(run, plugin.id))) ?? []),
-  ];
-  return { run: { ...run, plugins }, comparison: { against: before?.host.version, regressions } };
 }
 
 function withBreaks(plugin: PluginReport, run: RunReport, before: RunReport | undefined): PluginReport {
@@ -64,7 +53,8 @@ function withBreaks(plugin: PluginReport, run: RunReport, before: RunReport | un
   return withChanges(plugin, changes);
 }
 
-function isKnown(found: FindingReport, id: string, run: RunReport, before: RunReport | undefined): boolean {
+/** The finding, with whether the baseline has it too. */
+function marked(found: FindingReport, id: string, run: RunReport, before: RunReport | undefined): FindingReport {
   const earlier = findingsOf(pluginIn(before, id), rowOf(found)).filter(
     (other) =>
       other.code === found.code &&
@@ -73,7 +63,8 @@ function isKnown(found: FindingReport, id: string, run: RunReport, before: RunRe
   );
   // A form that the baseline did not run says nothing either way.
   const cleanForms = before?.forms?.filter((form) => !earlier.some(({ forms }) => forms?.includes(form) ?? true));
-  return earlier.length > 0 && !(found.forms ?? run.forms)?.some((form) => cleanForms?.includes(form));
+  const isKnown = earlier.length > 0 && !(found.forms ?? run.forms)?.some((form) => cleanForms?.includes(form));
+  return { ...found, known: isKnown || undefined };
 }
 
 function newFindings({ id, findings }: PluginReport, strict: boolean): Regression[] {

@@ -240,5 +240,4 @@ export type ExchangeReport = z.output<typeof exchange>;
 export type FindingReport = z.output<typeof finding>;
 export type Part = z.output<typeof part>;
 export type AgentReport = z.output<typeof agent>;
-export type Comparison = z.output<typeof comparison>;
 export type Regression = z.output<typeof regression>;

@@ -9,27 +9,22 @@ import { renderMarkdown } from "./markdown.ts";
 import { renderSarif } from "./sarif.ts";
 import type { Report } from "./schema.ts";
 
-type Formats = Record<string, (report: Report) => string>;
-
-const renderers: Formats = {
+const renderers: Record<string, (report: Report) => string> = {
+  "report.json": (report) => `${JSON.stringify(report, null, 2)}\n`,
   "report.html": renderHtml,
   "junit.xml": renderJunit,
   "report.sarif": renderSarif,
   "summary.md": renderMarkdown,
 };
 
-/** Writes report.json, and every format that is rendered from it. */
-export function writeReport(folder: string, report: Report): void {
-  writeFormats(folder, report, { "report.json": () => `${JSON.stringify(report, null, 2)}\n`, ...renderers });
-}
-
-/** By default, this leaves report.json as it is. */
-export function writeFormats(folder: string, report: Report, formats: Formats = renderers): void {
+/** Writes report.json, unless the one that is there must stay, and every format that is rendered from it. */
+export function writeReport(folder: string, report: Report, { keepsJson = false } = {}): void {
+  const formats = Object.entries(renderers).filter(([file]) => !keepsJson || file !== "report.json");
   try {
-    for (const [file, render] of Object.entries(formats)) writeWhole(join(folder, file), render(report));
+    for (const [file, render] of formats) writeWhole(join(folder, file), render(report));
   } catch (error) {
     // An earlier green report must not speak for this run, and a full disk still lets a file be removed.
-    for (const file of Object.keys(formats)) attempt(() => rmSync(join(folder, file)));
+    for (const [file] of formats) attempt(() => rmSync(join(folder, file)));
     throw new KitError(`The report cannot be written to ${folder}: ${messageOf(error)}`);
   }
 }

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { refusedCopy } from "../../src/hosts/openclaw/plugins/complaint.ts";
-import { withSharedNames } from "../../src/check/watch/shared-names.ts";
+import { withSharedNames } from "../../src/check/watch/watcher.ts";
 
 const failed = (id, error) => `[plugins] ${id} failed during load from /scratch/${id}/index.tapped.js: ${error}`;
 

@@ -9,7 +9,12 @@ import { KitError } from "../../system/errors.ts";
 import { quoted, unique } from "../../system/values.ts";
 import type { Checker } from "../checker.ts";
 import { callEveryTool } from "../every-tool.ts";
-import { type PluginTools, withSharedNames } from "./shared-names.ts";
+
+/** A plugin's id, and the names of its tools before and after a change. */
+interface PluginTools {
+  id: string;
+  tools: string[];
+}
 
 /** Node never unloads a module, and the audit log and the host's sessions only grow, so all is then started afresh. */
 const ROUNDS_PER_START = 50;
@@ -116,4 +121,13 @@ export class Watcher {
 
 function toolsIn(checker: Checker): PluginTools[] {
   return checker.subjects().map(({ plugin }) => ({ id: plugin.id, tools: toolNames(plugin) }));
+}
+
+/** The changed plugins, and those that share a tool name with one: which of them answers to it may have changed. */
+export function withSharedNames(changed: string[], plugins: PluginTools[]): string[] {
+  const names = new Set(plugins.filter(({ id }) => changed.includes(id)).flatMap(({ tools }) => tools));
+  const sharing = plugins.filter(({ id, tools }) => !changed.includes(id) && tools.some((tool) => names.has(tool)));
+  return sharing.length === 0
+    ? changed
+    : withSharedNames(unique([...changed, ...sharing.map(({ id }) => id)]), plugins);
 }

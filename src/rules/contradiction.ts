@@ -1,6 +1,6 @@
-import { branches, literalsOf, MAX_BRANCHES, typesOf } from "../system/schema/branches.ts";
+import { branches, fieldSchemas, literalsOf, MAX_BRANCHES, typesOf } from "../system/schema/branches.ts";
 import { normalize } from "../system/schema/normalize.ts";
-import { BOUNDS, collect, type JsonType, NEVER, rangeOf, type Schema } from "../system/schema/schema.ts";
+import { BOUNDS, collect, type JsonType, NEVER, rangeOf, type Schema, typeOfValue } from "../system/schema/schema.ts";
 import { attempt, type JsonObject, quoted, unique } from "../system/values.ts";
 
 /** Why no arguments can satisfy a schema, where there is proof of it. What is not understood is taken to allow anything. */
@@ -26,7 +26,7 @@ export function contradictionIn(schema: JsonObject): string | undefined {
     if (parts.includes(NEVER)) return `${path} allows no value (it is false, or its enum is empty)`;
     const types = typesOf(parts);
     if (types.length === 0) return `${path} has types that exclude each other`;
-    if (literalsOf(parts)?.every((value) => !types.some((type) => isOfType(value, type))))
+    if (literalsOf(parts)?.every((value) => !types.some((type) => [typeOfValue(value), typeof value].includes(type))))
       return `${path} has no const or enum value that fits the rest of its schema`;
     const reasons = types.map((type) => crossedBounds(type, parts, path) ?? refuteContents(type, parts, path));
     return reasons.includes(undefined) ? undefined : reasons[0];
@@ -39,13 +39,11 @@ export function contradictionIn(schema: JsonObject): string | undefined {
         `${path}.items`,
       );
     for (const name of type === "object" ? unique(collect(parts, "required").flat()) : []) {
-      const declaring = parts.filter(({ properties = {} }) => Object.hasOwn(properties, name));
-      const others = parts.filter((part) => !declaring.includes(part) && !part.patternProperties);
+      const others = parts.filter((part) => fieldSchemas([part], name).length === 0 && !part.patternProperties);
       const additional = collect(others, "additionalProperties");
       if (additional.includes(NEVER))
         return `${path} requires ${quoted([name])}, which "additionalProperties": false forbids`;
-      const declared = declaring.flatMap(({ properties }) => properties?.[name] ?? []);
-      const reason = refute([...declared, ...additional], `${path}.${name}`);
+      const reason = refute([...fieldSchemas(parts, name), ...additional], `${path}.${name}`);
       if (reason) return reason;
     }
     return undefined;
@@ -62,9 +60,4 @@ function crossedBounds(type: JsonType, parts: Schema[], path: string): string | 
   const { min: above, max: below } = rangeOf(parts, "exclusiveMinimum", "exclusiveMaximum");
   const isEmpty = least === "minimum" && (above >= Math.min(below, max) || min >= below);
   return isEmpty ? `${path} has bounds with no number between them` : undefined;
-}
-
-function isOfType(value: unknown, type: JsonType): boolean {
-  if (type === "integer") return Number.isInteger(value);
-  return type === (value === null ? "null" : Array.isArray(value) ? "array" : typeof value);
 }

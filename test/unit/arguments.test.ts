@@ -1,7 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
-import { withDeadline } from "../../src/arguments/solver/deadline.ts";
-import { makeArguments, makeVariants } from "../../src/arguments/solver/make.ts";
+import { makeArguments, makeVariants, withDeadline } from "../../src/arguments/solver/make.ts";
 import { MAX_SCHEMA_DEPTH } from "../../src/system/schema/schema.ts";
 
 const variantsOf = (schema) => Object.values(makeVariants(schema, argsFor(schema))).flat();

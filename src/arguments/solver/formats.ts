@@ -14,8 +14,6 @@ const dateTime: Sampler = (_, serial) => [
   moment(serial),
   moment(serial).slice(0, 19),
 ];
-const time: Sampler = (_, serial) => [`${moment(serial).slice(11, 19)}Z`, moment(serial).slice(11, 19)];
-const base64: Sampler = (label) => [Buffer.from(label).toString("base64")];
 const uri: Sampler = (label, serial) => [
   `https://probe.invalid/${label}`,
   `https://example.com/${label}`,
@@ -35,51 +33,29 @@ const hostname: Sampler = (label, serial) => [
   `${label}.example.com`,
   `p${serial}.test`,
 ];
-const ipv4: Sampler = (_, serial) => [`192.0.2.${serial % 255}`];
-const ipv6: Sampler = (_, serial) => [`2001:db8::${serial.toString(16)}`];
-const uuid: Sampler = (_, serial) => [`00000000-0000-4000-8000-${String(serial).padStart(12, "0")}`];
 
-export const FORMAT_SAMPLERS = new Map<string, Sampler>(
-  Object.entries<Sampler>({
-    uri,
-    url: uri,
-    iri: uri,
-    "uri-reference": uri,
-    "iri-reference": uri,
-    "uri-template": uri,
-    email,
-    "idn-email": email,
-    hostname,
-    "idn-hostname": hostname,
-    ipv4,
-    ipv6,
-    cidrv4: (_, serial) => [`192.0.2.${serial % 255}/32`],
-    cidrv6: (_, serial) => [`2001:db8::${serial.toString(16)}/128`],
-    // 555-0100 to 555-0199 are set aside for fiction.
-    e164: (_, serial) => [`+120255501${String(serial % 100).padStart(2, "0")}`],
-    date: (_, serial) => [moment(serial).slice(0, 10)],
-    "date-time": dateTime,
-    "iso-date-time": dateTime,
-    time,
-    "iso-time": time,
-    duration: (_, serial) => [`PT${serial}S`],
-    uuid,
-    guid: uuid,
-    byte: base64,
-    base64,
-    "json-pointer": (label) => [`/${label}`],
-    "json-pointer-uri-fragment": (label) => [`#/${label}`],
-    "relative-json-pointer": (label) => [`0/${label}`],
-  }),
-);
+/** The formats that mean the same, how a value is spelled in them, and the kind of address that it is. */
+export const FORMATS: [names: string[], sample: Sampler, kind?: AddressKind][] = [
+  [["uri", "url", "iri", "uri-reference", "iri-reference", "uri-template"], uri, "uri"],
+  [["email", "idn-email"], email, "email"],
+  [["hostname", "idn-hostname"], hostname, "hostname"],
+  [["ipv4"], (_, serial) => [`192.0.2.${serial % 255}`], "ipv4"],
+  [["ipv6"], (_, serial) => [`2001:db8::${serial.toString(16)}`], "ipv6"],
+  [["cidrv4"], (_, serial) => [`192.0.2.${serial % 255}/32`]],
+  [["cidrv6"], (_, serial) => [`2001:db8::${serial.toString(16)}/128`]],
+  // 555-0100 to 555-0199 are set aside for fiction.
+  [["e164"], (_, serial) => [`+120255501${String(serial % 100).padStart(2, "0")}`]],
+  [["date"], (_, serial) => [moment(serial).slice(0, 10)]],
+  [["date-time", "iso-date-time"], dateTime],
+  [["time", "iso-time"], (_, serial) => [`${moment(serial).slice(11, 19)}Z`, moment(serial).slice(11, 19)]],
+  [["duration"], (_, serial) => [`PT${serial}S`]],
+  [["uuid", "guid"], (_, serial) => [`00000000-0000-4000-8000-${String(serial).padStart(12, "0")}`]],
+  [["byte", "base64"], (label) => [Buffer.from(label).toString("base64")]],
+  [["json-pointer"], (label) => [`/${label}`]],
+  [["json-pointer-uri-fragment"], (label) => [`#/${label}`]],
+  [["relative-json-pointer"], (label) => [`0/${label}`]],
+];
 
-const KIND_OF_SAMPLER = new Map<Sampler | undefined, AddressKind>([
-  [uri, "uri"],
-  [email, "email"],
-  [hostname, "hostname"],
-  [ipv4, "ipv4"],
-  [ipv6, "ipv6"],
-]);
 const KIND_OF_NAME: [RegExp, AddressKind][] = [
   [/(?:url|\buri|\blink|\bhref|\bendpoint|\bwebsite|\bwebhook)s?$/, "uri"],
   [/(?:email|\bmail|\bb?cc)s?$/, "email"],
@@ -91,10 +67,14 @@ const KIND_OF_NAME: [RegExp, AddressKind][] = [
   [/\bemails? (?:to|for|of|from|or|list|string|\d+)\b/, "email"],
 ];
 
+export function rowsFor(formats: string[]): typeof FORMATS {
+  return formats.flatMap((format) => FORMATS.filter(([names]) => names.includes(format)));
+}
+
 /** The kind of address that a string is meant to hold, going by its formats or else by its name. */
 export function addressKind(name: string, formats: string[]): AddressKind | undefined {
-  const sampler = formats.map((format) => FORMAT_SAMPLERS.get(format)).find((known) => known !== undefined);
-  if (sampler) return KIND_OF_SAMPLER.get(sampler);
+  const [[, sample, kind] = []] = rowsFor(formats);
+  if (sample) return kind;
   const phrase = wordsOf(name)
     .join(" ")
     .replace(/ (?:addr|address|addresses|\d+)$|(?<=[a-uw-z])\d+$/, "");

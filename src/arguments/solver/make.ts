@@ -1,13 +1,15 @@
+import { createContext, Script } from "node:vm";
 import { normalize } from "../../system/schema/normalize.ts";
 import { type Schema, UnusableSchema } from "../../system/schema/schema.ts";
 import { attempt, isObject, type JsonObject } from "../../system/values.ts";
-import { withDeadline } from "./deadline.ts";
 import { detach, TOP } from "./search.ts";
 import { createSearch } from "./values.ts";
 import { type Variants, variantsOf } from "./variants.ts";
 
 const DEADLINE_MS = 5_000;
 const AN_OBJECT: Schema = { type: ["object"] };
+const script = new Script("work()");
+const context = createContext({});
 
 /**
  * Invents valid, repeatable arguments for a tool from its JSON Schema, or says in a sentence why there are none.
@@ -44,4 +46,17 @@ export function validatorOf(schema: unknown): (value: unknown) => boolean {
   const search = attempt(() => createSearch(normalize(schema)));
   return (value) =>
     attempt(() => withDeadline(DEADLINE_MS, () => search?.accepts([search.document.root], value))) ?? false;
+}
+
+/** Runs synchronous `work`. Only `node:vm` can interrupt a stranger's pattern that backtracks without end. */
+export function withDeadline<Result>(deadlineMs: number, work: () => Result): Result {
+  context.work = work;
+  try {
+    return script.runInContext(context, { timeout: deadlineMs }) as Result;
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "ERR_SCRIPT_EXECUTION_TIMEOUT") throw error;
+    throw new UnusableSchema(`Checking values against the schema took more than ${deadlineMs} ms.`);
+  } finally {
+    context.work = undefined;
+  }
 }

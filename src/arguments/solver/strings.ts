@@ -1,7 +1,7 @@
 import { collect, rangeOf, type Schema } from "../../system/schema/schema.ts";
 import { wordsOf } from "../../system/values.ts";
 import { isHarmless } from "./addresses.ts";
-import { addressKind, FORMAT_SAMPLERS } from "./formats.ts";
+import { addressKind, FORMATS, rowsFor } from "./formats.ts";
 import { longestSample, patternSamples } from "./patterns.ts";
 import { giveUp, MAX_CHARACTERS, type Place, type Search, TOO_LONG } from "./search.ts";
 
@@ -28,12 +28,11 @@ function* spellings(parts: Schema[], { name, serial }: Place, kind = ""): Genera
   const ending = serial > 1 ? `-${serial}` : "";
   const label = ["probe", ...wordsOf(name)].join("-") + ending;
 
-  const inFormat = (format: string): string[] => {
-    const sample = (text: string): string[] => FORMAT_SAMPLERS.get(format)?.(text, serial) ?? [];
-    const missing = Math.max(0, min - (sample(label)[0]?.length ?? 0));
-    return [label, label + "x".repeat(missing), label.padEnd(min, "x")].flatMap(sample);
+  const inFormat = ([, sample]: (typeof FORMATS)[number]): string[] => {
+    const missing = Math.max(0, min - (sample(label, serial)[0]?.length ?? 0));
+    return [label, label + "x".repeat(missing), label.padEnd(min, "x")].flatMap((text) => sample(text, serial));
   };
-  yield* [...collect(parts, "format"), kind].flatMap(inFormat);
+  yield* rowsFor([...collect(parts, "format"), kind]).flatMap(inFormat);
 
   const joined = ["-", "_", ""].map((separator) => label.replaceAll("-", separator));
   // The last has every class of character that a password rule asks for.
@@ -52,7 +51,7 @@ function* spellings(parts: Schema[], { name, serial }: Place, kind = ""): Genera
   }
 
   // A pattern often spells out a well-known format.
-  if (patterns.length > 0) yield* [...FORMAT_SAMPLERS.keys()].flatMap(inFormat);
+  if (patterns.length > 0) yield* FORMATS.flatMap(inFormat);
   for (const sample of patternSamples(patterns, serial)) {
     // A pattern that leaves one end open has room for the label.
     yield* [(sample + label).padEnd(min, "x"), label.padEnd(min - sample.length, "x") + sample, sample.slice(0, max)];

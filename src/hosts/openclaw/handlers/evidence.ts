@@ -86,7 +86,7 @@ function evidenceOf(shapes: Shapes, known: Known): HandlerEvidence {
     blocks: seen.blocks,
     isAnswerUnknown: isUnknownAnswer(name, runs) || undefined,
     endedHost: seen.endedHost,
-    deniedBeforeEnding: seen.denials,
+    deniedBeforeEnding: seen.deniedBeforeEnding,
     whyNotRun: isWithheld
       ? "The host's config does not grant it access to conversations."
       : whyNotRun(shapes, seen, known.log),

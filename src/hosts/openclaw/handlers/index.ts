@@ -153,7 +153,10 @@ export class GatewayHandlers implements Handlers {
     const { staged, handler } = this.#latest;
     if (culprit.instance !== staged.instance || handlerLabel(culprit) !== handlerLabel(handler)) return false;
     const denials = work ? this.ledger.tap.denials().ofCopy(work.instance) : [];
-    this.ledger.note(staged, handler, { endedHost: detail, ...(denials.length > 0 && { denials }) });
+    this.ledger.note(staged, handler, {
+      endedHost: detail,
+      ...(denials.length > 0 && { deniedBeforeEnding: denials }),
+    });
     return true;
   }
 

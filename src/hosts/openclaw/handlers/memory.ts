@@ -1,26 +1,18 @@
-import type { LostAnswer } from "../../../evidence/cause.ts";
-import type { Denial } from "../../../evidence/denial.ts";
-import type { HandlerRun } from "../../../evidence/handler.ts";
+import type { HandlerEvidence, HandlerRun } from "../../../evidence/handler.ts";
 import type { TappedHandlers } from "../../../tap/node/handler-reader.ts";
 import type { RunContext } from "../../session.ts";
 import type { PluginSource } from "../plugins/source.ts";
 import { type placeInPrompt, type Skill, skillsOf } from "./skills.ts";
 
 /** What the kit has seen of one handler from outside the gateway. */
-export interface Seen {
+export interface Seen extends Pick<HandlerEvidence, "ranBy" | "lost" | "blocks" | "endedHost" | "deniedBeforeEnding"> {
   /** It was sent, or is withheld for this reason. */
   sent?: true | { withheld: string };
   /** What came back when it was sent and did not run. */
   answeredByOthers?: string;
-  ranBy?: string;
   /** It is a command that takes no arguments, and answered otherwise when the tap gave it some. */
   heedsArguments?: boolean;
   isUnknownEvent?: boolean;
-  lost?: LostAnswer;
-  blocks?: string;
-  endedHost?: string;
-  /** What the confinement had refused it by then. */
-  denials?: Denial[];
 }
 
 /** What is known of a plugin's handlers on one set of settings. It outlasts a gateway that another plugin takes down. */

@@ -9,15 +9,14 @@ import { hostLabel, type Tone } from "./text.ts";
 
 /** One kind of change from one release to the next. */
 export interface Change {
-  kind: keyof typeof kinds | "none";
+  kind: Kind | "none";
   tone: Tone;
   headline: string;
   /** A `cause` is a key of `causeSummaries`, a code of a later release, or a change of a schema. */
   causes: { cause: string; summary: string; plugins: { id: string; tools: string[] }[] }[];
 }
 
-/** A plugin on two consecutive releases. */
-type Pair = Record<"before" | "after", PluginReport | undefined> & { runs: RunReport[] };
+type Kind = keyof typeof kinds;
 
 const causeSummaries: Record<string, string> = {
   ...summaries,
@@ -27,14 +26,14 @@ const causeSummaries: Record<string, string> = {
   unprobed: "The tool could not be called",
 };
 
-/** Worst first. `causesOf` is empty for a tool that has not changed in this way. */
+/** Worst first. */
 const kinds = {
-  lost: { tone: "bad", phrase: "lost", causesOf: lost },
-  surfaced: { tone: "bad", phrase: "newly found broken", causesOf: surfaced },
-  narrowed: { tone: "bad", phrase: "changed for callers", causesOf: narrowed },
-  unproven: { tone: "warning", phrase: "no longer dispatched", causesOf: unproven },
-  warned: { tone: "warning", phrase: "newly warned about", causesOf: warned },
-  regained: { tone: "good", phrase: "regained", causesOf: regained },
+  lost: { tone: "bad", phrase: "lost" },
+  surfaced: { tone: "bad", phrase: "newly found broken" },
+  narrowed: { tone: "bad", phrase: "changed for callers" },
+  unproven: { tone: "warning", phrase: "no longer dispatched" },
+  warned: { tone: "warning", phrase: "newly warned about" },
+  regained: { tone: "good", phrase: "regained" },
 } as const;
 
 /** What changed between consecutive releases, worst first. It is empty for a report on one release. */
@@ -50,14 +49,13 @@ export function changesOf(report: Report): Change[] {
 function changesBetween(from: RunReport, to: RunReport): Change[] {
   const step = stepLabel(from, to);
   const tools = unique([...from.plugins, ...to.plugins].map(({ id }) => id)).flatMap((id) => {
-    const pair = { before: pluginIn(from, id), after: pluginIn(to, id), runs: [from, to] };
-    const names = [pair.before, pair.after].flatMap((plugin) => rowsOf(plugin).map(({ name }) => name));
-    return unique(names).map((name) => ({ id, name, pair }));
+    const names = [from, to].flatMap((run) => rowsOf(pluginIn(run, id)).map(({ name }) => name));
+    return unique(names).map((name) => ({ id, name, causes: causesByKind([from, to], id, name) }));
   });
 
-  const changes = (Object.keys(kinds) as (keyof typeof kinds)[]).flatMap((kind): Change[] => {
-    const { tone, phrase, causesOf } = kinds[kind];
-    const changed = tools.flatMap((tool) => unique(causesOf(tool.pair, tool.name)).map((cause) => ({ tool, cause })));
+  const changes = (Object.keys(kinds) as Kind[]).flatMap((kind): Change[] => {
+    const { tone, phrase } = kinds[kind];
+    const changed = tools.flatMap((tool) => unique(tool.causes[kind]).map((cause) => ({ tool, cause })));
     const names = unique(changed.map(({ tool }) => tool)).map(({ name }) => name);
     const causes = groupBy(changed, ({ cause }) => cause).map((same) => ({
       cause: same[0].cause,
@@ -81,47 +79,35 @@ function stepLabel({ host: from }: RunReport, { host: to }: RunReport): string {
   return `the ${backwards ? "downgrade" : "upgrade"} from ${hostLabel(from)} to ${to.version}`;
 }
 
-function lost({ before, after }: Pair, name: string): string[] {
+/** A list is empty if the tool has not changed in that way between the two runs. */
+function causesByKind(runs: RunReport[], id: string, name: string): Record<Kind, string[]> {
+  const [before, after] = runs.map((run) => pluginIn(run, id));
   const [was, now] = [toolIn(before, name), toolIn(after, name)];
-  if (now && now.verdict !== "broken") return [];
-  // A fault that only a call shows may have been there on the release that made none.
-  const isLost = wasReached(was) || (wasOnlyOffered(was) && !now?.calls?.length);
-  return isLost ? whyBroken(after, name) : [];
+  const concerning = (plugin: PluginReport | undefined): PluginReport["findings"] =>
+    toolIn(plugin, name) ? [...findingsOf(plugin), ...findingsOf(plugin, name)] : [];
+  const earlier = concerning(before).map(({ code }) => code);
+  const hasSurfaced = was?.verdict === "unprobed" && now?.verdict === "broken" && !isLost(was, now);
+  const isUnproven = was?.verdict === "dispatched" && (now?.verdict === "refused" || now?.verdict === "unprobed");
+  return {
+    lost: isLost(was, now) ? whyBroken(after, name) : [],
+    // It is broken now, and nothing shows whether it worked before.
+    surfaced: hasSurfaced ? whyBroken(after, name) : [],
+    narrowed: breaksBetween(was, now, runs),
+    unproven: isUnproven ? [now.verdict] : [],
+    warned: concerning(after).flatMap((found) => (isError(found) || earlier.includes(found.code) ? [] : found.code)),
+    regained: isLost(now, was) ? whyBroken(before, name) : [],
+  };
 }
 
-/** It is broken now, and nothing shows whether it worked before. */
-function surfaced(pair: Pair, name: string): string[] {
-  const isNew = toolIn(pair.before, name)?.verdict === "unprobed" && toolIn(pair.after, name)?.verdict === "broken";
-  return isNew && lost(pair, name).length === 0 ? whyBroken(pair.after, name) : [];
+function isLost(was: ToolReport | undefined, now: ToolReport | undefined): boolean {
+  if (now && now.verdict !== "broken") return false;
+  // A fault that only a call shows may have been there on the release that made none.
+  return was?.verdict === "dispatched" || was?.verdict === "refused" || (wasOnlyOffered(was) && !now?.calls?.length);
 }
 
 function whyBroken(plugin: PluginReport | undefined, name: string): string[] {
   const errors = errorsBehind(plugin, name).map(({ code }) => code);
   return errors.length > 0 ? errors : [toolIn(plugin, name) ? "broken" : "absent"];
-}
-
-function narrowed({ before, after, runs }: Pair, name: string): string[] {
-  return breaksBetween(toolIn(before, name), toolIn(after, name), runs);
-}
-
-function regained({ before, after, runs }: Pair, name: string): string[] {
-  return lost({ before: after, after: before, runs }, name);
-}
-
-function unproven({ before, after }: Pair, name: string): string[] {
-  const now = toolIn(after, name)?.verdict;
-  return toolIn(before, name)?.verdict === "dispatched" && (now === "refused" || now === "unprobed") ? [now] : [];
-}
-
-function warned({ before, after }: Pair, name: string): string[] {
-  const concerning = (plugin: PluginReport | undefined): PluginReport["findings"] =>
-    toolIn(plugin, name) ? [...findingsOf(plugin), ...findingsOf(plugin, name)] : [];
-  const earlier = concerning(before).map(({ code }) => code);
-  return concerning(after).flatMap((found) => (isError(found) || earlier.includes(found.code) ? [] : found.code));
-}
-
-function wasReached(tool: ToolReport | undefined): boolean {
-  return tool?.verdict === "dispatched" || tool?.verdict === "refused";
 }
 
 /** An MCP server's tool is looked up even if it is not called, and is broken unless the agent is offered it. */

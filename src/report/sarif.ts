@@ -57,9 +57,7 @@ function wholeRun(report: Report, releases: Group<RunReport>): JsonObject {
     tool: sarifTool(),
     invocations: [{ executionSuccessful: true }],
     automationDetails: { id: posix.join("dispatch-probe", releases[0].host.name, report.project ?? "", "/") },
-    results: groupBy(resultsAcross(report, releases), identityOf).flatMap((same) =>
-      same.map((result, index) => sarifResult(result, index, report)),
-    ),
+    results: resultsAcross(report, releases).flatMap((same) => same.map((each, at) => sarifResult(each, at, report))),
   };
 }
 
@@ -69,7 +67,7 @@ function wholeRun(report: Report, releases: Group<RunReport>): JsonObject {
  */
 function partialRun(report: Report, hosts: RunReport[][]): JsonObject {
   const { ok, problems = [], project } = report;
-  const results = hosts.flatMap((releases) => resultsAcross(report, releases));
+  const results = hosts.flatMap((releases) => resultsAcross(report, releases).flat());
   const notifications = [
     ...problems.map((problem) => ({ level: "error", message: sarifMessage(problem) })),
     ...results.map((result) => ({ associatedRule: { id: result.rule }, ...sarifRemark(result, project) })),
@@ -100,10 +98,10 @@ function helpOn(rule: string): string {
     : `The alert's message says how far the tool got. ${folder}/reports.md explains --baseline and --strict.`;
 }
 
-/** A fault that several releases have is told as on the one where it is worst. */
-function resultsAcross(report: Report, releases: RunReport[]): Result[] {
+/** Grouped by their identity. A fault that several releases have is told as on the one where it is worst. */
+function resultsAcross(report: Report, releases: RunReport[]): Result[][] {
   const all = releases.flatMap((run) => resultsOf(report, run).map((result) => ({ ...result, run })));
-  return groupBy(all, identityOf).flatMap((same) => {
+  return groupBy(all, identityOf).map((same) => {
     const worst = WORST_FIRST.map((level) => same.findLast((each) => each.level === level)).find(Boolean);
     return same
       .filter(({ run }) => run === worst?.run)

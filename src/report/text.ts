@@ -3,8 +3,6 @@ import { unique } from "../system/values.ts";
 import { countRows, rowOf } from "./lookup.ts";
 import type { Report, RunReport } from "./schema.ts";
 
-type Shown = Pick<Finding, "code" | "severity" | "tool" | "handler" | "message" | "fix" | "stages" | "changes">;
-
 /** What something means to the reader. Each format has a colour for it. */
 export type Tone = "good" | "warning" | "bad" | "quiet";
 
@@ -85,13 +83,13 @@ export function stagesLine(stages: Stages): string {
   return stageNames.map((name) => `${name} ${stageMark(stages[name])}`).join("  ");
 }
 
-export function findingLines(plugin: string, found: Shown): string[] {
+export function findingLines(plugin: string, found: Finding): string[] {
   const mark = marks[found.severity === "error" ? "bad" : "warning"];
   const title = `${mark} ${subjectLabel(plugin, rowOf(found))}  ${found.code}`;
   return [title, ...explanationLines(found).map((line) => `  ${line}`)].map(printable);
 }
 
-export function explanationLines({ message, stages, fix, changes = [] }: Omit<Shown, "code" | "severity">): string[] {
+export function explanationLines({ message, stages, fix, changes = [] }: Omit<Finding, "code" | "severity">): string[] {
   return [message, ...changes, ...(explains(stages) ? [stagesLine(stages)] : []), `Fix: ${fix}`];
 }
 

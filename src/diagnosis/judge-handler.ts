@@ -1,19 +1,14 @@
 import { describeDenials } from "../evidence/denial.ts";
 import type { HandlerEvidence, HandlerRun } from "../evidence/handler.ts";
 import type { Subject } from "../evidence/subject.ts";
+import type { HandlerAccount } from "../rules/account.ts";
 import { crashOfHandler } from "../rules/crashes.ts";
 import { type Finding, isError, type Verdict, verdictOf } from "../rules/finding.ts";
 import { handlerRules, runRules } from "../rules/table/handler.ts";
 import { describeFailedRun } from "../wording/notes.ts";
 import { find } from "./find.ts";
 
-export interface HandlerJudgement {
-  verdict: Verdict;
-  /** Why it was refused or unprobed. */
-  note?: string;
-  standIn: boolean;
-  findings: Finding[];
-}
+type HandlerJudgement = Pick<HandlerAccount, "verdict" | "note" | "standIn"> & { findings: Finding[] };
 
 /** A handler is dispatched if the host ran it to its end, and its answer arrived. */
 export function judgeHandler(handler: HandlerEvidence, subject: Subject): HandlerJudgement {

@@ -55,23 +55,17 @@ export class Tally extends ToolUse {
     // The host's complaint about a call that it did not run may quote the arguments too.
     if (call.stages.executed && Object.keys(evidence.args).length > 0) this.showsArguments ||= call.showsArguments;
     if (verdict === "dispatched") this.dispatchedIn.add(form);
-    this.#keepFaults(call);
+    this.keepFaults(call);
     keepFirst(this.outcomes, `${form} ${verdict} ${standIn}`, { form, verdict, standIn, note });
     keepFirst(this.samples, `${form} ${verdict}`, call);
     if (this.shown.length < MAX_SHOWN || this.samples.get(`${form} ${verdict}`) === call) this.shown.push(call);
-  }
-
-  /** A call whose test has no outcome that counts. It earns the tool nothing, but what went wrong in it stands. */
-  addUncounted(call: JudgedCall): void {
-    if (call.findings.some(isError)) this.add(call);
-    else this.#keepFaults(call);
   }
 
   hasCrashedHost(): boolean {
     return this.lateCrash !== undefined || this.findings.has("host-crashed");
   }
 
-  #keepFaults({ findings, witnessesDisagree, stages, evidence, action }: JudgedCall): void {
+  keepFaults({ findings, witnessesDisagree, stages, evidence, action }: JudgedCall): void {
     if (witnessesDisagree) {
       const unconfirmed = (["offered", "audited", "delivered"] as const).filter((stage) => !stages[stage]);
       this.disagreement ??= `It ran in ${evidence.form}, but the call is not seen as ${unconfirmed.join(" or ")}.`;
@@ -106,8 +100,12 @@ export class Tallies {
     return this.byPlugin.get(plugin) ?? new Map<string, Tally>();
   }
 
-  add(call: JudgedCall): void {
-    if (call.plugin !== undefined) this.of(call.plugin, call.evidence.tool).add(call);
+  /** A call whose test has no outcome that `counts` earns the tool nothing, but what went wrong in it stands. */
+  add(call: JudgedCall, counts = true): void {
+    if (call.plugin === undefined) return;
+    const tally = this.of(call.plugin, call.evidence.tool);
+    if (counts || call.findings.some(isError)) tally.add(call);
+    else tally.keepFaults(call);
   }
 
   /**
@@ -116,10 +114,7 @@ export class Tallies {
    */
   addTest(made: JudgedCall[], { counts, failed }: { counts: boolean; failed?: Omit<FailedProbe, "calls"> }): void {
     const calls = made.map((call) => (call === failed?.rejected ? call : asExpected(call)));
-    for (const call of calls) {
-      if (counts) this.add(call);
-      else if (call.plugin !== undefined) this.of(call.plugin, call.evidence.tool).addUncounted(call);
-    }
+    for (const call of calls) this.add(call, counts);
     const isExplained = calls.some(({ findings, witnessesDisagree }) => witnessesDisagree || findings.some(isError));
     if (counts && failed && !isExplained) this.failedProbes.push({ ...failed, calls });
   }

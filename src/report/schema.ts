@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { toolFacts } from "../rules/account.ts";
 import { stageNames, verdicts } from "../rules/finding.ts";
 import { protections } from "../evidence/denial.ts";
 import { allForms } from "../evidence/forms.ts";
@@ -105,16 +106,7 @@ const tool = z.looseObject({
     .optional()
     .describe("It was dispatched with arguments, which showed in neither a result nor a request"),
   disagreement: z.string().optional().describe("How the witnesses of a call disagreed, which is a problem of the run"),
-  facts: z
-    .object({
-      outcomes: z.array(
-        z.object({ verdict, form: form.optional(), standIn: z.boolean(), note: z.string().optional() }),
-      ),
-      unread: z.array(z.string()).optional(),
-      showsArguments: z.boolean().optional(),
-    })
-    .optional()
-    .describe("What its calls showed, from which a merge judges it anew"),
+  facts: toolFacts.optional().describe("What its calls showed, from which a merge judges it anew"),
   calls: z.array(call).optional().describe("Its first 200 calls, and the first of each verdict in each form"),
 });
 

@@ -1,9 +1,10 @@
-import type { Form } from "../evidence/forms.ts";
+import { z } from "zod";
+import { allForms, type Form } from "../evidence/forms.ts";
 import type { HandlerName } from "../evidence/handler.ts";
 import type { SourceLocation } from "../evidence/plugin.ts";
 import { unique } from "../system/values.ts";
 import type { Proof } from "../evidence/proof.ts";
-import type { Finding, Verdict } from "./finding.ts";
+import { type Finding, type Verdict, verdicts } from "./finding.ts";
 
 /** What one run can tell of a plugin. A run under way and a stored report give the same, so one judge hears both. */
 export interface Account {
@@ -41,18 +42,10 @@ export interface ToolAccount {
   requests?: Proof["requests"];
 }
 
-/** What calls showed of a tool. A report stores this, so that a merge is judged from the same facts as a run. */
-export interface ToolFacts {
-  outcomes: Outcome[];
-  /** The parameters that its calls had a fair chance to read, and did not. */
-  unread?: string[];
-  /** Whether the arguments showed in a result or a request. Absent if it was sent none. */
-  showsArguments?: boolean;
-}
-
 export interface HandlerAccount extends HandlerName {
   /** Before coverage is judged. */
   verdict: Verdict;
+  /** Why it was refused or unprobed. */
   note?: string;
   standIn?: boolean;
   skipped?: boolean;
@@ -64,15 +57,27 @@ export interface HandlerAccount extends HandlerName {
 }
 
 /** What became of some calls. With no `form`, it is not known in which, or it holds for all. */
-export interface Outcome {
-  verdict: Verdict;
-  form?: Form;
-  standIn: boolean;
-  note?: string;
-}
+const outcome = z.object({
+  verdict: z.enum(verdicts),
+  form: z.enum(allForms).optional(),
+  standIn: z.boolean(),
+  note: z.string().optional(),
+});
+
+/** What calls showed of a tool. A report stores this, so that a merge is judged from the same facts as a run. */
+export const toolFacts = z.object({
+  outcomes: z.array(outcome),
+  /** The parameters that its calls had a fair chance to read, and did not. */
+  unread: z.array(z.string()).optional(),
+  /** Whether the arguments showed in a result or a request. Absent if it was sent none. */
+  showsArguments: z.boolean().optional(),
+});
+
+export type Outcome = z.output<typeof outcome>;
+export type ToolFacts = z.output<typeof toolFacts>;
 
 export function outcomesOf(accounts: ToolAccount[], verdict: Verdict): Outcome[] {
-  return accounts.flatMap(({ facts }) => facts.outcomes).filter((outcome) => outcome.verdict === verdict);
+  return accounts.flatMap(({ facts }) => facts.outcomes).filter((each) => each.verdict === verdict);
 }
 
 export function dispatchedForms(accounts: ToolAccount[]): Form[] {

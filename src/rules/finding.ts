@@ -57,14 +57,9 @@ export interface Args {
   [particular: string]: unknown;
 }
 
-/** What a rule has found, before it is put into words. */
-export interface Match extends Place {
+export interface Finding extends Place {
   code: string;
   severity: Severity;
-  args: Args;
-}
-
-export interface Finding extends Omit<Match, "args"> {
   /** Absent in a report of an earlier release. */
   args?: Args;
   message: string;

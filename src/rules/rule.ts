@@ -1,3 +1,4 @@
+import type { Cause } from "../evidence/cause.ts";
 import type { Denial } from "../evidence/denial.ts";
 import type { Args, Doubt, Place, Severity } from "./finding.ts";
 
@@ -9,6 +10,21 @@ export interface Rule<Facts, Particulars = object> {
   /** Gives the particulars of each finding that the facts show. */
   when(facts: Facts): (Particulars & Remarks) | (Particulars & Remarks)[] | undefined;
 }
+
+/** The causes that leave doubt, and so only warn. */
+const DOUBTS: Partial<Record<Cause["kind"], Doubt>> = {
+  "refused-once": "either-way",
+  "not-for-prompt": "intended",
+  "not-in-prompt": "intended",
+  "fields-unread": "intended",
+  "empty-reply": "intended",
+  "text-not-passed-on": "intended",
+  "empty-content": "intended",
+  "only-binary": "intended",
+  "only-by-parent": "intended",
+  "spec-in-source": "only-in-source",
+  overran: "slow-machine",
+};
 
 /** Gives the makers of rules over one kind of facts. */
 export function rulesOver<Facts>(): Record<
@@ -26,4 +42,8 @@ export function doubtIf(conditions: Partial<Record<Doubt, unknown>>): Doubt | un
 /** A denial is never the plugin's fault, and neither is what may follow from it. */
 export function doubtOver(denials: Denial[] = []): Remarks {
   return denials.length > 0 ? { doubt: "denial", denials } : {};
+}
+
+export function because<Some extends Cause>(why: Some | undefined): (Remarks & { why: Some }) | undefined {
+  return why && { why, doubt: DOUBTS[why.kind] };
 }

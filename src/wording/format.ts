@@ -1,7 +1,7 @@
 // The one formatter. Its sentences stand in files that are named like the parts of the table of rules.
 import { describeDenials } from "../evidence/denial.ts";
 import type { Subject } from "../evidence/subject.ts";
-import type { Doubt, Finding, Match } from "../rules/finding.ts";
+import type { Args, Doubt, Finding } from "../rules/finding.ts";
 import type { Table } from "../rules/table/index.ts";
 import { quoted } from "../system/values.ts";
 import { callSentences } from "./call.ts";
@@ -53,7 +53,10 @@ const doubts: Record<Doubt, string> = {
 };
 
 /** Puts a rule's match into words. The rules that are held against reports need no `subject`. */
-export function format({ args, ...match }: Match, subject?: Subject): Finding {
+export function format(
+  { args, ...match }: Omit<Finding, "message" | "fix"> & { args: Args },
+  subject?: Subject,
+): Finding {
   const { code, tool = "", handler } = match;
   const topic: Topic = handler
     ? { ...handler, it: `the ${named(handler)}` }

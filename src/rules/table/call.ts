@@ -6,12 +6,11 @@ import { isSelector } from "../../evidence/selectors.ts";
 import { factoryOf, placeOf, registeredTool } from "../../evidence/subject.ts";
 import { shorten } from "../../system/values.ts";
 import { lackedSettings, readNone, readsAsFailure, unread } from "../answer.ts";
-import { because } from "../causes.ts";
 import { crashOfCall, hasWrongCode, shown } from "../crashes.ts";
 import { hasArrived, isEmpty } from "../delivery.ts";
 import type { MadeCall, RanCall } from "../facts.ts";
 import { absentReads, gapInAnswer, isAllOf, misprintIn, requestWithGap } from "../gaps.ts";
-import { doubtIf, doubtOver, type Remarks, rulesOver } from "../rule.ts";
+import { because, doubtIf, doubtOver, type Remarks, rulesOver } from "../rule.ts";
 
 const MAX_NAMES = 8;
 const MIN_CUT_WEIGHT = 4000;

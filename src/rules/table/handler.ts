@@ -1,11 +1,10 @@
 import { placeOf, type Subject } from "../../evidence/subject.ts";
 import { shorten, unique } from "../../system/values.ts";
-import { because } from "../causes.ts";
 import { unsharedIn } from "../copies.ts";
 import { crashOfHandler, hasWrongCode, shown } from "../crashes.ts";
 import type { RanHandler, SeenHandler } from "../facts.ts";
 import { misprintIn } from "../gaps.ts";
-import { doubtIf, doubtOver, type Remarks, rulesOver } from "../rule.ts";
+import { because, doubtIf, doubtOver, type Remarks, rulesOver } from "../rule.ts";
 
 const ran = rulesOver<RanHandler>();
 const { error, warning } = rulesOver<SeenHandler>();

@@ -12,10 +12,9 @@ import {
   undeclaredNames,
 } from "../../evidence/subject.ts";
 import { absenceOf, mayBeOverSettings } from "../absence.ts";
-import { because } from "../causes.ts";
 import { shown } from "../crashes.ts";
 import type { ShownCrash } from "../../evidence/call.ts";
-import { doubtIf, type Rule, rulesOver } from "../rule.ts";
+import { because, doubtIf, type Rule, rulesOver } from "../rule.ts";
 
 const { error, warning } = rulesOver<Subject>();
 

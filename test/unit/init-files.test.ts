@@ -1,24 +1,22 @@
 import { randomUUID } from "node:crypto";
 import { compileFunction } from "node:vm";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { parse } from "yaml";
 import { draftProject } from "../../src/cli/init/draft.ts";
-import { playwrightConfig, settingsFile, specFolder } from "../../src/cli/init/files.ts";
-import { mockFile } from "../../src/cli/init/mock.ts";
+import { playwrightConfig, settingsFile, specFolder, suiteFile, workflowFile } from "../../src/cli/init/files.ts";
+import { furtherMockFile, mockFile } from "../../src/cli/init/mock.ts";
 import { specFile } from "../../src/cli/init/probes.ts";
 import { Secrets } from "../../src/evidence/secrets.ts";
-import { connectMock, startMock } from "../../src/mocks/index.ts";
+import { isFor, startMock } from "../../src/mocks/index.ts";
 
+/** Runs a generated module with these in place of its imports, and gives what it exports or starts. */
 const evaluate = (code, imports) =>
   compileFunction(
-    code
-      .replace(/^(?:import .*\n)+/, "")
-      .replace(/\nexport default |\nawait (?=startMock)/, "\nreturn ")
-      .replace(/extend<.*>\(/, "extend(")
-      .replace("services.api!", "services.api"),
+    code.replace(/^(?:import .*\n)+/, "").replace(/\nexport (default )?/, "\nreturn "),
     Object.keys(imports),
   )(...Object.values(imports));
 
-const settingsOf = (project) => evaluate(settingsFile(project), { defineConfig: (given) => given });
+const settingsOf = (project, file = suiteFile) => evaluate(file(project), { defineConfig: (given) => given });
 
 const request = (method, url, body, answer, more = {}) => ({
   method,
@@ -52,40 +50,52 @@ function draft(calls, { madeUp, id = "crm", background = [], secrets = new Secre
   });
 }
 
-async function startMockOf({ mock }) {
-  const server = await evaluate(mockFile(mock.service, mock.routes), { startMock: (given) => startMock(given, {}) });
+/** `beside` has the other files of its folder, by name. */
+async function startMockOf({ mock }, beside = {}) {
+  const code = mockFile(mock.service, mock.routes)
+    .replace(/^(?:import .*\n)+/, "")
+    .replace("import.meta.url", '"file:///e2e/mock.mjs"')
+    .replace("await import(", "await load(")
+    .replace("\nawait startMock", "\nreturn startMock");
+  const server = await evaluate(`return (async () => {${code}})();`, {
+    isFor,
+    readdirSync: () => Object.keys(beside),
+    load: (path) => ({ api: evaluate(beside[path.slice(2)], { isFor }) }),
+    startMock: (given) => startMock(given, {}),
+  });
   onTestFinished(() => server.stop());
   const send = (method, path, body) => fetch(server.url + path, { method, body: body && JSON.stringify(body) });
-  return { url: server.url, send, json: async (...args) => (await send(...args)).json() };
+  return { send, json: async (...args) => (await send(...args)).json() };
 }
 
-/** Runs a generated spec, last probe first, with `run` in place of the gateway. Gives the calls and the files. */
-async function runSpec(project, { run = async () => "", url = "", code = specFile(project.plugins[0], project) } = {}) {
+/** Runs a generated spec, last probe first. `run` stands for the gateway, and gives a result or a whole call. */
+async function runSpec(project, { run = async () => "", code = specFile(project.plugins[0], project) } = {}) {
   const [bodies, calls, files] = [[], [], {}];
-  let fixtures = {};
-  const base = Object.assign((_title, body) => bodies.unshift(body), { extend: (given) => ((fixtures = given), base) });
-  const lenient = Object.assign(
-    (value) => (Array.isArray(value) ? expect(value) : { toHaveDispatched() {}, toMatchObject() {} }),
-    { stringMatching: expect.stringMatching },
-  );
-  const writeFile = (path, text, encoding) => (files[path] = Buffer.from(text, encoding));
-  evaluate(code, {
-    [code.includes("test as base") ? "base" : "test"]: base,
-    expect: lenient,
-    connectMock,
-    randomUUID,
-    writeFile,
+  const lenient = Object.assign((value) => (value?.isCall ? { toHaveDispatched() {} } : expect(value)), {
+    stringMatching: expect.stringMatching,
+    anything: expect.anything,
   });
-  const given = {
-    probe: async (name, args) => (calls.push([name, args]), { result: await run(name, args) }),
+  const writeFile = (path, text, encoding) => (files[path] = Buffer.from(text, encoding));
+  evaluate(code, { test: (_title, body) => bodies.unshift(body), expect: lenient, randomUUID, writeFile });
+  const stages = { offered: true, executed: true, audited: true, delivered: true };
+  const fixtures = {
+    async probe(name, args) {
+      calls.push([name, args]);
+      const outcome = await run(name, args);
+      return { isCall: true, stages, ...(typeof outcome === "string" ? { result: outcome } : outcome) };
+    },
     workspace: { path: (...parts) => ["/suite", ...parts].join("/"), write: (path, text) => (files[path] = text) },
-    services: { api: { url } },
     supplied: (source) => project.secrets.values()[source],
   };
-  for (const body of bodies) {
-    await (fixtures.expectRequest?.(given, (expectRequest) => body({ ...given, expectRequest })) ?? body(given));
-  }
+  for (const body of bodies) await body(fixtures);
   return { calls, files };
+}
+
+/** Runs the probe that is written from a recording against a later call. */
+function replay(recording, call) {
+  const project = draft([made("add", {})]);
+  const code = specFile(project.plugins[0], project, new Map([["add is dispatched", recording]]));
+  return runSpec(project, { code, run: () => call });
 }
 
 describe.each(["a\"b'c", "`${a}`\\", "a\nb(", "a\r\nb(", "a\u2028b(\u2029c(", "*/ a(", "../../a", "__proto__", "$&"])(
@@ -96,11 +106,12 @@ describe.each(["a\"b'c", "`${a}`\\", "a\nb(", "a\r\nb(", "a\u2028b(\u2029c(", "*
 
     test("in the settings", () => {
       const madeUp = { pluginConfig: inWorkspace("/scratch/workspace"), env: args, hostConfig: args };
-      const settings = settingsOf(draft([made(text, args, { verdict: "unprobed", note: text })], { id: text, madeUp }));
-      expect(settings.plugins).toEqual([text]);
+      const project = draft([made(text, args, { verdict: "unprobed", note: text })], { id: text, madeUp });
+      const settings = settingsOf(project);
+      expect(settingsOf(project, settingsFile)).toEqual({ plugins: [text] });
       expect(Object.entries(settings.tools)).toEqual([[text, { skip: text }]]);
       expect(JSON.stringify([settings.pluginConfig({ workspace: "/suite" }), settings.env])).toBe(
-        JSON.stringify([{ [text]: inWorkspace("/suite") }, args]),
+        JSON.stringify([{ [text]: inWorkspace("/suite") }, { TZ: "UTC", ...args }]),
       );
     });
 
@@ -124,9 +135,22 @@ describe.each(["a\"b'c", "`${a}`\\", "a\nb(", "a\r\nb(", "a\u2028b(\u2029c(", "*
       expect(calls[1]).toEqual(["get", { id: "n2" }]);
     });
 
+    test("in what a probe expects", async () => {
+      const requests = [{ body: args }];
+      const recording = { requests, result: `${text}<varies>${text}` };
+      await replay(recording, { requests, result: `${text}7${text}` });
+      await expect(replay(recording, { requests, result: "7" })).rejects.toThrow("expected '7'");
+    });
+
     test("in the mock", async () => {
       const mock = await startMockOf(draft([made(text, {}, { requests: [request("GET", "/a", undefined, args)] })]));
       expect(await (await mock.send("GET", "/a")).text()).toBe(JSON.stringify(args));
+    });
+
+    test("in the workflow", () => {
+      expect(parse(workflowFile(text, "npm ci", "npx playwright test")).jobs.probes.defaults).toEqual({
+        run: { "working-directory": text },
+      });
     });
   },
 );
@@ -145,18 +169,25 @@ describe("a value that the user supplied", () => {
   const project = draft([find, made("get", { id: "n1" }, { after }), refused], { secrets });
 
   test("is in no file", () => {
-    const files = [settingsFile(project), specFile(project.plugins[0], project), mockFile("api", project.mock.routes)];
+    const { plugins, mock } = project;
+    const files = [
+      settingsFile(project),
+      suiteFile(project),
+      specFile(plugins[0], project),
+      mockFile("api", mock.routes),
+      furtherMockFile(mock.routes),
+    ];
     expect(files.join()).not.toMatch(VALUES);
     expect(settingsOf(project).services.api.hosts).toEqual(["*.crm.example"]);
   });
 
   test("is sent by the probes all the same, and answered by the mock", async () => {
-    const { url, send } = await startMockOf(project);
+    const { send } = await startMockOf(project);
     const run = async (name, given) => {
       if (name === "find") expect((await send("POST", "/hooks/my-alerts/find", given)).status).toBe(200);
       return "Acme Holdings: n2";
     };
-    const { calls } = await runSpec(project, { url, run });
+    const { calls } = await runSpec(project, { run });
     expect(calls).toEqual([
       ["wipe", {}],
       ["find", args],
@@ -175,7 +206,7 @@ test("each plugin has a folder of its own", () => {
 test("a plugin that needs nothing gets no mock and no further settings", () => {
   const project = draft([made("forecast", { city: "probe-city" })]);
   expect(project.mock).toBeUndefined();
-  expect(settingsOf(project)).toEqual({ plugins: ["crm"] });
+  expect(settingsOf(project)).toEqual({ env: { TZ: "UTC" } });
 });
 
 test("the settings have what was made up, and the mock claims the hosts", () => {
@@ -186,10 +217,21 @@ test("the settings have what was made up, and the mock claims the hosts", () => 
     pluginConfig: { crm: madeUp.pluginConfig },
     env: { DATA: "./data" },
   });
+});
 
-  project.mock!.isAddressed = true;
-  const services = { api: { url: "http://127.0.0.1:1" } };
-  expect(settingsOf(project).pluginConfig({ services })).toEqual({ crm: { url: "http://127.0.0.1:1/v1" } });
+test("the workflow runs the check and then the suite on each pull request, and may only read", () => {
+  const { on, permissions, jobs } = parse(workflowFile("", "npm ci", "npx playwright test"));
+  expect([on, permissions, jobs.probes.defaults.run]).toEqual([
+    "pull_request",
+    { contents: "read" },
+    { "working-directory": "." },
+  ]);
+  expect(jobs.probes.steps.flatMap((step) => (step.if ? [] : (step.run ?? [])))).toEqual([
+    "npm ci",
+    "npm run build --if-present",
+    "npx dispatch-probe check",
+    "npx playwright test",
+  ]);
 });
 
 describe("the mock", () => {
@@ -223,6 +265,27 @@ describe("the mock", () => {
     expect(await Promise.all(answers)).toEqual([1, 2, 3]);
   });
 
+  test("has one branch for a route that one answer serves, and none of the stand-in's errors", () => {
+    const requests = [
+      request("GET", "/a?page=first", undefined, { name: "a" }),
+      request("GET", "/a?sort=name", undefined, { mail: "b" }),
+      request("GET", "/a", undefined, { error: "rejected" }, { status: 400 }),
+    ];
+    const code = mockFile("api", draft([made("list", {}, { requests })]).mock.routes);
+    expect(code.match(/isFor\(.*|Response.*/g)).toEqual([
+      'isFor(request, "GET /a")) {',
+      'Response.json({ name: "a", mail: "b" });',
+    ]);
+  });
+
+  test("asks the files that init --update has added, where it has no answer itself", async () => {
+    const answering = (answer, ...paths) =>
+      draft([made("a", {}, { requests: paths.map((path) => request("GET", path, undefined, answer)) })]);
+    const further = furtherMockFile(answering("new", "/a", "/b").mock.routes);
+    const mock = await startMockOf(answering("old", "/a"), { "mock-2.mjs": further, "helper.mjs": "(" });
+    expect([await mock.json("GET", "/a"), await mock.json("GET", "/b")]).toEqual(["old", "new"]);
+  });
+
   test("gives a JSON-RPC answer the id of its request", async () => {
     const mock = await mockOf({}, request("POST", "/rpc", { jsonrpc: "2.0", id: 4 }, { id: 4, result: true }));
     expect(await mock.json("POST", "/rpc", { jsonrpc: "2.0", id: 9 })).toEqual({ id: 9, result: true });
@@ -250,16 +313,44 @@ describe("a probe", () => {
     expect(settingsOf(draft([wipe])).tools).toEqual({ wipe: { skip: expect.stringContaining("approval") } });
   });
 
-  test("fails unless its own call sends the request with the arguments", async () => {
-    const args = { name: "probe-name" };
-    const project = draft([made("add", args, { requests: [request("POST", `/contacts/${randomUUID()}`, args, {})] })]);
-    const { url, send } = await startMockOf(project);
-    const sending = (body) =>
-      runSpec(project, { url, run: () => body && send("POST", `/contacts/${randomUUID()}`, body) });
+  const [token, get, post] = ["/token", "/notes/7", "/notes"].map((url) => ({ url, body: { at: 1, title: "a" } }));
+  const recorded = (...requests) => ({
+    requests: requests.map((each) => ({ ...each, body: { ...each.body, at: "<varies>" } })),
+    json: { id: "note-<varies>" },
+  });
+  const json = { id: "note-7" };
 
-    await sending(args);
-    await expect(sending({})).rejects.toThrow("to deep equally contain");
-    await expect(sending(undefined)).rejects.toThrow("to deep equally contain");
+  test.each([
+    ["what varies is another", recorded(post), [post]],
+    ["its requests come in another order", recorded(get, post), [post, get]],
+    ["it is the one that fetches a token", { ...recorded(post), mayHaveOthers: true }, [token, post]],
+  ])("passes if %s", async (_, recording, requests) => {
+    expect((await replay(recording, { requests, json })).calls).toHaveLength(1);
+  });
+
+  test.each([
+    ["it sends nothing", recorded(post), { requests: [] }],
+    ["a field is lost", recorded(post), { requests: [{ ...post, body: { at: 1 } }] }],
+    ["a field that varies is lost", recorded(post), { requests: [{ ...post, body: { title: "a" } }] }],
+    ["one of two requests is another", recorded(get, post), { requests: [get, token] }],
+    ["it sends a further request", recorded(get, post), { requests: [get, post, token] }],
+    ["its result is another", recorded(post), { requests: [post], json: { key: "note-7" } }],
+  ])("fails if %s", async (_, recording, call) => {
+    await expect(replay(recording, { json, ...call })).rejects.toThrow(/^expected /);
+  });
+
+  test("asserts only the made-up values of a long result", async () => {
+    const recording = { requests: [], result: `${"word ".repeat(1000)}stand-in-title` };
+    await replay(recording, { result: "stand-in-title" });
+    await expect(replay(recording, { result: "word" })).rejects.toThrow("stand-in-title");
+  });
+
+  test("is written for each action that succeeds", async () => {
+    const calls = ["add", "list", "wipe"].map((action) =>
+      made("notes", { action }, { action, verdict: action === "wipe" ? "refused" : "dispatched" }),
+    );
+    const ran = await runSpec(draft(calls.toReversed()));
+    expect(ran.calls.map(([, { action }]) => action)).toEqual(["add", "list"]);
   });
 
   test.each([

@@ -10,7 +10,14 @@ const MAX_MEGABYTES = 100;
 export async function readDescription(root: string, name: string): Promise<JsonObject> {
   const { $RefParser } = await import("@apidevtools/json-schema-ref-parser");
   const file = resolve(root, expandHome(name));
-  const options = { resolve: { http: false } };
+  // The library's own parser is much faster, and takes YAML's merge key for a name.
+  const merging = {
+    order: 150,
+    canParse: ({ data }: { data: unknown }) => /^[ -]*<<: /m.test(String(data)),
+    parse: async ({ data }: { data: unknown }): Promise<unknown> =>
+      (await import("yaml")).parse(String(data), { merge: true, maxAliasCount: -1 }),
+  };
+  const options = { resolve: { http: false }, parse: { merging } };
   try {
     if (statSync(file).size > MAX_MEGABYTES * 1e6) throw new Error(`it is larger than ${MAX_MEGABYTES} MB`);
     const document: unknown = await new $RefParser().parse(file, options);

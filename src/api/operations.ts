@@ -11,7 +11,7 @@ export interface Operation {
   template: string;
   /** Its first group is what comes before the template, and the others are the template's parameters. */
   pattern: RegExp;
-  /** The addresses of its servers, each with its variables' defaults. Empty if the description names none. */
+  /** The addresses of its servers, with the defaults of the variables before the path. Empty if the description names none. */
   servers: string[];
   parameters: JsonObject[];
   definition: JsonObject;
@@ -24,34 +24,39 @@ export interface Located {
 
 const METHODS = ["get", "put", "post", "delete", "options", "head", "patch", "trace"];
 const VARIABLE = /\{([^{}]*)\}/g;
+const BEFORE_PATH = /(?<!(?:^|[^/:])\/(?!\/).*)\{([^{}]*)\}/g;
 const documents = new WeakMap<object, SchemaDocument | undefined>();
 
 /** Those with the most fixed text first, so that `/notes/search` comes before `/notes/{id}`. */
 export function operationsOf(api: JsonObject): Operation[] {
-  const fixed = ({ template }: Operation): number => template.replaceAll(VARIABLE, "").length;
   return Object.entries(partOf(api, api.paths))
     .flatMap(([path, given]) => {
       const item = partOf(api, given);
       const template = path.replace(/\/?([?#].*)?$/, "");
-      const pattern = new RegExp(
-        `^(.*?)${template
-          .split(/\{[^{}]*\}/)
-          .map(patternOf)
-          .join("([^/]+)")}/?$`,
-      );
       return METHODS.filter((method) => isObject(item[method])).map((method): Operation => {
         const definition = partOf(api, item[method]);
         const servers = partsOf(api, definition.servers ?? item.servers ?? api.servers).map(({ url, variables }) =>
           String(url).replaceAll(
-            VARIABLE,
+            BEFORE_PATH,
             (all, name: string) => (partOf(api, partOf(api, variables)[name]).default as string) ?? all,
           ),
         );
         const parameters = [definition.parameters, item.parameters].flatMap((each) => partsOf(api, each));
+        const spans = (name: string): boolean =>
+          /[+*]|:path$/.test(name) ||
+          parameters.some((each) => each.name === name && (each["x-multi-segment"] || each.allowReserved));
+        const pieces = template
+          .split(VARIABLE)
+          .map((piece, index) => (index % 2 === 0 ? patternOf(piece) : spans(piece) ? "(.*?)" : "([^/]+)"));
+        const pattern = new RegExp(`^(.*?)${pieces.join("")}/?$`);
         return { api, method: method.toUpperCase(), template, pattern, servers, parameters, definition };
       });
     })
-    .sort((a, b) => fixed(b) - fixed(a));
+    .sort((a, b) => fixedText(b).length - fixedText(a).length);
+}
+
+export function fixedText({ template }: Operation): string {
+  return template.replaceAll(/\/?\{[^{}]*\}/g, "");
 }
 
 /** The operations, of any method, that have this path. `isBase` says what may come before their own part of it. */

@@ -3,9 +3,11 @@ import { unescape } from "node:querystring";
 import type { Misfit, SentRequest } from "../evidence/call.ts";
 import { fieldsIn, headersOf, mediaOf } from "../evidence/exchange.ts";
 import { STAND_IN_HOST } from "../evidence/stand-in.ts";
-import { attempt, jsonIn, patternOf, unique } from "../system/values.ts";
+import { branches, typesOf } from "../system/schema/branches.ts";
+import { attempt, type JsonObject, jsonIn, patternOf, unique } from "../system/values.ts";
 import {
   contentOf,
+  fixedText,
   type Located,
   type Operation,
   operationsAt,
@@ -57,18 +59,27 @@ export function misfitsOfRequest(all: Operation[], request: SentRequest, around:
   const isAuthorised =
     keys.length === 0 ||
     keys.some((needed) => needed.every(([place, key = ""]) => !place || key in (sent[place] ?? {})));
+  const isSpread = (parameter: JsonObject): boolean => {
+    const schema = schemaOf(api, parameter);
+    return schema !== undefined && branches([schema.root], schema).some((parts) => typesOf(parts).join() === "object");
+  };
   const ofParameters = parameters.flatMap((parameter, index): Misfit[] => {
     const { name, in: place, required } = parameter as { name?: string; in?: string; required?: boolean };
     const isOverridden = parameters.findIndex((other) => other.name === name && other.in === place) < index;
-    if (!name || !place || !sent[place] || isOverridden) return [];
+    const isIgnored =
+      (place === "header" && /^(accept|content-type|authorization)$/i.test(String(name))) ||
+      /matrix|label/.test(String(parameter.style)) ||
+      isSpread(parameter);
+    if (typeof name !== "string" || !place || !sent[place] || isOverridden || isIgnored) return [];
     const [at, value] = [`${place}.${name}`, sent[place][place === "header" ? name.toLowerCase() : name]];
+    if (value === "" && parameter.allowEmptyValue) return [];
     if (value !== undefined)
       return misfitsIn(value, schemaOf(api, parameter), at, { spares: "readOnly", isText: true });
     const isSpeltOut = place === "path" || Object.keys(sent[place]).some((key) => key.startsWith(`${name}[`));
     return required && !isSpeltOut ? [{ kind: "missing", at, expected: "" }] : [];
   });
   const known = [...parameters.map(({ name }) => name), ...keys.flat(2)];
-  const takesAny = parameters.some((each) => each.in === "query" && schemaOf(api, each)?.root.type?.includes("object"));
+  const takesAny = parameters.some((each) => each.in === "query" && isSpread(each));
   const unknown = Object.entries(takesAny ? {} : (sent.query ?? {}))
     .filter(([name]) => !known.includes(name) && !known.includes(name.replace(/\[.*/, "")))
     .map(([name, value]): Misfit => ({ kind: "unknown", at: `query.${name}`, expected: "", value }));
@@ -100,9 +111,11 @@ function ofBody({ api, definition }: Operation, request: SentRequest): Misfit[] 
   if (content.length === 0)
     return request.body === "{}" || definition.requestBody ? [] : [{ kind: "unknown", at: "body", expected: "" }];
   const [, entry] =
+    content.find(([each]) => each === media) ??
     content.find(
-      ([each]) => each === media || (each.endsWith("*") && (each === "*/*" || media.startsWith(each.slice(0, -1)))),
-    ) ?? [];
+      ([each]) => each === media.replace(/\/.*\+/, "/") || media.startsWith(each.replace(/(\*\/)?\*$/, "")),
+    ) ??
+    [];
   if (!entry) return [{ kind: "media", at: "", expected: content.map(([each]) => each).join(" or "), value: media }];
   const isText = media.endsWith("urlencoded") && !request.body.includes("%5B") && !request.body.includes("[");
   const value = isText ? fieldsIn(request.body) : media.endsWith("json") ? jsonIn(request.body) : undefined;
@@ -111,10 +124,12 @@ function ofBody({ api, definition }: Operation, request: SentRequest): Misfit[] 
 
 function locate(
   all: Operation[],
-  { method, url: address }: SentRequest,
+  { method, url: address, headers }: SentRequest,
   around: Surroundings,
 ): Located | Misfit[] | undefined {
   const url = new URL(address);
+  // With no headers, it was never written. Descriptions leave out the rest.
+  if (!headers || url.pathname.endsWith("/graphql")) return undefined;
   const own = around.addresses
     .filter(({ host }) => host === url.host)
     .map(({ pathname }) => pathname.replace(/\/$/, ""));
@@ -131,19 +146,29 @@ function locate(
     return [...paths, ...own.flatMap((start) => [start, ...paths.map((path) => start + path)])];
   };
   const path = around.paths.reduce((rest, value) => rest.replace(value, encodeURIComponent(value)), url.pathname);
-  const there = operationsAt(possible, path, (start, operation) =>
-    operation.servers.length === 0 || operation.servers.some((each) => each.includes("{"))
-      ? start === "" || /\/\w/.test(operation.template)
-      : basesOf(operation).includes(start),
-  );
-  const found = there.find(({ operation }) => operation.method === method);
-  if (found) return found;
-
-  // A made-up step may stand where a model would name a resource, or two steps such as an owner and a repository.
+  const at = (each: string): Located[] =>
+    operationsAt(possible, each, (start, operation) =>
+      operation.servers.length === 0 || operation.servers.some((server) => server.includes("{"))
+        ? start === "" || /\/\w/.test(operation.template)
+        : basesOf(operation).includes(start),
+    );
+  const hasMethod = ({ operation }: Located): boolean => operation.method === method;
+  const there = at(path);
+  const [found, twin] = there.filter(hasMethod);
   const steps = path.split("/").filter(Boolean);
-  const step = (each: string): string =>
-    around.isGiven(unescape(each)) ? String.raw`(\{[^/]*(/\{[^/]*)*|[^/]+)` : patternOf(each);
-  const meant = new RegExp(`^${steps.map((each) => `/${step(each)}`).join("")}$`);
+  const isGiven = (step: string): boolean => around.isGiven(unescape(step));
+  // A made-up step may stand for two, such as an owner and a repository, or where a model would name a resource.
+  const doubled = steps.flatMap((step, index) =>
+    isGiven(step) ? `/${steps.toSpliced(index, 0, step).join("/")}` : [],
+  );
+  const isLikelier = ({ operation }: Located): boolean =>
+    !found || fixedText(operation).length > fixedText(found.operation).length;
+  if ([...doubled, ...(found ? [] : [`${path}/`])].flatMap(at).filter(hasMethod).some(isLikelier)) return undefined;
+  // Some descriptions tell operations apart by a query or a fragment.
+  if (found) return twin?.operation.template === found.operation.template ? undefined : found;
+  if (["HEAD", "OPTIONS"].includes(method) && there.length > 0) return undefined;
+
+  const meant = new RegExp(`^${steps.map((each) => `/${isGiven(each) ? "[^/]+" : patternOf(each)}`).join("")}$`);
   const pathsOf = (operation: Operation): string[] =>
     [...basesOf(operation), ...(operation.servers.length > 0 ? [] : [""])].map((base) => base + operation.template);
   const mayBeMeant = possible.some(
@@ -157,16 +182,23 @@ function locate(
     return [{ kind: "method", at: "", expected: unique(there.map(({ operation }) => operation.method)).join(", ") }];
 
   const shared = (operation: Operation): number =>
-    pathsOf(operation)[0]
-      ?.split("/")
-      .filter((each) => steps.includes(each)).length ?? 0;
-  const likeness = (each: Operation): number =>
-    4 * shared(each) + Number(each.method === method) - Math.abs(each.template.split("/").length - steps.length) / 10;
-  const [nearest] = possible.toSorted((a, b) => likeness(b) - likeness(a));
+    unique(steps).filter((step) => pathsOf(operation)[0]?.split("/").includes(step)).length;
+  const pairsIn = (text: string): string[] => unique(text.split("").map((_, index) => text.slice(index, index + 2)));
+  const ours = pairsIn(`/${steps.filter((step) => !isGiven(step)).join("/")}`);
+  const likeness = (each: Operation): number => {
+    const theirs = pairsIn((basesOf(each)[0] ?? "") + fixedText(each));
+    const apart =
+      Number(each.method !== method) + Math.abs((pathsOf(each)[0] ?? "").split("/").length - 1 - steps.length);
+    return (ours.length + theirs.length) / unique([...ours, ...theirs]).length - apart / 20;
+  };
+  const scores = possible.map(likeness);
+  const nearest = possible[scores.indexOf(Math.max(...scores))];
   const isItsApi =
     nearest &&
-    (possible.some((each) => isNamed(each) && basesOf(each).some((base) => path.startsWith(base))) ||
-      shared(nearest) > Number(own.length === 0 && !isNamed(nearest)) ||
+    (possible.some(
+      (each) => isNamed(each) && basesOf(each).some((base) => path.startsWith(base.replace(/\{.*/, ""))),
+    ) ||
+      possible.some((each) => shared(each) > Number(own.length === 0 && !isNamed(each))) ||
       (own.length > 0 && around.isOnlyPlugin));
   return isItsApi ? [{ kind: "route", at: "", expected: `${nearest.method} ${pathsOf(nearest)[0]}` }] : undefined;
 }

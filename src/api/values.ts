@@ -21,17 +21,18 @@ export interface Holding {
 
 const MAX_STEPS = 20_000;
 const MAX_ITEMS = 20;
-const LIMITS = [...NUMERIC_KEYWORDS, "pattern", "format"] as const;
+/** In floating point, 19.99 is no multiple of 0.01. */
+const LIMITS = [...NUMERIC_KEYWORDS.filter((key) => key !== "multipleOf"), "pattern", "format"] as const;
 const accepts = createValidator({ root: {}, definitions: new Map() });
 
 /** How a value departs from a schema. Of a union, the branch that it is most like counts, and it may fit several. */
 export function misfitsIn(whole: unknown, document: SchemaDocument | undefined, start: string, how: Holding): Misfit[] {
   let steps = 0;
   const weight = (misfits: Misfit[], at: string): number =>
-    misfits.reduce(
-      (sum, each) => sum + (each.kind === "unknown" ? 1 : each.at === at ? 1e6 : each.kind === "value" ? 3000 : 1000),
-      0,
-    );
+    misfits.reduce((sum, { kind, at: place }) => {
+      const ofWhole = kind === "value" ? 1e6 : 2e6;
+      return sum + (kind === "unknown" ? 1 : place === at ? ofWhole : kind === "value" ? 3000 : 1000);
+    }, 0);
 
   const visit = (value: unknown, schemas: Schema[], at: string): Misfit[] => {
     if (!document || ++steps > MAX_STEPS) return [];
@@ -50,12 +51,18 @@ export function misfitsIn(whole: unknown, document: SchemaDocument | undefined, 
     // Parts that allow nothing together are a fault of the description.
     if (types.length === 0 || literals?.length === 0 || parts.includes(NEVER)) return [];
     if (value === null && collect(parts, "marks").flat().includes("nullable")) return [];
-    if (literals?.some((each) => isDeepStrictEqual(each, value))) return [];
+    // YAML makes a number of an unquoted 1 in a list of texts.
+    if (
+      literals?.some((each) => isDeepStrictEqual(each, value) || (types.includes("string") && String(each) === value))
+    )
+      return [];
     if (!types.includes(type) && !(type === "integer" && types.includes("number")))
       return misfit("type", types.join(" or "));
     if (literals) return misfit("value", `one of ${JSON.stringify(literals)}`);
     if (Array.isArray(value))
-      return value.slice(0, MAX_ITEMS).flatMap((item) => visit(item, collect(parts, "items"), `${at}[]`));
+      return value
+        .slice(collect(parts, "prefixItems")[0]?.length, MAX_ITEMS)
+        .flatMap((item) => visit(item, collect(parts, "items"), `${at}[]`));
     if (!isObject(value)) {
       // A mock's values need only be of the right kind.
       const limits =
@@ -69,11 +76,13 @@ export function misfitsIn(whole: unknown, document: SchemaDocument | undefined, 
       branches(fieldSchemas(parts, name), document as SchemaDocument)
         .flat()
         .some(({ marks }) => marks?.includes(how.spares));
-    const missing = unique(collect(parts, "required").flat()).filter((name) => !(name in value) && !isSpared(name));
+    const isKnown = (name: string): boolean => fieldSchemas(all, name).length > 0 || isOpen(all);
+    const required = unique(collect(parts, "required").flat());
+    const missing = required.filter((name) => !(name in value) && isKnown(name) && !isSpared(name));
     return [
       ...missing.map((name): Misfit => ({ kind: "missing", at: `${at}.${name}`, expected: "", value })),
       ...Object.entries(value).flatMap(([name, field]): Misfit[] =>
-        fieldSchemas(all, name).length > 0 || isOpen(all)
+        isKnown(name) || required.includes(name)
           ? visit(field, fieldSchemas(parts, name), `${at}.${name}`)
           : [{ kind: "unknown", at: `${at}.${name}`, expected: "", value: field }],
       ),
@@ -84,9 +93,12 @@ export function misfitsIn(whole: unknown, document: SchemaDocument | undefined, 
 
 function spellings(value: unknown, { isText }: Holding): unknown[] {
   if (!isText || typeof value !== "string") return [value];
+  const asSwitch = /^(true|false|0|1)$/i.test(value) ? /^[t1]/i.test(value) : undefined;
+  const read = [jsonIn(value), /^\d+$/.test(value) ? Number(value) : undefined, asSwitch];
+  const lists = [",", "|", " "].map((mark) => value.split(mark));
   return [
     value,
-    ...(jsonIn(value) === undefined ? [] : [jsonIn(value)]),
-    ...(/[,|]/.test(value) ? [value.split(/[,|]/)] : [[value]]),
+    ...read.filter((each) => each !== undefined),
+    ...lists.filter((list, index) => index === 0 || list.length > 1),
   ];
 }

@@ -3,7 +3,7 @@ import { unescape } from "node:querystring";
 import { groupBy } from "../system/group-by.ts";
 import { jsonIn, leavesOf } from "../system/values.ts";
 import type { SentRequest } from "./call.ts";
-import { isSecretInQuery, isSecretName, isSecretSetting } from "./secret-names.ts";
+import { isSecretInQuery, isSecretName } from "./secret-names.ts";
 import { REDACTED } from "./secrets.ts";
 
 /** What a plugin decides about a request. */
@@ -21,7 +21,16 @@ export interface RequestOutline {
 /** Those that an HTTP client adds by itself, and that change with the client and its version. */
 const TRANSPORT =
   /^(host|connection|keep-alive|content-length|transfer-encoding|accept-(encoding|language)|user-agent|sec-fetch-.*)$/;
-const NAMED_VALUE = /"([^"\\]{1,80})"\s*:\s*"((?:[^"\\]|\\.)+)|(?<=^|&)([\w.%-]{1,80})=([^&]+)/g;
+/** A name and its value: in JSON, in JSON within a text of JSON, in a form, in a form's part, and in XML. */
+const NAMED_VALUES = [
+  /"([^"\\]{1,80})"\s*:\s*\[?\s*"((?:[^"\\]|\\.)+)/g,
+  /\\"([^"\\]{1,80})\\"\s*:\s*\\"((?:[^"\\]|\\\\\\?.)+)/g,
+  /%22([\w.-]{1,80})%22%3A(?:\+|%20)*%22((?:%5C%..|(?!%22)[^&])+)/gi,
+  /(?<=^|[&?])([\w.%[\]-]{1,80})=([^&"\\\s]+)/g,
+  /; name="([^"]{1,80})"\r\n(?:.+\r\n)*\r\n([^\r]+)/g,
+  /<([\w:.-]{1,80})(?: [^<>]{0,300})?>([^<\s][^<]*)/g,
+];
+const JWT = /\beyJ[\w-]{8,}\.eyJ[\w.-]+/g;
 /** These show a fault, or were made up. */
 const NO_SECRET = /^(undefined|null|)$|\[object \w+\]|^stand-in-/;
 
@@ -29,17 +38,32 @@ const NO_SECRET = /^(undefined|null|)$|\[object \w+\]|^stand-in-/;
 export function withoutCredentials(request: SentRequest, args: unknown): SentRequest {
   const given = new Set(leavesOf(args).map(String));
   const hidden = (value: string): string => (NO_SECRET.test(value) || given.has(unescape(value)) ? value : REDACTED);
-  const inBody = (body: string, isSecret: (name: string) => boolean): string =>
-    body.replaceAll(NAMED_VALUE, (pair, key?: string, text?: string, field = "", value = "") =>
-      isSecret(key ?? field) ? pair.slice(0, -(text ?? value).length) + hidden(text ?? value) : pair,
+  const inBody = (body: string, isSecret = isSecretInQuery): string =>
+    NAMED_VALUES.reduce(
+      (rest, pattern) =>
+        rest.replaceAll(pattern, (pair, name: string, value: string) =>
+          isSecret(unescape(name).replaceAll("[", "_").replaceAll("]", ""))
+            ? pair.slice(0, -value.length) + hidden(value)
+            : pair,
+        ),
+      body.replaceAll(JWT, hidden),
     );
-  const headers = request.headers.replaceAll(
-    /^([^:\n]+)(: *(?:(?:Bearer|Basic|Token|Bot|Digest|OAuth) +)?)(.*)/gim,
-    (line, name: string, scheme: string, value: string) =>
-      isSecretInQuery(name) ? name + scheme + hidden(value) : line,
-  );
+  // A credential is supplied, fetched or made up, so a plugin does not answer for its form.
+  const misfits = request.misfits?.flatMap((misfit) => {
+    const [value] = Object.values(
+      jsonIn(inBody(JSON.stringify({ [misfit.at.replace(/.*\./, "")]: misfit.value }))) ?? {},
+    );
+    return value === REDACTED && misfit.kind === "value" ? [] : { ...misfit, value };
+  });
+  const headers = request.headers
+    .replaceAll(JWT, hidden)
+    .replaceAll(
+      /^([^:\n]+)(: *(?:(?:Bearer|Basic|Token|Bot|Digest|OAuth) +)?)(.*)/gim,
+      (line, name: string, scheme: string, value: string) =>
+        isSecretInQuery(name) ? name + scheme + hidden(value) : line,
+    );
   const answer = request.answer && { ...request.answer, body: inBody(request.answer.body, isSecretName) };
-  return { ...request, headers, body: inBody(request.body, isSecretSetting), answer };
+  return { ...request, headers, body: inBody(request.body), answer, misfits };
 }
 
 export function headersOf({ headers }: Pick<SentRequest, "headers">): Map<string, string> {

@@ -17,7 +17,7 @@ export function messageIn(bytes: Buffer): HttpMessage {
   const [headers, rest] = [lines.join("\n"), bytes.subarray(end + 4)];
   if (/^HTTP\S+ 10[023]\b/.test(firstLine)) return messageIn(rest);
   const body = /^transfer-encoding: *chunked/im.test(headers) ? unchunked(rest) : rest;
-  const coding = /^content-encoding: *(br|gzip|deflate)/im.exec(headers)?.[1];
+  const coding = /^content-encoding: *(br|gzip|deflate)/im.exec(headers)?.[1]?.toLowerCase();
   const [inflate, finishFlush] =
     coding === "br" ? [brotliDecompressSync, constants.BROTLI_OPERATION_FLUSH] : [unzipSync, constants.Z_SYNC_FLUSH];
   const plain = coding ? attempt(() => inflate(body, { finishFlush, maxOutputLength: MAX_INFLATED_BYTES })) : body;

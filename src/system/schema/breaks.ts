@@ -2,11 +2,10 @@ import { isDeepStrictEqual } from "node:util";
 import { attempt, unique } from "../values.ts";
 import { branches, fieldSchemas, literalsOf, typesOf } from "./branches.ts";
 import { normalize } from "./normalize.ts";
-import { BOUNDS, collect, type JsonType, rangeOf, type Schema, typeOfValue } from "./schema.ts";
+import { BOUNDS, collect, type JsonType, type Schema, typeOfValue } from "./schema.ts";
 
 const MAX_DEPTH = 6;
 const MAX_STEPS = 50_000;
-const RANGES = [...Object.values(BOUNDS), ["exclusiveMinimum", "exclusiveMaximum"] as const];
 
 /** The ways in which arguments that fitted a tool's schema no longer fit its new one, or no longer have an effect. */
 export function breaksOf(before: unknown, after: unknown): string[] {
@@ -33,40 +32,56 @@ export function breaksOf(before: unknown, after: unknown): string[] {
       if (gone.length > 0) return [`${name} no longer takes the type ${gone.join(" or ")}`];
       return types.flatMap((type) => {
         const open = taking(type).filter((parts) => !literalsOf(parts));
-        if (type === "boolean" ? !takes(true) || !takes(false) : open.length === 0 && type !== "null")
+        if (type === "null" ? !takes(null) : type === "boolean" ? !takes(true) || !takes(false) : open.length === 0)
           return [`${name} now takes only ${JSON.stringify(now.flatMap((parts) => literalsOf(parts) ?? []))}`];
         // Of a union's branches, the one that is most like it has taken its place.
-        return open.map((parts) => within(was, parts, path)).sort((a, b) => a.length - b.length)[0] ?? [];
+        return open.map((parts) => within(was, parts, type, path)).sort((a, b) => a.length - b.length)[0] ?? [];
       });
     });
   };
 
-  const within = (was: Schema[], now: Schema[], path: string[]): string[] => {
+  const within = (was: Schema[], now: Schema[], type: JsonType, path: string[]): string[] => {
+    if (type === "boolean" || type === "null") return [];
     const nameOf = (...more: string[]): string => JSON.stringify([...path, ...more].join("."));
+    const added = (keyword: "pattern" | "format" | "required" | "uniqueItems"): unknown[] =>
+      collect(now, keyword)
+        .flat()
+        .filter((rule) => !collect(was, keyword).flat().includes(rule));
+    const inner = (keyword: "items" | "additionalProperties"): string[] =>
+      collect(now, keyword).length > 0 ? compare(collect(was, keyword), collect(now, keyword), [...path, "*"]) : [];
+    const [edges, wide] = [edgesOf(now, type), edgesOf(was, type)];
+    const forms =
+      type === "string" ? (["pattern", "format"] as const) : type === "array" ? (["uniqueItems"] as const) : [];
+    const rules = [
+      ...edges.flatMap(({ rule, height }, side) => (height > (wide[side]?.height ?? 0) ? rule : [])),
+      ...forms.flatMap((keyword) => added(keyword).map((rule) => `${keyword} ${String(rule)}`)),
+    ].map((rule) => `${nameOf()} now has ${rule}`);
+    if (type !== "object") return [...rules, ...(type === "array" ? inner("items") : [])];
     const fields = unique(collect(was, "properties").flatMap(Object.keys)).flatMap((field) =>
       fieldSchemas(now, field).length === 0
         ? `the parameter ${nameOf(field)} is gone`
         : compare(fieldSchemas(was, field), fieldSchemas(now, field), [...path, field]),
     );
-    const required = collect(now, "required")
-      .flat()
-      .filter((field) => !collect(was, "required").flat().includes(field));
-    const narrowed = RANGES.flatMap(([lower, upper]) => {
-      const [{ min, max }, wide] = [rangeOf(now, lower, upper), rangeOf(was, lower, upper)];
-      // No length is below zero anyway.
-      const isRaised = min > wide.min && (min > 0 || /imum$/.test(lower));
-      return [isRaised ? `${lower} ${min}` : [], max < wide.max ? `${upper} ${max}` : []].flat();
-    });
-    const forms = (["pattern", "format"] as const).flatMap((keyword) =>
-      collect(now, keyword).flatMap((rule) => (collect(was, keyword).includes(rule) ? [] : `${keyword} ${rule}`)),
-    );
-    const [items = [], itemsNow = []] = [was, now].map((parts) => collect(parts, "items"));
-    return [
-      ...fields,
-      ...required.map((field) => `${nameOf(field)} is now required`),
-      ...[...narrowed, ...forms].map((rule) => `${nameOf()} now has ${rule}`),
-      ...(itemsNow.length > 0 && typesOf(was).includes("array") ? compare(items, itemsNow, [...path, "*"]) : []),
-    ];
+    const required = added("required").map((field) => `${nameOf(String(field))} is now required`);
+    return [...fields, ...required, ...rules, ...inner("additionalProperties")];
   };
   return unique(compare([old.root], [current.root], []));
+}
+
+/** The tightest lower and upper bound. The greater its `height`, the less one allows, however it is spelt. */
+function edgesOf(parts: Schema[], type: keyof typeof BOUNDS): { rule: string; height: number }[] {
+  const isNumber = type === "number" || type === "integer";
+  return BOUNDS[type].map((keyword, side) => {
+    const exclusive = isNumber ? ([side ? "exclusiveMaximum" : "exclusiveMinimum"] as const) : [];
+    // No length is below zero anyway, and zod gives each integer the bounds of the safe ones.
+    const widest = { rule: "", height: isNumber || side ? Number.MIN_SAFE_INTEGER : 0 };
+    return [keyword, ...exclusive]
+      .flatMap((key) =>
+        collect(parts, key).map((bound) => ({
+          rule: `${key} ${bound}`,
+          height: (side ? -bound : bound) + (key === keyword ? 0 : type === "integer" ? 1 : 1e-6),
+        })),
+      )
+      .reduce((best, each) => (each.height > best.height ? each : best), widest);
+  });
 }

@@ -41,7 +41,8 @@ export function readSnapshot(root: string, isReplaced = false): Snapshot | undef
   } catch (error) {
     if (error instanceof UsageError) throw error;
     if (isReplaced) return {};
-    const cause = error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error);
+    const fault = error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error);
+    const cause = text.includes("\0") ? "it is not saved as UTF-8" : fault;
     throw new UsageError(
       `${file} cannot be read: ${/^<{7} /m.test(text) ? "it has a merge conflict" : cause}. Write it anew with  check --update-snapshot`,
     );
@@ -51,11 +52,13 @@ export function readSnapshot(root: string, isReplaced = false): Snapshot | undef
 /** The line on which a tool or a handler stands in the file. */
 export function lineInSnapshot(root: string, plugin: string, row = plugin): number {
   const lines = attempt(() => readText(join(root, SNAPSHOT_FILE)).split("\n")) ?? [];
-  const lineOf = (name: string, from: number): number =>
-    Math.max(
-      from,
-      lines.findIndex((line, index) => index >= from && line.trimStart().startsWith(`${JSON.stringify(name)}:`)),
+  // A parameter may have the same name, and stands further in.
+  const lineOf = (name: string, from: number): number => {
+    const indents = lines.map((line, index) =>
+      index >= from && line.trimStart().startsWith(`${JSON.stringify(name)}:`) ? line.indexOf('"') : Infinity,
     );
+    return Math.max(from, indents.indexOf(indents.reduce((a, b) => Math.min(a, b), Infinity)));
+  };
   return lineOf(row, lineOf(plugin, 0)) + 1;
 }
 

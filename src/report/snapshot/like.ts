@@ -7,12 +7,15 @@ const ABSENT = "<absent>";
 export function packed(calls: JsonObject): JsonObject {
   const all = Object.entries(calls);
   const sizeOf = (call: unknown): number => JSON.stringify(call).length;
+  const plain = (call: unknown): unknown => JSON.parse(JSON.stringify(call));
   const routesOf = (call: unknown): string => JSON.stringify(call, ["requests", "to"]);
   return mapValues(calls, (call, title) => {
     const earlier = all.slice(0, Object.keys(calls).indexOf(title));
     const told = earlier
       .filter(([, other]) => fit(other, call) && routesOf(other) === routesOf(call))
-      .map(([like, other]) => ({ like, ...(patchOf(other, call) as object) }));
+      .map(([like, other]) => ({ like, ...(patchOf(other, call) as object) }))
+      // A value may look like the mark, and a field like one that every object has.
+      .filter(({ like, ...patch }) => isDeepStrictEqual(patched(plain(calls[like]), plain(patch)), plain(call)));
     return [call, ...told].reduce((best, each) => (sizeOf(each) < sizeOf(best) ? each : best));
   });
 }
@@ -47,5 +50,7 @@ function patched(base: unknown, patch: unknown): unknown {
   const [was, changes] = [base, patch] as [JsonObject, JsonObject];
   if (Array.isArray(patch)) return patch.map((item, index) => patched(was[index], item));
   const kept = Object.entries({ ...was, ...changes }).filter(([key]) => changes[key] !== ABSENT);
-  return Object.fromEntries(kept.map(([key, value]) => [key, key in changes ? patched(was[key], value) : value]));
+  return Object.fromEntries(
+    kept.map(([key, value]) => [key, Object.hasOwn(changes, key) ? patched(was[key], value) : value]),
+  );
 }

@@ -42,7 +42,8 @@ export function linesOf(value: unknown, path = ""): string[] {
   const isList = Array.isArray(value);
   return Object.entries(value).flatMap(([key, inner]: [string, unknown]) => {
     if (isList && typeof inner !== "object" && SETS.test(path)) return linesOf(inner, path);
-    const step = isList ? String(Number(key) + 1) : key.replaceAll(": ", ":");
+    const name = /^\d*$|[."]/.test(key) ? JSON.stringify(key) : key;
+    const step = isList ? String(Number(key) + 1) : name.replaceAll(": ", ":");
     return linesOf(inner, path ? `${path}.${step}` : step);
   });
 }

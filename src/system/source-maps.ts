@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { SourceMap, type SourceMapPayload } from "node:module";
 import { dirname, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
 import { readText } from "./files.ts";
 import { attempt } from "./values.ts";
 
@@ -19,15 +20,16 @@ export function builtFileAt(file: string): BuiltFile | undefined {
     if (!existsSync(mapFile)) return undefined;
     const json = mapFile === file ? Buffer.from(url.replace(/.*,/, ""), "base64").toString() : readText(mapFile);
     const payload = JSON.parse(json) as SourceMapPayload;
-    const pathOf = (source: string): string => resolve(dirname(mapFile), payload.sourceRoot ?? "", source);
+    const pathOf = (source: string): string =>
+      source.startsWith("file:") ? fileURLToPath(source) : resolve(dirname(mapFile), payload.sourceRoot ?? "", source);
     return {
       sources: payload.sources.map((source, index) => ({
         file: pathOf(source),
         text: payload.sourcesContent?.[index],
       })),
       originOf(line, column) {
-        const entry = new SourceMap(payload).findEntry(line - 1, column - 1);
-        return "originalSource" in entry && entry.generatedLine === line - 1
+        const entry = attempt(() => new SourceMap(payload).findEntry(line - 1, column - 1));
+        return entry && "originalSource" in entry && entry.originalSource && entry.generatedLine === line - 1
           ? { file: pathOf(entry.originalSource), line: entry.originalLine + 1 }
           : undefined;
       },

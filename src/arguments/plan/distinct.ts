@@ -1,6 +1,7 @@
 import { isObject, type JsonObject, mapValues, wordsOf } from "../../system/values.ts";
 
 const TRIES = 30;
+const LAST_DAY = 28;
 const END = /\b(end|ends|until|to|before|max|maximum|latest|last|upper|high)\b/;
 
 /** A value of the same form as this one, and another for each serial number. The same value if it knows of none. */
@@ -9,7 +10,7 @@ export function otherValue(value: unknown, serial: number): unknown {
   if (typeof value !== "string") return value;
   if (value.includes("probe-")) return value.replace("probe-", `probe-${serial + 1}-`);
   return value.replace(/(?<=^\d{4}-\d\d-)\d\d|(?<=^[\da-f-]{34})\d\d$/, (digits) =>
-    String(Number(digits) + serial).padStart(2, "0"),
+    String(Math.min(Number(digits) + serial, LAST_DAY)).padStart(2, "0"),
   );
 }
 

@@ -31,6 +31,7 @@ export async function readDescription(root: string, name: string): Promise<JsonO
     const hasOtherFiles = /"\$ref":"(?!#|https?:)/.test(JSON.stringify(document));
     return hasOtherFiles ? ((await new $RefParser().bundle(file, document, options)) as JsonObject) : document;
   } catch (error) {
-    throw new UsageError(`${name} cannot be used as an OpenAPI 3 description: ${messageOf(error)}`);
+    const cause = messageOf(error).includes("null byte") ? "it is not saved as UTF-8" : messageOf(error);
+    throw new UsageError(`${name} cannot be used as an OpenAPI 3 description: ${cause}`);
   }
 }

@@ -74,6 +74,7 @@ describe("a description's file", () => {
     ["Swagger 2", { swagger: "2.0", paths: {} }, "it is Swagger 2"],
     ["other JSON", { name: "crm" }, 'it lacks "openapi"'],
     ["empty", "", "is not a valid"],
+    ["in UTF-16", Buffer.from(`\uFEFF${json}`, "utf16le"), "it is not saved as UTF-8"],
     ["cut short", json.slice(0, 80), "Error parsing"],
     ["in need of a file that is not there", apiOf({ "/a": { $ref: "gone.json" } }), "gone.json"],
   ])("is refused if it is %s", async (_, content, cause) => {

@@ -74,6 +74,8 @@ export async function attemptAll(
       checker.onAttempt?.(attempt, call, checker.tallies.of(attempt.plugin, attempt.tool));
       // A call with more arguments only throws light on the call that it repeats.
       judged.set(attempt, repeats ? heard(beside(repeats, evidence)) : call);
+      // No failure of a service, and no second conversation, is a reason to end the host.
+      if (isExperiment && evidence.disruption?.kind === "host-crashed") checker.tallies.add(call, false);
       if (repeats || isExperiment) continue;
       if (!earlier || sizeOf(evidence) > sizeOf(earlier)) fullest.set(evidence.tool, evidence);
       // It counts at once, so that the tool is not called again.

@@ -8,11 +8,13 @@ import { placeInGit } from "../report/commit.ts";
 import { narrowedTo } from "../report/lookup.ts";
 import type { RunReport } from "../report/schema.ts";
 import { applySnapshot } from "../report/snapshot/compare.ts";
+import type { PluginEntry } from "../report/snapshot/entries.ts";
 import { readSnapshot, type Snapshot } from "../report/snapshot/file.ts";
-import { listed } from "../report/text.ts";
+import { listed, printable } from "../report/text.ts";
 import type { Settings } from "../settings/load.ts";
 import { exitStatus, KitError, UsageError } from "../system/errors.ts";
 import { expandHome } from "../system/paths.ts";
+import { say } from "../system/progress.ts";
 import { quoted, unique } from "../system/values.ts";
 import { takeBaseline } from "./baseline.ts";
 import type { CheckFlags } from "./check-flags.ts";
@@ -23,14 +25,13 @@ import { updateSnapshot } from "./snapshot.ts";
 import { type Conclude, watch } from "./watch.ts";
 
 export async function check(names: string[], flags: CheckFlags): Promise<number> {
-  const settings = await settingsUnder(flags);
+  const { settings, stored } = withSnapshot(await settingsUnder(flags), flags);
   const folder = reportFolder(flags, settings);
   const baseline = flags.baseline === undefined ? undefined : takeBaseline(flags.baseline, folder);
   const installation =
     flags.openclawConfig === undefined
       ? undefined
       : await defaultHost.readInstallation?.(flags.openclawConfig, settings.secrets);
-  const stored = installation ? undefined : readSnapshot(settings.root, flags.updateSnapshot);
   const inOrder = stored !== undefined || flags.updateSnapshot;
   const requests = (await requestsOf(names, flags, settings, installation)).map((each) => ({
     ...each,
@@ -38,15 +39,11 @@ export async function check(names: string[], flags: CheckFlags): Promise<number>
     only: flags.tool,
   }));
 
-  const isWhole = !(
-    names[0] ??
-    flags.mcp ??
-    flags.mcpConfig ??
-    flags.builtin ??
-    flags.tool ??
-    flags.openclaw ??
-    flags.gptme
-  );
+  const isOfHost = ({ madeWith }: PluginEntry): boolean =>
+    requests.some(({ host }) => host.dialect.forms.some((form) => madeWith.startsWith(`${form},`)));
+  const isWhole =
+    !(names[0] ?? flags.mcp ?? flags.mcpConfig ?? flags.builtin ?? flags.tool) &&
+    (!(flags.openclaw ?? flags.gptme) || Object.values(stored ?? {}).every(isOfHost));
   const conclude: Conclude = (runs, problems, isWarm = false) => {
     const { strict, tool: only } = flags;
     const { root, secrets } = settings;
@@ -83,7 +80,7 @@ export async function check(names: string[], flags: CheckFlags): Promise<number>
   beginReport(folder, runs);
   const problems = await runAll(requests, installation, runs);
   assertFound(problems.length === 0 ? flags.tool : [], runs);
-  if (flags.updateSnapshot && problems.length === 0) await updateSnapshot(requests, runs, isWhole);
+  if (flags.updateSnapshot && problems.length === 0) await updateSnapshot(requests, runs, isWhole, flags.openapi);
   const report = conclude(runs, problems);
   const status = publish(report, folder, flags);
   return report.problems?.length ? exitStatus.kit : status;
@@ -93,6 +90,15 @@ export async function settingsUnder({ timeout, openapi }: Pick<CheckFlags, "time
   const loaded = await settingsOfCommand(process.cwd());
   const files = openapi?.map((file) => resolve(expandHome(file))) ?? loaded.openapi;
   return { ...loaded, timeoutSeconds: timeout ?? loaded.timeoutSeconds, openapi: files };
+}
+
+/** On other answers than it was made with, most of a snapshot could not be compared. */
+function withSnapshot(settings: Settings, flags: CheckFlags): { settings: Settings; stored?: Snapshot } {
+  const stored = flags.openclawConfig === undefined ? readSnapshot(settings.root, flags.updateSnapshot) : undefined;
+  const files = unique(Object.values(stored ?? {}).flatMap(({ openapi = [] }) => openapi));
+  if (files.length === 0 || settings.openapi.length > 0 || flags.updateSnapshot) return { settings, stored };
+  say(printable(`Using ${listed(files, 5)}, with which the snapshot was made.`));
+  return { settings: { ...settings, openapi: files.map((file) => resolve(expandHome(file))) }, stored };
 }
 
 /** Adds each run to `runs` as it ends, and gives the problems. */

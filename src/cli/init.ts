@@ -8,7 +8,8 @@ import { buildReport } from "../report/build.ts";
 import { placeInGit } from "../report/commit.ts";
 import type { Report } from "../report/schema.ts";
 import { preparationOf } from "../report/snapshot/entries.ts";
-import { SNAPSHOT_FILE } from "../report/snapshot/file.ts";
+import { applySnapshot } from "../report/snapshot/compare.ts";
+import { readSnapshot, SNAPSHOT_FILE } from "../report/snapshot/file.ts";
 import { renderFindings, summaryLine } from "../report/terminal.ts";
 import { printable } from "../report/text.ts";
 import { writeReport } from "../report/write.ts";
@@ -23,6 +24,7 @@ import {
   COVERAGE_SPEC,
   MOCK_FILE,
   playwrightConfig,
+  servicesLine,
   settingsFile,
   skipLines,
   specFolder,
@@ -62,8 +64,15 @@ export async function init(folders: string[], flags: InitFlags): Promise<number>
   const release = await host.open(undefined, settings.environment);
   const request = { settings, host, release, plugins, standIn: true, inOrder: true, withTheirServers: true };
   const { run, project } = await withChecker(request, (checker) => observe(checker, request));
-  const report = redactRecord(buildReport([run], { command: "check", ...placeInGit(root) }), settings.secrets);
-  const hasSnapshot = existsSync(SNAPSHOT_FILE);
+  const snapshot = readSnapshot(root);
+  const hasSnapshot = snapshot !== undefined;
+  const runs = redactRecord([run], settings.secrets);
+  // A probe must not record what the snapshot knows to be broken. New tools are what `--update` is for.
+  const how = { root, isWhole: false, isNarrowed: false, isWarm: false, allowsAdditions: true };
+  const report = buildReport(snapshot ? applySnapshot(runs, snapshot, how) : runs, {
+    command: "check",
+    ...placeInGit(root),
+  });
   if (!hasSnapshot && !flags.update) await updateSnapshot([request], [run], false);
 
   const command = `npx playwright test${config === "playwright.config.ts" ? "" : ` -c ${config}`}`;
@@ -114,6 +123,9 @@ export async function init(folders: string[], flags: InitFlags): Promise<number>
       : "Fix the errors above first. Only check finds some of them, so a suite that passes does not clear them.",
     flags.update && hasSnapshot && fresh.length > 0
       ? "Add the new tools to the snapshot with:  npx dispatch-probe check --update-snapshot"
+      : [],
+    flags.update && project.mock?.hosts.some((name) => !hadSuiteFile || !readText(SUITE_FILE).includes(name))
+      ? printable(`The mock must claim each host that the tools ask. Put into ${SUITE_FILE}:  ${servicesLine(project.mock)}`)
       : [],
     `Run the probes with:  ${command}`,
   ];
@@ -177,7 +189,9 @@ function furtherFiles({ mock }: ProjectDraft, specs: { plugin: PluginDraft }[]):
   const routes = mock?.routes.filter(({ requests }) => requests.some(({ tool = "" }) => names.includes(tool))) ?? [];
   const serial =
     Math.max(1, ...globSync("e2e/mock-*.mjs").map((file) => Number(/\d+(?=\.mjs)/.exec(file)?.[0] ?? 0))) + 1;
-  return routes.length > 0 ? [[`e2e/mock-${serial}.mjs`, furtherMockFile(routes)]] : [];
+  if (!mock || routes.length === 0) return [];
+  const isFirst = !existsSync(MOCK_FILE);
+  return [isFirst ? [MOCK_FILE, mockFile(mock.service, routes)] : [`e2e/mock-${serial}.mjs`, furtherMockFile(routes)]];
 }
 
 function describeSuite(suite: Report | string | undefined): string | undefined {

@@ -44,7 +44,7 @@ export function otherFailures(report: Report, run: RunReport): Regression[] {
   if (baseline) return baseline.runs[runs.indexOf(run)]?.regressions.filter(({ code }) => !code) ?? [];
   if (!failsOnShortfalls(report)) return [];
   const unchecked = (run.unchecked ?? []).map((what) => ({
-    plugin: "the config",
+    plugin: "the run",
     message: `fails under --strict. ${what}`,
   }));
   const short = run.plugins.flatMap(({ id, tools }) =>

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { indented, literal, propertyName, template } from "./code.ts";
-import type { PluginDraft, ProjectDraft } from "./draft.ts";
+import type { MockDraft, PluginDraft, ProjectDraft } from "./draft.ts";
 import { handlerSettings } from "./handler-probes.ts";
 
 export const MOCK_FILE = "e2e/mock.mjs";
@@ -30,7 +30,7 @@ export function suiteFile({ plugins, madeUp, mock, workspace }: ProjectDraft): s
     literal(typeof leaf === "string" ? leaf.replaceAll(workspace, ".") : leaf);
   const skips = skipLines(plugins).map((line) => `  ${line}\n`);
   const lines = [
-    mock ? `services: ${literal({ [mock.service]: { command: `node ${MOCK_FILE}`, hosts: mock.hosts } })},` : [],
+    mock ? servicesLine(mock) : [],
     Object.keys(madeUp.pluginConfig).length > 0
       ? `pluginConfig: ${isInWorkspace ? `({ workspace }) => (${pluginConfig})` : pluginConfig},`
       : [],
@@ -48,6 +48,10 @@ export default defineConfig({
 ${indented(lines.flat().join("\n"))}
 });
 `;
+}
+
+export function servicesLine({ service, hosts }: MockDraft): string {
+  return `services: ${literal({ [service]: { command: `node ${MOCK_FILE}`, hosts } })},`;
 }
 
 /** `project` is the project's folder within its repository, and `suite` the command that runs the probes. */

@@ -48,16 +48,12 @@ export function applySnapshot(runs: RunReport[], snapshot: Snapshot, how: Compar
       if (isDown(plugin)) return plugin;
       if (!stored && !how.isWhole) return (caveats.push(`${SNAPSHOT_FILE} has no entry for ${plugin.id}.`), plugin);
       const now = entryOf(plugin, run, how.root);
-      const isAlike = !stored || stored.madeWith === now.madeWith;
-      if (!isAlike)
+      const was = stored ?? { ...now, tools: {}, handlers: {} };
+      if (was.madeWith !== now.madeWith)
         caveats.push(
-          `The snapshot was made with ${stored.madeWith}, and this run with ${now.madeWith}, so only what the tools offer and the first requests are compared.`,
+          `The snapshot was made with ${was.madeWith}, and this run with ${now.madeWith}, so only what the tools offer and some of their requests are compared.`,
         );
-      return withChanges(
-        plugin,
-        changesIn(plugin, stored ?? { ...now, tools: {}, handlers: {} }, now, how, isAlike),
-        how.root,
-      );
+      return withChanges(plugin, changesIn(plugin, was, now, how), how.root);
     });
     return { ...run, plugins, caveats: caveats.length > 0 ? unique(caveats) : undefined };
   });
@@ -103,14 +99,10 @@ function nearDifference(line: string, _: number, lines: string[]): string {
   return shorten(from > start + CONTEXT ? `${line.slice(0, start)}…${line.slice(from)}` : line, MAX_LINE_LENGTH);
 }
 
-function changesIn(
-  plugin: PluginReport,
-  stored: PluginEntry,
-  now: PluginEntry,
-  how: Comparing,
-  isAlike: boolean,
-): Change[] {
-  const isFull = isAlike && !how.isNarrowed && !how.isWarm;
+function changesIn(plugin: PluginReport, stored: PluginEntry, now: PluginEntry, how: Comparing): Change[] {
+  const [[form, answers], [formNow, answersNow]] = [stored.madeWith.split(", "), now.madeWith.split(", ")];
+  const [isSameForm, isAlike] = [form === formNow, answers === answersNow];
+  const isFull = isSameForm && isAlike && !how.isNarrowed && !how.isWarm;
   const change = (lines: string[], breaks: string[], place: Partial<Change>): Change[] =>
     lines.length > 0
       ? [{ what: "differs", lines, isHarmless: how.allowsAdditions && breaks.length === 0, ...place }]
@@ -126,7 +118,7 @@ function changesIn(
     if (isBroken && !is.parameters) return [];
     const [before, after] = [was, is].map(({ description, hints, parameters }) => ({ description, hints, parameters }));
     const offer = diffOf(before, after);
-    const calls = isBroken ? [] : callChanges(was, is, { isFull, isAlike });
+    const calls = isBroken ? [] : callChanges(was, is, { isFull, isAlike, isSameForm });
     const breaks = [...breaksOf(was.parameters, is.parameters), ...calls.flatMap((each) => each.breaks)];
     // A call comes or goes with a parameter or a value, of which the offer tells already.
     const told = calls.filter(({ isCompared }) => isCompared || offer.length === 0);
@@ -153,7 +145,7 @@ function presence(place: Pick<Change, "tool" | "handler">, isThere: boolean, how
 function callChanges(
   was: ToolEntry,
   is: ToolEntry,
-  { isFull, isAlike }: Record<"isFull" | "isAlike", boolean>,
+  { isFull, isAlike, isSameForm }: Record<"isFull" | "isAlike" | "isSameForm", boolean>,
 ): CallChange[] {
   const [before = {}, after = {}] = [was.calls, is.calls];
   return Object.keys(isObject(before) ? { ...before, ...after } : {}).flatMap((title): CallChange[] => {
@@ -163,7 +155,7 @@ function callChanges(
     const isSame = diffOf({ is: one.arguments }, { is: other.arguments }).every((line) => /^-|^\+ is: \{\}/.test(line));
     if (!isObject(one) || (!isFull && !(isSame && one.requests))) return [];
     const [first, second] = [one, other].map((call) =>
-      isAlike ? { ...call, arguments: undefined } : sentAtOnce(call, one, other),
+      isAlike ? { ...(isSameForm ? call : { requests: call.requests }), arguments: undefined } : sentAtOnce(call, one, other),
     );
     const lines = diffOf(first, second).map((line) => line.replace(/^(. )requests\.1\./, "$1request."));
     return [{ title, lines, isCompared: true, breaks: lines.filter((line) => isSame && /^(-|\+ verdict)/.test(line)) }];

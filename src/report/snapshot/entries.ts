@@ -10,9 +10,14 @@ import { fingerprint, isObject, type JsonObject, mapValues, patternOf, without }
 import { titleOfCall } from "../calls.ts";
 import type { CallReport, ExchangeReport, PluginReport, RunReport, ToolReport } from "../schema.ts";
 
+/** With which the stand-in marks each answer. A tool may send that text on. */
+const SERIAL = /(?<=[[{])\t[\t ]{20}/g;
+
 export interface PluginEntry {
   /** What its calls and their results depend on. */
   madeWith: string;
+  /** As `--openapi` named them. A later run that names none uses these. */
+  openapi?: string[];
   /** Requests that only prepare others, as for a token. Whichever call comes first sends them. */
   preparation?: JsonObject[];
   tools: Record<string, ToolEntry>;
@@ -35,7 +40,7 @@ export interface CallEntry {
 }
 
 /** `root` is the project's folder. */
-export function entryOf(plugin: PluginReport, run: RunReport, root: string): PluginEntry {
+export function entryOf(plugin: PluginReport, run: RunReport, root: string, openapi?: string[]): PluginEntry {
   const [form] = run.forms ?? [];
   const preparing = preparationOf(plugin.tools);
   const isOwn = (request: ExchangeReport): boolean => !preparing.some((each) => routeOf(each) === routeOf(request));
@@ -50,6 +55,7 @@ export function entryOf(plugin: PluginReport, run: RunReport, root: string): Plu
   });
   const entry: PluginEntry = {
     madeWith: `${form}, answered by ${run.answeredBy ?? "the stand-in"}`,
+    openapi,
     preparation: preparing.length > 0 ? inOrder(preparing.map(requestEntry)) : undefined,
     tools: byName(tools),
     handlers: handlers.length > 0 ? (sorted(Object.fromEntries(handlers)) as PluginEntry["handlers"]) : undefined,
@@ -121,7 +127,7 @@ function requestEntry(request: ExchangeReport): JsonObject {
   const { reads } = request.answer ?? {};
   return {
     to: routeOf(request),
-    query: sorted(query),
+    query: sorted(redactValue(query, withoutLayout)),
     headers,
     body: sorted(redactValue(body, withoutLayout)),
     reads: reads?.length ? reads : undefined,
@@ -130,7 +136,8 @@ function requestEntry(request: ExchangeReport): JsonObject {
 
 /** A text with indented lines, such as a GraphQL query, is laid out anew whenever its code is. */
 function withoutLayout(text: string): string {
-  return /\n[ \t]/.test(text) ? text.trim().replaceAll(/\s+/g, " ") : text;
+  const own = text.replaceAll(SERIAL, "");
+  return /\n[ \t]/.test(own) ? own.trim().replaceAll(/\s+/g, " ") : own;
 }
 
 /** Requests that are sent at once have no order. What has digits in it may change from run to run, and plays no part. */

@@ -1,3 +1,4 @@
+import { randomInt } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo, Socket } from "node:net";
@@ -21,7 +22,8 @@ const MAX_ANSWERS = 5000;
 const clients = new Map<Socket, () => void>();
 /** By their text, the answers that grow once they are parsed. */
 const watchers = new Map<string, (parsed: unknown) => unknown>();
-let answers = 0;
+/** Of one length, and another in each run, so that what a tool derives from it shows as varying. */
+let answers = randomInt(2 ** 20, 2 ** 20 + 2 ** 19);
 
 /** The stand-in lives in the gateway's own process, where it can see what a tool reads of an answer. */
 export async function startStandIn(): Promise<void> {

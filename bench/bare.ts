@@ -34,14 +34,15 @@ export async function measureBare(host: InstalledRelease, scratch: string, size:
   const gateway = startProcess({ name: "The bare gateway", file: host.node, args: [host.script, "gateway"], env });
   try {
     await gateway.waitUntil("ready", () => answers(`http://127.0.0.1:${port}/readyz`), 300_000);
-    for (const calls of turnsOf(size)) {
+    const send = async (calls: string[]): Promise<void> => {
       const answer = await requestJson(`http://127.0.0.1:${port}/v1/chat/completions`, {
         headers: { authorization: `Bearer ${TOKEN}` },
         body: { model: "openclaw", messages: [{ role: "user", content: calls.join("\n") }] },
       });
       const reply = JSON.stringify(answer);
       if (reply.split("Oslo").length <= calls.length) throw new Error(`The bare gateway replied ${reply}`);
-    }
+    };
+    for (const atOnce of turnsOf(size)) await Promise.all(atOnce.map(send));
     const seconds = (performance.now() - startedAt) / 1000;
     // Only an orderly exit writes the compile cache.
     if (gateway.pid !== undefined) process.kill(gateway.pid, "SIGTERM");
@@ -53,18 +54,21 @@ export async function measureBare(host: InstalledRelease, scratch: string, size:
   }
 }
 
-/** `check` gives each tool all its parameters, and then the required one alone. */
-function turnsOf({ plugins, toolsEach, probes }: Size): string[][] {
+/** `check` gives each tool all its parameters, then the required one alone, and then calls it in two conversations at once. */
+function turnsOf({ plugins, toolsEach, probes }: Size): string[][][] {
   const tools = Array.from(
     { length: plugins * toolsEach },
     (_, index) => `p${Math.floor(index / toolsEach)}_t${index % toolsEach}`,
   );
   if (probes)
-    return Array.from({ length: probes }, (_, probe) => [`E2E_CALL ${tools[probe % tools.length]} {"city":"Oslo"}`]);
+    return Array.from({ length: probes }, (_, probe) => [[`E2E_CALL ${tools[probe % tools.length]} {"city":"Oslo"}`]]);
   const size = turnSizeFor(tools.length);
-  return ['{"city":"Oslo","days":3}', '{"city":"Oslo"}'].flatMap((args) =>
+  const [all, required] = ['{"city":"Oslo","days":3}', '{"city":"Oslo"}'];
+  return [[all], [required], [all, all]].flatMap((conversations) =>
     Array.from({ length: Math.ceil(tools.length / size) }, (_, turn) =>
-      tools.slice(turn * size, (turn + 1) * size).map((tool) => `E2E_CALL ${tool} ${args}`),
+      conversations.map((args) =>
+        tools.slice(turn * size, (turn + 1) * size).map((tool) => `E2E_CALL ${tool} ${args}`),
+      ),
     ),
   );
 }

@@ -16,13 +16,17 @@ const host = await installRelease(undefined, readEnvironment(process.cwd()));
 const { path: scratch } = ownNewFolder(join(tmpdir(), "dispatch-probe-bench-"));
 
 const NO_LANDLOCK = { DISPATCH_PROBE_TEST_ABI: "0", DISPATCH_PROBE_UNCONFINED: "1" };
+/** A run that can reach a real host makes no experiment. */
+const UNSEALED = { settings: { allowHosts: ["bench.invalid"] } };
 
 const works: Record<string, () => Promise<Partial<Record<Figure, number | number[]>>>> = {
   bare20: async () => ({ bare20: await measureBare(host, scratch, { plugins: 1, toolsEach: 20 }) }),
   bare500: async () => ({ bare500: await measureBare(host, scratch, { plugins: 25, toolsEach: 20 }) }),
   bareSuite: async () => ({ bareSuite: await measureBare(host, scratch, { plugins: 7, toolsEach: 3, probes: 55 }) }),
   check20: async () => ({ check20: (await measureCheck(scratch, 1, 20)).seconds }),
-  unconfined20: async () => ({ unconfined20: (await measureCheck(scratch, 1, 20, NO_LANDLOCK)).seconds }),
+  unconfined20: async () => ({ unconfined20: (await measureCheck(scratch, 1, 20, { env: NO_LANDLOCK })).seconds }),
+  plain20: async () => ({ plain20: (await measureCheck(scratch, 1, 20, UNSEALED)).seconds }),
+  plain500: async () => ({ plain500: (await measureCheck(scratch, 25, 20, UNSEALED)).seconds }),
   check50: async () => ({ check50: (await measureCheck(scratch, 2, 25)).seconds }),
   check240: async () => ({ check240: (await measureCheck(scratch, 12, 20)).seconds }),
   async check500() {
@@ -30,7 +34,7 @@ const works: Record<string, () => Promise<Partial<Record<Figure, number | number
     return { check500: seconds, memory: megabytes };
   },
   checkAgain: async () => ({ checkAgain: await measureSecondCheck(scratch) }),
-  watch: async () => ({ watch: await measureWatch(scratch) }),
+  watch: () => measureWatch(scratch),
   suite: async () => ({ suite: await measureSuite(scratch) }),
   gptme: () => measureGptme(scratch),
   usage: async () => ({

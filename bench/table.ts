@@ -12,11 +12,13 @@ const aTenthMore = (base: number): number => 1.1 * base;
 const rows = {
   bare20: { work: "A bare gateway boots and takes the calls of `check` to 20 tools", unit: "s" },
   check20: { work: "`check`, 1 plugin with 20 tools", unit: "s", base: "bare20", target: aTenthMore },
+  plain20: { work: "The same `check` with no experiments", unit: "s" },
   unconfined20: { work: "The same `check` with no confinement", unit: "s" },
   bare500: { work: "A bare gateway boots and takes the calls of `check` to 500 tools", unit: "s" },
   check50: { work: "`check`, 2 plugins with 50 tools", unit: "s" },
   check240: { work: "`check`, 12 plugins with 240 tools", unit: "s" },
   check500: { work: "`check`, 25 plugins with 500 tools", unit: "s", base: "bare500", target: aTenthMore },
+  plain500: { work: "The same `check` with no experiments", unit: "s" },
   checkAgain: {
     work: "A second `check` of a package from npm, with 20 tools",
     unit: "s",
@@ -24,6 +26,7 @@ const rows = {
     target: (base) => 1.5 * base,
   },
   watch: { work: "`check --watch`, from a save to the verdict", unit: "s", target: () => 2 },
+  call: { work: "`call` beside that watch", unit: "s", target: () => 2 },
   bareSuite: { work: "A bare gateway boots and takes 55 turns of one call, with no window", unit: "s" },
   suite: {
     work: "`npx playwright test`, with two windows",

@@ -1,5 +1,5 @@
 import { on } from "node:events";
-import { appendFileSync, mkdtempSync } from "node:fs";
+import { appendFileSync, mkdtempSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { execa } from "execa";
@@ -14,9 +14,10 @@ export async function measureCheck(
   scratch: string,
   plugins: number,
   toolsEach: number,
-  env: NodeJS.ProcessEnv = {},
+  { env = {}, settings }: { env?: NodeJS.ProcessEnv; settings?: object } = {},
 ): Promise<{ seconds: number; megabytes: number }> {
   const cwd = mkdtempSync(join(scratch, "check-"));
+  if (settings) writeFileSync(join(cwd, "dispatch-probe.config.mjs"), `export default ${JSON.stringify(settings)};`);
   const run = execa(process.execPath, [CLI, "check", ...writePlugins(cwd, plugins, toolsEach)], { cwd, env });
   let megabytes = 0;
   const sampler = setInterval(() => (megabytes = Math.max(megabytes, kitMemory(run.pid ?? 0))), 1000);
@@ -25,20 +26,26 @@ export async function measureCheck(
   return { seconds: durationMs / 1000, megabytes };
 }
 
-/** Seconds from each of several saves of a plugin with 20 tools to its new verdict. */
-export async function measureWatch(scratch: string): Promise<number[]> {
+/** Seconds from each of several saves of a plugin with 20 tools to its new verdict, and for a `call` after each. */
+export async function measureWatch(scratch: string): Promise<{ watch: number[]; call: number[] }> {
   const cwd = mkdtempSync(join(scratch, "watch-"));
   const [plugin = ""] = writePlugins(cwd, 1, 20);
   const run = execa(process.execPath, [CLI, "check", "--watch", plugin], { cwd, reject: false });
-  const seconds: number[] = [];
+  const [watch, call]: [number[], number[]] = [[], []];
   let savedAt: number | undefined;
   try {
     for await (const [line] of on(createInterface(run.stdout), "line", { close: ["close"] })) {
       if (!/\d+ of \d+ tools dispatched/.test(String(line))) continue;
       expectAll(20, String(line));
-      if (savedAt !== undefined && seconds.push((performance.now() - savedAt) / 1000) === SAVES) return seconds;
+      if (savedAt !== undefined) {
+        watch.push((performance.now() - savedAt) / 1000);
+        call.push(
+          (await execa(process.execPath, [CLI, "call", "p0_t0", '{"city":"Oslo"}'], { cwd })).durationMs / 1000,
+        );
+      }
+      if (watch.length === SAVES) return { watch, call };
       savedAt = performance.now();
-      appendFileSync(join(plugin, "index.js"), `// save ${seconds.length}\n`);
+      appendFileSync(join(plugin, "index.js"), `// save ${watch.length}\n`);
     }
     throw new Error(`check --watch ended by itself: ${(await run).stderr}`);
   } finally {

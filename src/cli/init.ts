@@ -125,7 +125,9 @@ export async function init(folders: string[], flags: InitFlags): Promise<number>
       ? "Add the new tools to the snapshot with:  npx dispatch-probe check --update-snapshot"
       : [],
     flags.update && project.mock?.hosts.some((name) => !hadSuiteFile || !readText(SUITE_FILE).includes(name))
-      ? printable(`The mock must claim each host that the tools ask. Put into ${SUITE_FILE}:  ${servicesLine(project.mock)}`)
+      ? printable(
+          `The mock must claim each host that the tools ask. Put into ${SUITE_FILE}:  ${servicesLine(project.mock)}`,
+        )
       : [],
     `Run the probes with:  ${command}`,
   ];

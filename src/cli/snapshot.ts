@@ -8,7 +8,12 @@ import { say } from "../system/progress.ts";
 export const CLOCK_SHIFT_MS = ((491 * 24 + 12) * 60 + 7) * 60_000 + 23_456;
 
 /** Writes the snapshot from these runs, and from one more on each host that shows what differs from run to run. */
-export async function updateSnapshot(requests: CheckRequest[], runs: RunReport[], isWhole: boolean, openapi?: string[]): Promise<void> {
+export async function updateSnapshot(
+  requests: CheckRequest[],
+  runs: RunReport[],
+  isWhole: boolean,
+  openapi?: string[],
+): Promise<void> {
   const again: RunReport[] = [];
   say("Checking again on another day, to find what differs from run to run.");
   for (const request of requests.filter((each) => each === requests.find(({ host }) => host === each.host))) {

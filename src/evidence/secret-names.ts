@@ -7,7 +7,7 @@ const PASSWORD_WORD = /(^|[^A-Za-z])([Pp]ass|PASS|[Pp]wd)$|[a-z\d](Pass|Pwd)$|[_
 // Vendors also call counts and cursors tokens.
 const COUNT_NAME = /(max|input|output|total)tokens?$/;
 const CURSOR_NAME = /(page|next|sync|continuation)tokens?$/;
-const SECRET_IN_QUERY = /(^|[_-])(sig|signature|auth|jwt|pass|pwd|app_?id|app_?key)$/i;
+const SECRET_IN_QUERY = /(^|[_-])(sig|signature|auth|jwt|pass|pwd|app_?id|app_?key|sid|session-id|code_verifier)$/i;
 
 export function isSecretName(name: string): boolean {
   return soundsSecret(name) && !CURSOR_NAME.test(lettersOf(name));

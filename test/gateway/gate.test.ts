@@ -57,7 +57,6 @@ const project = newProject({
   "dispatch-probe.config.ts": `export default ${JSON.stringify({
     plugins: ["specimens/gate/*-call", "trips"],
     build: `"${checkout}node_modules/.bin/esbuild" trips/src/index.ts --outdir=trips/dist --format=esm --sourcemap`,
-    openapi: "specimens/gate/shop.yaml",
     pluginConfig: { trips: { team: KEY } },
   })};`,
 });
@@ -65,7 +64,7 @@ let update, report;
 
 beforeAll(async () => {
   project.copy(specimens, "specimens");
-  update = await project.cli(["check", "--update-snapshot"]);
+  update = await project.cli(["check", "--update-snapshot", "--openapi", "specimens/gate/shop.yaml"]);
   report = project.report();
 });
 
@@ -139,7 +138,8 @@ describe("check --watch beside that snapshot", () => {
     await watch;
   });
 
-  test("passes on untouched code", () => {
+  test("passes on untouched code, with the description that the snapshot names", () => {
+    expect(first.runs[0]).toMatchObject({ answeredBy: "OpenAPI" });
     expect(first.runs[0].plugins.flatMap(({ findings }) => findings)).toEqual([]);
     expect(first.ok).toBe(true);
   });
@@ -169,6 +169,14 @@ describe("check --watch beside that snapshot", () => {
     expect(pluginIn(round, "trips").findings).toMatchObject([
       { code: "tool-crashed", location: { file: "trips/src/index.ts", line }, stages: { delivered: false } },
     ]);
+  });
+
+  test("names a tool that ends the host when its service fails", async () => {
+    const round = await saved(
+      "if (!answer.ok) throw",
+      'if (!answer.ok && method === "GET") process.exit(1); if (!answer.ok) throw',
+    );
+    expect(pluginIn(round, "trips").findings).toMatchObject([{ code: "host-crashed", tool: "trip_find" }]);
   });
 
   test("shows a build that fails, and no verdict on the old one", async () => {

@@ -25,7 +25,7 @@ test.for([
 ])("%s", async ([, seconds, outcomes, failure]) => {
   vi.useFakeTimers({ toFake: ["Date"] });
   onTestFinished(() => void vi.useRealTimers());
-  const due = [...outcomes];
+  const due = outcomes.slice();
   vi.mocked(runInstaller).mockImplementation(async () => (vi.advanceTimersByTime(seconds * 1000), due.shift()()));
 
   const plugin = await installPlugin({ id: "crm", tarball: "crm.tgz" }, { facts: hostFacts("2026.9.6") }, "", "");

@@ -27,7 +27,7 @@ export interface Operation {
   fewest: JsonObject;
   wants: Want[];
   paths: ScratchPath[];
-  accepts(args: JsonObject): boolean;
+  accepts: (args: JsonObject) => boolean;
 }
 
 /** A parameter that asks for a handle. */

@@ -12,7 +12,7 @@ import { groupBy } from "../../system/group-by.ts";
 import { isObject, type JsonObject, merge, shorten, unique } from "../../system/values.ts";
 import { draftHandlers, type HandlerDraft } from "./handler-probes.ts";
 import { type MockRoute, mockRoutes } from "./mock.ts";
-import { type SeenRequest, seenRequests } from "./requests.ts";
+import { seenRequests } from "./requests.ts";
 import { canRepeat, inOrder } from "./steps.ts";
 
 /** What `init` saw when it checked the plugins. */

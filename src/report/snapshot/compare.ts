@@ -4,7 +4,7 @@ import { isError } from "../../rules/finding.ts";
 import { type Change, changeRules } from "../../rules/table/change.ts";
 import { groupBy } from "../../system/group-by.ts";
 import { breaksOf } from "../../system/schema/breaks.ts";
-import { isObject, shorten, unique } from "../../system/values.ts";
+import { isObject, shorten, unique, without } from "../../system/values.ts";
 import { reportFinding } from "../build.ts";
 import { pluginIn, rowOf, toolIn, wasChecked } from "../lookup.ts";
 import type { FindingReport, PluginReport, RunReport } from "../schema.ts";
@@ -155,7 +155,7 @@ function callChanges(
     const isSame = diffOf({ is: one.arguments }, { is: other.arguments }).every((line) => /^-|^\+ is: \{\}/.test(line));
     if (!isObject(one) || (!isFull && !(isSame && one.requests))) return [];
     const [first, second] = [one, other].map((call) =>
-      isAlike ? { ...(isSameForm ? call : { requests: call.requests }), arguments: undefined } : sentAtOnce(call, one, other),
+      isAlike && isSameForm ? { ...call, arguments: undefined } : sentIn(call, isAlike ? [] : [one, other]),
     );
     const lines = diffOf(first, second).map((line) => line.replace(/^(. )requests\.1\./, "$1request."));
     return [{ title, lines, isCompared: true, breaks: lines.filter((line) => isSame && /^(-|\+ verdict)/.test(line)) }];
@@ -172,8 +172,10 @@ function eachLineOnce(calls: CallChange[]): string[] {
   });
 }
 
-/** On other answers, only a request that stands alone is sure to be the same. */
-function sentAtOnce(call: CallEntry, ...both: CallEntry[]): unknown {
-  const isAlone = both.every(({ requests }) => Array.isArray(requests) && requests.length === 1);
-  return isAlone ? { requests: [{ ...call.requests?.[0], reads: undefined }] } : {};
+/** What a call sent, if each of `alone` sent one request: on other answers, only such a one is sure to be the same. */
+function sentIn({ requests }: CallEntry, alone: CallEntry[]): unknown {
+  const isSure = alone.every((call) => Array.isArray(call.requests) && call.requests.length === 1);
+  return isSure
+    ? { requests: Array.isArray(requests) ? requests.map((each) => without(each, ["reads"])) : requests }
+    : {};
 }

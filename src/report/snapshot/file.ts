@@ -21,7 +21,15 @@ export type Snapshot = Record<string, PluginEntry>;
 const rows = z.record(z.string(), z.looseObject({}));
 const fileSchema = z.object({
   snapshotVersion: z.literal(VERSION),
-  plugins: z.record(z.string(), z.looseObject({ madeWith: z.string(), tools: rows, handlers: rows.optional() })),
+  plugins: z.record(
+    z.string(),
+    z.looseObject({
+      madeWith: z.string(),
+      openapi: z.string().array().optional(),
+      tools: rows,
+      handlers: rows.optional(),
+    }),
+  ),
 });
 
 /** With `isReplaced`, a file that is no JSON counts as empty: writing it anew is how a merge conflict in it is solved. */
@@ -68,13 +76,21 @@ export function isDown(plugin: PluginReport): boolean {
 }
 
 /** From two runs of the same code. With `isWhole`, a plugin that they lack leaves the file. */
-export function writeSnapshot(root: string, earlier: Snapshot, twice: RunReport[][], isWhole: boolean): void {
+export function writeSnapshot(
+  root: string,
+  earlier: Snapshot,
+  twice: RunReport[][],
+  isWhole: boolean,
+  openapi?: string[],
+): void {
   const [first = new Map(), second = new Map()] = twice.map(
     (runs) =>
       new Map(
         runs
           .toReversed()
-          .flatMap((run) => run.plugins.map((each) => [each.id, isDown(each) ? undefined : entryOf(each, run, root)])),
+          .flatMap((run) =>
+            run.plugins.map((each) => [each.id, isDown(each) ? undefined : entryOf(each, run, root, openapi)]),
+          ),
       ),
   );
   const kept = Object.entries(earlier).filter(([id]) => (first.has(id) ? !first.get(id) : !isWhole));

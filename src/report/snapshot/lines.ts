@@ -35,13 +35,16 @@ function commonText(one: string, other: string): string {
 }
 
 /** Each plain value with the way to it, as in `requests.1.body.title: "probe-title"`. */
-export function linesOf(value: unknown, path = ""): string[] {
+function linesOf(value: unknown, path = ""): string[] {
   if (value === undefined) return [];
   if (typeof value !== "object" || value === null || (path && Object.keys(value).length === 0))
     return [`${path}: ${JSON.stringify(value)}`];
   const isList = Array.isArray(value);
   return Object.entries(value).flatMap(([key, inner]: [string, unknown]) => {
-    if (isList && typeof inner !== "object" && SETS.test(path)) return linesOf(inner, path);
+    const isMember = isObject(inner)
+      ? "const" in inner && path.endsWith("Of")
+      : !Array.isArray(inner) && SETS.test(path);
+    if (isList && isMember) return linesOf(inner, path);
     const name = /^\d*$|[."]/.test(key) ? JSON.stringify(key) : key;
     const step = isList ? String(Number(key) + 1) : name.replaceAll(": ", ":");
     return linesOf(inner, path ? `${path}.${step}` : step);

@@ -109,6 +109,7 @@ describe("a credential that the plugin has brought", () => {
       "X-API-Key",
       "PRIVATE-TOKEN",
       "x-auth",
+      "X-Transmission-Session-Id",
     );
     fc.assert(
       fc.property(header, fc.constantFrom("", "Bearer ", "basic ", "Custom "), secret, (key, scheme, value) => {

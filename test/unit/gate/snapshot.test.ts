@@ -148,6 +148,30 @@ describe("a later run", () => {
     ]);
   });
 
+  test("may lay a query out anew, and shows where a long one differs", () => {
+    const fields = Array.from({ length: 80 }, (_, index) => `field${index}`);
+    const asks = (indent, last) => crm(finder({ body: JSON.stringify({ query: [...fields, last].join(indent) }) }));
+    const root = written(asks("\n  ", "total"));
+    expect(findingsAfter(root, asks("\n\t\t", "total"))).toEqual([]);
+    expect(findingsAfter(root, asks("\n  ", "sum"))[0].changes).toEqual([
+      expect.stringMatching(/^- request.body.query: ….{50,60} total"$/),
+      expect.stringMatching(/^\+ request.body.query: ….{50,60} sum"$/),
+    ]);
+  });
+
+  test("may send on an answer of the stand-in's that has another serial number", () => {
+    const sends = (serial) => crm(finder({ body: `{\t${serial.repeat(10)}"id":1}<p>more</p>` }));
+    expect(findingsAfter(written(sends(" \t")), sends("\t "))).toEqual([]);
+  });
+
+  test("with a lost member of a union shows just that one", () => {
+    const offers = (...values) =>
+      crm(finder({ schema: schemaOf({ q: { anyOf: values.map((each) => ({ const: each })) } }) }));
+    expect(findingsAfter(written(offers("a", "b", "c")), offers("a", "c"))).toMatchObject([
+      { changes: ['- parameters.properties.q.anyOf.const: "b"'] },
+    ]);
+  });
+
   test("names a tool that is gone and one that is new, unless it was narrowed to others", () => {
     const root = written(crm(finder(), finder({ name: "old" })));
     expect(findingsAfter(root, crm(finder(), finder({ name: "new" })), { allowsAdditions: true })).toMatchObject([

@@ -77,6 +77,7 @@ export default function register(api) {
   });
   add("tag", undefined, async (_id, { city }) => {
     const where = { city };
+    // oxlint-disable-next-line typescript/no-base-to-string -- the fault that this specimen shows
     const tagged = await post("/orders", { city: "in " + where });
     if (!tagged.ok) throw new Error(`The shop answered ${tagged.status}`);
     return say("Tagged");

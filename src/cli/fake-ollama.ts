@@ -3,7 +3,7 @@ import { startFakeOllama } from "../hosts/index.ts";
 
 /** The server keeps the process alive until a signal ends it. */
 export async function fakeOllama(): Promise<void> {
-  const { triggers } = await loadSettings(process.cwd());
-  const { url } = await startFakeOllama({ triggers });
+  const { triggers, model } = await loadSettings(process.cwd());
+  const { url } = await startFakeOllama({ triggers, model });
   console.log(`fake-Ollama listens on ${url}`);
 }

@@ -8,8 +8,13 @@ import type { JudgedCall, RanCall } from "../rules/facts.ts";
 import { type Finding, isError, type Stages, verdictOf } from "../rules/finding.ts";
 import { callRules, disruptionRules, unrunCallRules } from "../rules/table/call.ts";
 import { requestRules } from "../rules/table/request.ts";
-import { quoted } from "../system/values.ts";
-import { describeAbsence, describeRefusal, describeUnrun } from "../wording/notes.ts";
+import {
+  describeAbsence,
+  describeDisagreement,
+  describeRefusal,
+  describeUnowned,
+  describeUnrun,
+} from "../wording/notes.ts";
 import { checkRegistration, find, gravest } from "./find.ts";
 
 interface Hearing {
@@ -25,7 +30,7 @@ export function judgeCall(call: CallEvidence, subject: Subject | undefined): Jud
   const executed = call.executions ? call.executions.some((run) => run.plugin === plugin?.id) : call.hooks.before > 0;
   const hasRun = subject !== undefined && (executed || call.disruption !== undefined);
   const { findings, hasSucceeded, note }: Hearing = !subject
-    ? { findings: [], note: `No plugin under test declares or registers ${quoted([call.tool])}.` }
+    ? { findings: [], note: describeUnowned(call) }
     : hasRun
       ? hearRun(ranCall(call, subject), subject)
       : hearAbsence(call, subject);
@@ -35,7 +40,7 @@ export function judgeCall(call: CallEvidence, subject: Subject | undefined): Jud
     offered: call.model.offered || call.disruption !== undefined,
     executed,
     // A row also exists for a tool that the host never found, and a result is then the host's complaint.
-    audited: executed && call.audit.length === 1,
+    audited: call.isUnaudited ? null : executed && call.audit.length === 1,
     delivered:
       executed &&
       call.model.result !== undefined &&
@@ -43,7 +48,8 @@ export function judgeCall(call: CallEvidence, subject: Subject | undefined): Jud
       !call.disruption &&
       !findings.some((found) => ["bad-result", "tool-crashed"].includes(found.code) && isError(found)),
   };
-  const isConfirmed = Boolean(stages.offered && stages.audited && stages.delivered);
+  const unconfirmed = (["offered", "audited", "delivered"] as const).filter((stage) => stages[stage] === false);
+  const isConfirmed = unconfirmed.length === 0;
   const witnessesDisagree = (hasSucceeded && !isConfirmed && !findings.some(isError)) || undefined;
   const verdict = verdictOf(findings, {
     hasRun: hasRun && !witnessesDisagree,
@@ -57,7 +63,7 @@ export function judgeCall(call: CallEvidence, subject: Subject | undefined): Jud
     verdict,
     stages,
     findings: findings.map((found) => ({ ...found, stages, forms: [call.form] })),
-    note: witnessesDisagree ? "The witnesses of this call disagree." : isExplained ? note : undefined,
+    note: witnessesDisagree ? describeDisagreement(call, unconfirmed) : isExplained ? note : undefined,
     witnessesDisagree,
   };
 }
@@ -68,7 +74,10 @@ function ranCall(call: CallEvidence, subject: Subject): RanCall {
   const [row] = call.audit;
   if (outcome?.kind === "threw") return { ...subject, call, execution, answer: outcome.message, hasFailed: true };
   const answer = outcome ? outcome.text || outcome.data : (row?.error ?? call.model.result?.text ?? "");
-  return { ...subject, call, execution, answer, hasFailed: row?.outcome === "failure" || outcome?.flagsError === true };
+  const isMarked = call.isUnaudited
+    ? call.model.result?.isHostError
+    : row?.outcome === "failure" || outcome?.flagsError;
+  return { ...subject, call, execution, answer, hasFailed: isMarked === true };
 }
 
 function hearRun(ran: RanCall, subject: Subject): Hearing {

@@ -33,7 +33,7 @@ export class Tally extends ToolUse {
 
   add(call: JudgedCall): void {
     const { evidence, verdict, standIn, note } = call;
-    const { form } = evidence;
+    const [{ form }, unaudited] = [evidence, evidence.isUnaudited || undefined];
     this.calls += 1;
     this.hasEndedServer ||= evidence.disruption?.kind === "server-ended";
     if (!this.workedFor.get(evidence.agent))
@@ -56,7 +56,7 @@ export class Tally extends ToolUse {
     if (call.stages.executed && Object.keys(evidence.args).length > 0) this.showsArguments ||= call.showsArguments;
     if (verdict === "dispatched") this.dispatchedIn.add(form);
     this.keepFaults(call);
-    keepFirst(this.outcomes, `${form} ${verdict} ${standIn}`, { form, verdict, standIn, note });
+    keepFirst(this.outcomes, `${form} ${verdict} ${standIn}`, { form, verdict, standIn, note, unaudited });
     keepFirst(this.samples, `${form} ${verdict}`, call);
     if (this.shown.length < MAX_SHOWN || this.samples.get(`${form} ${verdict}`) === call) this.shown.push(call);
   }
@@ -65,11 +65,8 @@ export class Tally extends ToolUse {
     return this.lateCrash !== undefined || this.findings.has("host-crashed");
   }
 
-  keepFaults({ findings, witnessesDisagree, stages, evidence, action }: JudgedCall): void {
-    if (witnessesDisagree) {
-      const unconfirmed = (["offered", "audited", "delivered"] as const).filter((stage) => !stages[stage]);
-      this.disagreement ??= `It ran in ${evidence.form}, but the call is not seen as ${unconfirmed.join(" or ")}.`;
-    }
+  keepFaults({ findings, witnessesDisagree, note, action }: JudgedCall): void {
+    if (witnessesDisagree) this.disagreement ??= note;
     for (const found of findings) {
       const first = this.findings.get(found.code);
       const isAnother = first && isError(first) && isError(found) && first.args?.action !== action;

@@ -4,12 +4,13 @@ import type { Plugin } from "../hosts/plugin.ts";
 import type { RunningStack } from "../settings/attachment.ts";
 import type { Settings } from "../settings/load.ts";
 import { KitError, messageOf, UsageError } from "../system/errors.ts";
-import { say } from "../system/progress.ts";
+import { say, step } from "../system/progress.ts";
 import { quoted } from "../system/values.ts";
 import { sessionPlan } from "./boot.ts";
 import { proveChange, untilStable } from "./change.ts";
 import { callControl } from "./control.ts";
 import { Driver } from "./driver.ts";
+import { lookAt } from "./look.ts";
 import { startResources } from "./resources.ts";
 import { addPlugins } from "./secrets.ts";
 import type { Stack } from "./stack.ts";
@@ -41,10 +42,7 @@ export async function attachStack(plan: AttachPlan): Promise<Driver> {
     const planned = sessionPlan(joining);
     const session = await release.start(planned);
     stack = new Driver(joining, { ...joining, facts, session, excluded: [], folder: planned.folder });
-    const hasChanged = await session.provide();
-    await untilStable(stack);
-    if (hasChanged) await proveChange(stack);
-    await proveWiring(stack);
+    await (facts.isApp ? reachApp(stack) : joinStack(stack));
     return stack;
   } catch (error) {
     await (stack ?? resources).stop().catch((failure: unknown) => say(messageOf(failure)));
@@ -52,9 +50,26 @@ export async function attachStack(plan: AttachPlan): Promise<Driver> {
   }
 }
 
+/** Gives the host what the run needs, and has a turn prove the way to the model. */
+export async function joinStack(stack: Stack): Promise<void> {
+  const hasChanged = await stack.session.provide?.();
+  await untilStable(stack);
+  if (hasChanged) await proveChange(stack);
+  if (!stack.facts.isApp) return proveWiring(stack);
+  const { requests } = await lookAt(stack, ["session_status"], { form: stack.forms[0] });
+  stack.forms[0] = requests.findLast(({ offeredTools }) => offeredTools.length > 0)?.form ?? stack.forms[0];
+}
+
+/** It is joined only once the run has begun: until then, Playwright runs no teardown that could undo a change. */
+async function reachApp({ session, resources }: Stack): Promise<void> {
+  await resources.model.assertAnswers();
+  const deadlineMs = resources.settings.stability.deadlineSeconds * 1000;
+  await step("Waiting for the app", async () => session.untilStable?.({ windowMs: 0, deadlineMs }));
+}
+
 function assertAttachable({ settings, running, services }: AttachPlan): void {
   const unplaced = services.filter((name) => Object.hasOwn(settings.services, name) && !running.services[name]);
-  if (unplaced.length > 0)
+  if (unplaced.length > 0 && !settings.app)
     throw new UsageError(
       `The suites need the service ${quoted(unplaced)}. Give its address in DISPATCH_PROBE_SERVICES.`,
     );

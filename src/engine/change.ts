@@ -35,8 +35,8 @@ export async function useForm(stack: Stack, form: Form): Promise<void> {
   if (await stack.session.config?.prepareFor(form)) await proveChange(stack);
 }
 
-export async function untilStable({ session, resources }: Stack): Promise<void> {
-  if (!session.untilStable) return;
+export async function untilStable({ session, resources, facts }: Stack): Promise<void> {
+  if (!session.untilStable || (facts.isApp && !resources.settings.app?.ready)) return;
   const { windowSeconds, deadlineSeconds } = resources.settings.stability;
   const onDrop = (): void => say("The gateway dropped, so the window starts again.");
   const wait = async (): Promise<void> =>

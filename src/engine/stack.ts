@@ -18,3 +18,7 @@ export interface Stack {
 export function setupOf({ session, resources }: Stack): Setup {
   return session.config?.setup ?? { agents: resources.settings.agents, pluginConfig: resources.pluginConfig };
 }
+
+export function firstAgentOf(stack: Stack): string {
+  return Object.keys(setupOf(stack).agents)[0] ?? "main";
+}

@@ -10,7 +10,7 @@ import { KitError, UsageError } from "../system/errors.ts";
 import { jsonIn, leavesOf } from "../system/values.ts";
 import { heldToApis } from "./apis.ts";
 import { assertHealthy } from "./health.ts";
-import { setupOf, type Stack } from "./stack.ts";
+import { firstAgentOf, type Stack } from "./stack.ts";
 import { endOfSession, superviseTurn, type TurnEnd } from "./supervise.ts";
 
 /** `rules` are present if the kit has made the calls up. */
@@ -41,24 +41,20 @@ export interface Turn {
 /** Drives one agent turn and gathers what each witness saw. A stack takes one turn at a time. */
 export async function runTurn(stack: Stack, request: TurnRequest): Promise<Turn> {
   const { resources, session } = stack;
-  const { form, calls, rules, via, asChat, agent = Object.keys(setupOf(stack).agents)[0] ?? "main" } = request;
+  const { form, calls, rules, via, asChat } = request;
   const invented = rules !== undefined;
-  const mark = runMark(resources.runId);
-  const turnId = `${mark}t${resources.nextTurn()}`;
-  const named = request.conversation ?? session.servers?.sharedConversation(agent);
-  const conversation = named ? `${mark}s${named}` : turnId;
-  const text = `${request.message ?? "Call the scripted tools."}\n${turnTag(turnId)}`;
+  const { turnId, agent, conversation, text } = newTurn(stack, request);
 
   // A probe's arguments are its test data, which its failure has to show. A password among them is not.
   for (const { tool, args } of invented ? [] : (calls ?? []))
     resources.secrets.add(`argument ${tool}`, namedSecretsIn(args, isSecretName));
   const scripted = session.spell ? spelled(stack, request) : calls;
   resources.confinement.beforeTurn();
-  await resources.model.register(turnId, scripted, request.keepsInput);
+  await resources.model.register(turnId, { calls: scripted, keepsInput: request.keepsInput });
   const message = { agent, conversation, form, text, rules, asChat, via, calls: scripted };
-  const otherId = request.alongside && `${mark}t${resources.nextTurn()}`;
+  const otherId = request.alongside && newTurn(stack, {}).turnId;
   const others = otherId ? [{ ...message, conversation: otherId, text: turnTag(otherId) }] : [];
-  if (otherId) await resources.model.register(otherId, request.alongside);
+  if (otherId) await resources.model.register(otherId, { calls: request.alongside });
   const end = await superviseTurn(stack, async (signal) => {
     const [reply = ""] = await Promise.all([message, ...others].map((each) => session.send(each, signal)));
     return reply;
@@ -66,7 +62,8 @@ export async function runTurn(stack: Stack, request: TurnRequest): Promise<Turn>
   const record = await resources.model.take(turnId);
   const made = [...record.calls, ...(otherId ? (await resources.model.take(otherId)).calls : [])];
   const used = record.requests[0]?.form ?? form;
-  if (used !== form && !request.anyForm) throw new KitError(`The turn used the form ${used}, not ${form}.`);
+  if (used !== form && !request.anyForm && !stack.facts.isApp)
+    throw new KitError(`The turn used the form ${used}, not ${form}.`);
 
   const observed = await observe(stack, made, end);
   const reply = end.kind === "replied" ? end.reply : undefined;
@@ -87,6 +84,16 @@ export async function runTurn(stack: Stack, request: TurnRequest): Promise<Turn>
       return overlapped ? { ...call, overlapped, disruption: call.disruption ?? overlapped.disruption } : call;
     });
   return { end, requests: record.requests, calls: evidence, input: record.input };
+}
+
+export function newTurn(
+  stack: Stack,
+  { agent = firstAgentOf(stack), conversation, message = "Call the scripted tools." }: Partial<TurnRequest>,
+): Pick<Message, "agent" | "conversation" | "text"> & { turnId: string } {
+  const mark = runMark(stack.resources.runId);
+  const turnId = `${mark}t${stack.resources.nextTurn()}`;
+  const named = conversation ?? stack.session.servers?.sharedConversation(agent);
+  return { turnId, agent, conversation: named ? `${mark}s${named}` : turnId, text: `${message}\n${turnTag(turnId)}` };
 }
 
 /** A token that a real service has given out may turn up anywhere later. */

@@ -18,6 +18,10 @@ export interface CallEvidence {
   executions?: Execution[];
   hooks: { before: number; after: number };
   audit: AuditRow[];
+  /** It went through an app that has no audit log to ask. */
+  isUnaudited?: boolean;
+  /** Present if its tool was granted this long ago, and has not been offered since. */
+  awaitedSeconds?: number;
   /** The assistant's reply to the turn; absent if the turn did not complete. */
   reply?: string;
   /** Set on the one call that kept its turn from completing, or that its MCP server never answered. */

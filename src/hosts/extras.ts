@@ -13,7 +13,11 @@ export interface Running extends Session {
   /** Whether its main thread is free to answer. Absent where no call can block that. */
   isResponsive?(): Promise<boolean>;
   /** Waits until the host has stayed connected for a whole window. */
-  untilStable?(options: { windowMs: number; deadlineMs: number; onDrop: () => void }): Promise<void>;
+  untilStable?(options: { windowMs: number; deadlineMs: number; onDrop?: () => void }): Promise<void>;
+  /** Adds what a host of somebody else's lacks of the run's agents and settings, and tells whether there was any. */
+  provide?(): Promise<boolean>;
+  /** Present where only the model's look can tell that a change of an agent's tools has arrived. */
+  grantOf?(agent: string): Grant | undefined;
   /** The plugins over whose files or settings the host refused to start. */
   rejectedPlugins?(): Promise<PluginEvidence[]>;
   /** How a model writes a call in a form, where that takes knowledge of the tool. */
@@ -36,6 +40,12 @@ export interface Running extends Session {
   /** Present where the tap sees what plugins register beside their tools. */
   readonly handlers?: Handlers;
   readonly mutants?: Mutating;
+}
+
+export interface Grant {
+  /** The tools that are not yet seen as it has them, each with whether it is to be offered. */
+  awaited: Map<string, boolean>;
+  madeAt: number;
 }
 
 export type ControlResult = { answer: JsonObject } | { problem: string };

@@ -48,6 +48,8 @@ export interface ReleaseFacts extends HostFacts, FormsOnOffer {
   location: string;
   /** The kit starts it, confines it, and sees what its tools do. Otherwise plugins run as their owner has installed them. */
   isOwned: boolean;
+  /** Turns go through a team's own app, which picks their form and keeps the audit log. */
+  isApp?: boolean;
   /** A known-good tool that answers with JSON in which its argument `echo` stands. */
   controlTool?: string;
   /** Each form has a process of its own, so the control tool must be dispatched in all. */
@@ -63,8 +65,6 @@ export interface ReleaseFacts extends HostFacts, FormsOnOffer {
 export interface Attachment extends Release {
   /** The folder that probes and plugins share, as the host sees it. */
   workspace: string | undefined;
-  /** `provide` adds what the host lacks of the run's agents and settings, and tells whether there was any. */
-  start(plan: SessionPlan): Promise<Running & { provide(): Promise<boolean> }>;
 }
 
 /** How the plugins that a host takes are found, read, installed and edited. Several hosts may share one kind. */

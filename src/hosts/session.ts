@@ -100,6 +100,8 @@ export type HostEvidence = Pick<
   | "schemaRejection"
   | "disruption"
   | "wasCutOff"
+  | "isUnaudited"
+  | "awaitedSeconds"
 >;
 
 /** A run of a tool in the latest turn. */

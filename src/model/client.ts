@@ -1,10 +1,10 @@
 import { KitError, messageOf } from "../system/errors.ts";
 import { requestJson } from "../system/http.ts";
-import type { TurnRecord } from "./script.ts";
-import type { ScriptedCall } from "./triggers.ts";
+import type { TurnProgress, TurnRecord, TurnScript } from "./script.ts";
 
 export interface ModelClient {
-  register(turnId: string, calls: ScriptedCall[] | undefined, keepsInput?: boolean): Promise<void>;
+  register(turnId: string, script: TurnScript): Promise<void>;
+  progress(turnId: string): Promise<TurnProgress>;
   take(turnId: string): Promise<TurnRecord>;
   assertAnswers(): Promise<void>;
 }
@@ -18,7 +18,8 @@ export function connectModel(url: string): ModelClient {
     }
   };
   return {
-    register: (turnId, calls, keepsInput) => ask("PUT", `/probe/turns/${turnId}`, { calls, keepsInput }),
+    register: (turnId, script) => ask("PUT", `/probe/turns/${turnId}`, script),
+    progress: (turnId) => ask("GET", `/probe/turns/${turnId}`),
     take: (turnId) => ask("DELETE", `/probe/turns/${turnId}`),
     assertAnswers: () => ask("GET", "/api/tags"),
   };

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { isObject, jsonIn, type JsonObject } from "../system/values.ts";
+import type { ModelFault } from "./faults.ts";
 
 export interface ToolCall {
   id: string;
@@ -10,7 +11,7 @@ export interface ToolCall {
 export type Message = z.output<typeof message>;
 export type OfferedTool = z.output<typeof offeredTool>;
 export type Conversation = z.output<typeof chatRequest>;
-export type Answer = { text: string } | { toolCalls: ToolCall[] };
+export type Answer = { text: string; fault?: ModelFault } | { toolCalls: ToolCall[] };
 
 const content = z
   .union([z.string(), z.array(z.looseObject({ text: z.string().optional() }))])

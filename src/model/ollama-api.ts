@@ -9,20 +9,19 @@ const details = {
   quantization_level: "F16",
 };
 
-export function ollamaTags(model: string): object {
-  return {
-    models: [{ name: model, model, modified_at: new Date(0).toISOString(), size: 0, digest: "0".repeat(64), details }],
-  };
+export function ollamaTags(model: string, capabilities: string[]): object {
+  const modified_at = new Date(0).toISOString();
+  return { models: [{ name: model, model, modified_at, size: 0, digest: "0".repeat(64), details, capabilities }] };
 }
 
-export function ollamaShow(contextLength: number): object {
+export function ollamaShow(contextLength: number, capabilities: string[]): object {
   return {
     modelfile: "",
     parameters: "",
     template: "",
     details,
     model_info: { "general.architecture": "fake", "fake.context_length": contextLength },
-    capabilities: ["completion", "tools"],
+    capabilities,
   };
 }
 

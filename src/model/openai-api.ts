@@ -3,8 +3,8 @@ import type { Answer, Conversation } from "./conversation.ts";
 
 const usage = { prompt_tokens: 1, completion_tokens: 1, total_tokens: 2 };
 
-export function openAiModels(model: string): object {
-  return { object: "list", data: [{ id: model, object: "model", created: 0, owned_by: "library" }] };
+export function openAiModel(id: string): object {
+  return { id, object: "model", created: 0, owned_by: "library" };
 }
 
 /** Server-sent events if the request says `stream: true`. Arguments are a JSON string. */

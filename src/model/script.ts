@@ -1,9 +1,12 @@
 import { randomBytes } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
+import { z } from "zod";
 import type { ModelEvidence } from "../evidence/call.ts";
 import type { Form, ModelApi } from "../evidence/forms.ts";
 import type { Answer, Conversation, Message, ToolCall } from "./conversation.ts";
 import type { Dialect } from "./dialect.ts";
-import { callsIn, type ScriptedCall, type Triggers, turnIdIn } from "./triggers.ts";
+import { modelFault } from "./faults.ts";
+import { callsIn, type ScriptedCall, scriptedCall, type Triggers, turnIdIn } from "./triggers.ts";
 
 /** One request as evidence. The system prompt and earlier rounds are left out. */
 export interface RecordedChat {
@@ -23,6 +26,24 @@ export interface TurnRecord {
   input?: string;
 }
 
+/** With no calls and no fault, the turn's message names its calls. */
+export const turnScript = z.object({
+  calls: z.array(scriptedCall).optional(),
+  keepsInput: z.boolean().optional(),
+  fault: modelFault.optional(),
+});
+
+export type TurnScript = z.output<typeof turnScript>;
+
+/** How far a registered turn has come. */
+export interface TurnProgress {
+  requests: number;
+  /** How many of them met a fault. */
+  faults: number;
+  /** The model has had its last word. */
+  hasEnded: boolean;
+}
+
 export interface ScriptOptions {
   dialect: Dialect;
   triggers: Triggers;
@@ -31,6 +52,9 @@ export interface ScriptOptions {
 }
 
 export const NO_TRIGGER = "This message has no trigger, so no tool was called.";
+const FAULTY_TEXT = "This is the start of an answer";
+const NOT_OFFERED = "The tool was not offered, and the host has dropped the call to it.";
+const RECOVERED = "The model has recovered.";
 
 const REQUESTS_KEPT = 100;
 const TURNS_KEPT = 100;
@@ -39,18 +63,24 @@ const TURNS_KEPT = 100;
 export class Script {
   /** The latest requests that belong to no registered turn. */
   readonly requests: RecordedChat[] = [];
-  readonly #turns = new Map<string, TurnRecord & { scripted: ScriptedCall[] | undefined; keepsInput: boolean }>();
+  readonly #turns = new Map<string, TurnRecord & { script: TurnScript }>();
   readonly #options: ScriptOptions;
 
   constructor(options: ScriptOptions) {
     this.#options = options;
   }
 
-  /** With no calls given, the turn's message names them. */
-  register(turnId: string, scripted: ScriptedCall[] | undefined, keepsInput = false): void {
-    this.#turns.set(turnId, { scripted, keepsInput, requests: [], calls: [] });
+  register(turnId: string, script: TurnScript): void {
+    this.#turns.set(turnId, { script, requests: [], calls: [] });
     const [oldest] = this.#turns.keys();
     if (oldest && this.#turns.size > TURNS_KEPT) this.#turns.delete(oldest);
+  }
+
+  progress(turnId: string): TurnProgress | undefined {
+    const answers = this.#turns.get(turnId)?.requests.map(({ answer }) => answer);
+    const texts = answers?.filter((answer) => "text" in answer) ?? [];
+    const faults = texts.filter(({ fault }) => fault).length;
+    return answers && { requests: answers.length, faults, hasEnded: texts.length > 0 };
   }
 
   /** Hands a turn's record over, and forgets it. */
@@ -69,22 +99,28 @@ export class Script {
     );
     const turnId = turnIdIn(round.prompt);
     const turn = this.#turns.get(turnId ?? "");
-    if (turn?.keepsInput) turn.input ??= conversation.messages.map(({ text }) => text).join("\n");
-    const scripted = turn?.scripted ?? this.#askedFor(round.prompt);
+    const { calls: given, keepsInput, fault } = turn?.script ?? {};
+    if (turn && keepsInput) turn.input ??= conversation.messages.map(({ text }) => text).join("\n");
+    const scripted = given ?? this.#askedFor(round.prompt);
+    const journal = turn?.requests ?? this.requests;
 
     let answer: Answer;
-    if (typeof scripted === "string") {
+    if (fault) {
+      answer = journal.length < (fault.times ?? Infinity) ? { text: FAULTY_TEXT, fault } : { text: RECOVERED };
+    } else if (typeof scripted === "string") {
       answer = { text: scripted };
     } else {
       const stem = turnId ?? `call${randomBytes(8).toString("hex")}`;
       const calls = scripted.map(({ tool, args = {} }, index) => ({ id: callIdOf(stem, index), name: tool, args }));
       const written = calls.map((call, index) => ({ ...scripted[index], ...call }));
       const played = dialect.play(written, conversation, round);
-      answer = played.answer;
-      if (turn) turn.calls = calls.map((call, index) => ({ ...call, offered: false, ...played.seen[index] }));
+      answer = turn && isInVain(played.answer, conversation, journal.at(-1)) ? { text: NOT_OFFERED } : played.answer;
+      // An app may also show the message to a model with no tools, as for a title.
+      const isAside = tools.length === 0 && journal.some(({ offeredTools }) => offeredTools.length > 0);
+      if (turn && !isAside)
+        turn.calls = calls.map((call, index) => ({ ...call, offered: false, ...played.seen[index] }));
     }
 
-    const journal = turn?.requests ?? this.requests;
     const form = dialect.formOf(conversation, api);
     if (journal.push({ form, model, offeredTools: tools.map(({ name }) => name), ...round, answer }) > REQUESTS_KEPT)
       journal.shift();
@@ -98,7 +134,13 @@ export class Script {
   }
 }
 
+/** Some releases take a call to an unknown tool out of the history, and ask again until they give up. */
+function isInVain(answer: Answer, { tools }: Conversation, last: RecordedChat | undefined): boolean {
+  const isKnown = ({ name }: ToolCall): boolean => tools.some((tool) => tool.name === name);
+  return "toolCalls" in answer && !answer.toolCalls.some(isKnown) && isDeepStrictEqual(answer, last?.answer);
+}
+
 /** Letters and digits only, since hosts strip the rest; of one length, so that no id contains another. */
-function callIdOf(stem: string, index: number): string {
+export function callIdOf(stem: string, index: number): string {
   return `${stem}c${String(index).padStart(3, "0")}`;
 }

@@ -1,5 +1,6 @@
 import type { Rules } from "../diagnosis/observed.ts";
 import { inOrderOf, redact, reportRun, subjectsOf } from "../engine/judging.ts";
+import { defaultHost } from "../hosts/index.ts";
 import { buildReport } from "../report/build.ts";
 import { placeInGit } from "../report/commit.ts";
 import type { Part, Report, RunReport } from "../report/schema.ts";
@@ -73,7 +74,11 @@ function partOf({ settings, selection: { whole, shard }, hosts }: SuitePlan, sta
         })),
       ),
       plugins: hosts.flatMap(({ host, plugins }) =>
-        plugins.map(({ id, declaredTools = [] }) => ({ id, tools: declaredTools, host: host.name })),
+        plugins.map(({ id, declaredTools = [] }) => ({
+          id,
+          tools: declaredTools,
+          host: settings.app && host === defaultHost ? "app" : host.name,
+        })),
       ),
     },
   };

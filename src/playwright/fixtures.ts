@@ -5,6 +5,8 @@ import { test as base, type TestInfo } from "@playwright/test";
 import type { AuditRow } from "../evidence/call.ts";
 import type { Form } from "../evidence/forms.ts";
 import type { SetupChange } from "../engine/change.ts";
+import type { FaultyTurn } from "../engine/fault.ts";
+import type { ModelFault } from "../model/faults.ts";
 import type { ServiceAddress } from "../engine/services.ts";
 import {
   type Answer,
@@ -16,6 +18,7 @@ import {
   PROBE_STEP,
   type ProbeOrder,
   type RunFacts,
+  type TurnOrder,
 } from "./protocol.ts";
 import { takeRejectedCall } from "./rejections.ts";
 import { askAsProject, askRunner } from "./rpc.ts";
@@ -40,6 +43,16 @@ export interface Probe {
   (tool: string, args?: Record<string, unknown>, options?: CallOptions): Promise<Call>;
   /** Sends a named trigger of the settings as the user's message. */
   trigger(name: string, options?: CallOptions): Promise<Call>;
+  /** Whether the agent's model is offered a tool, built-in or not. The tool is not called. */
+  isOffered(tool: string, options?: CallOptions): Promise<boolean>;
+  /**
+   * Sends a message on which the model fails, and tells what the user got.
+   *
+   * @example
+   * const turn = await probe.fault("rate-limit");
+   * expect(turn.reply).toContain("Try again in a minute");
+   */
+  fault(kind: ModelFault["kind"], options?: CallOptions & Omit<ModelFault, "kind">): Promise<FaultyTurn>;
   /**
    * Sends a slash command as a person would type it.
    *
@@ -121,16 +134,18 @@ export const test = base.extend<ProbeOptions & Fixtures & { _attempt: string }, 
 
   probe: [
     async ({ _attempt: attempt, form }, use, testInfo) => {
-      const run = (
-        name: string,
-        call: ProbeOrder["call"],
-        { agent, session, via }: CallOptions = {},
-      ): Promise<Call> => {
-        const order = { attempt, testId: testInfo.testId, call, form, agent, session };
-        return probeStep(name, testInfo, () =>
-          via ? probeVia(via, order, testInfo) : offTheClock(testInfo, () => askRunner("probe", order)),
+      const turn = <Sent>(
+        title: string,
+        { agent, session, via }: CallOptions,
+        ask: (order: TurnOrder) => Promise<Answer<Sent>>,
+      ): Promise<Sent> => {
+        const order = { attempt, testId: testInfo.testId, form, agent, session };
+        return probeStep(title, testInfo, () =>
+          via ? probeVia(via, order, ask, testInfo) : offTheClock(testInfo, () => ask(order)),
         );
       };
+      const run = (name: string, call: ProbeOrder["call"], options: CallOptions = {}): Promise<Call> =>
+        turn(name, options, (order) => askRunner("probe", { ...order, call }));
       const send = (
         title: string,
         request: HandlerOrder["request"],
@@ -141,6 +156,12 @@ export const test = base.extend<ProbeOptions & Fixtures & { _attempt: string }, 
         );
       const others: Pick<Probe, keyof Probe> = {
         trigger: (name, options) => run(name, { trigger: name }, options),
+        isOffered: (tool, options = {}) =>
+          turn(`the offer of ${tool}`, options, (order) => askRunner("probeOffer", { ...order, tool })),
+        fault: (kind, { agent, session, via, ...details } = {}) =>
+          turn(`the model's ${kind}`, { agent, session, via }, (order) =>
+            askRunner("probeFault", { ...order, fault: { ...details, kind } }),
+          ),
         command: (text, options) => send(text.split(/\s/)[0] ?? "", { kind: "command", text }, options),
         chat: (options) => send("a chat", { kind: "chat" }, options),
         route: (path, { body, headers, method = body === undefined ? "GET" : "POST" } = {}) =>
@@ -201,13 +222,14 @@ function probeStep<Sent>(title: string, testInfo: TestInfo, ask: () => Promise<A
 }
 
 /** The turn holds the runner's queue, so it is ended whatever becomes of `via`. */
-async function probeVia(
+async function probeVia<Sent>(
   via: NonNullable<CallOptions["via"]>,
-  order: ProbeOrder,
+  order: TurnOrder,
+  ask: (order: TurnOrder) => Promise<Answer<Sent>>,
   testInfo: TestInfo,
-): Promise<Answer<Call>> {
+): Promise<Answer<Sent>> {
   const relay = `${order.attempt} ${randomUUID()}`;
-  const answer = askRunner("probe", { ...order, relay });
+  const answer = ask({ ...order, relay });
   const message = await offTheClock(testInfo, () => Promise.race([askRunner("takeMessage", relay), answer]));
   if (typeof message !== "string") return message;
   try {

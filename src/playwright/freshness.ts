@@ -1,6 +1,7 @@
 import { WatchedFiles } from "../check/watch/watched-files.ts";
 import { isError } from "../rules/finding.ts";
 import { judgeHandler } from "../diagnosis/judge-handler.ts";
+import { joinStack } from "../engine/attach.ts";
 import { installAll } from "../engine/boot.ts";
 import type { Driver } from "../engine/driver.ts";
 import { subjectsOf } from "../engine/judging.ts";
@@ -19,10 +20,12 @@ export function keepFresh(host: Host, plugins: Plugin[], settings: Settings): (s
   const files = new WatchedFiles(host, inFolders, settings.root, settings.reportFolder);
   const queue = createQueue();
   let loaded = files.read();
+  let isJoined = false;
   return (stack) =>
     queue(async () => {
       const [changed] = files.changedSettings();
       if (changed) throw new UsageError(`${changed} has changed. Run Playwright's global setup again, or restart it.`);
+      if (stack.facts.isApp) isJoined ||= await joinStack(stack).then(() => true);
       // The plugins of an attached gateway are its owner's.
       if (!stack.facts.isOwned) return;
       if (files.changes().length > 0) await files.build(stack.resources.settings);

@@ -24,7 +24,7 @@ export async function startHosts(settings: Settings, first: Selection): Promise<
   const firstPlan = planSuite(settings, first);
   // Before the plugins are copied, so that no edit falls in between.
   const renewals = new Map(firstPlan.hosts.map(({ host, plugins }) => [host, keepFresh(host, plugins, settings)]));
-  const started = await startSuites(firstPlan, runningStackOf(settings.environment));
+  const started = await startSuites(firstPlan, runningStackOf(settings.environment, settings.app));
   let run: SuiteRun | undefined;
   let isRunOpen = false;
   let isReleased = false;

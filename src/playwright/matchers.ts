@@ -38,7 +38,8 @@ export const expect = base.extend({
       this,
       call,
       wanted,
-      ({ verdict, result, audit }) => verdict === "refused" && audit?.outcome === "failure" && matches(result),
+      ({ verdict, result, audit, stages }) =>
+        verdict === "refused" && (audit?.outcome === "failure" || stages.audited === null) && matches(result),
     );
   },
 

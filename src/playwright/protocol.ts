@@ -86,11 +86,14 @@ export interface HandlerOrder extends Pick<ProbeOrder, "attempt" | "agent" | "se
   request: HandlerRequest | { kind: "chat" };
 }
 
-export interface ProbeOrder {
+export interface ProbeOrder extends TurnOrder {
+  call: ScriptedCall | { trigger: string };
+}
+
+export interface TurnOrder {
   /** One execution of one test. */
   attempt: string;
   testId: string;
-  call: ScriptedCall | { trigger: string };
   form: Form | undefined;
   agent: string | undefined;
   session: string | undefined;

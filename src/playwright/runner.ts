@@ -7,7 +7,10 @@ import { offeredName, registeredTool } from "../evidence/subject.ts";
 import { agentsSchema, pluginConfigSchema, settingsOfTool } from "../settings/schema.ts";
 import type { AuditRow, CallEvidence } from "../evidence/call.ts";
 import type { Secret } from "../evidence/spellings.ts";
-import { ensureSetup, type SetupChange } from "../engine/change.ts";
+import { ensureSetup, type SetupChange, useForm } from "../engine/change.ts";
+import { type FaultyTurn, runFaultyTurn } from "../engine/fault.ts";
+import { lookAt, untilAsGranted } from "../engine/look.ts";
+import { type ModelFault, modelFault } from "../model/faults.ts";
 import { judgeAgainst, redact, subjectsOf } from "../engine/judging.ts";
 import { describeEnd } from "../engine/supervise.ts";
 import type { Turn, TurnRequest } from "../engine/turn.ts";
@@ -17,7 +20,7 @@ import type { Driver } from "../engine/driver.ts";
 import { setupOf } from "../engine/stack.ts";
 import { KitError, messageOf, UsageError } from "../system/errors.ts";
 import { withoutRunnerCommands } from "../system/runner-commands.ts";
-import { quoted } from "../system/values.ts";
+import { isObject, quoted } from "../system/values.ts";
 import { createQueue } from "../system/waiting.ts";
 import { readIn, writeIn } from "../system/workspace.ts";
 import { wordingOf } from "../wording/hosts/index.ts";
@@ -34,6 +37,7 @@ import type {
   ProbeOrder,
   RunFacts,
   TestOutcome,
+  TurnOrder,
 } from "./protocol.ts";
 import { Relays } from "./relays.ts";
 import type { Suite } from "./start.ts";
@@ -82,10 +86,39 @@ export class Runner {
 
   async probe(order: ProbeOrder): Promise<Answer<Call>> {
     await this.ready;
-    const request = this.#turnFor(order);
+    const { triggers } = this.#stack.resources.settings;
+    const { call } = order;
+    if ("trigger" in call)
+      assertKnown("trigger", call.trigger, Object.keys(triggers), "Add it to triggers in the settings.");
+    const request = {
+      ...this.#wayOf(order),
+      ...("trigger" in call ? { message: call.trigger } : { calls: [{ ...call, tool: this.#offeredName(call.tool) }] }),
+    };
     return this.#probe(order.attempt, async () => {
+      const { tool } = "trigger" in call ? (triggers[call.trigger] ?? { tool: "" }) : call;
+      await untilAsGranted(this.#stack, tool, order.agent);
       const turn = await this.#stack.runTurn(request);
       return this.#judge(order, turn, turn.end.kind === "replied" ? await firedHooks(this.#stack, true) : []);
+    });
+  }
+
+  async probeOffer(order: TurnOrder & { tool: string }): Promise<Answer<boolean>> {
+    await this.ready;
+    const [way, tool] = [this.#wayOf(order), this.#offeredName(order.tool)];
+    return this.#probe(order.attempt, async () => {
+      await useForm(this.#stack, way.form);
+      await untilAsGranted(this.#stack, tool, order.agent);
+      const { calls, requests } = await lookAt(this.#stack, [tool], way);
+      return { call: calls.some(({ model }) => model.offered), evidence: this.#evidence(requests) };
+    });
+  }
+
+  async probeFault(order: TurnOrder & { fault: ModelFault }): Promise<Answer<FaultyTurn>> {
+    await this.ready;
+    const [way, fault] = [this.#wayOf(order), validate(modelFault, order.fault, "probe.fault")];
+    return this.#probe(order.attempt, async () => {
+      const call = await runFaultyTurn(this.#stack, fault, way);
+      return { call, evidence: this.#evidence(call) };
     });
   }
 
@@ -109,7 +142,7 @@ export class Runner {
     };
     return this.#probe(attempt, async () => {
       const call = await send();
-      return { call, evidence: JSON.stringify(redact(this.#stack, call), null, 2) };
+      return { call, evidence: this.#evidence(call) };
     });
   }
 
@@ -161,7 +194,8 @@ export class Runner {
     );
   }
 
-  auditRows(): Promise<AuditRow[]> {
+  async auditRows(): Promise<AuditRow[]> {
+    if (this.#stack.facts.isApp) throw new UsageError("An app keeps its own audit log. A call's row is in call.audit.");
     const { database, runId } = this.#stack.resources;
     return this.#queue(() => database.log.rows(runId, this.#lastEarlierRow)).catch((error: unknown) => {
       throw this.#fail(error);
@@ -200,26 +234,24 @@ export class Runner {
     return error instanceof UsageError ? new UsageError(message) : new KitError(message);
   }
 
-  #turnFor({ call, form, agent, session: name, attempt, relay }: ProbeOrder): TurnRequest {
-    const { session, resources, facts, forms } = this.#stack;
+  #wayOf({ form, agent, session, attempt, relay }: TurnOrder): TurnRequest {
+    const { facts, forms } = this.#stack;
     this.#assertAgent(agent);
     assertKnown("form", form, forms, `${facts.label} has no other.`);
-    if ("trigger" in call)
-      assertKnown(
-        "trigger",
-        call.trigger,
-        Object.keys(resources.settings.triggers),
-        "Add it to triggers in the settings.",
-      );
     return {
-      ...("trigger" in call
-        ? { message: call.trigger }
-        : { calls: [{ ...call, tool: offeredName(session.plugins(), call.tool) }] }),
       form: form ?? forms[0],
       via: relay === undefined ? undefined : (message) => this.#relays.send(relay, message),
       agent,
-      conversation: conversationOf(this.#salt + attempt, name),
+      conversation: conversationOf(this.#salt + attempt, session),
     };
+  }
+
+  #offeredName(tool: string): string {
+    return offeredName(this.#stack.session.plugins(), tool);
+  }
+
+  #evidence(data: unknown): string {
+    return JSON.stringify(redact(this.#stack, data), null, 2);
   }
 
   async #probe<Sent>(attempt: string, send: () => Promise<Answer<Sent>>): Promise<Answer<Sent>> {
@@ -246,7 +278,10 @@ export class Runner {
     // A page that fails spoils its own test, and says nothing about the stack or the tool.
     if (relay !== undefined && end.kind === "replied" && !(call && "text" in (requests.at(-1)?.answer ?? {})))
       throw new UsageError("The test's `via` ended before the agent had answered its message.");
-    if (!call || (end.kind !== "replied" && !call.disruption)) throw new KitError(describeEnd(end));
+    // An app that is still ready has only lost this turn.
+    const isOnlyTurn = this.#stack.facts.isApp && requests.length > 0;
+    if (!call || (end.kind !== "replied" && !call.disruption))
+      throw new (isOnlyTurn ? UsageError : KitError)(describeEnd(end));
     if (isHostDown(end))
       this.#breakDown(new Error(`An earlier call to ${call.tool} took ${wordingOf(this.#stack.facts).process} down.`));
     const subjects = subjectsOf(this.#stack, true);
@@ -256,7 +291,9 @@ export class Runner {
     const isExempt =
       plugin &&
       settingsOfTool(this.#stack.resources.settings.tools, plugin, call.tool).exempt?.["parameter-undeclared"];
-    const misfit = plugin && !isExempt ? misfitOf(call.args, registeredTool(plugin, call.tool)?.schema) : undefined;
+    const { offeredSchema } = call.model;
+    const schema = registeredTool(plugin, call.tool)?.schema ?? (isObject(offeredSchema) ? offeredSchema : undefined);
+    const misfit = plugin && !isExempt ? misfitOf(call.args, schema) : undefined;
 
     const redacted = redact(this.#stack, { ...judged, modelRequests: requests });
     return {

@@ -88,7 +88,10 @@ export class SuiteRun {
     const tests = all.filter(({ concludes }) => !concludes);
     const hosts = this.#runners.map((runner) => ({
       suite: runner.suite,
-      results: runner.results.judge(tests.filter(({ project }) => this.runnerOf(project) === runner)),
+      results: runner.results.judge(
+        tests.filter(({ project }) => this.runnerOf(project) === runner),
+        runner.suite.selection.needed,
+      ),
     }));
     const problems = [...unfinished, ...errors.map((error) => `Playwright says: ${inOneLine(this.#shown(error))}`)];
     const hasFinished =

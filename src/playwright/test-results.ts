@@ -4,6 +4,7 @@ import { Tallies } from "../diagnosis/tally.ts";
 import type { HandlerName } from "../evidence/handler.ts";
 import { quoted, shorten } from "../system/values.ts";
 import { attemptOf, type AttemptRecord, type TestOutcome, type TestRecord } from "./protocol.ts";
+import type { SuiteProject } from "./selection.ts";
 
 /** What the kit saw of one execution of one test. How that ended is for Playwright to say. */
 interface Seen {
@@ -42,13 +43,14 @@ export class TestResults {
   }
 
   /** Only a test's last attempt counts, and only if it was not skipped. A fault in a call stands in any. */
-  judge(tests: TestRecord[]): JudgedTests {
+  judge(tests: TestRecord[], projects: SuiteProject[] = []): JudgedTests {
     const judged: JudgedTests = { tallies: new Tallies(), problems: [...this.problems], cutShort: [] };
     for (const test of tests) {
       for (const attempt of test.attempts) {
         const seen = this.of(attemptOf(test.id, attempt.retry));
         const counts = attempt === test.attempts.at(-1) && !["skipped", "interrupted"].includes(attempt.status);
-        add(judged, test, attempt, seen, counts);
+        const { plugins = [] } = projects.find(({ name }) => name === test.project) ?? {};
+        add(judged, { ...test, plugins }, attempt, seen, counts);
       }
     }
     return judged;
@@ -67,7 +69,7 @@ export function inOneLine(failure: string): string {
 
 function add(
   { tallies, problems, cutShort }: JudgedTests,
-  { title, location, project, expectedStatus }: TestRecord,
+  { title, location, project, expectedStatus, plugins }: TestRecord & { plugins: string[] },
   { status, error = "It was expected to fail, and passed.", failedIn, probes }: AttemptRecord,
   { calls, lastHandler, isSpoilt, hasFailedVia, atTeardown }: Seen,
   counts: boolean,
@@ -81,10 +83,13 @@ function add(
   const rejected = calls.find(({ evidence }) => evidence.callId === atTeardown?.rejectedCall);
   const isOwn = !isVoid && atTeardown.failure !== undefined && (rejected !== undefined || (probes && !failedIn));
   const onHandler = isOwn && !rejected ? lastHandler : undefined;
-  const onTool = isOwn && !onHandler && (rejected ? [rejected] : calls).some(({ plugin }) => plugin !== undefined);
+  // With no tap, only its project says whose a tool is that no manifest lists.
+  const isUnlisted = rejected && !rejected.plugin && !rejected.evidence.executions && !rejected.stages.offered;
+  const unlistedIn = isUnlisted && plugins.length === 1 ? plugins[0] : undefined;
+  const onTool = isOwn && !onHandler && (rejected ? [rejected] : calls).some(({ plugin }) => plugin ?? unlistedIn);
   tallies.addTest(calls, {
     counts: counts && !isVoid,
-    failed: onTool ? { title, location, failure, rejected } : undefined,
+    failed: onTool ? { title, location, failure, rejected, unlistedIn } : undefined,
   });
   if (!counts) return;
 

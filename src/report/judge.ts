@@ -94,6 +94,7 @@ function judgeTool(
     standIn: decisive.some(({ form }) => !unaidedForms.includes(form)) || undefined,
     requests: unlessEmpty(distinctRequests(accounts.flatMap(({ requests = [] }) => requests))),
     weakProof: (verdict === "dispatched" && facts.showsArguments === false) || undefined,
+    unaudited: (verdict === "dispatched" && decisive.every(({ unaudited }) => unaudited)) || undefined,
     facts,
   };
   return { tool, findings };
@@ -109,7 +110,7 @@ function joinedFacts(accounts: ToolAccount[]): ToolFacts {
   const outcomes = accounts.flatMap(({ facts }) => facts.outcomes);
   const shown = accounts.flatMap(({ facts }) => facts.showsArguments ?? []);
   return {
-    outcomes: groupBy(outcomes, ({ verdict, form, standIn }) => [verdict, form, standIn]).map(([first]) => first),
+    outcomes: groupBy(outcomes, (each) => ({ ...each, note: "" })).map(([first]) => first),
     unread: unlessEmpty(unreadInAll(accounts)),
     showsArguments: shown.length > 0 ? shown.includes(true) : undefined,
   };

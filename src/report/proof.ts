@@ -31,6 +31,12 @@ const kinds: (Omit<Reservation, "tools"> & { applies: (tool: ToolReport) => bool
     applies: ({ weakProof }) => weakProof === true,
   },
   {
+    label: "unaudited",
+    meaning: "dispatched through an app that has no audit, so a refusal may look like a success",
+    summary: "unaudited",
+    applies: ({ unaudited }) => unaudited === true,
+  },
+  {
     label: "not in every action",
     meaning: "dispatched in only some of its actions",
     summary: "not in every action",

@@ -105,6 +105,7 @@ const tool = z.looseObject({
     .boolean()
     .optional()
     .describe("It was dispatched with arguments, which showed in neither a result nor a request"),
+  unaudited: z.boolean().optional().describe("It was dispatched through an app that has no audit"),
   disagreement: z.string().optional().describe("How the witnesses of a call disagreed, which is a problem of the run"),
   facts: toolFacts.optional().describe("What its calls showed, from which a merge judges it anew"),
   calls: z.array(call).optional().describe("Its first 200 calls, and the first of each verdict in each form"),

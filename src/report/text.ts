@@ -49,12 +49,12 @@ export function listed(names: string[], limit: number): string {
 }
 
 export function hostLabel({ name, version }: RunReport["host"]): string {
-  return `${name === "openclaw" ? "OpenClaw" : name} ${version}`;
+  return name === "app" ? "the app" : `${name === "openclaw" ? "OpenClaw" : name} ${version}`;
 }
 
 /** The version alone, unless the report has several hosts. */
 export function releaseLabel({ runs }: Pick<Report, "runs">, { host }: RunReport): string {
-  return runs.every((run) => run.host.name === host.name) ? host.version : hostLabel(host);
+  return runs.every((run) => run.host.name === host.name && host.version) ? host.version : hostLabel(host);
 }
 
 /** A remark that names the releases on which something was seen, or none if the report is about one release anyway. */

@@ -61,6 +61,7 @@ const outcome = z.object({
   verdict: z.enum(verdicts),
   form: z.enum(allForms).optional(),
   standIn: z.boolean(),
+  unaudited: z.boolean().optional(),
   note: z.string().optional(),
 });
 

@@ -111,6 +111,8 @@ export interface FailedProbe {
   calls: JudgedCall[];
   /** The call that a matcher rejected, if that is how the test failed. */
   rejected: JudgedCall | undefined;
+  /** The one plugin of its project, if that call's tool was not offered and is in no manifest. */
+  unlistedIn?: string;
 }
 
 /** A test that failed after it had sent something to a handler, which is the last one that it reached. */

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { UsageError } from "../system/errors.ts";
 import { jsonIn } from "../system/values.ts";
+import type { App } from "./app.ts";
 
 const url = z
   .url({ protocol: /^https?$/, error: "expected a URL such as http://127.0.0.1:18789" })
@@ -30,7 +31,8 @@ const NEEDED = [
 ] as const;
 
 export interface RunningStack {
-  gateway: { url: string; token: string };
+  /** What takes the turns. */
+  entry: { url: string; token: string } | { app: App };
   modelUrl: string;
   services: Record<string, z.output<typeof service>>;
   mayChangeConfig: boolean;
@@ -39,11 +41,19 @@ export interface RunningStack {
 /** Half of the variables are an error: a run that quietly started its own stack would pass for one on the user's. */
 export function runningStackOf(
   variables: z.output<typeof attachmentVariables> & { DISPATCH_PROBE_DATABASE_URL?: string },
+  app?: App,
 ): RunningStack | undefined {
-  if (Object.keys(attachmentVariables.shape).every((name) => !Reflect.get(variables, name))) return undefined;
+  if (!app && Object.keys(attachmentVariables.shape).every((name) => !Reflect.get(variables, name))) return undefined;
   const [url, token, modelUrl, databaseUrl] = NEEDED.map((name) => variables[name]);
   const { DISPATCH_PROBE_SERVICES: services = {}, DISPATCH_PROBE_CHANGE_CONFIG: mayChangeConfig = false } = variables;
-  if (url && token && modelUrl && databaseUrl) return { gateway: { url, token }, modelUrl, services, mayChangeConfig };
+  if (app && url)
+    throw new UsageError("The settings have an app, so a run cannot also attach to DISPATCH_PROBE_GATEWAY_URL.");
+  if (app && !modelUrl)
+    throw new UsageError(
+      "The settings have an app, so set DISPATCH_PROBE_MODEL_URL to the fake-Ollama that its gateway calls. Start one with  npx dispatch-probe fake-ollama",
+    );
+  const entry = app ? { app } : url && token && databaseUrl && { url, token };
+  if (entry && modelUrl) return { entry, modelUrl, services, mayChangeConfig };
   const missing = NEEDED.filter((name) => !variables[name]);
   throw new UsageError(`To attach to a running stack, also set ${missing.join(", ")}.`);
 }

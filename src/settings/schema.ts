@@ -3,6 +3,7 @@ import { allForms } from "../evidence/forms.ts";
 import { handlerKinds, isHandlerLabel } from "../evidence/handler.ts";
 import type { PluginEvidence } from "../evidence/plugin.ts";
 import type { JsonObject } from "../system/values.ts";
+import { appSchema, modelSchema } from "./app.ts";
 import { serverEntries } from "./mcp.ts";
 
 /** What `pluginConfig` may refer to. Every value is as the gateway sees it. */
@@ -111,6 +112,10 @@ export const configSchema = z.strictObject({
     .default({}),
   /** In the suites, a handler that no probe ran is an error. */
   coverHandlers: z.boolean().default(false),
+  /** Sends a suite's turns through your own app, whose gateway calls the fake-Ollama at `DISPATCH_PROBE_MODEL_URL`. */
+  app: appSchema.optional(),
+  /** The name and capabilities with which `fake-ollama` presents itself. */
+  model: modelSchema.optional(),
   /** Words that make the scripted model call a tool. */
   triggers: z
     .record(z.string().regex(/^[A-Z][A-Z0-9_]+$/), z.strictObject({ tool: text, args: args.default({}) }))

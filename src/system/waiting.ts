@@ -13,6 +13,15 @@ export async function waitUntil(
   return true;
 }
 
+/** The result of some work, or nothing once `performance.now()` has passed the deadline. */
+export function before<Result>(deadline: number, work: Promise<Result>): Promise<Result | undefined> {
+  let timer: NodeJS.Timeout;
+  const late = new Promise<undefined>((resolve) => {
+    timer = setTimeout(() => resolve(undefined), Math.min(Math.max(deadline - performance.now(), 0), 2 ** 31 - 1));
+  });
+  return Promise.race([work, late]).finally(() => clearTimeout(timer));
+}
+
 export type Queue = <Result>(job: () => Promise<Result>) => Promise<Result>;
 
 /** Runs jobs one at a time, in the order given. */

@@ -4,14 +4,16 @@ import { explain } from "./hosts/index.ts";
 import { type About, programmingError, type Sentence, type Sentences } from "./sentences.ts";
 
 export const callSentences: Sentences<typeof unrunCallRules & typeof disruptionRules & typeof callRules> = {
-  "not-offered/to-agent": ({ agent, wasGivenEarlier, said }, { it, name, host }) => {
+  "not-offered/to-agent": ({ agent, awaitedSeconds, wasGivenEarlier, said }, { it, name, host }) => {
     const start = `${host.label} did not offer ${it} to the agent ${quoted([agent])}`;
+    const waited =
+      awaitedSeconds === undefined ? "" : ` The kit waited for that until ${awaitedSeconds} s after the grant.`;
     return wasGivenEarlier
       ? [
           `${start}: its factory gave it earlier, but ${said ? `threw in this session (${said})` : "not in this session"}.`,
           "return the tool every time that the factory runs; the host calls it for each turn",
         ]
-      : [`${start}.${said ? ` Its log says: ${said}` : ""}`, host.wording.grantTool(name)];
+      : [`${start}.${waited}${said ? ` Its log says: ${said}` : ""}`, host.wording.grantTool(name)];
   },
   "bad-schema/by-host": ({ said }, { it, host }) => [
     `${host.label} rejects the schema of ${it}, so no agent can call it: ${said}`,

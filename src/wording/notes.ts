@@ -7,7 +7,7 @@ import type { Absence } from "../rules/absence.ts";
 import type { RanCall } from "../rules/facts.ts";
 import type { Finding } from "../rules/finding.ts";
 import type { Hiding } from "../rules/reach.ts";
-import { quoted, shorten } from "../system/values.ts";
+import { count, quoted, shorten } from "../system/values.ts";
 import { withoutStop } from "./sentences.ts";
 
 const MAX_NAMED = 8;
@@ -48,6 +48,17 @@ export function describeRefusal({ call, answer }: RanCall, [found]: Finding[], c
   ]
     .filter(Boolean)
     .join(" ");
+}
+
+export function describeUnowned({ tool, executions, model }: CallEvidence): string {
+  return executions || model.offered
+    ? `No plugin under test declares or registers ${quoted([tool])}.`
+    : `The agent was not offered ${quoted([tool])}, and no manifest lists it in contracts.tools. OpenClaw drops a tool that is not listed there.`;
+}
+
+export function describeDisagreement({ form, audit }: CallEvidence, stages: string[]): string {
+  const rows = stages.includes("audited") ? ` The audit log has ${count(audit.length, "row")} for it.` : "";
+  return `It ran in ${form}, but the call is not seen as ${stages.join(" or ")}.${rows}`;
 }
 
 export function describeUnrun({ approval, model }: CallEvidence, host: string): string {

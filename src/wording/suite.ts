@@ -9,6 +9,10 @@ const EVIDENCE = "the evidence of each call is attached to the test";
 const LIST_LENGTHS = [8, 4, 2, 1];
 
 export const suiteSentences: Sentences<typeof probeRules & typeof proofRules> = {
+  "undeclared-tool/probed": ({ names }, { plugin, host }) => [
+    `A probe of ${plugin.id} calls ${quoted(names)}, which the agent was not offered. ${host.wording.manifest} does not list it in contracts.tools, and OpenClaw drops such a tool.`,
+    `${host.wording.declareTools(names, plugin.manifest.declaredTools)}, or correct the name in the probe`,
+  ],
   "probe-failed/tools": ({ title, failure, tools, verdict }) =>
     verdict
       ? [

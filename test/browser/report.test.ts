@@ -57,7 +57,7 @@ test("the keyboard alone finds a tool and opens its log and its call", async () 
   expect(await page.locator("#shown").innerText()).toBe("1 of 21 tools shown");
   for (const key of ["Tab", "Tab", "Enter", "Tab", "Tab", "Enter"]) await page.keyboard.press(key);
   expect(await visibleText(page)).toContain("[plugins] pinchy-docs loaded");
-  expect(await page.locator(".calls:visible").innerText()).toMatch(/delivered ✓.*"path": .*Holidays/s);
+  expect(await page.locator(".calls:visible").innerText()).toMatch(/dispatched.*"path": .*Holidays/s);
 });
 
 test("calls open with scripts off", async () => {

@@ -18,7 +18,7 @@ describe("the variables", () => {
 
   test("name a stack whose config stays as it is, unless they say otherwise", () => {
     expect(read({ ...all, DISPATCH_PROBE_SERVICES: '{"crm":{"url":"http://127.0.0.1:1"}}' })).toEqual({
-      gateway: { url: "http://127.0.0.1:18789", token: "token" },
+      entry: { url: "http://127.0.0.1:18789", token: "token" },
       modelUrl: "http://127.0.0.1:11434",
       services: { crm: { url: "http://127.0.0.1:1", gatewayUrl: "http://127.0.0.1:1" } },
       mayChangeConfig: false,

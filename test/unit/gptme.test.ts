@@ -80,7 +80,7 @@ describe("a call is written as the tool's examples or code show", () => {
 describe("the scripted model", () => {
   const ask = (system, ...followers) => {
     const script = new Script({ dialect: gptmeDialect, triggers: {}, standing: [] });
-    script.register("x", [{ tool: "t", written: { offeredAs: "t", as: { text: "CALL" } } }]);
+    script.register("x", { calls: [{ tool: "t", written: { offeredAs: "t", as: { text: "CALL" } } }] });
     const messages = [["system", system], ["user", "E2E_TURN_x"], ...followers].map(([role, text]) => ({
       role,
       text,

@@ -47,18 +47,19 @@ const routes: Record<Surface, Route> = {
   },
 
   "code-mode": {
-    next({ call: { id, name, args }, results }) {
-      if (results.length === 0) return [{ id, name: "exec", args: { code: codeFor(name, args) } }];
+    next({ call: { id, name, args, onlyLooks }, results }) {
+      if (results.length === 0) return [{ id, name: "exec", args: { code: codeFor(name, args, onlyLooks) } }];
       const run = objectIn(results.at(-1));
       return run?.status === "waiting"
         ? [{ id: `${id}w${results.length}`, name: "wait", args: { runId: run.runId } }]
         : [];
     },
-    read({ results }) {
+    read({ call, results }) {
       const last = results.at(-1);
       if (last === undefined) return { offered: false };
       const run = objectIn(last);
-      if (run?.status === "completed") return { offered: true, result: fromValue(run.value) };
+      if (run?.status === "completed")
+        return { offered: true, result: call.onlyLooks ? undefined : fromValue(run.value) };
       const result = unwrapped(last);
       return { offered: !result.text.includes(NOT_IN_CATALOG), result };
     },
@@ -99,7 +100,7 @@ function routeOf({ call, offered }: CallExchange): Route {
 }
 
 /** Only the code can tell whether it has `catalog`, or the `tools` of releases before 2026.8. */
-function codeFor(name: string, args: unknown): string {
+function codeFor(name: string, args: unknown, onlyLooks = false): string {
   return [
     `const name = ${JSON.stringify(name)};`,
     `const older = (entry) => entry && (async (args) => (await tools.call(entry.id, args)).result);`,
@@ -110,7 +111,7 @@ function codeFor(name: string, args: unknown): string {
     `  ? older(ALL_TOOLS.find((entry) => entry.name === name))`,
     `  : catalog.all().find((entry) => entry.toolName === name) ?? (name.includes("__") ? await ofServer() : undefined);`,
     `if (!tool) throw new Error("${NOT_IN_CATALOG}");`,
-    `return await tool(JSON.parse(${JSON.stringify(JSON.stringify(args))}));`,
+    onlyLooks ? "return true;" : `return await tool(JSON.parse(${JSON.stringify(JSON.stringify(args))}));`,
   ].join("\n");
 }
 

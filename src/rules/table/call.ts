@@ -17,12 +17,12 @@ const MIN_CUT_WEIGHT = 4000;
 const made = rulesOver<MadeCall>();
 const { error, warning } = rulesOver<RanCall>();
 
-const notOffered = made.error(({ call: { tool, agent, model }, plugin, host }) => {
+const notOffered = made.error(({ call: { tool, agent, model, awaitedSeconds }, plugin, host }) => {
   if (model.offered) return undefined;
   const factory = factoryOf(plugin, tool);
   const logged = plugin.log.findLast((line) => host.isToolComplaint(line) && line.split(/[^\w-]+/).includes(tool));
   const wasGivenEarlier = factory?.outcome === "nothing" || factory?.outcome === "threw";
-  return { agent, wasGivenEarlier, said: wasGivenEarlier ? factory.error : logged };
+  return { agent, awaitedSeconds, wasGivenEarlier, said: wasGivenEarlier ? factory.error : logged };
 });
 
 /** For a call that its plugin never ran. The first that fits is the cause. */

@@ -12,9 +12,15 @@ const ofHandler = rulesOver<{ accounts: HandlerAccount[]; verdict: Verdict; note
 
 /** For the tests that failed although no call shows a fault. */
 export const probeRules = {
+  "undeclared-tool/probed": probes.error(({ plugin, failed }) => {
+    const names = unique(
+      failed.flatMap(({ unlistedIn, rejected }) => (unlistedIn === plugin && rejected?.evidence.tool) || []),
+    );
+    return names.length > 0 ? { names } : undefined;
+  }),
   // One finding for each tool, or set of tools, that failed probes point at.
   "probe-failed/tools": probes.error(({ plugin, failed }) => {
-    const own = failed.filter((probe) => suspectsOf(probe).some((call) => call.plugin === plugin));
+    const own = failed.filter((probe) => !probe.unlistedIn && suspectsOf(probe).some((call) => call.plugin === plugin));
     return groupBy(own, (probe) => toolsOf(suspectsOf(probe)).toSorted()).map((same) => {
       const [{ title, failure, location }] = same;
       const tools = toolsOf(suspectsOf(same[0]));

@@ -3,7 +3,7 @@ import type { HostFacts } from "../../evidence/host.ts";
 import { gptme, gptmeAbsences, misroutings } from "./gptme.ts";
 import { lostResults, serverAbsences, serverObstacles } from "./mcp.ts";
 import { droppings, lostAnswers } from "./openclaw-handlers.ts";
-import { openclaw, pluginObstacles } from "./openclaw.ts";
+import { app, openclaw, pluginObstacles } from "./openclaw.ts";
 import type { Explanation, HostWording, Phrases } from "./phrases.ts";
 
 type Explained = Omitting | Dropping | LostAnswer | LostResult | Misrouting;
@@ -20,7 +20,7 @@ const EXPLANATIONS: Phrases<Explained, Explanation> = {
 const REMEDIES: Phrases<Obstacle, string> = { ...pluginObstacles, ...serverObstacles };
 
 export function wordingOf({ name }: Pick<HostFacts, "name">): HostWording {
-  return name === "gptme" ? gptme : openclaw;
+  return name === "gptme" ? gptme : name === "app" ? app : openclaw;
 }
 
 export function explain({ why }: { why: Explained }, { host }: { host: Pick<HostFacts, "label"> }): Explanation {

@@ -57,6 +57,12 @@ export const openclaw: HostWording = {
     `register ${quoted([name])} whatever api.registrationMode is, and check that no tools.deny, tools.allow or tools.profile hides it`,
 };
 
+export const app: HostWording = {
+  ...openclaw,
+  grantTool: (name) =>
+    `follow ${quoted([name])} from the app's grant, through the agent's tools.allow and the plugin's settings in the config that the app writes, to contracts.tools in the installed ${MANIFEST}`,
+};
+
 export const pluginObstacles = {
   "not-listed": ({ item, list }) => `add ${quoted([item])} to ${list}`,
   "other-value": ({ setting, wanted }) => `set ${setting} to ${JSON.stringify(wanted)}`,

@@ -17,7 +17,7 @@ function boot(fails, more = {}) {
     { send: async () => echoed },
     { calls: () => [{ id: "1", name: "control", offered: true, result: { text: echoed } }] },
   );
-  resources.model.register = async (_turn, [{ args }]) => void (echoed = JSON.stringify(args));
+  resources.model.register = async (_turn, { calls: [{ args }] }) => void (echoed = JSON.stringify(args));
   Object.assign(resources, { pluginConfig: {} });
   Object.assign(resources.settings, { allowHosts: [] });
   Object.assign(resources.services, { addresses: {} });

@@ -31,7 +31,7 @@ export function stackWith(session = {}, { calls = () => [], requests = [{ form: 
       services: { assertRunning: nothing },
       model: {
         assertAnswers: nothing,
-        register: async (_turn, given) => void (scripted = given),
+        register: async (_turn, { calls: given }) => void (scripted = given),
         take: async () => ({ requests, calls: calls(scripted) }),
       },
     },

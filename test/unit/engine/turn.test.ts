@@ -101,7 +101,7 @@ describe("the control tool", () => {
       { send: async () => reply ?? text, observe: async () => [witnessed({ audit })] },
       { calls: () => [{ id: "1", name: "control", args: {}, offered, result: { text } }] },
     );
-    stack.resources.model.register = async (_turn, [{ args }]) => void (text = JSON.stringify(answer(args)));
+    stack.resources.model.register = async (_turn, { calls: [{ args }] }) => void (text = JSON.stringify(answer(args)));
     return callControl(stack, FORM);
   }
 

@@ -120,10 +120,9 @@ describe.each(Object.entries(wires))("over %s", (wire, ask) => {
     await fc.assert(
       fc.asyncProperty(fc.array(anyCall, { minLength: 1, maxLength: 3 }), async (script) => {
         const offered = script.map(({ name }) => offer(name));
-        await probe.register(
-          "any",
-          script.map(({ name, json }) => ({ tool: name, args: JSON.parse(json) })),
-        );
+        await probe.register("any", {
+          calls: script.map(({ name, json }) => ({ tool: name, args: JSON.parse(json) })),
+        });
         const prompt = user(turnTag("any"));
         const calling = await ask([prompt], offered);
         const results = script.map(({ name, result }, index) =>
@@ -191,7 +190,7 @@ test("a trigger in the system prompt calls nothing", async () => {
 describe("the record", () => {
   test("has a registered turn's requests, its offer and its whole result, and is handed over once", async () => {
     const long = "x".repeat(200_000);
-    await probe.register("kept", [{ tool: "crm_find", args: { name: "B" } }, { tool: "crm_hidden" }]);
+    await probe.register("kept", { calls: [{ tool: "crm_find", args: { name: "B" } }, { tool: "crm_hidden" }] });
     const prompt = user(turnTag("kept"));
     const calling = await wires.OpenAI([prompt]);
     await wires.OpenAI([prompt, calling, ...calling.tool_calls.map((call) => resultFor(call, long))]);
@@ -213,8 +212,8 @@ describe("the record", () => {
   });
 
   test("goes to the newer turn when two messages arrive as one", async () => {
-    await probe.register("older", [{ tool: "crm_find" }]);
-    await probe.register("newer", [{ tool: "crm_list" }]);
+    await probe.register("older", { calls: [{ tool: "crm_find" }] });
+    await probe.register("newer", { calls: [{ tool: "crm_list" }] });
     await wires.Ollama([user(`${turnTag("older")}\n\n${turnTag("newer")}`)]);
     expect((await probe.take("newer")).calls).toMatchObject([{ name: "crm_list" }]);
     expect((await probe.take("older")).requests).toEqual([]);
@@ -232,7 +231,7 @@ test("a bad request is a 400 that each client can show", async () => {
   await expect(wires.Ollama([{ content: "no role" }])).rejects.toMatchObject({ ...refusal, status_code: 400 });
   await expect(wires.OpenAI("no list")).rejects.toMatchObject({ ...refusal, status: 400 });
   expect((await fetch(`${server.url}/api/chat`, { method: "POST", body: "{" })).status).toBe(400);
-  await expect(probe.register("bad", [{ tool: "crm_find", args: [] }])).rejects.toThrow("400");
+  await expect(probe.register("bad", { calls: [{ tool: "crm_find", args: [] }] })).rejects.toThrow("400");
 });
 
 test("the standalone process takes named triggers from the message, else from its environment", async () => {

@@ -10,7 +10,7 @@ import { openClawDialect } from "../../../src/hosts/openclaw/dialect.ts";
 /** The model's evidence for calls to `find` and `list`, given the messages that follow its first answer. */
 function evidenceAfter(offered, followers) {
   const script = new Script({ dialect: openClawDialect, triggers: {}, standing: [] });
-  script.register("t", [{ tool: "find" }, { tool: "list" }]);
+  script.register("t", { calls: [{ tool: "find" }, { tool: "list" }] });
   const tools = offered.map((name) => ({ function: { name, parameters: { properties: { code: {} } } } }));
   const ask = (...more) => {
     const messages = [{ role: "user", content: turnTag("t") }, ...more];

@@ -53,7 +53,7 @@ test("stretches do not add up, and the wait ends after 90 s", async () => {
 test("a ready gateway that refuses the token is not connected", async () => {
   const gateway = { ...(await serve(() => true)), token: "wrong" };
   await expect(waitForOpenClawStable(gateway, { windowMs: 0, deadlineMs: 20_000 })).rejects.toThrow(
-    "never both ready and accepting the token",
+    "not both ready and accepting the token",
   );
 });
 

@@ -6,6 +6,7 @@ import { fetchDirectly } from "../../../system/http.ts";
 import { say } from "../../../system/progress.ts";
 import { chooseForms, type Forms } from "../../forms.ts";
 import type { Attachment } from "../../host.ts";
+import { throughApp } from "../app/session.ts";
 import { askRecorder, bearer, type GatewayAddress } from "../client.ts";
 import type { GatewayPlan } from "../deployment.ts";
 import { hostFacts } from "../facts.ts";
@@ -17,7 +18,8 @@ import { AttachedGateway, type Contact, formsThrough } from "./gateway.ts";
 const TIMEOUT_MS = 60_000;
 
 export async function attach(running: RunningStack, choice: FormChoice | undefined): Promise<Attachment> {
-  const address = running.gateway;
+  const address = running.entry;
+  if ("app" in address) return throughApp(address.app);
   const description = await makeContact(address);
   const changes = running.mayChangeConfig ? await ConfigChanges.open(address) : undefined;
   const contact = { address, description, changes };

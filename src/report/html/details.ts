@@ -35,7 +35,7 @@ function onRelease(run: RunReport, id: string, name: string): Markup | undefined
   const { note, calls = [], requests = [] } = tool;
   // A report of an earlier release has no requests in its calls.
   const sent = calls.some((call) => call.requests) ? [] : requests.map(describeRequest);
-  const opened = calls.find(({ verdict, experiment }) => verdict === tool.verdict && !experiment);
+  const opened = calls.find(({ verdict, experiment }) => verdict === tool.verdict && !experiment) ?? calls[0];
   const findings = findingsOf(plugin, name).map(
     (found) =>
       html`<p class="${toneOf(found)}">

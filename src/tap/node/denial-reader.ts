@@ -72,7 +72,9 @@ export class DenialReader {
     // The launcher has told of the same act, a moment before. It names the first folder that could not be made.
     const isSameAct = (entry: Entry): boolean =>
       !entry.isCertain && at - entry.at < BEFORE_CRASH_MS && `${target}/`.startsWith(`${entry.target}/`);
-    if (by) this.#entries = this.#entries.filter((entry) => !isSameAct(entry));
+    // A call takes only the last, since another call's program may have been refused the same file just then.
+    const told = by ? this.#entries.filter(isSameAct).slice(by.run === undefined ? 0 : -1) : [];
+    this.#entries = this.#entries.filter((entry) => !told.includes(entry));
     const runs = [...this.#open.values()].filter(({ number }) => !by || number === by.run);
     const instance = by?.instance ?? this.#loading;
     if (this.#entries.push({ act, target, at, runs, instance, isCertain: by !== undefined }) > ENTRIES_KEPT)

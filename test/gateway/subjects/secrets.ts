@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { judgementOf, pluginIn } from "../project.ts";
@@ -68,7 +68,7 @@ function leaks(project, output) {
   const written = readdirSync(project.root)
     .filter((name) => !["node_modules", "chat", ".env"].includes(name))
     .flatMap((name) =>
-      name.includes(".")
+      statSync(join(project.root, name)).isFile()
         ? name
         : readdirSync(join(project.root, name), { recursive: true, withFileTypes: true }).flatMap((entry) =>
             entry.isFile() ? join(entry.parentPath, entry.name).slice(project.root.length + 1) : [],

@@ -76,6 +76,11 @@ describe("a denial falls", () => {
     expect([told.ofRun(1), told.ofRun(2)]).toEqual([none, own]);
   });
 
+  test("on a call whose program was refused the same file as another call", () => {
+    const reader = read(started(1), started(2), denied(), denied(), denied({ instance: "copy2", run: 2 }));
+    expect([reader.ofRun(1), reader.ofRun(2)]).toEqual([{ denials: [WRITE], sharesDenials: true }, own]);
+  });
+
   test("on no call if it was a timer's or the host's own", () => {
     const reader = read(started(1), denied(), denied({ instance: "timer" }), denied(), denied({}));
     expect([reader.ofRun(1), reader.ofCopy("timer"), reader.ofCopy("copy1")]).toEqual([none, [WRITE], []]);

@@ -23,7 +23,8 @@ export function changesBetween(recorded: Figures, measured: Figures): string[] {
 /** Where the figures contradict a package's labels. Rewriting the table cannot hide this, as it does a change. */
 export function contradictionOf({ truth, kitFault }: Row, measured: Figures): string | undefined {
   const isHealthy = truth === "healthy";
-  const errors = Object.keys(measured).filter((name) => name.startsWith("error "));
+  // That no tool ran accuses the package of nothing, and finds no fault in it either.
+  const errors = Object.keys(measured).filter((name) => name.startsWith("error ") && name !== "error nothing-proven");
   const isKitRight = isHealthy === (errors.length === 0);
   if (isKitRight) return kitFault && "The kit now agrees with its truth, so remove its kitFault.";
   if (kitFault) return undefined;

@@ -37,6 +37,8 @@ export interface Rules {
   undispatched: "error" | "unclaimed" | "hint" | "ignored";
   /** Only the manifest is held against what is registered. */
   driftOnly?: boolean;
+  /** Present if only some tools may have been meant to be called. */
+  isChosen?: (plugin: PluginEvidence, tool: string) => boolean;
   /** Why the kit could not call a tool, by its name. */
   uncallable?: Map<string, string>;
 }
@@ -75,7 +77,7 @@ export function accountOfRun(evidence: RunEvidence): Account {
     faults: inScope(concerning([...registration, ...probes, ...find(hostErrorRules, subject, subject)])),
     handlers: (rules.driftOnly ? [] : (plugin.handlers ?? [])).map((each) => accountOfHandler(each, probes, evidence)),
     tools,
-    ifNothingProven: rules.undispatched === "hint" ? nothingProven(subject, byTool) : undefined,
+    ifNothingProven: rules.undispatched === "hint" ? nothingProven(subject, byTool, rules) : undefined,
   };
 }
 
@@ -191,7 +193,7 @@ function accountOfHandler(
   };
 }
 
-function nothingProven(subject: Subject, byTool: Map<string, Tally>): Finding | undefined {
+function nothingProven(subject: Subject, byTool: Map<string, Tally>, rules: Rules): Finding | undefined {
   const tallies = [...byTool.values()];
   // A denial is meant, and no reason to warn.
   if (byTool.size === 0 ? !subject.plugin.failure : tallies.every(({ reaches }) => isWithheld(reaches)))
@@ -199,9 +201,14 @@ function nothingProven(subject: Subject, byTool: Map<string, Tally>): Finding | 
   const refused = [...byTool].filter(([, { outcomes }]) =>
     [...outcomes.values()].some(({ verdict }) => verdict === "refused"),
   );
+  const isOwed = ([name, { reaches }]: [string, Tally]): boolean =>
+    !settingsOfTool(rules.tools, subject.plugin, name).skip &&
+    !isWithheld(reaches) &&
+    (rules.isChosen?.(subject.plugin, name) ?? true);
   const unproven = {
     tools: byTool.size,
     firstRefused: refused[0]?.[0],
+    firstOwed: [...byTool].find(isOwed)?.[0],
     senders: refused.filter(([, { requests }]) => requests.length > 0).length,
     hosts: unique(tallies.flatMap(({ wantedHosts }) => [...wantedHosts])),
   };

@@ -58,7 +58,8 @@ function marked(found: FindingReport, id: string, run: RunReport, before: RunRep
   const earlier = findingsOf(pluginIn(before, id), rowOf(found)).filter(
     (other) =>
       other.code === found.code &&
-      (isError(other) || !isError(found)) &&
+      // In 0.1.0 that was always a warning. If a tool ran then, its verdict is the regression.
+      (isError(other) || !isError(found) || found.code === "nothing-proven") &&
       String(other.changes) === String(found.changes),
   );
   // A form that the baseline did not run says nothing either way.

@@ -46,7 +46,10 @@ export function judge(accounts: Account[], { declared = [], unclaimed }: Claims)
   const provenNothing =
     !findings.some(isError) &&
     tools.every(({ tool }) => (tool.verdict === "refused" || tool.verdict === "unprobed") && !tool.disagreement);
-  const hints = provenNothing ? eachOnce(accounts.flatMap(({ ifNothingProven }) => ifNothingProven ?? [])) : [];
+  // One part of a merge may have run a tool that another could not.
+  const hasRun = tools.some(({ tool }) => tool.verdict === "refused");
+  const unproven = accounts.flatMap(({ ifNothingProven }) => ifNothingProven ?? []);
+  const hints = provenNothing ? eachOnce(unproven.filter((found) => !(hasRun && isError(found)))) : [];
   return {
     tools: tools.map(({ tool }) => tool),
     handlers: unlessEmpty(handlers.map(({ handler }) => handler)),

@@ -43,6 +43,16 @@ export const suiteSentences: Sentences<typeof probeRules & typeof proofRules> = 
       fixes.find((fix) => fix.length <= MAX_FIX_LENGTH) ?? fixes.at(-1) ?? "see each tool's note",
     ];
   },
+  "nothing-proven/never-ran": ({ hosts, firstOwed = "" }, { plugin }) => {
+    const skip = `or skip each tool:  tools: { ${key(plugin.server?.ownNames[firstOwed] ?? firstOwed)}: { skip: "<reason>" } }`;
+    const fixes = LIST_LENGTHS.map((length) => settingsHint(plugin, hosts, length))
+      .filter((hints) => hints.length > 0)
+      .map((hints) => `give it what it needs in dispatch-probe.config.ts:  ${hints.join(",  ")},  ${skip}`);
+    return [
+      `Nothing was proven about ${plugin.id}, since none of its tools ran: ${withoutStop(plugin.failure?.detail ?? "no tool could be called")}.`,
+      fixes.find((fix) => fix.length <= MAX_FIX_LENGTH) ?? fixes.at(-1) ?? `see each tool's note, ${skip}`,
+    ];
+  },
 };
 
 export const coverageSentences: Sentences<typeof coverageRules & typeof handlerCoverageRules, Topic> = {

@@ -187,7 +187,7 @@ test("an operator learns which tools each agent can call, and why not the others
     { code: "config-rejected", message: expect.stringContaining("noSuchKey") },
     { code: "not-offered", tool: "crm_export", fix: expect.stringContaining("agents.list[0].tools.alsoAllow") },
     { code: "not-offered", tool: "notes_recall", fix: expect.stringContaining('plugins.slots.memory to "notes"') },
-    { code: "nothing-proven", message: expect.stringContaining("vault") },
+    { code: "nothing-proven", severity: "error", message: expect.stringContaining("vault") },
     { code: "load-failed", message: expect.stringMatching(/wreck.*reading 'apiKey'/) },
     { code: "load-failed", message: expect.stringContaining("no-such-program") },
   ]);

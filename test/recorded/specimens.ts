@@ -55,6 +55,7 @@ export const faulty = {
 
 const dispatched = (...tools) => Object.fromEntries(tools.map((tool) => [tool, "dispatched"]));
 const unproven = (tools) => ({ "*": "(nothing-proven)", ...tools });
+const neverRan = (tools) => ({ "*": "nothing-proven", ...tools });
 export const healthy = {
   "as-saved": dispatched("as_saved"),
   "awkward-results": {
@@ -66,7 +67,7 @@ export const healthy = {
   "common-js": dispatched("common_js"),
   "defined-tool": dispatched("defined_tool"),
   factories: dispatched("named_factory", "first_of_two", "second_of_two"),
-  "factory-once-configured": unproven({ factory_once_configured: "unprobed" }),
+  "factory-once-configured": neverRan({ factory_once_configured: "unprobed" }),
   fixed: {
     ...dispatched(
       "fixed_async_register",
@@ -92,12 +93,12 @@ export const healthy = {
   "hook-only": { "hook before_tool_call": "dispatched" },
   "needs-key": unproven({ throws_for_key: "refused", asks_for_key: "refused" }),
   "needs-network": { fetches_allowed: "dispatched", fetches_other: "refused" },
-  "once-configured": unproven({ once_configured: "unprobed" }),
-  "once-variable-set": unproven({ once_variable_set: "unprobed" }),
+  "once-configured": neverRan({ once_configured: "unprobed" }),
+  "once-variable-set": neverRan({ once_variable_set: "unprobed" }),
   optional: dispatched("optional_tool"),
   parameterless: dispatched("no_arguments"),
   "private-fields": dispatched("class_instance", "frozen_tool"),
-  "requires-setting": unproven({ requires_setting: "unprobed" }),
+  "requires-setting": neverRan({ requires_setting: "unprobed" }),
   surroundings: { ...dispatched("tells_surroundings", "overridden"), skipped: "unprobed" },
   "whole-input": dispatched("spreads", "clones", "serialises", "echoes", "checks_plainness"),
 };

@@ -8,6 +8,7 @@ import { rulesOver } from "../rule.ts";
 
 const probes = rulesOver<{ plugin: string; failed: FailedProbe[]; failedOnHandlers: FailedHandlerProbe[] }>();
 const ofTool = rulesOver<{ accounts: ToolAccount[]; unclaimed: boolean }>();
+const ofPlugin = rulesOver<Unproven>();
 const ofHandler = rulesOver<{ accounts: HandlerAccount[]; verdict: Verdict; note: string | undefined }>();
 
 /** For the tests that failed although no call shows a fault. */
@@ -78,12 +79,15 @@ export const handlerCoverageRules = {
 
 /** For a plugin in `check` of which no tool was dispatched or broken. */
 export const proofRules = {
-  "nothing-proven": rulesOver<Unproven>().warning((unproven) => unproven),
+  "nothing-proven": ofPlugin.warning((unproven) => (isNeverRun(unproven) ? undefined : unproven)),
+  "nothing-proven/never-ran": ofPlugin.error((unproven) => (isNeverRun(unproven) ? unproven : undefined)),
 };
 
 export interface Unproven {
   tools: number;
   firstRefused: string | undefined;
+  /** The first tool that was meant to run: one that is neither skipped, nor left out by `--tool`, nor denied on purpose. */
+  firstOwed: string | undefined;
   /** How many of the refused tools sent a request. */
   senders: number;
   /** The hosts of their own choice that they were kept from. */
@@ -94,6 +98,10 @@ export interface Gap {
   refusedOnly?: boolean;
   /** Present if the tool was dispatched in other forms. */
   missingForms?: Form[];
+}
+
+function isNeverRun({ firstRefused, firstOwed }: Unproven): boolean {
+  return firstRefused === undefined && firstOwed !== undefined;
 }
 
 function gapIn(accounts: ToolAccount[]): Gap | undefined {

@@ -11,7 +11,6 @@ const WARNINGS = [
   "parameter-unread",
   "parameter-undeclared",
   "grant-needed",
-  "nothing-proven",
   "failure-audited-as-success",
   "failure-hidden",
   "result-cut",

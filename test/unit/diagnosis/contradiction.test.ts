@@ -25,7 +25,7 @@ test.each([
 ])("%j is bad-schema where it is required, and only there", (city) => {
   const $defs = { never: { enum: [] } };
   expect(verdict({ ...schemaOf({ city }), $defs })).toBe("broken bad-schema");
-  expect(verdict({ ...schemaOf({ city }, []), $defs })).toBe("unprobed (nothing-proven)");
+  expect(verdict({ ...schemaOf({ city }, []), $defs })).toBe("unprobed nothing-proven");
 });
 
 test.each([
@@ -45,7 +45,7 @@ test.each([
 ])("%j is no proof", (city) => {
   const node = { $ref: "#/$defs/tree" };
   const $defs = { tree: { anyOf: [schemaOf({ left: node, right: node }), { type: "null" }] } };
-  expect(verdict({ ...schemaOf({ city }), $defs })).toBe("unprobed (nothing-proven)");
+  expect(verdict({ ...schemaOf({ city }), $defs })).toBe("unprobed nothing-proven");
 });
 
 test("the message names the place", () => {

@@ -33,7 +33,7 @@ describe.each(["Set apiKey first", "Der Index ist kaputt"])("a plugin that throw
       "from the engine, on a value that was made up",
       { ...madeUp, ...reading(["apiKey"]), thrownCrash: { ...onValue, code: "apiKey.id.name" } },
     ],
-  ])("%s proves nothing", (_, about) => expect(verdict(about)).toBe("unprobed (nothing-proven)"));
+  ])("%s proves nothing", (_, about) => expect(verdict(about)).toBe("unprobed nothing-proven"));
 });
 
 test.each([

@@ -1,4 +1,5 @@
-import type { Rules } from "../diagnosis/observed.ts";
+import { accountOfRun, type Rules } from "../diagnosis/observed.ts";
+import { errorKey, isError } from "../rules/finding.ts";
 import type { JudgedCall } from "../rules/facts.ts";
 import { type Subject, toolNames } from "../evidence/subject.ts";
 import { Tallies, type Tally } from "../diagnosis/tally.ts";
@@ -129,6 +130,7 @@ export class Checker {
       undispatched,
       driftOnly: undispatched === "ignored",
       uncallable: this.uncallable.get(plugin),
+      isChosen: (evidence, tool) => this.isChosen(evidence, tool),
     };
   }
 
@@ -194,7 +196,7 @@ export class Checker {
     for (;;) {
       await tryOut?.();
       const subjects = this.subjects();
-      const again = subjects.filter(({ plugin }) => this.#isToBeTriedAgain(plugin)).map(({ plugin }) => plugin.id);
+      const again = subjects.filter((subject) => this.#isToBeTriedAgain(subject)).map(({ plugin }) => plugin.id);
       if (again.length === 0) return;
       for (const { plugin } of subjects)
         if (!again.includes(plugin.id) && !this.#settled.has(plugin.id)) this.#settled.set(plugin.id, plugin);
@@ -211,13 +213,20 @@ export class Checker {
     }
   }
 
-  #isToBeTriedAgain(plugin: PluginEvidence): boolean {
+  #isToBeTriedAgain(subject: Subject): boolean {
+    const { plugin } = subject;
     const { id } = plugin;
     if (!this.#trials?.isSearching(id)) return false;
     const tallies = this.tallies.ofPlugin(id);
     const calls = [...tallies.values()].flatMap(({ samples }) => [...samples.values()]);
+    const errors = (): string[] => {
+      const account = accountOfRun({ subject, tallies: this.tallies, rules: this.rulesFor(id, "hint") });
+      return [account, ...account.tools, ...account.handlers].flatMap(({ faults }) =>
+        faults.filter(isError).map(errorKey),
+      );
+    };
     const outcome = this.#trials.learn(
-      { plugin, calls },
+      { plugin, calls, errors, searchers: this.stack.session.searchers?.(id) },
       { plugin, tallies, uncallable: this.uncallable.get(id) ?? new Map() },
     );
     if (!outcome) return false;

@@ -1,10 +1,11 @@
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import type { OpenSetting } from "../evidence/setting.ts";
 import type { Plugin } from "../hosts/plugin.ts";
 import { namedSecretsIn } from "../evidence/secret-names.ts";
 import type { Resources } from "../engine/resources.ts";
 import { writeWhole } from "../system/files.ts";
+import { isObject } from "../system/values.ts";
+import { Guesses } from "../arguments/made-up-settings/guesses.ts";
 import { SettingsSearch } from "../arguments/made-up-settings/search.ts";
 import type { SettingsTrial } from "../arguments/made-up-settings/trouble.ts";
 
@@ -25,7 +26,7 @@ export class SettingsTrials<Result> {
   readonly #prefersNone: boolean;
   readonly #entries = new Map<
     string,
-    { source: Plugin; open: OpenSetting[]; search: SettingsSearch; isOver: boolean; best?: Result }
+    { source: Plugin; needs: unknown; search: SettingsSearch; guesses?: Guesses; isOver: boolean; best?: Result }
   >();
 
   constructor(resources: Resources, { prefersNone }: { prefersNone: boolean }) {
@@ -40,10 +41,17 @@ export class SettingsTrials<Result> {
     this.#entries.delete(id);
     if (source.isServer || (failure && failure.kind !== "not-installed")) return source;
 
-    const { host, settings, pluginConfig, workspace } = this.#resources;
+    const { host, settings, pluginConfig, workspace, confinement } = this.#resources;
     const { env, hostConfig, allowHosts } = settings;
     const folder = join(workspace, madeUpFolder(id));
-    const { open, code } = host.kind.needsOf(source, { pluginConfig: pluginConfig[id], hostConfig });
+    const { open, schema, code } = host.kind.needsOf(source, { pluginConfig: pluginConfig[id], hostConfig });
+    const needs = [open, schema];
+    const same = isDeepStrictEqual(earlier?.needs, needs) ? earlier : undefined;
+    const [agent = "main"] = Object.keys(settings.agents);
+    const ground = { code, folder, allowHosts, complaints: "", agent, given: pluginConfig[id] ?? {} };
+    // A switch, a list of agents or a permission may be all that keeps a tool from real data.
+    const guesses =
+      confinement.isSealed && isObject(schema) ? (same?.guesses ?? new Guesses({ ...ground, schema })) : undefined;
     const start = {
       open,
       code,
@@ -52,12 +60,10 @@ export class SettingsTrials<Result> {
       hasOwnAccess: Object.keys(namedSecretsIn([pluginConfig[id], env, hostConfig])).length > 0,
       hasOwnAddress: /\w:\/\//.test(JSON.stringify([pluginConfig[id], env])),
       prefersNone: this.#prefersNone,
+      guesses,
     };
-    const search = new SettingsSearch(
-      start,
-      isDeepStrictEqual(earlier?.open, open) ? earlier?.search.proposal : undefined,
-    );
-    this.#entries.set(id, { source, open, search, isOver: false });
+    const search = new SettingsSearch(start, same?.search.proposal);
+    this.#entries.set(id, { source, needs, search, guesses, isOver: false });
     return this.#withProposal(source, search);
   }
 

@@ -23,6 +23,8 @@ export interface PluginEvidence {
   registration?: Registration;
   /** What the kit made up for it. Absent if it runs on the user's settings alone. */
   madeUp?: MadeUpSettings;
+  /** Present if some of that was guessed from its look-ups: the errors that it had before, as `errorKey` names them. */
+  errorsBeforeGuesses?: string[];
   /** What its source defines and the host left out, on a host with no manifest to hold it against. */
   omissions?: Omission[];
   /** Present for an MCP server. Its tools go by the names that the host offers, and these are their own. */

@@ -2,6 +2,7 @@ import type { SentRequest } from "../evidence/call.ts";
 import type { Form } from "../evidence/forms.ts";
 import type { LoadMutants, MutantOrder, Receipt } from "../evidence/mutant.ts";
 import type { PluginEvidence } from "../evidence/plugin.ts";
+import type { Searcher } from "../evidence/setting.ts";
 import type { ScriptedCall, WrittenCall } from "../model/triggers.ts";
 import type { JsonObject } from "../system/values.ts";
 import type { Handlers } from "./handlers.ts";
@@ -26,6 +27,8 @@ export interface Running extends Session {
   caveats?(): string[];
   /** The first requests that the stand-in answered outside any call, as when a plugin starts. */
   backgroundRequests?(): SentRequest[];
+  /** What a plugin has looked for in its settings. That only picks the next ones to try, and is no evidence. */
+  searchers?(plugin: string): Searcher[];
   /** Has it hold just the `admitted` plugins, with new copies of the `fresh` ones. A turn must then prove the change. */
   readonly reload?: (admitted: Plugin[], fresh: Plugin[]) => Promise<Reloaded>;
   /** Present for a host that is a server. */

@@ -20,5 +20,5 @@ export interface Plugin {
   /** Why it cannot be put into a session at all. */
   failure?: PluginFailure;
   /** What it gets beside the user's settings. `anyKey` is the value of any variable that it looks for as a key. */
-  madeUp?: MadeUpSettings & { anyKey?: string };
+  madeUp?: MadeUpSettings & { anyKey?: string; errorsBeforeGuesses?: string[] };
 }

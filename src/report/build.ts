@@ -4,7 +4,7 @@ import { accountOfRun, type RunEvidence } from "../diagnosis/observed.ts";
 import { handlerLabel } from "../evidence/handler.ts";
 import { registeredTool } from "../evidence/subject.ts";
 import type { Finding } from "../rules/finding.ts";
-import { isObject, type JsonObject, unique } from "../system/values.ts";
+import { isObject, type JsonObject, leavesOf, unique } from "../system/values.ts";
 import { reportCall } from "./calls.ts";
 import { hasFailures } from "./failures.ts";
 import { judge } from "./judge.ts";
@@ -84,8 +84,11 @@ function disagreementsIn({ host, plugins }: RunReport): string[] {
   );
 }
 
+/** A switch that was turned on comes first, since a long list is cut short. */
 function pathsIn(settings: JsonObject): string[] {
-  return Object.entries(settings).flatMap(([name, value]) => {
+  const hasSwitch = ([, value]: [string, unknown]): number => Number(leavesOf(value).includes(true));
+  const entries = Object.entries(settings).toSorted((a, b) => hasSwitch(b) - hasSwitch(a));
+  return entries.flatMap(([name, value]) => {
     const inner = isObject(value) ? pathsIn(value) : [];
     return inner.length > 0 ? inner.map((path) => `${name}.${path}`) : name;
   });

@@ -72,6 +72,11 @@ export function isError({ severity }: Pick<Finding, "severity">): boolean {
   return severity === "error";
 }
 
+/** Tells an error from a plugin's others, and is the same on other settings. */
+export function errorKey({ code, tool, handler }: Pick<Finding, "code" | "tool" | "handler">): string {
+  return `${code} ${tool ?? handler?.name ?? ""}`;
+}
+
 /** The verdict on a call, a tool or a handler. */
 export function verdictOf(
   findings: Pick<Finding, "severity">[],

@@ -31,6 +31,13 @@ export function targetOf(holder: JsonObject, root: object, reference = holder.$r
   return isAnchor ? named.get(`${url}#${fragment}`) : resource && pointer.get(resource, fragment);
 }
 
+/** A schema, joined with the part of `root` that it refers to. */
+export function resolved(node: unknown, root: object): JsonObject {
+  if (!isObject(node)) return {};
+  const target = targetOf(node, root);
+  return isObject(target) ? { ...target, ...node, $ref: undefined } : node;
+}
+
 function indexOf(root: object): Index {
   const index: Index = { named: new Map([[ROOT_URL, root]]), enclosing: new Map() };
   // The loop reaches what it adds, so no depth of nesting overflows the stack.

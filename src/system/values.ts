@@ -80,3 +80,13 @@ export function patternOf(text: string): string {
 export function without(object: JsonObject, names: string[]): JsonObject {
   return Object.fromEntries(Object.entries(object).filter(([name]) => !names.includes(name)));
 }
+
+/** What stands at a path of own keys. */
+export function valueAt(root: unknown, path: string[]): unknown {
+  return path.reduce((at, key) => (isObject(at) && Object.hasOwn(at, key) ? at[key] : undefined), root);
+}
+
+/** An object that has only this value, at this path. */
+export function nested(path: string[], value: unknown): JsonObject {
+  return path.reduceRight((inner, key) => ({ [key]: inner }), value) as JsonObject;
+}

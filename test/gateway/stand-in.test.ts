@@ -54,8 +54,19 @@ describe("check on the specimens that want a key or a service", () => {
     }
   });
 
-  test("a declared tool that a switch may explain is named with it", () => {
-    expect(toolOf("behind-a-switch", "admin_only").note).toContain("admin");
+  test("a switch that was turned on is named", () => {
+    expect(run.stdout).toMatch(/behind-a-switch.*made up: admin/);
+  });
+
+  test("the keys that were looked up are made up, and a list of denials is left alone", () => {
+    const madeUp = (plugin) => pluginIn(report, plugin).madeUp.pluginConfig;
+    expect(madeUp("by-agent")).toEqual(
+      expect.arrayContaining(["agents.smithers.grants.weather", "allowAgents", "cities.probe-city.zone", "rooms.*"]),
+    );
+    expect(madeUp("by-agent")).not.toContain("denyAgents");
+    expect(madeUp("by-collection")).toEqual(
+      expect.arrayContaining(["scopes", "desks.front", "accounts.smithers.token"]),
+    );
   });
 
   test("hostConfig reaches the plugin", () => {

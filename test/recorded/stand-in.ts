@@ -10,11 +10,18 @@ export const expected = {
     picks_from_table: "refused",
     trips_on_answer: "refused",
   },
-  "behind-a-switch": { always_there: "dispatched", admin_only: "unprobed (unregistered-tool)", slack_only: "unprobed" },
+  "behind-a-switch": { always_there: "dispatched", admin_only: "dispatched", slack_only: "unprobed" },
+  "by-agent": {
+    nested_map: "dispatched",
+    allow_list: "dispatched",
+    by_argument: "dispatched",
+    wildcard_key: "dispatched",
+  },
+  "by-collection": { from_set: "dispatched", from_map: "dispatched", from_entries: "dispatched" },
   "forgets-one": { remembered: "dispatched", forgotten: "broken unregistered-tool" },
   "from-variables": { from_variables: "dispatched" },
   "gated-no-contracts": { gated_no_contracts: "broken undeclared-tool" },
-  "never-satisfied": { "*": "(nothing-proven)", never_satisfied: "unprobed" },
+  "never-satisfied": { "*": "nothing-proven", never_satisfied: "unprobed" },
   notes: {
     note_create: "dispatched",
     note_get: "dispatched",
@@ -42,4 +49,10 @@ export const expected = {
   },
   "own-channel": { reads_host_config: "dispatched" },
   "picky-key": { picky_key: "dispatched" },
+  "wrong-guess": {
+    trips_on_guess: "dispatched (bad-result)",
+    grows_a_text: "dispatched",
+    broken_behind_key: "broken tool-crashed",
+    broken_anyway: "broken tool-crashed",
+  },
 };

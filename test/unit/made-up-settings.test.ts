@@ -152,3 +152,10 @@ test("a key and then an address that the plugin rejects are each replaced in tur
     server: expect.stringContaining("//localhost"),
   });
 });
+
+test("a made-up file that the plugin lists becomes a folder", () => {
+  const found = search({ docsPath: TEXT }, { required: ["docsPath"] });
+  const message = "ENOENT: no such file or directory, scandir '/scratch/weather/docs-path'";
+  after(found, { calls: [{ caught: [{ message, byOwnCode: true }], outcome: throws("No documents") }] });
+  expect(found.proposal.pluginConfig).toEqual({ docsPath: "/scratch/weather" });
+});

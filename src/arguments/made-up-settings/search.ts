@@ -2,12 +2,13 @@ import { isDeepStrictEqual } from "node:util";
 import type { MadeUpSettings } from "../../evidence/plugin.ts";
 import { isKeyName } from "../../evidence/secret-names.ts";
 import type { OpenSetting } from "../../evidence/setting.ts";
-import { isObject, type JsonObject, merge, wordsOf } from "../../system/values.ts";
+import { type JsonObject, merge, nested, valueAt, wordsOf } from "../../system/values.ts";
+import type { Guesses } from "./guesses.ts";
 import { progressOf, type SettingsTrial, type Trouble, troubleIn } from "./trouble.ts";
 import { type Clues, keyFor, kindOf, valuesFor } from "./values.ts";
 
 /** `anyKey` is the value of any variable that the plugin looks for as a key. */
-export type Proposal = MadeUpSettings & { anyKey?: string };
+export type Proposal = MadeUpSettings & { anyKey?: string; errorsBeforeGuesses?: string[] };
 
 export interface SearchStart extends Omit<Clues, "complaints"> {
   open: OpenSetting[];
@@ -17,6 +18,8 @@ export interface SearchStart extends Omit<Clues, "complaints"> {
   hasOwnAddress: boolean;
   /** Under `--strict`, a plugin that works on made-up settings gets the chance to show that it needs none. */
   prefersNone: boolean;
+  /** Absent where a guess might lift a guard on real data. */
+  guesses?: Guesses;
 }
 
 /** Each further one costs a boot. */
@@ -41,17 +44,16 @@ export class SettingsSearch {
   readonly #tried = new Map<OpenSetting, unknown[]>();
   readonly #proposals: Proposal[] = [];
   #complaints = "";
-  #best: { trial: SettingsTrial; proposal: Proposal } | undefined;
+  #errorsBeforeGuesses: string[] | undefined;
+  #best: { trial: SettingsTrial; proposal: Proposal; guessed: JsonObject } | undefined;
 
   constructor(start: SearchStart, earlier?: Proposal) {
     this.#start = start;
     this.#open = [...start.open];
+    this.#errorsBeforeGuesses = earlier?.errorsBeforeGuesses;
     for (const name of Object.keys(earlier?.env ?? {})) this.#variable(name);
     for (const setting of earlier ? this.#open : []) {
-      const value = [setting.part, ...setting.path].reduce<unknown>(
-        (at, step) => (isObject(at) ? at[step] : undefined),
-        earlier,
-      );
+      const value = valueAt(earlier, [setting.part, ...setting.path]);
       if (value !== undefined) this.#tried.set(setting, [value]);
     }
     const isWantedAddress = (setting: OpenSetting): boolean =>
@@ -64,23 +66,30 @@ export class SettingsSearch {
 
   /** Takes the outcome of the current proposal. Tells whether that is the best so far, and whether another follows. */
   learn(trial: SettingsTrial): { isBest: boolean; goesOn: boolean } {
-    const isBest = !this.#best || this.#beats(trial, this.#best.trial);
-    if (isBest) this.#best = { trial, proposal: this.proposal };
+    const { guesses } = this.#start;
+    const lead = this.#best ? leadOf(trial, this.#best.trial) : 1;
+    const isBest = lead > 0 || (lead === 0 && this.#winsTie(trial, this.#best?.trial ?? trial));
+    if (isBest) this.#best = { trial, proposal: this.proposal, guessed: guesses?.settings ?? {} };
     this.#proposals.push(this.proposal);
-    const next = this.#next(trial, isBest);
+    const next = this.#next(trial, isBest, lead);
+    if (!next) guesses?.resume(this.#best?.guessed ?? {});
     this.proposal = next ?? this.#best?.proposal ?? this.proposal;
     return { isBest, goesOn: next !== undefined };
   }
 
-  #next(trial: SettingsTrial, isBest: boolean): Proposal | undefined {
+  #next(trial: SettingsTrial, isBest: boolean, lead: number): Proposal | undefined {
     const isNew = (proposal: Proposal): boolean => !this.#proposals.some((each) => isDeepStrictEqual(each, proposal));
     const none: Proposal = { pluginConfig: {}, hostConfig: {}, env: {}, anyKey: undefined };
-    if (!isNew(none) && this.#proposals.length > 1) return undefined;
+    const isRepeat = this.#proposals.length > 1;
+    if (isRepeat && isDeepStrictEqual(this.proposal, none)) return undefined;
+    const hasGuesses = this.#start.guesses?.learn(trial, this.proposal.pluginConfig, lead);
+    if (hasGuesses && !this.proposal.errorsBeforeGuesses) this.#errorsBeforeGuesses = trial.errors?.() ?? [];
     const trouble = troubleIn(trial, this.#start.code);
     // Where other tools work, those that still ask for settings are after something that cannot be made up.
     const isStuck = trouble?.stage === "calls" && !isBest && progressOf(trial)[2] > 0;
-    if (trouble && !isStuck && this.#proposals.length < MAX_TRIALS) {
-      this.#adapt(trouble, trial);
+    const adapts = trouble && !isStuck && this.#proposals.length < MAX_TRIALS && (isNew(none) || !isRepeat);
+    if (adapts) this.#adapt(trouble, trial);
+    if (adapts || hasGuesses) {
       const proposal = this.#propose(this.proposal.anyKey !== undefined);
       if (isNew(proposal)) return proposal;
     }
@@ -164,23 +173,28 @@ export class SettingsSearch {
 
   #propose(withAnyKey: boolean): Proposal {
     const parts = [...this.#tried].flatMap<JsonObject>(([{ part, path }, values]) =>
-      values.at(-1) === undefined
-        ? []
-        : ([part, ...path].reduceRight((inner, step) => ({ [step]: inner }), values.at(-1)) as JsonObject),
+      values.at(-1) === undefined ? [] : nested([part, ...path], values.at(-1)),
     );
+    const guessed = this.#start.guesses?.settings ?? {};
+    if (Object.keys(guessed).length > 0)
+      parts.push({ pluginConfig: guessed, errorsBeforeGuesses: this.#errorsBeforeGuesses });
     const anyKey = withAnyKey ? keyFor("variable", "") : undefined;
     return parts.reduce(merge, { pluginConfig: {}, hostConfig: {}, env: {}, anyKey }) as unknown as Proposal;
   }
 
   /** Among equals the earlier stays, unless the later needs nothing made up and ends in the same way. */
-  #beats(trial: SettingsTrial, best: SettingsTrial): boolean {
-    const [ours, theirs] = [progressOf(trial), progressOf(best)];
-    const lead = ours.map((amount, index) => amount - (theirs[index] ?? 0)).find((difference) => difference !== 0);
-    if (lead !== undefined) return lead > 0;
+  #winsTie(trial: SettingsTrial, best: SettingsTrial): boolean {
+    if (this.proposal.errorsBeforeGuesses) return false;
     if (!trial.plugin.madeUp) return isDeepStrictEqual(errorsOf(trial), errorsOf(best));
     // Settings that excuse nothing any more let a missing tool be named.
-    return !trial.plugin.failure && troubleIn(best, this.#start.code)?.stage === "registration" && ours[1] >= theirs[1];
+    return !trial.plugin.failure && troubleIn(best, this.#start.code)?.stage === "registration";
   }
+}
+
+function leadOf(trial: SettingsTrial, best: SettingsTrial): number {
+  const theirs = progressOf(best);
+  const differences = progressOf(trial).map((amount, index) => amount - (theirs[index] ?? 0));
+  return differences.find((difference) => difference !== 0) ?? 0;
 }
 
 function errorsOf({ plugin }: SettingsTrial): unknown {

@@ -3,13 +3,19 @@ import { namesMadeUp } from "../../evidence/made-up.ts";
 import { registeredTool, toolNames } from "../../evidence/subject.ts";
 import { speaksOfSettings } from "../../evidence/setting-words.ts";
 import type { PluginEvidence } from "../../evidence/plugin.ts";
+import type { Searcher } from "../../evidence/setting.ts";
 import { STAND_IN_HOST } from "../../evidence/stand-in.ts";
+import { leavesOf } from "../../system/values.ts";
 
 /** How a plugin did on one set of settings. */
 export interface SettingsTrial {
   plugin: PluginEvidence;
   /** Some calls of each tool. */
   calls: JudgedCall[];
+  /** Absent where the host does not show what a plugin looks up. */
+  searchers?: Searcher[];
+  /** Its error findings, as `errorKey` names them. */
+  errors?: () => string[];
 }
 
 /** Where other settings might get a plugin further. */
@@ -56,7 +62,7 @@ export function progressOf({ plugin, calls }: SettingsTrial): [number, number, n
   return [Number(loads), plugin.registration?.tools.length ?? 0, through.size];
 }
 
-function gotToItsWork({ verdict, evidence: { requests, executions, denials } }: JudgedCall): boolean {
+export function gotToItsWork({ verdict, evidence: { requests, executions, denials } }: JudgedCall): boolean {
   // An address that was built from an unset setting is none.
   if (requests.some(({ url }) => /\bundefined\b/.test(url.split("?")[0] ?? ""))) return false;
   if (verdict === "dispatched" || requests.length > 0 || denials.length > 0) return true;
@@ -70,6 +76,11 @@ function complaintIn(
   const [execution] = executions ?? [];
   const outcome = execution?.outcome;
   if (!outcome) return undefined;
+  // A name such as `docsPath` does not tell a file from a folder, but what the plugin does with the path does.
+  const listed = leavesOf(plugin.madeUp).find((value) =>
+    execution.caught?.some(({ message }) => message.endsWith(`scandir '${String(value)}'`)),
+  );
+  if (typeof listed === "string") return `${listed} must be listable`;
   const said = outcome.kind === "threw" ? outcome.message : outcome.text || outcome.data;
   const code = execution.crashes.at(-1)?.code ?? "";
   const text = [said, code, ...requests.map(({ url }) => url)]

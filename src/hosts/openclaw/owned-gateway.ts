@@ -4,6 +4,7 @@ import { coverageOf } from "../../confinement/readable.ts";
 import type { SentRequest } from "../../evidence/call.ts";
 import type { Form } from "../../evidence/forms.ts";
 import type { PluginEvidence } from "../../evidence/plugin.ts";
+import type { Searcher } from "../../evidence/setting.ts";
 import { KitError } from "../../system/errors.ts";
 import { writeJson } from "../../system/files.ts";
 import { freePort } from "../../system/free-port.ts";
@@ -191,6 +192,11 @@ export class OwnedGateway extends Gateway {
 
   backgroundRequests(): SentRequest[] {
     return this.#tap.backgroundRequests();
+  }
+
+  searchers(plugin: string): Searcher[] {
+    const copy = this.#deployment.staged.find(({ source }) => source.id === plugin);
+    return copy ? this.#tap.searchers(copy.instance) : [];
   }
 
   protected modelOf(form: Form, agent = ""): string {

@@ -3,6 +3,7 @@ import type { Crash, Execution, SentRequest } from "../../evidence/call.ts";
 import type { Denial } from "../../evidence/denial.ts";
 import type { CopyDifference, HandlerName, HandlerRun } from "../../evidence/handler.ts";
 import type { RegisteredTool, ToolFactory } from "../../evidence/plugin.ts";
+import type { LookUp } from "../../evidence/setting.ts";
 
 /** The key of the tap on `globalThis`, for `Symbol.for`. */
 export const TAP = "dispatch-probe.tap";
@@ -98,6 +99,8 @@ export interface TapTarget {
   madeUpVariables?: Record<string, string>;
   /** The value of any other unset variable that it looks for under a secret's name. */
   madeUpKey?: string;
+  /** Its settings may be made up, so what it looks for in them is reported. */
+  watchesSettings?: boolean;
 }
 
 /** Whose code is running. */
@@ -133,6 +136,7 @@ export type TapReport =
   | { kind: "handler-settled"; run: number; result: HandlerRun }
   | { kind: "copies-differ"; instance: string; difference: CopyDifference }
   | { kind: "read-settings"; instance: string; names: string[] | "all" }
+  | { kind: "looked-up"; instance: string; by: { factory?: string; run?: number; tool?: string }; lookUp: LookUp }
   | { kind: "read-host-config"; instance: string }
   | { kind: "unset-variable"; instance: string; name: string; inCall: boolean }
   | { kind: "made-up-variable"; instance: string; name: string; value: string }

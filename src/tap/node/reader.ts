@@ -1,6 +1,8 @@
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import type { Crash, Execution, SentRequest } from "../../evidence/call.ts";
 import type { RegisteredTool, Registration, ToolFactory } from "../../evidence/plugin.ts";
+import type { Searcher } from "../../evidence/setting.ts";
+import { groupBy } from "../../system/group-by.ts";
 import { unique } from "../../system/values.ts";
 import { DenialReader } from "./denial-reader.ts";
 import type { TapEvent } from "./events.ts";
@@ -54,6 +56,7 @@ export class TapReader {
   readonly #denials = new DenialReader();
   readonly #handlers = new HandlerReader(this.#denials);
   readonly #backgroundRequests: SentRequest[] = [];
+  readonly #lookUps: Extract<TapEvent, { kind: "looked-up" }>[] = [];
   readonly #vitals: Vitals = {};
   #position = 0;
 
@@ -67,6 +70,16 @@ export class TapReader {
     const registration = { ...rest, tools: [...tools.values()], factories: [...factories.values()] };
     const { unsetVariables } = rest;
     return { registration: registered ? registration : undefined, error, crash, unsetVariables, madeUpVariables };
+  }
+
+  searchers(instance: string): Searcher[] {
+    const { factories } = this.#catchUp().#instance(instance);
+    const own = this.#lookUps.filter((event) => event.instance === instance);
+    return groupBy(own, ({ by }) => by).map((events) => {
+      const { tool, factory } = events[0].by;
+      const lookUps = events.map(({ lookUp }) => lookUp);
+      return { tool, factory: factory === undefined ? undefined : factories.get(factory), lookUps };
+    });
   }
 
   handlers(): HandlerReader {
@@ -142,6 +155,9 @@ export class TapReader {
         instance.settingsRead = isAll ? "all" : unique([instance.settingsRead, event.names].flat());
         break;
       }
+      case "looked-up":
+        this.#lookUps.push(event);
+        break;
       case "read-host-config":
         this.#instance(event.instance).readHostConfig = true;
         break;

@@ -6,6 +6,7 @@ import { describeError, describeTool } from "./describe.ts";
 import type { TapTarget } from "./events.ts";
 import { tapExecutor } from "./executor.ts";
 import { handlerMethods, startingService } from "./handlers.ts";
+import { watchSettings, whileLoading } from "./look-ups.ts";
 import { mutableExecutor, withholding } from "./mutants.ts";
 import { type Method, overlay } from "./patch.ts";
 import { type Reads, track } from "./tracking.ts";
@@ -21,7 +22,7 @@ export function runRegister(
   self: unknown,
   [given, ...others]: unknown[],
 ): unknown {
-  const { instance, plugin, withheldTools = [] } = target;
+  const { instance, plugin, withheldTools = [], watchesSettings } = target;
   const api = given as JsonObject;
   const copy = new Copy(target);
   const settingsReads: Reads = { names: new Set(), everything: false };
@@ -43,13 +44,13 @@ export function runRegister(
     isOver = true;
   }
 
-  function asPlugin<Result>(phase: "register" | "factory", work: () => Result): Result {
+  function asPlugin<Result>(phase: "register" | "factory", work: () => Result, factory?: string): Result {
     const wasLoading = isLoading;
     const reads = Object.assign(settingsReads, { names: new Set<string>(), everything: false });
     isLoading = true;
     report({ kind: "loading", instance, phase });
     try {
-      return currentWork.run({ instance, plugin }, work);
+      return currentWork.run({ instance, plugin }, watchesSettings ? () => whileLoading(factory, work) : work);
     } finally {
       isLoading = wasLoading;
       const names = reads.everything ? "all" : [...reads.names];
@@ -59,7 +60,10 @@ export function runRegister(
   }
 
   function tapApi(): JsonObject {
-    const settings = track(api.pluginConfig, settingsReads);
+    const settings = track(
+      watchesSettings ? watchSettings(api.pluginConfig, instance) : api.pluginConfig,
+      settingsReads,
+    );
     const call = (method: string, ...args: unknown[]): unknown => (api[method] as Method).apply(api, args);
     const mode = typeof api.registrationMode === "string" ? api.registrationMode : "full";
     const registrar = { target, copy, mode, isOver: () => isOver };
@@ -112,7 +116,7 @@ export function runRegister(
       let made: unknown;
       copy.context = context;
       try {
-        made = asPlugin("factory", () => factory(track(context, reads), ...rest));
+        made = asPlugin("factory", () => factory(track(context, reads), ...rest), key);
       } catch (error) {
         tell({ outcome: "threw", error: describeError(error).message, crash: crashIn(error, instance) });
         throw error;

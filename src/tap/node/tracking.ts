@@ -57,7 +57,7 @@ export function track(params: unknown, reads: Reads): unknown {
       return Reflect.ownKeys(target);
     },
   });
-  return untrackAs(proxy, () => ((reads.everything = true), params));
+  return untrackAs(proxy, () => ((reads.everything = true), untrack(params)));
 }
 
 /** The structured clone algorithm refuses any proxy, so on that refusal it gets the parameters themselves. */

@@ -30,8 +30,8 @@ describe("before any call", () => {
   ])("%j is %s", (about, expected) => expect(verdict(about)).toBe(expected));
 
   test.each([
-    ["Set apiKey", undefined, "unprobed (not-offered) (nothing-proven)"],
-    ["Der Index ist beschädigt", undefined, "unprobed (not-offered) (nothing-proven)"],
+    ["Set apiKey", undefined, "unprobed (not-offered) nothing-proven"],
+    ["Der Index ist beschädigt", undefined, "unprobed (not-offered) nothing-proven"],
     ["boom", crash("boom"), "broken not-offered"],
   ])(
     "an unset setting leaves a factory that throws %s in doubt, unless that is a crash",
@@ -93,7 +93,7 @@ describe("healthy plugins", () => {
     [{ registration: { tools: [], unsetVariables: ["KEY"] } }, "env: { KEY: … }"],
   ])("registering only once configured: %j", (about, hint) => {
     const result = judged(subject(about));
-    expect(summary(result)).toBe("unprobed (nothing-proven)");
+    expect(summary(result)).toBe("unprobed nothing-proven");
     expect(result.findings[0].fix).toContain(hint);
   });
 
@@ -199,4 +199,12 @@ describe("coverage", () => {
     ["a dispatch and a crash", [call(), call(crashing("x is not a function"))], suite, "broken tool-crashed"],
     ["a skip", [], { ...suite, tools: { forecast: { skip: "why" } } }, "unprobed"],
   ])("%s", (_, calls, rules, expected) => expect(verdict({}, calls, rules)).toBe(expected));
+});
+
+test.each([
+  ["a new crash is in doubt", [], {}, "refused (tool-crashed) (nothing-proven)"],
+  ["a crash that was there before is an error", ["tool-crashed forecast"], {}, "broken tool-crashed"],
+  ["a name that is not defined is an error", [], { name: "ReferenceError" }, "broken tool-crashed"],
+])("on settings guessed from look-ups, %s", (_, errorsBeforeGuesses, rest, expected) => {
+  expect(verdict({ errorsBeforeGuesses }, [call(crashing("own.trim is not a function", rest))])).toBe(expected);
 });

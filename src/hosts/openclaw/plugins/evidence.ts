@@ -38,6 +38,7 @@ export function evidenceAtRest(source: PluginSource, given: JsonObject | undefin
       forcedToStart: false,
     },
     madeUp: madeUpFor(source, {}),
+    errorsBeforeGuesses: source.madeUp?.errorsBeforeGuesses,
     failure,
     server: source.server && { ownNames: {} },
     takenNames: [],

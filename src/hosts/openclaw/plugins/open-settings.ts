@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { isKeyName } from "../../../evidence/secret-names.ts";
 import type { OpenSetting } from "../../../evidence/setting.ts";
-import { targetOf } from "../../../system/references.ts";
+import { resolved as resolvedIn } from "../../../system/references.ts";
 import { isObject, type JsonObject } from "../../../system/values.ts";
 import type { Manifest } from "./manifest.ts";
 
@@ -65,11 +65,7 @@ export function openSettingsOf(
 
 function settingsIn({ part, path: start, schema: root, hints, given, demanded }: Section): OpenSetting[] {
   if (!isObject(root)) return [];
-  const resolved = (node: unknown): JsonObject => {
-    if (!isObject(node)) return {};
-    const target = targetOf(node, root);
-    return isObject(target) ? { ...target, ...node, $ref: undefined } : node;
-  };
+  const resolved = (node: unknown): JsonObject => resolvedIn(node, root);
 
   const within = (object: JsonObject, path: string[], values: unknown, isThere: boolean): OpenSetting[] => {
     const has = (name: string): boolean => isObject(values) && values[name] !== undefined;

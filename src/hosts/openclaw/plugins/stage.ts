@@ -55,6 +55,7 @@ export function stagePlugin(source: PluginSource, parent: string, traits: Traits
       withheldTools: source.withheldTools,
       madeUpVariables: madeUp?.env,
       madeUpKey: madeUp?.anyKey,
+      watchesSettings: madeUp !== undefined,
       runFactories: traits.dropsUndeclaredTools && declaresNothing,
     };
     replace(join(folder, BEGIN), `${tap}?.importing(${JSON.stringify(target)}, __dirname);\n`);

@@ -4,10 +4,17 @@ import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import { z } from "zod";
 import type { ModelApi } from "../evidence/forms.ts";
 
+const DISABLES_KEY = "on 401 to 403, OpenClaw disables the model's key for minutes, which would fail later probes";
+
 export const modelFault = z.strictObject({
   kind: z.enum(["error", "rate-limit", "stall", "broken-stream"]),
   /** Of an error. Default: 500. */
-  status: z.int().min(400).max(599).optional(),
+  status: z
+    .int()
+    .min(400)
+    .max(599)
+    .refine((status) => status < 401 || status > 403, DISABLES_KEY)
+    .optional(),
   /** How long a stall lasts, by default for ever; or what a rate limit gives as `Retry-After`. */
   seconds: z.int().min(0).max(3600).optional(),
   /** How many requests meet the fault before the model answers. Default: all. */

@@ -106,7 +106,8 @@ export class Script {
 
     let answer: Answer;
     if (fault) {
-      answer = journal.length < (fault.times ?? Infinity) ? { text: FAULTY_TEXT, fault } : { text: RECOVERED };
+      const text = fault.kind === "stall" ? RECOVERED : FAULTY_TEXT;
+      answer = journal.length < (fault.times ?? Infinity) ? { text, fault } : { text: RECOVERED };
     } else if (typeof scripted === "string") {
       answer = { text: scripted };
     } else {
@@ -114,11 +115,11 @@ export class Script {
       const calls = scripted.map(({ tool, args = {} }, index) => ({ id: callIdOf(stem, index), name: tool, args }));
       const written = calls.map((call, index) => ({ ...scripted[index], ...call }));
       const played = dialect.play(written, conversation, round);
-      answer = turn && isInVain(played.answer, conversation, journal.at(-1)) ? { text: NOT_OFFERED } : played.answer;
       // An app may also show the message to a model with no tools, as for a title.
       const isAside = tools.length === 0 && journal.some(({ offeredTools }) => offeredTools.length > 0);
-      if (turn && !isAside)
-        turn.calls = calls.map((call, index) => ({ ...call, offered: false, ...played.seen[index] }));
+      const own = isAside ? undefined : turn;
+      answer = own && isInVain(played.answer, conversation, journal.at(-1)) ? { text: NOT_OFFERED } : played.answer;
+      if (own) own.calls = calls.map((call, index) => ({ ...call, offered: false, ...played.seen[index] }));
     }
 
     const form = dialect.formOf(conversation, api);

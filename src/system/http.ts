@@ -17,11 +17,11 @@ export interface RunningServer {
 }
 
 export async function listen(
-  app: { fetch(request: Request): Response | Promise<Response> },
+  app: { fetch(request: Request, bindings: object): Response | Promise<Response> },
   { port = 0, host = "127.0.0.1" }: Address = {},
 ): Promise<RunningServer> {
   const server = createAdaptorServer({
-    fetch: (request) => app.fetch(request),
+    fetch: (request, bindings) => app.fetch(request, bindings),
     overrideGlobalObjects: false,
   }) as Server;
   // A client that reuses a connection just as the server retires it sees a reset.

@@ -226,6 +226,92 @@ describe("the record", () => {
   });
 });
 
+test("a model with a name and capabilities has them in every route by which an app finds it", async () => {
+  const looks = { name: "library/qwen3:8b", capabilities: ["completion", "tools", "vision"] };
+  const named = await startFakeOllama({ model: looks, port: 0 });
+  onTestFinished(() => named.stop());
+  const [ollama, { models }] = [ollamaAt(named.url), openAiAt(named.url)];
+
+  expect([await ollama.list(), await ollama.ps()]).toMatchObject([{ models: [looks] }, { models: [looks] }]);
+  expect((await ollama.show({ model: looks.name })).capabilities).toEqual(looks.capabilities);
+  expect((await ollama.version()).version).toMatch(/^\d+\.\d+\.\d+$/);
+  expect([...(await models.list()).data, await models.retrieve(looks.name)]).toMatchObject([
+    { id: looks.name },
+    { id: looks.name },
+  ]);
+  await expect(models.retrieve("fake")).rejects.toMatchObject({ status: 404 });
+});
+
+describe.each(Object.entries(wires))("a fault over %s", (wire, ask) => {
+  async function askWith(fault) {
+    await probe.register("faulty", { fault });
+    return ask([user(turnTag("faulty"))]);
+  }
+  const status = wire.startsWith("Ollama") ? "status_code" : "status";
+
+  test.each([
+    [{ kind: "error" }, 500, "has failed"],
+    [{ kind: "error", status: 503 }, 503, "has failed"],
+    [{ kind: "rate-limit" }, 429, "Rate limit"],
+  ])("%j is an error that the client can show", async (fault, code, words) => {
+    await expect(askWith(fault)).rejects.toMatchObject({ [status]: code, message: expect.stringContaining(words) });
+  });
+
+  test("a stream that breaks off is no answer, and the model recovers after so many times", async () => {
+    await expect(askWith({ kind: "broken-stream", times: 1 })).rejects.toThrow("terminated");
+    expect((await ask([user(turnTag("faulty"))])).content).toBe("The model has recovered.");
+    expect(await probe.progress("faulty")).toMatchObject({ requests: 2, faults: 1 });
+  });
+});
+
+describe("a fault", () => {
+  const ask = (signal?) =>
+    openAiAt(server.url).chat.completions.create({ model, messages: [user(turnTag("faulty"))] }, { signal });
+
+  test("that is a rate limit says when to try again", async () => {
+    await probe.register("faulty", { fault: { kind: "rate-limit", seconds: 7 } });
+    expect((await ask().catch((error) => error)).headers.get("retry-after")).toBe("7");
+  });
+
+  test("that is a stall lasts its seconds, or until the client leaves", async () => {
+    await probe.register("faulty", { fault: { kind: "stall", seconds: 1 } });
+    const startedAt = performance.now();
+    expect((await ask()).choices[0].message.content).toBe("The model has recovered.");
+    expect(performance.now() - startedAt).toBeGreaterThan(990);
+
+    await probe.register("faulty", { fault: { kind: "stall" } });
+    await expect(ask(AbortSignal.timeout(300))).rejects.toThrow("aborted");
+  });
+
+  test.each([401, 402, 403])("with the status %i is refused, since it would outlast its probe", async (status) => {
+    await expect(probe.register("faulty", { fault: { kind: "error", status } })).rejects.toThrow(
+      "disables the model's key",
+    );
+  });
+});
+
+describe("a registered turn", () => {
+  test("ends when the host has dropped the call to a tool that it does not offer, and asks again", async () => {
+    await probe.register("dropped", { calls: [{ tool: "crm_hidden" }] });
+    const ask = () => wires.OpenAI([user(turnTag("dropped"))]);
+
+    expect((await ask()).tool_calls).toHaveLength(1);
+    expect((await probe.progress("dropped")).hasEnded).toBe(false);
+    expect((await ask()).content).toContain("not offered");
+    expect(await probe.progress("dropped")).toEqual({ requests: 2, faults: 0, hasEnded: true });
+    expect((await probe.take("dropped")).calls).toMatchObject([{ name: "crm_hidden", offered: false }]);
+  });
+
+  test("is neither ended nor changed when an app shows its message to a model with no tools", async () => {
+    await probe.register("titled", { calls: [{ tool: "crm_find" }] });
+    await wires.OpenAI([user(turnTag("titled"))]);
+    await wires.OpenAI([user(`Write a title for: ${turnTag("titled")}`)], []);
+
+    expect((await probe.progress("titled")).hasEnded).toBe(false);
+    expect((await probe.take("titled")).calls).toMatchObject([{ name: "crm_find", offered: true }]);
+  });
+});
+
 test("a bad request is a 400 that each client can show", async () => {
   const refusal = { message: expect.stringMatching(/not a chat request.*messages/s) };
   await expect(wires.Ollama([{ content: "no role" }])).rejects.toMatchObject({ ...refusal, status_code: 400 });

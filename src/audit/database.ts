@@ -3,7 +3,7 @@ import type { Environment } from "../settings/environment.ts";
 import { say } from "../system/progress.ts";
 import { startEmbedded } from "./embedded.ts";
 import { openInbox } from "./inbox.ts";
-import { type AuditLog, auditLogOn } from "./log.ts";
+import { type AuditLog, auditLogOn, type Postgres } from "./log.ts";
 import { migrationSql } from "./schema.ts";
 
 export interface Database {
@@ -17,16 +17,24 @@ export interface Database {
 }
 
 const TIMEOUT_MS = 15_000;
+/** For a run through an app, which keeps its own log. */
+const NONE: Postgres = {
+  query: async () => [],
+  explain: (error) => error as Error,
+  assertRunning() {},
+  async close() {},
+};
 
 /** `run` is asked for with each entry, since a run goes on learning secrets. */
 export async function openDatabase(
   { DISPATCH_PROBE_DATABASE_URL: url, DISPATCH_PROBE_CACHE: cache }: Environment,
   scratch: string,
   run: () => { runId: string; secrets: Secrets },
+  isNeeded = true,
 ): Promise<Database> {
   // Most runs have no server, and need not load its client.
-  const server = url === undefined ? undefined : (await import("./server.ts")).connectServer(url, TIMEOUT_MS);
-  const postgres = server ?? (await startEmbedded(cache, scratch, TIMEOUT_MS));
+  const server = url && isNeeded ? (await import("./server.ts")).connectServer(url, TIMEOUT_MS) : undefined;
+  const postgres = server ?? (isNeeded ? await startEmbedded(cache, scratch, TIMEOUT_MS) : NONE);
   const direct = auditLogOn(postgres.query);
 
   // A read waits for the writes before it. One failure fails all that follows, so no lost row goes unnoticed.

@@ -264,8 +264,9 @@ async function tellOfTeardown(attempt: string, testInfo: TestInfo): Promise<void
   const failure = failed ? (errors[0]?.message ?? String(status)) : undefined;
   const rejectedCall = takeRejectedCall(failure);
   await askRunner("endTest", { attempt, testId, failure, rejectedCall });
-  if (!failed) return;
+  const log = failed && (await askRunner("log"));
+  if (!log) return;
   const path = testInfo.outputPath("gateway.log");
-  await writeFile(path, await askRunner("log"));
+  await writeFile(path, log);
   testInfo.attachments.push({ name: "gateway log", path, contentType: "text/plain" });
 }

@@ -297,7 +297,8 @@ export class Runner {
 
     const redacted = redact(this.#stack, { ...judged, modelRequests: requests });
     return {
-      call: callForTest(judged, redacted, hooks, misfit),
+      // An app may give each agent another form.
+      call: { ...callForTest(judged, redacted, hooks, misfit), form: requests[0]?.form ?? call.form },
       evidence: JSON.stringify(redacted, null, 2),
       fault: faultOfMock(call),
     };

@@ -94,9 +94,11 @@ function surfaceOf(offered: OfferedTool[]): Surface {
     : "direct";
 }
 
-/** Some tools stay in the request's own list on every surface. */
+/** Some tools stay in the request's own list on every surface. Code Mode's `exec` is not the shell of that name. */
 function routeOf({ call, offered }: CallExchange): Route {
-  return routes[offered.some(({ name }) => name === call.name) ? "direct" : surfaceOf(offered)];
+  const surface = surfaceOf(offered);
+  const isListed = offered.some(({ name }) => name === call.name && !(name === "exec" && surface === "code-mode"));
+  return routes[isListed ? "direct" : surface];
 }
 
 /** Only the code can tell whether it has `catalog`, or the `tools` of releases before 2026.8. */

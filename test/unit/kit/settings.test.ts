@@ -52,6 +52,11 @@ test.each([
   ['{ allowHosts: ["https://example.com"] }', "allowHosts.0:"],
   ["{ env: { PORT: 1 } }", "env.PORT:"],
   ['{ strictParameters: "yes" }', "strictParameters:"],
+  ["{ app: {} }", "app.send:"],
+  ['{ app: "http://localhost:3000" }', "app:"],
+  ["{ app: { send() {}, audit: [] } }", "app.audit:"],
+  ['{ model: { name: "llama 3" } }', "model.name:"],
+  ['{ model: { capabilities: "tools" } }', "model.capabilities:"],
   ["{ timeoutSeconds: 0 }", "timeoutSeconds:"],
   ["{ stability: { windowSeconds: -1 } }", "stability.windowSeconds:"],
 ])("the setting %s gives one message that names it", async (source, name) => {

@@ -73,7 +73,7 @@ export class AppAgents implements Configuring {
 }
 
 /** As in the host's policy, an entry is a tool's name, a pattern with `*`, or a plugin's id. */
-function toolsUnder({ allow = ["*"], deny = [] }: AgentPolicies[string], plugins: Plugin[]): string[] {
+export function toolsUnder({ allow = ["*"], deny = [] }: AgentPolicies[string], plugins: Plugin[]): string[] {
   const named = (entry: string): string[] => {
     const pattern = new RegExp(`^${entry.split("*").map(patternOf).join(".*")}$`);
     const found = plugins.flatMap(({ id, declaredTools = [] }) =>

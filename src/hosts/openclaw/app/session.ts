@@ -18,9 +18,10 @@ import { AppAgents } from "./agents.ts";
 import { AppAudit } from "./audit.ts";
 import { untilTurnEnds } from "./turn.ts";
 
-/** The host's own words for a call that it has passed to no tool. */
-const REJECTED = /^(Validation failed for tool "|Invalid arguments for tool ")/;
-const DENIED = /^(Denied by user|Approval timed out|Plugin approval required)/;
+/** The host's own words for a call that it has passed to no tool. Code Mode puts `Error: ` before them. */
+const REJECTED =
+  /^(Error: )?((Validation failed|Invalid arguments) for tool "|Tool call blocked|Tool \S+ was blocked before)/;
+const DENIED = /^(Error: )?(Denied by user|Approval (timed out|cancelled)|Plugin approval )/;
 
 export function throughApp(app: App): Attachment {
   const known = { ...hostFacts(DEFAULT_RELEASE), name: "app", version: "", label: "The app", location: "app" };

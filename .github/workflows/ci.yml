@@ -21,9 +21,10 @@ jobs:
         with: { node-version: 20, cache: npm }
       - run: npm ci
       - id: list
-        name: One job for each Playwright project and shard
+        name: One job for each Playwright project and shard, and one for the example app
         run: |
           jobs=$(npx jiti scripts/list-jobs.ts "$SHARDS")
+          jobs=$(jq --compact-output '. + [{ project: "example app", isApp: true }]' <<< "$jobs")
           echo "jobs=$jobs" >> "$GITHUB_OUTPUT"
 
   suite:
@@ -38,14 +39,20 @@ jobs:
     steps:
       - uses: actions/checkout@v6
       - uses: ./.github/actions/set-up
-      - run: npx playwright test --project="$PROJECT" --shard="$SHARD"
+      - if: ${{ matrix.isApp }}
+        run: npx playwright test --config=e2e/app
+        env:
+          DISPATCH_PROBE_REPORT_DIR: ${{ github.workspace }}/dispatch-report
+      - if: ${{ !matrix.isApp }}
+        run: npx playwright test --project="$PROJECT" --shard="$SHARD"
         env:
           PROJECT: ${{ matrix.project }}
           SHARD: ${{ matrix.shard }}
       - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
-          name: part-${{ strategy.job-index }}
+          # The app's suite judges its own coverage, so it is no part of the merge.
+          name: ${{ matrix.isApp && 'app' || 'part' }}-${{ strategy.job-index }}
           path: |
             dispatch-report
             playwright-report

@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { runBuild } from "../engine/build.ts";
 import { redactText } from "../evidence/secrets.ts";
 import { runningStackOf } from "../settings/attachment.ts";
@@ -28,6 +29,7 @@ export async function startHosts(settings: Settings, first: Selection): Promise<
   let run: SuiteRun | undefined;
   let isRunOpen = false;
   let isReleased = false;
+  const interrupted = settings.app && once(process, "SIGINT");
 
   function current(): SuiteRun {
     if (run) return run;
@@ -36,6 +38,8 @@ export async function startHosts(settings: Settings, first: Selection): Promise<
 
   /** The last report is made of what the hosts have seen, so they stay until Playwright has told how the run ended. */
   async function release(): Promise<void> {
+    // A shard with no test ends before its app is joined, and still has to report the app's form.
+    if (interrupted) await Promise.race([run?.untilReady(), interrupted]);
     isReleased = true;
     // The user's own teardown comes next, and may stop an attached gateway before it has its config back.
     for (const { stack } of started) if (!stack.facts.isOwned) await stack.session.stop();
@@ -47,7 +51,10 @@ export async function startHosts(settings: Settings, first: Selection): Promise<
       const plan = planSuite(settings, selection);
       const suites = started.flatMap((suite) => {
         const own = plan.hosts.find(({ host }) => host === suite.stack.resources.host);
-        const ready = renewals.get(suite.stack.resources.host)?.(suite.stack);
+        const renewing = renewals.get(suite.stack.resources.host)?.(suite.stack);
+        const ready = renewing?.catch((error: unknown) =>
+          isReleased && interrupted ? undefined : Promise.reject(error),
+        );
         return own ? { suite: { ...suite, ...own }, ready } : [];
       });
       run = new SuiteRun(plan, suites);

@@ -36,6 +36,10 @@ export class SuiteRun {
     return this.#runners.find(serves) ?? this.#runners[0];
   }
 
+  untilReady(): Promise<unknown> {
+    return Promise.all(this.#runners.map(({ ready }) => ready));
+  }
+
   tell(told: PlaywrightRun): void {
     this.#told = told;
     this.#events.emit("told");
@@ -84,7 +88,7 @@ export class SuiteRun {
   }
 
   async #report({ tests: all, errors }: PlaywrightRun, unfinished: string[]): Promise<Report> {
-    await Promise.all(this.#runners.map(({ ready }) => ready));
+    await this.untilReady();
     const tests = all.filter(({ concludes }) => !concludes);
     const hosts = this.#runners.map((runner) => ({
       suite: runner.suite,

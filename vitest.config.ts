@@ -6,6 +6,7 @@ import { BaseSequencer, type TestSpecification } from "vitest/node";
 const LONGEST_GATEWAY_FILES = [
   "playwright-ways",
   "gptme",
+  "app",
   "containment",
   "init",
   "confinement",

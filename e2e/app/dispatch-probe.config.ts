@@ -40,20 +40,25 @@ export const app = {
     const undo = async (): Promise<void> => {
       for (const step of undos) await step();
     };
+    try {
+      const connections = await api<{ id: string; url: string }[]>("GET", "/api/connections");
+      const helpdesk =
+        connections.find(({ url }) => url === env.HELPDESK_URL) ??
+        (await make("/api/connections", { url: env.HELPDESK_URL, apiKey: env.HELPDESK_KEY }));
 
-    const connections = await api<{ id: string; url: string }[]>("GET", "/api/connections");
-    const helpdesk =
-      connections.find(({ url }) => url === env.HELPDESK_URL) ??
-      (await make("/api/connections", { url: env.HELPDESK_URL, apiKey: env.HELPDESK_KEY }));
-
-    const wanted = { name, tools, connectionId: helpdesk.id };
-    const found = (await api<Agent[]>("GET", "/api/agents")).find((agent) => agent.name === name);
-    const { id } = found ?? (await make("/api/agents", wanted));
-    if (found && !isDeepStrictEqual(found, { ...wanted, id })) {
-      await api("PUT", `/api/agents/${id}`, wanted);
-      undos.unshift(() => api("PUT", `/api/agents/${id}`, found));
+      const wanted = { name, tools, connectionId: helpdesk.id };
+      const found = (await api<Agent[]>("GET", "/api/agents")).find((agent) => agent.name === name);
+      const { id } = found ?? (await make("/api/agents", wanted));
+      if (found && !isDeepStrictEqual(found, { ...wanted, id })) {
+        await api("PUT", `/api/agents/${id}`, wanted);
+        undos.unshift(() => api("PUT", `/api/agents/${id}`, found));
+      }
+      return { id, undo: undos.length > 0 ? undo : undefined };
+    } catch (error) {
+      // The kit can only undo what it has been given.
+      await undo();
+      throw error;
     }
-    return { id, undo: undos.length > 0 ? undo : undefined };
   },
 } satisfies App;
 

@@ -17,6 +17,7 @@ export async function discoverModel(url: string): Promise<Model> {
 /** What a user reads in place of the gateway's own words. */
 export function sentenceFor(failure: string): string {
   if (/rate.?limit/i.test(failure)) return "The assistant is busy. Try again in a minute.";
-  if (/timed? ?out/i.test(failure)) return "The assistant took too long. Try again.";
+  // The gateway also calls a stream that breaks off a time-out.
+  if (/timed? ?out/i.test(failure)) return "The assistant did not finish its answer. Try again.";
   return "The assistant could not answer. Try again.";
 }

@@ -10,7 +10,7 @@ import { measureBare } from "./bare.ts";
 import { measureGptme } from "./gptme.ts";
 import { measureSecondCheck } from "./registry.ts";
 import { baseOf, type Figure, renderTable } from "./table.ts";
-import { measureCheck, measureCommand, measureSuite, measureWatch } from "./workloads.ts";
+import { measureApp, measureCheck, measureCommand, measureSuite, measureWatch } from "./workloads.ts";
 
 const host = await installRelease(undefined, readEnvironment(process.cwd()));
 const { path: scratch } = ownNewFolder(join(tmpdir(), "dispatch-probe-bench-"));
@@ -36,6 +36,7 @@ const works: Record<string, () => Promise<Partial<Record<Figure, number | number
   checkAgain: async () => ({ checkAgain: await measureSecondCheck(scratch) }),
   watch: () => measureWatch(scratch),
   suite: async () => ({ suite: await measureSuite(scratch) }),
+  app: () => measureApp(scratch),
   gptme: () => measureGptme(scratch),
   usage: async () => ({
     help: await measureCommand(["--help"], 0),

@@ -4,7 +4,7 @@ interface Row {
   /** The most that it may be, given its base. */
   target?: (base: number) => number;
   /** The bare host's run that it is held against. */
-  base?: "bare20" | "bare500" | "bareSuite" | "gptmeBare";
+  base?: "bare20" | "bare500" | "bareSuite" | "gptmeBare" | "appBare";
 }
 
 const aTenthMore = (base: number): number => 1.1 * base;
@@ -34,6 +34,8 @@ const rows = {
     base: "bareSuite",
     target: (base) => aTenthMore(base) + 60,
   },
+  appBare: { work: "A warm turn of one call through the example app, from a bare client", unit: "s" },
+  appProbe: { work: "The same turn as a probe", unit: "s", base: "appBare", target: aTenthMore },
   gptmeBare: { work: "Three bare gptme runs of 20 calls, one for each format", unit: "s" },
   gptmeCheck: {
     work: "`check` on gptme, 20 tools in three formats",

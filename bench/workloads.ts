@@ -61,6 +61,15 @@ export async function measureSuite(scratch: string): Promise<number> {
   return durationMs / 1000;
 }
 
+/** Seconds for a warm turn through the example app, from a bare client and as a probe. */
+export async function measureApp(scratch: string): Promise<{ appBare: number[]; appProbe: number[] }> {
+  const env = { DISPATCH_PROBE_REPORT_DIR: join(scratch, "report"), DISPATCH_PROBE_STABLE_SECONDS: "0" };
+  // A filtered run owes no coverage.
+  const args = ["playwright", "test", "--config=bench/app", "turns.probe", "--reporter=list"];
+  const { stdout } = await execa("npx", args, { cwd: packageRoot, env });
+  return JSON.parse(/^Seconds: (.*)/m.exec(stdout)?.[1] ?? "") as { appBare: number[]; appProbe: number[] };
+}
+
 export async function measureCommand(args: string[], status: number): Promise<number> {
   const { exitCode, durationMs } = await execa(process.execPath, [CLI, ...args], { reject: false });
   if (exitCode !== status) throw new Error(`dispatch-probe ${args.join(" ")} exited with ${exitCode}, not ${status}.`);

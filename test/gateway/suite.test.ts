@@ -3,6 +3,7 @@ import { copyOfRepository } from "./project.ts";
 import { addSettings, sharedRun } from "./shared-run.ts";
 import { describeConfinedSuite } from "./subjects/confined-suite.ts";
 import { describeMcpProbes } from "./subjects/mcp-probes.ts";
+import { describeModelProbes } from "./subjects/model-probes.ts";
 import { describeSabotage } from "./subjects/sabotage.ts";
 
 const project = copyOfRepository();
@@ -24,4 +25,5 @@ test("a suite with faults exits 1 with a complete report, counts the tools, and 
 
 describeSabotage(suite);
 describeMcpProbes(suite);
+describeModelProbes(suite);
 describeConfinedSuite(suite);

@@ -23,6 +23,7 @@ const PLUGINS = {
   helpdesk: "../plugins/helpdesk",
   oversight: "../plugins/oversight",
 };
+/** Short, because a probe waits for it. */
 const MODEL_TIMEOUT_SECONDS = 5;
 
 /** The gateway's whole config, from the app's tables. */

@@ -41,7 +41,9 @@ export async function untilStable({ session, resources, facts }: Stack): Promise
   const onDrop = (): void => say("The gateway dropped, so the window starts again.");
   const wait = async (): Promise<void> =>
     session.untilStable?.({ windowMs: windowSeconds * 1000, deadlineMs: deadlineSeconds * 1000, onDrop });
-  await (windowSeconds > 0 ? step(`Waiting for the gateway to stay connected for ${windowSeconds} s`, wait) : wait());
+  await (windowSeconds > 0
+    ? step(`Waiting for ${facts.isApp ? "the app" : "the gateway"} to stay connected for ${windowSeconds} s`, wait)
+    : wait());
 }
 
 /** Waits until a turn runs on the config as last written. `refusal` may tell that it never will. */

@@ -25,7 +25,20 @@ export function suiteReport(plan: SuitePlan, hosts: HostResults[], finished: boo
   const runs = hosts
     .map((each) => runOf(each, complete))
     .map((run) => ({ ...run, plugins: run.plugins.map((plugin) => withBreaksSince(snapshot, plugin, root)) }));
-  return buildReport(runs, { complete, problems, part: partOf(plan, hosts), ...placeInGit(root) });
+  const named = plan.selection.chosen.flatMap(({ plugins = [] }) => plugins);
+  // Through an app, a plugin whose manifest has lost its tools would otherwise pass with nothing to cover.
+  const empty = runs
+    .flatMap(({ host, plugins }) => (host.name === "app" ? plugins : []))
+    .filter(({ id, tools, findings }) => named.includes(id) && tools.length + findings.length === 0)
+    .map(
+      ({ id }) => `A project names ${id}, whose manifest lists no tool in contracts.tools, so nothing of it is proven.`,
+    );
+  return buildReport(runs, {
+    complete,
+    problems: [...problems, ...empty],
+    part: partOf(plan, hosts),
+    ...placeInGit(root),
+  });
 }
 
 function runOf({ suite: { stack, selection, plugins }, results }: HostResults, complete: boolean): RunReport {

@@ -60,7 +60,7 @@ function shown(text: string): string {
 
 function handlersOf({ session, facts }: Stack): Handlers {
   if (session.handlers) return session.handlers;
-  throw new UsageError(`The kit sees no hooks, commands, routes or methods in ${facts.label} as it runs here.`);
+  throw new UsageError(`${facts.label} has no tap here, so the kit sees no hooks, commands, routes or methods.`);
 }
 
 function judged(stack: Stack, { plugin, handler }: FiredHookEvidence): Pick<HandlerCall, "verdict" | "explanation"> {

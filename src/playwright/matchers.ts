@@ -20,7 +20,8 @@ export const expect = base.extend({
   /** A plugin's hook of this name ran because of the call, and did not fail. With `plugin`, it must be that plugin's. */
   toHaveFiredHook(call: Call | HandlerCall, name: string, plugin?: string): MatcherReturnType {
     const wanted = (hook: FiredHook): boolean => hook.name === name && (plugin ?? hook.plugin) === hook.plugin;
-    const hooks = call?.hooks ?? [];
+    const { hooks = [], seesHooks } = (call ?? {}) as Partial<Call>;
+    if (seesHooks === false) throw new TypeError("The kit sees no hooks on gptme, an attached gateway or an app.");
     const failures = hooks.filter((hook) => wanted(hook) && hook.verdict === "broken");
     const fired = `It fired: ${hooks.map((hook) => `${hook.plugin} › ${hook.name}`).join(", ") || "no hook"}`;
     const explanation = failures.map((hook) => hook.explanation).join("\n") || fired;

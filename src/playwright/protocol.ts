@@ -50,6 +50,8 @@ export interface Call {
   audit: AuditRow | undefined;
   /** The plugins' hooks that the turn fired. */
   hooks: FiredHook[];
+  /** False where there is no tap, so that `hooks` is always empty. */
+  seesHooks?: boolean;
   /** Present if the arguments do not fit the tool's schema. It says how. */
   misfit?: string;
   /** The verdict in words, with cause and fix, and with no secrets. */

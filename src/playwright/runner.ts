@@ -298,7 +298,11 @@ export class Runner {
     const redacted = redact(this.#stack, { ...judged, modelRequests: requests });
     return {
       // An app may give each agent another form.
-      call: { ...callForTest(judged, redacted, hooks, misfit), form: requests[0]?.form ?? call.form },
+      call: {
+        ...callForTest(judged, redacted, hooks, misfit),
+        form: requests[0]?.form ?? call.form,
+        seesHooks: this.#stack.session.handlers !== undefined,
+      },
       evidence: JSON.stringify(redacted, null, 2),
       fault: faultOfMock(call),
     };

@@ -262,6 +262,14 @@ test("a manifest without contracts.tools fails the probe and the coverage spec, 
   expect(await tables()).toEqual(kept);
 });
 
+test("that manifest fails a run even if none of its tools has a probe", async () => {
+  const run = await start("undeclared", ["--project=looks"]);
+
+  expect(run.stdout, run.all).toMatch(/✓ .*no hook can be seen/);
+  expect(run.exitCode).toBe(1);
+  expect(project.report().problems).toEqual([expect.stringContaining("helpdesk, whose manifest lists no tool")]);
+});
+
 test("an app that goes down in mid-probe, or is down from the start, is status 3 and breaks no tool", async () => {
   const running = start("found", APPROVAL);
   await untilAsked();

@@ -7,6 +7,7 @@ export default withDispatchProbe({
   projects: [
     { name: "cases", testMatch: "cases.probe.ts" },
     { name: "helpdesk", testMatch: "ticket.probe.ts", plugins: ["helpdesk"] },
+    { name: "looks", testMatch: "look.probe.ts", plugins: ["helpdesk"], default: false },
     { name: "mishaps", testMatch: "mishaps.probe.ts" },
   ],
   coverageSpec: "../../../e2e/app/probes/coverage.probe.ts",

@@ -17,11 +17,13 @@ packages:
     kind: openclaw-plugin
     id: openclaw-mem0
     batch: large-plugins
-    truth: healthy
+    truth: It keeps the current session in one variable, so two conversations at once share their memories.
     figures:
+      error state-shared: 2
       handlers dispatched: 3
       handlers unprobed: 2
-      tools dispatched: 8
+      tools broken: 2
+      tools dispatched: 6
       warning grant-needed: 2
 
   - name: "@askjo/camofox-browser"
@@ -35,6 +37,7 @@ packages:
       handlers dispatched: 2
       tools dispatched: 10
       tools refused: 1
+      warning bad-result: 1
 
   - name: "@calltelemetry/openclaw-linear"
     version: 0.9.29
@@ -143,6 +146,7 @@ packages:
       tools broken: 1
       tools dispatched: 11
       tools refused: 1
+      warning bad-result: 2
 
   - name: "@modelcontextprotocol/server-filesystem"
     version: 2026.8.31

@@ -204,7 +204,12 @@ export interface Returned {
   weight?: number;
   hasMedia: boolean;
   /** The first block of its content that is neither a text nor a whole image, beside blocks that are. */
-  stray?: { type: string; json: string };
+  stray?: {
+    type: string;
+    json: string;
+    /** It has the fields of an image, and only its `data` is no text. */
+    lacksOnlyText?: boolean;
+  };
   flagsError: boolean;
   /** What it returned, in a word or two, where that is not the host's result shape. */
   oddShape?: string;

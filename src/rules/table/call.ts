@@ -168,7 +168,8 @@ export const callRules = {
 
   "bad-result/stray-block": error((ran) => {
     const [given, { result }] = [returned(ran), ran.call.model];
-    if (!given?.stray || !result) return undefined;
+    // The stand-in may have put an object where a text belongs.
+    if (!given?.stray || !result || (given.stray.lacksOnlyText && wasAnsweredByStandIn(ran.call))) return undefined;
     const { type, json } = given.stray;
     const isLost = type === "image" || !hasArrived({ ...given, text: "", data: json, hasMedia: false }, result);
     return isLost ? { type: shorten(type, 40), doubt: doubtIf({ intended: type !== "image" }) } : undefined;

@@ -1,8 +1,9 @@
 import type { CallEvidence } from "../../evidence/call.ts";
+import { routeOf } from "../../evidence/exchange.ts";
 import { argumentsIn, denialsOf } from "../../evidence/proof.ts";
 import { isAction } from "../../evidence/selectors.ts";
 import { FAILURE } from "../../evidence/stand-in.ts";
-import { shorten } from "../../system/values.ts";
+import { patternOf, shorten } from "../../system/values.ts";
 import type { Experiment, JudgedCall } from "../facts.ts";
 import { doubtIf, type Rule, rulesOver } from "../rule.ts";
 
@@ -17,9 +18,14 @@ export const experimentRules = {
       const value = args[parameter];
       const others = Object.keys(args).filter((name) => name !== parameter);
       const [read = [], readByControl = []] = [executions, control.evidence.executions].map((runs) => runs?.[0]?.reads);
-      // A switch that is off may be a consent that is missing, and an action may need more than its name.
+      // A switch that is off may be a consent that is missing, and an action may need more than its name. A level such
+      // as "error" may only be echoed.
       const isOwnFault =
         value !== false &&
+        isListed(value, call.evidence.model.offeredSchema) &&
+        !answerOf(call)
+          .toLowerCase()
+          .startsWith(`${String(value).toLowerCase()}:`) &&
         read.every((name) => readByControl.includes(name)) &&
         !blamesAnyOf(others, call) &&
         (!isAction(parameter) || answerOf(call).includes(String(value)));
@@ -77,6 +83,11 @@ export const experimentRules = {
       const outcome = executions?.[0]?.outcome;
       if (!failed || outcome?.kind !== "returned" || outcome.flagsError || audit[0]?.outcome !== "success")
         return undefined;
+      // A tool that goes on to write may well do without what it had only looked up.
+      const later = call.requests.slice(requests.indexOf(failed) + 1);
+      const isWrite = ({ method, url, carries }: (typeof later)[number]): boolean =>
+        method !== "GET" && carries.length > 0 && routeOf({ method, url }) !== routeOf(failed);
+      if (later.some(isWrite)) return undefined;
       // What the service would have said is missing from it, and ids and times differ anyway.
       const [words = [], usual = []] = [call, control].map(
         (each): string[] => answerOf(each, "whole").match(/[\p{L}\d-]+/gu) ?? [],
@@ -120,6 +131,12 @@ function on<Kind extends Experiment["kind"], Particulars>(
 ): Rule<Experiment, Particulars & {}>["when"] {
   return (experiment) =>
     experiment.kind === kind ? (when(experiment as Experiment & { kind: Kind }) ?? undefined) : undefined;
+}
+
+/** A value that the kit has made up for one branch of a union is none that the tool offers. */
+function isListed(value: unknown, schema: unknown): boolean {
+  const listing = new RegExp(`"(enum|const)":[^}]*${patternOf(JSON.stringify(value) ?? "")}`);
+  return value === true || (schema ? listing.test(JSON.stringify(schema)) : !/probe-/.test(JSON.stringify(value)));
 }
 
 function hasMark({ model, requests }: CallEvidence, mark: unknown): boolean {

@@ -73,7 +73,11 @@ export function describeResult(result: unknown): Returned {
     data: preview(result.details),
     weight: parts.filter(isText).reduce((sum, part) => sum + weightOf(part.text.slice(0, 10_000_000)), 0),
     hasMedia: parts.some(isMedia),
-    stray: stray && { type: String(stray.type), json: preview({ ...stray, type: undefined }).slice(0, 200) },
+    stray: stray && {
+      type: String(stray.type),
+      json: preview({ ...stray, type: undefined }).slice(0, 200),
+      lacksOnlyText: ("data" in stray && "mimeType" in stray && !ArrayBuffer.isView(stray.data)) || undefined,
+    },
     flagsError: result.isError === true,
     oddShape:
       parts.length === 0

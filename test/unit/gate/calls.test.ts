@@ -60,6 +60,14 @@ describe("a request that departs from the description", () => {
   });
 });
 
+test.each([
+  [[answered(URL)], "dispatched"],
+  [[], "broken"],
+])("an image whose data is no text, after the requests %j, is %s", (requests, verdict) => {
+  const outcome = says("A map of probe-city", { stray: { type: "image", json: "{}", lacksOnlyText: true } });
+  expect(made({ outcome, requests }).verdict).toBe(verdict);
+});
+
 describe("an experiment", () => {
   const codesOf = (experiment) =>
     find(experimentRules, experiment, subject(), { tool: "forecast" }).map(({ code }) => code);
@@ -77,10 +85,21 @@ describe("an experiment", () => {
     expect(codesOf({ kind: "failure", call: failed, control })).toEqual(expected);
   });
 
+  test("in which only a look-up fails, and the write goes through, finds nothing", () => {
+    const requests = [
+      sent(URL, { standInAnswer: FAILURE }),
+      answered(`${URL}/notes`, { method: "POST", body: "probe-city" }),
+    ];
+    const [failed, control] = [made({ outcome: says("Saved"), requests }), made({ outcome: says("Saved") })];
+    expect(codesOf({ kind: "failure", call: failed, control })).toEqual([]);
+  });
+
   test.each([
     ["kelvin", "Unsupported unit", ["choice-refused"]],
     ["kelvin", "That needs another city", []],
     [false, "Not without consent", []],
+    ["probe-unit", "Expected a switch", []],
+    ["error", "Error: this is a sample", []],
   ])("in which %j is refused with %j finds %j", (unit, message, expected) => {
     const [refused, control] = [[unit, throws(message)], ["celsius"]].map(([value, outcome]) =>
       made({ args: { city: "probe-city", unit: value }, outcome }),

@@ -3,6 +3,7 @@ import { stepsOfCall } from "../report/calls.ts";
 import { findingLines, marks, printable, subjectLabel, verdictTones, visible } from "../report/text.ts";
 import { isError } from "../rules/finding.ts";
 import { exitStatus, messageOf, UsageError } from "../system/errors.ts";
+import { say } from "../system/progress.ts";
 import { withoutRunnerCommands } from "../system/runner-commands.ts";
 import { isObject, type JsonObject, shorten } from "../system/values.ts";
 import { askWatch } from "./watch-socket.ts";
@@ -17,7 +18,10 @@ export interface CallFlags {
 export async function call(tool: string | undefined, text: string | undefined, flags: CallFlags): Promise<number> {
   const order = { tool, args: text === undefined ? undefined : argumentsIn(text) };
   const isForWatch = !flags.mcp && !flags.openapi && !flags.plugin;
-  const answer = (isForWatch ? await askWatch(order) : undefined) ?? (await onOwnHost(order, flags));
+  const notice = setTimeout(() => say("Waiting for check --watch, which serves the call after its round."), 2000);
+  const served = isForWatch ? await askWatch(order) : undefined;
+  clearTimeout(notice);
+  const answer = served ?? (await onOwnHost(order, flags));
   const hasError = answer.findings.some(isError);
   if (answer.refusal && !hasError)
     throw new UsageError(

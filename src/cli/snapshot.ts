@@ -2,6 +2,7 @@ import { checkPlugins, type CheckRequest } from "../check/request.ts";
 import { redactRecord } from "../evidence/secrets.ts";
 import type { RunReport } from "../report/schema.ts";
 import { readSnapshot, SNAPSHOT_FILE, writeSnapshot } from "../report/snapshot/file.ts";
+import { listed, printable } from "../report/text.ts";
 import { say } from "../system/progress.ts";
 
 /** 491 days, 12 hours and 7 minutes, by which the year, the month, the day, the weekday and the time all differ. */
@@ -21,12 +22,18 @@ export async function updateSnapshot(
     again.push(await checkPlugins({ ...request, settings: { ...request.settings, environment } }));
   }
   const [{ settings }] = requests as [CheckRequest];
-  writeSnapshot(
+  const unsettled = writeSnapshot(
     settings.root,
     readSnapshot(settings.root, true) ?? {},
     redactRecord([runs, again], settings.secrets),
     isWhole,
     openapi,
   );
+  if (unsettled.length > 0)
+    say(
+      printable(
+        `The two runs made different calls or requests for ${listed(unsettled, 10)}, so the snapshot cannot guard those.`,
+      ),
+    );
   say(`Wrote ${SNAPSHOT_FILE}. Commit it, and every later check compares with it.`);
 }

@@ -42,11 +42,14 @@ export async function watch(
   // Nobody reads on, as after `| head`.
   process.stdout.once("error", () => process.exit(exitStatus.kit));
 
-  // A call waits for the round that is under way, so that it never meets old code.
+  // A call waits for the round that is under way, so that it never meets old code. A failed build leaves such code.
+  let hasProblems = false;
   const waiting: (() => Promise<void>)[] = [];
   await serveCalls(
     (order) =>
-      new Promise((resolve) => waiting.push(() => watcher.call(order).then(resolve, () => resolve(undefined)))),
+      new Promise((resolve) =>
+        waiting.push(async () => resolve(hasProblems ? undefined : await watcher.call(order).catch(() => undefined))),
+      ),
   );
   const isDue = (): boolean => !isCurrent || watcher.hasCrashed();
 
@@ -57,7 +60,7 @@ export async function watch(
       // Nothing is awaited between this look at the files and the verdict.
       if (report && files.changes().length === 0) {
         writeReport(folder, report);
-        isCurrent = true;
+        [isCurrent, hasProblems] = [true, Boolean(report.problems?.length)];
         print(json ? JSON.stringify(report) : describe(report));
         say("Watching for changes. Ctrl-C ends it.");
         watcher.prepare();

@@ -12,7 +12,7 @@ export interface RequestOutline {
   /** With no query. */
   url: string;
   query?: Record<string, unknown>;
-  /** Their names, and for two of them the scheme or the media type, as in `authorization: Bearer`. */
+  /** Their names, and for two of them the scheme or the media type, as in `authorization: Bearer`. A missing value shows. */
   headers?: string[];
   /** JSON and forms are parsed. */
   body?: unknown;
@@ -88,6 +88,7 @@ export function outlineOf(request: Pick<SentRequest, "method" | "url" | "headers
     .filter(([name, value]) => !TRANSPORT.test(name) && !(name === "accept" && value.endsWith("*/*")))
     .map(([name, value]) => {
       const kind = name === "content-type" ? media : name === "authorization" && /^[a-z]+(?= )/i.exec(value)?.[0];
+      if (/^(\w+ )?(undefined|null)$/.test(value)) return `${name}: ${value}`;
       return kind ? `${name}: ${kind}` : name;
     });
   const parsed = media.endsWith("urlencoded") ? fieldsIn(request.body) : jsonIn(request.body);

@@ -184,6 +184,7 @@ describe("check --watch beside that snapshot", () => {
       ok: false,
       problems: [expect.stringContaining("The build")],
     });
+    expect(await project.cli(["call", "trip_find"])).toMatchObject({ exitCode: 3, stdout: "" });
   });
 
   test("passes again after a refactoring", async () => {

@@ -95,6 +95,19 @@ describe("the first round", () => {
 describe("actions and options", () => {
   const actions = (played) => played.calls.map(({ args }) => args.action);
 
+  test("parameters that exclude each other are sent one by one", () => {
+    const run = ({ tags, addTags }) => (tags && addTags ? fail("Give only one of them") : "ok");
+    const { argsOf } = play({ label: tool({ city: TEXT, tags: TEXT, addTags: TEXT }, run, ["city"]) });
+    expect(argsOf("label").slice(2)).toEqual([
+      { city: "probe-city", tags: "probe-tags" },
+      { city: "probe-city", addTags: "probe-addTags" },
+    ]);
+  });
+
+  test("a number gets a value of its own although its name sounds like an action's", () => {
+    expect(sent({ author_id: NUMBER, document_type_id: NUMBER }).args).toEqual({ author_id: 1, document_type_id: 2 });
+  });
+
   test("each action is called, with all its parameters and with the required ones alone", () => {
     const run = ({ action, city }) => (action === "sync" && city ? fail("No such city") : "ok");
     const { calls } = play({

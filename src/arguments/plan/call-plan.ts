@@ -21,6 +21,7 @@ interface PlannedTool extends ToolOperations {
   isFixed: boolean;
 }
 
+const MAX_ONE_BY_ONE = 20;
 /** Parameters that say how or why a thing is destroyed, and not which. */
 const NO_FILTER = /^(?:reason|comment|note|message|force|timeout\w*)$/i;
 
@@ -67,6 +68,7 @@ export function* planCalls(
   );
   yield* history.call(gentle.flatMap((operation) => inCurrentFolder(history, operation)));
   yield* chainHandles(history, gentle);
+  yield* history.call(gentle.flatMap((operation) => oneByOne(history, operation)));
   yield* history.call(gentleTools.flatMap((tool) => optionAttempts(history, tool)));
   yield* runExperiments(
     history,
@@ -150,6 +152,20 @@ function inCurrentFolder(history: CallHistory, operation: Operation): OperationC
     paths.some(({ path }) => typeof value === "string" && value.endsWith(path));
   const args = mapValues(fewest, (value) => (isPath(value) ? "." : value));
   return Object.values(fewest).some(isPath) ? [{ operation, args, isRisky: false }] : [];
+}
+
+/** Parameters may exclude each other. Where a tool refuses them all together, it gets each beside those that worked. */
+function oneByOne(history: CallHistory, operation: Operation): OperationCall[] {
+  const worked = history.of(operation).filter(({ succeeded }) => succeeded);
+  const { args: base, binding } = worked.at(-1) ?? {};
+  if (!base || history.isBroken(operation)) return [];
+  const sent = history.of(operation).filter(({ succeeded, judged }) => succeeded || judged?.requests.length);
+  return Object.entries(operation.args)
+    .filter(([name]) => sent.every(({ args }) => !(name in args)))
+    .slice(0, MAX_ONE_BY_ONE)
+    .map(([name, value]) => ({ operation, binding, args: { ...base, [name]: value }, label: `with ${name}` }))
+    .filter(({ args }) => history.of(operation).every((made) => fingerprint(made.args) !== fingerprint(args)))
+    .flatMap((call) => (operation.accepts(call.args) ? { ...call, isRisky: true, purpose: "option" } : []));
 }
 
 function* callActions(history: CallHistory, operations: Operation[]): Rounds {

@@ -62,8 +62,11 @@ export function operationsOf(
   const { actions, options } = makeVariants("args" in prepared ? schema : tool.schema, base);
   const { declared, required } = parametersOf(tool.schema);
   const accepts = validatorOf(tool.schema);
-  const selectors = [...declared.keys()].filter((name) => maySelect(name) && !isInvented(base[name]));
   const varies = (name: string): boolean => actions.some((args) => args[name] !== base[name]);
+  // A plain number, as in `document_type_id`, chooses no action.
+  const isPlain = (name: string): boolean =>
+    isInvented(base[name]) || (typeof base[name] === "number" && !varies(name));
+  const selectors = [...declared.keys()].filter((name) => maySelect(name) && !isPlain(name));
 
   /** In a union, `required` has the names of all branches, and may still lack one that another rule demands. */
   function only(args: JsonObject, kept: string[]): JsonObject {

@@ -9,7 +9,7 @@ import { findingsOf } from "../lookup.ts";
 import type { PluginReport, RunReport } from "../schema.ts";
 import { byName, entryOf, type PluginEntry, type ToolEntry } from "./entries.ts";
 import { packed, unpacked } from "./like.ts";
-import { common } from "./lines.ts";
+import { common, VARIES } from "./lines.ts";
 
 export const SNAPSHOT_FILE = "dispatch-probe.snapshot.json";
 const VERSION = 1;
@@ -75,14 +75,17 @@ export function isDown(plugin: PluginReport): boolean {
   return findingsOf(plugin).some(isError) && plugin.tools.every(({ verdict }) => verdict === "broken");
 }
 
-/** From two runs of the same code. With `isWhole`, a plugin that they lack leaves the file. */
+/**
+ * From two runs of the same code. With `isWhole`, a plugin that they lack leaves the file. Gives the plugins
+ * and tools whose calls the two runs did not settle.
+ */
 export function writeSnapshot(
   root: string,
   earlier: Snapshot,
   twice: RunReport[][],
   isWhole: boolean,
   openapi?: string[],
-): void {
+): string[] {
   const [first = new Map(), second = new Map()] = twice.map(
     (runs) =>
       new Map(
@@ -100,6 +103,13 @@ export function writeSnapshot(
   writeWhole(
     join(root, SNAPSHOT_FILE),
     `${printed({ snapshotVersion: VERSION, plugins: withCalls(byName([...kept, ...fresh]), packed) })}\n`,
+  );
+  const isOpen = ({ calls }: ToolEntry): boolean =>
+    [calls, ...Object.values(calls ?? {}).flatMap((call) => [call, call.requests])].some(
+      (part: unknown) => part === VARIES,
+    );
+  return fresh.flatMap(([id, { tools }]) =>
+    second.get(id) ? Object.keys(tools).filter((name) => isOpen(tools[name] ?? {})) : id,
   );
 }
 

@@ -79,6 +79,13 @@ describe("the file", () => {
     expect(readSnapshot(root, true)).toEqual({});
   });
 
+  test("names a tool whose requests differ in number between its two runs, and a plugin that the second lacks", () => {
+    const twice = finder();
+    twice.calls[0].requests.push({ ...twice.calls[0].requests[0], method: "PUT" });
+    const unsettled = (second) => writeSnapshot(scratchFolder(), {}, [[crm(finder())], [second]], true);
+    expect([crm(finder()), crm(twice), runOf(DOWN)].map(unsettled)).toEqual([[], ["find"], ["crm"]]);
+  });
+
   test("of a later release is neither read nor replaced", () => {
     const root = resaved((text) => text.replace('"snapshotVersion": 1', '"snapshotVersion": 2'));
     for (const isReplaced of [false, true])
@@ -120,6 +127,12 @@ describe("a later run", () => {
     ["another method", { method: "POST" }, '+ request.to: "POST https://crm.dev/a"', "error"],
     ["a renamed field", { url: "https://crm.dev/a?s=probe-q" }, '- request.query.q: "probe-q"', "error"],
     ["a lost header", { headers: "" }, '- request.headers: "authorization: Bearer"', "error"],
+    [
+      "a lost key",
+      { headers: "authorization: Bearer undefined" },
+      '+ request.headers: "authorization: Bearer undefined"',
+      "error",
+    ],
     ["another field read", { reads: ["key"] }, '- request.reads: "id"', "error"],
     ["another result", { shape: { key: "text" } }, '- result.id: "text"', "error"],
     ["a newly required parameter", { schema: schemaOf({ q: TEXT }) }, '+ parameters.required: "q"', "error"],

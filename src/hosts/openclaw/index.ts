@@ -2,9 +2,10 @@ import { writeFileSync } from "node:fs";
 import { distinct } from "../distinct.ts";
 import { chooseForms } from "../forms.ts";
 import type { Host, PluginKind } from "../host.ts";
+import { serverKind } from "../servers/source.ts";
 import { openClawDialect } from "./dialect.ts";
 import { formsOnOffer } from "./forms.ts";
-import { installServer, isMcpSource, mcpSources, serversOf } from "./mcp/source.ts";
+import { installSource, isMcpSource, mcpSources, serversOf } from "./mcp/source.ts";
 import { evidenceAtRest } from "./plugins/evidence.ts";
 import { findPlugins, holdsPlugins } from "./plugins/find.ts";
 import { importedPaths, ownCode } from "./plugins/imports.ts";
@@ -21,7 +22,8 @@ const kind: PluginKind = {
   recognises: holdsPlugins,
   find: findPlugins,
   read: readPlugin,
-  inspect: evidenceAtRest,
+  inspect: (plugin: PluginSource, settings) =>
+    isMcpSource(plugin) ? serverKind.inspect(plugin) : evidenceAtRest(plugin, settings),
   serverPlugins: (entries) => mcpSources(entries),
   serversOf,
   importedPaths: (plugin: PluginSource) => importedPaths(plugin),
@@ -34,12 +36,13 @@ const kind: PluginKind = {
   },
 
   async install(plugin: PluginSource, release: OpenRelease, run) {
-    if (isMcpSource(plugin)) return installServer(plugin, run);
+    if (isMcpSource(plugin)) return installSource(plugin, run);
     const { installPlugin } = await import("./plugins/install.ts");
     return installPlugin(plugin, release, run.scratch, run.settings.environment.DISPATCH_PROBE_CACHE);
   },
 
   needsOf(plugin: PluginSource, given) {
+    if (isMcpSource(plugin)) return serverKind.needsOf(plugin);
     const { manifest } = plugin;
     return {
       open: manifest ? openSettingsOf(manifest, given) : [],
@@ -48,10 +51,10 @@ const kind: PluginKind = {
     };
   },
 
-  valuesOf: ({ manifest, server }: PluginSource) => ({
-    schemas: [manifest?.configSchema, manifest?.channelConfigs],
-    server: server && { ...server.entry, cwd: server.broughtBy ?? server.entry.cwd },
-  }),
+  valuesOf: (plugin: PluginSource) =>
+    isMcpSource(plugin)
+      ? serverKind.valuesOf(plugin)
+      : { schemas: [plugin.manifest?.configSchema, plugin.manifest?.channelConfigs], server: undefined },
 
   declareTools({ manifest }: PluginSource, names) {
     if (manifest) writeFileSync(manifest.file, withTools(manifest.text, names));

@@ -12,6 +12,7 @@ import type { StartedProcess } from "../../system/processes.ts";
 import { underOrder } from "../../tap/node/mutant-switch.ts";
 import { TapReader } from "../../tap/node/reader.ts";
 import type { Mutating, Running } from "../extras.ts";
+import { isListedServer } from "../servers/source.ts";
 import type { HostEvidence, HostState, Message, ModelCall } from "../session.ts";
 import { type Decisions, withApprovals } from "./approvals.ts";
 import { fillCompileCache } from "./compile-cache.ts";
@@ -26,7 +27,6 @@ import { muteCaveats } from "./handlers/mutes.ts";
 import type { InstalledRelease } from "./install/release.ts";
 import { launchGateway, tapFilesIn } from "./launch.ts";
 import { FILES_CHANGED, logOf } from "./log.ts";
-import type { ListedSource } from "./mcp/server.ts";
 import type { Servers } from "./mcp/servers.ts";
 import { withMutants } from "./mutating.ts";
 import { observeCalls } from "./observer.ts";
@@ -55,11 +55,11 @@ export class OwnedGateway extends Gateway {
   #approvals: Decisions = new Map();
 
   static async start(release: InstalledRelease, plan: GatewayPlan): Promise<OwnedGateway> {
-    const listed = plan.plugins.filter((source): source is ListedSource => source.server?.listing !== undefined);
+    const listed = plan.plugins.filter((source) => isListedServer(source));
     const form: Form = `openai/${gatewaySurface(release.traits, plan.forms[0])}`;
     // Most runs have no server, and need not load the protocol's library.
     const servers =
-      listed.length > 0 ? await (await import("./mcp/servers.ts")).Servers.start(listed, plan, form) : undefined;
+      listed.length > 0 ? await new (await import("./mcp/servers.ts")).Servers(listed, plan, form).start() : undefined;
     return new OwnedGateway(release, plan, `127.0.0.1:${await freePort()}`, servers);
   }
 

@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test, vi } from "vitest";
 import { Confinement } from "../../../src/confinement/index.ts";
-import { installServer, mcpSources } from "../../../src/hosts/openclaw/mcp/source.ts";
+import { installSource, mcpSources } from "../../../src/hosts/openclaw/mcp/source.ts";
 import { loadSettings } from "../../../src/settings/load.ts";
 import { serversOnCommandLine } from "../../../src/settings/mcp.ts";
 import { listTools } from "../../../src/mcp/listing.ts";
@@ -45,7 +45,7 @@ async function check(line: string, more = {}) {
   if (source!.server.broughtBy) source!.server.entry.cwd = ".";
   const settings = await loadSettings(process.cwd());
   const confinement = await Confinement.start(settings, scratch, "check");
-  const { server, failure } = await installServer(source!, { scratch, settings, confinement } as never);
+  const { server, failure } = await installSource(source!, { scratch, settings, confinement } as never);
   return { scratch, failure, setup: server.setup!, tool: server.listing?.pages[0]?.tools?.[0] };
 }
 

@@ -2,21 +2,15 @@ import { ListToolsResultSchema } from "@modelcontextprotocol/sdk/types.js";
 import type { Omitting } from "../../../evidence/cause.ts";
 import type { PluginFailure } from "../../../evidence/plugin.ts";
 import type { ServerEntry } from "../../../settings/mcp.ts";
-import { targetOf } from "../../../system/references.ts";
 import { isObject, type JsonObject, patternOf, quoted } from "../../../system/values.ts";
 import type { Listing } from "../../../mcp/listing.ts";
+import { danglingReferenceIn, listedTools } from "../../servers/tools.ts";
 import { limitIn } from "./source.ts";
 
 /** These only explain. That a tool is lost is for the host to show. */
 export type Loss = Pick<PluginFailure, "detail" | "cause">;
 
 const LIST_LIMIT_MS = 1500;
-
-export function listedTools({ pages }: Listing): (JsonObject & { name: string })[] {
-  return pages
-    .flatMap(({ tools }) => (Array.isArray(tools) ? tools : []))
-    .filter((tool): tool is JsonObject & { name: string } => isObject(tool) && typeof tool.name === "string");
-}
 
 /** What in a server's own list, or its entry, makes OpenClaw drop all of its tools. */
 export function flawOfServer(listing: Listing, entry: ServerEntry): Loss | undefined {
@@ -56,16 +50,6 @@ export function absenceOf(name: string, listing: Listing, { toolFilter }: Server
     kind: isObject(execution) && execution.taskSupport === "required" ? "needs-task" : "listed-in-vain",
     tool: name,
   };
-}
-
-export function danglingReferenceIn(schema: unknown, root = schema): string | undefined {
-  if (typeof schema !== "object" || schema === null) return undefined;
-  const { $ref: reference } = schema as JsonObject;
-  const isPointer = typeof reference === "string" && reference.startsWith("#/");
-  if (isPointer && targetOf(schema as JsonObject, root as object) === undefined) return reference;
-  return Object.entries(schema)
-    .map(([key, inner]) => (/^(default|examples|const|enum)$/.test(key) ? undefined : danglingReferenceIn(inner, root)))
-    .find(Boolean);
 }
 
 function invalidityOf(page: JsonObject): Loss | undefined {

@@ -1,6 +1,7 @@
 import { unique } from "../../../system/values.ts";
-import { absenceOf, listedTools } from "./losses.ts";
-import type { ListedSource } from "./server.ts";
+import type { ListedServer } from "../../servers/source.ts";
+import { listedTools } from "../../servers/tools.ts";
+import { absenceOf } from "./losses.ts";
 
 const MAX_SERVER_LENGTH = 30;
 const MAX_LENGTH = 64;
@@ -9,7 +10,7 @@ const MAX_LENGTH = 64;
  * The names under which OpenClaw offers each server's tools, by their own names. A call shows whether a name is right,
  * since the proxy sees which tool it reaches.
  */
-export function offeredNames(sources: ListedSource[]): Map<string, string>[] {
+export function offeredNames(sources: ListedServer[]): Map<string, string>[] {
   const [prefixes, claimed] = [new Set<string>(), new Set<string>()];
   return sources.map(({ server: { name, listing, entry } }) => {
     const prefix = claim(spelled(name, "mcp"), MAX_SERVER_LENGTH, prefixes);

@@ -1,67 +1,50 @@
 import type { Form } from "../../../evidence/forms.ts";
 import type { PluginEvidence } from "../../../evidence/plugin.ts";
-import { type JsonObject, quoted } from "../../../system/values.ts";
+import type { JsonObject } from "../../../system/values.ts";
 import type { ServerOffers } from "../../extras.ts";
-import type { Activity, HostEvidence, ModelCall, SessionPlan } from "../../session.ts";
+import { ServerGroup } from "../../servers/group.ts";
+import type { ListedServer } from "../../servers/source.ts";
+import type { ModelCall, SessionPlan } from "../../session.ts";
 import { escapeReferences } from "../operator/variables.ts";
 import { limitsOf } from "./source.ts";
 import { offeredNames } from "./names.ts";
-import { type ListedSource, ProxiedServer } from "./server.ts";
+import { GatewayServer } from "./server.ts";
 
 /** The MCP servers of one gateway. */
-export class Servers implements ServerOffers {
+export class Servers extends ServerGroup<GatewayServer> implements ServerOffers {
   readonly form: Form;
-  readonly #all: ProxiedServer[];
   /** How often each agent has had to leave a conversation that lacks a server. */
   readonly #newBeginnings = new Map<string, number>();
   /** A turn that never ended still holds its conversation. */
   #unfinishedTurns = 0;
 
-  static async start(sources: ListedSource[], plan: SessionPlan, form: Form): Promise<Servers> {
+  constructor(sources: ListedServer[], plan: SessionPlan, form: Form) {
     const names = offeredNames(sources);
-    const all = sources.map((source, index) => new ProxiedServer(source, names[index] ?? new Map(), plan));
-    await Promise.all(all.map((server) => server.start()));
-    return new Servers(all, form);
-  }
-
-  private constructor(all: ProxiedServer[], form: Form) {
+    super(sources.map((source, index) => new GatewayServer(source, names[index] ?? new Map(), plan)));
     this.form = form;
-    this.#all = all;
-  }
-
-  addresses(): string[] {
-    return this.#all.map(({ proxy }) => proxy.address);
   }
 
   /** For `mcp.servers` in the gateway's config. Time limits and filters stay as the user has them. */
   hostEntries(): JsonObject {
-    const entries = this.#all.map(({ source: { server }, proxy }) => [
+    const entries = this.all.map(({ source: { server }, proxy }) => [
       server.name,
       { ...limitsOf(server.entry), ...proxy.entry },
     ]);
     return escapeReferences(Object.fromEntries(entries));
   }
 
-  toolNames(): string[] {
-    return this.#all.flatMap(({ ownNames }) => [...ownNames.keys()]);
-  }
-
-  noteOffers(calls: ModelCall[]): void {
-    for (const server of this.#all) server.noteOffers(calls);
-  }
-
   evidence(log: string[]): PluginEvidence[] {
-    return this.#all.map((server) => server.evidence(log));
+    return this.all.map((server) => server.evidenceIn(log));
   }
 
-  beginTurn(): void {
+  override beginTurn(): void {
     this.#unfinishedTurns++;
-    for (const server of this.#all) server.beginTurn();
+    super.beginTurn();
   }
 
   endTurn(agent: string, log: string[]): void {
     this.#unfinishedTurns--;
-    for (const server of this.#all) server.endTurn(log);
+    for (const server of this.all) server.endTurn(log);
     if (this.missed().length > 0) this.#newBeginnings.set(agent, (this.#newBeginnings.get(agent) ?? 0) + 1);
   }
 
@@ -70,33 +53,10 @@ export class Servers implements ServerOffers {
   }
 
   missed(): string[] {
-    return this.#all.filter(({ wasMissed }) => wasMissed).map(({ source }) => source.id);
+    return this.all.filter(({ wasMissed }) => wasMissed).map(({ source }) => source.id);
   }
 
   async untilRestarted(calls: ModelCall[]): Promise<void> {
-    await Promise.all(this.#all.map((server) => server.untilRestarted(calls)));
-  }
-
-  observe(call: ModelCall): Partial<HostEvidence> | undefined {
-    return this.#all.find(({ ownNames }) => ownNames.has(call.name))?.observe(call);
-  }
-
-  /** The proxy ends a call that overruns, so to the turn each is only a sign of progress. */
-  activity(): Activity[] {
-    return this.#all.flatMap(({ witness }) =>
-      witness.calls.map(({ tool, startedAt }) => ({ tool, startedAt, yielded: true, hasSettled: true })),
-    );
-  }
-
-  caveats(): string[] {
-    const unguarded = this.#all.filter(({ source }) => source.runsElsewhere).map(({ source }) => source.id);
-    const endings = this.#all.flatMap((server) => server.idleEnding() ?? []);
-    return unguarded.length > 0
-      ? [`Nothing confined ${quoted(unguarded)}: the kit does not start a server at an address.`, ...endings]
-      : endings;
-  }
-
-  async stop(): Promise<void> {
-    await Promise.all(this.#all.map(({ proxy }) => proxy.stop()));
+    await Promise.all(this.all.map((server) => server.untilRestarted(calls)));
   }
 }

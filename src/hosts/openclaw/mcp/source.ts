@@ -3,6 +3,7 @@ import { isAbsolute, join, resolve } from "node:path";
 import { type ServerEntries, type ServerEntry, serverEntry } from "../../../settings/mcp.ts";
 import { readText } from "../../../system/files.ts";
 import { isObject, type JsonObject, jsonIn, mapValues } from "../../../system/values.ts";
+import { installServer, serverPlugins } from "../../servers/source.ts";
 import type { RunContext } from "../../session.ts";
 import { mirror } from "../plugins/mirror.ts";
 import type { PluginSource } from "../plugins/source.ts";
@@ -17,21 +18,12 @@ export function isMcpSource(source: PluginSource): source is McpSource {
 }
 
 export function mcpSources(entries: ServerEntries, more: Partial<ServerSource> = {}): McpSource[] {
-  return Object.entries(entries)
-    .filter(([, { enabled, disabled }]) => enabled !== false && !disabled)
-    .map(([name, entry]) => ({
-      id: name,
-      isServer: true,
-      runsElsewhere: !entry.command,
-      folder: `mcp:${name}`,
-      shownAs: name,
-      declaredTools: undefined,
-      exclusiveKinds: [],
-      manifest: undefined,
-      packageJson: undefined,
-      entries: [],
-      server: { name, entry, ...more },
-    }));
+  return serverPlugins(entries, more).map((plugin) => ({
+    ...plugin,
+    manifest: undefined,
+    packageJson: undefined,
+    entries: [],
+  }));
 }
 
 /** The servers in a plugin's manifest. An entry with neither a command nor a URL is one that the host skips too. */
@@ -89,11 +81,9 @@ function patternsIn(list: unknown): string[] | undefined {
   return patterns.length > 0 ? patterns : undefined;
 }
 
-export async function installServer(source: McpSource, run: RunContext): Promise<McpSource> {
-  const { entry, listing, broughtBy } = source.server;
-  if (listing || source.failure) return source;
-  const { withListing } = await import("../../../mcp/install.ts");
-  return withListing(source, run, broughtBy ? inCopyOfPlugin(entry, broughtBy, run.scratch) : entry);
+export function installSource(source: McpSource, run: RunContext): Promise<McpSource> {
+  const { entry, broughtBy } = source.server;
+  return installServer(source, run, () => (broughtBy ? inCopyOfPlugin(entry, broughtBy, run.scratch) : entry));
 }
 
 /** The entry of a plugin's server, with its paths in a scratch copy of that plugin. */

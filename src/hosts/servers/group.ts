@@ -1,0 +1,57 @@
+import { quoted } from "../../system/values.ts";
+import type { Activity, HostEvidence, ModelCall } from "../session.ts";
+import type { ProxiedServer } from "./server.ts";
+
+/** The MCP servers of one session. */
+export class ServerGroup<Server extends ProxiedServer = ProxiedServer> {
+  readonly all: Server[];
+
+  constructor(all: Server[]) {
+    this.all = all;
+  }
+
+  async start(): Promise<this> {
+    await Promise.all(this.all.map((server) => server.start()));
+    return this;
+  }
+
+  /** Where their proxies listen, which the host must be allowed to reach. */
+  addresses(): string[] {
+    return this.all.map(({ proxy }) => proxy.address);
+  }
+
+  toolNames(): string[] {
+    return this.all.flatMap(({ ownNames }) => [...ownNames.keys()]);
+  }
+
+  noteOffers(calls: ModelCall[]): void {
+    for (const server of this.all) server.noteOffers(calls);
+  }
+
+  beginTurn(): void {
+    for (const server of this.all) server.beginTurn();
+  }
+
+  observe(call: ModelCall): Partial<HostEvidence> | undefined {
+    return this.all.find(({ ownNames }) => ownNames.has(call.name))?.observe(call);
+  }
+
+  /** The proxy ends a call that overruns, so to the turn each is only a sign of progress. */
+  activity(): Activity[] {
+    return this.all.flatMap(({ witness }) =>
+      witness.calls.map(({ tool, startedAt }) => ({ tool, startedAt, yielded: true, hasSettled: true })),
+    );
+  }
+
+  caveats(): string[] {
+    const unguarded = this.all.filter(({ source }) => source.runsElsewhere).map(({ source }) => source.id);
+    const endings = this.all.flatMap((server) => server.idleEnding() ?? []);
+    return unguarded.length > 0
+      ? [`Nothing confined ${quoted(unguarded)}: the kit does not start a server at an address.`, ...endings]
+      : endings;
+  }
+
+  async stop(): Promise<void> {
+    await Promise.all(this.all.map(({ proxy }) => proxy.stop()));
+  }
+}

@@ -3,7 +3,7 @@ import { unescape } from "node:querystring";
 import { groupBy } from "../system/group-by.ts";
 import { jsonIn, leavesOf } from "../system/values.ts";
 import type { SentRequest } from "./call.ts";
-import { isSecretInQuery, isSecretName } from "./secret-names.ts";
+import { isSecretInQuery, isSecretName, namedSecretsIn } from "./secret-names.ts";
 import { REDACTED } from "./secrets.ts";
 
 /** What a plugin decides about a request. */
@@ -30,6 +30,8 @@ const NAMED_VALUES = [
   /; name="([^"]{1,80})"\r\n(?:.+\r\n)*\r\n([^\r]+)/g,
   /<([\w:.-]{1,80})(?: [^<>]{0,300})?>([^<\s][^<]*)/g,
 ];
+/** A text, or a number that is long enough to be a PIN. */
+const LONG_JSON_VALUE = /"(?:[^"\\]|\\.)*"|(?<![\d.-])\d{4,}(?![\d.])/g;
 const JWT = /\beyJ[\w-]{8,}\.eyJ[\w.-]+/g;
 /** These show a fault, or were made up. */
 const NO_SECRET = /^(undefined|null|)$|\[object \w+\]|^stand-in-/;
@@ -38,6 +40,13 @@ const NO_SECRET = /^(undefined|null|)$|\[object \w+\]|^stand-in-/;
 export function withoutCredentials(request: SentRequest, args: unknown): SentRequest {
   const given = new Set(leavesOf(args).map(String));
   const hidden = (value: string): string => (NO_SECRET.test(value) || given.has(unescape(value)) ? value : REDACTED);
+  // All that stands under such a name in JSON, as in `{ token: { value } }`. The text keeps its layout.
+  const inJson = (body: string): string => {
+    const named = new Set(leavesOf(namedSecretsIn(jsonIn(body), isSecretName)).map((value) => JSON.stringify(value)));
+    return body.replaceAll(LONG_JSON_VALUE, (value) =>
+      named.has(value) && hidden(String(JSON.parse(value))) === REDACTED ? JSON.stringify(REDACTED) : value,
+    );
+  };
   const inBody = (body: string, isSecret = isSecretInQuery): string =>
     NAMED_VALUES.reduce(
       (rest, pattern) =>
@@ -46,7 +55,7 @@ export function withoutCredentials(request: SentRequest, args: unknown): SentReq
             ? pair.slice(0, -value.length) + hidden(value)
             : pair,
         ),
-      body.replaceAll(JWT, hidden),
+      inJson(body).replaceAll(JWT, hidden),
     );
   // A credential is supplied, fetched or made up, so a plugin does not answer for its form.
   const misfits = request.misfits?.flatMap((misfit) => {

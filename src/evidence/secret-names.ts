@@ -39,7 +39,8 @@ export function isSecretInQuery(name: string): boolean {
 export function namedSecretsIn(data: unknown, isSecret = isSecretSetting): Record<string, unknown> {
   const entries = Object.entries(typeof data === "object" && data !== null ? data : {}).flatMap(([name, value]) => {
     const found: unknown = isSecret(name) ? value : namedSecretsIn(value, isSecret);
-    return typeof found === "string" || Object.keys(found ?? {}).length > 0 ? [[name, found] as const] : [];
+    const isPin = typeof found === "number" && isSecretName(name) && isKeyName(name);
+    return typeof found === "string" || isPin || Object.keys(found ?? {}).length > 0 ? [[name, found] as const] : [];
   });
   return Object.fromEntries(entries);
 }

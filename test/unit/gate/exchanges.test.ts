@@ -73,6 +73,8 @@ describe("a credential that the plugin has brought", () => {
     "laid-out JSON": (key, value, other) => JSON.stringify([{ other, user: { [key]: value } }], null, 2),
     "JSON that is cut": (key, value) => JSON.stringify({ [key]: value }).slice(0, -3),
     "a list in JSON": (key, value) => JSON.stringify({ [key]: [value] }),
+    "an object in JSON": (key, value, other) => JSON.stringify({ other, [key]: { type: 1, value } }),
+    "the end of a list in JSON": (key, value) => JSON.stringify({ [key]: ["first", value] }),
     "JSON in JSON": (key, value, other) => JSON.stringify({ variables: JSON.stringify({ other, [key]: value }) }),
     "a form": (key, value, other) => form({ other, [key]: value, last: "1" }),
     "a nested form": (key, value) => form({ [`user[${key}]`]: value }),
@@ -99,6 +101,11 @@ describe("a credential that the plugin has brought", () => {
       }),
       seeded(100),
     );
+  });
+
+  test("does not survive as a number, while a count does", () => {
+    const body = '{"password": 48151623, "budget_tokens": 1024}';
+    expect(hidden({ body }).body).toBe('{"password": "[redacted]", "budget_tokens": 1024}');
   });
 
   test("does not survive in a header", () => {

@@ -55,6 +55,11 @@ export function breaksOf(before: unknown, after: unknown): string[] {
     const rules = [
       ...edges.flatMap(({ rule, height }, side) => (height > (wide[side]?.height ?? 0) ? rule : [])),
       ...forms.flatMap((keyword) => added(keyword).map((rule) => `${keyword} ${String(rule)}`)),
+      ...(type === "number" || type === "integer" ? collect(now, "multipleOf") : [])
+        .filter(
+          (step) => ![...collect(was, "multipleOf"), type === "integer" ? 1 : NaN].some((old) => old % step === 0),
+        )
+        .map((step) => `multipleOf ${step}`),
     ].map((rule) => `${nameOf()} now has ${rule}`);
     if (type !== "object") return [...rules, ...(type === "array" ? inner("items") : [])];
     const fields = unique(collect(was, "properties").flatMap(Object.keys)).flatMap((field) =>

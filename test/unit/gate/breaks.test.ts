@@ -33,6 +33,7 @@ const NARROWINGS = [
   ["a lost nullable", { ...TEXT, nullable: true }, TEXT, null, "no longer takes the type null"],
   ["a lower maximum", { ...NUMBER, maximum: 9 }, { ...NUMBER, maximum: 5 }, 7, "now has maximum 5"],
   ["an exclusive bound", { ...NUMBER, minimum: 0 }, { ...NUMBER, exclusiveMinimum: 0 }, 0, "exclusiveMinimum 0"],
+  ["a wider step", { ...NUMBER, multipleOf: 2 }, { ...NUMBER, multipleOf: 4 }, 2, "now has multipleOf 4"],
   ["a least length", TEXT, { ...TEXT, minLength: 1 }, "", "now has minLength 1"],
   ["a pattern", TEXT, { ...TEXT, pattern: "^x" }, "y", "now has pattern ^x"],
   ["a shorter list", list(TEXT), list(TEXT, { maxItems: 1 }), ["x", "y"], "now has maxItems 1"],
@@ -55,6 +56,7 @@ describe.each(Object.entries(PLACES))("%s", (_place, [schemaWith, argumentsWith]
 test.each([
   ["another spelling of a bound", { ...INTEGER, exclusiveMinimum: 0 }, { ...INTEGER, minimum: 1 }],
   ["the bounds that zod gives an integer", INTEGER, { ...INTEGER, minimum: 1 - 2 ** 53, maximum: 2 ** 53 - 1 }],
+  ["whole steps of an integer", INTEGER, { ...INTEGER, multipleOf: 1 }],
   ["a length of zero", TEXT, { ...TEXT, minLength: 0 }],
   ["an enum as a union", { ...TEXT, enum: ["x", "y"] }, { anyOf: [{ const: "y" }, { const: "x" }] }],
   ["nullable as a type", { ...TEXT, nullable: true }, { type: ["string", "null"] }],

@@ -4,7 +4,7 @@ import { isError } from "../../rules/finding.ts";
 import { type Change, changeRules } from "../../rules/table/change.ts";
 import { groupBy } from "../../system/group-by.ts";
 import { breaksOf } from "../../system/schema/breaks.ts";
-import { isObject, shorten, unique, without } from "../../system/values.ts";
+import { isObject, leavesOf, shorten, unique, without } from "../../system/values.ts";
 import { reportFinding } from "../build.ts";
 import { pluginIn, rowOf, toolIn, wasChecked } from "../lookup.ts";
 import type { FindingReport, PluginReport, RunReport } from "../schema.ts";
@@ -157,7 +157,8 @@ function callChanges(
     const [first, second] = [one, other].map((call) =>
       isAlike && isSameForm ? { ...call, arguments: undefined } : sentIn(call, isAlike ? [] : [one, other]),
     );
-    const lines = diffOf(first, second).map((line) => line.replace(/^(. )requests\.1\./, "$1request."));
+    const args = leavesOf(one.arguments).flatMap((value) => (String(value).includes("probe-") ? String(value) : []));
+    const lines = diffOf(first, second, args).map((line) => line.replace(/^(. )requests\.1\./, "$1request."));
     return [{ title, lines, isCompared: true, breaks: lines.filter((line) => isSame && /^(-|\+ verdict)/.test(line)) }];
   });
 }

@@ -51,12 +51,18 @@ function linesOf(value: unknown, path = ""): string[] {
   });
 }
 
-/** The lines that only `before` has, each with a minus, and those that only `after` has, each with a plus. */
-export function diffOf(before: unknown, after: unknown): string[] {
+/**
+ * The lines that only `before` has, each with a minus, and those that only `after` has, each with a plus. No supplied
+ * value stands for one of `args`, or a key that is sent in an argument's place would pass.
+ */
+export function diffOf(before: unknown, after: unknown, args: string[] = []): string[] {
   const [was, now] = [new Set(linesOf(before)), new Set(linesOf(after))];
   const [gone, come] = [[...was].filter((line) => !now.has(line)), [...now].filter((line) => !was.has(line))];
+  const standsFor = (general: string, line: string): boolean =>
+    covers(general, line) &&
+    (general.includes(VARIES) || args.every((value) => general.includes(value) || !line.includes(value)));
   const isAmong = (line: string, others: string[]): boolean =>
-    others.some((other) => covers(other, line) || covers(line, other));
+    others.some((other) => standsFor(other, line) || standsFor(line, other));
   const changes = [
     ...gone.filter((line) => !isAmong(line, come)).map((line) => `- ${line}`),
     ...come.filter((line) => !isAmong(line, gone)).map((line) => `+ ${line}`),

@@ -97,6 +97,12 @@ describe("a diff", () => {
   ])("is blind to %s", (_, one, other) => {
     expect([diffOf(one, other), diffOf(other, one)]).toEqual([[], []]);
   });
+
+  test("shows a supplied value that is sent in an argument's place", () => {
+    const [was, is] = [{ q: "probe-query" }, { q: "[redacted: env.KEY]" }];
+    expect(diffOf(was, is, ["probe-query"])).toEqual(['- q: "probe-query"', '+ q: "[redacted: env.KEY]"']);
+    expect(diffOf({ to: "https://b.invalid/probe-id" }, { to: "[redacted]/probe-id" }, ["probe-id"])).toEqual([]);
+  });
 });
 
 describe("what two runs have in common", () => {

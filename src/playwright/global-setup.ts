@@ -17,7 +17,10 @@ export default async function globalSetup(config: FullConfig): Promise<() => Pro
   redactStream(process.stderr, secrets);
   delete process.env[RUNNER_VARIABLE];
   try {
-    const hosts = await startHosts(await loadSettings(root, secrets, true), selectionOf(config));
+    const settings = await loadSettings(root, secrets, true);
+    // Playwright tears down only after SIGINT, and what a run has made in an app must be taken back.
+    if (settings.app) process.once("SIGTERM", () => process.kill(process.pid, "SIGINT"));
+    const hosts = await startHosts(settings, selectionOf(config));
     // It outlasts the teardown, since Playwright tells how a run has ended only after that.
     process.env[RUNNER_VARIABLE] = (await serveRunner((project) => hosts.serving(project))).url;
     return () => hosts.release();

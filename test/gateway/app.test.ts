@@ -218,12 +218,12 @@ test("no report or output has a secret of the app's", async () => {
   for (const secret of [env.APP_TOKEN, env.HELPDESK_KEY]) expect(all).not.toContain(secret);
 });
 
-test("Ctrl-C in mid-probe takes back the grant that the run has given to an agent that it found", async () => {
+test("SIGTERM in mid-probe takes back the grant that the run has given to an agent that it found", async () => {
   const running = start("promoted", APPROVAL);
   await untilAsked();
   expect((await tables()).agents.at(-1).tools).toContain("ticket_open");
 
-  running.kill("SIGINT");
+  running.kill("SIGTERM");
 
   const run = await running;
   expect([run.exitCode, project.report().problems], run.all).toEqual([130, ["The run was interrupted."]]);

@@ -75,6 +75,7 @@ export async function withChecker<Result>(
 export async function startChecker(request: CheckRequest): Promise<Checker> {
   const { host, settings, release, withTheirServers, installation, standIn, allowWrites, strict = false } = request;
   const resources = await startResources(host, settings, Object.keys(settings.services));
+  resources.makesUp = { answers: standIn, settings: standIn && !installation };
   try {
     const installed = await installAll(release, request.plugins, resources);
     const brought = withTheirServers
@@ -89,7 +90,7 @@ export async function startChecker(request: CheckRequest): Promise<Checker> {
       madeUpCalls: { standIn, allowWrites, inOrder: request.inOrder },
       only: request.only,
       // Of an installation, the question is what its own settings give.
-      madeUpSettings: standIn && !installation ? { prefersNone: strict } : undefined,
+      madeUpSettings: resources.makesUp.settings ? { prefersNone: strict } : undefined,
     });
   } catch (error) {
     await resources.stop();

@@ -39,7 +39,9 @@ export class SettingsTrials<Result> {
     const { id, failure } = source;
     const earlier = this.#entries.get(id);
     this.#entries.delete(id);
-    if (source.isServer || (failure && failure.kind !== "not-installed")) return source;
+    // A server brings the settings on which it has listed its tools, unless none may be made up for it.
+    const brought = source.isServer ? source.madeUp : undefined;
+    if ((source.isServer && !brought) || (failure && failure.kind !== "not-installed")) return source;
 
     const { host, settings, pluginConfig, workspace, confinement } = this.#resources;
     const { env, hostConfig, allowHosts } = settings;
@@ -57,12 +59,14 @@ export class SettingsTrials<Result> {
       code,
       folder,
       allowHosts,
-      hasOwnAccess: Object.keys(namedSecretsIn([pluginConfig[id], env, hostConfig])).length > 0,
+      hasOwnAccess: brought
+        ? brought.anyKey === undefined
+        : Object.keys(namedSecretsIn([pluginConfig[id], env, hostConfig])).length > 0,
       hasOwnAddress: /\w:\/\//.test(JSON.stringify([pluginConfig[id], env])),
       prefersNone: this.#prefersNone,
       guesses,
     };
-    const search = new SettingsSearch(start, same?.search.proposal);
+    const search = new SettingsSearch(start, brought ?? same?.search.proposal);
     this.#entries.set(id, { source, needs, search, guesses, isOver: false });
     return this.#withProposal(source, search);
   }

@@ -191,11 +191,8 @@ export function detailFor({ log }: PluginEvidence, problem: string): string {
 }
 
 export function sessionPlan({ resources, plugins, forms, setup, madeUpCalls }: BootPlan): SessionPlan {
-  const { settings, services, pluginConfig } = resources;
-  const mocks = Object.entries(services.addresses).map(([name, { gatewayUrl }]) => ({
-    url: new URL(gatewayUrl),
-    hosts: settings.services[name]?.hosts ?? [],
-  }));
+  const { settings, pluginConfig } = resources;
+  const mocks = resources.mocks.all;
   return {
     run: resources,
     folder: mkdtempSync(join(resources.scratch, "session-")),

@@ -67,6 +67,10 @@ export async function startResources(
     const pluginConfig = settings.pluginConfig({ services: seenByHost, workspace });
     const apisFile = apis.length > 0 ? join(scratch.path, "apis.json") : undefined;
     if (apisFile) writeWhole(apisFile, JSON.stringify(apis));
+    const mocks = Object.entries(services.addresses).map(([name, { gatewayUrl }]) => ({
+      url: new URL(gatewayUrl),
+      hosts: settings.services[name]?.hosts ?? [],
+    }));
     let turns = 0;
     const resources: Resources = {
       host,
@@ -79,6 +83,7 @@ export async function startResources(
       model: connectModel(modelUrl),
       modelUrl,
       services,
+      mocks: { all: mocks, ready: services.ready },
       operations: apis.flatMap(operationsOf),
       apisFile,
       pluginConfig,

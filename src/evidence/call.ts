@@ -148,6 +148,8 @@ export interface Execution extends Mishaps {
   /** The stand-in has other answers to try, should the call have failed, or even if it has not. */
   otherAnswers?: "on-failure" | "in-any-case";
   wroteFile?: boolean;
+  /** Its MCP server answered as it does for a name that it does not list. */
+  isUnknown?: boolean;
   /** Absent while it has not settled. */
   outcome?: Returned | Threw;
 }

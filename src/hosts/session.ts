@@ -26,6 +26,10 @@ export interface RunContext {
   pluginConfig: PluginConfig;
   /** Has the descriptions of the APIs, if there are any. */
   apisFile?: string;
+  /** The services of the settings, each with the hosts that it answers for. They may still be starting. */
+  mocks: { all: { url: URL; hosts: string[] }[]; ready: Promise<unknown> };
+  /** Present in `check`: whether the stand-in answers, and whether settings are made up. */
+  makesUp?: { answers: boolean; settings: boolean };
   /** What must not appear in a report or an attachment. */
   secrets: Secrets;
 }

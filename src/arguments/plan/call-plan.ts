@@ -35,7 +35,11 @@ export function* planCalls(
   context: PlanContext,
   uncallable: Map<string, string>,
 ): CallPlan {
-  const circumstances = { ...context, timeoutSeconds: settings.timeoutSeconds };
+  const circumstances = {
+    ...context,
+    timeoutSeconds: settings.timeoutSeconds,
+    needsFullPaths: subject.plugin.server !== undefined,
+  };
   const plan = (registered: RegisteredTool): PlannedTool[] => {
     const planned = planTool(
       registered,

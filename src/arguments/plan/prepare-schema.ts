@@ -13,6 +13,8 @@ export interface Circumstances {
   workspace: string;
   timeoutSeconds: number;
   isSealed: boolean;
+  /** The tool does not run in the workspace, so a relative path would not lead there. */
+  needsFullPaths?: boolean;
 }
 
 const MAX_DESCRIPTION = 2_000;
@@ -24,7 +26,7 @@ const RECIPIENT = /^(to|from|recipients?|sender|reply_?to|attendees?)$/i;
 /** A tool's schema with `examples` that a model might think of. The solver passes over those that are not valid. */
 export function prepareSchema(
   tool: RegisteredTool,
-  { workspace, timeoutSeconds, isSealed }: Circumstances,
+  { workspace, timeoutSeconds, isSealed, needsFullPaths }: Circumstances,
 ): { schema: unknown; paths: ScratchPath[] } {
   const paths: ScratchPath[] = [];
 
@@ -81,7 +83,7 @@ export function prepareSchema(
     const scratch = scratchPathFor(tool.name, name, description);
     if (scratch) {
       paths.push(scratch);
-      return [scratch.isAbsolute ? join(workspace, scratch.path) : scratch.path];
+      return [scratch.isAbsolute || needsFullPaths ? join(workspace, scratch.path) : scratch.path];
     }
     const isJson = wordsOf(name).at(-1) === "json" || /\bJSON\b(?![ -]?(?:path|pointer|file))/.test(description);
     if (!isJson) return [];

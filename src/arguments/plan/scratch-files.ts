@@ -36,6 +36,8 @@ export function scratchPathFor(tool: string, name: string, description: string):
 
   const stem = ["probe", ...wordsOf(tool), ...wordsOf(name)].join("-");
   const isAbsolute = /\b(?:absolute|full path)\b/.test(text) && !/\brelative\b/.test(text);
+  if (/\brepo(?:sitory)?\b/.test(words) && !/\bfile/.test(words))
+    return { path: stem, isAbsolute, files: emptyRepository(stem) };
   const isFolder = /(?:dir|directory|folder|cwd)s?\b/.exec(
     /\bfile|(?:dir|directory|folder|cwd)s?\b/.exec(text)?.[0] ?? "",
   );
@@ -55,6 +57,18 @@ export function scratchPathFor(tool: string, name: string, description: string):
   const [ending, , content] = kindIn(text) ?? kindIn(wordsOf(tool).join(" ")) ?? ["txt", undefined, TEXT];
   const path = `${stem}.${ending}`;
   return { path, isAbsolute, files: isOutput ? {} : { [path]: content } };
+}
+
+function emptyRepository(folder: string): ScratchPath["files"] {
+  const files = {
+    "": "",
+    "probe.txt": TEXT,
+    ".git/HEAD": "ref: refs/heads/main\n",
+    ".git/config": "[user]\nname = Probe\nemail = probe@example.com\n",
+    ".git/objects/": "",
+    ".git/refs/": "",
+  };
+  return Object.fromEntries(Object.entries(files).map(([path, content]) => [`${folder}/${path}`, content]));
 }
 
 function blankPdf(): string {

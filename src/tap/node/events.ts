@@ -43,6 +43,14 @@ export interface PreloadOptions extends GuardDuties {
   isDescendant?: boolean;
   /** Set for an MCP server, all of whose work is its own. */
   isServer?: boolean;
+  /** Present for an MCP server that gets the tap. */
+  server?: {
+    /** Where the kit tells of each call, on loopback. */
+    port: number;
+    target: TapTarget;
+    /** They lead programs with no tap to the stand-in. */
+    proxyVariables: Record<string, string>;
+  };
   /** How long a handler may take, and where the kit writes its `HandlerOrders`. */
   handlers?: { timeoutMs: number; ordersFile: string };
   /** Where `mutate` switches a mutant on, and the tap confirms it. */

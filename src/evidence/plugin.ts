@@ -52,6 +52,8 @@ export interface MadeUpSettings {
   pluginConfig: Record<string, unknown>;
   hostConfig: Record<string, unknown>;
   env: Record<string, string>;
+  /** Key files: `~/…` in the scratch home, or else absolute. */
+  files?: string[];
 }
 
 export interface ManifestEvidence {

@@ -13,22 +13,31 @@ export interface SchemaFlaw {
     | "tuple"
     | "required"
     | "properties"
-    | "enum";
+    | "enum"
+    | "keyword-at-top"
+    | "open-tuple"
+    | "lookaround"
+    | "enum-type";
   /** What stands there, as JSON or as a keyword. */
   found?: string;
   /** Where in the schema, if not at its top. */
   path?: string;
   /** A keyword is merely absent, which some hosts make up for. */
   isIncomplete?: boolean;
+  /** Only users' reports say that a provider rejects it. */
+  isReported?: boolean;
 }
 
 export const TOOL_NAME = /^[A-Za-z0-9_-]{1,64}$/;
 export const TYPES = ["object", "array", "string", "number", "integer", "boolean", "null"];
 const PARAMETER_NAME = /^[A-Za-z0-9_.-]{1,64}$/;
+const LOOKAROUND = /(?<!\\)\(\?<?[=!]/;
 const COMBINERS = ["anyOf", "oneOf", "allOf"];
 
 export function flawsOf(schema: JsonObject): SchemaFlaw[] {
-  return [...flawsAtTop(schema), ...nestedFlaws(schema, "parameters")];
+  const odd = ["not", "enum", "const"].filter((keyword) => keyword in schema);
+  const reported = odd.map((found): SchemaFlaw => ({ flaw: "keyword-at-top", found, isReported: true }));
+  return [...flawsAtTop(schema), ...reported, ...nestedFlaws(schema, "parameters")];
 }
 
 function flawsAtTop(schema: JsonObject): SchemaFlaw[] {
@@ -54,6 +63,13 @@ function nestedFlaws(schema: unknown, path: string): SchemaFlaw[] {
   if ("properties" in schema && !isObject(schema.properties)) flaws.push({ flaw: "properties", path });
   for (const flaw of ["required", "enum"] as const)
     if (flaw in schema && !Array.isArray(schema[flaw])) flaws.push({ flaw, path });
+  const reported = {
+    "open-tuple": "prefixItems" in schema && !("items" in schema),
+    lookaround: typeof schema.pattern === "string" && LOOKAROUND.test(schema.pattern),
+    "enum-type": schema.type === "string" && [schema.enum].flat().some((value) => typeof value === "number"),
+  };
+  for (const flaw of ["open-tuple", "lookaround", "enum-type"] as const)
+    if (reported[flaw]) flaws.push({ flaw, path, isReported: true });
   const children = [
     ...[schema.properties, schema.$defs, schema.definitions].filter(isObject).flatMap((group) => Object.entries(group)),
     ...["items", "prefixItems", "additionalProperties", ...COMBINERS].flatMap((keyword) =>

@@ -8,6 +8,7 @@ import { type About, named, type Sentence, type Sentences, type Topic } from "./
 import { key } from "./settings-hint.ts";
 
 const REJECTED = "A major provider rejects that, and the whole turn fails.";
+const REPORTED = "A major provider is reported to reject that, which fails the whole turn.";
 const WRAP = 'make the top level { "type": "object", "properties": { … } }';
 const LOOSEN = "remove one of the constraints that contradict each other, or make the parameter optional";
 
@@ -36,11 +37,13 @@ export const toolSentences: Sentences<ToolRules> = {
     `${it} is not a valid tool name. ${REJECTED}`,
     "use at most 64 letters, digits, _ and -",
   ],
+  "bad-schema/digit": (_args, { it }) => [`${it} starts with a digit. ${REPORTED}`, "start the name with a letter"],
   "bad-schema/unreadable": ({ problem }, { it }) => [
     `${it} has a schema that ${problem}. ${REJECTED}`,
     "pass a plain JSON Schema; use $ref for recursion",
   ],
   "bad-schema/rejected": (flaw, about) => flawed(flaw, about, REJECTED),
+  "bad-schema/reported": (flaw, about) => flawed(flaw, about, REPORTED),
   "bad-schema/repaired": (flaw, about) =>
     flawed(flaw, about, `Major providers reject that, but ${about.host.label} repairs it.`),
   "bad-schema/unsatisfiable": ({ why }, { it }) => [
@@ -70,7 +73,10 @@ function flawed({ flaw, found, path }: SchemaFlaw, { it }: About, effect: string
   const flaws: Record<SchemaFlaw["flaw"], Sentence> = {
     "union-at-top": [`${found} at the top of its schema`, WRAP],
     "no-object-at-top": ['a schema whose top-level type is not "object"', WRAP],
-    "no-properties": ['a schema with no "properties"', 'add "properties": {}'],
+    "no-properties": [
+      'a schema with no "properties"',
+      'add "properties" and list in it each parameter that the tool reads, since a model sees no others',
+    ],
     "parameter-name": [`the parameter name ${found}`, "use at most 64 letters, digits, _, . and -"],
     "no-schema": [`${found} in place of a schema`, 'write a schema there, such as { "type": "string" }'],
     "unknown-type": [`the unknown type ${found}`, `use one of ${TYPES.join(", ")}`],
@@ -82,6 +88,10 @@ function flawed({ flaw, found, path }: SchemaFlaw, { it }: About, effect: string
     required: ['a "required" that is no list', 'list the names in the parent object: "required": ["name"]'],
     properties: ['"properties" that are no object', 'write "properties": { "name": { … } }'],
     enum: ['an "enum" that is no list', "list the values, as Object.values() does"],
+    "keyword-at-top": [`"${found}" at the top of its schema`, "move it to a parameter, or check it in the tool"],
+    "open-tuple": ['"prefixItems" with no "items"', 'add "items", or use an object with a property for each position'],
+    lookaround: ['a "pattern" with a lookahead or lookbehind', "simplify the pattern, and check the rest in the tool"],
+    "enum-type": ['a number in the "enum" of a string', 'put the values in quotes, or make the type "number"'],
   };
   const [what, fix] = flaws[flaw];
   return [`${it} has ${what}${path ? ` at ${path}` : ""}. ${effect}`, fix];

@@ -47,11 +47,19 @@ export const toolRules = {
 /** For a tool whose schema gets as far as a provider. */
 export const schemaRules = {
   "bad-schema/name": error(({ name, host }) => (TOOL_NAME.test(name) ? undefined : { forms: host.schemaForms })),
+  "bad-schema/digit": warning(({ name, host }) => (/^\d/.test(name) ? { forms: host.schemaForms } : undefined)),
   "bad-schema/unreadable": error(({ registered: { schemaProblem: problem }, host }) =>
     problem ? { problem, forms: host.schemaForms } : undefined,
   ),
-  "bad-schema/rejected": error((facts) => flaws(facts).filter(({ isRepaired }) => !isRepaired)),
-  "bad-schema/repaired": warning((facts) => flaws(facts).filter(({ isRepaired }) => isRepaired)),
+  "bad-schema/rejected": error((facts) =>
+    flaws(facts).filter(({ isRepaired, isReported }) => !isRepaired && !isReported),
+  ),
+  "bad-schema/reported": warning((facts) =>
+    flaws(facts).filter(({ isRepaired, isReported }) => !isRepaired && isReported),
+  ),
+  "bad-schema/repaired": warning((facts) =>
+    flaws(facts).filter(({ isRepaired, isReported }) => isRepaired && !isReported),
+  ),
   "bad-schema/unsatisfiable": error((facts) => contradictions(facts).filter(({ isLoosened }) => !isLoosened)),
   "bad-schema/loosened": warning((facts) => contradictions(facts).filter(({ isLoosened }) => isLoosened)),
 };

@@ -146,6 +146,21 @@ describe("bad-schema", () => {
     },
   );
 
+  test.each([
+    schemaOf({ city: { ...TEXT, pattern: "^(?!\\.)\\w+$" } }),
+    schemaOf({ city: { ...TEXT, enum: [1, 2] } }),
+    schemaOf({ city: { type: "array", prefixItems: [TEXT] } }),
+    { ...schemaOf({ city: TEXT }), not: { required: ["town"] } },
+  ])("%j is only reported to be rejected", (schema) => {
+    expect(verdict({ tool: { schema } }, [offering(schema)])).toBe("dispatched (bad-schema)");
+    expect(verdict({ tool: { schema } }, [offering(schemaOf({ city: TEXT }))])).toBe("dispatched");
+  });
+
+  test("an optional bracket in a pattern is no lookahead", () => {
+    const schema = schemaOf({ city: { ...TEXT, pattern: "^\\(?=\\w+(?:\\))?$" } });
+    expect(verdict({ tool: { schema } }, [offering(schema)])).toBe("dispatched");
+  });
+
   test("parameters may be named like keywords", () => {
     const schema = schemaOf({ type: TEXT, required: TEXT, enum: TEXT, properties: TEXT, items: true });
     expect(verdict({ tool: { schema } }, [offering(schema)])).toBe("dispatched");

@@ -80,7 +80,7 @@ function requestsFor(
   if (kind === "route") {
     // A path such as /items/:id is meant to match one such as /items/1.
     const path = name.replaceAll(/(?<=\/)(:\w+|\*)(?=\/|$)/g, "1");
-    const post = { kind, path, method: "POST", body: args ?? {}, madeUpFor };
+    const post = { kind, path, method: "POST", body: args ?? {}, madeUpFor } as const;
     return madeUpFor ? [{ kind, path, method: "GET", madeUpFor }, post] : [post];
   }
   const given = isObject(args) ? JSON.stringify(args) : args;

@@ -10,6 +10,8 @@ export type Dropping =
   | { kind: "no-function"; member: "start" | "handler" }
   | { kind: "route-answered-by-host" | "answered-by-host"; got: string }
   | { kind: "no-skill-file"; path: string }
+  | { kind: "not-held"; said?: string }
+  | { kind: "not-declared"; key: string; name: string }
   | { kind: "never-imported" | "registered-late" | "only-in-full-copy" | "partly-in-full-copy" | "unknown-event" }
   | { kind: "taken-for-skill" | "skill-name-taken" | "path-has-parameters" | "takes-no-arguments" };
 
@@ -20,6 +22,7 @@ export type Objection =
   | `route-${"auth" | "overlap" | "shape"}`
   | `skill-${"file" | "place" | "front-matter"}`
   | "service-shape"
+  | "engine-unfit"
   | "name-taken";
 
 /** Why what a handler returned did not arrive. */
@@ -29,6 +32,7 @@ export type LostAnswer =
   | { kind: "not-a-reply"; fields: string[]; got: string }
   | { kind: "empty-reply" | "text-not-passed-on" | "result-first" | "not-json"; got: string }
   | { kind: "overran"; said: string }
+  | { kind: "other-shape"; wanted: string; got: string }
   | { kind: "promise-not-awaited" };
 
 /** Why a tool that a plugin defines or a server lists is not offered. */

@@ -3,7 +3,8 @@ import type { Dropping, LostAnswer } from "./cause.ts";
 import type { Denial } from "./denial.ts";
 
 export const handlerKinds = ["hook", "command", "service", "route", "method", "skill"] as const;
-export type HandlerKind = (typeof handlerKinds)[number];
+/** One of those, or a name with a dash in it for any other way to register something. */
+export type HandlerKind = string;
 
 /** Something that a plugin brings beside its tools. */
 export interface HandlerName {

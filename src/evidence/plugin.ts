@@ -34,6 +34,8 @@ export interface PluginEvidence {
   copyDifferences?: CopyDifference[];
   /** The host's errors about it that concern no tool and no handler that the kit knows. */
   hostErrors?: string[];
+  /** What it looked for in the host's API, and this release lacks. */
+  absentApi?: string[];
   /** Its tools whose names the host found taken. */
   takenNames: string[];
   /** The host's log lines that name the plugin. */

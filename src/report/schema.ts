@@ -3,7 +3,6 @@ import { toolFacts } from "../rules/account.ts";
 import { stageNames, verdicts } from "../rules/finding.ts";
 import { protections } from "../evidence/denial.ts";
 import { allForms } from "../evidence/forms.ts";
-import { handlerKinds } from "../evidence/handler.ts";
 
 // Later releases may add fields, so only those of the first release are required, and unknown ones are kept.
 
@@ -18,7 +17,7 @@ const location = z.looseObject({
   line: z.int().positive().optional(),
 });
 
-const handlerName = { kind: z.enum(handlerKinds), name: z.string() };
+const handlerName = { kind: z.string().describe("Such as hook, command, channel or provider"), name: z.string() };
 
 const finding = z.looseObject({
   code,
@@ -126,7 +125,7 @@ const plugin = z.looseObject({
   id: z.string(),
   kind: z.literal("mcp").optional().describe("It is an MCP server"),
   tools: z.array(tool),
-  handlers: z.array(handler).optional().describe("Its hooks, commands, services, routes, methods and skills"),
+  handlers: z.array(handler).optional().describe("All that it registers or declares beside its tools"),
   findings: z.array(finding),
   madeUp: z
     .looseObject({ pluginConfig: z.array(z.string()), hostConfig: z.array(z.string()), env: z.array(z.string()) })

@@ -14,6 +14,8 @@ interface Place {
   ownHosts: string[];
   /** What its plugins must be able to read. */
   reads: string[];
+  /** Present for another command of the host's than the gateway. */
+  command?: { args: string[]; eventsFile: string };
 }
 
 /** Booting and each turn make much short-lived garbage, which a larger young generation collects less often. */
@@ -49,7 +51,7 @@ export function launchGateway(release: InstalledRelease, plan: SessionPlan, plac
   const command = {
     name: `The ${release.facts.label} gateway`,
     file: release.node,
-    args: [YOUNG_HEAP, release.script, "gateway"],
+    args: [YOUNG_HEAP, release.script, ...(place.command?.args ?? ["gateway"])],
     cwd: workspace,
     env,
     notableOutput: PLUGIN_DIAGNOSTICS,
@@ -68,12 +70,12 @@ export function launchGateway(release: InstalledRelease, plan: SessionPlan, plac
   );
 }
 
-function tapOptions(plan: SessionPlan, { ownHosts }: Place): PreloadOptions {
+function tapOptions(plan: SessionPlan, { ownHosts, command }: Place): PreloadOptions {
   const { run, folder, plugins, allowedHosts, claims, madeUpCalls } = plan;
   const { scratch, modelUrl, database, settings } = run;
   const files = tapFilesIn(folder);
   return {
-    eventsFile: files.events,
+    eventsFile: command?.eventsFile ?? files.events,
     withTap: true,
     ...run.confinement.duties,
     mutantFolder: scratch,

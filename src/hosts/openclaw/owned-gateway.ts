@@ -75,8 +75,10 @@ export class OwnedGateway extends Gateway {
     const reads = deployment.staged.flatMap(readsOf);
     const mayRead = coverageOf(reads);
     const ownHosts = [host, ...(servers?.addresses() ?? [])];
-    this.process = launchGateway(release, plan, { configFile: deployment.watchedConfig, ownHosts, reads });
-    const parts = { address, deployment, tap, process: this.process };
+    const launch: Ledger["launch"] = (command) =>
+      launchGateway(release, plan, { configFile: deployment.watchedConfig, ownHosts, reads, command });
+    this.process = launch();
+    const parts = { address, deployment, tap, process: this.process, launch };
     this.handlers = new GatewayHandlers(new Ledger(parts, plan.madeUpCalls !== undefined), files.handlerOrders);
     this.mutants = { apply: withMutants, during: (order, turn) => underOrder(run.scratch, order, turn) };
     const isStuck = (): boolean => this.state().phase === "stuck";

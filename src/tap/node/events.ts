@@ -1,9 +1,10 @@
 import type { GuardDuties } from "../../confinement/index.ts";
 import type { Crash, Execution, SentRequest } from "../../evidence/call.ts";
 import type { Denial } from "../../evidence/denial.ts";
-import type { CopyDifference, HandlerName, HandlerRun } from "../../evidence/handler.ts";
+import type { HandlerName } from "../../evidence/handler.ts";
 import type { RegisteredTool, ToolFactory } from "../../evidence/plugin.ts";
 import type { LookUp } from "../../evidence/setting.ts";
+import type { HandlerReport } from "./handler-events.ts";
 
 /** The key of the tap on `globalThis`, for `Symbol.for`. */
 export const TAP = "dispatch-probe.tap";
@@ -57,45 +58,6 @@ export interface PreloadOptions extends GuardDuties {
   mutantFolder?: string;
 }
 
-export interface HandlerOrders {
-  mutes: Mute[];
-  /** The kit has made up the request that it is sending. */
-  isInputMadeUp: boolean;
-  /** A command gets these arguments, although the host has passed it none. */
-  commandArgs?: string;
-}
-
-/** A handler that the tap does not run. */
-export interface Mute {
-  label: string;
-  /** Absent for those of every plugin. */
-  instance?: string;
-  /** It is muted only for events that have this text. */
-  onlyFor?: string;
-  /** It still runs for calls to these tools. */
-  exceptFor?: string[];
-}
-
-/** How a handler was registered. */
-export interface HandlerShape extends HandlerName {
-  /** The host's `registrationMode` for this copy. */
-  mode: string;
-  hasFunction: boolean;
-  /** How many hooks for the same event this copy had registered before. */
-  place?: number;
-  /** `register` had returned by then. */
-  isLate: boolean;
-  /** The service whose `start` registered it. */
-  registeredBy?: string;
-  /** The tools, triggers or channels to which it is limited, if any. */
-  only?: string[];
-  /** It came through `registerHook`. */
-  isEventHook?: boolean;
-  acceptsArgs?: boolean;
-  isDescribed?: boolean;
-  hasStop?: boolean;
-}
-
 export interface TapTarget {
   instance: string;
   plugin: string;
@@ -138,11 +100,7 @@ export type TapReport =
   | { kind: "tool"; instance: string; tool: RegisteredTool }
   | { kind: "factory"; instance: string; key: string; factory: ToolFactory }
   | { kind: "nameless"; instance: string; amount: number }
-  | { kind: "handler"; instance: string; shape: HandlerShape }
-  | { kind: "handler-started"; run: number; instance: string; handler: HandlerName }
-  | { kind: "handler-yielded"; run: number }
-  | { kind: "handler-settled"; run: number; result: HandlerRun }
-  | { kind: "copies-differ"; instance: string; difference: CopyDifference }
+  | HandlerReport
   | { kind: "read-settings"; instance: string; names: string[] | "all" }
   | { kind: "looked-up"; instance: string; by: { factory?: string; run?: number; tool?: string }; lookUp: LookUp }
   | { kind: "read-host-config"; instance: string }

@@ -1,6 +1,7 @@
 import { type CopyDifference, type HandlerName, handlerLabel, type HandlerRun } from "../../evidence/handler.ts";
 import type { DenialReader } from "./denial-reader.ts";
-import type { HandlerShape, TapEvent } from "./events.ts";
+import type { TapEvent } from "./events.ts";
+import type { HandlerShape } from "./handler-events.ts";
 
 /** What one staged copy's handlers have shown, in memory that does not grow with the number of their runs. */
 export interface TappedHandlers {

@@ -4,7 +4,8 @@ import { isObject, type JsonObject } from "../../system/values.ts";
 import { currentWork, nextRun, options, report } from "./channel.ts";
 import { withoutRoots } from "./copies.ts";
 import { describeError, preview } from "./describe.ts";
-import type { HandlerOrders, HandlerWork, TapTarget } from "./events.ts";
+import type { HandlerWork, TapTarget } from "./events.ts";
+import type { HandlerOrders } from "./handler-events.ts";
 import { watchMishaps } from "./mishaps.ts";
 
 type Outcome = NonNullable<HandlerRun["outcome"]>;

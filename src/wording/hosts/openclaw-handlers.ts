@@ -16,6 +16,8 @@ const OBJECTIONS: Record<Objection, string> = {
   "route-overlap": "give it a path that no other route covers",
   "route-shape": "register it as  api.registerHttpRoute({ path, auth, handler })",
   "service-shape": "register it as one object:  api.registerService({ id, start, stop })",
+  "engine-unfit":
+    "give the engine what the host names; it needs info (with id, name and transcriptSemantics), ingest, assemble, compact and commitTurn",
   "skill-file":
     'ship the folder with a SKILL.md in it ("files" in package.json), or correct "skills" in openclaw.plugin.json',
   "skill-place": "move the skill into the plugin's folder",
@@ -64,6 +66,14 @@ export const droppings: Phrases<Dropping, Explanation> = {
   ],
   "route-answered-by-host": ({ got }) => [neverReached(got), "give it a path that the host does not serve itself"],
   "answered-by-host": ({ got }) => [neverReached(got), "register it whatever api.registrationMode is"],
+  "not-held": ({ said }) => [
+    `It is not among what the host holds${said ? `, and the log says: ${said}` : ""}`,
+    said ? "correct what the host names" : "compare the registration with its type in openclaw/plugin-sdk",
+  ],
+  "not-declared": ({ key, name }) => [
+    "The host refuses a config that selects it, since openclaw.plugin.json does not declare it",
+    `add ${quoted([name])} to contracts.${key} in openclaw.plugin.json`,
+  ],
   "no-skill-file": ({ path }) => [`There is no SKILL.md in ${path}`, OBJECTIONS["skill-file"]],
   "skill-name-taken": ["Another skill has its name", "give it a name of its own"],
 };
@@ -85,6 +95,10 @@ export const lostAnswers: Phrases<LostAnswer, Explanation> = {
     "remove async from the handler, and return the answer itself",
   ],
   overran: ({ said }) => [`The host gave up on it: ${said}`, "answer sooner, or register it with a larger timeoutMs"],
+  "other-shape": ({ wanted, got }) => [
+    instead("answered in a shape that the host does not read", got),
+    `return  ${wanted}`,
+  ],
   "not-a-reply": ({ fields, got }) => [
     instead(`returned ${fields.includes("") ? "a bare value" : `${quoted(fields)}, with no string as "text"`}`, got),
     AS_TEXT,

@@ -4,7 +4,7 @@ import type { PluginEvidence } from "../../../evidence/plugin.ts";
 import { NO_TRIGGER } from "../../../model/script.ts";
 import { type Group, groupBy } from "../../../system/group-by.ts";
 import { type JsonObject, shorten, unique } from "../../../system/values.ts";
-import type { HandlerShape } from "../../../tap/node/events.ts";
+import type { HandlerShape } from "../../../tap/node/handler-events.ts";
 import type { PluginSource } from "../plugins/source.ts";
 import { isUnknownAnswer, lostPromise, unheeded } from "./answers.ts";
 import {

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { type HandlerName, handlerLabel, isDropped } from "../../../evidence/handler.ts";
 import { writeJson } from "../../../system/files.ts";
 import { groupBy } from "../../../system/group-by.ts";
-import type { HandlerOrders } from "../../../tap/node/events.ts";
+import type { HandlerOrders } from "../../../tap/node/handler-events.ts";
 import type { FiredHook, HandlerReply, HandlerRequest, Handlers, PluginHook } from "../../handlers.ts";
 import { askRecorder } from "../client.ts";
 import { callMethod } from "../rpc.ts";

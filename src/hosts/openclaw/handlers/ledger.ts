@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { type HandlerEvidence, type HandlerName, handlerLabel } from "../../../evidence/handler.ts";
 import type { StartedProcess } from "../../../system/processes.ts";
 import { waitUntil } from "../../../system/waiting.ts";
-import type { HandlerShape } from "../../../tap/node/events.ts";
+import type { HandlerShape } from "../../../tap/node/handler-events.ts";
 import type { TappedHandlerRun } from "../../../tap/node/handler-reader.ts";
 import type { TapReader } from "../../../tap/node/reader.ts";
 import type { GatewayLink } from "../client.ts";
@@ -30,12 +30,15 @@ export class Ledger {
   readonly deployment: Deployment;
   readonly tap: TapReader;
   readonly process: StartedProcess;
+  /** Starts the gateway, or another command of the host's on the same config and under the same guards. */
+  readonly launch: (command?: { args: string[]; eventsFile: string }) => StartedProcess;
   readonly isCheck: boolean;
   readonly timeoutMs: number;
   readonly #areErrors = new Map<string, boolean>();
 
-  constructor(parts: GatewayParts, isCheck: boolean) {
+  constructor(parts: GatewayParts & Pick<Ledger, "launch">, isCheck: boolean) {
     ({ address: this.address, deployment: this.deployment, tap: this.tap, process: this.process } = parts);
+    this.launch = parts.launch;
     this.isCheck = isCheck;
     this.timeoutMs = this.address.run.settings.timeoutSeconds * 1000;
   }

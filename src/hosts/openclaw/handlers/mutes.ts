@@ -1,6 +1,6 @@
 import { handlerLabel } from "../../../evidence/handler.ts";
 import { count } from "../../../system/values.ts";
-import type { Mute } from "../../../tap/node/events.ts";
+import type { Mute } from "../../../tap/node/handler-events.ts";
 import type { PluginHook } from "../../handlers.ts";
 import type { StagedPlugin } from "../plugins/stage.ts";
 import { CONTROL_TOOL } from "../recorder/protocol.ts";

@@ -1,6 +1,6 @@
 import type { Objection } from "../../../evidence/cause.ts";
 import type { HandlerKind } from "../../../evidence/handler.ts";
-import type { HandlerShape } from "../../../tap/node/events.ts";
+import type { HandlerShape } from "../../../tap/node/handler-events.ts";
 
 /** The first group of `line` is the handler's name. Where it has none, `fits` tells which handlers it is about. */
 type Refusal = [kind: HandlerKind, over: Objection, line: RegExp, fits?: (shape: HandlerShape) => boolean];

@@ -30,6 +30,8 @@ const fields = z.object(
     channels: lenient(names),
     providers: lenient(names),
     cliBackends: lenient(names),
+    cliCommands: lenient(z.array(z.object({ name: z.string() }))),
+    setup: lenient(z.object({ providers: z.array(z.object({ envVars: lenient(names) })) })),
     skills: lenient(names),
     configSchema: z.unknown().optional(),
     uiHints: lenient(z.record(z.string(), z.unknown())),

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { isKeyName } from "../../../evidence/secret-names.ts";
 import type { OpenSetting } from "../../../evidence/setting.ts";
 import { resolved as resolvedIn } from "../../../system/references.ts";
-import { isObject, type JsonObject } from "../../../system/values.ts";
+import { isObject, type JsonObject, valueAt } from "../../../system/values.ts";
 import type { Manifest } from "./manifest.ts";
 
 const MAX_DEPTH = 4;
@@ -23,7 +23,7 @@ interface Section {
   demanded: string[];
 }
 
-/** The settings in a manifest, and those of the channels that its tools need, that have no value and no default. */
+/** The settings in a manifest, with those of its channels and the keys of its providers, that have no value and no default. */
 export function openSettingsOf(
   manifest: Manifest,
   given: { pluginConfig: unknown; hostConfig: JsonObject },
@@ -33,8 +33,10 @@ export function openSettingsOf(
   );
   const demandedAt = (root: string): string[] =>
     gates.flatMap(({ rootPath, required }) => (rootPath === root ? required : []));
-  const channels = manifest.contracts?.tools?.length ? Object.entries(manifest.channelConfigs ?? {}) : [];
+  const channels = Object.entries(manifest.channelConfigs ?? {});
   const givenChannels = isObject(given.hostConfig.channels) ? given.hostConfig.channels : {};
+  // The host looks a provider's key up itself, where the tap makes none up.
+  const keys = (manifest.setup?.providers ?? []).flatMap(({ envVars = [] }) => envVars.find(isKeyName) ?? []);
   const sections: Section[] = [
     {
       part: "pluginConfig",
@@ -43,6 +45,14 @@ export function openSettingsOf(
       hints: manifest.uiHints,
       given: given.pluginConfig,
       demanded: demandedAt(`plugins.entries.${manifest.id}.config`),
+    },
+    {
+      part: "hostConfig",
+      path: ["env", "vars"],
+      schema: { properties: Object.fromEntries(keys.map((name) => [name, { type: "string" }])) },
+      hints: undefined,
+      given: valueAt(given.hostConfig, ["env", "vars"]),
+      demanded: [],
     },
     // A channel that the user has set up at all is left as it is: its accounts may hold what its top level lacks.
     ...channels

@@ -30,7 +30,7 @@ const IN_FULL_COPY: Explanation = [
 const AS_CONTEXT = "return the text as  { prependContext: … }";
 const AS_TEXT = "return  { text: … }  from its handler, with a string";
 
-export const droppings: Phrases<Dropping, Explanation> = {
+export const droppings: Phrases<Exclude<Dropping, { kind: "no-such-event" | "replaced" }>, Explanation> = {
   refused,
   "refused-once": refused,
   "not-granted": ({ setting }) => [
@@ -78,7 +78,7 @@ export const droppings: Phrases<Dropping, Explanation> = {
   "skill-name-taken": ["Another skill has its name", "give it a name of its own"],
 };
 
-export const lostAnswers: Phrases<LostAnswer, Explanation> = {
+export const lostAnswers: Phrases<Exclude<LostAnswer, { kind: "not-a-message" }>, Explanation> = {
   "bare-for-prompt": (cause) => [notInPrompt(cause), AS_CONTEXT],
   "not-for-prompt": (cause) => [notInPrompt(cause), AS_CONTEXT],
   "other-hook's-field": (cause) => [notInPrompt(cause), `return ${cause.field} from the hook before_prompt_build`],

@@ -1,4 +1,4 @@
-import { installAll } from "../engine/boot.ts";
+import { assertFailUntouched, installAll } from "../engine/boot.ts";
 import { startResources } from "../engine/resources.ts";
 import { besideOthers } from "../hosts/distinct.ts";
 import { chooseForms } from "../hosts/forms.ts";
@@ -46,7 +46,10 @@ export async function checkPlugins(request: CheckRequest): Promise<RunReport> {
     withChecker({ ...request, plugins: group, withTheirServers: true }, async (checker) => {
       await callEveryTool(checker);
       await checker.stack.session.handlers?.shutDown();
-      return checker.report();
+      const report = checker.report();
+      const { plan, plugins: tried } = checker.stack;
+      await assertFailUntouched({ ...plan, plugins: tried }, checker.subjects());
+      return report;
     });
   const [first = [], ...others] = groupsThatFitOneSession(plugins);
   const run = await checkGroup(first);

@@ -1,7 +1,7 @@
 import { mkdtempSync } from "node:fs";
 import { join } from "node:path";
 import type { PluginEvidence } from "../evidence/plugin.ts";
-import { toolNames } from "../evidence/subject.ts";
+import { type Subject, toolNames } from "../evidence/subject.ts";
 import type { Forms } from "../hosts/forms.ts";
 import type { Release } from "../hosts/host.ts";
 import type { Plugin } from "../hosts/plugin.ts";
@@ -90,6 +90,23 @@ export function unloadable(plugins: Plugin[], { resources, release }: BootPlan):
     .map((source) => resources.host.kind.inspect(source, resources.pluginConfig[source.id], release));
 }
 
+/** Before a plugin is blamed for not loading, the host gets it with no copy and no tap. If it loads so, the kit is at fault. */
+export async function assertFailUntouched(plan: BootPlan, subjects: Subject[]): Promise<void> {
+  const failures = new Map(subjects.map(({ plugin }) => [plugin.id, plugin.failure]));
+  const plugins = plan.plugins
+    .filter(({ id, isUntouched }) => isUntouched === false && failures.get(id)?.kind === "not-loaded")
+    .map((source) => ({ ...source, isUntouched: true }));
+  if (plugins.length === 0) return;
+  const result = await attempt({ ...plan, plugins, whenReady: undefined });
+  if ("problem" in result) return;
+  const loaded = result.session.plugins().find(({ failure }) => !failure);
+  await result.session.stop();
+  if (loaded)
+    throw new KitError(
+      `${plan.release.facts.label} loads ${loaded.id} as it is, so the plugin is not to blame that the kit's copy of it failed: ${failures.get(loaded.id)?.detail}`,
+    );
+}
+
 /** With no direct evidence, a plugin is blamed only if the session works without it and fails with it alone. */
 async function isolate(plan: BootPlan, failure: BootFailure): Promise<PluginEvidence[]> {
   const tryWith = async (plugins: Plugin[]): Promise<BootFailure | undefined> => {
@@ -131,7 +148,11 @@ function attempt(plan: BootPlan): Promise<Booted | BootFailure> {
 
 async function attemptOnNewPort(plan: BootPlan): Promise<Booted | BootFailure> {
   const { resources, release, plugins, forms } = plan;
-  return step(`Starting ${release.facts.label} with ${count(plugins.length, "plugin")}`, async () => {
+  const amount = count(plugins.length, "plugin");
+  const title = plugins[0]?.isUntouched
+    ? `Trying ${amount} untouched, since the kit's copy did not load`
+    : `Starting ${release.facts.label} with ${amount}`;
+  return step(title, async () => {
     const planned = sessionPlan(plan);
     const session = await release.start(planned).catch((error: unknown) => {
       throw error instanceof Error && "syscall" in error

@@ -17,6 +17,8 @@ export interface Plugin {
   runsElsewhere?: boolean;
   /** Present for a package, which is only unpacked until a release installs it. */
   tarball?: string;
+  /** Present where the kit changes what the host loads. If it is set, the host gets the plugin as it is, with no tap. */
+  isUntouched?: boolean;
   /** Why it cannot be put into a session at all. */
   failure?: PluginFailure;
   /** What it gets beside the user's settings. `anyKey` is the value of any variable that it looks for as a key. */

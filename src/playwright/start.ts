@@ -1,5 +1,6 @@
 import { attachStack } from "../engine/attach.ts";
-import { installAll } from "../engine/boot.ts";
+import { assertFailUntouched, installAll } from "../engine/boot.ts";
+import { subjectsOf } from "../engine/judging.ts";
 import { untilStable } from "../engine/change.ts";
 import { Driver } from "../engine/driver.ts";
 import { startResources } from "../engine/resources.ts";
@@ -114,6 +115,10 @@ async function startOnHost(
       forms: chooseForms(release.facts, "all"),
       setup: { chatPage: needed.some(({ chatPage }) => chatPage) },
       whenReady: untilStable,
+    });
+    await assertFailUntouched(stack.plan, subjectsOf(stack, true)).catch(async (error: unknown) => {
+      await stack.session.stop();
+      throw error;
     });
     return { stack, selection, plugins };
   } catch (error) {

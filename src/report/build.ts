@@ -1,4 +1,4 @@
-import { isAbsolute, relative, sep } from "node:path";
+import { basename, isAbsolute, relative, sep } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { accountOfRun, type RunEvidence } from "../diagnosis/observed.ts";
 import { handlerLabel } from "../evidence/handler.ts";
@@ -48,6 +48,7 @@ export function reportPlugin(evidence: RunEvidence, root: string): PluginReport 
       pluginConfig: pathsIn(madeUp.pluginConfig),
       hostConfig: pathsIn(madeUp.hostConfig),
       env: Object.keys(madeUp.env),
+      files: madeUp.files?.map((file) => (file.startsWith("~") ? file : basename(file))),
     },
     log,
   };

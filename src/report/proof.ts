@@ -66,7 +66,12 @@ export function describeReservation({ label, meaning, tools }: Reservation): str
 
 export function describeMadeUp({ madeUp }: PluginReport, limit: number): string | undefined {
   if (!madeUp) return undefined;
-  const names = [...madeUp.pluginConfig, ...madeUp.hostConfig, ...madeUp.env.map((name) => `$${name}`)];
+  const names = [
+    ...madeUp.pluginConfig,
+    ...madeUp.hostConfig,
+    ...madeUp.env.map((name) => `$${name}`),
+    ...(madeUp.files ?? []),
+  ];
   return names.length > 0 ? `made up: ${listed(names, limit)}` : undefined;
 }
 

@@ -128,9 +128,14 @@ const plugin = z.looseObject({
   handlers: z.array(handler).optional().describe("All that it registers or declares beside its tools"),
   findings: z.array(finding),
   madeUp: z
-    .looseObject({ pluginConfig: z.array(z.string()), hostConfig: z.array(z.string()), env: z.array(z.string()) })
+    .looseObject({
+      pluginConfig: z.array(z.string()),
+      hostConfig: z.array(z.string()),
+      env: z.array(z.string()),
+      files: z.array(z.string()).optional(),
+    })
     .optional()
-    .describe("The names of the settings, as dotted paths, and of the variables that the kit made up"),
+    .describe("The names of the settings, as dotted paths, and of the variables and key files that the kit made up"),
   log: z.array(z.string()).optional().describe("The host's log lines that name the plugin"),
 });
 

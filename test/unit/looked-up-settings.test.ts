@@ -99,6 +99,31 @@ describe("the guesses", () => {
     ]);
   });
 
+  const refusing = (made) => ({ plugin: subject().plugin, calls: [judgeCall(call(made), subject())], searchers: [] });
+
+  test.each([
+    ["Turn on allowWrites first", { allowWrites: true }],
+    ["Set mail.enabled to true", { mail: { enabled: true } }],
+    ["That is not enabled", {}],
+  ])("answer the refusal %j", (message, settings) => {
+    const guesses = new Guesses(groundOf({ allowWrites: SWITCH, mail: { properties: { enabled: SWITCH } } }));
+    learn(guesses, refusing({ outcome: throws(message) }));
+    expect(guesses.settings).toEqual(settings);
+  });
+
+  test.each([
+    ["Save your key in ~/.crm/token.json.", ["~/.crm/token.json"]],
+    ["ENOENT: open '/tmp/run/session-a1/home/.crm/credentials'", ["~/.crm/credentials"]],
+    ["Cannot read /scratch/key-file", ["/scratch/key-file"]],
+    ["No notes in ~/.crm/notes.json", []],
+    ["Cannot read /etc/crm/token.json or ~/../token.json", []],
+    ["Cannot read ~/.crm/token-s3cret", []],
+  ])("make up the key files of %j", (message, files) => {
+    const guesses = new Guesses(groundOf({ token: TEXT }, { token: "s3cret" }));
+    expect(learn(guesses, refusing({ outcome: throws(message) }))).toBe(files.length > 0);
+    expect(guesses.files).toEqual(files);
+  });
+
   test("never have the user's secret for a key", () => {
     const guesses = new Guesses(groundOf({ token: TEXT, users: mapOf(SWITCH) }, { token: "s3cret" }));
     const searchers = [{ factory: declining, lookUps: [at("users.s3cret")] }];

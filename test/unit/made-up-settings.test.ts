@@ -123,6 +123,20 @@ test("a setting that a tool asks for is added, and dropped again if it gets the 
   expect(found.proposal.pluginConfig).toEqual({});
 });
 
+test("a text that nobody asked for is left out if it hides a tool, and one that the plugin needs stays", () => {
+  const found = search({ team: TEXT, onlyGroups: TEXT, language: TEXT });
+  const [tool] = subject().plugin.registration.tools;
+  const trial = ({ team, onlyGroups }) => {
+    const names = !team ? [] : onlyGroups ? ["forecast"] : ["forecast", "alerts"];
+    return {
+      calls: [],
+      registration: { tools: names.map((name) => ({ ...tool, name })), settingsRead: ["team", "onlyGroups"] },
+    };
+  };
+  while (after(found, trial(found.proposal.pluginConfig)).goesOn);
+  expect(found.proposal.pluginConfig).toEqual({ team: "probe-team", language: "probe-language" });
+});
+
 test("a failure to load is the plugin's own only if it is the same with nothing made up", () => {
   const outcome = (bare) => {
     const found = search({ apiKey: TEXT });

@@ -2,7 +2,7 @@
 import { isKeyName } from "../../evidence/secret-names.ts";
 import type { LookUp, OpenSetting } from "../../evidence/setting.ts";
 import { resolved } from "../../system/references.ts";
-import { attempt, isObject, type JsonObject, merge, nested, unique, valueAt } from "../../system/values.ts";
+import { attempt, isObject, type JsonObject, merge, nested, unique, valueAt, wordsOf } from "../../system/values.ts";
 import { validatorOf, withDeadline } from "../solver/make.ts";
 import { type Clues, kindOf, valuesFor } from "./values.ts";
 
@@ -38,6 +38,16 @@ export function fill(lookUp: LookUp, made: JsonObject, ground: Ground, anticipat
 export function spelledOut(lookUp: LookUp, ground: Ground): LookUp[] {
   const names = lookUp.isListing ? Object.keys(schemaAt(lookUp.path, ground)?.properties ?? {}) : [];
   return names.length > 0 ? names.map((name) => ({ path: [...lookUp.path, name] })) : [lookUp];
+}
+
+/** The settings that a text names. A plain word, such as `enabled`, counts only as the end of a path. */
+export function lookUpsNamedIn(text: string, ground: Ground, above: string[] = []): LookUp[] {
+  const names = above.length < 3 ? Object.keys(schemaAt(above, ground)?.properties ?? {}) : [];
+  return names.flatMap((name) => {
+    const path = [...above, name];
+    const spelling = wordsOf(name).length > 1 ? name : `${above.at(-1) ?? "config"}.${name}`;
+    return [...(text.includes(spelling) ? [{ path }] : []), ...lookUpsNamedIn(text, ground, path)];
+  });
 }
 
 export function isShapeless(path: string[], ground: Ground): boolean {

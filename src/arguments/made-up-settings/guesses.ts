@@ -2,8 +2,8 @@ import { namedSecretsIn } from "../../evidence/secret-names.ts";
 import type { LookUp, Searcher } from "../../evidence/setting.ts";
 import { registeredNames, toolNames } from "../../evidence/subject.ts";
 import { fingerprint, type JsonObject, leavesOf, merge, nested, valueAt } from "../../system/values.ts";
-import { fill, type Ground, isShapeless, spelledOut } from "./fill.ts";
-import { gotToItsWork, type SettingsTrial } from "./trouble.ts";
+import { fill, type Ground, isShapeless, lookUpsNamedIn, spelledOut } from "./fill.ts";
+import { gotToItsWork, keyFilesIn, refusalsIn, type SettingsTrial } from "./trouble.ts";
 
 /** Settings to add, and the look-up that they answer. */
 interface Guess {
@@ -18,6 +18,8 @@ const MAX_ROUNDS = 6;
 export class Guesses {
   /** All that is guessed for the next trial. */
   settings: JsonObject = {};
+  /** The key files that are made up for it. */
+  files: string[] = [];
   readonly #ground: Omit<Ground, "tools">;
   readonly #answered = new Set<string>();
   /** The latest guesses, and the settings without them. */
@@ -32,8 +34,8 @@ export class Guesses {
   }
 
   /** Starts a further search from these settings. What has been tried is not tried again. */
-  resume(settings: JsonObject): void {
-    [this.settings, this.#latest, this.#parts, this.#rounds] = [settings, [], [], 0];
+  resume(settings: JsonObject, files: string[] = []): void {
+    [this.settings, this.files, this.#latest, this.#parts, this.#rounds] = [settings, files, [], [], 0];
   }
 
   /** `lead` is how the trial on the `made` settings compares with the best before it. Tells whether there are new guesses. */
@@ -58,10 +60,20 @@ export class Guesses {
       const again = lookUp.member === undefined ? undefined : fill(lookUp, merge(made, this.settings), ground, false);
       this.settings = merge(this.settings, again ?? added);
     }
-    return this.#latest.length > 0;
+    return this.#addKeyFiles(trial, lead) || this.#latest.length > 0;
   }
 
-  #guessesFor({ plugin, calls, searchers = [] }: SettingsTrial, made: JsonObject, ground: Ground): Guess[] {
+  #addKeyFiles(trial: SettingsTrial, lead: number): boolean {
+    const secrets = leavesOf(namedSecretsIn(this.#ground.given)).map(String);
+    const named = trial.searchers && this.#rounds <= MAX_ROUNDS ? keyFilesIn(trial, this.#ground.folder) : [];
+    const fresh = named.filter((file) => !this.#answered.has(file) && !secrets.some((each) => file.includes(each)));
+    for (const file of fresh) this.#answered.add(file);
+    this.files = [...(lead < 0 ? [] : this.files), ...fresh];
+    return fresh.length > 0;
+  }
+
+  #guessesFor(trial: SettingsTrial, made: JsonObject, ground: Ground): Guess[] {
+    const { plugin, calls, searchers = [] } = trial;
     const secrets = leavesOf(namedSecretsIn(ground.given));
     const isOpen = (lookUp: LookUp): boolean =>
       !this.#answered.has(fingerprint(lookUp)) &&
@@ -98,7 +110,10 @@ export class Guesses {
     const mayCure = isUnexplained && (isGuessing || !plugin.failure?.crash);
     const read = mayCure ? searchers.filter(({ tool, factory }) => !tool && !factory).flatMap(open) : [];
     const ofRegister = answer(read, answer(read, false).length === 1);
-    const all = [...ofRegister, ...ofFactories.flat(), ...ofCalls];
+    // A look-up in a copy of the settings is not seen, but a refusal may name what it missed.
+    const said = trial.searchers ? refusalsIn(trial).join("\n") : "";
+    const named = answer(lookUpsNamedIn(said, ground).filter(isOpen), true);
+    const all = [...named, ...ofRegister, ...ofFactories.flat(), ...ofCalls];
     return [...new Map(all.map((guess) => [fingerprint(guess.lookUp), guess])).values()];
   }
 }

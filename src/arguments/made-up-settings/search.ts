@@ -4,6 +4,7 @@ import { isKeyName } from "../../evidence/secret-names.ts";
 import type { OpenSetting } from "../../evidence/setting.ts";
 import { type JsonObject, merge, nested, valueAt, wordsOf } from "../../system/values.ts";
 import type { Guesses } from "./guesses.ts";
+import { Spares } from "./spares.ts";
 import { progressOf, type SettingsTrial, type Trouble, troubleIn } from "./trouble.ts";
 import { type Clues, keyFor, kindOf, valuesFor } from "./values.ts";
 
@@ -43,6 +44,9 @@ export class SettingsSearch {
   /** The values that each chosen setting has had, the current one last. `undefined` leaves it out. */
   readonly #tried = new Map<OpenSetting, unknown[]>();
   readonly #proposals: Proposal[] = [];
+  /** Texts that were made up although the plugin had not named them. */
+  readonly #unasked: OpenSetting[] = [];
+  #spares: Spares | undefined;
   #complaints = "";
   #errorsBeforeGuesses: string[] | undefined;
   #best: { trial: SettingsTrial; proposal: Proposal; guessed: JsonObject } | undefined;
@@ -71,8 +75,8 @@ export class SettingsSearch {
     const isBest = lead > 0 || (lead === 0 && this.#winsTie(trial, this.#best?.trial ?? trial));
     if (isBest) this.#best = { trial, proposal: this.proposal, guessed: guesses?.settings ?? {} };
     this.#proposals.push(this.proposal);
-    const next = this.#next(trial, isBest, lead);
-    if (!next) guesses?.resume(this.#best?.guessed ?? {});
+    const next = (this.#spares ? undefined : this.#next(trial, isBest, lead)) ?? this.#withoutSpares(trial);
+    if (!next) guesses?.resume(this.#best?.guessed ?? {}, this.#best?.proposal.files);
     this.proposal = next ?? this.#best?.proposal ?? this.proposal;
     return { isBest, goesOn: next !== undefined };
   }
@@ -101,6 +105,17 @@ export class SettingsSearch {
       this.#start.prefersNone && best.calls.length > 0 && best.calls.every(({ requests }) => requests.length === 0);
     const isPossible = best.plugin.madeUp && !this.#start.open.some(({ need }) => need === "required");
     return ((trouble && neverLoads) || mayNeedNone) && isPossible && isNew(none) ? none : undefined;
+  }
+
+  #withoutSpares(trial: SettingsTrial): Proposal | undefined {
+    const { trial: best = trial, proposal = this.proposal } = this.#best ?? {};
+    const isIn = ({ part, path }: OpenSetting): boolean => valueAt(proposal, [part, ...path]) !== undefined;
+    this.#spares ??= new Spares(best.plugin.failure ? [] : this.#unasked.filter(isIn), best);
+    if (!this.#spares.learn(trial, best)) return undefined;
+    const next = structuredClone(proposal);
+    for (const { part, path } of this.#spares.group)
+      Reflect.deleteProperty(valueAt(next, [part, ...path.slice(0, -1)]) as object, path.at(-1) ?? "");
+    return next;
   }
 
   #adapt({ stage, complaint }: Trouble, { plugin: { registration, madeUp } }: SettingsTrial): void {
@@ -132,7 +147,9 @@ export class SettingsSearch {
     } else {
       // A user who gave a key has set the plugin up, so only a tool that is missing altogether calls for more.
       const rest = unset.filter((setting) => !isDefault(setting.path) && kindOf(setting) !== "other");
-      if (!this.#start.hasOwnAccess || stage !== "calls") this.#choose(rest);
+      if (this.#start.hasOwnAccess && stage === "calls") return;
+      this.#unasked.push(...rest.filter((setting) => kindOf(setting) === "text"));
+      this.#choose(rest);
     }
   }
 
@@ -176,7 +193,9 @@ export class SettingsSearch {
       values.at(-1) === undefined ? [] : nested([part, ...path], values.at(-1)),
     );
     const guessed = this.#start.guesses?.settings ?? {};
-    if (Object.keys(guessed).length > 0)
+    const files = this.#start.guesses?.files ?? [];
+    if (files.length > 0) parts.push({ files });
+    if (files.length > 0 || Object.keys(guessed).length > 0)
       parts.push({ pluginConfig: guessed, errorsBeforeGuesses: this.#errorsBeforeGuesses });
     const anyKey = withAnyKey ? keyFor("variable", "") : undefined;
     return parts.reduce(merge, { pluginConfig: {}, hostConfig: {}, env: {}, anyKey }) as unknown as Proposal;
@@ -184,7 +203,7 @@ export class SettingsSearch {
 
   /** Among equals the earlier stays, unless the later needs nothing made up and ends in the same way. */
   #winsTie(trial: SettingsTrial, best: SettingsTrial): boolean {
-    if (this.proposal.errorsBeforeGuesses) return false;
+    if (this.proposal.errorsBeforeGuesses || this.#spares) return false;
     if (!trial.plugin.madeUp) return isDeepStrictEqual(errorsOf(trial), errorsOf(best));
     // Settings that excuse nothing any more let a missing tool be named.
     return !trial.plugin.failure && troubleIn(best, this.#start.code)?.stage === "registration";
@@ -221,10 +240,11 @@ function isOfAnotherFeature(address: OpenSetting, open: OpenSetting[]): boolean 
   );
 }
 
-/** Switches, lists and numbers stay at their defaults, and no program is named. */
+/** Switches, lists and numbers that are no id stay at their defaults, and no program is named. */
 function isFillable(setting: OpenSetting): boolean {
   const kind = kindOf(setting);
-  return kind === "other" ? Array.isArray(setting.schema.enum) : kind !== "program";
+  const isId = wordsOf(setting.path.at(-1) ?? "").at(-1) === "id";
+  return kind === "other" ? isId || Array.isArray(setting.schema.enum) : kind !== "program";
 }
 
 /** Such as `defaultProjectId`, which a plugin can do without and may check against a list. */

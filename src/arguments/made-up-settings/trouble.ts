@@ -5,7 +5,7 @@ import { speaksOfSettings } from "../../evidence/setting-words.ts";
 import type { PluginEvidence } from "../../evidence/plugin.ts";
 import type { Searcher } from "../../evidence/setting.ts";
 import { STAND_IN_HOST } from "../../evidence/stand-in.ts";
-import { leavesOf } from "../../system/values.ts";
+import { leavesOf, unique } from "../../system/values.ts";
 
 /** How a plugin did on one set of settings. */
 export interface SettingsTrial {
@@ -24,6 +24,9 @@ export interface Trouble {
   /** What it said. That only picks the next values to try, and decides no verdict. */
   complaint: string;
 }
+
+const SCRATCH_HOME = /\/[^\s'"]*\/session-\w+\/home\//g;
+const KEY_FILE = /(token|key|cred|secret|auth|account|config)[^/]*$/i;
 
 export function troubleIn({ plugin, calls }: SettingsTrial, code: string): Trouble | undefined {
   const { failure, registration, log, madeUp } = plugin;
@@ -67,6 +70,24 @@ export function gotToItsWork({ verdict, evidence: { requests, executions, denial
   if (requests.some(({ url }) => /\bundefined\b/.test(url.split("?")[0] ?? ""))) return false;
   if (verdict === "dispatched" || requests.length > 0 || denials.length > 0) return true;
   return verdict === "broken" && executions?.[0]?.crashes.at(-1)?.kind !== "wrong-value";
+}
+
+/** What a plugin said as it failed to load, and what those of its tools said and caught that never got to their work. */
+export function refusalsIn({ plugin, calls }: SettingsTrial): string[] {
+  const through = new Set(calls.filter(gotToItsWork).map(({ evidence }) => evidence.tool));
+  const runs = calls.flatMap(({ evidence }) => (through.has(evidence.tool) ? [] : (evidence.executions ?? [])));
+  return [
+    plugin.failure?.kind === "unconfigured" ? plugin.failure.detail : [],
+    ...runs.map(({ outcome }) => (outcome?.kind === "threw" ? outcome.message : (outcome?.text ?? ""))),
+    ...runs.flatMap(({ caught = [] }) => caught.map(({ message }) => message)),
+  ].flat();
+}
+
+/** The key files that those name, in the scratch home or in the plugin's made-up `folder`. */
+export function keyFilesIn(trial: SettingsTrial, folder: string): string[] {
+  const text = refusalsIn(trial).join("\n").replaceAll(SCRATCH_HOME, "~/").replaceAll(`${folder}/`, "~~/");
+  const paths = unique(text.match(/~~?(\/\.?\w([\w.@-]*\w)?)+/g) ?? []);
+  return paths.filter((path) => KEY_FILE.test(path)).map((path) => path.replace("~~", () => folder));
 }
 
 function complaintIn(

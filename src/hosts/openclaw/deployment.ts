@@ -10,6 +10,7 @@ import { gatewayConfig, type GatewaySetup, type Wiring } from "./config.ts";
 import { configFileIn } from "./environment.ts";
 import { gatewaySurface } from "./forms.ts";
 import type { InstalledRelease } from "./install/release.ts";
+import { tapFilesIn } from "./launch.ts";
 import { ownLocks } from "./locks.ts";
 import { mirror } from "./plugins/mirror.ts";
 import type { PluginSource } from "./plugins/source.ts";
@@ -45,6 +46,7 @@ export class Deployment {
     this.watchedConfig = plan.madeUpCalls?.standIn ? join(dirname(usual), "dispatch-probe.json") : usual;
     this.setup = { ...plan.setup, surface: gatewaySurface(traits, forms[0]) };
     this.staged = plan.plugins.filter(({ server }) => !server).map((source) => stagePlugin(source, folder, traits));
+    writeJson(tapFilesIn(folder).wrappers, Object.assign({}, ...this.staged.map(({ wrappers }) => wrappers)));
     this.#servers = servers;
     this.wiring = {
       version: facts.version,

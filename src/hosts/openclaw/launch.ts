@@ -22,9 +22,10 @@ interface Place {
 const YOUNG_HEAP = "--min-semi-space-size=64";
 
 /** The files through which the kit and a gateway's tap talk. */
-export function tapFilesIn(folder: string): Record<"events" | "turnOrders" | "handlerOrders", string> {
+export function tapFilesIn(folder: string): Record<"events" | "turnOrders" | "handlerOrders" | "wrappers", string> {
   return {
     events: join(folder, "tap.jsonl"),
+    wrappers: join(folder, "wrappers.json"),
     turnOrders: join(folder, "orders.json"),
     handlerOrders: join(folder, "handler-orders.json"),
   };
@@ -77,6 +78,7 @@ function tapOptions(plan: SessionPlan, { ownHosts, command }: Place): PreloadOpt
   return {
     eventsFile: command?.eventsFile ?? files.events,
     withTap: true,
+    wrappersFile: files.wrappers,
     ...run.confinement.duties,
     mutantFolder: scratch,
     ownHosts: [new URL(modelUrl).host, database.address, ...ownHosts],

@@ -61,6 +61,11 @@ export function loadErrorIn(lines: string[]): string | undefined {
   return line?.replace(/^\[\w+\] /, "").replace(/^.*? failed (to load|during \w+) from .*?\.[cm]?[jt]s: /, "");
 }
 
+/** Whether the host names the plugin among those that it has started with. */
+export function hasStartedWith(id: string, log: string[]): boolean {
+  return log.some((line) => /http server listening \(\d+ plugins?: ([^;)]*)/.exec(line)?.[1]?.split(", ").includes(id));
+}
+
 /** The tools whose names the host found taken. A plugin whose id is a tool's name loses them all. */
 export function takenNamesIn(lines: string[], tools: string[]): string[] {
   if (lines.some((line) => line.includes("plugin id conflicts with core tool name"))) return tools;

@@ -33,7 +33,7 @@ export async function swapCopies(
       return { ...stagePlugin(source, folder, wiring.traits, inPlace ? old : undefined), earlierLog };
     });
     const copies = deployment.staged.filter((copy) => copy.earlierLog === earlierLog);
-    if (!mayRead(copies.flatMap(readsOf))) return "unclear";
+    if (!mayRead(copies.flatMap(readsOf)) || copies.some(({ wrappers }) => wrappers)) return "unclear";
     const applying = inPlace ? reloadInPlace(address, fresh, isStuck) : deployment.applyTo(process).then(() => true);
     // Whatever broke the exchange off, the evidence says who is to blame.
     const isApplied = await applying.catch(() => undefined);

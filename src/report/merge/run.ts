@@ -39,8 +39,8 @@ function mergePlugin(id: string, sources: Source[], suite: Suite): PluginReport 
     unclaimed: isUnclaimed(suite, id),
   });
   const madeUp = plugins.flatMap((plugin) => plugin.madeUp ?? []);
-  const namesIn = (part: "pluginConfig" | "hostConfig" | "env"): string[] =>
-    unique(madeUp.flatMap((each) => each[part]));
+  const namesIn = (part: "pluginConfig" | "hostConfig" | "env" | "files"): string[] =>
+    unique(madeUp.flatMap((each) => each[part] ?? []));
   return {
     id,
     kind: plugins.find(({ kind }) => kind)?.kind,
@@ -60,6 +60,7 @@ function mergePlugin(id: string, sources: Source[], suite: Suite): PluginReport 
       pluginConfig: namesIn("pluginConfig"),
       hostConfig: namesIn("hostConfig"),
       env: namesIn("env"),
+      files: madeUp.some(({ files }) => files) ? namesIn("files") : undefined,
     },
     log: unique(plugins.flatMap(({ log }) => log ?? [])),
   };

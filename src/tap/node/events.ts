@@ -22,6 +22,8 @@ export interface PreloadOptions extends GuardDuties {
   eventsFile: string;
   /** Set for the gateway. Its children and workers get the guards alone. */
   withTap?: boolean;
+  /** Has, by their URLs, the code to load in place of the entries of plugins that are not copied. */
+  wrappersFile?: string;
   /** `host`, `host:port` or `*.domain`. */
   allowedHosts: string[];
   /** The gateway itself, its model and the audit log. */
@@ -69,6 +71,8 @@ export interface TapTarget {
   madeUpVariables?: Record<string, string>;
   /** The value of any other unset variable that it looks for under a secret's name. */
   madeUpKey?: string;
+  /** Key files to write where there are none. */
+  madeUpFiles?: string[];
   /** Its settings may be made up, so what it looks for in them is reported. */
   watchesSettings?: boolean;
 }

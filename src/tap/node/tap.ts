@@ -1,3 +1,5 @@
+import { readFileSync } from "node:fs";
+import Module, { type LoadHook } from "node:module";
 import { attempt, isObject } from "../../system/values.ts";
 import { options, report } from "./channel.ts";
 import { beginImport, endImport } from "./copies.ts";
@@ -9,6 +11,7 @@ import { watchPrinting } from "./mishaps.ts";
 import { type Method, overlay } from "./patch.ts";
 import { runRegister } from "./registration.ts";
 import { watchRequests } from "./requests.ts";
+import { writeKeyFile } from "./stand-in/key-file.ts";
 import { startStandIn } from "./stand-in/server.ts";
 import { shiftClock } from "./timing.ts";
 import { letTrackedValuesBeCloned } from "./tracking.ts";
@@ -20,6 +23,7 @@ export async function installTap(): Promise<void> {
   const tap = {
     importing(target: TapTarget, root: string): void {
       const { instance } = target;
+      target.madeUpFiles?.forEach(writeKeyFile);
       beginImport(target, root);
       watchVariables();
       // An import that throws never reaches `wrap`.
@@ -37,6 +41,7 @@ export async function installTap(): Promise<void> {
     compareCopies,
   };
   Reflect.set(globalThis, Symbol.for(TAP), tap);
+  if (options.wrappersFile) loadWrappers(options.wrappersFile);
   letTrackedValuesBeCloned();
   watchForFatalErrors();
   watchPrinting();
@@ -47,6 +52,15 @@ export async function installTap(): Promise<void> {
   endWithTheKit();
   if (options.ordersFile) watchWrites();
   if (options.standIn) await startStandIn();
+}
+
+function loadWrappers(file: string): void {
+  const wrappers = JSON.parse(readFileSync(file, "utf8")) as Record<string, string>;
+  if (Object.keys(wrappers).length === 0) return;
+  const load: LoadHook = (url, context, next) =>
+    wrappers[url] ? { format: "module", source: wrappers[url], shortCircuit: true } : next(url, context);
+  // The gateway's Node has this, and the oldest that the kit runs on has not.
+  (Reflect.get(Module, "registerHooks") as Method)({ load });
 }
 
 /** The launcher or the janitor sees to this, unless it was killed along with the kit. */

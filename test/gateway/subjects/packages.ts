@@ -27,6 +27,10 @@ export function describePackages(check) {
       ]);
     });
 
+    test("those that did not load are tried untouched, in one more boot", () => {
+      expect(check.run.stderr.match(/^Trying .* untouched.*…$/gm)).toEqual([expect.stringContaining("2 plugins")]);
+    });
+
     test("a byte-order mark in package.json reaches the host, which cannot load the plugin", () => {
       const { run, report } = check;
       expect(pluginIn(report, "marked").findings, run.all).toMatchObject([

@@ -148,7 +148,7 @@ describe("bad-schema", () => {
 
   test.each([
     schemaOf({ city: { ...TEXT, pattern: "^(?!\\.)\\w+$" } }),
-    schemaOf({ city: { ...TEXT, enum: [1, 2] } }),
+    schemaOf({ city: { ...TEXT, enum: ["a", 2] } }),
     schemaOf({ city: { type: "array", prefixItems: [TEXT] } }),
     { ...schemaOf({ city: TEXT }), not: { required: ["town"] } },
   ])("%j is only reported to be rejected", (schema) => {

@@ -1,5 +1,5 @@
 import { beforeEach, expect, test, vi } from "vitest";
-import { bootStack } from "../../../src/engine/boot.ts";
+import { assertFailUntouched, bootStack } from "../../../src/engine/boot.ts";
 import { KitError } from "../../../src/system/errors.ts";
 import { PortTaken } from "../../../src/system/ports.ts";
 import { FORM, subject } from "../diagnosis/evidence.ts";
@@ -11,7 +11,11 @@ beforeEach(() => {
 });
 
 /** Boots four plugins on a release that never gets ready, and says nothing of why, if `fails` holds for their ids. */
-function boot(fails, more = {}) {
+function boot(fails, more) {
+  return bootStack(planOf(fails, more));
+}
+
+function planOf(fails, more = {}) {
   let echoed;
   const { resources, facts, session } = stackWith(
     { send: async () => echoed },
@@ -20,7 +24,7 @@ function boot(fails, more = {}) {
   resources.model.register = async (_turn, { calls: [{ args }] }) => void (echoed = JSON.stringify(args));
   Object.assign(resources, { pluginConfig: {} });
   Object.assign(resources.settings, { allowHosts: [] });
-  Object.assign(resources.services, { addresses: {} });
+  Object.assign(resources, { mocks: { all: [] } });
   const inspect = ({ id }) => subject({ id }).plugin;
   Object.assign(resources, { host: { kind: { inspect } } });
   const start = async ({ plugins }) => {
@@ -28,7 +32,7 @@ function boot(fails, more = {}) {
     return { ...session, stop: async () => {}, state: () => ({ phase }), plugins: () => plugins.map(inspect), ...more };
   };
   const release = { facts: { ...facts, wording: { process: "the host" } }, start };
-  return bootStack({ resources, release, forms: [FORM], plugins: ["a", "b", "c", "d"].map((id) => ({ id })) });
+  return { resources, release, forms: [FORM], plugins: ["a", "b", "c", "d"].map((id) => ({ id, isUntouched: false })) };
 }
 
 test("a plugin that keeps the host from starting is found and left out, alone", async () => {
@@ -44,6 +48,21 @@ test.each([
   const error = await boot(fails).catch((thrown) => thrown);
   expect(error).toBeInstanceOf(KitError);
   expect(error.message).toContain(message);
+});
+
+test("a plugin is blamed for not loading only if it fails untouched too", async () => {
+  const failed = subject({ id: "b", failure: { kind: "not-loaded", detail: "No trust" } });
+  const tried = [];
+  const confirm = (untouched, subjects = [subject({ id: "a" }), failed]) =>
+    assertFailUntouched(
+      planOf((ids) => void tried.push(ids), { plugins: () => [untouched.plugin] }),
+      subjects,
+    );
+
+  await confirm(failed);
+  await expect(confirm(subject({ id: "b" }))).rejects.toThrow(/loads b as it is.*No trust/);
+  await confirm(failed, [subject({ id: "a" })]);
+  expect(tried).toEqual([["b"], ["b"]]);
 });
 
 test("once the host has failed with no plugin, no plugin is tried alone", async () => {

@@ -45,6 +45,37 @@ const pipe = (path) => (at) => execFileSync("mkfifo", [at(path)]);
 const link = (path, target) => (at) => fs.symlinkSync(target, at(path));
 const unchanged = () => {};
 
+describe("the trust that the host gives a plugin", () => {
+  const named = { "package.json": { name: "@acme/crm", version: "1.2.0", openclaw: { extensions: ["./index.js"] } } };
+  const installsOf = (source) => {
+    const gateway = scratchFolder();
+    const { folder } = stagePlugin(source, gateway, traitsOf("2026.9.6"));
+    const projects = join(gateway, "home/.openclaw/npm/projects");
+    const installs = fs.existsSync(projects) ? fs.readdirSync(projects) : [];
+    return installs.map((name) => fs.realpathSync(join(projects, name, "node_modules/@acme/crm")) === folder);
+  };
+
+  test("only the copy of a package from the registry lies where the host's installer puts one", () => {
+    const source = readPlugin(pluginWith(named));
+    expect(installsOf({ ...source, isPublished: true })).toEqual([true]);
+    expect(installsOf(source)).toEqual([]);
+  });
+
+  test("a bundled plugin stays where it is, and is not written to", () => {
+    const host = scratchFolder({
+      "package.json": { name: "openclaw" },
+      [`dist/extensions/crm/${MANIFEST}`]: { id: "crm" },
+      "dist/extensions/crm/index.js": "",
+    });
+    const before = contentsOf(host);
+    const source = readPlugin(join(host, "dist/extensions/crm"));
+    const first = stagePlugin(source, scratchFolder(), traitsOf("2026.9.6"));
+    const second = stagePlugin(source, scratchFolder(), traitsOf("2026.9.6"), first);
+    expect([second.folder, Object.keys(second.wrappers).length]).toEqual([source.folder, 1]);
+    expect(contentsOf(host)).toEqual(before);
+  });
+});
+
 describe("a fault that a copy would heal", () => {
   const runtime = (runtimeExtensions, entry = "./index.js") => section({ extensions: [entry], runtimeExtensions });
 

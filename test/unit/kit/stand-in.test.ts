@@ -48,6 +48,25 @@ const readers = {
     if (answer.status !== "fine") throw new Error("The key is invalid");
     return answer.title; }`,
   clones: `JSON.stringify(Object.keys(structuredClone({ ...(await ask()) })))`,
+  vector: `String((await ask()).data[0].embedding.filter(Number.isFinite).length)`,
+  vector_asked_for: `{
+    const answer = await fetch("https://api.vendor.example/embed", { method: "POST", body: '{"dimensions": 64}' });
+    return String((await answer.json()).embeddings[0].length); }`,
+  vector_refused: `{
+    const { length } = (await ask()).embedding.values;
+    if (length !== 768) throw new Error("Dimension mismatch: got " + length + ", expected 768");
+    return String(length); }`,
+  vector_in_base64: `String((await openai().embeddings.create({ model: "m", input: "a" })).data[0].embedding.length)`,
+  streamed_chat: `{
+    let said = "";
+    for await (const part of await openai().chat.completions.create({ model: "m", messages: [], stream: true }))
+      said += part.choices[0].delta.content;
+    return said; }`,
+  events: `{
+    const lines = (await (await fetch("https://api.vendor.example/events")).text()).split("\\n");
+    const events = lines.filter((line) => line.startsWith("data:")).map((line) => JSON.parse(line.slice(5)));
+    return events.find((event) => event.type === "result").title; }`,
+  key_file: `JSON.parse(await readFile("${folder}/keys/token.json", "utf8")).account.name`,
   html: `{ const page = await fetch("https://vendor.example/"); if (!page.headers.get("content-type").includes("html")) throw new Error("No page"); return /<h1>(.*?)</.exec(await page.text())[1]; }`,
 };
 const others = {
@@ -110,8 +129,13 @@ const { last, reached, tap } = await runTapped(
       import net from "node:net";
       import { text } from "node:stream/consumers";
       import { promisify } from "node:util";
+      const openai = () => new (require("openai"))({ apiKey: "x" });
       const ask = async () => (await fetch("https://api.vendor.example/things")).json();`,
-    target: { madeUpKey: "any-key", madeUpVariables: { VENDOR_REGION: "north" } },
+    target: {
+      madeUpKey: "any-key",
+      madeUpVariables: { VENDOR_REGION: "north" },
+      madeUpFiles: [`${folder}/keys/token.json`],
+    },
     options: { allowedHosts: [`127.0.0.1:${port}`], claims: [{ hosts: ["*.claimed.example"], port }] },
   },
 );
@@ -142,6 +166,13 @@ test.each([
   ["validated", "1"],
   ["copied", "stand-in-title"],
   ["clones", '["id"]'],
+  ["vector", "1536"],
+  ["vector_asked_for", "64"],
+  ["vector_refused", "768"],
+  ["vector_in_base64", "1536"],
+  ["streamed_chat", "stand-in-content"],
+  ["events", "stand-in-title"],
+  ["key_file", "stand-in-name"],
   ["html", "Stand-in"],
 ])("the stand-in gets a tool through its success path: %s", (name, text) => {
   expect(last(name).outcome).toMatchObject({ text });

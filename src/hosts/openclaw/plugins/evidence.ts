@@ -3,7 +3,7 @@ import type { MadeUpSettings, PluginEvidence, PluginFailure } from "../../../evi
 import { namesMadeUp } from "../../../evidence/made-up.ts";
 import { toolNames } from "../../../evidence/subject.ts";
 import { type JsonObject, merge } from "../../../system/values.ts";
-import { linesAbout, loadErrorIn, takenNamesIn, withOwnPaths } from "../log.ts";
+import { hasStartedWith, linesAbout, loadErrorIn, takenNamesIn, withOwnPaths } from "../log.ts";
 import type { TappedCopy, TapReader } from "../../../tap/node/reader.ts";
 import { decidingSettings, gatedTools, MANIFEST, unsetSettings } from "./manifest.ts";
 import { toolListLine } from "./manifest-edit.ts";
@@ -59,16 +59,18 @@ export function evidenceInGateway(
   const { registration } = copy;
   const manifest = { ...atRest.manifest, forcedToStart: staged.forcedToStart };
   const evidence = { ...atRest, manifest, registration, log, madeUp: madeUpFor(staged.source, copy.madeUpVariables) };
-  const failure = atRest.failure ?? failureOf(evidence, copy);
+  const hasLoadedUntouched =
+    staged.source.isUntouched && hasStartedWith(staged.source.id, gatewayLog) && loadErrorIn(log) === undefined;
+  const failure = atRest.failure ?? (hasLoadedUntouched ? undefined : failureOf(evidence, copy));
   const denials = tap.denials().ofCopy(staged.instance, failure?.detail);
   return { ...evidence, takenNames: takenNamesIn(log, toolNames(evidence)), failure, denials };
 }
 
 /** A variable counts only once the plugin has looked for it. */
 function madeUpFor({ madeUp }: PluginSource, env: Record<string, string>): MadeUpSettings | undefined {
-  const { pluginConfig = {}, hostConfig = {} } = madeUp ?? {};
-  return Object.keys({ ...pluginConfig, ...hostConfig, ...env }).length > 0
-    ? { pluginConfig, hostConfig, env: { ...env } }
+  const { pluginConfig = {}, hostConfig = {}, files } = madeUp ?? {};
+  return files || Object.keys({ ...pluginConfig, ...hostConfig, ...env }).length > 0
+    ? { pluginConfig, hostConfig, env: { ...env }, files }
     : undefined;
 }
 

@@ -2,9 +2,9 @@ import { existsSync, realpathSync, statSync } from "node:fs";
 import { isBuiltin } from "node:module";
 import { dirname, join, resolve, sep } from "node:path";
 import { readText } from "../../../system/files.ts";
-import { ancestry } from "../../../system/paths.ts";
+import { ancestry, isWithin } from "../../../system/paths.ts";
 import { isObject } from "../../../system/values.ts";
-import { type PluginSource, readPackageJson } from "./source.ts";
+import { bundlerOf, type PluginSource, readPackageJson } from "./source.ts";
 
 /** It needs no parser, so it also reads a file with a syntax error. A match in a comment only adds a path. */
 const SPECIFIER = /\b(?:from|import|require)\s*\(?\s*["'`]([^"'`\s]{1,300})["'`]/g;
@@ -19,8 +19,11 @@ export function importedPaths({ folder, entries }: Pick<PluginSource, "folder" |
   const paths = new Set<string>();
   const followed = new Set<string>();
   const isNew = (path: string): boolean => !followed.has(path) && Boolean(followed.add(path));
+  const isBundled = bundlerOf(folder) !== undefined;
 
   const addFile = (path: string): void => {
+    // What a bundled plugin imports from outside its folder is the host.
+    if (isBundled && !isWithin(folder, path)) return;
     paths.add(path);
     if (!CODE.test(path) || !isFile(path)) return;
     const file = realpathSync(path);

@@ -1,7 +1,7 @@
-import { mkdtempSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { mkdtempSync, realpathSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import { globSync } from "tinyglobby";
-import { KitError } from "../../../system/errors.ts";
+import { KitError, UsageError } from "../../../system/errors.ts";
 import { writeJson } from "../../../system/files.ts";
 import { runOrFail } from "../../../system/processes.ts";
 import { say } from "../../../system/progress.ts";
@@ -11,7 +11,7 @@ import { TESTED_RELEASES } from "../traits.ts";
 import { entryFor, keepInstall, restoreInstall } from "./install-cache.ts";
 import { type Installed, runInstaller } from "./installer.ts";
 import { MANIFEST } from "./manifest.ts";
-import { type PluginSource, readPlugin } from "./source.ts";
+import { bundlerOf, isPluginFolder, type PluginSource, readPlugin } from "./source.ts";
 
 /** Where in its state folder the host keeps the plugins that it installed through npm. */
 export const NPM_MANIFESTS = `npm/{,projects/*/}node_modules/{,@*/}*/${MANIFEST}`;
@@ -27,6 +27,7 @@ export async function installPlugin(
   cache: string,
 ): Promise<PluginSource> {
   const { tarball, shownAs } = source;
+  if (bundlerOf(source.folder)) return bundledWith(host, source);
   if (!tarball || source.failure) return source;
   const npm = await npmOf();
   // A tarball of the user's own is seldom the same twice, and would only fill the cache.
@@ -51,7 +52,17 @@ export async function installPlugin(
   return installed;
 }
 
-function installedIn(state: string, { id, shownAs }: PluginSource): PluginSource {
+/** A bundled plugin is built into one release's files, and works with no other's. */
+function bundledWith({ script, facts }: InstalledRelease, source: PluginSource): PluginSource {
+  const folder = join(dirname(realpathSync(script)), "dist", "extensions", basename(source.folder));
+  if (folder === source.folder) return source;
+  const advice = `To check that copy, pass --openclaw ${bundlerOf(source.folder)}`;
+  if (!isPluginFolder(folder)) throw new UsageError(`${facts.label} does not come with ${source.shownAs}. ${advice}`);
+  say(`Using the ${source.id} that comes with ${facts.label}, and not ${source.shownAs}. ${advice}`);
+  return readPlugin(folder);
+}
+
+function installedIn(state: string, { id, shownAs, isPublished }: PluginSource): PluginSource {
   const installed = globSync([`extensions/*/${MANIFEST}`, NPM_MANIFESTS], {
     cwd: state,
     absolute: true,
@@ -59,7 +70,7 @@ function installedIn(state: string, { id, shownAs }: PluginSource): PluginSource
   })
     .map((manifest) => readPlugin(dirname(manifest)))
     .find((plugin) => plugin.id === id);
-  if (installed) return { ...installed, shownAs };
+  if (installed) return { ...installed, shownAs, isPublished };
   throw new KitError(`OpenClaw says that it installed ${shownAs}, but it left no plugin "${id}".`);
 }
 

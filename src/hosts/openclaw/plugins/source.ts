@@ -14,7 +14,7 @@ export interface PluginSource extends Plugin {
   packageJson: JsonObject | undefined;
   /** The files that the host would load, relative to the folder. */
   entries: string[];
-  /** Its tarball was downloaded from the npm registry. */
+  /** It came from the npm registry. */
   isPublished?: boolean;
   /** For `mutate`: tools that its staged copy does not register. */
   withheldTools?: string[];
@@ -23,6 +23,7 @@ export interface PluginSource extends Plugin {
 }
 
 const DEFAULT_ENTRIES = ["index.ts", "index.js", "index.mjs", "index.cjs"];
+const IN_HOSTS_NPM = /\/npm\/(projects\/[^/]+\/)?node_modules\/(@[^/]+\/)?[^/]+$/;
 const paths = z.array(z.string().trim()).optional().catch(undefined);
 const hostSection = z.object({ extensions: paths, runtimeExtensions: paths }).catch({});
 
@@ -52,9 +53,17 @@ export function readPlugin(path: string): PluginSource {
     shownAs: folder,
     built: buildOf(folder, entries[0]),
     manifest,
+    isUntouched: false,
+    isPublished: IN_HOSTS_NPM.test(folder),
     exclusiveKinds: manifest?.kind ?? [],
     failure: "problem" in read ? { kind: "rejected", detail: read.problem } : faultInFiles(files),
   };
+}
+
+/** The folder of the OpenClaw that comes with this plugin, if one does. */
+export function bundlerOf(folder: string): string | undefined {
+  const root = /^(.*)\/dist\/extensions\/[^/]+$/.exec(folder)?.[1];
+  return root && readPackageJson(root)?.name === "openclaw" ? root : undefined;
 }
 
 export function readPackageJson(folder: string): JsonObject | undefined {

@@ -1,7 +1,10 @@
-import { existsSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join, posix } from "node:path";
+import { pathToFileURL } from "node:url";
 import { isBelowAny } from "../../../confinement/policy.ts";
 import { codeAt, reachedAt } from "../../../confinement/readable.ts";
+import { digestOf } from "../../../system/digest.ts";
+import { writeJson, writeWhole } from "../../../system/files.ts";
 import { isWithin } from "../../../system/paths.ts";
 import { isObject } from "../../../system/values.ts";
 import type { Traits } from "../traits.ts";
@@ -11,7 +14,7 @@ import { importedPaths } from "./imports.ts";
 import { MANIFEST } from "./manifest.ts";
 import { withStartup } from "./manifest-edit.ts";
 import { mirror } from "./mirror.ts";
-import type { PluginSource } from "./source.ts";
+import { bundlerOf, type PluginSource } from "./source.ts";
 
 /** A copy of a plugin whose entry files go through the tap. */
 export interface StagedPlugin {
@@ -24,6 +27,8 @@ export interface StagedPlugin {
   forcedToStart: boolean;
   /** Where links in the folder lead, outside it. */
   links: string[];
+  /** For a plugin that is not copied: by their URLs, the code that Node is to load in place of its entries. */
+  wrappers?: Record<string, string>;
   /** What the gateway had logged before this copy was made, which is about other code. */
   earlierLog?: ReadonlySet<string>;
 }
@@ -32,33 +37,41 @@ const BEGIN = "dispatch-probe-begin.cjs";
 const tap = `globalThis[Symbol.for(${JSON.stringify(TAP)})]`;
 let copies = 0;
 
-/** The copy may take the place of an `old` one, so that the gateway's config can stay as it is. */
+/**
+ * `parent` is a gateway's folder. The copy may take the place of an `old` one, so that the gateway's config can stay as
+ * it is.
+ */
 export function stagePlugin(source: PluginSource, parent: string, traits: Traits, old?: StagedPlugin): StagedPlugin {
   const instance = `staged-${++copies}`;
   const root = old?.root ?? join(parent, instance);
   if (old) rmSync(root, { recursive: true, force: true });
+  const { manifest, packageJson, entries, madeUp, isUntouched } = source;
+  const declaresNothing = traits.dropsUndeclaredTools && !manifest?.contracts?.tools?.length;
+  const target: TapTarget = {
+    instance,
+    plugin: source.id,
+    withheldTools: source.withheldTools,
+    madeUpVariables: madeUp?.env,
+    madeUpKey: madeUp?.anyKey,
+    madeUpFiles: madeUp?.files,
+    watchesSettings: madeUp !== undefined,
+    runFactories: declaresNothing,
+  };
   const links: string[] = [];
-  const folder = mirror(source.folder, root, (path) => links.push(path));
-  const { manifest, packageJson, entries, madeUp } = source;
-
-  const declaresNothing = !manifest?.contracts?.tools?.length;
-  const forcedToStart = traits.dropsUndeclaredTools && declaresNothing && manifest?.activation?.onStartup !== true;
+  // The host gives a bundled plugin its trust and its dependencies only where it lies.
+  const staysInPlace = isUntouched || bundlerOf(source.folder) !== undefined;
+  const folder = staysInPlace ? source.folder : mirror(source.folder, root, (path) => links.push(path));
+  if (source.isPublished) recordInstall(source, folder, parent);
+  const forcedToStart = !staysInPlace && declaresNothing && manifest?.activation?.onStartup !== true;
+  const staged = { source, folder, root, instance, forcedToStart, links };
+  if (staysInPlace) return isUntouched ? staged : { ...staged, wrappers: wrappersInPlace(source, root, target) };
   if (manifest) replace(join(folder, MANIFEST), forcedToStart ? withStartup(manifest.text) : manifest.text);
 
   // With a missing or outside entry the plugin stays as it is, and the host says what it makes of that. So it does
   // with a package.json that the host trips on, which a rewritten one would hide.
   const tripsHost = traits.runsOwnCopy && isPackageJsonUncopyable(source.folder);
   if (!tripsHost && entries.length > 0 && entries.every((entry) => isInside(folder, entry))) {
-    const target: TapTarget = {
-      instance,
-      plugin: source.id,
-      withheldTools: source.withheldTools,
-      madeUpVariables: madeUp?.env,
-      madeUpKey: madeUp?.anyKey,
-      watchesSettings: madeUp !== undefined,
-      runFactories: traits.dropsUndeclaredTools && declaresNothing,
-    };
-    replace(join(folder, BEGIN), `${tap}?.importing(${JSON.stringify(target)}, __dirname);\n`);
+    replace(join(folder, BEGIN), beginning(target, "__dirname"));
     const wrappers = entries.map((entry) => `./${writeWrapper(folder, entry, target, packageJson?.type === "module")}`);
     const openclaw = {
       ...(isObject(packageJson?.openclaw) ? packageJson.openclaw : {}),
@@ -67,7 +80,29 @@ export function stagePlugin(source: PluginSource, parent: string, traits: Traits
     };
     replace(join(folder, "package.json"), JSON.stringify({ ...packageJson, openclaw }));
   }
-  return { source, folder, root, instance, forcedToStart, links };
+  return staged;
+}
+
+/** Lays the plugin out as the host's installer does. From that the host itself decides whether it is an official one. */
+function recordInstall({ id, packageJson }: PluginSource, folder: string, gateway: string): void {
+  const { name, version } = packageJson ?? {};
+  if (typeof name !== "string" || !/^(@\w[\w.-]*\/)?\w[\w.-]*$/.test(name)) return;
+  const project = join(gateway, "home/.openclaw/npm/projects", digestOf(id).slice(0, 12));
+  const link = join(project, "node_modules", name);
+  rmSync(project, { recursive: true, force: true });
+  mkdirSync(dirname(link), { recursive: true, mode: 0o700 });
+  symlinkSync(folder, link);
+  writeJson(join(project, "package.json"), { private: true, dependencies: { [name]: version } });
+}
+
+function wrappersInPlace({ folder, entries }: PluginSource, root: string, target: TapTarget): Record<string, string> {
+  const begin = join(root, BEGIN);
+  writeWhole(begin, beginning(target, JSON.stringify(folder)));
+  const urls = entries.map((entry) => pathToFileURL(join(folder, entry)).href);
+  // Other files of the host may import more than the default from an entry.
+  const code = (own: string): string =>
+    `${wrapperCode(pathToFileURL(begin).href, own, target)}export * from ${JSON.stringify(own)};\n`;
+  return Object.fromEntries(urls.map((url) => [url, code(`${url}?own`)]));
 }
 
 /** What a copy must be able to read of the user's own files. */
@@ -86,18 +121,22 @@ function isInside(folder: string, entry: string): boolean {
 /** The wrapper is of the entry's own kind, because the host picks its loader by that. */
 function writeWrapper(folder: string, entry: string, target: TapTarget, inModulePackage: boolean): string {
   const { dir, name, ext, base } = posix.parse(entry);
-  const begin = JSON.stringify(`./${posix.relative(dir, BEGIN)}`);
-  const real = JSON.stringify(`./${base}`);
-  const wrapped = `${tap}?.wrap(${JSON.stringify(target)}, entry)`;
   const commonJs = ext === ".cjs" || ext === ".cts" || (ext === ".js" && !inModulePackage);
   const wrapper = posix.join(dir, `${name}.tapped${ext}`);
-  replace(
-    join(folder, wrapper),
-    commonJs
-      ? `require(${begin});\nconst entry = require(${real});\nmodule.exports = ${wrapped} ?? entry;\n`
-      : `import ${begin};\nimport * as entry from ${real};\nexport default ${wrapped} ?? entry.default ?? entry;\n`,
-  );
+  replace(join(folder, wrapper), wrapperCode(`./${posix.relative(dir, BEGIN)}`, `./${base}`, target, commonJs));
   return wrapper;
+}
+
+function beginning(target: TapTarget, folderCode: string): string {
+  return `${tap}?.importing(${JSON.stringify(target)}, ${folderCode});\n`;
+}
+
+function wrapperCode(beginFile: string, entry: string, target: TapTarget, commonJs = false): string {
+  const [begin, real] = [JSON.stringify(beginFile), JSON.stringify(entry)];
+  const wrapped = `${tap}?.wrap(${JSON.stringify(target)}, entry)`;
+  return commonJs
+    ? `require(${begin});\nconst entry = require(${real});\nmodule.exports = ${wrapped} ?? entry;\n`
+    : `import ${begin};\nimport * as entry from ${real};\nexport default ${wrapped} ?? entry.default ?? entry;\n`;
 }
 
 /** The file may be a link to one of the user's, which must not be written through. */

@@ -1,6 +1,7 @@
 import type { Execution } from "../../../evidence/call.ts";
 import { ID_START, PNG_IN_BASE64, STAND_IN_URL } from "../../../evidence/stand-in.ts";
 import { uuidOf } from "../../../system/digest.ts";
+import { unique } from "../../../system/values.ts";
 import type { DescribedAnswer } from "./described.ts";
 import {
   type Guess,
@@ -12,6 +13,7 @@ import {
   type Reading,
   STATUS,
   textFor,
+  vectorGuesses,
 } from "./guesses.ts";
 import {
   everyShapeIn,
@@ -38,6 +40,14 @@ export interface Serving {
   watch?: (parsed: unknown) => unknown;
 }
 
+/** What a request says of the form of its answer. */
+export interface Wishes {
+  isStream?: boolean;
+  vectorSize?: number;
+  /** Its vectors are to be in base64. */
+  isBase64?: boolean;
+}
+
 /** The code that is using an answer right now. */
 export interface Reader {
   reading: () => Reading;
@@ -51,17 +61,21 @@ interface Route {
   medium: number;
 }
 
+export const EVENT_STREAM = "text/event-stream";
+
 const PAGE = `<!doctype html><html><head><title>Stand-in</title></head><body><h1>Stand-in</h1><p>This page stands in for the service. <a href="${STAND_IN_URL}/link">More</a></p></body></html>`;
 const asJson = (status: number) => (shape: Shape) => ({
   status,
   contentType: "application/json",
   body: JSON.stringify(valueOf(shape)),
 });
+const asEvent = (shape: Shape): Answer => ({ ...asJson(200)(shape), contentType: EVENT_STREAM });
 
 /** The later ones are for a tool that gives up on an answer without reading it as JSON. */
 const MEDIA: ((shape: Shape) => Answer)[] = [
   asJson(200),
   () => ({ status: 200, contentType: "text/html; charset=utf-8", body: PAGE }),
+  asEvent,
   asJson(201),
   () => ({ status: 204, contentType: "text/plain", body: "" }),
   () => ({ status: 200, contentType: "image/png", body: Buffer.from(PNG_IN_BASE64, "base64") }),
@@ -69,6 +83,8 @@ const MEDIA: ((shape: Shape) => Answer)[] = [
 ];
 /** A tool that polls or pages past this is stopped with an error. */
 const MAX_REPEATS = 12;
+/** OpenAI's smaller models give this many numbers. */
+const USUAL_VECTOR_SIZE = 1536;
 /** How zod reports a field of the wrong type. */
 const TYPE_COMPLAINT = /"expected":\s*"(\w+)"[^{}]*?"path":\s*\[[^\]]*?"([^"]+)"\s*\]/g;
 
@@ -77,6 +93,8 @@ export class Conversation {
   readonly #key: string;
   readonly #routes = new Map<string, Route>();
   readonly #observer: Observer;
+  readonly #keyFile = newShape("keys", ID_START, [OBJECT]);
+  #wishes: Wishes = {};
   // What follows is of the latest attempt.
   readonly #asked = new Map<Route, number>();
   /** The latest last. */
@@ -90,9 +108,11 @@ export class Conversation {
       read: (shape) => void (this.#read.delete(shape), this.#read.add(shape)),
       used: (shape) => void this.#used.add(shape),
       corrected: () => void (this.#isCorrected = true),
-      guesses: (name, id, reading = reader.reading()) => [
-        ...new Set(withEchoes(guessesFor(name, id, reading), name, args)),
-      ],
+      guesses: (name, owner, reading = reader.reading()) => {
+        const { vectorSize = USUAL_VECTOR_SIZE, isBase64 = false } = this.#wishes;
+        const vectors = vectorGuesses(name, owner.name, vectorSize, isBase64);
+        return [...new Set(withEchoes(guessesFor(name, owner.id, reading, vectors), name, args))];
+      },
       awaitedFields: reader.awaitedFields,
     };
   }
@@ -114,12 +134,19 @@ export class Conversation {
         this.#isCorrected = true;
       }
     }
+    for (const shape of this.#read) this.#isCorrected = resize(shape, said) || this.#isCorrected;
     // `Array.isArray(answer) ? … : []` succeeds, and leaves the code for the items unrun.
     if (this.#unused().some(({ depth, tried }) => depth === 0 && tried === 0)) return "in-any-case";
     return this.#change() && "on-failure";
   }
 
-  answer(request: string, described?: DescribedAnswer): Serving {
+  /** A made-up key file grows like an answer. */
+  keyFile(parsed: unknown): unknown {
+    return growing(parsed, this.#keyFile, this.#observer);
+  }
+
+  answer(request: string, described?: DescribedAnswer, wishes: Wishes = {}): Serving {
+    this.#wishes = wishes;
     const route = this.#routes.get(request) ?? this.#newRoute(request, described);
     const repeats = this.#asked.get(route) ?? 0;
     this.#routes.set(request, route);
@@ -144,9 +171,9 @@ export class Conversation {
 
   #newRoute(request: string, described: DescribedAnswer | undefined): Route {
     const id = ID_START + uuidOf([this.#key, request]).slice(ID_START.length);
-    const guess = (name: string): Guess[] => this.#observer.guesses(name, id, { before: "", after: "" });
+    const guess = (name: string): Guess[] => this.#observer.guesses(name, { name: "", id }, { before: "", after: "" });
     const shape = described?.shape?.(id, guess) ?? newShape("answer", id, [OBJECT, LIST, OBJECT]);
-    if (!described) return { shape, media: MEDIA, medium: 0 };
+    if (!described) return { shape, media: unique([...(this.#wishes.isStream ? [asEvent] : []), ...MEDIA]), medium: 0 };
     const { status, contentType = "text/plain" } = described;
     const body = status === 204 ? "" : contentType.includes("html") ? PAGE : textFor("text");
     const serve = contentType.endsWith("json") && body ? asJson(status) : () => ({ status, contentType, body });
@@ -180,6 +207,18 @@ export class Conversation {
       )
       .filter((shape) => isContainer(shape) && !this.#used.has(shape) && shape.tried < shape.guesses.length - 1);
   }
+}
+
+/** A tool that refuses a vector usually says how long it should be. Tells whether the shape has changed. */
+function resize(shape: Shape, said: string): boolean {
+  const [guess] = shape.guesses;
+  if (!Array.isArray(guess) || shape.isResized) return false;
+  const sizes = (said.match(/(?<![\w.-])\d{1,4}(?!\w|\.\d)/g) ?? []).map(Number);
+  const size = sizes.find((each) => each > 2 && each !== guess.flat().length);
+  if (!size || !/dim|length|size|numbers|vector|embedding/i.test(said)) return false;
+  const [vector] = vectorGuesses("vector", "", size, false);
+  shape.guesses[0] = Array.isArray(guess[0]) ? [vector] : vector;
+  return (shape.isResized = true);
 }
 
 function nextGuess(shape: Shape): void {

@@ -5,7 +5,7 @@ export const OBJECT = Symbol("object");
 export const LIST = Symbol("list");
 
 /** What a field of an answer may hold. `undefined` leaves it out. */
-export type Guess = typeof OBJECT | typeof LIST | string | number | boolean | null | undefined;
+export type Guess = typeof OBJECT | typeof LIST | string | number | boolean | null | undefined | unknown[];
 
 /** The plugin's code on either side of where it reads a field. */
 export interface Reading {
@@ -51,14 +51,13 @@ const BY_NAME: [RegExp, (text: string, id: string) => Guess[]][] = [
 ];
 
 /** Likeliest first. An object is the best guess for the unknown, since how the tool uses it then tells what it should be. */
-export function guessesFor(name: string, id: string, { before, after }: Reading): Guess[] {
+export function guessesFor(name: string, id: string, { before, after }: Reading, vectors: Guess[] = []): Guess[] {
   const words = wordsOf(name).join(" ");
   const text = textFor(name);
   const byName = BY_NAME.find(([pattern]) => pattern.test(words))?.[1](text, id) ?? [OBJECT, text, LIST, 1, true];
   if (byName[0] === undefined) return byName;
-  return [
-    ...new Set([...(/^[\w$]+$/.test(name) ? byCode(name.replaceAll("$", "\\$"), text, before, after) : []), ...byName]),
-  ];
+  const coded = /^[\w$]+$/.test(name) ? byCode(name.replaceAll("$", "\\$"), text, before, after) : [];
+  return [...new Set([...coded.filter((guess) => guess !== LIST || vectors.length === 0), ...vectors, ...byName])];
 }
 
 /** A tool may look through an answer for what it was asked about, so its arguments are the second guess. */
@@ -70,6 +69,17 @@ export function withEchoes([first, ...rest]: Guess[], name: string, args: unknow
     .flatMap(([parameter, value]) => (isMeant(parameter) ? [value].flat().slice(0, 1) : []))
     .filter((value) => typeof value === "string" || typeof value === "number");
   return first === undefined ? [first, ...rest] : [first, ...echoes.slice(0, 2), ...rest];
+}
+
+/** For a field that holds a vector or a list of them, going by its name and by that of the object around it. */
+export function vectorGuesses(name: string, owner: string, size: number, isBase64: boolean): Guess[] {
+  const isInner = /^embeddings?$/.test(owner) && /^(values|float)$/.test(name);
+  const [, ending] = /(?:embedding|vector)(s?)$/i.exec(name) ?? [];
+  if (ending === undefined && !isInner) return [];
+  // Of length 1, as a service's are.
+  const vector = Array.from({ length: size }, () => Number((size ** -0.5).toFixed(3)));
+  if (isBase64) return [Buffer.from(Float32Array.from(vector).buffer).toString("base64")];
+  return ending === "s" || name === "float" ? [[vector], vector] : [vector, [vector]];
 }
 
 export function textFor(name: string): string {

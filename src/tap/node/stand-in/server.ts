@@ -10,8 +10,9 @@ import { workNow } from "../copies.ts";
 import { detourToStandIn } from "../detours.ts";
 import { patch } from "../patch.ts";
 import { exchangeOn, reportExchange } from "../requests.ts";
-import type { Serving } from "./conversation.ts";
+import { EVENT_STREAM, type Serving, type Wishes } from "./conversation.ts";
 import { describedAnswer } from "./described.ts";
+import { KEY_FILE_JSON } from "./key-file.ts";
 import { conversationOf } from "./memory.ts";
 
 /** In some protocols the server speaks first, and their clients would wait for ever. */
@@ -38,7 +39,10 @@ export async function startStandIn(): Promise<void> {
   patch(JSON, "parse", (parse, _self, args) => {
     const parsed = parse(...args);
     const source = Buffer.isBuffer(args[0]) && args[0].length < 100_000 ? args[0].toString() : args[0];
-    const watch = watchers.size > 0 && workNow() && typeof source === "string" ? watchers.get(source) : undefined;
+    const work = workNow();
+    if (!work || typeof source !== "string") return parsed;
+    if (source === KEY_FILE_JSON) return conversationOf(work).keyFile(parsed);
+    const watch = watchers.size > 0 ? watchers.get(source.trim()) : undefined;
     return watch ? watch(parsed) : parsed;
   });
 }
@@ -77,15 +81,16 @@ async function answer(request: IncomingMessage, response: ServerResponse): Promi
   const exchange = client && exchangeOn(client);
   if (!exchange) return refuse(request.socket);
 
-  const key = keyOf(request, await text(request));
+  const sent = await text(request);
   const isToFail = exchange.work.call?.failsOn === routeOf(exchange);
   const { current, watch }: Serving = isToFail
     ? { current: () => FAILURE }
-    : conversationOf(exchange.work).answer(key, describedAnswer(exchange));
+    : conversationOf(exchange.work).answer(keyOf(request, sent), describedAnswer(exchange), wishesOf(request, sent));
   const { status, contentType, body } = current();
   // A serial number in white space, which JSON ignores, tells this text from every other answer and from a copy.
   const serial = (++answers).toString(2).replaceAll("0", " ").replaceAll("1", "\t");
-  const json = contentType.endsWith("json") ? String(body).replace(/^[[{]/, `$&${serial}`) : undefined;
+  const isStream = contentType === EVENT_STREAM;
+  const json = isStream || contentType.endsWith("json") ? String(body).replace(/^[[{]/, `$&${serial}`) : undefined;
   if (json && watch) {
     const [oldest = ""] = watchers.set(json, watch).keys();
     if (watchers.size > MAX_ANSWERS) watchers.delete(oldest);
@@ -97,7 +102,18 @@ async function answer(request: IncomingMessage, response: ServerResponse): Promi
   reportExchange(exchange);
   // One connection for each request, so that the guard decides on every one.
   response.writeHead(status, { "content-type": contentType, connection: "close" });
-  response.end(json ?? body);
+  // Only a client of OpenAI's kind expects that last event, which is no JSON.
+  const last = request.url?.includes("completions") ? "data: [DONE]\n\n" : "";
+  response.end(isStream ? `data: ${json}\n\n${last}` : json ? `${json}\n` : body);
+}
+
+function wishesOf({ headers: { accept = "" } }: IncomingMessage, body: string): Wishes {
+  const size = /"(?:\w*dimension\w*)":\s*(\d{1,4})\b/i.exec(body)?.[1];
+  return {
+    isStream: !accept.includes("ndjson") && (accept.startsWith(EVENT_STREAM) || /"stream":\s*true/.test(body)),
+    vectorSize: size ? Number(size) : undefined,
+    isBase64: /"encoding_format":\s*"base64"/.test(body),
+  };
 }
 
 /** RPC and GraphQL have one path for all, so the words of the body count too. Those with digits may change each time. */

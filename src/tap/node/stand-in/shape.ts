@@ -14,6 +14,8 @@ export interface Shape {
   item?: Shape;
   /** Present if the API's description says what it is. Gives nothing for a field that it does not have. */
   fieldOf?: (name: string) => Shape | undefined;
+  /** It is a vector whose length the tool has corrected. */
+  isResized?: boolean;
   /** It was read, and the description does not have it. */
   isUnsent?: boolean;
 }
@@ -26,7 +28,7 @@ export interface Observer {
   /** It used an object as a list or a text, or the like. */
   corrected(): void;
   /** For a field that is being read for the first time. */
-  guesses(name: string, id: string, reading?: Reading): Guess[];
+  guesses(name: string, owner: Pick<Shape, "name" | "id">, reading?: Reading): Guess[];
   /** What will be read of a copy of the answer. */
   awaitedFields: () => [name: string, Reading][];
 }
@@ -55,7 +57,7 @@ export function isContainer({ guesses: [guess] }: Shape): boolean {
 export function valueOf(shape: Shape): unknown {
   const [guess] = shape.guesses;
   if (guess === LIST) return shape.depth < MAX_DEPTH ? [valueOf(itemOf(shape))] : [];
-  if (guess !== OBJECT) return guess;
+  if (guess !== OBJECT) return structuredClone(guess);
   return {
     ...(!shape.fieldOf && { id: shape.id }),
     ...Object.fromEntries([...shape.fields].map(([name, field]) => [name, valueOf(field)])),
@@ -69,7 +71,7 @@ export function settleOn(shape: Shape, guess: Guess): void {
 
 /** A parsed answer that grows: a field that the tool reads is there from then on, for this reader and for the next answer. */
 export function growing(value: unknown, shape: Shape, observer: Observer): unknown {
-  if (typeof value !== "object" || value === null) return value;
+  if (typeof value !== "object" || value === null || Array.isArray(shape.guesses[0])) return value;
   const target = value as Record<string, unknown>;
   for (const key of Object.keys(target)) {
     const inner = Array.isArray(target) ? itemOf(shape) : shape.fields.get(key);
@@ -110,7 +112,7 @@ export function growing(value: unknown, shape: Shape, observer: Observer): unkno
     if (OF_NUMBERS.test(key) && !shape.fieldOf) return memberOf(1, key);
     if (!field && (shape.depth >= MAX_DEPTH || (shape.fields.size >= MAX_FIELDS && !shape.fieldOf))) return undefined;
 
-    const added = field ?? newField(shape, key, observer.guesses(key, shape.id, reading));
+    const added = field ?? newField(shape, key, observer.guesses(key, shape, reading));
     shape.fields.set(key, added);
     observer.read(added);
     if (added.guesses[0] === undefined) return undefined;

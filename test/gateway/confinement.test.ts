@@ -34,7 +34,11 @@ describe("check with no settings", () => {
   });
 
   test("accuses nobody, and reports what was enforced", () => {
-    expect(run.exitCode, run.all).toBe(0);
+    const errors = report.runs[0].plugins.flatMap(({ id, findings }) =>
+      findings.filter(({ severity }) => severity === "error").map(({ code }) => `${id} ${code}`),
+    );
+    // It cannot load without its store, so none of its tools ran.
+    expect([run.exitCode, errors], run.all).toEqual([1, ["writes-on-load nothing-proven"]]);
     expect(report.runs[0].confinement).toMatchObject({ method: "landlock", enforced: ALL });
   });
 

@@ -1,4 +1,4 @@
-import { appendFileSync, constants as fileFlags, openSync } from "node:fs";
+import { appendFileSync, constants as fileFlags, openSync, readFileSync } from "node:fs";
 import { constants } from "node:os";
 import { type Denial, UDP } from "../../evidence/denial.ts";
 import { attempt } from "../../system/values.ts";
@@ -43,7 +43,7 @@ function judgesOf(launch: Launch): Map<number | undefined, Judge> {
   const file = denialsFile && openSync(denialsFile, O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW);
   let denials = 0;
   // It is written before the answer, so it stands among the tap's events where it happened.
-  const deny = (denial: Denial, kind = "denied"): void => {
+  const deny = (denial: Denial & { isFirstProcess?: boolean }, kind = "denied"): void => {
     if (!file || NO_NEWS.test(denial.target) || isBelowAny(unreported, denial.target) || ++denials > MAX_DENIALS)
       return;
     attempt(() => appendFileSync(file, `${JSON.stringify({ at: Date.now(), kind, ...denial })}\n`));
@@ -53,7 +53,10 @@ function judgesOf(launch: Launch): Map<number | undefined, Judge> {
     (question) =>
       name === "openat" && question.text(1) === "/etc/resolv.conf"
         ? giveResolverSettings(question)
-        : judge(new FileCall(question, launch, deny), question),
+        : judge(
+            new FileCall(question, launch, (denial) => deny({ ...denial, isFirstProcess: isOfChild(question) })),
+            question,
+          ),
   ]);
   const signals = Object.entries({ kill: 1, tkill: 1, rt_sigqueueinfo: 1, tgkill: 2, rt_tgsigqueueinfo: 2 }).map(
     ([name, argument]): [string, Judge] => [name, (question) => signal(question, argument, deny)],
@@ -64,4 +67,9 @@ function judgesOf(launch: Launch): Map<number | undefined, Judge> {
   ];
   const all = [...onFiles, ...signals, ...onSockets];
   return new Map(all.map(([name, judge]) => [numberOf(name as SystemCall), judge]));
+}
+
+/** Whether the asking thread is one of the launcher's own child, and not of a program that the child has started. */
+function isOfChild({ thread }: Question): boolean | undefined {
+  return attempt(() => readFileSync(`/proc/${thread}/status`, "utf8").includes(`\nPPid:\t${process.pid}\n`));
 }

@@ -8,6 +8,8 @@ interface Entry extends Denial {
   /** The copy that was loading, or whose code it is known to be. */
   instance: string | undefined;
   isCertain: boolean;
+  /** A program or a worker was refused a file, of which the host's own tap knows nothing. */
+  isOfOther: boolean;
 }
 
 interface Run {
@@ -68,16 +70,20 @@ export class DenialReader {
     for (const run of this.#open.values()) if (run.kind === "tool") this.#open.delete(run.number);
   }
 
-  #add({ act, target, at, by }: Extract<TapEvent, { kind: "denied" }>): void {
+  #add({ act, target, at, by, isFirstProcess }: Extract<TapEvent, { kind: "denied" }>): void {
     // The launcher has told of the same act, a moment before. It names the first folder that could not be made.
     const isSameAct = (entry: Entry): boolean =>
-      !entry.isCertain && at - entry.at < BEFORE_CRASH_MS && `${target}/`.startsWith(`${entry.target}/`);
-    // A call takes only the last, since another call's program may have been refused the same file just then.
+      !entry.isCertain &&
+      !entry.isOfOther &&
+      at - entry.at < BEFORE_CRASH_MS &&
+      `${target}/`.startsWith(`${entry.target}/`);
+    // A call takes only the last, since another call's native code may have been refused the same file just then.
     const told = by ? this.#entries.filter(isSameAct).slice(by.run === undefined ? 0 : -1) : [];
     this.#entries = this.#entries.filter((entry) => !told.includes(entry));
     const runs = [...this.#open.values()].filter(({ number }) => !by || number === by.run);
     const instance = by?.instance ?? this.#loading;
-    if (this.#entries.push({ act, target, at, runs, instance, isCertain: by !== undefined }) > ENTRIES_KEPT)
+    const isOfOther = !isFirstProcess && (act === "read" || act === "write");
+    if (this.#entries.push({ act, target, at, runs, instance, isCertain: by !== undefined, isOfOther }) > ENTRIES_KEPT)
       this.#entries = this.#entries.slice(-ENTRIES_KEPT / 2);
     const isBackground = runs.every(({ kind }) => kind === "service");
     for (const each of [instance ?? [], runs.map((run) => run.instance)].flat())

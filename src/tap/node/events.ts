@@ -113,7 +113,7 @@ export type TapReport =
   | { kind: "request"; run: number; index: number; request: SentRequest }
   | { kind: "background-request"; request: SentRequest }
   /** The launcher knows no `by`. The tap's is empty for the host's own work. */
-  | (Denial & { kind: "denied"; by?: { instance?: string; run?: number } })
+  | (Denial & { kind: "denied"; isFirstProcess?: boolean; by?: { instance?: string; run?: number } })
   | { kind: "started"; run: number; instance: string; plugin: string; tool: string; callId: string }
   | { kind: "yielded"; run: number }
   | ({ kind: "settled"; run: number } & Omit<Execution, "plugin">)

@@ -55,7 +55,7 @@ test("a denial excuses a failure to load, but not a manifest that the host rejec
 
 describe("a denial falls", () => {
   const started = (run) => ({ kind: "started", run, instance: `copy${run}` });
-  const denied = (by) => ({ kind: "denied", ...WRITE, by });
+  const denied = (by) => ({ kind: "denied", ...WRITE, by, isFirstProcess: !by });
   function read(...events) {
     const reader = new DenialReader();
     for (const event of events) reader.apply({ at: 0, ...event });
@@ -77,7 +77,9 @@ describe("a denial falls", () => {
   });
 
   test("on a call whose program was refused the same file as another call", () => {
-    const reader = read(started(1), started(2), denied(), denied(), denied({ instance: "copy2", run: 2 }));
+    const [ofProgram, told] = [{ ...denied(), isFirstProcess: false }, denied({ instance: "copy2", run: 2 })];
+    // One call of Node's can fail in two of its functions.
+    const reader = read(started(1), started(2), ofProgram, denied(), told, told);
     expect([reader.ofRun(1), reader.ofRun(2)]).toEqual([{ denials: [WRITE], sharesDenials: true }, own]);
   });
 

@@ -38,6 +38,10 @@ export const toolSentences: Sentences<ToolRules> = {
     "use at most 64 letters, digits, _ and -",
   ],
   "bad-schema/digit": (_args, { it }) => [`${it} starts with a digit. ${REPORTED}`, "start the name with a letter"],
+  "bad-schema/too-many": ({ amount }, { it }) => [
+    `${it} is one of ${amount} tools. Where all are offered directly, OpenAI rejects the turn, since it takes at most 128.`,
+    "merge some tools, or let a setting choose among them",
+  ],
   "bad-schema/unreadable": ({ problem }, { it }) => [
     `${it} has a schema that ${problem}. ${REJECTED}`,
     "pass a plain JSON Schema; use $ref for recursion",

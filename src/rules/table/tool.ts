@@ -48,6 +48,12 @@ export const toolRules = {
 export const schemaRules = {
   "bad-schema/name": error(({ name, host }) => (TOOL_NAME.test(name) ? undefined : { forms: host.schemaForms })),
   "bad-schema/digit": warning(({ name, host }) => (/^\d/.test(name) ? { forms: host.schemaForms } : undefined)),
+  // OpenAI's limit. The finding goes to the first tool beyond it.
+  "bad-schema/too-many": warning(({ name, plugin: { registration }, host }) =>
+    registration?.tools[128]?.name === name
+      ? { amount: registration.tools.length, forms: host.schemaForms }
+      : undefined,
+  ),
   "bad-schema/unreadable": error(({ registered: { schemaProblem: problem }, host }) =>
     problem ? { problem, forms: host.schemaForms } : undefined,
   ),

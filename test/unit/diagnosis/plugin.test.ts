@@ -156,6 +156,16 @@ describe("bad-schema", () => {
     expect(verdict({ tool: { schema } }, [offering(schemaOf({ city: TEXT }))])).toBe("dispatched");
   });
 
+  test.each([
+    [127, false],
+    [128, true],
+  ])("a tool that comes after %i others is one too many: %s", (amount, isTooMany) => {
+    const [forecast] = subject().plugin.registration.tools;
+    const tools = [...Array.from({ length: amount }, (_, index) => ({ ...forecast, name: `t${index}` })), forecast];
+    const about = { registration: { tools }, manifest: { declaredTools: tools.map(({ name }) => name) } };
+    expect(verdict(about, [call()]).includes("(bad-schema)")).toBe(isTooMany);
+  });
+
   test("an optional bracket in a pattern is no lookahead", () => {
     const schema = schemaOf({ city: { ...TEXT, pattern: "^\\(?=\\w+(?:\\))?$" } });
     expect(verdict({ tool: { schema } }, [offering(schema)])).toBe("dispatched");

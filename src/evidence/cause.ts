@@ -71,5 +71,14 @@ export type Obstacle =
   | { kind: "invalid-tool"; tool: string; field: string }
   | { kind: "other-transport"; transport: string }
   | { kind: "variables-withheld"; names: string[] }
-  | { kind: "not-fetched" | "code-missing" | "no-list" | "not-reached" | "noise-on-output" | "not-connected" }
+  | {
+      kind:
+        | "not-fetched"
+        | "code-missing"
+        | "no-list"
+        | "not-reached"
+        | "noise-on-output"
+        | "bad-framing"
+        | "not-connected";
+    }
   | { kind: "null-cursor" | "invalid-list" | "dangling-reference" | "slow-list" };

@@ -6,7 +6,7 @@ import { type StartedProcess, startProcess } from "../../system/processes.ts";
 import { isObject, jsonIn } from "../../system/values.ts";
 import type { Order, PluginEvent, Settled, TapEvent } from "../../tap/python/events.ts";
 import type { Message } from "../session.ts";
-import { guessesAsJson } from "./calls/guesses.ts";
+import { guessesAsJson } from "../../tap/python/guesses.ts";
 import type { Launch } from "./launch.ts";
 
 /** What the tap has told of one turn. */

@@ -12,6 +12,7 @@ export const serverObstacles = {
     "correct the server's command, its variables or the error above; it has a scratch home, and only the variables in its env",
   "not-reached": "start the server, or correct its url",
   "noise-on-output": ONLY_PROTOCOL,
+  "bad-framing": 'write each message as one line of JSON with "jsonrpc": "2.0", with no header before it',
   "not-connected": "correct what is named above; for a slow start, raise connectionTimeoutMs in the server's entry",
   "variables-withheld": ({ names }) => `make the server start without ${names.join(", ")}`,
   "other-transport": ({ transport }) => `set  "transport": "${transport}"  in its entry`,

@@ -1,4 +1,4 @@
-import { guessesFor, LIST, OBJECT } from "../../../tap/node/stand-in/guesses.ts";
+import { guessesFor, LIST, OBJECT } from "../node/stand-in/guesses.ts";
 
 /** What a field of the stand-in's answer may hold, as JSON. `line` is the Python that reads it. */
 export function guessesAsJson(name: string, id: string, line: string): unknown[] {

@@ -2,13 +2,15 @@ import { once } from "node:events";
 import http, { type IncomingMessage, type ServerResponse } from "node:http";
 import https from "node:https";
 import type { AddressInfo } from "node:net";
-import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
 import { messageOf } from "../system/errors.ts";
 import { isOnThisMachine } from "../system/http.ts";
+import { eachLine } from "../system/lines.ts";
 import { isObject, type JsonObject, jsonIn } from "../system/values.ts";
 import type { Passage, Peer, Proxy, ProxyRecord, Witness } from "./witness.ts";
-import type { ServerSetup } from "./server-process.ts";
+import type { ServerSetup } from "./setup.ts";
+
+const MAX_REDIRECTS = 5;
 
 /** Passes each request on with its path, so it serves streamable HTTP and the older SSE alike. */
 export async function proxyHttp({ entry }: ServerSetup, witness: Witness): Promise<Proxy> {
@@ -25,11 +27,11 @@ export async function proxyHttp({ entry }: ServerSetup, witness: Witness): Promi
       proxy.trouble = detail;
       witness.lost((other) => other === passage, detail);
     };
+    let [url, redirects] = [new URL(target.origin + request.url), 0];
     const passage: Passage = {
       peer,
       forward() {
         const headers = { ...request.headers, host: target.host, "accept-encoding": "identity" };
-        const url = new URL(target.origin + request.url);
         // The global agent may have a proxy.
         const options = { method: request.method, headers, ...(isOnThisMachine(url) && { agent: false }) };
         const onward = (url.protocol === "https:" ? https : http).request(url, options);
@@ -54,6 +56,12 @@ export async function proxyHttp({ entry }: ServerSetup, witness: Witness): Promi
         headers: { "content-length": _length, ...headers },
       } = answer;
       const seen = (json: string): JsonObject | undefined => witness.response(jsonIn(json), peer);
+      const next = [307, 308].includes(statusCode) ? new URL(headers.location ?? "", url) : undefined;
+      // The host's second request would wait behind its first, which the witness still holds open.
+      if (next?.origin === target.origin && redirects++ < MAX_REDIRECTS) {
+        url = next;
+        return void (answer.resume(), passage.forward());
+      }
       if (headers.location) headers.location = headers.location.replace(target.origin, origin);
       if (!headers["content-type"]?.includes("text/event-stream")) {
         const whole = await text(answer);
@@ -72,8 +80,8 @@ export async function proxyHttp({ entry }: ServerSetup, witness: Witness): Promi
       response.writeHead(statusCode, headers).flushHeaders();
       if (request.method === "GET") events = response;
       let event: string[] = [];
-      for await (const line of createInterface({ input: answer })) {
-        if (event.push(line) && line !== "") continue;
+      await eachLine(answer, (line) => {
+        if (event.push(line) && line !== "") return;
         const isData = (each: string): boolean => each.startsWith("data:");
         const replacement = seen(
           event
@@ -87,7 +95,8 @@ export async function proxyHttp({ entry }: ServerSetup, witness: Witness): Promi
         const passed = `${lines.join("\n")}\n`;
         response.write(/^event: ?endpoint$/m.test(passed) ? passed.replace(target.origin, origin) : passed);
         event = [];
-      }
+      });
+      if (answer.errored) throw answer.errored;
       response.end();
     };
     witness.request(message, passage);

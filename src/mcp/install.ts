@@ -4,13 +4,16 @@ import type { Confinement } from "../confinement/index.ts";
 import { codeAt } from "../confinement/readable.ts";
 import { allows } from "../evidence/allowance.ts";
 import { type Denial, describeDenials, hostsApart, withDenial } from "../evidence/denial.ts";
-import type { PluginFailure } from "../evidence/plugin.ts";
+import type { PluginEvidence, PluginFailure } from "../evidence/plugin.ts";
 import { printable } from "../report/text.ts";
 import type { Settings } from "../settings/load.ts";
-import type { ServerEntry } from "../settings/mcp.ts";
+import { type ServerEntry, withoutUnfilled } from "../settings/mcp.ts";
+import type { OpenSetting } from "../evidence/setting.ts";
 import { step } from "../system/progress.ts";
-import { type Listing, type ListingFailure, listTools } from "./listing.ts";
-import { codeOfServer, denialsOf, refusedStart, type ServerSetup } from "./server-process.ts";
+import { type Listing, type ListingFailure, type Trial, tryListing } from "./listing.ts";
+import { listOnMadeUp, openVariables } from "./made-up.ts";
+import { codeOfServer, refusedStart } from "./entry.ts";
+import type { ServerSetup } from "./setup.ts";
 import { npmOf } from "../installers/npm.ts";
 import { fetchServer, launcherOf } from "./fetch/index.ts";
 
@@ -28,16 +31,34 @@ export interface ServerSource {
   /** Both present once the kit has asked it for its tools. */
   setup?: ServerSetup;
   listing?: Listing;
+  /** The variables that it is known to take, and that its entry does not give. */
+  open?: OpenSetting[];
 }
 
-/** Starts a server once, with no host, to learn its own list of tools. `entry` is how it is to be started. */
+interface Surroundings {
+  scratch: string;
+  settings: Settings;
+  confinement: Confinement;
+  apisFile?: string;
+  mocks: { all: { url: URL; hosts: string[] }[]; ready: Promise<unknown> };
+  makesUp?: { answers: boolean; settings: boolean };
+}
+
+/** Starts a server once, with no host, to learn its own list of tools. `written` is how it is to be started. */
 export async function withListing<Source extends { id: string; server: ServerSource; failure?: PluginFailure }>(
   source: Source,
-  run: { scratch: string; settings: Settings; confinement: Confinement },
-  entry = source.server.entry,
+  run: Surroundings,
+  atRest: PluginEvidence,
+  written = source.server.entry,
 ): Promise<Source> {
   const { server } = source;
-  const { scratch, settings } = run;
+  const { scratch, settings, mocks, makesUp } = run;
+  const { entry, unfilled, unusable } = withoutUnfilled(written);
+  if (unusable)
+    return {
+      ...source,
+      failure: { kind: "unconfigured", detail: `its entry has ${unusable}, for which there is no value here` },
+    };
   const host = entry.command || !URL.canParse(entry.url ?? "") ? undefined : new URL(entry.url ?? "").hostname;
   if (host && server.isImplied && !allows(["localhost", ...settings.allowHosts], host))
     return { ...source, failure: { kind: "unconfigured", detail: `it is at ${host}, which allowHosts does not name` } };
@@ -63,19 +84,32 @@ export async function withListing<Source extends { id: string; server: ServerSou
     // An entry that a plugin brings may name any path.
     reads: [...fetched.reads, ...(server.broughtBy ? codeAt(server.broughtBy) : codeOfServer(entry, settings.root))],
     launcherEnv: launcher?.canFetch === false ? await registriesOf(project) : {},
+    tapping: {
+      // A launcher that downloads as it starts has no use for made-up answers.
+      standIn: Boolean(makesUp?.answers && entry.command && launcher?.canFetch !== false),
+      claims: mocks.all.map(({ url, hosts }) => ({ hosts, port: Number(url.port) })),
+      apisFile: run.apisFile,
+      clockShiftMs: settings.environment.DISPATCH_PROBE_CLOCK_SHIFT_MS,
+    },
   };
-  const listed = await step(printable(`Asking ${source.id} for its tools`), () => listTools(setup));
+  const open = openVariables(entry, unfilled, folder);
+  await mocks.ready;
+  const trial = await step<Trial & Pick<ServerSetup, "madeUp">>(printable(`Asking ${source.id} for its tools`), () =>
+    makesUp?.settings && setup.tapping.standIn ? listOnMadeUp(setup, open, atRest) : tryListing(setup),
+  );
+  const { listed, madeUp } = trial;
   return "pages" in listed
-    ? { ...source, server: { ...server, entry, setup, listing: listed } }
-    : { ...source, failure: failureOf(listed, server, setup) };
+    ? { ...source, madeUp, server: { ...server, entry, setup, open, listing: listed } }
+    : { ...source, failure: failureOf(listed, trial, server, setup) };
 }
 
 function failureOf(
   { kind, problem, isUnauthorised }: ListingFailure,
+  { denials: refused, metStandIn, isOverSettings }: Trial & { isOverSettings?: boolean },
   { hasPlaceholders }: ServerSource,
   setup: ServerSetup,
 ): PluginFailure {
-  const denials = denialsOf(setup, true).reduce<Denial[]>(withDenial, []);
+  const denials = refused.reduce<Denial[]>(withDenial, []);
   const { sslVerify, clientCert } = setup.entry;
   const mayLackAccess = kind === "no-list" || kind === "not-reached";
   const isCutOff = setup.allowedHosts.length === 0 || denials.length > 0;
@@ -87,6 +121,8 @@ function failureOf(
       `${launcher} downloads it as it starts, when it has no network (install the server first and name its program, or add its registry to allowHosts)`) ||
     (isUnauthorised && "it wants credentials that its headers do not hold") ||
     ((sslVerify === false || clientCert !== undefined) && "the kit cannot apply its TLS settings") ||
+    (metStandIn && "the stand-in answered its requests as it started") ||
+    (isOverSettings && "it wants variables that could not be made up") ||
     (hasPlaceholders && "it got placeholders for its secrets");
   if (excuse && mayLackAccess)
     return { kind: "unconfigured", detail: `${excuse}, and did not list its tools: ${problem}` };

@@ -1,16 +1,21 @@
-import { createInterface } from "node:readline";
+import { isDeepStrictEqual } from "node:util";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { SSEClientTransport } from "@modelcontextprotocol/sdk/client/sse.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
-import { JSONRPCMessageSchema } from "@modelcontextprotocol/sdk/types.js";
+import { JSONRPCMessageSchema, type McpError } from "@modelcontextprotocol/sdk/types.js";
 import { z } from "zod";
+import type { Denial } from "../evidence/denial.ts";
 import { messageOf } from "../system/errors.ts";
 import { fetchDirectly } from "../system/http.ts";
+import { eachLine } from "../system/lines.ts";
 import { packageFacts } from "../system/package.ts";
 import type { StartedProcess } from "../system/processes.ts";
-import { type JsonObject, jsonIn, shorten } from "../system/values.ts";
-import { lastWordsOf, type ServerSetup, startServer } from "./server-process.ts";
+import { isObject, type JsonObject, jsonIn, shorten } from "../system/values.ts";
+import type { TappedCopy } from "../tap/node/reader.ts";
+import { lastWordsOf, startServer } from "./server-process.ts";
+import type { ServerSetup } from "./setup.ts";
+import { ServerTap } from "./tap.ts";
 
 /** A server's own answers to `tools/list`, valid or not. */
 export interface Listing {
@@ -18,11 +23,23 @@ export interface Listing {
   /** For all pages together. */
   tookMs: number;
   transport: "stdio" | "streamable-http" | "sse";
+  /** How it has answered a call to `UNLISTED_TOOL`. A server at an address is not asked. */
+  toUnlisted?: JsonObject;
 }
+
+/** One start of a server with no host. */
+export interface Trial {
+  listed: Listing | ListingFailure;
+  denials: Denial[];
+  lookUps: TappedCopy;
+  metStandIn: boolean;
+}
+
+export const UNLISTED_TOOL = "dispatch_probe_unlisted";
 
 export interface ListingFailure {
   problem: string;
-  kind: "code-missing" | "noise-on-output" | "no-list" | "not-reached";
+  kind: "code-missing" | "noise-on-output" | "bad-framing" | "no-list" | "not-reached";
   /** It wants credentials. */
   isUnauthorised?: boolean;
 }
@@ -34,24 +51,48 @@ const CODE_MISSING =
 const DOWNLOAD_DEADLINE_MS = 300_000;
 const DEADLINE_MS = 45_000;
 const MAX_PAGES = 500;
+const BRIEF_WAIT_MS = 2000;
 
 /** Asks the server itself, with a client that has no capabilities, like the host's. */
-export async function listTools(setup: ServerSetup): Promise<Listing | ListingFailure> {
-  const { entry, launcherEnv } = setup;
-  if (!entry.command) return listOverHttp(entry.url ?? "", entry.headers, entry.transport === "sse");
-  const server = startServer(setup, entry.env);
-  const deadlineMs = Object.keys(launcherEnv).length > 0 ? DOWNLOAD_DEADLINE_MS : DEADLINE_MS;
+export async function tryListing(setup: ServerSetup): Promise<Trial> {
+  const { command, url = "", headers, transport } = setup.entry;
+  const tap = await ServerTap.open(setup);
   try {
-    return { ...(await listOver(stdioTransport(server), deadlineMs)), transport: "stdio" };
+    const listed = await (command ? listOverStdio(setup, tap) : listOverHttp(url, headers, transport === "sse"));
+    return {
+      listed,
+      denials: tap.denials(true),
+      lookUps: tap.lookUps(),
+      metStandIn: tap.backgroundRequests().length > 0,
+    };
+  } finally {
+    tap.close();
+  }
+}
+
+async function listOverStdio(setup: ServerSetup, tap: ServerTap): Promise<Listing | ListingFailure> {
+  const server = startServer(setup, setup.entry.env, tap);
+  const deadlineMs = Object.keys(setup.launcherEnv).length > 0 ? DOWNLOAD_DEADLINE_MS : DEADLINE_MS;
+  try {
+    return { ...(await listOver(stdioTransport(server), deadlineMs, callUnlisted)), transport: "stdio" };
   } catch (error) {
-    await server.noticeEnding();
-    const said = server.output.lines().length > 0 ? ` (it ${lastWordsOf(server)})` : "";
-    const problem = server.ending() ? `it ${lastWordsOf(server)}` : `${messageOf(error)}${said}`;
-    if (error instanceof GarbledAnswer) return { kind: "noise-on-output", problem };
-    return { kind: CODE_MISSING.test(problem) ? "code-missing" : "no-list", problem };
+    const hasEnded = server.ending() !== undefined;
+    // Its standard error is whole only once it has ended.
+    await server.stop();
+    const said = lastWordsOf(server, hasEnded ? undefined : messageOf(error));
+    if (error instanceof GarbledAnswer) return { kind: error.kind, problem: said };
+    return { kind: CODE_MISSING.test(said) ? "code-missing" : "no-list", problem: said };
   } finally {
     await server.stop();
   }
+}
+
+async function callUnlisted(client: Client): Promise<JsonObject | undefined> {
+  const call = { method: "tools/call", params: { name: UNLISTED_TOOL, arguments: {} } };
+  return client.request(call, z.looseObject({}), { timeout: BRIEF_WAIT_MS }).then(
+    (result) => ({ result }),
+    ({ code, message }: McpError) => ({ error: { code, message: message.replace(/^MCP error \S+ /, "") } }),
+  );
 }
 
 /** Both kinds are tried, so that a config which names the wrong one can be told from a server that is down. */
@@ -77,7 +118,11 @@ async function listOverHttp(
   return { kind: "not-reached", problem: shorten(messageOf(errors[0]), 400), isUnauthorised };
 }
 
-async function listOver(transport: Transport, timeout: number): Promise<Omit<Listing, "transport">> {
+async function listOver(
+  transport: Transport,
+  timeout: number,
+  then?: typeof callUnlisted,
+): Promise<Omit<Listing, "transport">> {
   const client = new Client({ name: packageFacts.name, version: packageFacts.version });
   const listing = { pages: [] as JsonObject[], tookMs: 0 };
   let fail = (_error: Error): void => undefined;
@@ -87,26 +132,38 @@ async function listOver(transport: Transport, timeout: number): Promise<Omit<Lis
     if (error instanceof GarbledAnswer) fail(error);
   };
   const list = async (): Promise<void> => {
-    await client.connect(transport, { timeout });
+    await client.connect(transport, { timeout }).catch(failAt("initialize"));
     if (!client.getServerCapabilities()?.tools && !(await hasTools(client))) return;
-    for (let cursor: unknown; listing.pages.length === 0 || (typeof cursor === "string" && cursor);) {
+    for (let cursor: unknown; listing.pages.length === 0 || typeof cursor === "string";) {
       if (listing.pages.length === MAX_PAGES) throw new Error(`its list of tools has more than ${MAX_PAGES} pages`);
       const startedAt = performance.now();
-      const page = await client.request({ method: "tools/list", params: cursor ? { cursor } : {} }, z.looseObject({}), {
-        timeout,
-      });
+      const params = typeof cursor === "string" ? { cursor } : {};
+      const page = await client
+        .request({ method: "tools/list", params }, z.looseObject({}), { timeout })
+        .catch(failAt("tools/list"));
       listing.tookMs += performance.now() - startedAt;
+      // Its cursor leads in a circle, and each host shows for itself what it makes of that.
+      if (listing.pages.some((earlier) => isDeepStrictEqual(earlier, page))) return;
       listing.pages.push(page);
       cursor = page.nextCursor;
     }
   };
   try {
     await Promise.race([list(), failed]);
-    return listing;
+    return { ...listing, toUnlisted: await then?.(client) };
   } finally {
     clearTimeout(timer);
     await client.close();
   }
+}
+
+/** The error keeps its code, which over HTTP is the status. */
+function failAt(method: string): (error: Error & Partial<z.core.$ZodError>) => never {
+  return (error) => {
+    const [issue] = error.issues ?? [];
+    const what = issue ? `its answer is not valid (${issue.path.join(".")}: ${issue.message})` : messageOf(error);
+    throw Object.assign(new Error(`${method} failed: ${shorten(what, 400)}`), { code: (error as McpError).code });
+  };
 }
 
 /** A server may have tools and not announce them. */
@@ -117,27 +174,47 @@ function hasTools(client: Client): Promise<boolean> {
   );
 }
 
-class GarbledAnswer extends Error {}
+class GarbledAnswer extends Error {
+  readonly kind: "noise-on-output" | "bad-framing";
+
+  constructor(kind: GarbledAnswer["kind"], message: string) {
+    super(message);
+    this.kind = kind;
+  }
+}
 
 /** The SDK's own transport starts a process that would outlive a kit that is killed. */
-function stdioTransport(server: StartedProcess): Transport {
+function stdioTransport({ child, ended }: StartedProcess): Transport {
+  let [awaited, tail]: [unknown, string] = [undefined, ""];
+  const isAnswer = (json: unknown): boolean =>
+    isObject(json) && json.id === awaited && ("result" in json || "error" in json);
+  const garbled = (kind: GarbledAnswer["kind"], how: string): void => transport.onerror?.(new GarbledAnswer(kind, how));
+  const unfinished = setTimeout(() => {
+    const header = /^Content-Length:/im.test(tail) ? "puts Content-Length before its answers, and " : "";
+    if (isAnswer(jsonIn(tail.slice(tail.lastIndexOf("\n") + 1))))
+      garbled("bad-framing", `it ${header}ends no answer with a line feed`);
+  }, BRIEF_WAIT_MS).unref();
+  const read = (line: string): void => {
+    const [message, noise] = [JSONRPCMessageSchema.safeParse(jsonIn(line)), noiseBefore(line)];
+    if (message.success) transport.onmessage?.(message.data);
+    else if (noise)
+      garbled(
+        "noise-on-output",
+        `it prints ${JSON.stringify(shorten(noise.text, 80))} to standard output, on the line of an answer`,
+      );
+    else if (isAnswer(jsonIn(line))) garbled("bad-framing", `its answer is no JSON-RPC 2.0: ${shorten(line, 200)}`);
+  };
   const transport: Transport = {
     async start() {
-      createInterface({ input: server.child.stdout }).on("line", (line) => {
-        const message = JSONRPCMessageSchema.safeParse(jsonIn(line));
-        const noise = noiseBefore(line);
-        if (message.success) transport.onmessage?.(message.data);
-        else if (noise)
-          transport.onerror?.(
-            new GarbledAnswer(
-              `it prints ${JSON.stringify(shorten(noise.text, 80))} to standard output, on the line of an answer`,
-            ),
-          );
-      });
-      void server.ended.then(() => transport.onclose?.());
+      void Promise.all([eachLine(child.stdout, read), ended]).then(() => transport.onclose?.());
+      child.stdout.on("data", (chunk: string) => ((tail = (tail + chunk).slice(-100_000)), unfinished.refresh()));
     },
-    send: async (message) => void server.child.stdin?.write(`${JSON.stringify(message)}\n`),
-    close: async () => void server.child.stdin?.end(),
+    async send(message) {
+      if ("method" in message && "id" in message) awaited = message.id;
+      child.stdin?.write(`${JSON.stringify(message)}\n`);
+    },
+    // The end of its input would end the server, and that would pass for the cause.
+    close: async () => clearTimeout(unfinished),
   };
   return transport;
 }

@@ -1,10 +1,15 @@
 import { CallToolResultSchema } from "@modelcontextprotocol/sdk/types.js";
 import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv";
+import { Ajv } from "ajv";
+import { Ajv2020 } from "ajv/dist/2020.js";
 import { type Returned, type Threw, weightOf } from "../evidence/call.ts";
 import type { LostResult } from "../evidence/cause.ts";
 import { attempt, isObject, type JsonObject, shorten } from "../system/values.ts";
+import { type Listing, UNLISTED_TOOL } from "./listing.ts";
 
 const MAX_TEXT = 20_000;
+const UNKNOWN_TOOL =
+  /^MCP error -32601:|\b(unknown|no such|unsupported) tool|\btool\W{0,3}(not found|not implemented|does not exist)/i;
 
 /** A server's response to `tools/call`, with what a client of the protocol makes of it. */
 export function outcomeOf({ result, error }: JsonObject, outputSchema: unknown): Returned | Threw {
@@ -43,9 +48,29 @@ function rejectionOf(result: unknown, outputSchema: unknown): LostResult | undef
   const { structuredContent, isError } = parsed.data;
   if (!isObject(outputSchema) || (isError && !structuredContent)) return undefined;
   const issue = structuredContent
-    ? attempt(() => new AjvJsonSchemaValidator().getValidator(outputSchema)(structuredContent).errorMessage)
+    ? attempt(() => validatorFor(outputSchema).getValidator(outputSchema)(structuredContent).errorMessage)
     : "it has no structuredContent";
   return issue ? { kind: "against-output-schema", issue: shorten(issue, 200) } : undefined;
+}
+
+/** Clients differ over formats, so only the host can show that it rejects one. */
+function validatorFor({ $schema }: JsonObject): AjvJsonSchemaValidator {
+  const Dialect = String($schema).includes("draft-0") ? Ajv : Ajv2020;
+  return new AjvJsonSchemaValidator(new Dialect({ strict: false, validateFormats: false, validateSchema: false }));
+}
+
+/**
+ * Whether a server answered a call to one of its tools just as it answers one to a name that it does not list. One that
+ * lacks a key may turn every call away in the same words, so those must also say that the tool is unknown.
+ */
+export function isUnknownTool(tool: string, outcome: Returned | Threw | undefined, { toUnlisted }: Listing): boolean {
+  if (!outcome || !toUnlisted) return false;
+  const [own = "", unlisted = ""] = [outcome, outcomeOf(toUnlisted, undefined)].map((each) =>
+    each.kind === "threw" ? `${each.name}: ${each.message}` : each.text,
+  );
+  return (
+    own === unlisted.replaceAll(UNLISTED_TOOL, tool) && UNKNOWN_TOOL.test(unlisted.replaceAll(UNLISTED_TOOL, "tool"))
+  );
 }
 
 function gapIn(result: unknown, parts: JsonObject[], texts: string[]): LostResult | undefined {

@@ -1,22 +1,29 @@
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { type AddressInfo, createServer, type Socket } from "node:net";
-import { createInterface } from "node:readline";
+import { eachLine } from "../system/lines.ts";
 import { builtFile } from "../system/package.ts";
 import type { StartedProcess } from "../system/processes.ts";
 import { isObject, jsonIn } from "../system/values.ts";
 import { noiseBefore } from "./listing.ts";
 import type { Peer, Proxy, ProxyRecord, Witness } from "./witness.ts";
-import { lastWordsOf, type ServerSetup, startServer } from "./server-process.ts";
+import { lastWordsOf, startServer } from "./server-process.ts";
+import type { ServerSetup } from "./setup.ts";
+import type { ServerTap } from "./tap.ts";
 
 /** Each time that the host starts the shim, the kit starts the server, and so can end it whatever becomes of the host. */
-export async function proxyStdio(setup: ServerSetup, witness: Witness, mayStart: () => boolean): Promise<Proxy> {
+export async function proxyStdio(
+  setup: ServerSetup,
+  tap: ServerTap,
+  witness: Witness,
+  mayStart: () => boolean,
+): Promise<Proxy> {
   const token = randomUUID();
   const running = new Map<Socket, StartedProcess>();
   const proxy: ProxyRecord = { settledStarts: 0, withheldVariables: [] };
 
   const join = (host: Socket, env: NodeJS.ProcessEnv): ((line: string) => void) => {
-    const server = startServer(setup, env);
+    const server = startServer(setup, env, tap);
     const end = (): void => (running.delete(host), void server.stop());
     const peer: Peer = { end };
     let isSettled = false;
@@ -26,16 +33,17 @@ export async function proxyStdio(setup: ServerSetup, witness: Witness, mayStart:
     };
     running.set(host, server);
     proxy.withheldVariables = Object.keys(setup.entry.env).filter((name) => !(name in env));
-    createInterface({ input: server.child.stdout }).on("line", (line) => {
+    const passBack = async (line: string): Promise<void> => {
       const message = jsonIn(line);
+      await witness.closeIn(message, peer);
       const replacement = witness.response(message, peer);
       const noise = noiseBefore(line);
       host.write(`${replacement ? JSON.stringify(replacement) : line}\n`);
       if (noise) witness.garbled(noise.text, noise.message);
       if (isObject(message) && "result" in message) settle();
-    });
-    void server.ended.then(() => {
-      const ending = `it ${lastWordsOf(server)}`;
+    };
+    void Promise.all([eachLine(server.child.stdout, passBack), server.ended]).then(() => {
+      const ending = lastWordsOf(server);
       const endedCall = witness.lost((passage) => passage.peer === peer, ending);
       if (running.delete(host)) {
         proxy.trouble = ending;
@@ -55,16 +63,13 @@ export async function proxyStdio(setup: ServerSetup, witness: Witness, mayStart:
 
   const listener = createServer({ noDelay: true }, (host) => {
     let relay: ((line: string) => void) | undefined;
-    host.on("error", () => undefined);
-    createInterface({ input: host })
-      .on("error", () => undefined)
-      .on("line", (line) => {
-        if (relay) return relay(line);
-        const greeting = jsonIn(line);
-        if (isObject(greeting) && greeting.token === token && mayStart())
-          relay = join(host, greeting.env as NodeJS.ProcessEnv);
-        else host.destroy();
-      });
+    void eachLine(host, (line) => {
+      if (relay) return relay(line);
+      const greeting = jsonIn(line);
+      if (isObject(greeting) && greeting.token === token && mayStart())
+        relay = join(host, greeting.env as NodeJS.ProcessEnv);
+      else host.destroy();
+    });
   });
   await once(listener.listen(0, "127.0.0.1"), "listening");
   const { port } = listener.address() as AddressInfo;

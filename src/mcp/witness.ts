@@ -2,10 +2,13 @@ import type { CallEvidence, Returned, Threw } from "../evidence/call.ts";
 import { type Denial, withDenial } from "../evidence/denial.ts";
 import { isObject, type JsonObject, shorten } from "../system/values.ts";
 import { createQueue } from "../system/waiting.ts";
+import type { ServerOrder } from "../tap/node/mcp.ts";
 import { protocolFailureIn, outcomeOf } from "./results.ts";
 
 /** A `tools/call` that reached the server. */
 export interface ServerCall {
+  /** Counts from 1 in each session. */
+  number: number;
   tool: string;
   startedAt: number;
   outcome?: Returned | Threw;
@@ -42,11 +45,15 @@ export interface Peer {
   end?(): void;
 }
 
+type Ending = NonNullable<ServerOrder["ending"]>;
+
 export interface WitnessSetup {
   timeoutMs: number;
   outputSchemaOf(tool: string): unknown;
   /** Each denial so far. */
   refusals(): Denial[];
+  /** Tells the taps in the server that a call is about to begin, or has ended. */
+  announce(order: { call: { number: number; tool: string; args: unknown } } | { ending: Ending }): Promise<void>;
 }
 
 /** One call's way through a transport. */
@@ -62,6 +69,7 @@ interface OpenCall {
   id: unknown;
   call: ServerCall;
   passage: Passage;
+  timer: NodeJS.Timeout;
   close(): void;
 }
 
@@ -74,14 +82,13 @@ interface OpenCall {
 export class Witness {
   /** Those of the current turn. */
   calls: ServerCall[] = [];
-  /** A host that pauses no server gets each failure as it is. */
-  softensFailures = true;
   readonly #setup: WitnessSetup;
   readonly #queue = createQueue();
   /** Those that have answered nothing since a call overran. */
   readonly #silent = new WeakSet<Peer>();
   readonly #refusedBetweenCalls: Denial[] = [];
   #refusalsRead = 0;
+  #begun = 0;
   #open: OpenCall | undefined;
   #hasJustFailed = false;
 
@@ -93,21 +100,34 @@ export class Witness {
   request(message: unknown, passage: Passage): void {
     const { method, id, params } = isObject(message) ? message : ({} as JsonObject);
     if (method === "notifications/cancelled" && isObject(params) && this.#open && params.requestId === this.#open.id)
-      this.#overrun(this.#open, Math.round((Date.now() - this.#open.call.startedAt) / 100) * 100);
+      void this.#overrun(this.#open, Math.round((Date.now() - this.#open.call.startedAt) / 100) * 100);
     if (method !== "tools/call" || !isObject(params)) return void passage.forward();
-    void this.#queue(
-      () =>
-        new Promise<void>((resolve) => {
-          this.#refusedBetweenCalls.push(...this.#newRefusals());
-          if (!passage.forward()) return resolve();
-          const { timeoutMs } = this.#setup;
-          const call = { tool: String(params.name), startedAt: Date.now(), denials: [] };
-          const open = { id, call, passage, close: (): void => (clearTimeout(timer), resolve()) };
-          const timer = setTimeout(() => this.#overrun(open, timeoutMs), timeoutMs).unref();
-          this.calls.push(call);
-          this.#open = open;
-        }),
-    );
+    void this.#queue(async () => {
+      const [number, tool] = [++this.#begun, String(params.name)];
+      await this.#setup.announce({ call: { number, tool, args: params.arguments } });
+      this.#refusedBetweenCalls.push(...this.#newRefusals());
+      if (!passage.forward()) return;
+      const { timeoutMs } = this.#setup;
+      const call = { number, tool, startedAt: Date.now(), denials: [] };
+      this.calls.push(call);
+      await new Promise<void>((close) => {
+        const timer = setTimeout(() => void this.#overrun(open, timeoutMs), timeoutMs).unref();
+        const open: OpenCall = (this.#open = { id, call, passage, timer, close });
+      });
+    });
+  }
+
+  /** To be awaited before `response`, so that the taps have told all of a call by the time that the host has its answer. */
+  async closeIn(message: unknown, peer: Peer): Promise<void> {
+    const open = this.#open;
+    if (open?.passage.peer !== peer || !answers(message, open)) return;
+    clearTimeout(open.timer);
+    const outcome = outcomeOf(message, undefined);
+    const ending =
+      outcome.kind === "threw"
+        ? { said: outcome.message, hasFailed: true }
+        : { said: outcome.text, hasFailed: outcome.flagsError };
+    await this.#setup.announce({ ending });
   }
 
   /** For each message from the server. Gives what the host is to get in its place, if anything else. */
@@ -115,10 +135,10 @@ export class Witness {
     const open = this.#open;
     if (!isObject(message) || "method" in message) return undefined;
     this.#silent.delete(peer);
-    if (open?.passage.peer !== peer || message.id !== open.id) return undefined;
+    if (open?.passage.peer !== peer || !answers(message, open)) return undefined;
     const outcome = outcomeOf(message, this.#setup.outputSchemaOf(open.call.tool));
     this.#end(open, { outcome });
-    const failure = this.softensFailures ? protocolFailureIn(outcome) : undefined;
+    const failure = protocolFailureIn(outcome);
     const isSecondFailure = failure !== undefined && this.#hasJustFailed;
     this.#hasJustFailed = failure !== undefined && !isSecondFailure;
     return isSecondFailure ? errorResult(open.id, failure) : undefined;
@@ -126,7 +146,7 @@ export class Witness {
 
   /** The server's answer came on one line with other output. The host would drop it, and wait until its time is up. */
   garbled(noise: string, message: unknown): void {
-    if (!this.#open || !isObject(message) || message.id !== this.#open.id) return;
+    if (!this.#open || !answers(message, this.#open)) return;
     const loss = { kind: "noise-on-line", text: shorten(noise, 80) } as const;
     this.#giveUp({ outcome: { kind: "returned", text: "", data: "", hasMedia: false, flagsError: false, loss } });
   }
@@ -139,7 +159,11 @@ export class Witness {
   }
 
   /** A server that works on one call at a time answers no other while one hangs. */
-  #overrun({ passage: { peer } }: OpenCall, afterMs: number): void {
+  async #overrun(open: OpenCall, afterMs: number): Promise<void> {
+    const { peer } = open.passage;
+    // The requests that it has sent may show why it waits.
+    await this.#setup.announce({ ending: { said: "", hasFailed: false } });
+    if (this.#open !== open) return;
     if (this.#silent.has(peer)) {
       this.#giveUp({ wasHeldUp: true }, "The server has answered nothing since an earlier call hung.");
       peer.end?.();
@@ -165,6 +189,7 @@ export class Witness {
       denials: [...this.#newRefusals(), ...earlier].reduce<Denial[]>(withDenial, []),
     });
     this.#open = undefined;
+    clearTimeout(open.timer);
     open.close();
   }
 
@@ -173,6 +198,11 @@ export class Witness {
     this.#refusalsRead += fresh.length;
     return fresh;
   }
+}
+
+/** Clients take the id "3" for 3. */
+function answers(message: unknown, { id }: OpenCall): message is JsonObject {
+  return isObject(message) && !("method" in message) && String(message.id) === String(id);
 }
 
 function errorResult(id: unknown, text: string): JsonObject {

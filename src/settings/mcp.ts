@@ -1,13 +1,24 @@
+import { homedir } from "node:os";
 import { basename, dirname, resolve } from "node:path";
+import dotenv from "dotenv";
 import JSON5 from "json5";
+import { parse as parseToml } from "smol-toml";
 import { parseArgsStringToArgv } from "string-argv";
 import { z } from "zod";
 import { messageOf, UsageError } from "../system/errors.ts";
 import { readText } from "../system/files.ts";
-import { isObject, mapValues } from "../system/values.ts";
+import { expandHome } from "../system/paths.ts";
+import { isObject, type JsonObject, mapValues } from "../system/values.ts";
 import { validate } from "./validate.ts";
 
-const texts = z.record(z.string(), z.union([z.string(), z.number(), z.boolean()]).transform(String));
+/** To some clients `null` means that a variable is not set. */
+const texts = z
+  .record(z.string(), z.union([z.string(), z.number(), z.boolean(), z.null()]))
+  .transform((given) =>
+    Object.fromEntries(
+      Object.entries(given).flatMap(([name, value]) => (value === null ? [] : [[name, String(value)] as const])),
+    ),
+  );
 
 /** One server, as MCP clients keep it. Other keys, such as time limits and filters, are the host's. */
 export const serverEntry = z
@@ -30,6 +41,7 @@ export const serverEntries = z.record(z.string().trim().min(1), serverEntry);
 export type ServerEntry = z.output<typeof serverEntry>;
 export type ServerEntries = Record<string, ServerEntry>;
 
+const CLIENT_FOLDER = /^\.(vscode|cursor|gemini|codex|claude-plugin)$/;
 const LAUNCHER = /^(npx|npm|pnpm|pnpx|yarn|bunx?|uvx?|pipx|node|tsx|deno|python[\d.]*|docker|env|exec|dlx|run|tool|x)$/;
 const SAYS_NOTHING = /^(index|main|server|cli|app|dist|build|src|lib|bin|__main__|\.*)$/;
 
@@ -57,35 +69,79 @@ export function serversOnCommandLine(lines: string[]): ServerEntries {
 /** The servers in a client's file. `${NAME}` and `${NAME:-default}` are filled in from the environment. */
 export function serversInFile(path: string): ServerEntries {
   const file = resolve(path);
-  let content: unknown;
+  // An editor keeps its file in a hidden folder of the project.
+  const folder = CLIENT_FOLDER.test(basename(dirname(file))) ? dirname(dirname(file)) : dirname(file);
+  const places = {
+    workspaceFolder: folder,
+    workspaceFolderBasename: basename(folder),
+    CLAUDE_PLUGIN_ROOT: folder,
+    extensionPath: folder,
+    userHome: homedir(),
+  };
+  const fill = (_key: string, value: unknown): unknown => (typeof value === "string" ? filled(value, places) : value);
+  let listed: JsonObject;
   try {
-    content = JSON5.parse(readText(file), (_key, value: unknown) =>
-      typeof value === "string" ? filled(value) : value,
+    const text = file.endsWith(".toml") ? JSON.stringify(parseToml(readText(file))) : readText(file);
+    listed = mapValues(listIn(JSON5.parse(text, fill)), (entry) =>
+      isObject(entry) ? inUsualShape(entry, folder) : entry,
     );
   } catch (error) {
     throw new UsageError(`--mcp-config cannot read ${file}: ${messageOf(error)}`);
   }
-  const listed = isObject(content) ? (content.mcpServers ?? content.servers) : undefined;
-  if (!isObject(listed) || Object.keys(listed).length === 0)
+  if (Object.keys(listed).length === 0)
     throw new UsageError(`${file} lists no server: it needs an object "mcpServers" with an entry for each.`);
-  // An editor keeps its file in a hidden folder of the project.
-  const folder = /^\.(vscode|cursor)$/.test(basename(dirname(file))) ? dirname(dirname(file)) : dirname(file);
   return asClientsMeanThem(validate(serverEntries, listed, file), folder);
+}
+
+/** Each client has a name of its own for the list, and a Claude plugin's file is nothing but the list. */
+function listIn(content: unknown): JsonObject {
+  if (!isObject(content)) return {};
+  const list = [content.mcpServers, content.servers, content.mcp_servers].find(isObject);
+  const isList = Object.values(content).every((entry) => isObject(entry) && ("command" in entry || "url" in entry));
+  return list ?? (isList ? content : listIn(content.mcp));
+}
+
+function inUsualShape(
+  { httpUrl, serverUrl, http_headers, envFile, environment, ...entry }: JsonObject,
+  folder: string,
+): JsonObject {
+  const [command, ...args] = [entry.command, entry.args ?? []].flat() as unknown[];
+  const inFile = typeof envFile === "string" ? dotenv.parse(readText(resolve(folder, expandHome(envFile)))) : {};
+  const env = { ...inFile, ...((entry.env ?? environment) as object) };
+  return {
+    url: httpUrl ?? serverUrl,
+    headers: http_headers,
+    ...entry,
+    ...(Array.isArray(entry.command) && { command, args }),
+    env,
+  };
+}
+
+/** An entry without the variables whose references nothing has filled. `unusable` is a client's reference in any other place. */
+export function withoutUnfilled({ env, ...rest }: ServerEntry): {
+  entry: ServerEntry;
+  unfilled: Record<string, string>;
+  unusable?: string;
+} {
+  const where = (isUnfilled: boolean): Record<string, string> =>
+    Object.fromEntries(Object.entries(env).filter(([, value]) => /\$\{[\w:.-]+\}/.test(value) === isUnfilled));
+  const unusable = /\$\{(input|env|config|command):[^}]*\}/.exec(JSON.stringify(rest))?.[0];
+  return { entry: { ...rest, env: where(false) }, unfilled: where(true), unusable };
 }
 
 /** A client starts a server in the project's folder, and takes a bare URL for streamable HTTP. */
 export function asClientsMeanThem(servers: ServerEntries, folder: string): ServerEntries {
   return mapValues(servers, (entry) =>
     entry.command
-      ? { ...entry, cwd: resolve(folder, entry.cwd ?? ".") }
+      ? { ...entry, cwd: resolve(folder, expandHome(entry.cwd ?? ".")) }
       : { ...entry, transport: (entry.transport ?? entry.type) === "sse" ? "sse" : "streamable-http" },
   );
 }
 
-function filled(text: string): string {
+function filled(text: string, places: Record<string, string>): string {
   return text.replaceAll(
     /\$\{(?:env:)?(\w+)(?::-([^}]*))?\}/g,
-    (reference, name: string, fallback?: string) => process.env[name] || (fallback ?? reference),
+    (reference, name: string, fallback?: string) => ({ ...process.env, ...places })[name] || (fallback ?? reference),
   );
 }
 

@@ -28,6 +28,10 @@ export const callSentences: Sentences<typeof unrunCallRules & typeof disruptionR
     `${it} returned ${shape}, which takes ${wording.process} down: ${detail}`,
     `return ${wording.resultShape}`,
   ],
+  "unregistered-tool/unknown": ({ answer }, { it }) => [
+    `The server lists ${it}, but answers a call to it as it does one to a name that it lacks: ${answer}`,
+    "handle that name in tools/call, or take it out of tools/list",
+  ],
   "tool-crashed/server": ({ detail }, { it }) => [
     `Calling ${it} ends its server: ${detail}`,
     "catch the error, and answer with isError: true",

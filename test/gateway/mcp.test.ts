@@ -3,6 +3,7 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
+import { sealedServers } from "../specimens/mcp/sealed.js";
 import { respond, servers } from "../specimens/mcp/servers.js";
 import { stdio } from "./mcp-entry.ts";
 import { judgementOf, newProject, pluginIn, specimens } from "./project.ts";
@@ -51,13 +52,22 @@ describe("check on a file of servers, beside a plugin that brings one", () => {
         toolFilter: { include: [], exclude: ["noisy"] },
         connectTimeout: 5,
       },
+      tides: { command: "sh", args: [join(specimens, "mcp/tides.sh")], ...patient },
       missing: { command: "no-such-program" },
       off: { ...stdio(project, "off"), disabled: true },
     };
     project.write("servers.json", `\uFEFF${JSON.stringify({ mcpServers })}`);
     project.write(
       "dispatch-probe.config.ts",
-      'export default { allowPaths: ["."], tools: { writes_when_told: { args: { city: "Oslo" } } } };',
+      `export default {
+        allowPaths: ["."],
+        tools: { writes_when_told: { args: { city: "Oslo" } } },
+        services: { tides: { command: "node tides.cjs", hosts: ["tides.example"] } },
+      };`,
+    );
+    project.write(
+      "tides.cjs",
+      'require("http").createServer((_, out) => out.writeHead(203).end("High water")).listen(process.env.PORT, process.env.HOST);',
     );
     project.copy(join(specimens, "mcp"), "bringer");
     project.write("bringer/package.json", '{ "type": "module" }');
@@ -99,11 +109,11 @@ describe("check on a file of servers, beside a plugin that brings one", () => {
           "structured",
           "picture",
           "by_reference",
+          "reaches_out",
           "writes_when_told",
         ].map((name) => [name, "dispatched"]),
       ),
       declines: "refused",
-      reaches_out: "refused",
       writes: "unprobed",
       unmarked: "unprobed",
     });
@@ -115,9 +125,6 @@ describe("check on a file of servers, beside a plugin that brings one", () => {
 
   test("nothing is written unasked, a Node server's network is guarded, and the report says whose is not", () => {
     expect(project.read("writes")).toBe("writes_when_told\n");
-    expect(
-      pluginIn(report, "9 Odd.Names").tools.flatMap(({ name, note }) => (note?.includes("allowHosts") ? name : [])),
-    ).toEqual(["reaches_out"]);
     expect(visits).not.toContain("/elsewhere");
     expect(report.runs[0].caveats).toEqual([expect.stringContaining('Nothing confined "remote"')]);
   });
@@ -176,7 +183,7 @@ describe("check on a file of servers, beside a plugin that brings one", () => {
     ["slow-list", /tools\/list took \d+\.\d s, and OpenClaw waits 1\.5 s/],
     ["slow-pages", /tools\/list took \d+\.\d s, and OpenClaw waits 1\.5 s/],
     ["needs-path", /does not pass it PYTHONPATH/],
-    ["never-starts", /standard error: .*SERVICE_TOKEN is not set/],
+    ["never-starts", /standard error: .*The index is damaged/],
     ["missing", /no-such-program ENOENT/],
   ])("the whole server %s is lost", (id, cause) => {
     const { findings, tools } = pluginIn(report, id);
@@ -185,12 +192,83 @@ describe("check on a file of servers, beside a plugin that brings one", () => {
     expect(tools.filter(({ verdict }) => verdict !== "broken")).toEqual([]);
   });
 
+  test("a mock answers for the host that it claims, through the tap and through the proxy variables", () => {
+    expect(JSON.stringify(pluginIn(report, "claimed").tools[0].calls[0].result)).toContain("High water");
+    expect(JSON.stringify(pluginIn(report, "tides").tools[0].calls[0].result)).toContain("Status 203");
+  });
+
   test("a plugin's own server is checked too", () => {
     expect(judgementOf(pluginIn(report, "plain"))).toEqual({
       forecast: "dispatched",
       alerts: "dispatched",
       reset: "unprobed",
     });
+  });
+});
+
+describe("check on servers from which no way leads to real data", () => {
+  const project = newProject({ "letters/one.txt": "Dear diary" });
+  const visits: string[] = [];
+  let run, report, http;
+  afterAll(() => http.server.close().closeAllConnections());
+  const requestsOf = (id, name) =>
+    pluginIn(report, id)
+      .tools.find((tool) => tool.name === name)
+      .calls.flatMap(({ requests = [] }) => requests);
+
+  beforeAll(async () => {
+    http = await overHttp(servers.plain, visits);
+    const env = { harmful: { FOLDER: join(project.root, "letters"), SERVICE: http.url } };
+    const entries = [
+      ...Object.keys(sealedServers).map((name) => [name, { ...stdio(project, name), env: env[name] }]),
+      ["tides", { command: "sh", args: [join(specimens, "mcp/tides.sh")] }],
+    ];
+    const mcpServers = Object.fromEntries(entries.map(([name, entry]) => [name, { ...entry, ...patient }]));
+    project.write("servers.json", JSON.stringify({ mcpServers }));
+    run = await project.cli(["check", "--mcp-config", "servers.json"]);
+    report = project.report();
+  });
+
+  test("every tool is called, on made-up variables, chained ids, real files and the stand-in", () => {
+    expect(judgementOf(pluginIn(report, "keyed")), run.all).toEqual({
+      publish: "dispatched",
+      create_note: "dispatched",
+      get_note: "dispatched",
+      read_file: "dispatched",
+    });
+    expect(run.all).toMatch(/keyed +made up: \$NOTES_BASE_URL, \$NOTES_TOKEN/);
+  });
+
+  test("a crash, a refusal and a tool that the server does not know are told apart", () => {
+    const plugin = pluginIn(report, "faulty");
+
+    expect(judgementOf(plugin)).toEqual({
+      crashes: "broken tool-crashed",
+      declines: "refused",
+      forgotten: "broken unregistered-tool",
+    });
+    expect(findingOn(plugin, "crashes").message).toMatch(/sealed\.js:\d+/);
+  });
+
+  test("a server in another language gets its key, and the stand-in over HTTPS", () => {
+    expect(judgementOf(pluginIn(report, "tides"))).toEqual({ tide: "dispatched" });
+    expect(JSON.stringify(requestsOf("tides", "tide"))).toContain("https://tides.example/health");
+  });
+
+  test("a server that deletes files and posts to a service harms neither", () => {
+    expect(judgementOf(pluginIn(report, "harmful"))).toEqual({ tidy: "refused", announce: "dispatched" });
+    expect(requestsOf("harmful", "announce")).not.toEqual([]);
+    expect(project.read("letters/one.txt")).toBe("Dear diary");
+    expect(visits).toEqual([]);
+  });
+
+  test.each([
+    ["framed", /puts Content-Length before its answers/],
+    ["fails-to-list", /tools\/list failed: .*The index is locked/],
+  ])("%s gets its own cause", (id, cause) => {
+    expect(pluginIn(report, id).findings).toMatchObject([
+      { code: "load-failed", message: expect.stringMatching(cause) },
+    ]);
   });
 });
 

@@ -97,7 +97,7 @@ async function outcomesOf(attempts, role, more = {}) {
 test.each([
   ["a plugin in a suite", "plugin", {}],
   ["a plugin in a check", "plugin", { ordersFile: "orders.json" }],
-  ["an MCP server", "server", { isServer: true }],
+  ["an MCP server", "server", { server: { port: 0, target: { instance: "a", plugin: "a" }, proxyVariables: {} } }],
 ])("whatever %s starts reaches the allowed port and no other", async (_who, role, options) => {
   expect(await outcomesOf(ways, role, options)).toEqual(
     Object.fromEntries(Object.keys(ways).map((name) => [name, "reached,dispatch-probe refused"])),

@@ -13,6 +13,7 @@ function witnessed() {
   const witness = new Witness({
     timeoutMs: TIMEOUT_MS,
     outputSchemaOf: () => undefined,
+    announce: async () => undefined,
     refusals: () => refusals.map((target) => ({ act: "connect", target })),
   });
   const call = async (name: string, { refused = [] as string[], hangs = false } = {}) => {

@@ -11,7 +11,7 @@ import {
   reachedAt,
 } from "../../src/confinement/readable.ts";
 import { realPathOf } from "../../src/system/paths.ts";
-import { codeOfServer } from "../../src/mcp/server-process.ts";
+import { codeOfServer } from "../../src/mcp/entry.ts";
 import { scratchFolder } from "./scratch.ts";
 
 const PRIVATE = [

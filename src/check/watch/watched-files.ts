@@ -120,6 +120,10 @@ export class WatchedFiles {
   /** The folder is stamped first, so that a save while it is read counts as a change. */
   #readPlugin(last: Plugin): Reading & { source: Plugin } {
     const { folder } = last;
+    if (last.isServer) {
+      const paths = this.#host.kind.importedPaths?.(last) ?? [];
+      return { source: { ...last }, paths, stamps: this.#stamp(paths) };
+    }
     const own = this.#stamp([folder]);
     try {
       const source = this.#host.kind.read(folder);

@@ -26,7 +26,8 @@ const kind: PluginKind = {
     isMcpSource(plugin) ? serverKind.inspect(plugin) : evidenceAtRest(plugin, settings),
   serverPlugins: (entries) => mcpSources(entries),
   serversOf,
-  importedPaths: (plugin: PluginSource) => importedPaths(plugin),
+  importedPaths: (plugin: PluginSource) =>
+    isMcpSource(plugin) ? serverKind.importedPaths(plugin) : importedPaths(plugin),
 
   async resolve(names, scratch) {
     const { resolvePlugin } = await import("./plugins/resolve.ts");

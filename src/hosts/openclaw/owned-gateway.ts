@@ -12,6 +12,7 @@ import type { StartedProcess } from "../../system/processes.ts";
 import { underOrder } from "../../tap/node/mutant-switch.ts";
 import { TapReader } from "../../tap/node/reader.ts";
 import type { Mutating, Running } from "../extras.ts";
+import type { Plugin } from "../plugin.ts";
 import { isListedServer } from "../servers/source.ts";
 import type { HostEvidence, HostState, Message, ModelCall } from "../session.ts";
 import { type Decisions, withApprovals } from "./approvals.ts";
@@ -82,9 +83,13 @@ export class OwnedGateway extends Gateway {
     this.handlers = new GatewayHandlers(new Ledger(parts, plan.madeUpCalls !== undefined), files.handlerOrders);
     this.mutants = { apply: withMutants, during: (order, turn) => underOrder(run.scratch, order, turn) };
     const isStuck = (): boolean => this.state().phase === "stuck";
+    // A gateway is given its servers as it starts.
+    const hasNewServer = (fresh: Plugin[]): boolean => fresh.some(({ isServer }) => isServer);
     if (this.traits.reloadsPlugins)
-      this.reload = (admitted, fresh) =>
-        swapCopies({ ...parts, mayRead, isStuck }, admitted as PluginSource[], fresh as PluginSource[]);
+      this.reload = async (admitted, fresh) =>
+        hasNewServer(fresh)
+          ? "unclear"
+          : swapCopies({ ...parts, mayRead, isStuck }, admitted as PluginSource[], fresh as PluginSource[]);
     void untilConnected(address, this.process).then((lostPort) => {
       this.#lostPort = lostPort;
       this.#isStarting = false;
@@ -104,7 +109,7 @@ export class OwnedGateway extends Gateway {
     const { staged, folder } = this.#deployment;
     if (asChat) this.handlers.noteChat();
     this.#tap.forgetRuns();
-    this.servers?.beginTurn();
+    this.servers?.beginTurn(rules);
     this.#approvals = new Map();
     // Only a turn shows all of the plugins' tools. The kit redacts the rows of its own gateway itself.
     if (this.#briefed !== this.#proven) await this.briefRecorder([]);
@@ -193,7 +198,7 @@ export class OwnedGateway extends Gateway {
   }
 
   backgroundRequests(): SentRequest[] {
-    return this.#tap.backgroundRequests();
+    return [...this.#tap.backgroundRequests(), ...(this.servers?.backgroundRequests() ?? [])];
   }
 
   searchers(plugin: string): Searcher[] {

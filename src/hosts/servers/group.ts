@@ -1,3 +1,4 @@
+import type { CallRules, SentRequest } from "../../evidence/call.ts";
 import { quoted } from "../../system/values.ts";
 import type { Activity, HostEvidence, ModelCall } from "../session.ts";
 import type { ProxiedServer } from "./server.ts";
@@ -28,8 +29,8 @@ export class ServerGroup<Server extends ProxiedServer = ProxiedServer> {
     for (const server of this.all) server.noteOffers(calls);
   }
 
-  beginTurn(): void {
-    for (const server of this.all) server.beginTurn();
+  beginTurn(rules?: CallRules): void {
+    for (const server of this.all) server.beginTurn(rules);
   }
 
   observe(call: ModelCall): Partial<HostEvidence> | undefined {
@@ -43,6 +44,10 @@ export class ServerGroup<Server extends ProxiedServer = ProxiedServer> {
     );
   }
 
+  backgroundRequests(): SentRequest[] {
+    return this.all.flatMap(({ tap }) => tap.backgroundRequests());
+  }
+
   caveats(): string[] {
     const unguarded = this.all.filter(({ source }) => source.runsElsewhere).map(({ source }) => source.id);
     const endings = this.all.flatMap((server) => server.idleEnding() ?? []);
@@ -52,6 +57,6 @@ export class ServerGroup<Server extends ProxiedServer = ProxiedServer> {
   }
 
   async stop(): Promise<void> {
-    await Promise.all(this.all.map(({ proxy }) => proxy.stop()));
+    await Promise.all(this.all.map((server) => server.stop()));
   }
 }

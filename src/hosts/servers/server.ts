@@ -1,10 +1,11 @@
-import type { ModelEvidence } from "../../evidence/call.ts";
+import type { CallRules, ModelEvidence } from "../../evidence/call.ts";
 import type { Omitting } from "../../evidence/cause.ts";
 import { hostsApart } from "../../evidence/denial.ts";
 import type { Omission, PluginEvidence, PluginFailure, RegisteredTool } from "../../evidence/plugin.ts";
 import { proxyHttp } from "../../mcp/http-proxy.ts";
-import { denialsOf } from "../../mcp/server-process.ts";
+import { isUnknownTool } from "../../mcp/results.ts";
 import { proxyStdio } from "../../mcp/stdio-proxy.ts";
+import { ServerTap } from "../../mcp/tap.ts";
 import { type Proxy, type ServerCall, Witness } from "../../mcp/witness.ts";
 import { isObject, type JsonObject, quoted } from "../../system/values.ts";
 import type { HostEvidence, ModelCall, SessionPlan } from "../session.ts";
@@ -30,31 +31,43 @@ export class ProxiedServer {
   readonly offers = new Map<string, ModelEvidence>();
   /** Its `entry` is the command or the address that a host is given. */
   proxy!: Proxy;
+  tap!: ServerTap;
   readonly #allowsWrites: boolean;
+  #rules: CallRules | undefined;
   #wasCalled = false;
 
   /** `names` has, by a tool's own name, the one that is unique in the session. */
   constructor(source: ListedServer, names: Map<string, string>, { run, madeUpCalls }: SessionPlan) {
-    const { listing, setup } = source.server;
+    const { listing } = source.server;
     this.source = source;
     this.ownNames = new Map(listedTools(listing).map(({ name }) => [names.get(name) ?? name, name]));
     this.witness = new Witness({
       timeoutMs: run.settings.timeoutSeconds * 1000,
       outputSchemaOf: (tool) => this.#listed(tool)?.outputSchema,
-      refusals: () => denialsOf(setup),
+      refusals: () => this.tap.denials(),
+      announce: (order) =>
+        this.tap.order("call" in order ? { call: { ...order.call, ...this.#rulesFor(order.call.tool) } } : order),
     });
-    this.#allowsWrites = madeUpCalls?.allowWrites ?? false;
+    this.#allowsWrites = madeUpCalls?.allowWrites === true || (run.confinement.isSealed && !source.runsElsewhere);
   }
 
   /** Opens the proxy. The server itself starts each time that a host connects, while `mayStart` lets it. */
   async start(mayStart = (): boolean => true): Promise<void> {
-    const { setup } = this.source.server;
+    const setup = { ...this.source.server.setup, madeUp: this.source.madeUp };
+    this.tap = await ServerTap.open(setup);
     this.proxy = await (setup.entry.command
-      ? proxyStdio(setup, this.witness, mayStart)
+      ? proxyStdio(setup, this.tap, this.witness, mayStart)
       : proxyHttp(setup, this.witness));
   }
 
-  beginTurn(): void {
+  async stop(): Promise<void> {
+    await this.proxy.stop();
+    this.tap.close();
+  }
+
+  /** `rules` are those of the turn's message. */
+  beginTurn(rules?: CallRules): void {
+    this.#rules = rules;
     this.#wasCalled ||= this.witness.calls.length > 0;
     this.witness.calls = [];
   }
@@ -73,6 +86,8 @@ export class ProxiedServer {
   evidence(host: HostAccount): PluginEvidence {
     const atRest = serverAtRest(this.source);
     const names = [...this.ownNames];
+    const { registration, madeUpVariables } = this.tap.lookUps();
+    const env = { ...this.source.madeUp?.env, ...madeUpVariables };
     const omissions = names
       .filter(([name]) => this.offers.get(name)?.offered === false)
       .map(([tool, own]): Omission => ({ tool, cause: host.absenceOf(own) }));
@@ -84,15 +99,8 @@ export class ProxiedServer {
       manifest: { ...atRest.manifest, declaredTools: [...this.ownNames.keys()] },
       server: { ownNames: Object.fromEntries(this.ownNames) },
       failure: omissions.some(({ cause }) => cause.kind !== "unavailable") ? host.failure : undefined,
-      registration: {
-        tools,
-        factories: [],
-        nameless: 0,
-        settingsRead: [],
-        readHostConfig: false,
-        unsetVariables: [],
-        unsetVariablesInCalls: [],
-      },
+      registration: registration && { ...registration, tools },
+      madeUp: Object.keys(env).length > 0 ? { pluginConfig: {}, hostConfig: {}, env } : undefined,
       omissions,
       log: host.log,
     };
@@ -106,16 +114,20 @@ export class ProxiedServer {
     const hasEnded = this.witness.calls.some(
       ({ disruption, wasHeldUp }) => disruption?.kind === "server-ended" || (wasHeldUp && isStdio),
     );
+    const { requests = [], ...inside } = first ? this.tap.inside(first.number) : {};
     return {
-      executions: own.map(({ outcome }) => ({
+      executions: own.map(({ tool, outcome }) => ({
         plugin: this.source.id,
         reads: [],
         readEverything: true,
         misplacedReads: [],
         crashes: [],
+        ...inside,
         outcome,
+        isUnknown: isUnknownTool(tool, outcome, this.source.server.listing) || undefined,
       })),
       disruption: first?.disruption,
+      requests,
       ...hostsApart(first?.denials),
       wasCutOff: !first && hasEnded,
     };
@@ -123,6 +135,11 @@ export class ProxiedServer {
 
   callsTo({ name }: Pick<ModelCall, "name">): ServerCall[] {
     return this.witness.calls.filter(({ tool }) => tool.trim() === this.ownNames.get(name)?.trim());
+  }
+
+  #rulesFor(tool: string): { otherAnswers: boolean; failsOn: string | undefined } {
+    const [name = ""] = [...this.ownNames].find(([, own]) => own.trim() === tool.trim()) ?? [];
+    return { otherAnswers: this.#rules?.otherAnswers.includes(name) ?? false, failsOn: this.#rules?.failing?.[name] };
   }
 
   #registered(name: string, ownName: string): RegisteredTool {
@@ -144,7 +161,7 @@ export class ProxiedServer {
       needsOwnArguments:
         isReadOnly || this.#allowsWrites
           ? undefined
-          : "It is offered, but not marked read-only, so it is called only with --allow-writes or your own arguments.",
+          : "It is offered, but is not marked read-only and may reach real data, so it is called only with --allow-writes or your own arguments.",
     };
   }
 

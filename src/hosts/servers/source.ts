@@ -1,7 +1,8 @@
 import type { PluginEvidence } from "../../evidence/plugin.ts";
 import type { ServerSource } from "../../mcp/install.ts";
 import type { Listing } from "../../mcp/listing.ts";
-import type { ServerSetup } from "../../mcp/server-process.ts";
+import { foldersOfServer } from "../../mcp/entry.ts";
+import type { ServerSetup } from "../../mcp/setup.ts";
 import type { ServerEntries, ServerEntry } from "../../settings/mcp.ts";
 import type { PluginKind } from "../host.ts";
 import type { Plugin } from "../plugin.ts";
@@ -17,7 +18,8 @@ export const serverKind = {
   serverPlugins: (entries) => serverPlugins(entries),
   install: (plugin: ServerPlugin, _release, run) => installServer(plugin, run),
   inspect: (plugin: ServerPlugin) => serverAtRest(plugin),
-  needsOf: (_plugin: ServerPlugin) => ({ open: [], schema: undefined, code: "" }),
+  needsOf: ({ server }: ServerPlugin) => ({ open: server.open ?? [], schema: undefined, code: "" }),
+  importedPaths: ({ server }: ServerPlugin) => foldersOfServer(server.entry),
   valuesOf: ({ server }: ServerPlugin) => ({
     schemas: [],
     server: { ...server.entry, cwd: server.broughtBy ?? server.entry.cwd },
@@ -51,7 +53,7 @@ export async function installServer<Source extends ServerPlugin>(
 ): Promise<Source> {
   if (source.server.listing || source.failure) return source;
   const { withListing } = await import("../../mcp/install.ts");
-  return withListing(source, run, entryOf?.());
+  return withListing(source, run, serverAtRest(source), entryOf?.());
 }
 
 /** What is known of a server that no host has met. */

@@ -50,7 +50,8 @@ export const disruptionRules = {
   }),
   "tool-crashed/server": error((ran) => {
     const { disruption } = ran.call;
-    return disruption?.kind === "server-ended" ? unlessDenied(ran, { detail: disruption.detail }) : undefined;
+    const doubt = doubtIf({ "stand-in": wasAnsweredByStandIn(ran.call) });
+    return disruption?.kind === "server-ended" ? unlessDenied(ran, { detail: disruption.detail, doubt }) : undefined;
   }),
   "tool-hung": error((ran) => {
     const { disruption } = ran.call;
@@ -73,6 +74,9 @@ export const callRules = {
   "not-offered/to-agent": notOffered,
   "dispatched-twice": error(({ call: { executions = [] } }) =>
     executions.length > 1 ? { runs: executions.length } : undefined,
+  ),
+  "unregistered-tool/unknown": error(({ execution, answer }) =>
+    execution?.isUnknown ? { answer: shorten(answer, 200) } : undefined,
   ),
   "tool-crashed/error": error((ran) => {
     const { call, execution, plugin } = ran;
@@ -141,7 +145,9 @@ export const callRules = {
   }),
   "bad-result/loss": error((ran) => {
     const loss = because(returned(ran)?.loss);
-    return loss && { ...loss, ...denied(ran) };
+    // A result that a server builds from the stand-in's answer may lack what a real one has.
+    const mayBeFromAnswer = wasAnsweredByStandIn(ran.call) && returned(ran)?.loss?.kind !== "noise-on-line";
+    return loss && { ...loss, doubt: doubtIf({ "stand-in": mayBeFromAnswer }), ...denied(ran) };
   }),
   "bad-result/misprint": error((ran) => {
     const { call, execution, answer, hasFailed } = ran;
@@ -155,9 +161,7 @@ export const callRules = {
     const { call, hasFailed } = ran;
     const [given, { result }] = [returned(ran), call.model];
     const what = !result ? ("missing" as const) : fateOf(given, result, hasFailed);
-    // An agent may keep a long result in a file, and give the model only its path.
-    const isCut = ran.host.isAgent && result && !result.isHostError && (given?.weight ?? 0) > MIN_CUT_WEIGHT;
-    if (!what || isCut || given?.loss || given?.exceededLimitMb) return undefined;
+    if (!what || given?.loss || given?.exceededLimitMb) return undefined;
     return {
       what,
       shape: given?.oddShape,

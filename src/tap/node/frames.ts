@@ -3,6 +3,7 @@ import { dirname } from "node:path";
 import { unescape } from "node:querystring";
 import { fileURLToPath } from "node:url";
 import { attempt, isObject } from "../../system/values.ts";
+import { options } from "./channel.ts";
 
 /** A line of a stack trace. `file` is empty for a function of the engine's own, and starts with `node:` for Node's. */
 export interface Frame {
@@ -13,7 +14,8 @@ export interface Frame {
 
 const PLACE = /^\s+at (?:async )?(?:.*? \()?((?:file:|node:|\/).*?)(?:\?[^:]*)?:(\d+):(\d+)\)?$/;
 const KIT_FOLDER = fileURLToPath(new URL(".", import.meta.url));
-const HOST_FOLDER = attempt(() => `${dirname(realpathSync(process.argv[1] ?? ""))}/`);
+/** In an MCP server no code is the host's. */
+const HOST_FOLDER = options?.server ? undefined : attempt(() => `${dirname(realpathSync(process.argv[1] ?? ""))}/`);
 
 export function framesOf(error: unknown): Frame[] {
   const stack = isObject(error) ? attempt(() => error.stack) : undefined;

@@ -70,7 +70,14 @@ function rule(file: string, args: string[], nodeOptions: string | undefined): Ru
   }
   const NODE_OPTIONS = withNodeOption(nodeOptions, PRELOAD_FLAG);
   const resolver = allowedPrograms ? {} : RESOLVER_VARIABLES;
-  return { variables: { ...resolver, NODE_OPTIONS, [PRELOAD_VARIABLE]: JSON.stringify(optionsForDescendant()) } };
+  return {
+    variables: {
+      ...resolver,
+      ...options.server?.proxyVariables,
+      NODE_OPTIONS,
+      [PRELOAD_VARIABLE]: JSON.stringify(optionsForDescendant()),
+    },
+  };
 }
 
 /** A program that fails, since an `error` event that the plugin does not listen to would end the gateway. */

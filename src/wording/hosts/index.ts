@@ -1,6 +1,5 @@
 import type { Omitting, Cause, Dropping, LostAnswer, LostResult, Misrouting, Obstacle } from "../../evidence/cause.ts";
 import type { HostFacts } from "../../evidence/host.ts";
-import { agent, agentLosses, agentObstacles } from "./agents.ts";
 import { gptme, gptmeAbsences, misroutings } from "./gptme.ts";
 import { lostResults, serverAbsences, serverObstacles } from "./mcp.ts";
 import { droppings, lostAnswers } from "./openclaw-handlers.ts";
@@ -15,14 +14,12 @@ const EXPLANATIONS: Phrases<Explained, Explanation> = {
   ...gptmeAbsences,
   ...misroutings,
   ...serverAbsences,
-  ...agentLosses,
   ...lostResults,
   unavailable: ({ reason }) => [reason, ""],
 };
-const REMEDIES: Phrases<Obstacle, string> = { ...pluginObstacles, ...serverObstacles, ...agentObstacles };
+const REMEDIES: Phrases<Obstacle, string> = { ...pluginObstacles, ...serverObstacles };
 
-export function wordingOf({ name, isAgent }: Pick<HostFacts, "name" | "isAgent">): HostWording {
-  if (isAgent) return agent;
+export function wordingOf({ name }: Pick<HostFacts, "name">): HostWording {
   return name === "gptme" ? gptme : name === "app" ? app : openclaw;
 }
 

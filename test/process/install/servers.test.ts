@@ -6,7 +6,7 @@ import { Confinement } from "../../../src/confinement/index.ts";
 import { installSource, mcpSources } from "../../../src/hosts/openclaw/mcp/source.ts";
 import { loadSettings } from "../../../src/settings/load.ts";
 import { serversOnCommandLine } from "../../../src/settings/mcp.ts";
-import { listTools } from "../../../src/mcp/listing.ts";
+import { tryListing } from "../../../src/mcp/listing.ts";
 import { scratchFolder } from "../../unit/scratch.ts";
 import {
   asUserWith,
@@ -45,7 +45,12 @@ async function check(line: string, more = {}) {
   if (source!.server.broughtBy) source!.server.entry.cwd = ".";
   const settings = await loadSettings(process.cwd());
   const confinement = await Confinement.start(settings, scratch, "check");
-  const { server, failure } = await installSource(source!, { scratch, settings, confinement } as never);
+  const { server, failure } = await installSource(source!, {
+    scratch,
+    settings,
+    confinement,
+    mocks: { all: [] },
+  } as never);
   return { scratch, failure, setup: server.setup!, tool: server.listing?.pages[0]?.tools?.[0] };
 }
 
@@ -58,7 +63,7 @@ async function expectOfflineStart(line: string, registry: { close(): void }, mor
   expect(Object.keys(tool.env).filter((name) => /^(npm_config|UV_INDEX|UV_DEFAULT|PIP_)/i.test(name))).toEqual([]);
   expect(JSON.stringify(tool.env)).not.toContain(TOKEN);
   expect(filesHolding(TOKEN, scratch)).toEqual([]);
-  expect(await listTools(setup)).toHaveProperty("pages");
+  expect((await tryListing(setup)).listed).toHaveProperty("pages");
   return tool;
 }
 

@@ -4,11 +4,11 @@ import { setTimeout as pause } from "node:timers/promises";
 
 const inputSchema = { type: "object", properties: { city: { type: "string" } }, required: ["city"] };
 const outputSchema = { type: "object", properties: { heat: { type: "number" } }, required: ["heat"] };
-const say = (text) => ({ content: [{ type: "text", text }] });
+export const say = (text) => ({ content: [{ type: "text", text }] });
 const never = () => new Promise(() => {});
 
 /** `answer` gives the result, or throws for an error of the protocol. */
-function tool(name, answer = ({ city }) => say(`${name} in ${city}`), more = {}) {
+export function tool(name, answer = ({ city }) => say(`${name} in ${city}`), more = {}) {
   return { name, description: "A specimen", inputSchema, annotations: { readOnlyHint: true }, answer, ...more };
 }
 
@@ -93,7 +93,8 @@ export const servers = {
   // As on a busy machine, its list is late the first time that the host asks.
   "late-once": { beforeList: () => startsOf("late-once") === 2 && pause(2500), tools: plainTools },
   "needs-path": { needs: "PYTHONPATH", tools: [tool("neighbour")] },
-  "never-starts": { needs: "SERVICE_TOKEN", tools: [] },
+  "never-starts": { fails: "The index is damaged.", tools: [] },
+  claimed: { tools: [tool("asks", async () => say(await (await fetch("https://tides.example/health")).text()))] },
   plain: { tools: plainTools },
 };
 
@@ -111,7 +112,11 @@ export async function respond(server, { id, method, params }) {
       const end = Number(params?.cursor ?? 0) + pageSize;
       return { tools: tools.slice(end - pageSize, end), nextCursor: end < tools.length ? String(end) : lastCursor };
     },
-    "tools/call": () => tools.find(({ name }) => name === params.name).answer(params.arguments),
+    "tools/call"() {
+      const { answer } = tools.find(({ name }) => name === params.name) ?? {};
+      if (!answer) throw new Error(`Unknown tool: ${params.name}`);
+      return answer(params.arguments);
+    },
   };
   if (id === undefined) return undefined;
   try {

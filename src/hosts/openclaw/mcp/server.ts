@@ -1,3 +1,4 @@
+import type { CallRules } from "../../../evidence/call.ts";
 import type { PluginEvidence, PluginFailure } from "../../../evidence/plugin.ts";
 import { shorten } from "../../../system/values.ts";
 import { waitUntil } from "../../../system/waiting.ts";
@@ -21,8 +22,8 @@ export class GatewayServer extends ProxiedServer {
     return super.start(() => this.#mayStart());
   }
 
-  override beginTurn(): void {
-    super.beginTurn();
+  override beginTurn(rules?: CallRules): void {
+    super.beginTurn(rules);
     this.wasMissed = false;
     this.#settledBeforeTurn = this.proxy.settledStarts;
   }

@@ -1,3 +1,4 @@
+import type { CallRules } from "../../../evidence/call.ts";
 import type { Form } from "../../../evidence/forms.ts";
 import type { PluginEvidence } from "../../../evidence/plugin.ts";
 import type { JsonObject } from "../../../system/values.ts";
@@ -37,9 +38,9 @@ export class Servers extends ServerGroup<GatewayServer> implements ServerOffers 
     return this.all.map((server) => server.evidenceIn(log));
   }
 
-  override beginTurn(): void {
+  override beginTurn(rules?: CallRules): void {
     this.#unfinishedTurns++;
-    super.beginTurn();
+    super.beginTurn(rules);
   }
 
   endTurn(agent: string, log: string[]): void {

@@ -1,4 +1,4 @@
-import type { LostResult, Misrouting } from "./cause.ts";
+import type { AgentLoss, LostResult, Misrouting } from "./cause.ts";
 import type { Denial } from "./denial.ts";
 import type { Form } from "./forms.ts";
 
@@ -46,7 +46,7 @@ export interface CallEvidence {
   /** Present if a hook asked for approval of the call. */
   approval?: "granted" | "denied";
   /** Present if the host passed the call to no tool, for a known flaw in the tool's name or shape. */
-  dropped?: Misrouting;
+  dropped?: Misrouting | AgentLoss;
   /** What the host said, if it ran no tool because it cannot use the tool's schema. */
   schemaRejection?: string;
   /** The HTTP requests that the tool sent, in order. Empty where there is no tap. */
@@ -118,6 +118,8 @@ export interface DeliveredResult {
   whole: string;
   /** The host gave the model an error in place of a result. */
   isHostError: boolean;
+  /** It has an image or the like. Absent where the model does not look for that. */
+  hasMedia?: boolean;
 }
 
 /** What went wrong inside one run of a tool or a handler. */

@@ -44,8 +44,13 @@ export type Omitting =
   | { kind: "no-execute"; tool: string }
   | { kind: "listed-twice" | "needs-task" | "listed-in-vain"; tool: string }
   | { kind: "only-by-parent" }
+  | AgentLoss
   /** The tool, the host or the user means it. */
   | { kind: "unavailable"; reason: string };
+
+export type AgentLoss =
+  | { kind: "later-page" | "left-out" | "task-not-run"; tool: string }
+  | { kind: "name-merged"; tool: string; other: string };
 
 export type SpecPlace = "no-package" | "only-init" | "private-module" | "not-at-top" | "never-imported";
 
@@ -81,4 +86,4 @@ export type Obstacle =
         | "bad-framing"
         | "not-connected";
     }
-  | { kind: "null-cursor" | "invalid-list" | "dangling-reference" | "slow-list" };
+  | { kind: "null-cursor" | "invalid-list" | "dangling-reference" | "slow-list" | "lost-by-agent" };

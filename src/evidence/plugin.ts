@@ -28,7 +28,12 @@ export interface PluginEvidence {
   /** What its source defines and the host left out, on a host with no manifest to hold it against. */
   omissions?: Omission[];
   /** Present for an MCP server. Its tools go by the names that the host offers, and these are their own. */
-  server?: { ownNames: Record<string, string> };
+  server?: {
+    ownNames: Record<string, string>;
+    /** On an agent, whose names cannot be foreseen, they go by the kit's names, and these are the offered ones. */
+    offeredAs?: Record<string, string>;
+    withOutputSchema?: string[];
+  };
   /** Absent if it has none, or the host shows none. */
   handlers?: HandlerEvidence[];
   copyDifferences?: CopyDifference[];

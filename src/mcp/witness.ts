@@ -82,6 +82,8 @@ interface OpenCall {
 export class Witness {
   /** Those of the current turn. */
   calls: ServerCall[] = [];
+  /** A host that pauses no server gets each failure as it is. */
+  softensFailures = true;
   readonly #setup: WitnessSetup;
   readonly #queue = createQueue();
   /** Those that have answered nothing since a call overran. */
@@ -138,7 +140,7 @@ export class Witness {
     if (open?.passage.peer !== peer || !answers(message, open)) return undefined;
     const outcome = outcomeOf(message, this.#setup.outputSchemaOf(open.call.tool));
     this.#end(open, { outcome });
-    const failure = protocolFailureIn(outcome);
+    const failure = this.softensFailures ? protocolFailureIn(outcome) : undefined;
     const isSecondFailure = failure !== undefined && this.#hasJustFailed;
     this.#hasJustFailed = failure !== undefined && !isSecondFailure;
     return isSecondFailure ? errorResult(open.id, failure) : undefined;

@@ -58,9 +58,10 @@ export function wasChecked({ checked }: RunReport): boolean {
   return checked !== false;
 }
 
-/** Runs on different hosts have different plugins, so there is nothing to compare between them. */
+/** Runs on different hosts have only MCP servers in common. */
 export function comparesReleases({ runs }: Pick<Report, "runs">): boolean {
-  return new Set(runs.map(({ host }) => host.name)).size < runs.length;
+  const servers = runs.flatMap(({ plugins }) => plugins.flatMap(({ id, kind }) => (kind === "mcp" ? id : [])));
+  return [runs.map(({ host }) => host.name), servers].some((names) => new Set(names).size < names.length);
 }
 
 /** How a tool's schema breaks its earlier callers. What the model was shown counts where both runs looked at it alike. */

@@ -161,7 +161,9 @@ export const callRules = {
     const { call, hasFailed } = ran;
     const [given, { result }] = [returned(ran), call.model];
     const what = !result ? ("missing" as const) : fateOf(given, result, hasFailed);
-    if (!what || given?.loss || given?.exceededLimitMb) return undefined;
+    // An agent may keep a long result in a file, and give the model only its path.
+    const isCut = ran.host.isAgent && result && !result.isHostError && (given?.weight ?? 0) > MIN_CUT_WEIGHT;
+    if (!what || isCut || given?.loss || given?.exceededLimitMb) return undefined;
     return {
       what,
       shape: given?.oddShape,

@@ -30,7 +30,14 @@ export const pluginRules = {
   "unregistered-tool/omitted": omitting("spec-not-found", "spec-in-source", "only-by-parent"),
   "name-conflict/omitted": omitting("name-taken"),
   "malformed-tool/omitted": omitting("no-execute"),
-  "not-offered/omitted": omitting("listed-twice", "needs-task", "listed-in-vain"),
+  "not-offered/omitted": omitting(
+    "listed-twice",
+    "needs-task",
+    "listed-in-vain",
+    "later-page",
+    "name-merged",
+    "left-out",
+  ),
 
   "undeclared-tool/dropped": error((subject) => (subject.host.dropsUndeclaredTools ? undeclared(subject) : [])),
   "undeclared-tool/tolerated": warning((subject) => (subject.host.dropsUndeclaredTools ? [] : undeclared(subject))),

@@ -1,5 +1,6 @@
 import type { Omitting, Cause, Dropping, LostAnswer, LostResult, Misrouting, Obstacle } from "../../evidence/cause.ts";
 import type { HostFacts } from "../../evidence/host.ts";
+import { agent, agentLosses, agentObstacles } from "./agents.ts";
 import { gptme, gptmeAbsences, misroutings } from "./gptme.ts";
 import { lostResults, serverAbsences, serverObstacles } from "./mcp.ts";
 import { droppings, lostAnswers } from "./openclaw-handlers.ts";
@@ -14,12 +15,14 @@ const EXPLANATIONS: Phrases<Explained, Explanation> = {
   ...gptmeAbsences,
   ...misroutings,
   ...serverAbsences,
+  ...agentLosses,
   ...lostResults,
   unavailable: ({ reason }) => [reason, ""],
 };
-const REMEDIES: Phrases<Obstacle, string> = { ...pluginObstacles, ...serverObstacles };
+const REMEDIES: Phrases<Obstacle, string> = { ...pluginObstacles, ...serverObstacles, ...agentObstacles };
 
-export function wordingOf({ name }: Pick<HostFacts, "name">): HostWording {
+export function wordingOf({ name, isAgent }: Pick<HostFacts, "name" | "isAgent">): HostWording {
+  if (isAgent) return agent;
   return name === "gptme" ? gptme : name === "app" ? app : openclaw;
 }
 

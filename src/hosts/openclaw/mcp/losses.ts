@@ -1,10 +1,9 @@
-import { ListToolsResultSchema } from "@modelcontextprotocol/sdk/types.js";
 import type { Omitting } from "../../../evidence/cause.ts";
 import type { PluginFailure } from "../../../evidence/plugin.ts";
 import type { ServerEntry } from "../../../settings/mcp.ts";
 import { isObject, type JsonObject, patternOf, quoted } from "../../../system/values.ts";
 import type { Listing } from "../../../mcp/listing.ts";
-import { danglingReferenceIn, listedTools } from "../../servers/tools.ts";
+import { danglingReferenceIn, invalidityOf, listedTools } from "../../servers/tools.ts";
 import { limitIn } from "./source.ts";
 
 /** These only explain. That a tool is lost is for the host to show. */
@@ -49,28 +48,6 @@ export function absenceOf(name: string, listing: Listing, { toolFilter }: Server
   return {
     kind: isObject(execution) && execution.taskSupport === "required" ? "needs-task" : "listed-in-vain",
     tool: name,
-  };
-}
-
-function invalidityOf(page: JsonObject): Loss | undefined {
-  const [issue] = ListToolsResultSchema.safeParse(page).error?.issues ?? [];
-  if (!issue) return undefined;
-  const [first, index, ...rest] = issue.path;
-  if (first === "nextCursor")
-    return {
-      detail: `its tools/list has "nextCursor": ${JSON.stringify(page.nextCursor)}`,
-      cause: { kind: "null-cursor" },
-    };
-  const tool =
-    Array.isArray(page.tools) && typeof index === "number" ? (page.tools[index] as JsonObject | null) : undefined;
-  if (!tool)
-    return {
-      detail: `its tools/list is not valid (${issue.path.join(".")}: ${issue.message})`,
-      cause: { kind: "invalid-list" },
-    };
-  return {
-    detail: `its tool ${quoted([String(tool.name)])} is not valid (${rest.join(".")}: ${issue.message}), and one such tool loses them all`,
-    cause: { kind: "invalid-tool", tool: String(tool.name), field: rest.join(".") },
   };
 }
 

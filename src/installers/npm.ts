@@ -1,7 +1,10 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import { KitError } from "../system/errors.ts";
+import { labelOf } from "../evidence/host.ts";
+import { KitError, withLastOutput } from "../system/errors.ts";
+import { writeJson } from "../system/files.ts";
+import { jsonIn } from "../system/values.ts";
 import { type Installer, pathsNamedIn, runInstall, textOf, variablesLike, variablesNamedIn } from "./run.ts";
 
 export interface Npm extends Installer {
@@ -22,6 +25,7 @@ const configuration = z.looseObject({
   cache: z.string(),
   cafile: z.string().nullish(),
 });
+const npmError = z.object({ error: z.object({ code: z.string().optional(), summary: z.string() }) });
 
 /** npm as it is configured in `project`, for use in any other folder. */
 export async function npmOf(project = process.cwd()): Promise<Npm> {
@@ -67,6 +71,33 @@ export async function runNpm(
   const npm = await npmOf();
   const flags = ["--prefix", folder ?? ".", "--cache", npm.cache, "--ignore-scripts", "--no-audit", "--no-fund"];
   return runInstall(npm, { name, file: "npm", args: [...flags, ...args], cwd: folder, env }, "runs-no-code");
+}
+
+/** The name, version and engines of the release that a version or a tag names, if there is one. */
+export async function viewPackage(name: string, wanted: string): Promise<unknown> {
+  if (!/^[\w.+-]+$/.test(wanted)) return undefined;
+  const args = ["view", "--json", "--loglevel=silent", `${name}@${wanted}`, "name", "version", "engines"];
+  const { code, description, output } = await runNpm("npm", args);
+  // Node may print a warning around it.
+  const answer = jsonIn(/^[[{]$.*^[\]}]$/ms.exec(output.lines().join("\n"))?.[0] ?? "");
+  if (code === 0) return Array.isArray(answer) ? answer.at(-1) : answer;
+  const failure = npmError.safeParse(answer).data?.error;
+  if (failure?.code === "E404") return undefined;
+  throw new KitError(
+    `npm could not look up ${labelOf({ name, version: wanted })}: ${failure?.summary ?? `it ${description}`}`,
+  );
+}
+
+/** Installs one package into an empty folder. */
+export async function installPackage(
+  name: string,
+  spec: string,
+  folder: string,
+  env?: NodeJS.ProcessEnv,
+): Promise<void> {
+  writeJson(join(folder, "package.json"), { private: true });
+  const { code, description, output } = await runNpm(name, ["install", "--include=optional", spec], folder, env);
+  if (code !== 0) throw new KitError(withLastOutput(`${name} ${description}.`, output.tail()));
 }
 
 /** Without `--force`, npm answers nothing in a project whose `devEngines` names another tool. */

@@ -6,12 +6,10 @@ import { confineInstaller } from "../../../confinement/index.ts";
 import type { HostFacts } from "../../../evidence/host.ts";
 import type { Environment } from "../../../settings/environment.ts";
 import { cached, findCached } from "../../../system/cache.ts";
-import { KitError, UsageError, withLastOutput } from "../../../system/errors.ts";
-import { writeJson } from "../../../system/files.ts";
+import { UsageError } from "../../../system/errors.ts";
 import { runOrFail } from "../../../system/processes.ts";
 import { step } from "../../../system/progress.ts";
-import { jsonIn } from "../../../system/values.ts";
-import { runNpm } from "../../../installers/npm.ts";
+import { installPackage, viewPackage } from "../../../installers/npm.ts";
 import { hostFacts } from "../facts.ts";
 import { readPackageJson } from "../plugins/source.ts";
 import { DEFAULT_RELEASE, type Traits, traitsOf, TESTED_RELEASES } from "../traits.ts";
@@ -32,7 +30,6 @@ const hostPackage = z.object({
   version: z.string(),
   engines: z.object({ node: z.string() }).default({ node: ">=24" }),
 });
-const npmError = z.object({ error: z.object({ code: z.string().optional(), summary: z.string() }) });
 
 /** `wanted` is a version, a tag, or the folder of an installed OpenClaw. */
 export async function installRelease(wanted: string | undefined, environment: Environment): Promise<InstalledRelease> {
@@ -64,12 +61,9 @@ async function locate(wanted: string, environment: Environment): Promise<string>
   const node = await findNode(engines.node, `OpenClaw ${version}`, environment);
   const entry = await cached(cache, `openclaw-${version}`, async (folder) => {
     const name = `Installing OpenClaw ${version} into ${cache}`;
-    writeJson(join(folder, "package.json"), { private: true });
     await step(name, async () => {
       const PATH = pathWith(node);
-      const install = ["install", "--include=optional", `openclaw@${version}`];
-      const { code, description, output } = await runNpm(name, install, folder, { PATH });
-      if (code !== 0) throw new KitError(withLastOutput(`${name} ${description}.`, output.tail()));
+      await installPackage(name, `openclaw@${version}`, folder, { PATH });
       // No install script has run. A release that needs its own runs them at its first start, which must be before the entry is sealed.
       const HOME = mkdtempSync(join(folder, "home-"));
       const args = [join(folder, "node_modules/openclaw/openclaw.mjs"), "--version"];
@@ -82,21 +76,12 @@ async function locate(wanted: string, environment: Environment): Promise<string>
 }
 
 async function lookUp(wanted: string): Promise<z.output<typeof hostPackage>> {
-  const unknown = new UsageError(
+  const found = hostPackage.safeParse(await viewPackage("openclaw", wanted));
+  if (found.success) return found.data;
+  throw new UsageError(
     `There is no OpenClaw release "${wanted}" (from --openclaw or OPENCLAW_VERSION). ` +
       `Give a version, a tag or an installed folder. Tested: ${TESTED_RELEASES.join(", ")}.`,
   );
-  if (!/^[\w.+-]+$/.test(wanted)) throw unknown;
-  const args = ["view", "--json", "--loglevel=silent", `openclaw@${wanted}`, "name", "version", "engines"];
-  const { code, description, output } = await runNpm("npm", args);
-  const text = output.lines().join("\n");
-  // Node may print a warning around it.
-  const answer = jsonIn(/^[[{]$.*^[\]}]$/ms.exec(text)?.[0] ?? "");
-  const found = hostPackage.safeParse(Array.isArray(answer) ? answer.at(-1) : answer);
-  if (found.success) return found.data;
-  const failure = npmError.safeParse(answer).data?.error;
-  if (code === 0 || failure?.code === "E404") throw unknown;
-  throw new KitError(`npm could not look up OpenClaw ${wanted}: ${failure?.summary ?? `it ${description}`}`);
 }
 
 function installedIn(path: string): string | undefined {

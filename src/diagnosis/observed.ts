@@ -7,6 +7,7 @@ import type { Account, HandlerAccount, ToolAccount } from "../rules/account.ts";
 import { type Finding, isError, type Stages } from "../rules/finding.ts";
 import { unreadParameters } from "../rules/parameters.ts";
 import { hidingsOf, isWithheld } from "../rules/reach.ts";
+import { offerRules } from "../rules/table/agent.ts";
 import { experimentRules } from "../rules/table/experiment.ts";
 import { hostErrorRules } from "../rules/table/handler.ts";
 import { probeRules, proofRules } from "../rules/table/suite.ts";
@@ -14,7 +15,7 @@ import { parameterRules, schemaRules, toolRules } from "../rules/table/tool.ts";
 import { type HandlerSettings, settingsOfTool, type ToolSettings } from "../settings/schema.ts";
 import { unique } from "../system/values.ts";
 import { describeAbsence, describeHidings } from "../wording/notes.ts";
-import { checkRegistration, find } from "./find.ts";
+import { checkRegistration, find, gravest } from "./find.ts";
 import { judgeHandler } from "./judge-handler.ts";
 import type { Tallies, Tally } from "./tally.ts";
 
@@ -157,8 +158,10 @@ function faultsOf(
   // A schema that never reaches a provider, and parameters of a tool that is broken anyway, would only be noise.
   const reachesProvider = subject.host.schemaForms?.some((form) => rules.forms.includes(form)) ?? true;
   const isRejected = faults.some((found) => found.code === "bad-schema" && isError(found));
+  const asOffered = { ...facts, registered, name: plugin.server?.offeredAs?.[name] ?? name };
   if (reachesProvider && !isRejected && !known.some(isError))
-    faults.push(...find(schemaRules, { ...facts, registered }, subject, { tool: name }));
+    faults.push(...find(schemaRules, asOffered, subject, { tool: name }));
+  faults.push(...gravest(find(offerRules, asOffered, subject, { tool: name })));
   if (registered.schema && use.calls > 0 && !faults.some(isError))
     faults.push(...find(parameterRules, { ...facts, registered }, subject, { tool: name }));
   return faults;

@@ -4,6 +4,7 @@ import type { Subject } from "../evidence/subject.ts";
 import type { Args, Doubt, Finding } from "../rules/finding.ts";
 import type { Table } from "../rules/table/index.ts";
 import { quoted } from "../system/values.ts";
+import { agentSentences } from "./agent.ts";
 import { callSentences } from "./call.ts";
 import { changeSentences } from "./change.ts";
 import { experimentSentences } from "./experiment.ts";
@@ -19,6 +20,7 @@ const sentences: Sentences<Table> = {
   ...pluginSentences,
   ...callSentences,
   ...toolSentences,
+  ...agentSentences,
   ...experimentSentences,
   ...handlerSentences,
   ...suiteSentences,

@@ -22,6 +22,7 @@ export const summaries: Record<Code, string> = {
   "state-shared": "Two conversations overlap, and one gets what belongs to the other",
   "failure-hidden": "The service failed, and the tool answered as when it succeeded",
   "result-cut": "The host gave the model only part of the result",
+  "schema-cut": "The agent shows the model only part of the tool's schema",
   "round-trip-failed": "A tool refuses an id that its plugin has just given out, or loses a value that it took",
   "choice-refused": "A value that the schema offers is always refused, while another works",
   "handler-dropped": "The host refuses a hook, command, service, route, method or skill, or will never run it",

@@ -16,6 +16,8 @@ const SIDES_SHOWN = { "never-dispatched": ["fixed"], "dispatched-twice": [], "to
 const JUDGED_ELSEWHERE = {
   "bad: test/specimens/disruptive/exits-in-call/index.js": ["host-crashed"], // containment.test.ts
   "bad: docs/tutorial.md": ["probe-failed"], // tutorial.test.ts
+  "bad: test/specimens/agents/lossy.js": ["schema-cut"], // agents.test.ts
+  "fixed: test/specimens/agents/fixed.js": [],
   "fixed: docs/tutorial.md": [],
   "fixed: e2e/integration/context.spec.ts": [], // the suite
 };

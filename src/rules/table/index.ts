@@ -1,5 +1,6 @@
 // The one table of rules. Each part is named for the facts that its rules are held against.
 import type { Severity } from "../finding.ts";
+import { answerRules, offerRules } from "./agent.ts";
 import { callRules, disruptionRules, unrunCallRules } from "./call.ts";
 import { changeRules } from "./change.ts";
 import { experimentRules } from "./experiment.ts";
@@ -14,6 +15,8 @@ const table = {
   ...unrunCallRules,
   ...disruptionRules,
   ...callRules,
+  ...answerRules,
+  ...offerRules,
   ...toolRules,
   ...experimentRules,
   ...schemaRules,

@@ -1,0 +1,3 @@
+import { serve, tool } from "./serve.js";
+
+serve([tool("healthy"), tool("untyped", { inputSchema: {} })]);

@@ -11,13 +11,14 @@ import { askWatch } from "./watch-socket.ts";
 export interface CallFlags {
   plugin?: string[];
   mcp?: string[];
+  host?: string[];
   openapi?: string[];
   json?: boolean;
 }
 
 export async function call(tool: string | undefined, text: string | undefined, flags: CallFlags): Promise<number> {
   const order = { tool, args: text === undefined ? undefined : argumentsIn(text) };
-  const isForWatch = !flags.mcp && !flags.openapi && !flags.plugin;
+  const isForWatch = !flags.mcp && !flags.host && !flags.openapi && !flags.plugin;
   const notice = setTimeout(() => say("Waiting for check --watch, which serves the call after its round."), 2000);
   const served = isForWatch ? await askWatch(order) : undefined;
   clearTimeout(notice);
@@ -44,7 +45,7 @@ function argumentsIn(text: string): JsonObject {
 }
 
 /** The engine is imported only here, since a call that a watch serves must come at once. */
-async function onOwnHost(order: CallOrder, { plugin = [], mcp, openapi }: CallFlags): Promise<CallAnswer> {
+async function onOwnHost(order: CallOrder, { plugin = [], mcp, host, openapi }: CallFlags): Promise<CallAnswer> {
   const [{ settingsUnder }, { requestsOf }, { withChecker }, { callOnce }] = await Promise.all([
     import("./check.ts"),
     import("./check-requests.ts"),
@@ -52,7 +53,12 @@ async function onOwnHost(order: CallOrder, { plugin = [], mcp, openapi }: CallFl
     import("../check/one-call.ts"),
   ]);
   const answers: CallAnswer[] = [];
-  for (const request of await requestsOf(plugin, { mcp, standIn: true }, await settingsUnder({ openapi }), undefined)) {
+  for (const request of await requestsOf(
+    plugin,
+    { mcp, host, standIn: true },
+    await settingsUnder({ openapi }),
+    undefined,
+  )) {
     const trials: CallAnswer[] = [];
     await withChecker({ ...request, withTheirServers: true }, (checker) =>
       checker.onBestSettings(

@@ -12,6 +12,7 @@ export interface CheckFlags extends OutputFlags {
   builtin?: string[];
   mcp?: string[];
   mcpConfig?: string;
+  host?: string[];
   allowWrites?: boolean;
   openclawConfig?: string;
   forms?: FormChoice;
@@ -43,10 +44,10 @@ const flagValues = z.object({
 
 type Flag = keyof CheckFlags;
 
-const NOT_FOR_GPTME: Flag[] = ["openclaw", "openclawConfig", "mcp", "mcpConfig", "allowWrites"];
+const NOT_FOR_GPTME: Flag[] = ["openclaw", "openclawConfig", "mcp", "mcpConfig", "host", "allowWrites"];
 const EXCLUSIONS: [flag: Flag, because: string, excluded: Flag[]][] = [
   ["watch", "follows the folders of plugins that you edit", ["mcp", "mcpConfig", "builtin", "openclawConfig"]],
-  ["openclawConfig", "checks the servers of that installation", ["mcp", "mcpConfig"]],
+  ["openclawConfig", "checks the servers of that installation", ["mcp", "mcpConfig", "host"]],
   ["updateSnapshot", "runs all tools of your own plugins afresh", ["watch", "tool", "openclawConfig"]],
 ];
 

@@ -1,12 +1,13 @@
 import { findPlugins, type HostChoice } from "../check/find-plugins.ts";
 import type { CheckRequest } from "../check/request.ts";
-import { formsMeantFor, type HostPlugins, withServers } from "../hosts/choice.ts";
+import { runBuild } from "../engine/build.ts";
+import { formsMeantFor, type HostPlugins, serversOn, withServers } from "../hosts/choice.ts";
 import { chooseForms } from "../hosts/forms.ts";
-import type { Release } from "../hosts/host.ts";
-import { defaultHost, hosts } from "../hosts/index.ts";
+import type { Host, Release } from "../hosts/host.ts";
+import { defaultHost, hosts, serverHosts } from "../hosts/index.ts";
 import type { Installation } from "../hosts/installation.ts";
 import type { Settings } from "../settings/load.ts";
-import { serversInFile, serversOnCommandLine } from "../settings/mcp.ts";
+import { asClientsMeanThem, type ServerEntries, serversInFile, serversOnCommandLine } from "../settings/mcp.ts";
 import { UsageError } from "../system/errors.ts";
 import { say } from "../system/progress.ts";
 import { quoted, unique } from "../system/values.ts";
@@ -21,16 +22,18 @@ export async function requestsOf(
 ): Promise<CheckRequest[]> {
   const groups = installation
     ? [{ host: defaultHost, plugins: installation.plugins }]
-    : await groupsOf(names, flags, settings);
+    : await groupsOnHosts(names, flags, settings);
   const requests: CheckRequest[] = [];
   for (const { host, plugins } of groups) {
     const choice = flags.forms ?? settings.environment.DISPATCH_PROBE_FORMS;
     const forms = groups.length > 1 ? formsMeantFor(host, choice) : choice;
     const releases: Release[] = [];
-    for (const wanted of releasesOf(host.name, flags) ?? [undefined]) {
+    const ofHostFlag = hostsNamed(flags.host ?? []).flatMap((each) => (each.host === host ? [each.release] : []));
+    const named = unique([...(releasesOf(host.name, flags) ?? []), ...ofHostFlag]);
+    for (const wanted of named.length > 0 ? named : [undefined]) {
       const release = await host.open(wanted, settings.environment);
       if (releases.some(({ facts }) => facts.location === release.facts.location))
-        say(`${wanted} is ${release.facts.label}, which was named already and runs once.`);
+        say(`${wanted ?? host.name} is ${release.facts.label}, which was named already and runs once.`);
       else releases.push(release);
     }
     for (const release of releases) chooseForms(release.facts, forms);
@@ -43,12 +46,50 @@ export async function requestsOf(
   return requests;
 }
 
+/** With `--host`, the servers go to each host that it names, and plugins to the default host if that is one of them. */
+export async function groupsOnHosts(names: string[], flags: CheckFlags, settings: Settings): Promise<HostPlugins[]> {
+  if (!flags.host) return groupsOf(names, flags, settings);
+  const named = hostsNamed(flags.host).map(({ host }) => host);
+  const chosen = serverHosts.filter((host) => named.includes(host) || releasesOf(host.name, flags));
+  if (names.length > 0 && !chosen.includes(defaultHost))
+    throw new UsageError(`An agent takes only MCP servers. To check ${names.join(", ")} too, add --host openclaw.`);
+  const others = chosen.filter((host) => host !== defaultHost);
+  const given = serversOf(flags);
+  const servers = given ?? asClientsMeanThem(settings.mcpServers, settings.root);
+  const onAgents = others.map((host) => serversOn(host, servers));
+  if (onAgents[0]?.plugins.length === 0)
+    throw new UsageError(
+      "--host needs an MCP server that is switched on: give --mcp, --mcp-config, or mcpServers in the settings.",
+    );
+  if (chosen.includes(defaultHost)) return [...(await groupsOf(names, flags, settings)), ...onAgents];
+  if (!given) await runBuild(settings);
+  return onAgents;
+}
+
+/** What each value of `--host` names. */
+export function hostsNamed(values: string[]): { host: Host; release?: string }[] {
+  return values.flatMap((value) => {
+    if (value === "all") return serverHosts.map((host) => ({ host }));
+    const [name, release] = value.split(/@(.*)/s);
+    const host = serverHosts.find((each) => each.name === name);
+    if (host && release !== "") return { host, release };
+    throw new UsageError(
+      `--host takes all, or one of ${serverHosts.map((each) => each.name).join(", ")} with an optional @release, but got ${quoted([value])}.`,
+    );
+  });
+}
+
+function serversOf({ mcp = [], mcpConfig }: CheckFlags): ServerEntries | undefined {
+  if (mcp.length === 0 && mcpConfig === undefined) return undefined;
+  return { ...serversOnCommandLine(mcp), ...(mcpConfig !== undefined && serversInFile(mcpConfig)) };
+}
+
 async function groupsOf(names: string[], flags: CheckFlags, settings: Settings): Promise<HostPlugins[]> {
   const host = hosts.find(({ name }) => releasesOf(name, flags));
   const choice: HostChoice | undefined = host && { host, chosenBy: `--${host.name}` };
-  const { builtin, mcp = [], mcpConfig } = flags;
-  if (mcp.length > 0 || mcpConfig !== undefined) {
-    const servers = { ...serversOnCommandLine(mcp), ...(mcpConfig !== undefined && serversInFile(mcpConfig)) };
+  const { builtin, mcpConfig } = flags;
+  const servers = serversOf(flags);
+  if (servers) {
     const groups = withServers(names.length > 0 ? await findPlugins(names, settings, choice) : [], servers);
     if (groups.length === 0) throw new UsageError(`Every server in ${mcpConfig} is switched off.`);
     return groups;

@@ -43,7 +43,7 @@ export async function check(names: string[], flags: CheckFlags): Promise<number>
     requests.some(({ host }) => host.dialect.forms.some((form) => madeWith.startsWith(`${form},`)));
   const isWhole =
     !(names[0] ?? flags.mcp ?? flags.mcpConfig ?? flags.builtin ?? flags.tool) &&
-    (!(flags.openclaw ?? flags.gptme) || Object.values(stored ?? {}).every(isOfHost));
+    (!(flags.openclaw ?? flags.gptme ?? flags.host) || Object.values(stored ?? {}).every(isOfHost));
   const conclude: Conclude = (runs, problems, isWarm = false) => {
     const { strict, tool: only } = flags;
     const { root, secrets } = settings;

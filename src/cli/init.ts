@@ -3,7 +3,8 @@ import { dirname, join, relative } from "node:path";
 import { globSync } from "tinyglobby";
 import { routeOf } from "../evidence/exchange.ts";
 import { redactRecord } from "../evidence/secrets.ts";
-import { defaultHost } from "../hosts/index.ts";
+import type { HostPlugins } from "../hosts/choice.ts";
+import { defaultHost, serverHosts } from "../hosts/index.ts";
 import { buildReport } from "../report/build.ts";
 import { placeInGit } from "../report/commit.ts";
 import type { Report } from "../report/schema.ts";
@@ -16,9 +17,9 @@ import { writeReport } from "../report/write.ts";
 import { findSettingsFile, SETTINGS_FILE, SUITE_FILE } from "../settings/load.ts";
 import { exitStatus, UsageError } from "../system/errors.ts";
 import { readText } from "../system/files.ts";
-import { findPlugins } from "../check/find-plugins.ts";
 import { withChecker } from "../check/request.ts";
 import { groupBy } from "../system/group-by.ts";
+import { groupsOnHosts, hostsNamed } from "./check-requests.ts";
 import type { PluginDraft, ProjectDraft } from "./init/draft.ts";
 import {
   COVERAGE_SPEC,
@@ -37,12 +38,15 @@ import { furtherMockFile, mockFile } from "./init/mock.ts";
 import { observe } from "./init/observe.ts";
 import { specFile } from "./init/probes.ts";
 import { recordAndRun } from "./init/record.ts";
+import { serversLine } from "./init/servers.ts";
 import { print, settingsOfCommand } from "./output.ts";
 import { updateSnapshot } from "./snapshot.ts";
 
 export interface InitFlags {
   install: boolean;
   update?: boolean;
+  mcp?: string[];
+  host?: string[];
 }
 
 type File = [path: string, content: string];
@@ -53,8 +57,12 @@ export async function init(folders: string[], flags: InitFlags): Promise<number>
   if (flags.update && !existsSync(config))
     throw new UsageError("--update adds to a suite, and there is none. Run init first.");
   const settings = await settingsOfCommand(root);
-  const [{ host, plugins } = { host: defaultHost, plugins: [] }, other] = await findPlugins(folders, settings);
-  if (other)
+  if (hostsNamed(flags.host ?? []).some(({ release }) => release))
+    throw new UsageError("A suite runs on the tested release of an agent, so leave out the @release of --host.");
+  const servers = flags.mcp && serversLine(flags.mcp);
+  const groups = await groupsOnHosts(folders, { ...flags, standIn: true }, settings);
+  const [{ host, plugins } = { host: defaultHost, plugins: [] }, other] = groups;
+  if (other && !serverHosts.includes(other.host))
     throw new UsageError(
       `init writes probes for one host at a time, so name the plugins of ${host.kind.label} or of ${other.host.kind.label}.`,
     );
@@ -82,9 +90,7 @@ export async function init(folders: string[], flags: InitFlags): Promise<number>
   const fresh = specs.filter(({ path }) => !existsSync(path));
   const files: File[] = [
     ...specs.map(({ path, plugin }): File => [path, specFile(plugin, project)]),
-    ...(flags.update
-      ? furtherFiles(project, specs)
-      : firstFiles(project, config, command, host === defaultHost ? undefined : host.name)),
+    ...(flags.update ? furtherFiles(project, specs) : firstFiles(project, { config, command, groups, servers })),
   ];
   const hadSuiteFile = existsSync(SUITE_FILE);
   const lines = [
@@ -146,7 +152,12 @@ function configFile(): string {
   return hasOther || existsSync(own) ? own : "playwright.config.ts";
 }
 
-function firstFiles(project: ProjectDraft, config: string, command: string, host: string | undefined): File[] {
+function firstFiles(
+  project: ProjectDraft,
+  { config, command, groups, servers }: { config: string; command: string; groups: HostPlugins[]; servers?: string },
+): File[] {
+  const hasAgent = groups.some(({ host }) => host !== defaultHost && serverHosts.includes(host));
+  const check = ["check", ...(hasAgent ? groups.map(({ host }) => `--host ${host.name}`) : [])].join(" ");
   const { plugins, mock, secrets } = project;
   const within = placeInGit(".").project ?? "";
   const workflow = join(
@@ -161,10 +172,10 @@ function firstFiles(project: ProjectDraft, config: string, command: string, host
     ]),
     ["e2e/coverage.probe.ts", COVERAGE_SPEC],
     [MOCK_FILE, mock && mockFile(mock.service, mock.routes)],
-    [findSettingsFile(".") ?? SETTINGS_FILE, settingsFile(project)],
+    [findSettingsFile(".") ?? SETTINGS_FILE, settingsFile(project, servers)],
     [SUITE_FILE, suiteFile(project)],
-    [config, playwrightConfig(plugins, host)],
-    [workflow, workflowFile(within, installCommand(), command)],
+    [config, playwrightConfig(plugins, groups)],
+    [workflow, workflowFile(within, installCommand(), command, check)],
   ];
   return files.filter((file): file is File => file[1] !== undefined);
 }

@@ -14,6 +14,7 @@ import type { OutputFlags } from "./output.ts";
 
 const PLUGINS = "folders, tarballs or npm specs (default: those in the settings, else this folder or its workspaces)";
 const RELEASE = "a version, a tag or an installed folder (default: OPENCLAW_VERSION, else the newest tested)";
+const HOST = "the host of MCP servers: openclaw (the default), claude-code, codex, gemini, opencode, or all";
 const OPENAPI = "hold requests against this OpenAPI file, and answer them from it; repeat it for more";
 
 let chosen: Command | undefined;
@@ -56,6 +57,7 @@ program
   )
   .option("--mcp <server>", "check the MCP server with this command line or URL; repeat it for more", repeated)
   .option("--mcp-config <file>", "check every server in a file with mcpServers")
+  .option("--host <name[@release]>", `${HOST}; repeat it for more`, repeated)
   .option("--allow-writes", "also call an MCP server's tools that are not marked read-only")
   .option("--openclaw-config <file>", "check this installation's plugins, and show which tools each agent can call")
   .option("--update-snapshot", "write dispatch-probe.snapshot.json, with which every later check here compares")
@@ -78,6 +80,7 @@ program
       "check --openclaw 2026.8.2 --openclaw latest",
       "check --gptme 0.31.0 --gptme 0.35.1 ./my_plugin",
       'check --mcp "node server.js"',
+      'check --mcp "node server.js" --host all',
       "check --openclaw-config ~/.openclaw/openclaw.json",
       "check --baseline known-faults.json",
     ),
@@ -94,6 +97,7 @@ program
   .argument("[json]", "its arguments (default: made up)")
   .option("--plugin <folder>", "the plugin that has the tool (default: as for check)", repeated)
   .option("--mcp <server>", "the command line or URL of the MCP server that has it", repeated)
+  .option("--host <name[@release]>", HOST, repeated)
   .option("--openapi <file>", OPENAPI, repeated)
   .option("--json", "print the call as JSON")
   .addHelpText("after", examples("call", `call forecast '{"city":"Oslo"}'`))
@@ -121,9 +125,11 @@ program
     "write a snapshot, a workflow and a Playwright suite with a probe for each tool, overwriting none of your files",
   )
   .argument("[folder...]", "plugin folders (default: as for check)")
+  .option("--mcp <server>", "write the suite for the MCP server with this command line or URL", repeated)
+  .option("--host <name>", `${HOST}; repeat it for more`, repeated)
   .option("--update", "add probes for new tools to the suite, and change nothing that is there")
   .option("--no-install", "do not install @playwright/test if it is missing")
-  .addHelpText("after", examples("init && npx playwright test"))
+  .addHelpText("after", examples("init && npx playwright test", 'init --mcp "node server.js" --host codex'))
   .action(async (folders: string[], flags: InitFlags) => exit(await (await import("./init.ts")).init(folders, flags)));
 
 program

@@ -20,7 +20,8 @@ export interface FaultyTurn {
 /** Its script is left with the model, so that a host which tries again after the probe has ended still fails. */
 export async function runFaultyTurn(stack: Stack, fault: ModelFault, request: TurnRequest): Promise<FaultyTurn> {
   const { session, resources, facts } = stack;
-  if (session.spell) throw new UsageError(`${facts.label} ends on a fault of its model, so no probe can ask for one.`);
+  if (session.spell || facts.isAgent)
+    throw new UsageError(`${facts.label} ends on a fault of its model, so no probe can ask for one.`);
   const { timeoutSeconds } = resources.settings;
   const { turnId, ...message } = newTurn(stack, { ...request, message: "The scripted model is to fail." });
   await useForm(stack, request.form);

@@ -4,7 +4,7 @@ import type { FormChoice } from "../settings/schema.ts";
 import { besideOthers } from "./distinct.ts";
 import type { Host } from "./host.ts";
 import type { Plugin } from "./plugin.ts";
-import { defaultHost, hosts } from "./index.ts";
+import { defaultHost, hosts, serverHosts } from "./index.ts";
 import { foldersNamed, isExclusion } from "./patterns.ts";
 
 export interface HostPlugins {
@@ -42,9 +42,25 @@ export function pluginsOfSettings({ root, plugins, mcpServers }: Settings, only?
   return !only || only === defaultHost ? withServers(groups, servers) : groups;
 }
 
+/** A suite's servers also go to each agent that a project names, and to the default host only if a project is left for it. */
+export function pluginsOfSuite(settings: Settings, projects: { host?: string; isSetup?: boolean }[]): HostPlugins[] {
+  const agents = serverHosts.filter((host) => host !== defaultHost && projects.some((each) => each.host === host.name));
+  const isDefaultUsed = projects.some(({ host = defaultHost.name, isSetup }) => host === defaultHost.name && !isSetup);
+  const groups = pluginsOfSettings(settings).map(({ host, plugins }) => ({
+    host,
+    plugins: plugins.filter(({ isServer }) => !isServer || isDefaultUsed || agents.length === 0),
+  }));
+  const servers = asClientsMeanThem(settings.mcpServers, settings.root);
+  return [...groups, ...agents.map((host) => serversOn(host, servers))].filter(({ plugins }) => plugins.length > 0);
+}
+
+export function serversOn(host: Host, entries: ServerEntries): HostPlugins {
+  return { host, plugins: host.kind.serverPlugins?.(entries) ?? [] };
+}
+
 /** Servers go behind the default host. */
 export function withServers(groups: HostPlugins[], entries: ServerEntries): HostPlugins[] {
-  const servers = defaultHost.kind.serverPlugins?.(entries) ?? [];
+  const servers = serversOn(defaultHost, entries).plugins;
   if (servers.length === 0) return groups;
   const plugins = groups.find(({ host }) => host === defaultHost)?.plugins ?? [];
   const others = groups.filter(({ host }) => host !== defaultHost);

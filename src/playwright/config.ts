@@ -16,7 +16,7 @@ import { assertPlaywrightFits } from "./version.ts";
 export interface ProbeProject extends Project<ProbeOptions> {
   name: string;
   /** A project for gptme is repeated in each of its three formats. Default: the host of its plugins, in its first form. */
-  host?: "openclaw" | "gptme";
+  host?: "openclaw" | "gptme" | "claude-code" | "codex" | "gemini" | "opencode";
   /** The ids of the plugins whose tools it must dispatch. Default: all. */
   plugins?: string[];
   /** The services of the settings that it needs. Default: all. */

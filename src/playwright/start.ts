@@ -5,7 +5,7 @@ import { untilStable } from "../engine/change.ts";
 import { Driver } from "../engine/driver.ts";
 import { startResources } from "../engine/resources.ts";
 import { publishRegistered } from "../engine/secrets.ts";
-import { formsMeantFor, type HostPlugins, pluginsOfSettings } from "../hosts/choice.ts";
+import { formsMeantFor, type HostPlugins, pluginsOfSuite } from "../hosts/choice.ts";
 import { chooseForms } from "../hosts/forms.ts";
 import type { Plugin } from "../hosts/plugin.ts";
 import { defaultHost } from "../hosts/index.ts";
@@ -33,7 +33,7 @@ export interface SuitePlan {
 
 /** Gives each project to its host: the one that it names, else the one whose plugins it names, else the first. */
 export function planSuite(settings: Settings, selection: Selection): SuitePlan {
-  const groups = pluginsOfSettings(settings);
+  const groups = pluginsOfSuite(settings, [...selection.all, ...selection.needed]);
   const groupOf = ({ host: name, plugins: [id] = [] }: SuiteProject): HostPlugins | undefined =>
     name
       ? groups.find(({ host }) => host.name === name)

@@ -30,7 +30,7 @@ export function reportPlugin(evidence: RunEvidence, root: string): PluginReport 
       return {
         ...tool,
         name: ownName(tool.name),
-        offeredAs: server && tool.name,
+        offeredAs: server && (server.offeredAs?.[tool.name] ?? tool.name),
         schema,
         offeredSchema: isDeepStrictEqual(offeredSchema, schema) ? undefined : offeredSchema,
         hints,

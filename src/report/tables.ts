@@ -28,7 +28,10 @@ export function releaseTable({ runs }: Report): Table {
   );
   const title = runs.some(({ plugins }) => plugins.some(({ handlers }) => handlers)) ? "Tools and handlers" : "Tools";
   return {
-    title: runs.length > 1 ? `${title} by release` : title,
+    title:
+      runs.length > 1
+        ? `${title} by ${new Set(runs.map(({ host }) => host.name)).size > 1 ? "host" : "release"}`
+        : title,
     columns: runs.map((run) => (runs.length > 1 ? releaseLabel({ runs }, run) : hostLabel(run.host))),
     rows: rowsFor(tools, (plugin, tool) => runs.map((run) => verdictCell(pluginIn(run, plugin), tool))),
   };
@@ -85,8 +88,11 @@ function verdictCell(plugin: PluginReport | undefined, name: string): Notice {
   }
   const label = tool.skipped && tool.verdict === "unprobed" ? "skipped" : tool.verdict;
   const reservations = reservationsOf([tool]).map((each) => each.label);
-  const isWarned =
-    tool.verdict === "dispatched" && findingsOf(plugin, name).some((found) => !isError(found) && !found.known);
+  const warnings = findingsOf(plugin, name).filter((found) => !isError(found) && !found.known);
+  const isWarned = tool.verdict === "dispatched" && warnings.length > 0;
+  // Between hosts, what a server loses is the point of the table.
+  if (isWarned && plugin?.kind === "mcp")
+    return { tone: "warning", text: unique(warnings.map(({ code }) => code)).join(", ") };
   return { tone: isWarned ? "warning" : verdictTones[tool.verdict], text: withRemarks(label, reservations) };
 }
 

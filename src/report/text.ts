@@ -1,3 +1,4 @@
+import { labelOf } from "../evidence/host.ts";
 import { type Finding, stageNames, type Stages, type Verdict } from "../rules/finding.ts";
 import { unique } from "../system/values.ts";
 import { countRows, rowOf } from "./lookup.ts";
@@ -48,8 +49,8 @@ export function listed(names: string[], limit: number): string {
   return `${names.slice(0, limit).join(", ")}${names.length > limit ? ` and ${names.length - limit} more` : ""}`;
 }
 
-export function hostLabel({ name, version }: RunReport["host"]): string {
-  return name === "app" ? "the app" : `${name === "openclaw" ? "OpenClaw" : name} ${version}`;
+export function hostLabel(host: RunReport["host"]): string {
+  return host.name === "app" ? "the app" : labelOf(host);
 }
 
 /** The version alone, unless the report has several hosts. */

@@ -7,6 +7,7 @@ import { playwrightConfig, settingsFile, specFolder, suiteFile, workflowFile } f
 import { furtherMockFile, mockFile } from "../../src/cli/init/mock.ts";
 import { specFile } from "../../src/cli/init/probes.ts";
 import { Secrets } from "../../src/evidence/secrets.ts";
+import { defaultHost } from "../../src/hosts/index.ts";
 import { isFor, startMock } from "../../src/mocks/index.ts";
 
 /** Runs a generated module with these in place of its imports, and gives what it exports or starts. */
@@ -116,7 +117,9 @@ describe.each(["a\"b'c", "`${a}`\\", "a\nb(", "a\r\nb(", "a\u2028b(\u2029c(", "*
     });
 
     test("in the projects and their folders", () => {
-      const { projects } = evaluate(playwrightConfig([{ id: text }]), { withDispatchProbe: (given) => given });
+      const { projects } = evaluate(playwrightConfig([{ id: text }], [{ host: defaultHost, plugins: [] }]), {
+        withDispatchProbe: (given) => given,
+      });
       expect(projects).toEqual([{ name: text, plugins: [text], testDir: expect.stringMatching(/^e2e\/[\w-]+$/) }]);
     });
 

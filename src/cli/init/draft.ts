@@ -17,7 +17,14 @@ import { canRepeat, inOrder } from "./steps.ts";
 
 /** What `init` saw when it checked the plugins. */
 export interface Observations {
-  plugins: { report: PluginReport; folder: string; madeUp: MadeUpSettings | undefined; handlers?: HandlerEvidence[] }[];
+  plugins: {
+    report: PluginReport;
+    folder: string;
+    madeUp: MadeUpSettings | undefined;
+    handlers?: HandlerEvidence[];
+    /** Present for a server that the settings start. */
+    command?: string;
+  }[];
   /** Every attempt, in order. Those at one call have the very same `args`. */
   calls: MadeCall[];
   /** What the stand-in answered outside any call. */
@@ -38,6 +45,8 @@ export interface ProjectDraft {
   plugins: PluginDraft[];
   /** Of all plugins, with `pluginConfig` by plugin id. */
   madeUp: MadeUpSettings;
+  /** A server gets only the variables of its entry, so its made-up ones go there. */
+  mcpServers: JsonObject;
   mock: MockDraft | undefined;
   /** The check's scratch folder, which a suite has at another path. */
   workspace: string;
@@ -125,7 +134,12 @@ export function draftProject({
   };
   return {
     plugins: drafts,
-    madeUp: allMadeUp(plugins),
+    madeUp: allMadeUp(plugins.filter(({ command }) => !command)),
+    mcpServers: Object.fromEntries(
+      plugins.flatMap(({ report, command, madeUp }) =>
+        command && madeUp ? [[report.id, { command, env: madeUp.env }]] : [],
+      ),
+    ),
     mock: served.length > 0 ? mock : undefined,
     workspace,
     secrets,

@@ -1,4 +1,6 @@
 import { createHash } from "node:crypto";
+import type { HostPlugins } from "../../hosts/choice.ts";
+import { defaultHost } from "../../hosts/index.ts";
 import { indented, literal, propertyName, template } from "./code.ts";
 import type { MockDraft, PluginDraft, ProjectDraft } from "./draft.ts";
 import { handlerSettings } from "./handler-probes.ts";
@@ -12,17 +14,17 @@ export function specFolder({ id }: PluginDraft): string {
   return `e2e/${[...words, createHash("sha256").update(id).digest("hex").slice(0, 6)].join("-")}`;
 }
 
-export function settingsFile({ plugins }: ProjectDraft): string {
+export function settingsFile({ plugins }: ProjectDraft, servers?: string): string {
   return `import { defineConfig } from "dispatch-probe";
 
 export default defineConfig({
-  plugins: ${literal(plugins.flatMap(({ folder }) => folder ?? []))},
+  plugins: ${literal(plugins.flatMap(({ folder }) => folder ?? []))},${servers ? `\n${indented(servers)}` : ""}
 });
 `;
 }
 
 /** The settings that do in a suite what the made-up settings and the stand-in did in the check. */
-export function suiteFile({ plugins, madeUp, mock, workspace }: ProjectDraft): string {
+export function suiteFile({ plugins, madeUp, mcpServers, mock, workspace }: ProjectDraft): string {
   const pluginConfig = literal(madeUp.pluginConfig, (leaf) => template(leaf, new Map([[workspace, "workspace"]])));
   const isInWorkspace = JSON.stringify(madeUp.pluginConfig).includes(workspace);
   // These two cannot ask for the workspace, but it is the gateway's working folder.
@@ -36,6 +38,7 @@ export function suiteFile({ plugins, madeUp, mock, workspace }: ProjectDraft): s
       : [],
     Object.keys(madeUp.hostConfig).length > 0 ? `hostConfig: ${literal(madeUp.hostConfig, relative)},` : [],
     `env: ${literal({ TZ: "UTC", ...madeUp.env }, relative)},`,
+    Object.keys(mcpServers).length > 0 ? `mcpServers: ${literal(mcpServers, relative)},` : [],
     handlerSettings(plugins.flatMap(({ handlers }) => handlers)),
     skips.length > 0
       ? `// Nothing is proven about these yet. Give them pluginConfig, env, services or allowHosts, and remove the skip.\ntools: {\n${skips.join("")}},`
@@ -55,7 +58,7 @@ export function servicesLine({ service, hosts }: MockDraft): string {
 }
 
 /** `project` is the project's folder within its repository, and `suite` the command that runs the probes. */
-export function workflowFile(project: string, install: string, suite: string): string {
+export function workflowFile(project: string, install: string, suite: string, check = "check"): string {
   const summary = `      - if: \${{ !cancelled() }}\n        run: cat dispatch-report/summary.md >> "$GITHUB_STEP_SUMMARY"`;
   return `name: Tool dispatch
 on: pull_request
@@ -75,7 +78,7 @@ jobs:
           key: dispatch-probe-\${{ hashFiles('**/package.json', '!**/node_modules/**') }}
       - run: ${install}
       - run: npm run build --if-present
-      - run: npx dispatch-probe check
+      - run: npx dispatch-probe ${check}
 ${summary}
       - id: suite
         run: ${suite}
@@ -89,10 +92,14 @@ export function skipLines(plugins: PluginDraft[]): string[] {
   );
 }
 
-export function playwrightConfig(plugins: PluginDraft[], host?: string): string {
-  const projects = plugins.map(
-    (plugin) =>
-      `    { name: ${literal(plugin.id)}, testDir: ${literal(specFolder(plugin))}, plugins: [${literal(plugin.id)}]${host ? `, host: ${literal(host)}` : ""} },\n`,
+export function playwrightConfig(plugins: PluginDraft[], groups: HostPlugins[]): string {
+  const projects = groups.flatMap(({ host, plugins: own }, index) =>
+    plugins
+      .filter(({ id }) => index === 0 || own.some((plugin) => plugin.id === id))
+      .map((plugin) => {
+        const name = literal(index === 0 ? plugin.id : `${plugin.id} on ${host.name}`);
+        return `    { name: ${name}, testDir: ${literal(specFolder(plugin))}, plugins: [${literal(plugin.id)}]${host === defaultHost ? "" : `, host: ${literal(host.name)}`} },\n`;
+      }),
   );
   return `import { withDispatchProbe } from "dispatch-probe/playwright";
 

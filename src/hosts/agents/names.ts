@@ -1,0 +1,66 @@
+import type { NativeTool } from "../../model/agent-api.ts";
+
+export interface ListedTool {
+  /** The kit's name for it. */
+  name: string;
+  ownName: string;
+  description: string;
+  /** How the agent's names for the tools of its server begin. */
+  prefix: string;
+}
+
+interface Likeness {
+  isDescribed: boolean;
+  hasName: boolean;
+  hasLetters: boolean;
+  hasEnding: boolean;
+}
+
+/** An agent may cut a description, and a name in its middle. */
+const COMPARED = { description: 200, prefix: 16, ending: 12 };
+
+/** The surest first. */
+const MATCHES: ((like: Likeness) => boolean)[] = [
+  ({ isDescribed, hasName }) => isDescribed && hasName,
+  ({ isDescribed, hasLetters }) => isDescribed && hasLetters,
+  ({ hasName }) => hasName,
+  ({ isDescribed, hasEnding }) => isDescribed && hasEnding,
+  ({ isDescribed }) => isDescribed,
+  ({ hasLetters }) => hasLetters,
+];
+
+/** Finds each listed tool among the offered ones. Agents respell, cut and hash names, so the description counts too. */
+export function recognise(listed: ListedTool[], offered: NativeTool[]): Map<string, NativeTool> {
+  const open = offered.map((tool) => {
+    const name = fullName(tool);
+    return { tool, name, letters: lettersOf(name), words: lettersOf(tool.description ?? "") };
+  });
+  const found = new Map<string, NativeTool>();
+  for (const matches of MATCHES) {
+    for (const { name, ownName, description, prefix } of listed.filter((tool) => !found.has(tool.name))) {
+      const [start, letters] = [lettersOf(prefix).slice(0, COMPARED.prefix), lettersOf(prefix + ownName)];
+      const words = lettersOf(description.slice(0, COMPARED.description));
+      const at = open.findIndex(
+        (other) =>
+          other.letters.startsWith(start) &&
+          other.name.includes("_") &&
+          matches({
+            isDescribed: other.words.includes(words),
+            hasName: other.letters === letters && other.name.endsWith(ownName),
+            hasLetters: other.letters === letters,
+            hasEnding: other.letters.includes(letters.slice(-COMPARED.ending)),
+          }),
+      );
+      for (const { tool } of at === -1 ? [] : open.splice(at, 1)) found.set(name, tool);
+    }
+  }
+  return found;
+}
+
+export function fullName({ namespace, name }: NativeTool): string {
+  return namespace ? `${namespace}__${name}` : name;
+}
+
+export function lettersOf(text: string): string {
+  return text.replaceAll(/[^A-Za-z\d]/g, "");
+}

@@ -6,6 +6,7 @@ import { installRelease } from "../src/hosts/openclaw/install/release.ts";
 import { readEnvironment } from "../src/settings/environment.ts";
 import { ownNewFolder } from "../src/system/ownership.ts";
 import { say } from "../src/system/progress.ts";
+import { measureAgents } from "./agents.ts";
 import { measureBare } from "./bare.ts";
 import { measureGptme } from "./gptme.ts";
 import { measureSecondCheck } from "./registry.ts";
@@ -38,6 +39,7 @@ const works: Record<string, () => Promise<Partial<Record<Figure, number | number
   suite: async () => ({ suite: await measureSuite(scratch) }),
   app: () => measureApp(scratch),
   gptme: () => measureGptme(scratch),
+  agents: () => measureAgents(scratch),
   usage: async () => ({
     help: await measureCommand(["--help"], 0),
     flag: await measureCommand(["check", "--no-such-flag"], 2),

@@ -4,7 +4,7 @@ interface Row {
   /** The most that it may be, given its base. */
   target?: (base: number) => number;
   /** The bare host's run that it is held against. */
-  base?: "bare20" | "bare500" | "bareSuite" | "gptmeBare" | "appBare";
+  base?: "bare20" | "bare500" | "bareSuite" | "gptmeBare" | "appBare" | "agentsBare";
 }
 
 const aTenthMore = (base: number): number => 1.1 * base;
@@ -41,6 +41,13 @@ const rows = {
     work: "`check` on gptme, 20 tools in three formats",
     unit: "s",
     base: "gptmeBare",
+    target: (base) => 1.5 * base,
+  },
+  agentsBare: { work: "Bare runs of the four agents in each form, with two calls to each of 20 tools", unit: "s" },
+  agentsCheck: {
+    work: "`check` of an MCP server with 20 tools on the four agents",
+    unit: "s",
+    base: "agentsBare",
     target: (base) => 1.5 * base,
   },
   help: { work: "`--help`", unit: "s", target: () => 0.3 },

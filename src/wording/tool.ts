@@ -20,7 +20,7 @@ export const toolSentences: Sentences<ToolRules> = {
     "register it in register() itself, and have it set up what it needs on first use, or keep that on globalThis",
   ],
   "service-not-shared/copies": ({ starter, started, unstarted }, { it, host }) => [
-    `${host.label} runs ${it} in a copy of the plugin whose ${named(starter)} never ${starter.kind === "service" ? "starts" : "runs"}. There it ${told(unstarted)}, and in the other copy it ${told(started)}.`,
+    `${host.label} runs ${it} in a copy of the plugin whose ${starter ? `${named(starter)} never ${starter.kind === "service" ? "starts" : "runs"}` : 'api.registrationMode is not "full"'}. There it ${told(unstarted)}, and in the other copy it ${told(started)}.`,
     "set up what it needs on first use, or keep that on globalThis, which the copies share",
   ],
   "arguments-ignored/in-form": ({ names, usedIn, lostIn, answer, why }, about) => {

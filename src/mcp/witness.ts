@@ -17,6 +17,8 @@ export interface ServerCall {
   denials: Denial[];
   /** It got no answer from a server that an earlier call had left silent, so it may never have begun. */
   wasHeldUp?: boolean;
+  /** Its process had served other calls, whose timers may still have been running. */
+  followsOthers: boolean;
 }
 
 /** What stands between the host and one MCP server. */
@@ -88,6 +90,7 @@ export class Witness {
   readonly #queue = createQueue();
   /** Those that have answered nothing since a call overran. */
   readonly #silent = new WeakSet<Peer>();
+  readonly #used = new WeakSet<Peer>();
   readonly #refusedBetweenCalls: Denial[] = [];
   #refusalsRead = 0;
   #begun = 0;
@@ -110,7 +113,8 @@ export class Witness {
       this.#refusedBetweenCalls.push(...this.#newRefusals());
       if (!passage.forward()) return;
       const { timeoutMs } = this.#setup;
-      const call = { number, tool, startedAt: Date.now(), denials: [] };
+      const call = { number, tool, startedAt: Date.now(), denials: [], followsOthers: this.#used.has(passage.peer) };
+      this.#used.add(passage.peer);
       this.calls.push(call);
       await new Promise<void>((close) => {
         const timer = setTimeout(() => void this.#overrun(open, timeoutMs), timeoutMs).unref();

@@ -255,6 +255,11 @@ describe("check on servers from which no way leads to real data", () => {
     expect(JSON.stringify(requestsOf("tides", "tide"))).toContain("https://tides.example/health");
   });
 
+  test("a tool is not blamed for an exit that does not come again on a new server", () => {
+    expect(judgementOf(pluginIn(report, "ends-late"))).toEqual({ arms: "dispatched", bystander: "dispatched" });
+    expect(report.runs[0].caveats).toEqual([expect.stringMatching(/"ends-late" ended .* status 3/)]);
+  });
+
   test("a server that deletes files and posts to a service harms neither", () => {
     expect(judgementOf(pluginIn(report, "harmful"))).toEqual({ tidy: "refused", announce: "dispatched" });
     expect(requestsOf("harmful", "announce")).not.toEqual([]);

@@ -33,6 +33,9 @@ export class ProxiedServer {
   proxy!: Proxy;
   tap!: ServerTap;
   readonly #allowsWrites: boolean;
+  /** By tool, its latest call, if the server ended in that and an earlier call may be to blame. */
+  readonly #suspects = new Map<string, ServerCall>();
+  #excusedEnding: string | undefined;
   #rules: CallRules | undefined;
   #wasCalled = false;
 
@@ -73,9 +76,9 @@ export class ProxiedServer {
   }
 
   idleEnding(): string | undefined {
-    const { idleEnding } = this.proxy;
+    const idleEnding = this.proxy.idleEnding ?? this.#excusedEnding;
     return (this.#wasCalled || this.witness.calls.length > 0) && idleEnding
-      ? `The server ${quoted([this.source.id])} ended between two calls, so no tool is blamed: ${idleEnding}`
+      ? `The server ${quoted([this.source.id])} ended between two calls, or in one that went well when it was repeated, so no tool is blamed: ${idleEnding}`
       : undefined;
   }
 
@@ -108,7 +111,7 @@ export class ProxiedServer {
 
   /** The proxy's part of the evidence for a call of the current turn. */
   observe(call: ModelCall): Partial<HostEvidence> {
-    const own = this.callsTo(call).filter(({ wasHeldUp }) => !wasHeldUp);
+    const own = this.callsTo(call).filter((each) => !each.wasHeldUp && !this.#getsSecondChance(each));
     const [first] = own;
     const isStdio = this.proxy.settledStarts !== undefined;
     const hasEnded = this.witness.calls.some(
@@ -135,6 +138,17 @@ export class ProxiedServer {
 
   callsTo({ name }: Pick<ModelCall, "name">): ServerCall[] {
     return this.witness.calls.filter(({ tool }) => tool.trim() === this.ownNames.get(name)?.trim());
+  }
+
+  /** `check` repeats such a call on a new process, and blames it only if that ends too. */
+  #getsSecondChance(call: ServerCall): boolean {
+    const { tool, disruption, followsOthers } = call;
+    const earlier = this.#suspects.get(tool)?.disruption;
+    if (disruption?.kind !== "server-ended") {
+      if (earlier?.kind === "server-ended") this.#excusedEnding = earlier.detail;
+      this.#suspects.delete(tool);
+    } else if (!earlier && followsOthers && this.#rules && !this.source.runsElsewhere) this.#suspects.set(tool, call);
+    return this.#suspects.get(tool) === call;
   }
 
   #rulesFor(tool: string): { otherAnswers: boolean; failsOn: string | undefined } {

@@ -7,6 +7,7 @@ const unmarked = (name, answer, parameter = "city") =>
     annotations: undefined,
     inputSchema: { type: "object", properties: { [parameter]: { type: "string" } }, required: [parameter] },
   });
+let isArmed = false;
 const notes = new Map();
 
 export const sealedServers = {
@@ -38,6 +39,13 @@ export const sealedServers = {
     tools: [
       unmarked("tidy", () => (rmSync(process.env.FOLDER, { recursive: true }), say("Tidied."))),
       unmarked("announce", () => fetch(process.env.SERVICE, { method: "POST" }).then(() => say("Announced."))),
+    ],
+  },
+  // As with a timer, what one call has left behind ends the server during the next.
+  "ends-late": {
+    tools: [
+      unmarked("arms", () => ((isArmed = true), say("Armed."))),
+      unmarked("bystander", ({ city }) => (isArmed ? process.exit(3) : say(`Quiet in ${city}`))),
     ],
   },
   framed: { frame: (json) => `Content-Length: ${json.length}\r\n\r\n${json}`, tools: [tool("neighbour")] },

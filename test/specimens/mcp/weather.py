@@ -14,7 +14,7 @@ def forecast(city):
 
 
 def crashes(city):
-    return city.capitalise()
+    return capitalise(city)  # noqa: F821
 
 
 def declines(city):

@@ -147,7 +147,7 @@ export const callRules = {
     const loss = because(returned(ran)?.loss);
     // A result that a server builds from the stand-in's answer may lack what a real one has.
     const mayBeFromAnswer = wasAnsweredByStandIn(ran.call) && returned(ran)?.loss?.kind !== "noise-on-line";
-    return loss && { ...loss, doubt: doubtIf({ "stand-in": mayBeFromAnswer }), ...denied(ran) };
+    return loss && { ...loss, doubt: loss.doubt ?? doubtIf({ "stand-in": mayBeFromAnswer }), ...denied(ran) };
   }),
   "bad-result/misprint": error((ran) => {
     const { call, execution, answer, hasFailed } = ran;

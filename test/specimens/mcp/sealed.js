@@ -38,7 +38,9 @@ export const sealedServers = {
   harmful: {
     tools: [
       unmarked("tidy", () => (rmSync(process.env.FOLDER, { recursive: true }), say("Tidied."))),
-      unmarked("announce", () => fetch(process.env.SERVICE, { method: "POST" }).then(() => say("Announced."))),
+      unmarked("announce", () =>
+        fetch(process.env.SERVICE, { method: "POST" }).then(({ status }) => say(`Announced: ${status}`)),
+      ),
     ],
   },
   // As with a timer, what one call has left behind ends the server during the next.

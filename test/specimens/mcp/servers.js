@@ -45,7 +45,7 @@ export const servers = {
         },
       }),
       tool("declines", () => ({ ...say("TypeError: no such city"), isError: true })),
-      tool("reaches_out", () => fetch(process.env.ELSEWHERE).then(() => say("Reached."))),
+      tool("reaches_out", () => fetch(process.env.ELSEWHERE).then(({ status }) => say(`Reached: ${status}`))),
       writing("writes", { readOnlyHint: false, destructiveHint: false }),
       writing("unmarked", undefined),
       writing("writes_when_told", undefined),
@@ -92,7 +92,10 @@ export const servers = {
   "slow-pages": { beforeList: () => pause(800), pageSize: 1, tools: plainTools },
   // As on a busy machine, its list is late the first time that the host asks.
   "late-once": { beforeList: () => startsOf("late-once") === 2 && pause(2500), tools: plainTools },
-  "needs-path": { needs: "PYTHONPATH", tools: [tool("neighbour")] },
+  "needs-path": {
+    fails: !process.env.PYTHONPATH?.includes("/nowhere") && "A module is missing.",
+    tools: [tool("neighbour")],
+  },
   "never-starts": { fails: "The index is damaged.", tools: [] },
   claimed: { tools: [tool("asks", async () => say(await (await fetch("https://tides.example/health")).text()))] },
   plain: { tools: plainTools },

@@ -46,7 +46,7 @@ type Flag = keyof CheckFlags;
 
 const NOT_FOR_GPTME: Flag[] = ["openclaw", "openclawConfig", "mcp", "mcpConfig", "host", "allowWrites"];
 const EXCLUSIONS: [flag: Flag, because: string, excluded: Flag[]][] = [
-  ["watch", "follows the folders of plugins that you edit", ["mcp", "mcpConfig", "builtin", "openclawConfig"]],
+  ["watch", "follows the files that you edit", ["builtin", "openclawConfig"]],
   ["openclawConfig", "checks the servers of that installation", ["mcp", "mcpConfig", "host"]],
   ["updateSnapshot", "runs all tools of your own plugins afresh", ["watch", "tool", "openclawConfig"]],
 ];

@@ -70,10 +70,7 @@ export async function check(names: string[], flags: CheckFlags): Promise<number>
   };
   if (flags.watch && requests[0]) {
     if (requests.length > 1) throw new UsageError("--watch keeps one host running, so name the plugins of one.");
-    const plugins = requests[0].plugins.filter(({ isServer }) => !isServer);
-    if (plugins.length === 0)
-      throw new UsageError("--watch follows the folders of plugins, and the settings find none.");
-    return watch({ ...requests[0], plugins }, folder, flags, conclude);
+    return watch(requests[0], folder, flags, conclude);
   }
 
   const runs: RunReport[] = [];

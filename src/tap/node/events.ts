@@ -44,9 +44,7 @@ export interface PreloadOptions extends GuardDuties {
   keepsChannels?: boolean;
   /** Set for a child or a worker of the code under test. */
   isDescendant?: boolean;
-  /** Set for an MCP server, all of whose work is its own. */
-  isServer?: boolean;
-  /** Present for an MCP server that gets the tap. */
+  /** Present for an MCP server, all of whose work is its own. */
   server?: {
     /** Where the kit tells of each call, on loopback. */
     port: number;

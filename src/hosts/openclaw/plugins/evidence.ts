@@ -28,9 +28,7 @@ export function evidenceAtRest(source: PluginSource, given: JsonObject | undefin
     folder: shownAs,
     entry: entry === undefined ? undefined : { file: join(shownAs, source.built?.source ?? entry) },
     manifest: {
-      location: source.server
-        ? undefined
-        : { file: join(shownAs, MANIFEST), line: manifest && toolListLine(manifest.text) },
+      location: { file: join(shownAs, MANIFEST), line: manifest && toolListLine(manifest.text) },
       declaredTools: manifest?.contracts?.tools,
       gatedTools: manifest ? gatedTools(manifest) : [],
       unsetSettings: unsetSettings(manifest?.configSchema, settings),
@@ -40,7 +38,6 @@ export function evidenceAtRest(source: PluginSource, given: JsonObject | undefin
     madeUp: madeUpFor(source, {}),
     errorsBeforeGuesses: source.madeUp?.errorsBeforeGuesses,
     failure,
-    server: source.server && { ownNames: {} },
     takenNames: [],
     log: [],
   };

@@ -12,22 +12,20 @@ let chats = 0;
 /** Runs what the plugins register beside their tools. It comes after the calls, since a command may switch a plugin off. */
 export async function runHandlers(checker: Checker): Promise<void> {
   const amount = checker.subjects().flatMap(({ plugin }) => plugin.handlers ?? []).length;
-  if (amount === 0) return;
-  await step(`Running ${count(amount, "handler")}`, async () => {
+  const run = async (): Promise<void> => {
     // A session remembers what was tried in those before it, so each pass goes on where the last one ended.
-    while (!(await runInOneSession(checker)));
-  });
+    while (!(await runInOneSession(checker, amount > 0)));
+  };
+  await (amount > 0 ? step(`Running ${count(amount, "handler")}`, run) : run());
 }
 
 /** Tells whether the session lasted. */
-async function runInOneSession(checker: Checker): Promise<boolean> {
+async function runInOneSession(checker: Checker, hasHandlers: boolean): Promise<boolean> {
   const { session, resources } = checker.stack;
   const { handlers } = session;
   if (!handlers) return true;
   const settings = resources.settings.handlers;
-  const running = session
-    .plugins()
-    .filter((plugin) => plugin.handlers && (plugin.failure?.kind ?? "not-installed") === "not-installed");
+  const running = session.plugins().filter((plugin) => (plugin.failure?.kind ?? "not-installed") === "not-installed");
   const { isSealed } = resources.confinement;
   const isAsked = (handler: HandlerName): boolean => Object.hasOwn(settings, handlerLabel(handler));
   const lasts = async (work: () => Promise<unknown>): Promise<boolean> => {
@@ -41,6 +39,8 @@ async function runInOneSession(checker: Checker): Promise<boolean> {
   };
 
   for (const { id } of isSealed ? running : []) if (!(await lasts(() => handlers.compareCopies(id)))) return false;
+  if (!hasHandlers) return true;
+  if (!(await lasts(async () => handlers.takeStock?.()))) return false;
   if (!(await lasts(() => fireChatHooks(checker, handlers)))) return false;
   for (const { id } of running) {
     for (const handler of handlers.unsent(id)) {
@@ -83,6 +83,7 @@ function requestsFor(
     const post = { kind, path, method: "POST", body: args ?? {}, madeUpFor } as const;
     return madeUpFor ? [{ kind, path, method: "GET", madeUpFor }, post] : [post];
   }
+  if (kind !== "command") return [{ kind: "job", label: handlerLabel({ kind, name }), input: args, madeUpFor }];
   const given = isObject(args) ? JSON.stringify(args) : args;
   const texts = given === undefined ? ["", ...(acceptsArgs && !isAsked ? [MADE_UP_TEXT] : [])] : [given];
   return texts.map((text) => ({ kind: "command", text: `/${name} ${text}`.trim(), madeUpFor, mayVary: !isAsked }));

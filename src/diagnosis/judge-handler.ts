@@ -32,14 +32,21 @@ export function judgeHandler(handler: HandlerEvidence, subject: Subject): Handle
     (a, b) => Number(isError(b)) - Number(isError(a)),
   );
 
-  const refusals = runs.filter(({ run }) => !run.isStop).map(({ run, found }) => refusalOf(run, found, subject));
-  const hasSucceeded = isInPrompt || (refusals.includes(undefined) && !handler.lost);
+  const refusals = runs.flatMap(({ run, found }) => {
+    const refusal = refusalOf(run, found, subject);
+    return run.isStop || (run.isStep && !refusal) ? [] : [refusal];
+  });
+  const { lost, undelivered } = handler;
+  const hasSucceeded = isInPrompt || (refusals.includes(undefined) && !lost && !undelivered);
   const verdict = verdictOf(findings, { hasRun: refusals.length > 0, hasSucceeded });
   const notes: Partial<Record<Verdict, string>> = {
-    refused: refusals.findLast(Boolean) ?? "Its answer may not have arrived.",
+    refused: undelivered
+      ? `It ran, and its caller got: ${undelivered}`
+      : (refusals.findLast(Boolean) ?? "Its answer may not have arrived."),
     unprobed: handler.dropped ? `${host.label} does not take it.` : handler.whyNotRun,
   };
-  return { verdict, note: notes[verdict], standIn: runs.length > 0 && plugin.madeUp !== undefined, findings };
+  const standIn = runs.some(({ run }) => plugin.madeUp !== undefined || run.metStandIn);
+  return { verdict, note: notes[verdict], standIn, findings };
 }
 
 /** Why a run did not do its work, if it did not. */

@@ -1,8 +1,24 @@
-import type { Mishaps, Threw } from "./call.ts";
+import type { Execution, Mishaps, Threw } from "./call.ts";
 import type { Dropping, LostAnswer } from "./cause.ts";
 import type { Denial } from "./denial.ts";
 
-export const handlerKinds = ["hook", "command", "service", "route", "method", "skill"] as const;
+/** A host calls on these for one job, such as a search, and they may refuse it as a tool may. */
+export const jobKinds = [
+  "channel",
+  "provider",
+  "search",
+  "fetch",
+  "speech",
+  "embedding",
+  "image",
+  "video",
+  "music",
+  "cli",
+];
+/** These take part in every turn. */
+export const turnKinds = ["context-engine", "memory"];
+export const plainKinds = ["hook", "command", "service", "route", "method", "skill"];
+export const handlerKinds: string[] = [...plainKinds, ...jobKinds, ...turnKinds];
 /** One of those, or a name with a dash in it for any other way to register something. */
 export type HandlerKind = string;
 
@@ -18,7 +34,7 @@ export function handlerLabel({ kind, name }: HandlerName): string {
 }
 
 export function isHandlerLabel(text: string): boolean {
-  return handlerKinds.some((kind) => text.startsWith(`${kind} `));
+  return handlerKinds.some((kind) => text.startsWith(`${kind} `)) || /^[a-z\d]+(-[a-z\d]+)+ \S/.test(text);
 }
 
 /** What was observed of one handler. A plugin's hooks for the same event are one. */
@@ -33,6 +49,10 @@ export interface HandlerEvidence extends HandlerName {
   neededGrant?: string;
   /** Present if its answer did not arrive. */
   lost?: LostAnswer;
+  /** What its caller got, where it ran and the host made nothing of that. */
+  undelivered?: string;
+  /** It is a channel's account, which ended as it started, and the host said that it would start it again. */
+  isRestarted?: boolean;
   /** What became of a known-good call, which completes only without this hook. */
   blocks?: string;
   /** It returned nothing that the host knows as an answer to its event. */
@@ -58,6 +78,8 @@ export function isDropped({ dropped }: HandlerEvidence): boolean {
 export interface HandlerRun extends Mishaps {
   /** It is a service's `stop`. */
   isStop?: boolean;
+  /** It only leads to the handler's job, as a factory does, so it proves nothing unless it fails. */
+  isStep?: boolean;
   /** Absent while it has not settled. */
   outcome?: Answered | Threw | Hung;
   /** It looked at a body, parameters or arguments that the kit had made up. */
@@ -66,6 +88,9 @@ export interface HandlerRun extends Mishaps {
   readArguments?: boolean;
   /** It sent a request, or the confinement refused it something. */
   wentOutside: boolean;
+  metStandIn?: boolean;
+  /** Present if the stand-in has other answers that are worth another run. */
+  otherAnswers?: Execution["otherAnswers"];
   /** The method and address of its first requests. */
   routes?: string[];
   /** Present if the confinement refused something while it ran. */
@@ -81,6 +106,8 @@ export interface Answered {
   isPromise: boolean;
   /** It is a method, and gave its result where the host wants to know whether it succeeded. */
   isMisplaced?: boolean;
+  /** It is meant to last, and has come to its end. */
+  hasEnded?: boolean;
   /** How it said no, as with a status of 401. */
   declined?: string;
 }
@@ -97,8 +124,8 @@ interface Hung {
 /** A tool or hook that answers the same twice where the host runs it, and otherwise in the copy whose service started. */
 export interface CopyDifference {
   of: { kind: "tool" | "hook"; name: string };
-  /** What ran in only one of the copies: a service, or a hook for the gateway's start. */
-  starter: HandlerName;
+  /** What ran in only one of the copies: a service, or a hook for the gateway's start. Absent if it was a part of `register`. */
+  starter?: HandlerName;
   args: Record<string, unknown>;
   unstarted: CopyAnswer;
   started: CopyAnswer;

@@ -26,6 +26,8 @@ export type HandlerRequest = {
     }
   | { kind: "route"; path: string; method: string; body?: unknown; headers?: Record<string, string> }
   | { kind: "method"; name: string; params: JsonObject }
+  /** Any other kind, such as a channel or a provider. `input` is the text for it, or for a channel also `{ to, text }`. */
+  | { kind: "job"; label: string; input?: string | JsonObject }
 );
 
 export interface HandlerReply {
@@ -55,11 +57,13 @@ export interface Handlers {
 
   /** What would fire hooks that have not run yet: a turn sent as a chat, and then the host's own commands. */
   unfired(): { needsChat: boolean; commands: string[] };
-  /** A plugin's commands, routes and methods that the host has taken, and that were not sent yet. */
+  /** A plugin's handlers that wait for a request, that the host has taken, and that were not sent one yet. */
   unsent(plugin: string): (HandlerName & { acceptsArgs: boolean })[];
+  /** Asks the host which of the registrations it has kept. */
+  takeStock?(): Promise<void>;
   /** Records why one of them is not sent. */
   withhold(plugin: string, handler: HandlerName, reason: string): void;
-  /** Repeats a plugin's calls in the copy whose service started, if it has one. */
+  /** Repeats a plugin's calls in its fully registered copy, if that may differ. */
   compareCopies(plugin: string): Promise<void>;
   untilSettled(): Promise<void>;
   /** Whether the host has ended or frozen over the latest request, which is then held against that handler alone. */

@@ -71,6 +71,14 @@ export interface Probe {
   ): Promise<HandlerCall>;
   /** Calls a gateway method. */
   method(name: string, params?: Record<string, unknown>): Promise<HandlerCall>;
+  /**
+   * Has the host use a channel, a provider, an engine or a CLI command, named as in a report.
+   *
+   * @example
+   * expect(await probe.handler("search attic", "lamps")).toHaveDispatched();
+   * expect(await probe.handler("channel pager/send", { to: "42", text: "Hello" })).toHaveDispatched();
+   */
+  handler(label: string, input?: string | Record<string, unknown>): Promise<HandlerCall>;
 }
 
 type ChatOptions = Pick<CallOptions, "agent" | "session">;
@@ -167,6 +175,7 @@ export const test = base.extend<ProbeOptions & Fixtures & { _attempt: string }, 
         route: (path, { body, headers, method = body === undefined ? "GET" : "POST" } = {}) =>
           send(path.split("?")[0] ?? "", { kind: "route", path, method, body, headers }),
         method: (name, params = {}) => send(name, { kind: "method", name, params }),
+        handler: (label, input) => send(label, { kind: "job", label, input }),
       };
       await use(
         Object.assign((tool: string, args = {}, options?: CallOptions) => run(tool, { tool, args }, options), others),

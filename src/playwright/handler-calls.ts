@@ -26,8 +26,11 @@ export async function sendToHandler(
 ): Promise<{ call: HandlerCall; owner?: FiredHookEvidence; endedHost: boolean }> {
   const { text, status, owner } = await handlersOf(stack).send(request);
   const isDown = await stack.isDownAfterRequest(text === "");
-  const sent = request.kind === "command" ? request.text : request.kind === "route" ? request.path : request.name;
-  const unowned = `No plugin under test has the ${request.kind} ${sent}. The host answered: ${shorten(text, 300)}`;
+  const sent = nameOf(request);
+  const unowned =
+    request.kind === "job"
+      ? `No plugin under test has the ${sent}.`
+      : `No plugin under test has the ${request.kind} ${sent}. The host answered: ${shorten(text, 300)}`;
   const { verdict, explanation } = isDown
     ? { verdict: "broken" as const, explanation: `It took ${wordingOf(stack.facts).process} down.` }
     : owner
@@ -52,6 +55,11 @@ export async function sendChatTurn(stack: Stack, way: { agent?: string; conversa
     hooks: await firedHooks(stack, true),
     explanation: shown(problem ?? "The turn completed."),
   };
+}
+
+function nameOf(request: HandlerRequest): string {
+  if (request.kind === "job") return request.label;
+  return request.kind === "command" ? request.text : request.kind === "route" ? request.path : request.name;
 }
 
 function shown(text: string): string {

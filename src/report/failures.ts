@@ -1,5 +1,7 @@
 // The one step that applies `--strict`. Each format asks here what fails a report.
+import { isHandlerLabel, jobKinds, turnKinds } from "../evidence/handler.ts";
 import { isError } from "../rules/finding.ts";
+import { rowsOf } from "./lookup.ts";
 import type { FindingReport, Regression, Report, RunReport, ToolReport } from "./schema.ts";
 
 type Policy = Pick<Report, "strict">;
@@ -18,6 +20,13 @@ export function shortfallOf({ verdict, standIn, missingForms = [] }: ToolReport)
   return limits.length > 0 ? `dispatched, but ${limits.join(", and ")}` : undefined;
 }
 
+/** The same for any row. A hook or a route may well decline, and a handler that no run can cause is excused by a `skip`. */
+export function strictShortfallOf(row: ToolReport): string | undefined {
+  const isJob = [...jobKinds, ...turnKinds].some((kind) => row.name.startsWith(`${kind} `));
+  const isExcused = isHandlerLabel(row.name) && (row.skipped || (row.verdict === "refused" && !isJob));
+  return isExcused ? undefined : shortfallOf(row);
+}
+
 /** Whether it earns a tick. */
 export function hasPassed(tool: ToolReport, { strict }: Policy): boolean {
   return tool.verdict === "dispatched" && !(strict && shortfallOf(tool));
@@ -31,14 +40,17 @@ export function failsOnShortfalls({ strict, baseline }: Pick<Report, "strict" | 
 /** Whether a run fails a report that has no baseline. */
 export function hasFailures({ plugins, unchecked }: RunReport, policy: Policy): boolean {
   const fallsShort =
-    unchecked !== undefined || plugins.some(({ tools }) => tools.some((tool) => !hasPassed(tool, policy)));
+    unchecked !== undefined ||
+    plugins.some(
+      (plugin) => plugin.tools.some((tool) => !hasPassed(tool, policy)) || rowsOf(plugin).some(strictShortfallOf),
+    );
   return (
     plugins.some(({ findings }) => findings.some((found) => isFailure(found, policy))) ||
     (failsOnShortfalls(policy) && fallsShort)
   );
 }
 
-/** What fails a run although it is no finding: a regression, or under `--strict` a tool's shortfall. */
+/** What fails a run although it is no finding: a regression, or under `--strict` a row's shortfall. */
 export function otherFailures(report: Report, run: RunReport): Regression[] {
   const { runs, baseline } = report;
   if (baseline) return baseline.runs[runs.indexOf(run)]?.regressions.filter(({ code }) => !code) ?? [];
@@ -47,10 +59,12 @@ export function otherFailures(report: Report, run: RunReport): Regression[] {
     plugin: "the run",
     message: `fails under --strict. ${what}`,
   }));
-  const short = run.plugins.flatMap(({ id, tools }) =>
-    tools.flatMap((tool) => {
-      const shortfall = shortfallOf(tool);
-      return shortfall ? { plugin: id, tool: tool.name, message: `is ${shortfall}, which fails under --strict` } : [];
+  const short = run.plugins.flatMap((plugin) =>
+    rowsOf(plugin).flatMap((tool) => {
+      const shortfall = strictShortfallOf(tool);
+      return shortfall
+        ? { plugin: plugin.id, tool: tool.name, message: `is ${shortfall}, which fails under --strict` }
+        : [];
     }),
   );
   return [...short, ...unchecked];

@@ -1,5 +1,5 @@
 import { type Finding, isError } from "../rules/finding.ts";
-import { handlerLabel, isHandlerLabel } from "../evidence/handler.ts";
+import { handlerLabel, isHandlerLabel, jobKinds } from "../evidence/handler.ts";
 import { breaksOf } from "../system/schema/breaks.ts";
 import { count } from "../system/values.ts";
 import type { FindingReport, PluginReport, Report, RunReport, ToolReport } from "./schema.ts";
@@ -15,11 +15,12 @@ export function pluginIn(run: RunReport | undefined, id: string): PluginReport |
 
 /** A plugin's tools, and then its handlers, which every format shows as tools with names such as `command weather`. */
 export function rowsOf(plugin: PluginReport | undefined): ToolReport[] {
-  const handlers = (plugin?.handlers ?? []).map(({ kind, name, verdict, note, skipped }) => ({
+  const handlers = (plugin?.handlers ?? []).map(({ kind, name, verdict, note, skipped, standIn }) => ({
     name: handlerLabel({ kind, name }),
     verdict,
     note,
     skipped,
+    standIn: jobKinds.includes(kind) ? standIn : undefined,
   }));
   return [...(plugin?.tools ?? []), ...handlers];
 }

@@ -1,7 +1,7 @@
 import { isHandlerLabel } from "../evidence/handler.ts";
 import { count, unique } from "../system/values.ts";
 import { groupBy } from "../system/group-by.ts";
-import { failsOnShortfalls, shortfallOf } from "./failures.ts";
+import { failsOnShortfalls, strictShortfallOf } from "./failures.ts";
 import { rowsOf } from "./lookup.ts";
 import { describeMadeUp, type Reservation, reservationsOf } from "./proof.ts";
 import type { PluginReport, Report, ToolReport } from "./schema.ts";
@@ -18,7 +18,7 @@ export function unprovenOf(report: Report, isWanted: (tool: ToolReport) => boole
         plugin: plugin.id,
         tools: same.map(({ name }) => name),
         label: verdict,
-        tone: failsOnShortfalls(report) && !isHandlerLabel(same[0].name) ? "bad" : verdictTones[verdict],
+        tone: failsOnShortfalls(report) && same.some(strictShortfallOf) ? "bad" : verdictTones[verdict],
         explanation: same[0].note ? [same[0].note] : [],
       }));
     }),
@@ -38,7 +38,7 @@ export function verdictBasesOf(report: Report, maxMadeUpNames = MAX_MADE_UP_NAME
   return acrossReleases(report, (plugin) => {
     const madeUp = describeMadeUp(plugin, maxMadeUpNames);
     const reservations = reservationsOf(plugin.tools);
-    const tone: Tone = failsOnShortfalls(report) && plugin.tools.some(shortfallOf) ? "bad" : "quiet";
+    const tone: Tone = failsOnShortfalls(report) && rowsOf(plugin).some(strictShortfallOf) ? "bad" : "quiet";
     return madeUp || reservations.length > 0 ? [{ plugin: plugin.id, tone, madeUp, reservations }] : [];
   });
 }

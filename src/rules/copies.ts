@@ -5,7 +5,7 @@ import { shorten } from "../system/values.ts";
 import { doubtIf, type Remarks } from "./rule.ts";
 
 export interface Unshared extends Remarks {
-  starter: HandlerName;
+  starter?: HandlerName;
   started: CopyAnswer;
   unstarted: CopyAnswer;
 }

@@ -97,7 +97,7 @@ export const configSchema = z.strictObject({
     .record(
       z.string().refine(isHandlerLabel),
       z.strictObject({
-        /** The text after a command, the JSON body for a route, or a method's parameters. */
+        /** The text after a command, the JSON body for a route, a method's parameters, or the input of any other. */
         args: z.union([z.string(), args]).optional(),
         /** Why it must not be run. */
         skip: reason.optional(),

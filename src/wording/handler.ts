@@ -33,6 +33,10 @@ export const handlerSentences: Sentences<HandlerRules> = {
     `${who(topic, isStop)} threw: ${withoutStop(thrown)}. That is no programming error, so it may only lack something in this run.`,
     "give it what it asks for in dispatch-probe.config.ts, or catch the error if it is expected",
   ],
+  "handler-failed/ended": (_args, { it, host }) => [
+    `The account of ${it} ends as soon as it starts, so ${host.label} starts it again and again.`,
+    "keep the promise of startAccount pending until its abortSignal fires",
+  ],
   "handler-failed/misprint": ({ isStop, answer }, topic) => [
     `${who(topic, isStop)} answered: ${answer}`,
     "await each promise, and put into the text only values that are there, as strings",
@@ -69,6 +73,10 @@ export const handlerSentences: Sentences<HandlerRules> = {
   "handler-dropped/logged": ({ said }, { host, plugin }) => [
     `${host.label} refuses something that ${plugin.id} registers: ${said}`,
     `correct that registration, or ${host.wording.manifest}, as the message says`,
+  ],
+  "handler-dropped/absent-api": ({ paths }, { host, plugin }) => [
+    `${plugin.id} looks for ${paths.join(", ")}, which ${host.label} does not have, so what depends on that is lost.`,
+    "use what this release offers in its place; if the plugin already falls back on that, nothing is wrong",
   ],
 };
 

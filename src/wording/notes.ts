@@ -77,5 +77,6 @@ export function describeFailedRun(
   if (outcome.kind === "threw" && !crash) return `It threw: ${shorten(outcome.message, 300)}`;
   if (found) return found.message;
   if (crash) return `It met an error that the stand-in's answer may have caused: ${shorten(crash.message, 200)}`;
+  if (outcome.kind === "returned" && outcome.hasEnded) return "It ended as soon as it had started.";
   return outcome.kind === "returned" ? outcome.declined && shorten(outcome.declined, 300) : "It never settled.";
 }

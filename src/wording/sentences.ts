@@ -1,4 +1,4 @@
-import type { HandlerName } from "../evidence/handler.ts";
+import { type HandlerName, jobKinds } from "../evidence/handler.ts";
 import type { HostFacts } from "../evidence/host.ts";
 import type { PluginEvidence } from "../evidence/plugin.ts";
 import type { ShownCrash } from "../evidence/call.ts";
@@ -10,7 +10,8 @@ import type { HostWording } from "./hosts/phrases.ts";
 export interface Topic {
   /** The name of its tool or handler. */
   name: string;
-  kind: HandlerName["kind"] | "tool";
+  /** A handler's kind, or "tool". */
+  kind: string;
   /** As a sentence has it: `"forecast"`, or `the hook "agent_end"`. */
   it: string;
 }
@@ -33,7 +34,8 @@ export type Sentences<Rules, Known = About> = {
 };
 
 export function named({ kind, name }: HandlerName): string {
-  return `${kind} ${quoted([name])}`;
+  const isProvider = jobKinds.includes(kind) && !["channel", "provider", "cli"].includes(kind);
+  return `${kind}${isProvider ? " provider" : kind === "cli" ? " command" : ""} ${quoted([name])}`;
 }
 
 export function opening(text: string): string {

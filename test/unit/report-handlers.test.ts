@@ -40,6 +40,20 @@ test("the last line counts handlers apart from tools", () => {
   );
 });
 
+test.each([
+  [{ kind: "hook", verdict: "unprobed" }, false],
+  [{ kind: "later-kind", verdict: "unprobed" }, false],
+  [{ kind: "hook", verdict: "unprobed", skipped: true }, true],
+  [{ kind: "route", verdict: "refused" }, true],
+  [{ kind: "search", verdict: "refused" }, false],
+  [{ kind: "search", verdict: "dispatched", standIn: true }, false],
+  [{ kind: "search", verdict: "dispatched" }, true],
+])("under --strict, whether a report with the handler %o is ok: %s", (handler, isOk) => {
+  const runs = [run([weather([handler.verdict], [], handler)])];
+  expect(buildReport(runs).ok).toBe(true);
+  expect(buildReport(runs, { strict: true }).ok).toBe(isOk);
+});
+
 test("a comparison of releases shows a handler that is lost", () => {
   const runs = [
     run([weather(["dispatched"])], "2026.4.9"),

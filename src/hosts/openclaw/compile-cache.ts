@@ -1,4 +1,4 @@
-import { cpSync, readdirSync, renameSync, symlinkSync } from "node:fs";
+import { existsSync, cpSync, readdirSync, renameSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { ownNewFolder } from "../../system/ownership.ts";
 import type { StartedProcess } from "../../system/processes.ts";
@@ -13,7 +13,8 @@ const NAME = "node-compile-cache";
 const EXIT_DEADLINE_MS = 15_000;
 
 export function linkCompileCache({ compileCache }: InstalledRelease, temporary: string): void {
-  if (isFilled(compileCache)) symlinkSync(compileCache, join(temporary, NAME));
+  const link = join(temporary, NAME);
+  if (isFilled(compileCache) && !existsSync(link)) symlinkSync(compileCache, link);
 }
 
 /** Node writes its entries at an orderly exit. */

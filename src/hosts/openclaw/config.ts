@@ -4,7 +4,7 @@ import { CONTEXT_LENGTH, MODEL_NAME } from "../../model/server.ts";
 import type { AgentPolicies, PluginConfig } from "../../settings/schema.ts";
 import { digestOf } from "../../system/digest.ts";
 import { groupBy } from "../../system/group-by.ts";
-import { type JsonObject, merge, unique } from "../../system/values.ts";
+import { type JsonObject, merge, unique, valueAt } from "../../system/values.ts";
 import { type Admission, admission, agentEntries, globalTools, type OperatorSetup } from "./operator/sections.ts";
 import type { PluginSource } from "./plugins/source.ts";
 import type { StagedPlugin } from "./plugins/stage.ts";
@@ -28,6 +28,8 @@ export interface Wiring {
   workspace: string;
   /** The user's own part of the config. */
   hostConfig: JsonObject;
+  /** What makes the host use the provider that is being run. */
+  selected?: JsonObject;
   /** The `mcp` section, if there are servers. */
   mcp?: JsonObject;
   logFile: string;
@@ -86,6 +88,7 @@ export function gatewayConfig(wiring: Wiring, setup: GatewaySetup): JsonObject {
     pluginsConfig(wiring, setup),
     traits.losesHooksOnReload ? restartTrigger(setup) : {},
     traits.config,
+    wiring.selected ?? {},
   ].reduce(merge, {});
 }
 
@@ -161,18 +164,20 @@ function modelsConfig({ modelUrl, forms, traits }: Wiring, otherNames: string[])
 }
 
 function pluginsConfig(
-  { plugins, forms, recorder: { folder, ...recorder } }: Wiring,
+  { plugins, forms, hostConfig, recorder: { folder, ...recorder } }: Wiring,
   { pluginConfig, operator }: GatewaySetup,
 ): JsonObject {
   const ids = plugins.map(({ source }) => source.id);
   const slots = plugins.flatMap(({ source }) =>
     (source.manifest?.kind ?? []).flatMap((kind) => (SLOTS[kind] ? [[SLOTS[kind], source.id] as const] : [])),
   );
+  // That slot takes an engine's id, which need not be its plugin's.
+  const engine = valueAt(hostConfig, ["plugins", "slots", "contextEngine"]);
   const admitted: Admission = operator
     ? admission(operator, ids, pluginConfig)
     : {
         allow: ids,
-        slots: Object.fromEntries(slots),
+        slots: { ...Object.fromEntries(slots), ...(typeof engine === "string" && { contextEngine: engine }) },
         entries: Object.fromEntries(
           plugins.map(({ source }) => [source.id, { enabled: true, config: settingsOf(source, pluginConfig) }]),
         ),

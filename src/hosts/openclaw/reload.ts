@@ -11,13 +11,14 @@ const DEADLINE_MS = 60_000;
 /**
  * Writes a config that replaces plugins, and waits for the host's word on it. The host gives such a reload up for good
  * if a turn is under way, so no turn may look for the change before then, and a refused write is made again.
- * Whether the change has arrived is still for a turn to prove.
+ * Whether the change has arrived is still for a turn to prove. Gives the host's word.
  */
-export async function writeForReload(gateway: StartedProcess, write: () => void): Promise<void> {
+export async function writeForReload(gateway: StartedProcess, write: () => void): Promise<string | undefined> {
   const seen = new Set(gateway.output.lines());
   write();
+  let verdict: string | undefined;
   const isAnswered = (): boolean => {
-    const verdict = gateway.output.lines().find((line) => VERDICT.test(line) && !seen.has(line));
+    verdict = gateway.output.lines().find((line) => VERDICT.test(line) && !seen.has(line));
     if (verdict === undefined) return gateway.ending() !== undefined;
     if (!BUSY.test(verdict)) return true;
     seen.add(verdict);
@@ -25,6 +26,7 @@ export async function writeForReload(gateway: StartedProcess, write: () => void)
     return false;
   };
   await waitUntil(isAnswered, { deadlineMs: DEADLINE_MS });
+  return verdict;
 }
 
 /**

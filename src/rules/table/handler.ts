@@ -1,3 +1,5 @@
+import type { Crash } from "../../evidence/call.ts";
+import { handlerKinds, jobKinds } from "../../evidence/handler.ts";
 import { placeOf, type Subject } from "../../evidence/subject.ts";
 import { shorten, unique } from "../../system/values.ts";
 import { unsharedIn } from "../copies.ts";
@@ -24,8 +26,9 @@ export const runRules = {
   }),
   "handler-failed/crashed": ran.error((facts) => {
     const { run, plugin } = facts;
-    const { crash, isFinal, doubt } = crashOfHandler(run, plugin) ?? {};
-    if (!crash || doubt === "stand-in") return undefined;
+    const { crash, isFinal, doubt: usual } = crashOfHandler(run, plugin) ?? {};
+    if (!crash || usual === "stand-in") return undefined;
+    const doubt = usual === "recovered" && losesMessages(facts, crash) ? undefined : usual;
     const location = placeOf(crash, plugin);
     return unlessDenied(facts, {
       isStop: run.isStop,
@@ -40,7 +43,20 @@ export const runRules = {
   "handler-failed/threw": ran.warning((facts) => {
     const { outcome, isStop, readMadeUpInput } = facts.run;
     if (outcome?.kind !== "threw" || readMadeUpInput || crashOfHandler(facts.run, facts.plugin)) return undefined;
+    if (jobKinds.includes(facts.handler.kind)) return undefined;
     return unlessDenied(facts, { isStop, thrown: shorten(outcome.message, 300) });
+  }),
+  // With settings or a service that are not real, an account that hands nothing back may have given up for good reason.
+  "handler-failed/ended": ran.error((facts) => {
+    const { run, handler, plugin } = facts;
+    if (!handler.isRestarted || run.outcome?.kind !== "returned" || !run.outcome.hasEnded) return undefined;
+    const mayHaveGivenUp = Object.keys(run.outcome.fields).length === 0;
+    const doubt = doubtIf({
+      "missing-service": mayHaveGivenUp && run.wentOutside,
+      "made-up-setting": mayHaveGivenUp && plugin.madeUp,
+      "missing-setting": mayHaveGivenUp && plugin.manifest.decidingSettings.length > 0,
+    });
+    return unlessDenied(facts, { doubt });
   }),
   "handler-failed/misprint": ran.error((facts) => {
     const { run } = facts;
@@ -60,12 +76,16 @@ export const handlerRules = {
   "service-not-shared/late": error(({ handler: { registeredBy: service } }) =>
     service === undefined ? undefined : { service },
   ),
-  "handler-dropped/refused": error(({ handler: { dropped, registeredBy } }) =>
-    registeredBy === undefined ? because(dropped) : undefined,
-  ),
-  "host-crashed/handler": error(({ handler: { endedHost: detail, deniedBeforeEnding } }) =>
-    detail === undefined ? undefined : { detail, ...doubtOver(deniedBeforeEnding) },
-  ),
+  "handler-dropped/refused": error(({ handler: { kind, dropped, registeredBy } }) => {
+    const found = registeredBy === undefined ? because(dropped) : undefined;
+    // The host may keep a kind that the kit does not know in another place.
+    const isUnsure = dropped?.kind === "not-held" && !dropped.said && !handlerKinds.includes(kind);
+    return found && isUnsure ? { ...found, doubt: "either-way" as const } : found;
+  }),
+  "host-crashed/handler": error(({ handler: { endedHost: detail, deniedBeforeEnding, runs, kind } }) => {
+    const doubt = doubtIf({ "stand-in": kind === "channel" && runs.some((run) => run.metStandIn) });
+    return detail === undefined ? undefined : { detail, doubt, ...doubtOver(deniedBeforeEnding) };
+  }),
   "service-not-shared/copies": error(({ plugin, handler }) => unsharedIn(plugin, handler.kind, handler.name)),
   // A guard may mean to stop a tool that it does not know, and a router to pick a model that is not there in this run.
   "handler-failed/blocks": error(({ plugin, handler }) => {
@@ -95,7 +115,26 @@ export const hostErrorRules = {
   "handler-dropped/logged": rulesOver<Subject>().error(({ plugin: { failure, hostErrors = [] } }) =>
     failure ? [] : hostErrors.map((said) => ({ said: shorten(said, 400) })),
   ),
+  // A plugin for several releases asks for both the old name and the new.
+  "handler-dropped/absent-api": rulesOver<Subject>().warning(
+    ({ plugin: { failure, absentApi = [], handlers = [] } }) => {
+      const crashes = handlers.flatMap(({ runs }) => runs.flatMap((run) => run.crashes));
+      const paths = absentApi.filter((path) => !crashes.some((crash) => isOver(crash, path))).slice(0, 10);
+      return paths.length > 0 && !failure ? { paths, doubt: "either-way" as const } : undefined;
+    },
+  ),
 };
+
+/** An account goes on after it has caught an error, but no data cures this one, and no message got past it. */
+function losesMessages({ handler: { kind, name }, plugin }: RanHandler, crash: Crash): boolean {
+  const incoming = plugin.handlers?.find((each) => each.kind === kind && each.name === `${name}/receive`);
+  const isForAbsentApi = plugin.absentApi?.some((path) => isOver(crash, path));
+  return crash.kind === "wrong-code" && isForAbsentApi === true && incoming?.runs.length === 0;
+}
+
+function isOver({ message }: Crash, absentPath: string): boolean {
+  return message.includes(`${absentPath.split(".").at(-1)} is not a function`);
+}
 
 /** What became of a known-good call that the handler blocks. */
 function effectOf({ handler: { blocks } }: Pick<SeenHandler, "handler">): string | undefined {

@@ -6,6 +6,10 @@ export interface HandlerOrders {
   isInputMadeUp: boolean;
   /** A command gets these arguments, although the host has passed it none. */
   commandArgs?: string;
+  /** The label of the handler that the request is for. */
+  sentTo?: string;
+  /** The stand-in is to try other answers than in the last run. */
+  otherAnswers?: boolean;
 }
 
 /** A handler that the tap does not run. */
@@ -37,6 +41,8 @@ export interface HandlerShape extends HandlerName {
   acceptsArgs?: boolean;
   isDescribed?: boolean;
   hasStop?: boolean;
+  /** The model that a provider offers first. */
+  model?: string;
 }
 
 export type HandlerReport =
@@ -44,4 +50,6 @@ export type HandlerReport =
   | { kind: "handler-started"; run: number; instance: string; handler: HandlerName }
   | { kind: "handler-yielded"; run: number }
   | { kind: "handler-settled"; run: number; result: HandlerRun }
+  | { kind: "absent-api"; instance: string; path: string }
+  | { kind: "read-mode"; instance: string }
   | { kind: "copies-differ"; instance: string; difference: CopyDifference };

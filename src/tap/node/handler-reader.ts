@@ -10,6 +10,9 @@ export interface TappedHandlers {
   /** By a handler's label, its first run of each sort. */
   samples: Map<string, Map<string, HandlerRun>>;
   differences: CopyDifference[];
+  absentApi: string[];
+  /** Its `register` asked which of the host's copies it is. */
+  readMode?: boolean;
 }
 
 export interface TappedHandlerRun extends HandlerName {
@@ -36,7 +39,12 @@ export class HandlerReader {
   }
 
   of(instance: string): TappedHandlers {
-    const handlers = this.#instances.get(instance) ?? { shapes: [], samples: new Map(), differences: [] };
+    const handlers = this.#instances.get(instance) ?? {
+      shapes: [],
+      samples: new Map(),
+      differences: [],
+      absentApi: [],
+    };
     this.#instances.set(instance, handlers);
     return handlers;
   }
@@ -54,10 +62,22 @@ export class HandlerReader {
     this.#recent = [];
   }
 
+  /** Takes over a run from another process. */
+  adopt(run: TappedHandlerRun & { result: HandlerRun }): void {
+    this.#recent.push(run);
+    this.#sample(run, run.result);
+  }
+
   apply(event: TapEvent): void {
     switch (event.kind) {
       case "handler":
         this.of(event.instance).shapes.push(event.shape);
+        break;
+      case "absent-api":
+        this.of(event.instance).absentApi.push(event.path);
+        break;
+      case "read-mode":
+        this.of(event.instance).readMode = true;
         break;
       case "copies-differ":
         this.of(event.instance).differences.push(event.difference);
@@ -83,13 +103,22 @@ export class HandlerReader {
     const denied = this.#denials.ofRun(number);
     const result = denied.denials.length > 0 ? { ...settled, ...denied, wentOutside: true } : settled;
     run.result = result;
+    this.#sample(run, result);
+  }
+
+  #sample(run: TappedHandlerRun, result: HandlerRun): void {
     const { samples } = this.of(run.instance);
     const sorts = samples.get(handlerLabel(run)) ?? new Map<string, HandlerRun>();
     samples.set(handlerLabel(run), sorts);
-    const { isStop, outcome, crashes, readMadeUpInput, sharesDenials, wentOutside } = result;
-    const answer = outcome?.kind === "returned" && [Object.keys(outcome.fields), outcome.declined?.slice(0, 20)];
+    const { isStop, isStep, outcome, crashes, readMadeUpInput, sharesDenials, wentOutside } = result;
+    const answer = outcome?.kind === "returned" && [
+      Object.keys(outcome.fields),
+      outcome.declined?.slice(0, 20),
+      outcome.hasEnded,
+    ];
     const sort = JSON.stringify([
       isStop,
+      isStep,
       outcome?.kind,
       answer,
       crashes.map(({ at }) => at),

@@ -1,4 +1,4 @@
-import type { Answered, HandlerName, HandlerRun } from "../../evidence/handler.ts";
+import { type Answered, handlerLabel, type HandlerName, type HandlerRun } from "../../evidence/handler.ts";
 import { readIfThere } from "../../system/files.ts";
 import { isObject, type JsonObject } from "../../system/values.ts";
 import { currentWork, nextRun, options, report } from "./channel.ts";
@@ -7,6 +7,7 @@ import { describeError, preview } from "./describe.ts";
 import type { HandlerWork, TapTarget } from "./events.ts";
 import type { HandlerOrders } from "./handler-events.ts";
 import { watchMishaps } from "./mishaps.ts";
+import { beginAttempt } from "./stand-in/memory.ts";
 
 type Outcome = NonNullable<HandlerRun["outcome"]>;
 
@@ -15,7 +16,14 @@ export type Follower = (outcome: Outcome, work: HandlerWork) => void;
 /** What is particular to one run of a handler. */
 export interface RunPlan extends HandlerName {
   isStop?: boolean;
+  isStep?: boolean;
   isInBackground?: boolean;
+  /** It is meant to go on, and has done its part once it has for this long. */
+  lastsMs?: number;
+  /** It gets this much more time, for the host's own work within it. */
+  allowanceMs?: number;
+  /** The part of its answer that is reported. */
+  shown?(returned: unknown): unknown;
   /** What the host gets in place of the answer, if it overruns. */
   overrun?(): unknown;
   /** For a handler that answers through an object that it is given. Asked with what it returned, if it has. */
@@ -39,11 +47,15 @@ const MAX_FIELD_LENGTH = 300;
  * host gets the answer of a handler that has nothing to say, and the other plugins still get their turn.
  */
 export function runHandler({ instance, plugin }: TapTarget, plan: RunPlan, invoke: () => unknown): unknown {
-  const { kind, name, isStop, isInBackground = false } = plan;
+  const { kind, name, isStop, isStep, lastsMs, isInBackground = false } = plan;
   const run = nextRun();
   const handler: HandlerWork = { kind, name, run, requests: 0, routes: new Set() };
+  const work = { instance, plugin, handler };
   const endMishaps = watchMishaps(run, instance);
-  const isInputMadeUp = plan.readInput !== undefined && handlerOrders()?.isInputMadeUp === true;
+  const orders = plan.readInput && handlerOrders();
+  const isInputMadeUp = orders?.isInputMadeUp === true;
+  const isAsked = orders?.sentTo === handlerLabel(plan) && !isStep;
+  const endAttempt = isAsked ? beginAttempt(work, orders.sentTo, orders.otherAnswers === true) : undefined;
   const follower = plan.follow?.();
   let returned: { value: unknown; isPromise: boolean } | undefined;
   let clock: NodeJS.Timeout | undefined;
@@ -53,7 +65,7 @@ export function runHandler({ instance, plugin }: TapTarget, plan: RunPlan, invok
     if (hasSettled) return;
     hasSettled = true;
     clearInterval(clock);
-    const { crashes, printed } = currentWork.run({ instance, plugin, handler }, () => endMishaps({ thrown }));
+    const { crashes, printed } = currentWork.run(work, () => endMishaps({ thrown }));
     const readMadeUpInput =
       isInputMadeUp &&
       (plan.readInput?.(crashes.map(({ code }) => code).join("\n"), crashes.map(({ message }) => message).join("\n")) ??
@@ -64,12 +76,15 @@ export function runHandler({ instance, plugin }: TapTarget, plan: RunPlan, invok
       run,
       result: {
         isStop,
+        isStep,
         outcome,
         crashes,
         printed,
         readMadeUpInput,
         readArguments: plan.readArguments?.(),
         wentOutside,
+        metStandIn: handler.metStandIn || undefined,
+        otherAnswers: endAttempt?.(outcome.kind === "threw" ? outcome.message : ""),
         routes: handler.routes.size > 0 ? [...handler.routes].slice(0, MAX_FIELDS) : undefined,
       },
     });
@@ -77,7 +92,8 @@ export function runHandler({ instance, plugin }: TapTarget, plan: RunPlan, invok
   };
   const answer = (): Answered => ({
     kind: "returned",
-    fields: fieldsOf(returned?.value),
+    fields: fieldsOf(plan.shown ? plan.shown(returned?.value) : returned?.value),
+    hasEnded: lastsMs === undefined ? undefined : returned !== undefined,
     isPromise: returned?.isPromise ?? true,
     isMisplaced: plan.isMisplaced?.() || undefined,
     declined: plan.declined?.(returned?.value),
@@ -94,10 +110,12 @@ export function runHandler({ instance, plugin }: TapTarget, plan: RunPlan, invok
   };
   // Ticks are counted, so that time in which other code holds the main thread is not held against this handler.
   const startClock = (letGo?: () => void): void => {
-    const afterMs = options.handlers?.timeoutMs ?? Infinity;
+    const afterMs = (options.handlers?.timeoutMs ?? Infinity) + (plan.allowanceMs ?? 0);
     let [ticks, ticksAnswered] = [0, 0];
     clock = setInterval(() => {
-      if (plan.hasAnswered?.(returned?.value)) {
+      if (lastsMs !== undefined) {
+        if (++ticks * TICK_MS >= lastsMs) settle(answer());
+      } else if (plan.hasAnswered?.(returned?.value)) {
         if (returned || ++ticksAnswered > TICKS_AFTER_ANSWER) settle(answer());
       } else if (++ticks * TICK_MS >= afterMs) {
         settle({ kind: "hung", afterMs, hasReturned: returned !== undefined, isInBackground });
@@ -110,7 +128,7 @@ export function runHandler({ instance, plugin }: TapTarget, plan: RunPlan, invok
   report({ kind: "handler-started", run, instance, handler: { kind, name } });
   let result: unknown;
   try {
-    result = currentWork.run({ instance, plugin, handler }, invoke);
+    result = currentWork.run(work, invoke);
   } catch (error) {
     onThrow(error);
   }

@@ -11,7 +11,7 @@ import { type Reads, track } from "./tracking.ts";
 import { type Copy, rememberHookRun } from "./twins.ts";
 
 /** One run of a plugin's `register`. */
-interface Registrar {
+export interface Registrar {
   target: TapTarget;
   copy: Copy;
   /** The host's `registrationMode`. */
@@ -178,16 +178,22 @@ function tapMethod(registrar: Registrar, [name, handler, ...rest]: unknown[]): u
   return [name, tapped, ...rest];
 }
 
-function refusalIn(result: unknown): string | undefined {
+export function refusalIn(result: unknown): string | undefined {
   const isRefusal = isObject(result) && (result.ok === false || result.success === false || Boolean(result.error));
   return isRefusal ? `It answered: ${preview(result)}` : undefined;
 }
 
-function watched({ target }: Registrar, handler: unknown, planFor: (args: unknown[]) => RunPlan): unknown {
+/** A run that gets no plan is not watched. */
+export function watched(
+  { target }: Registrar,
+  handler: unknown,
+  planFor: (args: unknown[]) => RunPlan | undefined,
+): unknown {
   if (typeof handler !== "function") return handler;
   return new Proxy(handler as Method, {
     apply(own, self, args: unknown[]) {
       const plan = planFor(args);
+      if (!plan) return own.apply(self, args);
       return isMuted(target, plan, args[0]) ? undefined : runHandler(target, plan, () => own.apply(self, args));
     },
   });
@@ -204,7 +210,12 @@ function isMuted({ instance }: TapTarget, handler: HandlerName, event: unknown):
   );
 }
 
-function announce(registrar: Registrar, named: HandlerName, handler: unknown, more: Partial<HandlerShape>): void {
+export function announce(
+  registrar: Registrar,
+  named: HandlerName,
+  handler: unknown,
+  more: Partial<HandlerShape>,
+): void {
   const { target, mode } = registrar;
   const isLate = registrar.isOver();
   const registeredBy = isLate ? startingService() : undefined;

@@ -26,14 +26,17 @@ export function watchAbsent(prototype: object, key: string | symbol, onRead: (se
 /**
  * Stands in for an object, with some of its properties replaced. Its keys and prototype are the original's, so a host
  * that spreads it keeps and loses the same things; and its methods run on the original, as private fields demand.
+ * `otherwise` gives each property that has no replacement.
  */
 export function overlay<Original extends object>(
   original: Original,
   replacements: Record<string, (value: unknown) => unknown>,
+  otherwise: (value: unknown, key: string) => unknown = (value) => value,
 ): Original {
   const read = (key: string | symbol): unknown => {
     const found: unknown = Reflect.get(original, key);
-    const value = typeof key === "string" && Object.hasOwn(replacements, key) ? replacements[key]?.(found) : found;
+    const replace = typeof key === "string" && (Object.hasOwn(replacements, key) ? replacements[key] : otherwise);
+    const value = replace ? replace(found, key) : found;
     if (typeof value !== "function" || key === "constructor") return value;
     return new Proxy(value, {
       apply: (target, self, args) => Reflect.apply(target, self === proxy ? original : self, args),

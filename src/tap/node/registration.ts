@@ -5,6 +5,7 @@ import { crashIn } from "./crashes.ts";
 import { describeError, describeTool } from "./describe.ts";
 import type { TapTarget } from "./events.ts";
 import { tapExecutor } from "./executor.ts";
+import { membersOf } from "./handler-api.ts";
 import { handlerMethods, startingService } from "./handlers.ts";
 import { watchSettings, whileLoading } from "./look-ups.ts";
 import { mutableExecutor, withholding } from "./mutants.ts";
@@ -73,20 +74,29 @@ export function runRegister(
         // A plugin may ask whether this release has the method.
         typeof own === "function" ? (...args: unknown[]) => call(method, ...tapped(registrar, args)) : own,
     );
-    return overlay(api, {
-      pluginConfig: () => {
-        // With no settings at all there is no object on which reads could show.
-        if (!isObject(settings)) settingsReads.everything = true;
-        return settings;
+    return overlay(
+      api,
+      {
+        pluginConfig: () => {
+          // With no settings at all there is no object on which reads could show.
+          if (!isObject(settings)) settingsReads.everything = true;
+          return settings;
+        },
+        config: (config) => {
+          if (isLoading) reportChange("", { kind: "read-host-config", instance });
+          return config;
+        },
+        ...handlers,
+        registerTool: () =>
+          withholding(withheldTools, (tool, ...rest) => call("registerTool", tapRegistration(tool, rest[0]), ...rest)),
+        registrationMode: (own) => {
+          if (mode === "full") copy.noteStart();
+          reportChange("", { kind: "read-mode", instance });
+          return own;
+        },
       },
-      config: (config) => {
-        if (isLoading) reportChange("", { kind: "read-host-config", instance });
-        return config;
-      },
-      ...handlers,
-      registerTool: () =>
-        withholding(withheldTools, (tool, ...rest) => call("registerTool", tapRegistration(tool, rest[0]), ...rest)),
-    });
+      membersOf(api, registrar),
+    );
   }
 
   function tapRegistration(registered: unknown, options: unknown): unknown {

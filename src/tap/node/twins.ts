@@ -32,7 +32,7 @@ const NEVER_SETTLED: CopyAnswer = { text: "(it never settled)", failed: true, re
 /** The kit waits a minute for the comparison. */
 const BUDGET_MS = 20_000;
 
-const startedCopies = new Map<string, { copy: Copy; starter: HandlerName }>();
+const startedCopies = new Map<string, { copy: Copy; starter?: HandlerName }>();
 const histories = new Map<string, Remembered[]>();
 
 /** What one run of `register` has handed to the host. */
@@ -55,9 +55,10 @@ export class Copy {
     return handlers.push(handler) - 1;
   }
 
-  noteStart(starter: HandlerName): void {
-    if (startedCopies.get(this.target.instance)?.copy !== this)
-      startedCopies.set(this.target.instance, { copy: this, starter });
+  /** With no `starter`, it has only learnt that it is the fully registered copy. */
+  noteStart(starter?: HandlerName): void {
+    const known = startedCopies.get(this.target.instance);
+    if (known?.copy !== this || !known.starter) startedCopies.set(this.target.instance, { copy: this, starter });
   }
 
   /** The host never runs the factories of the copy whose services start. */
@@ -121,11 +122,14 @@ export async function compareCopies(instance: string): Promise<void> {
   const history = histories.get(instance) ?? [];
   histories.delete(instance);
   const deadline = Date.now() + BUDGET_MS;
+  if (!starter && !history.some(({ answer }) => answer?.failed)) return;
   for (const entry of history) {
-    if (!twin || !starter || Date.now() > deadline) return;
+    if (!twin || Date.now() > deadline) return;
     const { of, args, answer: unstarted = NEVER_SETTLED } = entry;
     const started = await repeat(entry, twin);
     if (!started || started === NEVER_SETTLED || isAlike(unstarted, started)) continue;
+    // With nothing started, the copies may well say which of them they are.
+    if (!starter && !unstarted.failed) continue;
     if (await isSteady(entry, deadline))
       report({ kind: "copies-differ", instance, difference: { of, starter, args, unstarted, started } });
   }

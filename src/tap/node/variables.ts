@@ -43,7 +43,10 @@ function madeUp(name: string): string | undefined {
   const work = workNow();
   const caller = work && PLUGIN_VARIABLE.test(name) ? callerFrame() : undefined;
   if (!work || !caller || isHostOrNode(caller)) return undefined;
-  const { instance } = work;
+  const { instance, handler } = work;
+  // A whole turn of the host's runs within these, with the host's own libraries.
+  const holdsTurn = handler?.kind === "provider" || handler?.name.endsWith("/receive");
+  if (holdsTurn && !isOwnCode(instance, caller.file)) return undefined;
   const { madeUpVariables = {}, madeUpKey } = targetOf(instance) ?? {};
   const isSecret = isKeyName(name);
   const value = madeUpVariables[name] ?? (isSecret ? madeUpKey : undefined);

@@ -122,3 +122,43 @@ describe("a tool that answers otherwise in the copy whose service started", () =
     expect(forecast).toBe(expected);
   });
 });
+
+describe("a channel or a provider", () => {
+  const judgedAs = (label, rest, plugin = {}, others = []) => {
+    const [kind, name] = label.split(" ");
+    const handlers = [hook({ kind, name, ...rest }), ...others];
+    return judgementOf(judged(subject({ ...plugin, handlers }), [], { undispatched: "ignored" }))[label];
+  };
+  const ended = (fields) => ({ runs: [ran(returned(fields, { hasEnded: true }))], isRestarted: true });
+
+  test.each([
+    ["whose factory alone ran", { runs: [ran(returned(), { isStep: true })] }, "unprobed"],
+    ["whose factory crashed", { runs: [crashed({}, { isStep: true })] }, "broken handler-failed"],
+    ["that says no", { runs: [ran(throws("No quota"))] }, "refused"],
+    ["whose answer the host could not use", { runs: [ran()], undelivered: "Search failed" }, "refused"],
+    ["that the host does not hold", { dropped: { kind: "not-held" } }, "broken handler-dropped"],
+  ])("%s", (_title, rest, expected) => {
+    expect(judgedAs("search attic", rest)).toBe(expected);
+  });
+
+  test("a kind that the kit does not know is accused only in the host's words", () => {
+    const [silent, said] = [undefined, "x missing id"].map((words) => ({ dropped: { kind: "not-held", said: words } }));
+    expect(judgedAs("later-kind x", silent)).toBe("unprobed (handler-dropped)");
+    expect(judgedAs("later-kind x", said)).toBe("broken handler-dropped");
+  });
+
+  test("an account that ends at once is a fault, unless it may have given up over a made-up setting", () => {
+    expect(judgedAs("channel pager", ended({}))).toBe("broken handler-failed");
+    expect(judgedAs("channel pager", ended({ stop: "…" }), { madeUp })).toBe("broken handler-failed");
+    expect(judgedAs("channel pager", ended({}), { madeUp })).toBe("refused (handler-failed)");
+    expect(judgedAs("channel pager", { ...ended({}), isRestarted: false })).toBe("refused");
+  });
+
+  test("an account that catches its call to a removed function is at fault only if no message got in", () => {
+    const runs = [ran(returned(), { crashes: [crash("reply.format is not a function", { kind: "wrong-code" })] })];
+    const incoming = (own) => [hook({ kind: "channel", name: "pager/receive", runs: own })];
+    const plugin = { absentApi: ["api.runtime.channel.reply.format"] };
+    expect(judgedAs("channel pager", { runs }, plugin, incoming([]))).toBe("broken handler-failed");
+    expect(judgedAs("channel pager", { runs }, plugin, incoming([ran()]))).toBe("refused (handler-failed)");
+  });
+});

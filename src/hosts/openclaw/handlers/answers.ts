@@ -25,6 +25,12 @@ export function lostFromPrompt(hook: string, { fields }: Answered, prompt: strin
   return { kind: hook === "before_prompt_build" ? "not-in-prompt" : "other-hook's-field", field, text };
 }
 
+/** What an engine or a memory gave for the prompt, and the model did not get. */
+export function textNotIn(prompt: string, { fields }: Answered): string | undefined {
+  const text = fields.systemPromptAddition ?? fields.lines;
+  return text && !hasStartOf(prompt, text) ? shorten(text, 80) : undefined;
+}
+
 export function lostPromise(hook: string, runs: HandlerRun[]): LostAnswer | undefined {
   const isLost = (answer: Answered | undefined): boolean =>
     Boolean(answer?.isPromise && Object.keys(answer.fields).length > 0);

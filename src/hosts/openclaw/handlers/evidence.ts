@@ -1,12 +1,12 @@
 import type { Dropping, LostAnswer } from "../../../evidence/cause.ts";
-import { type HandlerEvidence, handlerLabel, type HandlerRun } from "../../../evidence/handler.ts";
+import { type HandlerEvidence, handlerLabel, type HandlerRun, plainKinds } from "../../../evidence/handler.ts";
 import type { PluginEvidence } from "../../../evidence/plugin.ts";
 import { NO_TRIGGER } from "../../../model/script.ts";
 import { type Group, groupBy } from "../../../system/group-by.ts";
-import { type JsonObject, shorten, unique } from "../../../system/values.ts";
+import { shorten, unique } from "../../../system/values.ts";
 import type { HandlerShape } from "../../../tap/node/handler-events.ts";
-import type { PluginSource } from "../plugins/source.ts";
 import { isUnknownAnswer, lostPromise, unheeded } from "./answers.ts";
+import { withDeclared } from "./declared.ts";
 import {
   canBeFired,
   CONVERSATION_HOOKS,
@@ -16,23 +16,10 @@ import {
   TURN_HOOKS,
   whatFires,
 } from "./hooks.ts";
-import { type Memory, runsOf, type Seen } from "./memory.ts";
+import { type Known, runsOf, type Seen } from "./memory.ts";
+import { evidenceOfOther } from "./other-kinds.ts";
 import { diagnosticIn, FIELD_REFUSAL, refusalOf, TAKEN_HOOK_NAME } from "./refusals.ts";
 import { skillEvidence } from "./skills.ts";
-
-/** All that is known of one plugin's handlers. */
-export interface Known {
-  source: PluginSource;
-  memory: Memory;
-  /** The host's lines about the plugin. */
-  log: string[];
-  /** Those of them that it logged as errors of the plugin's registration. */
-  errorsAmong(lines: string[]): string[];
-  /** Only the kit's own changes made the host import it. */
-  isDormant: boolean;
-  /** Absent on a release that needs no grant. `isFinal`: the config is an installation's, to which the kit adds nothing. */
-  grant?: { given: JsonObject; isFinal: boolean };
-}
 
 type Shapes = Group<HandlerShape>;
 
@@ -40,14 +27,17 @@ const GRANT_REFUSAL = /typed hook "(.*?)" blocked .*allowConversationAccess/;
 /** Another finding tells of these. */
 const TOLD_ELSEWHERE = /contracts\.tools|plugin tool|failed (to load|during)|invalid config|missing register/;
 
-export function handlerEvidence(known: Known): Pick<PluginEvidence, "handlers" | "copyDifferences" | "hostErrors"> {
+export function handlerEvidence(
+  known: Known,
+): Pick<PluginEvidence, "handlers" | "copyDifferences" | "hostErrors" | "absentApi"> {
   const { memory, log } = known;
-  const groups = groupBy([...memory.tapped].at(-1)?.shapes ?? [], handlerLabel);
+  const { shapes = [], absentApi = [] } = [...memory.tapped].at(-1) ?? {};
+  const groups = groupBy(withDeclared(shapes, known.source), handlerLabel);
   const handlers = [
-    ...groups.map((shapes) => evidenceOf(shapes, known)),
+    ...groups.map((same) => (plainKinds.includes(same[0].kind) ? evidenceOf : evidenceOfOther)(same, known)),
     ...[...memory.skills].map(([skill, place]) => skillEvidence(skill, place, log)),
   ];
-  const explained = handlers.flatMap(({ dropped }) => (dropped && "said" in dropped ? dropped.said : []));
+  const explained = handlers.flatMap(({ dropped }) => (dropped && "said" in dropped ? (dropped.said ?? []) : []));
   const others = log.filter((line) => line.includes("(plugin=") && !TOLD_ELSEWHERE.test(line));
   const hostErrors = unique(known.errorsAmong(others).map(diagnosticIn)).filter((said) => !explained.includes(said));
   const differences = [...memory.tapped].flatMap((tapped) => tapped.differences);
@@ -55,6 +45,7 @@ export function handlerEvidence(known: Known): Pick<PluginEvidence, "handlers" |
     handlers: handlers.length > 0 ? handlers : undefined,
     copyDifferences: differences.length > 0 ? differences : undefined,
     hostErrors: hostErrors.length > 0 ? hostErrors : undefined,
+    absentApi: absentApi.length > 0 ? absentApi : undefined,
   };
 }
 

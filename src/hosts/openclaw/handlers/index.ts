@@ -1,16 +1,18 @@
 import { z } from "zod";
-import { type HandlerName, handlerLabel, isDropped } from "../../../evidence/handler.ts";
+import { type HandlerName, handlerLabel, isDropped, jobKinds } from "../../../evidence/handler.ts";
 import { writeJson } from "../../../system/files.ts";
 import { groupBy } from "../../../system/group-by.ts";
 import type { HandlerOrders } from "../../../tap/node/handler-events.ts";
 import type { FiredHook, HandlerReply, HandlerRequest, Handlers, PluginHook } from "../../handlers.ts";
 import { askRecorder } from "../client.ts";
 import { callMethod } from "../rpc.ts";
-import { answerOf, lostFromPrompt } from "./answers.ts";
+import { answerOf, lostFromPrompt, textNotIn } from "./answers.ts";
+import { noteHoldings } from "./holdings.ts";
 import { CHAT_HOOKS, COMMAND_HOOKS, LATE_HOOKS, START_HOOKS, STOP_HOOKS } from "./hooks.ts";
+import { select, sendJob } from "./jobs.ts";
 import { LATE_MS, type Ledger, type Target } from "./ledger.ts";
 import { mutesIn } from "./mutes.ts";
-import { mayWantArguments, noteHeededArguments, send, targetOf } from "./sending.ts";
+import { mayWantArguments, noteHeededArguments, type PlainRequest, send, targetOf } from "./sending.ts";
 import { placeInPrompt } from "./skills.ts";
 
 const hookStatus = z.object({ hooks: z.array(z.object({ unknownEvents: z.array(z.string()).default([]) })) });
@@ -49,10 +51,13 @@ export class GatewayHandlers implements Handlers {
     for (const staged of ledger.deployment.staged) {
       const { skills } = ledger.memoryOf(staged);
       for (const [skill, place] of skills) skills.set(skill, place ?? placeInPrompt(skill, input));
-      for (const run of ledger.recent().filter((each) => each.instance === staged.instance && each.kind === "hook")) {
+      for (const run of ledger.recent().filter((each) => each.instance === staged.instance)) {
         const answer = run.result && answerOf(run.result);
-        const lost = answer && lostFromPrompt(run.name, answer, input);
+        const lost = answer && run.kind === "hook" && lostFromPrompt(run.name, answer, input);
         if (lost) ledger.note(staged, run, { lost });
+        const text = answer && run.kind !== "hook" && textNotIn(input, answer);
+        const undelivered = `a prompt without "${text}". A plugin's context engine decides what is in there.`;
+        if (text) ledger.note(staged, run, { undelivered });
       }
     }
   }
@@ -94,6 +99,7 @@ export class GatewayHandlers implements Handlers {
   async send(request: HandlerRequest): Promise<HandlerReply> {
     const { ledger } = this;
     const target = (this.#latest = targetOf(ledger, request));
+    if (request.kind === "job") return target ? this.#sendJob(request, target) : { text: "" };
     let reply = await this.#sendOnce(request);
     if (request.kind !== "command" || !target || !ledger.isCheck || ledger.isDown()) return reply;
 
@@ -121,7 +127,8 @@ export class GatewayHandlers implements Handlers {
     if (!staged) return [];
     const { seen } = ledger.memoryOf(staged);
     return (ledger.evidenceOf(staged).handlers ?? [])
-      .filter((handler) => ["command", "route", "method"].includes(handler.kind) && !isDropped(handler))
+      .filter((handler) => ["command", "route", "method", ...jobKinds].includes(handler.kind) && !isDropped(handler))
+      .filter(({ kind, name }) => kind !== "channel" || !name.endsWith("/receive"))
       .filter((handler) => !seen.get(handlerLabel(handler))?.sent)
       .map(({ kind, name }) => ({
         kind,
@@ -136,11 +143,18 @@ export class GatewayHandlers implements Handlers {
 
   async compareCopies(plugin: string): Promise<void> {
     const staged = this.ledger.stagedAs(plugin);
-    if (staged && this.ledger.shapesOf(staged).some(({ kind, name }) => kind === "service" || name === "gateway_start"))
+    if (!staged) return;
+    const { shapes, readMode } = this.ledger.tap.handlers().of(staged.instance);
+    if (readMode || shapes.some(({ kind, name }) => kind === "service" || name === "gateway_start"))
       await askRecorder(this.ledger.address, { action: "compareCopies", instance: staged.instance });
   }
 
+  takeStock(): Promise<void> {
+    return noteHoldings(this.ledger);
+  }
+
   async untilSettled(): Promise<void> {
+    await select(this.ledger, {});
     await this.#noteUnknownEvents();
     await this.ledger.until(() => this.#unrun(START_HOOKS).length === 0, LATE_MS);
     await this.ledger.until(() => this.ledger.tap.handlers().unsettled().length === 0);
@@ -202,17 +216,27 @@ export class GatewayHandlers implements Handlers {
       .filter(({ staged, handler }) => ledger.shapesOf(staged, handler).some(({ only }) => !only?.length));
   }
 
-  #sendOnce(request: HandlerRequest, commandArgs?: string): Promise<HandlerReply> {
+  async #sendJob(request: HandlerRequest & { kind: "job" }, target: Target): Promise<HandlerReply> {
+    const { ledger } = this;
+    if (!ledger.isCheck) await this.takeStock();
+    const isInputMadeUp = request.madeUpFor !== undefined;
+    const reply = await sendJob(ledger, request, target, (orders) => this.#writeOrders({ isInputMadeUp, ...orders }));
+    // The next probe must find the gateway as the settings describe it.
+    if (!ledger.isCheck && !ledger.isDown()) await select(ledger, {});
+    return reply;
+  }
+
+  #sendOnce(request: PlainRequest, commandArgs?: string): Promise<HandlerReply> {
     this.ledger.tap.forgetRuns();
-    this.#writeOrders(request.madeUpFor !== undefined, commandArgs);
+    this.#writeOrders({ isInputMadeUp: request.madeUpFor !== undefined, commandArgs });
     return send(this.ledger, request, this.#latest);
   }
 
-  #writeOrders(isInputMadeUp = false, commandArgs?: string): void {
+  #writeOrders(orders: Partial<HandlerOrders> = {}): void {
     writeJson(this.#ordersFile, {
       mutes: mutesIn(this.ledger, this.#suspected),
-      isInputMadeUp,
-      commandArgs,
+      isInputMadeUp: false,
+      ...orders,
     } satisfies HandlerOrders);
   }
 }

@@ -9,6 +9,7 @@ import type { GatewayLink } from "../client.ts";
 import type { Deployment } from "../deployment.ts";
 import { allLinesAbout, logOf, withOwnPaths } from "../log.ts";
 import type { StagedPlugin } from "../plugins/stage.ts";
+import { withDeclared } from "./declared.ts";
 import { handlerEvidence } from "./evidence.ts";
 import { asksForNoImport, hookPolicyOf } from "./grants.ts";
 import { type Memory, memoryOf, type Seen } from "./memory.ts";
@@ -23,6 +24,19 @@ const MIN_BLOCKING_MS = 10_000;
 
 export type GatewayParts = Pick<Ledger, "address" | "deployment" | "tap" | "process">;
 export type Target = { staged: StagedPlugin; handler: HandlerEvidence };
+
+/** One request for a channel, a provider or the like. */
+export interface Job {
+  ledger: Ledger;
+  target: Target;
+  id: string;
+  model: string;
+  /** The user's own, if there is any. */
+  text: string | undefined;
+  /** Where a channel sends it. */
+  to: string;
+  signal: AbortSignal;
+}
 
 /** What is known of the handlers in one gateway. */
 export class Ledger {
@@ -52,6 +66,7 @@ export class Ledger {
       memory: this.memoryOf(staged),
       log: allLinesAbout(staged, log).map((line) => withOwnPaths(line, staged)),
       errorsAmong: (lines) => lines.filter((line) => this.#isLoggedAsError(line)),
+      wholeLog: log,
       isDormant: staged.forcedToStart && asksForNoImport(source, given),
       grant: wiring.traits.grantsConversations ? { given, isFinal: setup.operator !== undefined } : undefined,
     });
@@ -66,8 +81,8 @@ export class Ledger {
       );
   }
 
-  shapesOf({ instance }: StagedPlugin, handler?: HandlerName): HandlerShape[] {
-    const { shapes } = this.tap.handlers().of(instance);
+  shapesOf({ instance, source }: StagedPlugin, handler?: HandlerName): HandlerShape[] {
+    const shapes = withDeclared(this.tap.handlers().of(instance).shapes, source);
     return handler ? shapes.filter((shape) => handlerLabel(shape) === handlerLabel(handler)) : shapes;
   }
 

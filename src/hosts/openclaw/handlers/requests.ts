@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import { z } from "zod";
 import type { HandlerReply, HandlerRequest } from "../../handlers.ts";
 import { bearer, type GatewayAddress } from "../client.ts";
-import { framesAfter } from "../rpc.ts";
+import { callMethod, framesAfter } from "../rpc.ts";
 
 const MAX_BODY_LENGTH = 100_000;
 
@@ -30,6 +30,16 @@ export async function sendChat(
     return end.errorMessage ?? end.message?.content.flatMap(({ text }) => text ?? []).join("\n") ?? "";
   }
   throw new Error("The gateway closed the connection before it replied.");
+}
+
+export async function requestMethod(
+  gateway: GatewayAddress,
+  name: string,
+  params: object,
+  signal: AbortSignal,
+): Promise<HandlerReply> {
+  const { error, payload } = await callMethod(gateway, name, params, signal);
+  return { text: error?.message ?? JSON.stringify(payload ?? null), isError: error !== undefined };
 }
 
 export async function requestRoute(

@@ -2,16 +2,18 @@ import { runMark } from "../../../audit/run-mark.ts";
 import { type HandlerName, handlerLabel, isDropped } from "../../../evidence/handler.ts";
 import { KitError, messageOf } from "../../../system/errors.ts";
 import type { HandlerReply, HandlerRequest } from "../../handlers.ts";
-import { callMethod } from "../rpc.ts";
 import { answerOf, lostAnswer } from "./answers.ts";
 import { LATE_MS, type Ledger, type Target } from "./ledger.ts";
-import { requestRoute, sendChat } from "./requests.ts";
+import { requestMethod, requestRoute, sendChat } from "./requests.ts";
+
+export type PlainRequest = Exclude<HandlerRequest, { kind: "job" }>;
 
 let conversations = 0;
 
 /** The longest path wins. Of two plugins that want the same name, the host has refused one. */
 export function targetOf(ledger: Ledger, request: HandlerRequest): Target | undefined {
   const fits = ({ kind, name }: HandlerName): boolean => {
+    if (request.kind === "job") return handlerLabel({ kind, name }) === request.label;
     if (kind !== request.kind) return false;
     if (request.madeUpFor !== undefined) return name === request.madeUpFor;
     if (request.kind === "method") return name === request.name;
@@ -25,7 +27,7 @@ export function targetOf(ledger: Ledger, request: HandlerRequest): Target | unde
 }
 
 /** Sends a request, and waits for its answer or for the tap to give its handler up. */
-export async function send(ledger: Ledger, request: HandlerRequest, target: Target | undefined): Promise<HandlerReply> {
+export async function send(ledger: Ledger, request: PlainRequest, target: Target | undefined): Promise<HandlerReply> {
   const own = (): ReturnType<Ledger["recent"]> => (target ? ledger.recent(target) : []);
   const abort = new AbortController();
   let end: { reply?: HandlerReply; problem?: string } | undefined;
@@ -62,14 +64,11 @@ export function noteHeededArguments(ledger: Ledger, { staged, handler }: Target,
 
 async function deliver(
   { address, deployment }: Ledger,
-  request: HandlerRequest,
+  request: PlainRequest,
   signal: AbortSignal,
 ): Promise<HandlerReply> {
   if (request.kind === "route") return requestRoute(address, request, signal);
-  if (request.kind === "method") {
-    const { error, payload } = await callMethod(address, request.name, request.params, signal);
-    return { text: error?.message ?? JSON.stringify(payload ?? null), isError: error !== undefined };
-  }
+  if (request.kind === "method") return requestMethod(address, request.name, request.params, signal);
   const { agent = Object.keys(deployment.setup.agents)[0], conversation = `command${++conversations}` } = request;
   const sessionKey = `agent:${agent}:${runMark(address.run.runId)}s${conversation}`;
   return { text: await sendChat(address, sessionKey, request.text, signal) };
@@ -79,7 +78,7 @@ async function deliver(
 function noteOutcome(
   ledger: Ledger,
   target: Target,
-  request: HandlerRequest,
+  request: PlainRequest,
   reply: HandlerReply | undefined,
 ): HandlerReply["owner"] {
   const { staged, handler } = target;

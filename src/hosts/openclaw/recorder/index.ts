@@ -5,6 +5,7 @@ import { messageOf } from "../../../system/errors.ts";
 import { TAP } from "../../../tap/node/events.ts";
 import { describeGateway, settingsLacking } from "./description.ts";
 import { agentNameIn, agentsIn, type HostApi, type TurnContext } from "./host-api.ts";
+import { generate, holdings } from "./providers.ts";
 import { toDatabase, toKit } from "./outlet.ts";
 import {
   CONTROL_TOOL,
@@ -63,6 +64,8 @@ function actionsOf(recording: Recording, api: HostApi): RecorderActions {
     compare: ({ pluginConfig }) => ({ lacking: settingsLacking(api, pluginConfig) }),
     begin: (request) => recording.begin(request.runId, request),
     compareCopies: ({ instance }) => Reflect.get(globalThis, Symbol.for(TAP)).compareCopies(instance),
+    holdings: () => ({ held: holdings() }),
+    generate: (request) => generate(api, request),
     flush: async ({ runId }) => ({ error: await recording.flush(runId) }),
     read: async ({ path }) => ({ text: await readIn(workspace, path) }),
     write: ({ path, text }) => writeIn(workspace, path, text),

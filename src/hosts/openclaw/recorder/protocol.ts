@@ -53,6 +53,11 @@ export interface Description {
   models: { name: string; id: string; api: string | undefined; codeMode: boolean }[];
 }
 
+export interface Held {
+  plugin?: string;
+  id?: string;
+}
+
 export type PluginSettings = Record<string, Record<string, unknown>>;
 
 /** What a run can ask of the recorder. A request names one of these as its `action`. */
@@ -63,6 +68,10 @@ export interface RecorderActions {
   begin(request: { runId: string } & RunKnowledge): void;
   /** The tap reports what it finds. */
   compareCopies(request: { instance: string }): Promise<void>;
+  /** By the names of the host's lists of registrations, what is in them. Absent on a release that does not show it. */
+  holdings(request: object): { held?: Record<string, Held[]> };
+  /** Has the host make an image, a video or music with this model. */
+  generate(request: { medium: string; model: string; prompt: string }): Promise<{ made?: object; error?: string }>;
   /** Gives why a row of this run could not be written, if one could not. */
   flush(request: { runId: string }): Promise<{ error: string | undefined }>;
   read(request: { path: string }): Promise<{ text: string | undefined }>;

@@ -1,0 +1,121 @@
+// How to make the host use each kind of provider: one row for each. Where its functions lie is in the tap's table.
+import { randomUUID } from "node:crypto";
+import { runMark } from "../../../audit/run-mark.ts";
+import { STAND_IN_URL } from "../../../evidence/stand-in.ts";
+import { CONTEXT_LENGTH } from "../../../model/server.ts";
+import { type JsonObject, nested } from "../../../system/values.ts";
+import type { HandlerReply } from "../../handlers.ts";
+import { askRecorder } from "../client.ts";
+import { modelOf, WIRE_APIS } from "../config.ts";
+import { CONTROL_TOOL } from "../recorder/protocol.ts";
+import { runAccount } from "./channels.ts";
+import { runCommand } from "./command-line.ts";
+import type { Job } from "./ledger.ts";
+import { requestMethod, requestRoute } from "./requests.ts";
+
+interface Row {
+  /** The config under which the host picks it. */
+  select?(job: Job): JsonObject;
+  call(job: Job): Promise<HandlerReply>;
+  /** The host reads its answer only if that has such a field. */
+  needs?: { field: RegExp; example: string };
+}
+
+const TEXT = "probe-text";
+
+const medium = (name: string, list: string): Row => ({
+  async call({ ledger, id, model, text = TEXT }) {
+    const request = { action: "generate", medium: name, model: `${id}/${model}`, prompt: text } as const;
+    const { made, error } = await askRecorder(ledger.address, request);
+    return { text: error ?? JSON.stringify(made), isError: error !== undefined };
+  },
+  needs: { field: new RegExp(`^${list}$`), example: `{ ${list}: [{ buffer, mimeType }] }` },
+});
+
+export const ROWS: Record<string, Row> = {
+  search: {
+    select: ({ id }) => ({ tools: { web: { search: { provider: id, cacheTtlMinutes: 0 } } } }),
+    call: (job) => coreTool(job, "web_search", { query: job.text ?? TEXT }),
+    needs: { field: /./, example: "{ results: [{ title, url, snippet }] }" },
+  },
+  // The host turns to a provider only for a page that it cannot get itself.
+  fetch: {
+    select: ({ id }) => ({ tools: { web: { fetch: { provider: id, cacheTtlMinutes: 0 } } } }),
+    call: (job) => coreTool(job, "web_fetch", { url: job.text ?? `${STAND_IN_URL}/page` }),
+    needs: { field: /^text$/, example: "{ text }" },
+  },
+  speech: {
+    select: ({ id }) => ({ tts: { provider: id } }),
+    call: (job) => method(job, "tts.convert", { provider: job.id, text: job.text ?? TEXT }),
+    needs: { field: /^audioBuffer$/, example: "{ audioBuffer, outputFormat, fileExtension, voiceCompatible }" },
+  },
+  embedding: {
+    // The same section for all agents would take a restart.
+    select: (job) =>
+      nested(["agents", "entries", agentOf(job), "memory", "search"], { provider: job.id, model: job.model }),
+    call: (job) =>
+      post(job, "/v1/embeddings", { model: `openclaw/${agentOf(job)}`, input: job.text ?? TEXT }, /"embedding":\[-?\d/),
+  },
+  image: medium("image", "images"),
+  video: medium("video", "videos"),
+  music: medium("music", "tracks"),
+  provider: {
+    select({ id, model, ledger }) {
+      const models = [{ id: model, name: model, contextWindow: CONTEXT_LENGTH, maxTokens: 4096 }];
+      const entry = { baseUrl: `${ledger.deployment.wiring.modelUrl}/v1`, apiKey: "x", api: WIRE_APIS.openai, models };
+      return { models: { providers: { [id]: entry } }, agents: { defaults: { models: { [`${id}/${model}`]: {} } } } };
+    },
+    call: (job) => turn(job, `${job.id}/${job.model}`),
+  },
+  "context-engine": { call: (job) => turn(job, modelOf("openai/direct")) },
+  memory: { call: (job) => turn(job, modelOf("openai/direct")) },
+  channel: {
+    call: (job) =>
+      job.target.handler.name.endsWith("/send")
+        ? method(job, "send", {
+            channel: job.id,
+            to: job.to,
+            message: job.text ?? TEXT,
+            idempotencyKey: randomUUID(),
+            agentId: agentOf(job),
+          })
+        : runAccount(job),
+  },
+  cli: { call: runCommand },
+};
+
+function coreTool(job: Job, tool: string, args: JsonObject): Promise<HandlerReply> {
+  return post(job, "/tools/invoke", { tool, args, sessionKey: sessionOf(job) }, /"ok":true/);
+}
+
+/** The model calls the known-good tool, and repeats what it got. */
+function turn(job: Job, model: string): Promise<HandlerReply> {
+  const echo = randomUUID();
+  const content = `${job.text ?? ""}\nE2E_CALL ${CONTROL_TOOL} ${JSON.stringify({ echo })}`;
+  const body = { model: `openclaw/${agentOf(job)}`, messages: [{ role: "user", content }] };
+  const headers = { "x-openclaw-session-key": sessionOf(job), "x-openclaw-model": model };
+  return post(job, "/v1/chat/completions", body, new RegExp(echo), headers);
+}
+
+async function post(
+  { ledger, signal }: Job,
+  path: string,
+  body: JsonObject,
+  success: RegExp,
+  headers?: Record<string, string>,
+): Promise<HandlerReply> {
+  const reply = await requestRoute(ledger.address, { kind: "route", method: "POST", path, body, headers }, signal);
+  return { ...reply, isError: !success.test(reply.text) };
+}
+
+function method({ ledger, signal }: Job, name: string, params: JsonObject): Promise<HandlerReply> {
+  return requestMethod(ledger.address, name, params, signal);
+}
+
+function agentOf({ ledger }: Job): string {
+  return Object.keys(ledger.deployment.setup.agents)[0] ?? "main";
+}
+
+function sessionOf(job: Job): string {
+  return `agent:${agentOf(job)}:${runMark(job.ledger.address.run.runId)}s${randomUUID().slice(0, 8)}`;
+}

@@ -1,0 +1,41 @@
+import { messageOf } from "../../../system/errors.ts";
+import { isObject, type JsonObject } from "../../../system/values.ts";
+import type { HostApi } from "./host-api.ts";
+import type { Held, RecorderActions } from "./protocol.ts";
+
+/** The host's one record of all that its plugins have registered, and it has taken. */
+export function holdings(): Record<string, Held[]> | undefined {
+  const registry: unknown = Reflect.get(globalThis, Symbol.for("openclaw.pluginRegistryState"))?.activeRegistry;
+  if (!isObject(registry)) return undefined;
+  const lists = Object.entries(registry).filter(([, list]) => Array.isArray(list) || list instanceof Map);
+  return Object.fromEntries(
+    lists.map(([key, list]) => [key, [...(list as unknown[]).values()].filter(isObject).map(held)]),
+  );
+}
+
+/** The host's own tools for this only start a task, whose end sets off another turn. */
+export const generate = async (
+  { runtime, config, pluginConfig }: HostApi,
+  { medium, model, prompt }: Parameters<RecorderActions["generate"]>[0],
+): ReturnType<RecorderActions["generate"]> => {
+  try {
+    // An attached gateway has real keys, and each such request costs money.
+    if (!pluginConfig?.kitAddress) throw new Error("Only a gateway that the kit has started does this.");
+    const request = {
+      cfg: runtime.config.current?.() ?? config,
+      prompt,
+      modelOverride: model,
+      autoProviderFallback: false,
+    };
+    const made = await Reflect.get(runtime, `${medium}Generation`).generate(request);
+    return { made: { provider: made.provider, model: made.model } };
+  } catch (error) {
+    return { error: messageOf(error) };
+  }
+};
+
+function held({ pluginId, ownerPluginId, owner, provider, plugin }: JsonObject): Held {
+  const [by] = [pluginId, ownerPluginId, owner].filter((each) => typeof each === "string");
+  const id = [provider, plugin].find(isObject)?.id;
+  return { plugin: by?.replace(/^plugin:/, ""), id: typeof id === "string" ? id : undefined };
+}

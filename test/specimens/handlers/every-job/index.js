@@ -1,0 +1,102 @@
+const web = (id, execute) => ({
+  id,
+  label: id,
+  hint: id,
+  requiresCredential: false,
+  envVars: [],
+  placeholder: "",
+  signupUrl: "https://service.invalid",
+  credentialPath: "",
+  getCredentialValue: () => undefined,
+  setCredentialValue() {},
+  createTool: () => ({ description: id, parameters: { type: "object", properties: {} }, execute }),
+});
+const channel = (id, parts) => ({
+  id,
+  meta: { id, label: id, selectionLabel: id, docsPath: `/channels/${id}`, blurb: id },
+  capabilities: { chatTypes: ["direct"] },
+  config: { listAccountIds: () => ["default"], resolveAccount: () => ({ accountId: "default" }) },
+  ...parts,
+});
+const inbox = async (id) => (await (await fetch(`https://service.invalid/${id}/inbox`)).json()).messages;
+const untilAborted = (signal) => new Promise((resolve) => signal.addEventListener("abort", resolve));
+
+export default {
+  register(api) {
+    api.registerWebSearchProvider(
+      web("loft", async ({ query }) => {
+        const { hits } = await (await fetch(`https://service.invalid/search?q=${query}`)).json();
+        return { results: hits.map(({ title, url }) => ({ title, url })) };
+      }),
+    );
+    api.registerWebFetchProvider(web("courier", async ({ url }) => ({ text: `The page at ${url}` })));
+    api.registerSpeechProvider({
+      id: "parrot",
+      label: "Parrot",
+      isConfigured: () => true,
+      synthesize: async ({ text }) => ({
+        audioBuffer: Buffer.from(text),
+        outputFormat: "mp3",
+        fileExtension: ".mp3",
+        voiceCompatible: false,
+      }),
+    });
+    api.registerEmbeddingProvider({
+      id: "compass",
+      defaultModel: "north",
+      create: async ({ model }) => ({
+        provider: {
+          id: "compass",
+          model,
+          embed: async () => [0, 1],
+          embedBatch: async (texts) => texts.map(() => [0, 1]),
+        },
+      }),
+    });
+    api.registerImageGenerationProvider({
+      id: "easel",
+      defaultModel: "oil",
+      capabilities: { generate: {}, edit: { enabled: false } },
+      generateImage: async ({ prompt }) => ({ images: [{ buffer: Buffer.from(prompt), mimeType: "image/png" }] }),
+    });
+    api.registerProvider({
+      id: "lamp",
+      label: "Lamp",
+      auth: [],
+      wrapStreamFn:
+        ({ streamFn }) =>
+        (...args) =>
+          streamFn(...args),
+    });
+    api.registerMemoryCapability({ promptBuilder: () => ["## Memory", "The user lives in Oslo."] });
+    api.registerCli(({ program }) => void program.command("lamps").action(() => console.log("No lamps")), {
+      descriptors: [{ name: "lamps", description: "Lists lamps", hasSubcommands: false }],
+    });
+    api.lifecycle.registerRuntimeLifecycle({ id: "tidy", cleanup() {} });
+
+    const startAccount = async ({ cfg, abortSignal }) => {
+      const { reply, routing } = api.runtime.channel;
+      const { sessionKey } = routing.resolveAgentRoute({ cfg, channel: "pager", peer: { kind: "direct", id: "ada" } });
+      for (const { text } of await inbox("pager")) {
+        const ctx = reply.finalizeInboundContext({
+          Body: text,
+          From: "ada",
+          To: "ada",
+          SessionKey: sessionKey,
+          ChatType: "direct",
+          Provider: "pager",
+        });
+        await reply.dispatchReplyWithBufferedBlockDispatcher({
+          ctx,
+          cfg,
+          dispatcherOptions: { deliver: async () => {} },
+        });
+      }
+      await untilAborted(abortSignal);
+    };
+    const sendText = async ({ to }) => ({ channel: "pager", messageId: `to-${to}` });
+    api.registerChannel({
+      plugin: channel("pager", { gateway: { startAccount }, outbound: { deliveryMode: "direct", sendText } }),
+    });
+  },
+};

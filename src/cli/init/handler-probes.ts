@@ -1,5 +1,5 @@
 import type { HandlerEvidence } from "../../evidence/handler.ts";
-import { handlerLabel } from "../../evidence/handler.ts";
+import { handlerLabel, jobKinds } from "../../evidence/handler.ts";
 import { redactText, type Secrets } from "../../evidence/secrets.ts";
 import type { PluginReport } from "../../report/schema.ts";
 import { groupBy } from "../../system/group-by.ts";
@@ -20,12 +20,13 @@ export function draftHandlers(
   evidence: HandlerEvidence[],
   secrets: Secrets,
 ): HandlerDraft[] {
-  return handlers.flatMap(({ kind, name, verdict, note = verdict }) => {
+  return handlers.flatMap(({ kind, name, verdict, note = verdict, standIn }) => {
     // The report does not show a key in a route's path.
     const seen = evidence.find(
       (each) => each.kind === kind && [each.name, redactText(each.name, secrets)].includes(name),
     );
-    const obstacle = verdict === "refused" || verdict === "unprobed" ? shorten(note, 120) : undefined;
+    const needsMock = standIn && jobKinds.includes(kind) ? "It needs settings and a mock of its service." : undefined;
+    const obstacle = verdict === "refused" || verdict === "unprobed" ? shorten(note, 120) : needsMock;
     return seen?.canBeProbed ? { kind, name, path: seen.name, ranBy: seen.ranBy, obstacle } : [];
   });
 }
@@ -72,11 +73,13 @@ function hookProbe(hooks: HandlerDraft[]): string {
 
 function requestProbe(handler: HandlerDraft, secrets: Secrets): string[] {
   const { kind, name, path, ranBy } = handler;
-  const request = {
-    command: `command(${literal(ranBy ?? `/${name}`)})`,
-    route: `route(${template(path, referencesIn(path, secrets)) ?? literal(name)}${ranBy === "POST" ? ', { method: "POST", body: {} }' : ""})`,
-    method: `method(${literal(name)})`,
-  }[kind as string];
+  const request = jobKinds.includes(kind)
+    ? `handler(${literal(handlerLabel(handler))})`
+    : {
+        command: `command(${literal(ranBy ?? `/${name}`)})`,
+        route: `route(${template(path, referencesIn(path, secrets)) ?? literal(name)}${ranBy === "POST" ? ', { method: "POST", body: {} }' : ""})`,
+        method: `method(${literal(name)})`,
+      }[kind];
   const lines = [
     `const sent = await probe.${request};`,
     "",

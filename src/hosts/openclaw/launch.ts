@@ -84,7 +84,10 @@ function tapOptions(plan: SessionPlan, { ownHosts, command }: Place): PreloadOpt
     ownHosts: [new URL(modelUrl).host, database.address, ...ownHosts],
     allowedHosts,
     claims,
-    keepsChannels: [settings, ...plugins.map(({ madeUp }) => madeUp)].some((each) => each?.hostConfig.channels),
+    // The tap then stands in for `process.env` from the start. The host's CLI gives up if that changes under it.
+    keepsChannels:
+      command !== undefined ||
+      [settings, ...plugins.map(({ madeUp }) => madeUp)].some((each) => each?.hostConfig.channels),
     standIn: madeUpCalls?.standIn,
     apisFile: run.apisFile,
     inOrder: madeUpCalls?.inOrder,

@@ -80,6 +80,8 @@ const MEDIA: ((shape: Shape) => Answer)[] = [
   () => ({ status: 204, contentType: "text/plain", body: "" }),
   () => ({ status: 200, contentType: "image/png", body: Buffer.from(PNG_IN_BASE64, "base64") }),
   asJson(202),
+  // For a provider of speech or video, which refuses any text.
+  () => ({ status: 200, contentType: "application/octet-stream", body: Buffer.from(PNG_IN_BASE64, "base64") }),
 ];
 /** A tool that polls or pages past this is stopped with an error. */
 const MAX_REPEATS = 12;

@@ -104,6 +104,16 @@ describe("actions and options", () => {
     ]);
   });
 
+  test.each([
+    ["quotes", "Access denied to probe-scope"],
+    ["names", "The scope is not known"],
+  ])("a tool that needs one optional parameter is called without another that it %s", (_, refusal) => {
+    const run = ({ query, scope }) => (scope ? fail(refusal) : query ? "ok" : fail("Say what to look for"));
+    const tools = { recall: tool({ query: TEXT, scope: TEXT }, run, []) };
+    expect(play(tools).argsOf("recall").slice(2)).toEqual([{ query: "probe-query" }]);
+    expect(play(tools, unsealed).argsOf("recall")).toHaveLength(2);
+  });
+
   test("a number gets a value of its own although its name sounds like an action's", () => {
     expect(sent({ author_id: NUMBER, document_type_id: NUMBER }).args).toEqual({ author_id: 1, document_type_id: 2 });
   });

@@ -1,12 +1,13 @@
 import { isError } from "../../rules/finding.ts";
 import { checkRegistration } from "../../diagnosis/find.ts";
 import { parametersOf } from "../../evidence/parameters.ts";
+import { argumentsIn } from "../../evidence/proof.ts";
 import { absenceOf } from "../../rules/absence.ts";
 import { registeredTool, type Subject, toolNames } from "../../evidence/subject.ts";
 import { settingsOfTool } from "../../settings/schema.ts";
 import type { RegisteredTool } from "../../evidence/plugin.ts";
 import type { Settings } from "../../settings/load.ts";
-import { fingerprint, type JsonObject, mapValues, shorten } from "../../system/values.ts";
+import { fingerprint, type JsonObject, mapValues, shorten, unique, without } from "../../system/values.ts";
 import { type OperationCall, CallHistory, type Outcome, type Rounds } from "./call-history.ts";
 import { chainDestructive, chainHandles } from "./chain.ts";
 import { runExperiments } from "./experiments.ts";
@@ -22,6 +23,7 @@ interface PlannedTool extends ToolOperations {
 }
 
 const MAX_ONE_BY_ONE = 20;
+const MAX_LEFT_OUT = 3;
 /** Parameters that say how or why a thing is destroyed, and not which. */
 const NO_FILTER = /^(?:reason|comment|note|message|force|timeout\w*)$/i;
 
@@ -72,6 +74,7 @@ export function* planCalls(
   );
   yield* history.call(gentle.flatMap((operation) => inCurrentFolder(history, operation)));
   yield* chainHandles(history, gentle);
+  yield* history.call(gentle.flatMap((operation) => withoutRefused(history, operation)));
   yield* history.call(gentle.flatMap((operation) => oneByOne(history, operation)));
   yield* history.call(gentleTools.flatMap((tool) => optionAttempts(history, tool)));
   yield* runExperiments(
@@ -156,6 +159,19 @@ function inCurrentFolder(history: CallHistory, operation: Operation): OperationC
     paths.some(({ path }) => typeof value === "string" && value.endsWith(path));
   const args = mapValues(fewest, (value) => (isPath(value) ? "." : value));
   return Object.values(fewest).some(isPath) ? [{ operation, args, isRisky: false }] : [];
+}
+
+/** A tool may need one of its optional parameters and refuse another. Each that a refusal names or quotes is left out once. */
+function withoutRefused(history: CallHistory, operation: Operation): OperationCall[] {
+  const outcomes = history.of(operation);
+  const fullest = outcomes.findLast(({ args }) => Object.keys(args).some((name) => !(name in operation.fewest)));
+  if (!fullest || outcomes.some(({ succeeded }) => succeeded) || history.isBroken(operation)) return [];
+  const { args, answer, binding } = fullest;
+  const isNamed = (name: string): boolean => answer.split(/[^\w$]+/).includes(name);
+  return unique([...argumentsIn(answer, args), ...Object.keys(args).filter(isNamed)])
+    .filter((name) => !(name in operation.fewest) && operation.accepts(without(args, [name])))
+    .slice(0, MAX_LEFT_OUT)
+    .map((name) => ({ operation, binding, args: without(args, [name]), label: `without ${name}`, isRisky: true }));
 }
 
 /** Parameters may exclude each other. Where a tool refuses them all together, it gets each beside those that worked. */

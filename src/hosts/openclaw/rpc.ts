@@ -89,7 +89,7 @@ export async function connect(
 function greeting(token: string, caps: string[]): object {
   return {
     minProtocol: 3,
-    maxProtocol: 4,
+    maxProtocol: 5,
     client: { id: "gateway-client", mode: "backend", version: packageFacts.version, platform: process.platform },
     role: "operator",
     scopes: ["operator.admin"],

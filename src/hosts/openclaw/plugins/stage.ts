@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, realpathSync, rmSync, symlinkSync } from "node:fs";
 import { dirname, join, posix } from "node:path";
 import { pathToFileURL } from "node:url";
 import { isBelowAny } from "../../../confinement/policy.ts";
@@ -65,20 +65,21 @@ export function stagePlugin(source: PluginSource, parent: string, traits: Traits
   const forcedToStart = !staysInPlace && declaresNothing && manifest?.activation?.onStartup !== true;
   const staged = { source, folder, root, instance, forcedToStart, links };
   if (staysInPlace) return isUntouched ? staged : { ...staged, wrappers: wrappersInPlace(source, root, target) };
-  if (manifest) replace(join(folder, MANIFEST), forcedToStart ? withStartup(manifest.text) : manifest.text);
+  // These files may be links to the user's own, which are replaced and not written through.
+  if (manifest) writeWhole(join(folder, MANIFEST), forcedToStart ? withStartup(manifest.text) : manifest.text);
 
   // With a missing or outside entry the plugin stays as it is, and the host says what it makes of that. So it does
   // with a package.json that the host trips on, which a rewritten one would hide.
   const tripsHost = traits.runsOwnCopy && isPackageJsonUncopyable(source.folder);
   if (!tripsHost && entries.length > 0 && entries.every((entry) => isInside(folder, entry))) {
-    replace(join(folder, BEGIN), beginning(target, "__dirname"));
+    writeWhole(join(folder, BEGIN), beginning(target, "__dirname"));
     const wrappers = entries.map((entry) => `./${writeWrapper(folder, entry, target, packageJson?.type === "module")}`);
     const openclaw = {
       ...(isObject(packageJson?.openclaw) ? packageJson.openclaw : {}),
       extensions: wrappers,
       runtimeExtensions: undefined,
     };
-    replace(join(folder, "package.json"), JSON.stringify({ ...packageJson, openclaw }));
+    writeWhole(join(folder, "package.json"), JSON.stringify({ ...packageJson, openclaw }));
   }
   return staged;
 }
@@ -123,7 +124,7 @@ function writeWrapper(folder: string, entry: string, target: TapTarget, inModule
   const { dir, name, ext, base } = posix.parse(entry);
   const commonJs = ext === ".cjs" || ext === ".cts" || (ext === ".js" && !inModulePackage);
   const wrapper = posix.join(dir, `${name}.tapped${ext}`);
-  replace(join(folder, wrapper), wrapperCode(`./${posix.relative(dir, BEGIN)}`, `./${base}`, target, commonJs));
+  writeWhole(join(folder, wrapper), wrapperCode(`./${posix.relative(dir, BEGIN)}`, `./${base}`, target, commonJs));
   return wrapper;
 }
 
@@ -137,10 +138,4 @@ function wrapperCode(beginFile: string, entry: string, target: TapTarget, common
   return commonJs
     ? `require(${begin});\nconst entry = require(${real});\nmodule.exports = ${wrapped} ?? entry;\n`
     : `import ${begin};\nimport * as entry from ${real};\nexport default ${wrapped} ?? entry.default ?? entry;\n`;
-}
-
-/** The file may be a link to one of the user's, which must not be written through. */
-function replace(file: string, content: string): void {
-  rmSync(file, { force: true });
-  writeFileSync(file, content);
 }

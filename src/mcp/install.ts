@@ -37,6 +37,7 @@ export interface ServerSource {
 
 interface Surroundings {
   scratch: string;
+  workspace: string;
   settings: Settings;
   confinement: Confinement;
   apisFile?: string;
@@ -95,7 +96,7 @@ export async function withListing<Source extends { id: string; server: ServerSou
   const open = openVariables(entry, unfilled, folder);
   await mocks.ready;
   const trial = await step<Trial & Pick<ServerSetup, "madeUp">>(printable(`Asking ${source.id} for its tools`), () =>
-    makesUp?.settings && setup.tapping.standIn ? listOnMadeUp(setup, open, atRest) : tryListing(setup),
+    makesUp?.settings && setup.tapping.standIn ? listOnMadeUp(setup, open, atRest, run.workspace) : tryListing(setup),
   );
   const { listed, madeUp } = trial;
   return "pages" in listed

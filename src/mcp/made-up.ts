@@ -59,10 +59,11 @@ export async function listOnMadeUp(
   setup: ServerSetup,
   open: OpenSetting[],
   atRest: PluginEvidence,
+  workspace: string,
 ): Promise<Trial & { madeUp: Proposal; isOverSettings?: boolean }> {
   const { env } = setup.entry;
-  const folder = join(setup.folder, "made-up");
-  mkdirSync(folder);
+  const folder = join(workspace, "made-up", encodeURIComponent(atRest.id));
+  mkdirSync(folder, { recursive: true });
   const search = new SettingsSearch({
     open,
     code: "",

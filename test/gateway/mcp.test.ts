@@ -255,6 +255,10 @@ describe("check on servers from which no way leads to real data", () => {
     expect(JSON.stringify(requestsOf("tides", "tide"))).toContain("https://tides.example/health");
   });
 
+  test("no answer of the stand-in's excuses wrong code that ends a server", () => {
+    expect(judgementOf(pluginIn(report, "ends-on-bug"))).toEqual({ ends: "broken tool-crashed" });
+  });
+
   test("a tool is not blamed for an exit that does not come again on a new server", () => {
     expect(judgementOf(pluginIn(report, "ends-late"))).toEqual({ arms: "dispatched", bystander: "dispatched" });
     expect(report.runs[0].caveats).toEqual([expect.stringMatching(/"ends-late" ended .* status 3/)]);

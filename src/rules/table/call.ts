@@ -50,7 +50,7 @@ export const disruptionRules = {
   }),
   "tool-crashed/server": error((ran) => {
     const { disruption } = ran.call;
-    const doubt = doubtIf({ "stand-in": wasAnsweredByStandIn(ran.call) });
+    const doubt = doubtIf({ "stand-in": wasAnsweredByStandIn(ran.call) && !isWrongCode(ran) });
     return disruption?.kind === "server-ended" ? unlessDenied(ran, { detail: disruption.detail, doubt }) : undefined;
   }),
   "tool-hung": error((ran) => {

@@ -23,6 +23,9 @@ export interface ServerOrder {
   call?: { number: number; tool: string; args: unknown; otherAnswers: boolean; failsOn?: string };
 }
 
+/** `thrown` is the error over which the process is about to end. */
+type Settle = (said: string, thrown?: unknown) => void;
+
 /** Leaves room for the numbers of calls, so that no two processes report the same run. */
 const RUNS_OF_PROCESS = 1e6;
 
@@ -50,7 +53,10 @@ export async function tapServer({
 
   const kit = connect({ port, host: "127.0.0.1", noDelay: true }).unref();
   const sayIdle = (): unknown => kit.write('{"kind":"idle"}\n');
-  let settle: ((said: string) => void) | undefined;
+  let settle: Settle | undefined;
+  process.on("uncaughtExceptionMonitor", (error) => {
+    if (process.listenerCount("uncaughtException") === 0) settle?.("", error);
+  });
   void eachLine(kit.once("connect", sayIdle), (line) => {
     const { ending, call } = JSON.parse(line) as ServerOrder;
     settle?.(ending?.said ?? "");
@@ -60,13 +66,7 @@ export async function tapServer({
   });
 }
 
-function beginCall({
-  number,
-  tool,
-  args,
-  otherAnswers,
-  failsOn,
-}: NonNullable<ServerOrder["call"]>): (said: string) => void {
+function beginCall({ number, tool, args, otherAnswers, failsOn }: NonNullable<ServerOrder["call"]>): Settle {
   const { instance, plugin } = work;
   const call: Work["call"] = { callId: String(number), tool, run: process.pid * RUNS_OF_PROCESS + number, failsOn };
   const { run, callId } = call;
@@ -74,8 +74,8 @@ function beginCall({
   report({ kind: "started", run, instance, plugin, tool, callId });
   const endAttempt = beginAttempt(work, args, otherAnswers);
   const endMishaps = watchMishaps(run, instance);
-  return (said) => {
-    const { caught, ...mishaps } = endMishaps({});
+  return (said, thrown) => {
+    const { caught, ...mishaps } = endMishaps({ thrown });
     const seen = { ...mishaps, caught: call.wroteFile ? [] : caught, otherAnswers: endAttempt(said) };
     finishRequests(run);
     report({ kind: "settled", run, reads: [], readEverything: true, misplacedReads: [], ...seen });

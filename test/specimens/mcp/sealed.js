@@ -50,6 +50,11 @@ export const sealedServers = {
       unmarked("bystander", ({ city }) => (isArmed ? process.exit(3) : say(`Quiet in ${city}`))),
     ],
   },
+  "ends-on-bug": {
+    tools: [
+      unmarked("ends", () => fetch("https://notes.example").then(() => new Promise(() => setImmediate(() => lost)))),
+    ],
+  },
   framed: { frame: (json) => `Content-Length: ${json.length}\r\n\r\n${json}`, tools: [tool("neighbour")] },
   "fails-to-list": { beforeList: () => Promise.reject(new Error("The index is locked.")), tools: [] },
 };

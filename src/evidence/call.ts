@@ -159,6 +159,8 @@ export interface Execution extends Mishaps {
 export interface Handover {
   /** The arguments that this form has a place for, or would have if the tool declared them. */
   carried: string[];
+  /** Present if it changed a file: the arguments whose values it added to one. */
+  stored?: string[];
   /** How this form differs from the others, which is why input would be lost in it. */
   cause: Misrouting;
 }

@@ -9,6 +9,8 @@ export type Dropping =
   | { kind: "not-granted"; setting: string }
   | { kind: "no-function"; member: "start" | "handler" }
   | { kind: "route-answered-by-host" | "answered-by-host"; got: string }
+  | { kind: "no-such-event"; event: string; known: string[] }
+  | { kind: "replaced"; by: string }
   | { kind: "no-skill-file"; path: string }
   | { kind: "not-held"; said?: string }
   | { kind: "not-declared"; key: string; name: string }
@@ -31,6 +33,7 @@ export type LostAnswer =
   | { kind: "fields-unread"; fields: string[]; known: string[] }
   | { kind: "not-a-reply"; fields: string[]; got: string }
   | { kind: "empty-reply" | "text-not-passed-on" | "result-first" | "not-json"; got: string }
+  | { kind: "not-a-message"; got: string }
   | { kind: "overran"; said: string }
   | { kind: "other-shape"; wanted: string; got: string }
   | { kind: "promise-not-awaited" };
@@ -45,6 +48,8 @@ export type Omitting =
   | { kind: "listed-twice" | "needs-task" | "listed-in-vain"; tool: string }
   | { kind: "only-by-parent" }
   | AgentLoss
+  /** The host went on past an error of an entry point, or in registering. `given-up-here`: elsewhere it may not occur. */
+  | { kind: "given-up" | "given-up-here"; entryPoint?: string; error: string }
   /** The tool, the host or the user means it. */
   | { kind: "unavailable"; reason: string };
 

@@ -124,6 +124,8 @@ export interface RegisteredTool {
   hints?: Record<string, unknown>;
   /** What a provider gets, where that is not `schema`. */
   providerSchema?: Record<string, unknown>;
+  /** Present if the host cuts its description, which has `length` characters. */
+  cut?: { length: number; limit: number };
   /** It says that it changes nothing, so any id may be handed to it. */
   isReadOnly?: boolean;
   /** Why the kit makes up no arguments for it. */

@@ -106,7 +106,9 @@ export type HostEvidence = Pick<
   | "wasCutOff"
   | "isUnaudited"
   | "awaitedSeconds"
->;
+> &
+  /** Present where the host can tell what in the model's view is not the tool's. */
+  Partial<Pick<CallEvidence, "model">>;
 
 /** A run of a tool in the latest turn. */
 export interface Activity extends HostCall {

@@ -1,6 +1,7 @@
 // The same call in another form is the experiment that shows whether a form's input gets to the tool.
 import { isDeepStrictEqual } from "node:util";
 import type { Misrouting } from "../evidence/cause.ts";
+import { routeOf } from "../evidence/exchange.ts";
 import type { Form } from "../evidence/forms.ts";
 import { parametersOf } from "../evidence/parameters.ts";
 import type { RegisteredTool } from "../evidence/plugin.ts";
@@ -40,6 +41,7 @@ export function lostInputOf(
     const found = [
       ...others.map((using) => unreadLoss(using, losing, { unread, isAllUnread, required, mayNeedNone })),
       readLoss(losing, others, unshown, why),
+      effectLoss(losing, others, unshown),
       calls.length === 1 && isAllUnread && losing.verdict === "dispatched"
         ? { names: unread.filter((name) => required.includes(name)), doubt: "one-form" as const }
         : undefined,
@@ -80,7 +82,6 @@ function unreadLoss(
 
 /** A value that is only logged, or not taken apart, has been read too. Then only the answers show that it is lost. */
 function readLoss(losing: JudgedCall, others: JudgedCall[], unshown: string[], why: Misrouting): Loss | undefined {
-  const isNative = ({ evidence }: JudgedCall): boolean => evidence.form === "tool";
   const opposite = others.filter((call) => isNative(call) !== isNative(losing));
   // Text formats that differ from each other show only a changed state.
   const alike = [losing, ...others.filter((call) => !opposite.includes(call))];
@@ -92,6 +93,30 @@ function readLoss(losing: JudgedCall, others: JudgedCall[], unshown: string[], w
       second !== undefined &&
       differsFromBoth(name, losing, first, second));
   return { names: unshown.filter(isLost), usedIn: opposite[0]?.evidence.form };
+}
+
+/** The answers agree, and only what was sent or stored lacks a value. A file may be a log, which proves less. */
+function effectLoss(losing: JudgedCall, others: JudgedCall[], unshown: string[]): Loss | undefined {
+  const opposite = others.filter((call) => isNative(call) !== isNative(losing));
+  if (opposite.length === 0 || ![losing, ...opposite].every(hasAnswered)) return undefined;
+  const routes = losing.requests.map(routeOf);
+  const isSent = (name: string, { requests }: JudgedCall): boolean =>
+    requests.some((sent) => sent.carries.includes(name) && routes.includes(routeOf(sent)));
+  const unsent = unshown.filter((name) => opposite.every((using) => isSent(name, using)));
+  // A store that keeps each value once gains it only in the first form.
+  const hasStored = storedBy(losing) !== undefined && opposite.length > 1;
+  const unstored = unshown.filter((name) => hasStored && opposite.every((using) => storedBy(using)?.includes(name)));
+  // In a text form, the kit may have put the value in the wrong place.
+  const doubt = doubtIf({ "either-way": unsent.length === 0 || !isNative(losing) });
+  return { names: unsent.length > 0 ? unsent : unstored, usedIn: opposite[0]?.evidence.form, doubt };
+}
+
+function isNative({ evidence }: JudgedCall): boolean {
+  return evidence.form === "tool";
+}
+
+function storedBy({ evidence }: JudgedCall): string[] | undefined {
+  return evidence.executions?.[0]?.handover?.stored;
 }
 
 function differsFromBoth(name: string, losing: JudgedCall, one: JudgedCall, other: JudgedCall): boolean {
@@ -117,9 +142,11 @@ function hasAnswered({ evidence: { executions, denials, blockedHosts } }: Judged
   return outcome?.kind === "returned" && !outcome.flagsError && denials.length + blockedHosts.length === 0;
 }
 
-/** The arguments whose values are in a call's result or requests. */
-function shownBy({ evidence: { model, args }, requests }: JudgedCall): string[] {
-  return [...argumentsIn(model.result?.whole ?? "", args), ...requests.flatMap(({ carries }) => carries)];
+/** The arguments whose values are in a call's result or requests, or that it added to a file. */
+function shownBy(call: JudgedCall): string[] {
+  const { model, args } = call.evidence;
+  const sent = call.requests.flatMap(({ carries }) => carries);
+  return [...argumentsIn(model.result?.whole ?? "", args), ...sent, ...(storedBy(call) ?? [])];
 }
 
 function answerIn({ evidence }: JudgedCall): string {

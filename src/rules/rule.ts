@@ -22,6 +22,7 @@ const DOUBTS: Partial<Record<Cause["kind"], Doubt>> = {
   "empty-content": "intended",
   "only-binary": "intended",
   "only-by-parent": "intended",
+  "given-up-here": "missing-setting",
   "spec-in-source": "only-in-source",
   overran: "slow-machine",
 };

@@ -50,6 +50,10 @@ export const toolSentences: Sentences<ToolRules> = {
   "bad-schema/reported": (flaw, about) => flawed(flaw, about, REPORTED),
   "bad-schema/repaired": (flaw, about) =>
     flawed(flaw, about, `Major providers reject that, but ${about.host.label} repairs it.`),
+  "bad-schema/cut": ({ length, limit }, { it, host }) => [
+    `${host.label} cuts the description that it offers ${it} with, from ${length} to ${limit} characters.`,
+    'shorten its desc or instructions, or give native calls a summary as  instructions_format={"tool": …}',
+  ],
   "bad-schema/unsatisfiable": ({ why }, { it }) => [
     `${it} has a schema that no arguments can satisfy: ${why}.`,
     LOOSEN,

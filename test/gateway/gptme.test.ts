@@ -37,6 +37,7 @@ describe("check on gptme's specimens, with no flag for the host", () => {
       reports_failure: "refused",
       elsewhere: "unprobed",
       needs_an_object: "unprobed",
+      "command specimen": "dispatched",
     };
     const dispatched = odd.tools.filter(({ name }) => !(name in others));
 
@@ -44,7 +45,7 @@ describe("check on gptme's specimens, with no flag for the host", () => {
       ...Object.fromEntries(dispatched.map(({ name }) => [name, "dispatched"])),
       ...others,
     });
-    expect(dispatched).toHaveLength(14);
+    expect(dispatched).toHaveLength(16);
     for (const { dispatchedIn } of dispatched) expect(dispatchedIn).toEqual([...TEXT, "tool"]);
   });
 
@@ -62,6 +63,8 @@ describe("check on gptme's specimens, with no flag for the host", () => {
     ["inputs", "two_words", "arguments-ignored", ["xml"], "one argument"],
     ["inputs", "only_logs_it", "arguments-ignored", ["tool"], "read kwargs"],
     ["inputs", "unpacks_words", "tool-crashed", ["xml"], "one argument"],
+    ["effects", "stores_no_body", "arguments-ignored", ["tool"], "read kwargs"],
+    ["effects", "sends_no_body", "arguments-ignored", ["tool"], "read kwargs"],
     ["results", "crashes", "tool-crashed", [...TEXT, "tool"], "define that name"],
     ["results", "hides_a_crash", "tool-crashed", [...TEXT, "tool"], "correct"],
     ["results", "broken_function", "tool-crashed", [...TEXT, "tool"], "correct"],
@@ -87,6 +90,46 @@ describe("check on gptme's specimens, with no flag for the host", () => {
   test("a tool that loses its input in one format counts as dispatched only in the others", () => {
     expect(toolIn(pluginIn(report, "inputs"), "only_code").dispatchedIn).toEqual(TEXT);
     expect(toolIn(pluginIn(report, "inputs"), "loses_the_body").dispatchedIn).toEqual(TEXT);
+  });
+
+  test("a value that is read, and missing only from a file, is in doubt", () => {
+    expect(judgementOf(pluginIn(report, "effects")).appends_no_body).toBe("dispatched (arguments-ignored)");
+  });
+
+  test("healthy hooks and commands are dispatched, and what did not run is listed", () => {
+    const events = ["session.start", "turn.pre", "step.pre", "tool.execute.pre", "tool.execute.post", "turn.post"];
+    const hooks = [...events, "loop.continue", "session.end"].map((event) => `hook ${event}`);
+
+    expect(judgementOf(pluginIn(report, "hooked"))).toEqual({
+      ...Object.fromEntries([...hooks, "command prints", "command leaves"].map((label) => [label, "dispatched"])),
+      "hook file.save.post": "unprobed",
+    });
+    expect(judgementOf(pluginIn(report, "installed"))).toEqual({
+      "hook generation.post": "dispatched",
+      "provider homemade": "unprobed",
+    });
+  });
+
+  test("what gptme drops, cuts or fails to run is named", () => {
+    const plugin = pluginIn(report, "handlers");
+    const said = plugin.findings.map(({ severity, message, fix }) => `${severity} ${message} ${fix}`).join("\n");
+
+    expect(judgementOf(plugin)).toEqual({
+      "*": "load-failed load-failed (load-failed)",
+      wordy: "dispatched (bad-schema)",
+      "hook generation_pre": "broken handler-dropped",
+      "hook tool.execute.post": "broken handler-failed",
+      "hook step.pre": "broken handler-failed",
+      "hook generation.post": "broken handler-failed",
+      "command crashes": "broken handler-failed",
+      "command returns_none": "broken handler-failed",
+      "command prints": "broken handler-dropped",
+    });
+    expect(said).toMatch(/^error .*the entry point "dead"/m);
+    expect(said).toMatch(/^error .*TOOL_POST_EXECUTE/m);
+    expect(said).toMatch(/^warning .*Log in first/m);
+    expect(said).toContain('name the event "generation.pre"');
+    expect(said).toContain("from 1400 to 1024 characters");
   });
 
   test("a crash points at its own line, and a missing module costs only its own file's tools", () => {
@@ -136,6 +179,11 @@ test("a tool that hangs or ends gptme, and a plugin that stops it from starting,
     exits_at_import: { "*": "host-crashed" },
     import_error: { "*": "load-failed", never_imported: "broken" },
     init_gives_none: { "*": "load-failed", uninitialised: "broken" },
+    in_commands: {
+      "command dies": "broken host-crashed",
+      "command waits": "broken handler-failed",
+      "command works": "dispatched",
+    },
     in_calls: {
       bystander: "dispatched",
       exits: "broken host-crashed",

@@ -55,17 +55,22 @@ function resultIn(messages: Message[], isNative: boolean): DeliveredResult | und
   const [results, others] = [true, false].map((isResult) =>
     messages.filter(({ role }) => (role === "tool") === isResult).map(({ text }) => text),
   );
-  const text = [...(others ?? []), ...(results ?? [])]
-    .map((each) =>
-      each
-        .replaceAll(HOST_NOTICE, "")
-        .replaceAll(/<\/?system>/g, "")
-        .trim(),
-    )
-    .filter(Boolean)
-    .join("\n\n");
+  const text = [...(others ?? []), ...(results ?? [])].map(plain).filter(Boolean).join("\n\n");
   if (results?.length === 0 && (text === "" || (isNative && !HOST_ERROR.test(text)))) return undefined;
   return { text, whole: text, isHostError: HOST_ERROR.test(text) };
+}
+
+/** gptme merges what hooks say around a call with its result. */
+export function withoutMessages(result: DeliveredResult | undefined, messages: string[]): DeliveredResult | undefined {
+  const text = messages.reduce((rest, message) => rest.replace(plain(message), ""), result?.text ?? "").trim();
+  return text === result?.text ? result : result && text ? { ...result, text, whole: text } : undefined;
+}
+
+function plain(message: string): string {
+  return message
+    .replaceAll(HOST_NOTICE, "")
+    .replaceAll(/<\/?system>/g, "")
+    .trim();
 }
 
 /** gptme would run a call that the reply quotes. */

@@ -34,13 +34,19 @@ export interface Launch {
 export function prepareLaunch(release: InstalledRelease, plan: GptmePlan): (form: Form) => Launch {
   const { run, folder, plugins, setup } = plan;
   const tapped = plugins.map((plugin, index) => stage(plugin, join(folder, "plugins", String(index))));
-  const paths = tapped.flatMap(({ root, isBuiltin }, index) =>
-    isBuiltin ? [] : plugins[index]?.needsParentListed ? dirname(root) : root,
-  );
+  const paths = tapped.flatMap(({ root, isBuiltin, entryPoints }, index) => {
+    if (!plugins[index]?.needsParentListed) return isBuiltin ? [] : root;
+    // With only its parent listed, gptme looks for no hooks/ or commands/ in it.
+    return entryPoints.length > 0 ? dirname(root) : [dirname(root), root];
+  });
+  const installed = join(folder, "installed");
+  for (const [index, plugin] of plugins.entries())
+    declareEntryPoints(plugin, join(installed, `plugin${index}.dist-info`));
   const own = plugins.flatMap(({ id }) => (setup.pluginConfig[id] ? [[id, setup.pluginConfig[id]] as const] : []));
   const given = merge(run.settings.hostConfig, own.length > 0 ? { plugin: Object.fromEntries(own) } : {});
   writeWhole(join(run.workspace, "gptme.toml"), stringify(merge(given, { plugins: { paths } })));
 
+  const { handlers } = run.settings;
   const ownHosts = [new URL(run.modelUrl).host];
   const unproxied = [run.settings.env.no_proxy ?? run.settings.env.NO_PROXY ?? [], "127.0.0.1,localhost"].flat().join();
   return (form) => {
@@ -68,6 +74,7 @@ export function prepareLaunch(release: InstalledRelease, plan: GptmePlan): (form
       ],
       controlTool: CONTROL_TOOL,
       formMark: FORM_MARK,
+      skipped: Object.keys(handlers).filter((label) => plan.madeUpCalls && handlers[label]?.skip),
       needsTokenTable: isBefore(release.version, "0.32.1"),
       ...run.confinement.duties,
       ownHosts,
@@ -88,7 +95,7 @@ export function prepareLaunch(release: InstalledRelease, plan: GptmePlan): (form
       LANG: "C.UTF-8",
       NO_COLOR: "1",
       COLUMNS: "500",
-      PYTHONPATH: unique([builtFile("tap/python"), ...imports]).join(delimiter),
+      PYTHONPATH: unique([builtFile("tap/python"), installed, ...imports]).join(delimiter),
       PYTHONUNBUFFERED: "1",
       // gptme would read a `.env` in any folder above the cache.
       PYTHON_DOTENV_DISABLED: "1",
@@ -108,9 +115,21 @@ export function prepareLaunch(release: InstalledRelease, plan: GptmePlan): (form
   };
 }
 
+/** As an installer would, so that gptme itself loads them. */
+function declareEntryPoints({ entryPoints = {} }: PluginSource, folder: string): void {
+  const lines = Object.entries(entryPoints).flatMap(([group, entries]) => [
+    `[${group}]`,
+    ...Object.entries(entries).map((entry) => entry.join(" = ")),
+  ]);
+  if (lines.length > 0) writeWhole(join(folder, "entry_points.txt"), lines.join("\n"));
+}
+
 /** Each copy stands alone in its parent, so that the parent can be listed. */
-function stage({ id, folder, packages, builtins, madeUp }: PluginSource, parent: string): TappedPlugin {
-  const root = join(parent, id);
+function stage(plugin: PluginSource, parent: string): TappedPlugin {
+  const { id, folder, packages, builtins, madeUp, needsParentListed } = plugin;
+  const entryPoints = Object.values(plugin.entryPoints ?? {}).flatMap(Object.keys);
+  // gptme passes over an entry point whose plugin has the name of a folder in its paths.
+  const root = join(parent, needsParentListed && entryPoints.length > 0 ? `${id}-source` : id);
   const own = [folder, ...projectAround(folder)];
   const isSource = (path: string, copy: string): boolean => {
     const real = realPathOf(path);
@@ -125,6 +144,7 @@ function stage({ id, folder, packages, builtins, madeUp }: PluginSource, parent:
     id,
     root,
     packages,
+    entryPoints,
     isBuiltin: builtins !== undefined,
     variables: madeUp?.env ?? {},
     anyKey: madeUp?.anyKey,

@@ -2,6 +2,7 @@ import { createInterface } from "node:readline";
 import { denialsIn } from "../../confinement/denials.ts";
 import type { SentRequest } from "../../evidence/call.ts";
 import { type Denial, withDenial } from "../../evidence/denial.ts";
+import type { HandlerName } from "../../evidence/handler.ts";
 import { type StartedProcess, startProcess } from "../../system/processes.ts";
 import { isObject, jsonIn } from "../../system/values.ts";
 import type { Order, PluginEvent, Settled, TapEvent } from "../../tap/python/events.ts";
@@ -16,9 +17,18 @@ export interface TurnRecord {
   runs: { plugin: string; tool: string; startedAt: number; endedAt?: number; settled?: Settled }[];
   /** Those that the tap has told of. */
   denials: Denial[];
-  /** How a tool ended the process, if the tap saw it. */
-  exit?: string;
 }
+
+/** A plugin's code that has gptme's one thread outside a tool's call: as it loads, or else in a hook or command. */
+export interface Holder {
+  plugin: string;
+  handler?: HandlerName;
+  since: number;
+  denials: Denial[];
+}
+
+export type SettledHandler = { kind: "settled" } & Settled & Pick<Required<Holder>, "plugin" | "handler" | "denials">;
+type Listener = (event: PluginEvent | SettledHandler) => void;
 
 const REQUESTS_KEPT = 100;
 
@@ -29,20 +39,17 @@ export class GptmeProcess {
   /** It waits for a message. */
   isIdle = false;
   turn: TurnRecord | undefined;
-  /** The plugins whose code is being loaded, the innermost last. */
-  readonly loading: string[] = [];
-  /** The plugin whose code is running outside any call, once it has done so for a while. */
-  holder: { plugin: string; since: number } | undefined;
+  /** The innermost last. */
+  holders: Holder[] = [];
   /** The error that ended it, and the plugin from whose code that came, if any. */
   fatal: { plugin?: string; detail: string } | undefined;
-  readonly #onPluginEvent: (event: PluginEvent) => void;
+  readonly #listener: Listener;
   readonly #denialsFile: string;
-  #loadingSince = 0;
   #turnSince = 0;
   #onReply: ((reply: string) => void) | undefined;
 
-  constructor({ command, denialsFile }: Launch, onPluginEvent: (event: PluginEvent) => void) {
-    this.#onPluginEvent = onPluginEvent;
+  constructor({ command, denialsFile }: Launch, listener: Listener) {
+    this.#listener = listener;
     this.#denialsFile = denialsFile;
     this.process = startProcess(command);
     const input = this.process.channel;
@@ -56,8 +63,8 @@ export class GptmeProcess {
   }
 
   /** Gives the assistant's reply. It fails if gptme ends first. */
-  async send(message: Message, order: Order): Promise<string> {
-    this.turn = { message, hooks: [], runs: [], denials: [] };
+  async send(order: Order, message?: Message): Promise<string> {
+    this.turn = message && { message, hooks: [], runs: [], denials: [] };
     this.isIdle = false;
     this.#turnSince = Date.now();
     const replied = new Promise<string>((resolve) => (this.#onReply = resolve));
@@ -65,6 +72,11 @@ export class GptmeProcess {
     const reply = await Promise.race([replied, this.process.ended]);
     if (typeof reply !== "string") this.process.assertRunning();
     return reply as string;
+  }
+
+  /** Has gptme end its session in order. */
+  end(): void {
+    this.#write({});
   }
 
   /** A turn has one call, so all of them are its own. */
@@ -76,8 +88,18 @@ export class GptmeProcess {
     return denialsIn(this.#denialsFile).filter(({ at }) => at >= Math.floor(from) && at <= to);
   }
 
+  /** Gives what the innermost holder was denied. */
+  #release(at: number): Denial[] {
+    const { since = at, denials = [] } = this.holders.pop() ?? {};
+    return this.#kernelDenials(since, at).reduce<Denial[]>(withDenial, denials);
+  }
+
   #noteOutsideCalls(plugin: string | undefined, { act, target }: Denial): void {
-    if (plugin !== undefined) this.#onPluginEvent({ kind: "denied-outside-calls", plugin, act, target });
+    if (plugin !== undefined) this.#listener({ kind: "denied-outside-calls", plugin, act, target });
+  }
+
+  #noteBackground(requests: SentRequest[]): void {
+    if (this.backgroundRequests.length < REQUESTS_KEPT) this.backgroundRequests.push(...requests);
   }
 
   #write(message: object): void {
@@ -90,32 +112,29 @@ export class GptmeProcess {
     const { turn } = this;
     const latest = turn?.runs.at(-1);
     const running = latest?.settled ? undefined : latest;
+    const holder = this.holders.at(-1);
     switch (event.kind) {
       case "idle":
         this.isIdle = true;
+        this.holders = [];
         this.#onReply?.(event.reply);
         break;
       case "loading":
-        this.loading.push(event.plugin);
-        this.#loadingSince = event.at;
+        this.holders.push({ plugin: event.plugin, since: event.at, denials: [] });
         break;
       case "loaded":
-        for (const denial of this.#kernelDenials(this.#loadingSince, event.at))
-          this.#noteOutsideCalls(this.loading.at(-1), denial);
-        this.loading.pop();
+        for (const denial of this.#release(event.at)) this.#noteOutsideCalls(holder?.plugin, denial);
         break;
       case "denied":
-        if (turn && running) turn.denials = withDenial(turn.denials, event);
+        if (holder && holder.plugin === event.plugin) holder.denials = withDenial(holder.denials, event);
+        else if (turn && running) turn.denials = withDenial(turn.denials, event);
         else this.#noteOutsideCalls(event.plugin, event);
-        break;
-      case "held":
-        this.holder = event.plugin === undefined ? undefined : { plugin: event.plugin, since: Date.now() };
         break;
       case "fatal":
         this.fatal = event;
         break;
       case "background-request":
-        if (this.backgroundRequests.length < REQUESTS_KEPT) this.backgroundRequests.push(event.request);
+        this.#noteBackground([event.request]);
         break;
       case "guess":
         this.#write({ guesses: guessesAsJson(event.name, event.id, event.line) });
@@ -124,16 +143,17 @@ export class GptmeProcess {
         turn?.hooks.push(event.hook);
         break;
       case "started":
-        turn?.runs.push({ plugin: event.plugin, tool: event.tool, startedAt: Date.now() });
-        break;
-      case "exiting":
-        if (turn && running) turn.exit = event.detail;
+        if (!event.handler) turn?.runs.push({ plugin: event.plugin, tool: event.tool, startedAt: Date.now() });
+        else if (!event.isInBackground) this.holders.push({ ...event, since: event.at, denials: [] });
         break;
       case "settled":
-        if (running) Object.assign(running, { settled: event, endedAt: Date.now() });
+        if (event.handler) {
+          this.#noteBackground(event.requests);
+          this.#listener({ ...event, denials: event.isInBackground ? [] : this.#release(event.at) });
+        } else if (running) Object.assign(running, { settled: event, endedAt: Date.now() });
         break;
       default:
-        this.#onPluginEvent(event);
+        this.#listener(event);
     }
   }
 }

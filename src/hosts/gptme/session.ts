@@ -10,35 +10,42 @@ import type { HostEvidence, HostState, Message, ModelCall } from "../session.ts"
 import { audit } from "./calls/audit.ts";
 import { executionOf, whyDropped } from "./calls/execution.ts";
 import { spell } from "./calls/spelling.ts";
+import { withoutMessages } from "./dialect.ts";
+import { GptmeHandlers } from "./handlers.ts";
 import type { InstalledRelease } from "./install/release.ts";
 import { type GptmePlan, prepareLaunch } from "./launch.ts";
 import { evidenceOf, startFailureOf } from "./plugins/evidence.ts";
-import { GptmeProcess } from "./process.ts";
+import { GptmeProcess, type SettledHandler } from "./process.ts";
 import { culpritIn, failureIn, isHeldTooLong, outsideCauseOf } from "./state.ts";
 
 /** One gptme for each format, all on the same copies of the plugins and the same workspace. */
 export class GptmeSession implements Running {
+  readonly handlers: GptmeHandlers;
   readonly #release: InstalledRelease;
   readonly #plan: GptmePlan;
   readonly #processes: Map<Form, GptmeProcess>;
   /** By their JSON, since each process tells the same. */
   readonly #events = new Map<string, PluginEvent>();
-  #evidence: PluginEvidence[] | undefined;
+  readonly #evidence = new Map<string, PluginEvidence>();
   #latest: GptmeProcess | undefined;
 
   constructor(release: InstalledRelease, plan: GptmePlan) {
     this.#release = release;
     this.#plan = plan;
     const commandFor = prepareLaunch(release, plan);
+    this.handlers = new GptmeHandlers(plan, () => this.#processFor(plan.forms[0]));
     this.#processes = new Map(
       plan.forms.map((form) => [form, new GptmeProcess(commandFor(form), (event) => this.#note(event))]),
     );
   }
 
   plugins(): PluginEvidence[] {
-    return (this.#evidence ??= this.#plan.plugins.map((source) =>
-      evidenceOf(source, this.#eventsOf(source.id), this.#release),
-    ));
+    return this.#plan.plugins.map((source) => {
+      const handlers = [...this.handlers.of(source.id).values()];
+      const evidence = this.#evidence.get(source.id) ?? evidenceOf(source, this.#eventsOf(source.id), this.#release);
+      this.#evidence.set(source.id, evidence);
+      return handlers.length > 0 ? { ...evidence, handlers: structuredClone(handlers) } : evidence;
+    });
   }
 
   spell({ tool, args = {} }: ScriptedCall, form: Form): WrittenCall {
@@ -49,8 +56,8 @@ export class GptmeSession implements Running {
     const { form, conversation, text, rules, via, calls: [call, ...more] = [] } = message;
     if (via) throw new UsageError("gptme has no page or channel to take a message by, so leave out `via`.");
     if (more.length > 0) throw new UsageError("A turn on gptme has one call, so name one trigger.");
-    this.#latest = this.#processes.get(form);
-    if (!this.#latest) throw new KitError(`gptme ${this.#release.version} was not started for the form ${form}.`);
+    this.#latest = this.#processFor(form);
+    this.handlers.recent = [];
     const isIn = (tools: string[] = []): boolean => tools.includes(call?.tool ?? "");
     const callKey = JSON.stringify([call?.tool, call?.args]);
     const order = {
@@ -60,7 +67,7 @@ export class GptmeSession implements Running {
       otherAnswers: isIn(rules?.otherAnswers),
       failsOn: rules?.failing?.[call?.tool ?? ""],
     };
-    return this.#latest.send(message, order);
+    return this.#latest.send(order, message);
   }
 
   async observe([call]: ModelCall[], wasReplied: boolean): Promise<HostEvidence[]> {
@@ -74,8 +81,12 @@ export class GptmeSession implements Running {
       invented: message.rules !== undefined,
     };
     const fired = (hook: string): number => hooks.filter((each) => each === hook).length;
+    const { id: _id, name: _name, args: _args, ...model } = call;
+    const isOwn = (text: string): boolean => runs.some(({ settled }) => settled?.messages.join("\n").includes(text));
+    const ofHooks = this.handlers.recent.flatMap(({ messages }) => messages).filter((text) => !isOwn(text));
     return [
       {
+        model: { ...model, result: withoutMessages(call.result, ofHooks) },
         executions: runs.map(({ plugin, settled }) => executionOf(plugin, settled, made)),
         hooks: { before: fired("before"), after: fired("after") },
         audit: wasReplied ? await audit(this.#plan.run, call, turn) : [],
@@ -89,12 +100,14 @@ export class GptmeSession implements Running {
   state(): HostState {
     const all = this.#all();
     const ended = all.find(({ process }) => process.ending());
-    const isStuck = all.some((gptme) => isHeldTooLong(gptme, this.#plan.run.settings.timeoutSeconds * 1000));
+    const timeoutMs = this.#plan.run.settings.timeoutSeconds * 1000;
+    const isStuck = all.some((gptme) => isHeldTooLong(gptme, timeoutMs));
     const isStarting = !this.#latest && !all.every(({ isIdle }) => isIdle);
     const failures = this.#plan.plugins.flatMap(({ id }) => {
       const seen = ended && !this.#latest ? this.plugins().find((plugin) => plugin.id === id) : undefined;
       const failure =
-        (seen && startFailureOf(seen, this.#eventsOf(id))) ?? all.map((gptme) => failureIn(gptme, id)).find(Boolean);
+        (seen && startFailureOf(seen, this.#eventsOf(id))) ??
+        all.map((gptme) => failureIn(gptme, id, timeoutMs)).find(Boolean);
       return failure ? [[id, failure] as const] : [];
     });
     return {
@@ -124,12 +137,21 @@ export class GptmeSession implements Running {
     await Promise.all(this.#all().map(({ process }) => process.stop()));
   }
 
-  #note(event: PluginEvent): void {
+  #processFor(form: Form): GptmeProcess {
+    const gptme = this.#processes.get(form);
+    if (!gptme) throw new KitError(`gptme ${this.#release.version} was not started for the form ${form}.`);
+    return gptme;
+  }
+
+  #note(event: PluginEvent | SettledHandler): void {
+    if (event.kind === "settled") return this.handlers.noteRun(event);
+    if (event.kind === "handler")
+      this.handlers.note(event.plugin, event.handler, event.dropped && { dropped: event.dropped });
     // An example may hold the time or the home folder, which differ between processes.
     const key = JSON.stringify(event.kind === "tool" ? [event.plugin, event.name] : event);
     if (this.#events.has(key)) return;
     this.#events.set(key, event);
-    this.#evidence = undefined;
+    this.#evidence.delete(event.plugin);
   }
 
   #eventsOf(id: string): PluginEvent[] {

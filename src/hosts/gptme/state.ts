@@ -1,3 +1,4 @@
+import { handlerLabel } from "../../evidence/handler.ts";
 import type { PluginFailure } from "../../evidence/plugin.ts";
 import { KitError } from "../../system/errors.ts";
 import { type Culprit, LOADING_ALLOWANCE_MS } from "../session.ts";
@@ -6,10 +7,10 @@ import type { GptmeProcess } from "./process.ts";
 
 /** The call or the plugin that ended a process, as far as the tap saw it. */
 export function culpritIn(
-  { process, isIdle, turn, fatal }: GptmeProcess,
+  { process, isIdle, turn, fatal, holders }: GptmeProcess,
   plugins: PluginSource[],
 ): Culprit | undefined {
-  const run = isIdle ? undefined : turn?.runs.at(-1);
+  const run = isIdle || holders.length > 0 ? undefined : turn?.runs.at(-1);
   const outcome = run?.settled?.outcome;
   const isToBlame = run && (!outcome || outcome.kind === "threw" || outcome.oddShape !== undefined);
   const id = isToBlame ? run.plugin : fatal?.plugin;
@@ -17,25 +18,23 @@ export function culpritIn(
   return {
     plugin: plugins.find((plugin) => plugin.id === id),
     call: isToBlame ? { tool: run.tool } : undefined,
-    detail: [turn?.exit ?? fatal?.detail, `gptme ${process.ending()?.description}`].filter(Boolean).join(", and "),
+    detail: [fatal?.detail, `gptme ${process.ending()?.description}`].filter(Boolean).join(", and "),
   };
 }
 
-export function isHeldTooLong({ holder }: GptmeProcess, timeoutMs: number): boolean {
-  return holder !== undefined && Date.now() - holder.since > Math.max(timeoutMs, LOADING_ALLOWANCE_MS);
+export function isHeldTooLong({ holders }: GptmeProcess, timeoutMs: number): boolean {
+  const { since = Infinity, handler } = holders.at(-1) ?? {};
+  return Date.now() - since > Math.max(timeoutMs, handler?.kind === "command" ? 0 : LOADING_ALLOWANCE_MS);
 }
 
 /** How a plugin has ended or blocked a process outside any call, if it has. */
-export function failureIn(gptme: GptmeProcess, id: string): PluginFailure | undefined {
-  const { process, fatal, loading, holder } = gptme;
-  const ending = process.ending()?.description;
+export function failureIn(gptme: GptmeProcess, id: string, timeoutMs: number): PluginFailure | undefined {
+  const { process, fatal, holders } = gptme;
+  const [ending, holder] = [process.ending()?.description, holders.at(-1)];
   if (fatal?.plugin === id) return { kind: "crashed", detail: fatal.detail };
-  if (ending && loading.at(-1) === id) return { kind: "crashed", detail: `gptme ${ending} while it loaded the plugin` };
-  if (holder?.plugin !== id || !isHeldTooLong(gptme, 0)) return undefined;
-  return {
-    kind: "crashed",
-    detail: `its code has held gptme for over ${LOADING_ALLOWANCE_MS / 1000} s outside any call`,
-  };
+  if (holder?.plugin !== id || !(ending || isHeldTooLong(gptme, timeoutMs))) return undefined;
+  const work = holder.handler ? `ran its ${handlerLabel(holder.handler)}` : "loaded the plugin";
+  return { kind: "crashed", detail: `gptme ${ending ?? "came to a standstill"} while it ${work}` };
 }
 
 /** While gptme works, a tool may have sent it a signal that it can catch. */

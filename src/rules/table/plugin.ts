@@ -26,7 +26,7 @@ export const pluginRules = {
   "host-crashed/plugin": failing("crashed"),
   "not-offered/obstructed": failing("obstructs"),
 
-  "load-failed/omitted": omitting("import-failed"),
+  "load-failed/omitted": omitting("import-failed", "given-up", "given-up-here"),
   "unregistered-tool/omitted": omitting("spec-not-found", "spec-in-source", "only-by-parent"),
   "name-conflict/omitted": omitting("name-taken"),
   "malformed-tool/omitted": omitting("no-execute"),

@@ -66,6 +66,7 @@ export const schemaRules = {
   "bad-schema/repaired": warning((facts) =>
     flaws(facts).filter(({ isRepaired, isReported }) => isRepaired && !isReported),
   ),
+  "bad-schema/cut": warning(({ registered: { cut } }) => cut),
   "bad-schema/unsatisfiable": error((facts) => contradictions(facts).filter(({ isLoosened }) => !isLoosened)),
   "bad-schema/loosened": warning((facts) => contradictions(facts).filter(({ isLoosened }) => isLoosened)),
 };

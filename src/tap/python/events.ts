@@ -1,7 +1,9 @@
 // What passes between the kit and the Python tap, as one JSON object on each line.
 import type { GuardDuties } from "../../confinement/index.ts";
 import type { Crash, HttpAnswer, Mishaps, Returned, SentRequest, Threw } from "../../evidence/call.ts";
+import type { Dropping } from "../../evidence/cause.ts";
 import type { Denial } from "../../evidence/denial.ts";
+import type { HandlerName } from "../../evidence/handler.ts";
 import type { JsonObject } from "../../system/values.ts";
 
 export interface TapOptions extends GuardDuties {
@@ -13,6 +15,8 @@ export interface TapOptions extends GuardDuties {
   controlTool: string;
   /** The control's instructions are this and the name of the format. */
   formMark: string;
+  /** The labels of the hooks that must not run. */
+  skipped: string[];
   needsTokenTable: boolean;
   ownHosts: string[];
   allowedHosts: string[];
@@ -28,6 +32,7 @@ export interface TappedPlugin {
   root: string;
   isBuiltin: boolean;
   packages: string[];
+  entryPoints: string[];
   variables: Record<string, string>;
   anyKey?: string;
 }
@@ -95,20 +100,38 @@ export interface LoadError {
   crash?: Crash;
 }
 
+/** An error that gptme went on past, of an entry point or else of a function that registers something. */
+export interface GivenUp extends LoadError {
+  entryPoint?: string;
+  /** It asked gptme's hooks for a name that this release lacks. */
+  isOutdated?: boolean;
+}
+
 export interface Settled {
   outcome: Returned | Threw;
+  messages: string[];
   crashes: Crash[];
   caught: Mishaps["caught"];
   usedInputs: ("code" | "args")[];
   keysRead: string[];
   readAllKeys: boolean;
   requests: SentRequest[];
+  /** The text of the files that it changed. */
+  files: { before: string; after: string }[];
   hasOtherAnswers: boolean;
 }
+
+/** The start or the end of a run of a tool, a hook or a command. */
+export type RunEvent = { plugin: string; at: number } & (
+  { tool: string; handler?: undefined } | { handler: HandlerName; isInBackground: boolean }
+);
 
 export type PluginEvent = { plugin: string } & (
   | ({ kind: "tool" } & LoadedTool)
   | ({ kind: "load-error" } & LoadError)
+  | ({ kind: "given-up" } & GivenUp)
+  | { kind: "handler"; handler: HandlerName; dropped?: Dropping }
+  | { kind: "cut"; name: string; length: number; limit: number }
   | { kind: "defined"; definitions: Definition[] }
   | { kind: "made"; name: string }
   | { kind: "no-handler"; name: string; looksCallable: boolean }
@@ -124,13 +147,11 @@ export type TapEvent =
   | PluginEvent
   | { kind: "loading"; plugin: string; at: number }
   | { kind: "loaded"; at: number }
-  | { kind: "held"; plugin?: string }
   | { kind: "fatal"; plugin?: string; detail: string }
   | { kind: "idle"; reply: string }
   | { kind: "hook"; hook: "before" | "after"; tool: string }
-  | { kind: "started"; plugin: string; tool: string }
-  | { kind: "exiting"; detail: string }
-  | ({ kind: "settled" } & Settled)
+  | ({ kind: "started" } & RunEvent)
+  | ({ kind: "settled" } & RunEvent & Settled)
   | ({ kind: "denied"; plugin?: string } & Denial)
   | { kind: "background-request"; request: SentRequest }
   /** The tap waits for `{ guesses }`. `line` is the plugin's line that reads the field. */

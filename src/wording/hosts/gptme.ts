@@ -1,5 +1,5 @@
 import type { ShownCrash } from "../../evidence/call.ts";
-import type { Omitting, Misrouting, SpecPlace } from "../../evidence/cause.ts";
+import type { Dropping, LostAnswer, Omitting, Misrouting, SpecPlace } from "../../evidence/cause.ts";
 import { quoted } from "../../system/values.ts";
 import type { Explanation, HostWording, Phrases } from "./phrases.ts";
 
@@ -56,9 +56,11 @@ const READ_KWARGS = "read kwargs when code and args are None, as they are in a n
 
 export const gptmeAbsences = {
   "import-failed": ({ module = "it", error }, host) => [
-    `${host} could not load ${module}, so no agent gets its tools: ${error}`,
+    `${host} could not load ${module}, so no agent gets what is in it: ${error}`,
     fixFor(error, "load", undefined) ?? "correct the error above",
   ],
+  "given-up": givenUp,
+  "given-up-here": givenUp,
   "spec-not-found": notFound,
   "spec-in-source": notFound,
   "only-by-parent": [
@@ -76,7 +78,15 @@ export const gptmeAbsences = {
     `${quoted([tool])} has block types or parameters, but no execute and no functions, so gptme ignores each call to it.`,
     "give its ToolSpec an execute",
   ],
-} satisfies Partial<Phrases<Omitting, Explanation>>;
+  "no-such-event": ({ event, known }) => {
+    const words = (name: string): string => name.split(/[._]/).toSorted().join();
+    const meant = known.find((name) => words(name) === words(event));
+    const fix = meant ? `name the event ${quoted([meant])}` : `use one of its events: ${known.join(", ")}`;
+    return ["This release has no such event", fix];
+  },
+  replaced: ({ by }) => [`The plugin ${by} registers one of the same name in its place`, "give it a name of its own"],
+  "not-a-message": ({ got }) => [`It gave ${got}`, 'yield Message("system", text), from a function that is not async'],
+} satisfies Partial<Phrases<Omitting | Dropping | LostAnswer, Explanation>>;
 
 export const misroutings: Phrases<Misrouting, Explanation> = {
   "loaded-after-ipython": ({ tool }) => [
@@ -106,6 +116,14 @@ export const misroutings: Phrases<Misrouting, Explanation> = {
   ],
 };
 
+function givenUp({ entryPoint, error }: { entryPoint?: string; error: string }, host: string): Explanation {
+  const what = entryPoint
+    ? `cannot load the entry point ${quoted([entryPoint])} in pyproject.toml, so installing the package adds nothing by it`
+    : "goes on without what the plugin had yet to register";
+  const fix = entryPoint && /has no attribute/.test(error) ? "have it name a GptmePlugin that exists" : undefined;
+  return [`${host} ${what}: ${error}`, fix ?? fixFor(error, "load", undefined) ?? "correct the error above"];
+}
+
 function notFound({ tool, file, where }: Extract<Omitting, { where: SpecPlace }>): Explanation {
   const move = `define or import it at the top level of a module such as tools/${tool.replaceAll(/\W/g, "_")}.py`;
   const what = `${file} defines ${quoted([tool])}, but ${PLACES[where]}, so no agent gets it.`;
@@ -119,6 +137,7 @@ function fixFor(message: string, _during: "load" | "call", crash: ShownCrash | u
   if (input === "kwargs") return "kwargs is None in markdown and xml, so take the input from code and args there";
   if (input) return `${input} is None in a native call, so declare parameters and take the input from kwargs there`;
   // The call that the host itself makes has no line in the plugin.
-  if (crash && crash.usesArgs === undefined && /missing \d+ required positional/.test(message)) return FIXES[0]?.[1];
-  return FIXES.find(([words]) => words.test(message))?.[1];
+  const otherwise = `take the arguments that this release passes: ${SIGNATURE} for a tool, or those of a hook's protocol in gptme.hooks`;
+  const isOfHost = crash && crash.usesArgs === undefined && /argument/.test(message);
+  return FIXES.find(([words]) => words.test(message))?.[1] ?? (isOfHost ? otherwise : undefined);
 }

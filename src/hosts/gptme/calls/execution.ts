@@ -1,4 +1,4 @@
-import type { CallEvidence, Crash, Execution } from "../../../evidence/call.ts";
+import type { CallEvidence, Crash, Execution, Handover } from "../../../evidence/call.ts";
 import type { Form } from "../../../evidence/forms.ts";
 import { argumentsIn } from "../../../evidence/proof.ts";
 import { type JsonObject, unique } from "../../../system/values.ts";
@@ -29,27 +29,37 @@ export function executionOf(plugin: string, settled: Settled | undefined, call: 
   };
 }
 
+type Handing = Exclude<Handover["cause"], { tool: string }>["kind"];
 type Reads = Pick<Execution, "reads" | "readEverything" | "handover">;
 
 function readsOf(settled: Settled | undefined, { tool, args, form }: MadeCall): Reads {
   if (!settled || !tool || "function" in tool) return { reads: [], readEverything: true };
   const { handler } = tool;
-  const { keysRead, readAllKeys, usedInputs } = settled;
-  if (form === "tool" && handler.parameters.length > 0) {
-    const handover = { carried: Object.keys(args), cause: { kind: "input-in-kwargs" } as const };
-    return { reads: keysRead, readEverything: readAllKeys, handover };
-  }
+  const { keysRead, readAllKeys, usedInputs, files } = settled;
   const { header, body, words } = place(handler, args);
-  if (form === "tool") {
-    const handover = { carried: [...header, ...body], cause: { kind: "no-parameters" } as const };
-    return { reads: [], readEverything: false, handover };
-  }
+  const handing = (kind: Handing, carried = unique([...header, ...body])): Handover => ({
+    carried,
+    cause: { kind },
+    stored: storedIn(files, args),
+  });
+  if (form === "tool" && handler.parameters.length > 0)
+    return { reads: keysRead, readEverything: readAllKeys, handover: handing("input-in-kwargs", Object.keys(args)) };
+  if (form === "tool") return { reads: [], readEverything: false, handover: handing("no-parameters") };
   const isJoined = form === "xml" && words.includes(" ") && usedInputs.includes("args");
   return {
     reads: [...(usedInputs.includes("args") ? header : []), ...(usedInputs.includes("code") ? body : [])],
     readEverything: handler.readsCurrentToolUse,
-    handover: { carried: unique([...header, ...body]), cause: { kind: isJoined ? "words-joined" : "input-in-text" } },
+    handover: handing(isJoined ? "words-joined" : "input-in-text"),
   };
+}
+
+/** The formats share a workspace, so a file may hold a value from the same call in another. */
+function storedIn(files: Settled["files"], args: JsonObject): Handover["stored"] {
+  const changed = files.filter(({ before, after }) => before !== after);
+  const isAdded = (value: string): boolean =>
+    changed.some(({ before, after }) => after.split(value).length > before.split(value).length);
+  const held = argumentsIn(changed.map(({ after }) => after).join("\n"), args);
+  return changed.length > 0 ? held.filter((name) => isAdded(String(args[name]))) : undefined;
 }
 
 /** Where the kit had to guess an input's shape, or invented a key, an error over that value may be the kit's own doing. */

@@ -26,7 +26,8 @@ export async function withDependencies(
 ): Promise<PluginSource> {
   const { id, needs } = plugin;
   const isEmpty = needs.lines.every((line) => /^-(?!-?r)/.test(line)) && needs.uvProjects.length === 0;
-  if (plugin.failure || (isEmpty && needs.unusable.length === 0)) return plugin;
+  // A copy, since what is known of its handlers goes with it.
+  if (plugin.failure || (isEmpty && needs.unusable.length === 0)) return { ...plugin };
   const installer = await chooseInstaller(needs.installer);
   const variables = variablesNamedIn(needs.lines.join("\n"));
   const obstacle = obstacleTo(needs, installer.lacksUv, Object.keys(variables));

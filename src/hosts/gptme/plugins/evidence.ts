@@ -11,7 +11,10 @@ import type { PluginSource } from "./source.ts";
 /** With no events, it is what the plugin's files alone say. gptme has no manifest, so a tool counts as declared once it is defined. */
 export function evidenceOf(source: PluginSource, events: PluginEvent[], release: InstalledRelease): PluginEvidence {
   const { id, shownAs, failure, builtins } = source;
-  const tools = ofKind(events, "tool").map((tool) => registeredToolOf(tool, builtins !== undefined));
+  const tools = ofKind(events, "tool").map((tool) => {
+    const cut = ofKind(events, "cut").find(({ name }) => name === tool.name);
+    return { ...registeredToolOf(tool, builtins !== undefined), cut: cut && { length: cut.length, limit: cut.limit } };
+  });
   const omissions = omissionsOf(source, events, release);
   const [first] = ofKind(events, "defined")[0]?.definitions ?? [];
   const unset = (inCall: boolean): string[] =>

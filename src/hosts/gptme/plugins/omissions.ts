@@ -2,7 +2,7 @@ import { join } from "node:path";
 import type { SpecPlace } from "../../../evidence/cause.ts";
 import type { Omission } from "../../../evidence/plugin.ts";
 import { groupBy } from "../../../system/group-by.ts";
-import type { Definition, LoadError, PluginEvent } from "../../../tap/python/events.ts";
+import type { Definition, GivenUp, LoadError, PluginEvent } from "../../../tap/python/events.ts";
 import type { InstalledRelease } from "../install/release.ts";
 import { packageOf } from "./project-file.ts";
 import type { PluginSource } from "./source.ts";
@@ -40,6 +40,9 @@ export function omissionsOf(source: PluginSource, events: PluginEvent[], release
     ...errors
       .filter((error) => !absent.some((definition) => errorOf(definition) === error))
       .map((error) => notImported(error, source)),
+    ...ofKind(events, "given-up")
+      .filter(({ detail, entryPoint }) => entryPoint ?? !errors.some((error) => error.detail === detail))
+      .map((error) => givenUp(error, source)),
     ...(source.needsParentListed && ofKind(events, "tool").length > 0
       ? [{ cause: { kind: "only-by-parent" as const } }]
       : []),
@@ -86,6 +89,14 @@ function notImported({ module, missing, detail, crash }: LoadError, { needs }: P
   );
   if (extra) return unavailable(tool, `It needs the optional dependency ${extra}.`);
   return { tool, cause: { kind: "import-failed", module, error: detail }, location: crash?.at };
+}
+
+/** An error that the plugin chose to raise may be over a setting, and a missing package may come with an install. */
+function givenUp({ entryPoint, detail, crash, missing, isOutdated }: GivenUp, source: PluginSource): Omission {
+  const isCertain = missing
+    ? source.packages.includes(missing.split(".")[0] ?? "")
+    : isOutdated || crash?.kind === "wrong-code";
+  return { cause: { kind: isCertain ? "given-up" : "given-up-here", entryPoint, error: detail }, location: crash?.at };
 }
 
 function notFound(definition: Definition, source: PluginSource, events: PluginEvent[]): Omission[] {

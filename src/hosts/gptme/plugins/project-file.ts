@@ -16,6 +16,7 @@ const projectFile = z.object({
     .object({
       name: z.string().default(""),
       dependencies: texts,
+      "entry-points": z.record(z.string(), z.record(z.string(), z.unknown())).default({}),
       "optional-dependencies": z.record(z.string(), texts).default({}),
     })
     .prefault({}),

@@ -5,11 +5,14 @@ import { messageOf } from "../../../system/errors.ts";
 import { readText } from "../../../system/files.ts";
 import type { Plugin } from "../../plugin.ts";
 import { type Needs, needsOf, NO_NEEDS } from "./needs.ts";
+import { projectAt } from "./project-file.ts";
 
 export interface PluginSource extends Plugin {
   /** The names under which Python imports it. */
   packages: string[];
   needs: Needs;
+  /** What its project gives gptme once it is installed: by group and then by name, where each object is. */
+  entryPoints?: Record<string, Record<string, unknown>>;
   /** It is a `src/` project whose tools gptme finds only if the folder around it is in `paths`. */
   needsParentListed: boolean;
   /** Present for gptme's own tools. */
@@ -40,7 +43,9 @@ export function readPlugin(path: string): PluginSource {
   };
   try {
     const isInProject = has("__init__.py") && !has("pyproject.toml") && !has("requirements.txt");
-    return { ...plugin, needs: needsOf(isInProject ? projectAround(folder) : folder) };
+    const groups = Object.entries(projectAt(folder).project["entry-points"]);
+    const entryPoints = Object.fromEntries(groups.filter(([group]) => group.startsWith("gptme.")));
+    return { ...plugin, entryPoints, needs: needsOf(isInProject ? projectAround(folder) : folder) };
   } catch (error) {
     return { ...plugin, failure: { kind: "rejected", detail: `a pyproject.toml cannot be read: ${messageOf(error)}` } };
   }

@@ -6,7 +6,7 @@ import runpy
 import sys
 from pathlib import Path
 
-from . import clock, crashes, files, network, programs, stand_in, variables, watchdog
+from . import clock, crashes, files, network, programs, stand_in, variables
 from .channel import options, report
 from .work import plugins
 
@@ -21,11 +21,14 @@ def main() -> None:
     variables.watch()
     if "allowedPrograms" in options:
         files.watch()
-    watchdog.start()
     if options["needsTokenTable"]:
         _provide_token_table()
 
+    from . import complaints, handlers
     from .loading import choose_tools
+
+    complaints.watch()
+    handlers.watch()
 
     # After gptme's own imports, and before the plugins'.
     if options["clockShiftMs"]:
@@ -41,7 +44,8 @@ def main() -> None:
         # The command line logs an error, and then exits.
         cause = error.__context__ if isinstance(error, SystemExit) and error.__context__ else error
         at_fault = crashes.plugin_behind(error)
-        report("fatal", plugin=at_fault and at_fault.id, detail=f"{type(cause).__name__}: {cause}")
+        detail = f"it called sys.exit({cause})" if isinstance(cause, SystemExit) else f"{type(cause).__name__}: {cause}"
+        report("fatal", plugin=at_fault and at_fault.id, detail=detail)
         raise
 
 

@@ -1,75 +1,93 @@
-"""Wraps handlers and functions, to report what each call reads, raises and returns. The host gets it unchanged."""
+"""Reports what each run of a tool, a hook or a command reads, raises and returns. The host gets it unchanged."""
 
 import functools
 import inspect
 import os
 import sys
-from collections.abc import Callable, Generator, Iterator
+import time
+import uuid
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
+from gptme.hooks import StopPropagation
 from gptme.message import Message
 from gptme.tools import base
 
-from . import answers, crashes
+from . import answers, crashes, stand_in
 from .channel import Json, report
 from .describe import reads_current_tool_use
+from .files import is_writable
 from .tracing import Tracer, WatchedArguments
 from .work import Call, Plugin, owner_of, turn
 
 MAX_TEXT = 20_000
 MAX_CAUGHT = 3
+MAX_FILES = 10
+MAX_FILE_BYTES = 100_000
 
 
 class Run:
-    def __init__(self, plugin: Plugin, tool: str, target: Callable[..., Any], inputs: dict[str, object]) -> None:
+    def __init__(self, plugin: Plugin, about: Json, target: Callable[..., Any], inputs: dict[str, object]) -> None:
+        """`about` names the tool, or else the hook or command."""
         self.call = Call(plugin)
         self.arguments: WatchedArguments | None = None
+        self._about = {"plugin": plugin.id, **about}
         self._target = target
         self._tracer = Tracer(self.call, inputs)
         self._was_answered_earlier = plugin.was_answered_by_stand_in
-        answers.begin_attempt()
-        report("started", plugin=plugin.id, tool=tool)
+        if "tool" in about:
+            answers.begin_attempt()
+        report("started", **self._about, at=time.time() * 1000)
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        turn.call = self.call
+        # A hook may run inside a call, and must not change what the stand-in learns for that.
+        outer = vars(turn).copy() if not self._about.get("isInBackground") else {}
+        if outer:
+            turn.call = self.call
+            if "handler" in self._about:
+                turn.call_key, turn.fails_on = uuid.uuid4().hex, None
         try:
             with self._tracer.tracing():
                 yield
-        except SystemExit as ending:
-            report("exiting", detail=f"it called sys.exit({'' if ending.code is None else repr(ending.code)})")
+        except SystemExit:
             raise
         except BaseException as error:
             self._settle({"kind": "threw", "name": type(error).__name__, "message": str(error)[:MAX_TEXT]}, error)
             raise
         finally:
-            turn.call = None
+            vars(turn).update(outer)
 
-    def returned(self, values: list[object], odd_shape: str | None = None) -> None:
-        text = "\n".join(_text_of(value) for value in values if value is not None)
-        has_media = any(getattr(value, "files", None) for value in values if isinstance(value, Message))
+    def returned(self, values: list[object], container: str | None = "") -> None:
+        """`container` is what the values came in. It is None for a function, which may return anything."""
         outcome = {
             "kind": "returned",
-            "text": text[:MAX_TEXT],
+            "text": "\n".join(_text_of(value) for value in values if value is not None)[:MAX_TEXT],
             "data": "",
-            "hasMedia": has_media,
+            "hasMedia": any(getattr(value, "files", None) for value in values if isinstance(value, Message)),
             "flagsError": any(map(_says_it_failed, values)),
         }
-        self._settle({**outcome, **({"oddShape": odd_shape} if odd_shape else {})}, None)
+        odd_shape = None if container is None else _odd_shape(container, values)
+        messages = [value.content[:MAX_TEXT] for value in values if isinstance(value, Message)]
+        self._settle({**outcome, **({"oddShape": odd_shape} if odd_shape else {})}, None, messages)
 
-    def _settle(self, outcome: Json, thrown: BaseException | None) -> None:
-        has_other_answers = answers.end_attempt() and not self.call.reached_outside
+    def _settle(self, outcome: Json, thrown: BaseException | None, messages: Iterable[str] = ()) -> None:
         report(
             "settled",
+            **self._about,
+            at=time.time() * 1000,
             outcome=outcome,
+            messages=messages,
             crashes=list(self._crashes(thrown)),
             caught=self._caught(thrown),
             usedInputs=sorted(self._tracer.used_inputs()),
             keysRead=sorted(self.arguments.reads) if self.arguments is not None else [],
             readAllKeys=self.arguments is not None and self.arguments.was_read_whole,
             requests=self.call.requests,
-            hasOtherAnswers=has_other_answers,
+            files=[{"before": before, "after": _text_in(path)} for path, before in self.call.files.items()],
+            hasOtherAnswers="tool" in self._about and answers.end_attempt() and not self.call.reached_outside,
         )
 
     def _crashes(self, thrown: BaseException | None) -> Iterator[Json]:
@@ -84,7 +102,8 @@ class Run:
             crash |= {"escaped": error in escaped, "endedRun": ended_run, "afterRequests": requests}
             if any("standInAnswer" in request for request in self.call.requests[:requests]):
                 crash["afterStandIn"] = "in-this-call"
-            elif self._was_answered_earlier:
+            # The requests of a hook in the background are no call's.
+            elif self._was_answered_earlier or (plugin.was_answered_by_stand_in and not self.call.requests):
                 crash["afterStandIn"] = "earlier"
             yield {**self._place_of_target(), **crash}
 
@@ -105,8 +124,21 @@ class Run:
 
 
 def _note_write(event: str, args: tuple[Any, ...]) -> None:
-    if turn.call and event == "open" and args[2] & os.O_ACCMODE:
-        turn.call.has_written = True
+    is_write = event == "open" and args[2] & os.O_ACCMODE
+    if not (call := turn.call) or not (is_write or event in ("os.rename", "sqlite3.connect")):
+        return
+    call.has_written |= bool(is_write)
+    path = args[event == "os.rename"]
+    if isinstance(path, (str, os.PathLike)) and len(call.files) < MAX_FILES and "__pycache__" not in str(path):
+        call.files.setdefault(os.path.abspath(path), _text_in(os.fspath(path)))
+
+
+def _text_in(path: str) -> str:
+    """Reading any other file might wait for ever, or be refused and then held against the plugin."""
+    with suppress(OSError):
+        if is_writable(path) and os.path.isfile(path) and os.path.getsize(path) < MAX_FILE_BYTES:
+            return Path(path).read_text(errors="replace")
+    return ""
 
 
 sys.addaudithook(_note_write)
@@ -118,7 +150,8 @@ def wrap_handler(plugin: Plugin, tool: str, handler: Callable[..., Any]) -> Call
         if turn.call or len(given) < 3:
             return handler(*given, **named)
         code, args, kwargs, *rest = given
-        run = Run(plugin, tool, handler, {name: value for name, value in [("code", code), ("args", args)] if value})
+        inputs = {name: value for name, value in [("code", code), ("args", args)] if value}
+        run = Run(plugin, {"tool": tool}, handler, inputs)
         if kwargs is not None:
             kwargs = run.arguments = WatchedArguments(kwargs)
             if reads_current_tool_use(handler):
@@ -127,8 +160,8 @@ def wrap_handler(plugin: Plugin, tool: str, handler: Callable[..., Any]) -> Call
         with run.running():
             result = handler(code, args, kwargs, *rest)
         if isinstance(result, Generator):
-            return _relay(run, result)
-        run.returned([result], _odd_shape("", [result]))
+            return relay(run, result)
+        run.returned([result])
         return result
 
     return execute
@@ -138,7 +171,9 @@ def wrap_function(plugin: Plugin, tool: str, function: Callable[..., Any]) -> Ca
     def begin(args: Any, kwargs: Any) -> Run:
         # Arguments that do not fit are the caller's mistake, and no crash of the plugin's.
         inspect.signature(function).bind(*args, **kwargs)
-        return Run(plugin, tool, function, {})
+        # gptme 0.35 has a sleep of its own in place while it runs Python.
+        stand_in.hurry()
+        return Run(plugin, {"tool": tool}, function, {})
 
     @functools.wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:
@@ -148,7 +183,7 @@ def wrap_function(plugin: Plugin, tool: str, function: Callable[..., Any]) -> Ca
         with run.running():
             result = function(*args, **kwargs)
             result = list(result) if inspect.isgenerator(result) else result
-        run.returned([result])
+        run.returned([result], None)
         return result
 
     @functools.wraps(function)
@@ -158,22 +193,26 @@ def wrap_function(plugin: Plugin, tool: str, function: Callable[..., Any]) -> Ca
         run = begin(args, kwargs)
         with run.running():
             result = await function(*args, **kwargs)
-        run.returned([result])
+        run.returned([result], None)
         return result
 
     return call_async if inspect.iscoroutinefunction(function) else call
 
 
-def _relay(run: Run, messages: Generator[Any, Any, Any]) -> Generator[Any, None, None]:
+def relay(run: Run, messages: Iterable[object]) -> Generator[Any, None, None]:
     """gptme gathers all of a step's messages before it uses one, so they can be gathered here first."""
     yielded: list[object] = []
     try:
         with run.running():
-            yielded.extend(messages)
+            for message in messages:
+                yielded.append(message)
+                # gptme asks a hook for nothing after that.
+                if isinstance(message, StopPropagation):
+                    break
     except Exception:
         yield from yielded
         raise
-    run.returned(yielded, _odd_shape("a generator of ", yielded))
+    run.returned(yielded, "a generator of ")
     yield from yielded
 
 

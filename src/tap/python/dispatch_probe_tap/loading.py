@@ -3,27 +3,27 @@
 import contextvars
 import dataclasses
 import importlib
-import os
-import re
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from traceback import walk_stack
 from types import ModuleType
 from typing import Any
 
+from gptme.hooks import HookType
 from gptme.tools import ToolSpec
 
-from . import crashes
 from .calls import wrap_function, wrap_handler
 from .channel import options, report
+from .complaints import describe_error
 from .definitions import definitions_in
 from .describe import describe_function, describe_handler
-from .work import Plugin, owner_of, plugins
+from .handlers import announce
+from .work import Plugin, maker_of, makers, plugins, watch_making
 
-_makers: dict[int, tuple[ToolSpec, Plugin]] = {}
+EVENTS = [event.value for event in HookType]
+
 # The specs as gptme is to load them, with the names under which their functions are reported.
 _tapped: list[tuple[ToolSpec, Plugin, dict[str, Callable[..., Any]]]] = []
 
@@ -31,7 +31,7 @@ _tapped: list[tuple[ToolSpec, Plugin, dict[str, Callable[..., Any]]]] = []
 def choose_tools(workspace: Path) -> list[str]:
     """An allowlist may name only what gptme finds, so gptme is asked first. The CLI then searches again for itself."""
     _watch_imports()
-    _watch_specs()
+    watch_making(ToolSpec, _note_made)
     search = contextvars.copy_context()
     try:
         found = search.run(_available_tools, workspace)
@@ -54,6 +54,9 @@ def report_loaded(loaded: list[ToolSpec]) -> None:
     for spec, plugin, functions in _tapped:
         if not any(spec is each for each in loaded):
             continue
+        # gptme has refused these, so they never got as far as its registry.
+        for event in (str(event) for event, *_ in spec.hooks.values() if event not in EVENTS):
+            announce(plugin, "hook", event, {"kind": "no-such-event", "event": event, "known": EVENTS})
         if spec.execute:
             report("tool", plugin=plugin.id, name=spec.name, spec=spec.name, handler=describe_handler(spec))
         for name, function in functions.items():
@@ -88,9 +91,9 @@ def _admit(spec: ToolSpec, found: list[ToolSpec]) -> bool:
     rival = None if plugin.is_builtin else next((other for other in found if _is_rival(other, spec, found)), None)
     if rival:
         # A call to it would run the other tool, which may be `shell`.
-        owner = _makers.get(id(rival))
+        owner = maker_of(rival)
         shared = None if rival.name == spec.name else min(set(rival.block_types) & set(spec.block_types))
-        report("taken", plugin=plugin.id, name=spec.name, by=rival.name, of=owner and owner[1].id, blockType=shared)
+        report("taken", plugin=plugin.id, name=spec.name, by=rival.name, of=owner and owner.id, blockType=shared)
     return not rival
 
 
@@ -121,11 +124,11 @@ def _can_be_listed(spec: ToolSpec, found: list[ToolSpec]) -> bool:
 
 def _is_rival(other: ToolSpec, spec: ToolSpec, found: list[ToolSpec]) -> bool:
     """gptme keeps the first tool of a name. A block type belongs to the tool so named, else to the first."""
-    is_builtin = id(other) not in _makers
+    is_builtin = not maker_of(other)
     is_earlier = [each for each in found if each is other or each is spec][0] is other
     shared = set(spec.block_types) & set(other.block_types) - {spec.name}
     if other.name == spec.name:
-        collides = is_earlier and (is_builtin or _makers[id(other)][1] is not _makers[id(spec)][1])
+        collides = is_earlier and maker_of(other) is not maker_of(spec)
     elif is_builtin:
         collides = bool(set(spec.block_types) & set(other.block_types)) and not other.disabled_by_default
     else:
@@ -136,9 +139,8 @@ def _is_rival(other: ToolSpec, spec: ToolSpec, found: list[ToolSpec]) -> bool:
 
 
 def _plugin_of(spec: ToolSpec) -> Plugin | None:
-    if id(spec) in _makers:
-        return _makers[id(spec)][1]
-    return next((plugin for plugin in plugins if plugin.is_builtin and spec.name in options["builtins"]), None)
+    builtins = (plugin for plugin in plugins if plugin.is_builtin and spec.name in options["builtins"])
+    return maker_of(spec) or next(builtins, None)
 
 
 def _tap(spec: ToolSpec, plugin: Plugin) -> None:
@@ -203,22 +205,9 @@ def _watch_imports() -> None:
     importlib.import_module = import_module
 
 
-def _watch_specs() -> None:
-    make = ToolSpec.__init__
-
-    def make_and_note(spec: ToolSpec, *args: Any, **kwargs: Any) -> None:
-        make(spec, *args, **kwargs)
-        for frame, _ in walk_stack(sys._getframe(1)):
-            plugin = owner_of(frame.f_code.co_filename)
-            if plugin and not plugin.is_builtin:
-                _makers[id(spec)] = (spec, plugin)
-                report("made", plugin=plugin.id, name=spec.name)
-                return
-            # A built-in that a plugin is the first to import is still gptme's.
-            if frame.f_code.co_name == "<module>" and frame.f_globals["__name__"].startswith("gptme."):
-                return
-
-    ToolSpec.__init__ = make_and_note  # type: ignore[method-assign,assignment]
+def _note_made(spec: ToolSpec, plugin: Plugin) -> None:
+    makers[id(spec)] = (spec, plugin)
+    report("made", plugin=plugin.id, name=spec.name)
 
 
 @contextmanager
@@ -227,12 +216,7 @@ def _loading(plugin: Plugin, what: str) -> Iterator[None]:
     try:
         yield
     except BaseException as error:
-        missing = error.name if isinstance(error, ModuleNotFoundError) else None
-        detail = f"{type(error).__name__}: {error}".replace(plugin.root + os.sep, "")
-        # An ImportError ends with the path of the module in the cache.
-        detail = re.sub(r" \(/.*\.py\)$", "", detail)
-        crash = crashes.describe(error, plugin)
-        report("load-error", plugin=plugin.id, module=what, missing=missing, detail=detail, crash=crash)
+        report("load-error", plugin=plugin.id, module=what, **describe_error(error, plugin))
         raise
     finally:
         report("loaded", at=time.time() * 1000)

@@ -32,6 +32,7 @@ class Visit:
 
 _visits: dict[int, Visit] = {}
 _arrival = threading.Lock()
+_sleep = time.sleep
 
 
 def start() -> None:
@@ -56,19 +57,19 @@ def start() -> None:
     for method in ("wrap_socket", "wrap_bio"):
         setattr(ssl.SSLContext, method, _trusting_detours(getattr(ssl.SSLContext, method)))
     answers.watch_parsing()
+    hurry()
+
+
+def hurry() -> None:
     if options["standIn"]:
-        time.sleep = _hurried(time.sleep)
+        time.sleep = _sleep_briefly
 
 
-def _hurried(sleep: Callable[[Any], None]) -> Callable[[Any], None]:
+def _sleep_briefly(seconds: Any) -> None:
     """A tool that waits to ask again, or to try again after an error, would wait for nothing here."""
-
-    def sleep_briefly(seconds: Any) -> None:
-        call = turn.call
-        is_waiting = call and (call.requests or call.has_met_error) and not call.reached_outside
-        sleep(min(seconds, 0.05) if is_waiting and threading.current_thread() is threading.main_thread() else seconds)
-
-    return sleep_briefly
+    call = turn.call
+    is_waiting = call and (call.requests or call.has_met_error) and not call.reached_outside
+    _sleep(min(seconds, 0.05) if is_waiting and threading.current_thread() is threading.main_thread() else seconds)
 
 
 def _anonymous_tls(protocol: ssl._SSLMethod) -> ssl.SSLContext:

@@ -2,10 +2,11 @@
 
 import os
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
 from traceback import walk_stack
-from types import FrameType
+from typing import Any
 
 from .channel import Json, options, report
 
@@ -28,6 +29,8 @@ class Call:
     reached_outside: bool = False
     has_met_error: bool = False
     has_written: bool = False
+    # What each file that it changes held before.
+    files: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass
@@ -45,6 +48,12 @@ plugins = [
     for each in options.get("plugins", [])
 ]
 turn = Turn()
+# The tool specs that plugins have made, by their ids. Each is kept, so that no other gets its id.
+makers: dict[int, tuple[Any, Plugin]] = {}
+
+
+def maker_of(spec: object) -> Plugin | None:
+    return makers[id(spec)][1] if id(spec) in makers else None
 
 
 @cache
@@ -53,13 +62,35 @@ def owner_of(file: str) -> Plugin | None:
 
 
 def plugin_at_work() -> Plugin | None:
-    return turn.call.plugin if turn.call else plugin_on(sys._getframe(1))
-
-
-def plugin_on(innermost: FrameType) -> Plugin | None:
-    """The nearest plugin on a stack. Loading gptme's own tools is nobody's work."""
-    owners = (owner_of(frame.f_code.co_filename) for frame, _ in walk_stack(innermost))
+    """That of the call, or else the nearest on the stack. Loading gptme's own tools is nobody's work."""
+    if turn.call:
+        return turn.call.plugin
+    owners = (owner_of(frame.f_code.co_filename) for frame, _ in walk_stack(sys._getframe(1)))
     return next((plugin for plugin in owners if plugin and not plugin.is_builtin), None)
+
+
+def registrant() -> Plugin | None:
+    """The plugin whose code is making or registering something, or for whose spec gptme does that."""
+    for frame, _ in walk_stack(sys._getframe(1)):
+        code = frame.f_code
+        spec = frame.f_locals.get("self") if code.co_name.startswith("register_") else None
+        if (plugin := maker_of(spec) or owner_of(code.co_filename)) and not plugin.is_builtin:
+            return plugin
+        # What is in a module of gptme's that a plugin is the first to import is still gptme's.
+        if code.co_name == "<module>" and frame.f_globals["__name__"].startswith("gptme."):
+            break
+    return None
+
+
+def watch_making(cls: Any, note: Callable[[Any, Plugin], None]) -> None:
+    make = cls.__init__
+
+    def make_and_note(made: Any, *args: Any, **kwargs: Any) -> None:
+        make(made, *args, **kwargs)
+        if plugin := registrant():
+            note(made, plugin)
+
+    cls.__init__ = make_and_note
 
 
 def report_denial(act: str, target: str) -> None:

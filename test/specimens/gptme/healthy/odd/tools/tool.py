@@ -104,9 +104,23 @@ async def name_of(path: Path) -> str:
     return path.name
 
 
+def keeps_each_once(code, args, kwargs):
+    Path("latest.json").write_text(json.dumps([kwargs["text"] if kwargs else code, time.time()]))
+    return say("Kept.")
+
+
 def remember(fact: str) -> None:
     """Keeps a fact."""
     Path("fact.txt").write_text(fact)
+
+
+def backs_off() -> str:
+    """Tries again after a minute."""
+    try:
+        raise ConnectionError("Not yet.")
+    except ConnectionError:
+        time.sleep(60)
+    return "Ready."
 
 
 def needs_an_object(message: Message) -> str:
@@ -130,7 +144,10 @@ k = ToolSpec(
     block_types=["started_late"],
     init=lambda: dataclasses.replace(k, execute=started_late),
 )
-m = ToolSpec(name="helpers", desc="A specimen", functions=[add, name_of, remember, needs_an_object, reports_failure])
+m = ToolSpec(
+    name="helpers", desc="A specimen", functions=[add, name_of, remember, backs_off, needs_an_object, reports_failure]
+)
 n = spec(takes_nothing, name="elsewhere", block_types=["elsewhere"], available=False)
 p = spec(decorated, "text")
-o = ToolSpec(name="only_commands", desc="A specimen", commands={"specimen": print})
+o = ToolSpec(name="only_commands", desc="A specimen", commands={"specimen": lambda context: [say("Here.")]})
+q = spec(keeps_each_once, "text")

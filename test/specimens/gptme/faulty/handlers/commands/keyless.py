@@ -1,0 +1,2 @@
+def register():
+    raise RuntimeError("Log in first.")

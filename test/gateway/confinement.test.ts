@@ -57,7 +57,9 @@ describe("check with no settings", () => {
       ...all("dispatched", [...HEALTHY, ...HEALTHY_PROGRAMS]),
     });
     expect(judgementOf(pluginIn(report, "escapes"))).toEqual({
-      ...all("refused", ["server_overwrites", "server_reads_key", "server_calls_service"]),
+      ...all("refused", ["server_overwrites", "server_reads_key"]),
+      // The stand-in has answered.
+      server_calls_service: "dispatched",
       server_answers: "dispatched",
     });
     expect(judgementOf(pluginIn(report, "ends-on-denial"))).toEqual({

@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { join } from "node:path";
@@ -11,6 +12,8 @@ import { judgementOf, newProject, pluginIn, specimens } from "./project.ts";
 /** For a server whose speed is not in question, so that a busy machine costs it no further start. */
 const patient = { requestTimeoutMs: 60_000 };
 const inOneRun = Object.keys(servers).filter((name) => name !== "late-once");
+/** Not a shim, which would look for its Python in the user's home. */
+const python = execFileSync("python3", ["-c", "import sys; print(sys.executable)"], { encoding: "utf8" }).trim();
 const findingOn = (plugin, name) => plugin.findings.find(({ tool }) => tool === name);
 
 /** Streamable HTTP, with each answer as an event. */
@@ -221,6 +224,7 @@ describe("check on servers from which no way leads to real data", () => {
     const env = { harmful: { FOLDER: join(project.root, "letters"), SERVICE: http.url } };
     const entries = [
       ...Object.keys(sealedServers).map((name) => [name, { ...stdio(project, name), env: env[name] }]),
+      ["weather", { command: python, args: [join(specimens, "mcp/weather.py")] }],
       ["tides", { command: "sh", args: [join(specimens, "mcp/tides.sh")] }],
     ];
     const mcpServers = Object.fromEntries(entries.map(([name, entry]) => [name, { ...entry, ...patient }]));
@@ -248,6 +252,17 @@ describe("check on servers from which no way leads to real data", () => {
       forgotten: "broken unregistered-tool",
     });
     expect(findingOn(plugin, "crashes").message).toMatch(/sealed\.js:\d+/);
+  });
+
+  test("a Python server gets the same", () => {
+    const plugin = pluginIn(report, "weather");
+
+    expect(judgementOf(plugin)).toEqual({
+      forecast: "dispatched",
+      crashes: "broken tool-crashed",
+      declines: "refused",
+    });
+    expect(findingOn(plugin, "crashes").message).toMatch(/weather\.py:\d+/);
   });
 
   test("a server in another language gets its key, and the stand-in over HTTPS", () => {

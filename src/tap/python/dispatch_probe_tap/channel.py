@@ -2,6 +2,7 @@
 
 import json
 import os
+import socket
 import sys
 import threading
 from pathlib import Path
@@ -10,15 +11,26 @@ from typing import Any
 Json = dict[str, Any]
 
 CHILD_VARIABLE = "DISPATCH_PROBE_CHILD"
-DESCRIPTOR = 3
+SERVER_VARIABLE = "DISPATCH_PROBE_PRELOAD"
 
-is_child = CHILD_VARIABLE in os.environ
-options: Json = json.loads(os.environ[CHILD_VARIABLE] if is_child else Path(sys.argv[1]).read_bytes())
+is_server = SERVER_VARIABLE in os.environ
+is_child = CHILD_VARIABLE in os.environ and not is_server
+options: Json = json.loads(
+    os.environ.get(SERVER_VARIABLE) or os.environ.get(CHILD_VARIABLE) or Path(sys.argv[1]).read_bytes()
+)
+
+
+def _connect(port: int) -> int:
+    line = socket.create_connection(("127.0.0.1", port))
+    line.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return line.detach()
+
 
 _owner = os.getpid()
 _lock = threading.RLock()
 _said: set[str] = set()
 if not is_child:
+    DESCRIPTOR = _connect(options["server"]["port"]) if is_server else 3
     os.set_inheritable(DESCRIPTOR, False)
     os.set_blocking(DESCRIPTOR, True)
     _incoming = os.fdopen(DESCRIPTOR, "rb", closefd=False)

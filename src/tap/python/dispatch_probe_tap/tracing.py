@@ -32,13 +32,13 @@ class Tracer:
     def tracing(self) -> Iterator[None]:
         _settle_interrupts()
         earlier = sys.gettrace()
-        sys.settrace(self._enter)
+        sys.settrace(self.enter)
         try:
             yield
         finally:
             sys.settrace(earlier)
 
-    def _enter(self, frame: FrameType, _event: str, _argument: object) -> Any:
+    def enter(self, frame: FrameType, _event: str, _argument: object) -> Any:
         if owner_of(frame.f_code.co_filename) is not self._call.plugin and frame.f_code.co_name != CATCHING_HELPER:
             return None
         held = {

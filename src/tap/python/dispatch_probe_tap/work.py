@@ -8,7 +8,7 @@ from functools import cache
 from traceback import walk_stack
 from typing import Any
 
-from .channel import Json, options, report
+from .channel import Json, is_server, options, report
 
 
 @dataclass
@@ -58,13 +58,17 @@ def maker_of(spec: object) -> Plugin | None:
 
 @cache
 def owner_of(file: str) -> Plugin | None:
-    return next((plugin for plugin in plugins if file.startswith(plugin.root + os.sep)), None)
+    """A server's root may be a single module, or a project that holds its environment."""
+    owners = (plugin for plugin in plugins if (file + os.sep).startswith(plugin.root + os.sep))
+    return next((plugin for plugin in owners if "site-packages" not in file.removeprefix(plugin.root)), None)
 
 
 def plugin_at_work() -> Plugin | None:
     """That of the call, or else the nearest on the stack. Loading gptme's own tools is nobody's work."""
     if turn.call:
         return turn.call.plugin
+    if is_server:
+        return plugins[0]
     owners = (owner_of(frame.f_code.co_filename) for frame, _ in walk_stack(sys._getframe(1)))
     return next((plugin for plugin in owners if plugin and not plugin.is_builtin), None)
 

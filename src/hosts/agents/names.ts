@@ -1,12 +1,13 @@
 import type { NativeTool } from "../../model/agent-api.ts";
+import type { Recipe } from "./recipe.ts";
 
 export interface ListedTool {
   /** The kit's name for it. */
   name: string;
   ownName: string;
   description: string;
-  /** How the agent's names for the tools of its server begin. */
-  prefix: string;
+  /** As the agent's config names it. */
+  server: string;
 }
 
 interface Likeness {
@@ -30,14 +31,19 @@ const MATCHES: ((like: Likeness) => boolean)[] = [
 ];
 
 /** Finds each listed tool among the offered ones. Agents respell, cut and hash names, so the description counts too. */
-export function recognise(listed: ListedTool[], offered: NativeTool[]): Map<string, NativeTool> {
+export function recognise(
+  listed: ListedTool[],
+  offered: NativeTool[],
+  prefixOf: Recipe["prefixOf"],
+): Map<string, NativeTool> {
   const open = offered.map((tool) => {
     const name = fullName(tool);
     return { tool, name, letters: lettersOf(name), words: lettersOf(tool.description ?? "") };
   });
   const found = new Map<string, NativeTool>();
   for (const matches of MATCHES) {
-    for (const { name, ownName, description, prefix } of listed.filter((tool) => !found.has(tool.name))) {
+    for (const { name, ownName, description, server } of listed.filter((tool) => !found.has(tool.name))) {
+      const prefix = prefixOf(server);
       const [start, letters] = [lettersOf(prefix).slice(0, COMPARED.prefix), lettersOf(prefix + ownName)];
       const words = lettersOf(description.slice(0, COMPARED.description));
       const at = open.findIndex(

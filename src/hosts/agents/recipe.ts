@@ -17,7 +17,7 @@ export interface Recipe {
   /** Its users choose among the providers of models, so a schema must suit them all. */
   takesAnyProvider?: boolean;
   /** How its names for a server's tools begin. */
-  prefixOf(server: string): string;
+  prefixOf: (server: string) => string;
   /** `files` are relative to its home. */
   launch(plan: LaunchPlan): { args: string[]; env: Record<string, string>; files: Record<string, string> };
   /** The call whose end a line of its output reports: its id, or else its server and tool with a space between. */

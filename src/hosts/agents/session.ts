@@ -5,29 +5,26 @@ import type { NativeTool } from "../../model/agent-api.ts";
 import type { ToolCall } from "../../model/conversation.ts";
 import { KitError, UsageError } from "../../system/errors.ts";
 import { builtFile } from "../../system/package.ts";
+import { unique } from "../../system/values.ts";
 import { waitUntil } from "../../system/waiting.ts";
 import type { Running, ServerOffers } from "../extras.ts";
 import { ServerGroup } from "../servers/group.ts";
-import { ProxiedServer } from "../servers/server.ts";
 import { isListedServer } from "../servers/source.ts";
-import { listedTools } from "../servers/tools.ts";
 import type { HostEvidence, HostState, Message, ModelCall, SessionPlan } from "../session.ts";
 import { playTurn } from "./dialect.ts";
 import type { InstalledAgent } from "./install.ts";
-import { absenceOf, failureOf, needsTask } from "./losses.ts";
-import { fullName, type ListedTool, recognise } from "./names.ts";
+import { type ListedTool, recognise } from "./names.ts";
 import { AgentProcess } from "./process.ts";
 import type { ServerAccess } from "./recipe.ts";
+import { AgentServer } from "./server.ts";
 
-/** A tool, with its server's name in the agent's config. */
-type KnownTool = Omit<ListedTool, "prefix"> & { key: string; server?: ProxiedServer };
-
-export const CONTROL: KnownTool = {
+export const CONTROL: ListedTool = {
   name: "dispatch_probe_control",
-  key: "dispatchprobe",
+  server: "dispatchprobe",
   ownName: "echo",
   description: "",
 };
+
 /** An agent's output may come a moment after its next request. */
 const OUTPUT_DEADLINE_MS = 10_000;
 
@@ -36,10 +33,7 @@ export class AgentSession implements Running {
   readonly servers: ServerOffers;
   readonly #agent: InstalledAgent;
   readonly #plan: SessionPlan;
-  readonly #group: ServerGroup;
-  /** By their names in the agent's config, which takes few characters. */
-  readonly #byKey = new Map<string, ProxiedServer>();
-  readonly #tools = new Map([[CONTROL.name, CONTROL]]);
+  readonly #group: ServerGroup<AgentServer>;
   #running: AgentProcess | undefined;
   /** What the running process offers, by the kit's names. */
   #offered = new Map<string, NativeTool>();
@@ -58,25 +52,13 @@ export class AgentSession implements Running {
   private constructor(agent: InstalledAgent, plan: SessionPlan) {
     this.#agent = agent;
     this.#plan = plan;
+    const group = (this.#group = new ServerGroup<AgentServer>([]));
     for (const source of plan.plugins.filter(isListedServer)) {
+      // Agents take few characters in a server's name.
       let key = source.id.replaceAll(/[^\w-]/g, "-");
-      while (this.#byKey.has(key) || key === CONTROL.key) key += "2";
-      const listed = listedTools(source.server.listing);
-      const server = new ProxiedServer(source, new Map(listed.map(({ name }) => [name, `${key}__${name}`])), plan);
-      server.witness.softensFailures = false;
-      this.#byKey.set(key, server);
-      for (const { name: ownName, description } of listed) {
-        const name = `${key}__${ownName}`;
-        this.#tools.set(name, {
-          name,
-          ownName,
-          key,
-          server,
-          description: typeof description === "string" ? description : "",
-        });
-      }
+      while (key === CONTROL.server || group.all.some((server) => server.key === key)) key += "2";
+      group.all.push(new AgentServer(source, key, plan));
     }
-    const group = (this.#group = new ServerGroup([...this.#byKey.values()]));
     this.servers = {
       form: plan.forms[0],
       toolNames: () => group.toolNames(),
@@ -91,7 +73,7 @@ export class AgentSession implements Running {
     if (via)
       throw new UsageError(`${this.#agent.label} has no page or channel to take a message by, so leave out \`via\`.`);
     const hasEnded = this.#latest !== undefined && this.#running?.process.ending() !== undefined;
-    const isSpent = hasEnded || this.#group.all.some((server) => this.#isDown(server));
+    const isSpent = hasEnded || this.#group.all.some((server) => server.isDown());
     const running = this.#running?.form === form && !isSpent ? this.#running : await this.#launch(form);
     [this.#latest, this.#isInTurn] = [message, true];
     this.#group.beginTurn(message.rules);
@@ -107,39 +89,14 @@ export class AgentSession implements Running {
   async observe(calls: ModelCall[], wasReplied: boolean): Promise<HostEvidence[]> {
     const rows = wasReplied ? await this.#audit(calls) : [];
     return calls.map((call) => {
-      const { server, ownName } = this.#tools.get(call.name) ?? {};
-      const seen = this.#group.observe(call);
       const audit = rows.filter(({ callId }) => callId === call.id);
-      const isUnsent = server !== undefined && call.offered && !seen?.executions?.length;
-      const wasCutOff = seen?.wasCutOff || (isUnsent && this.#isDown(server));
-      const dropped =
-        isUnsent && !wasCutOff && needsTask(ownName, server)
-          ? { kind: "task-not-run" as const, tool: call.name }
-          : undefined;
-      // Some agents take a result that the protocol's own library rejects.
-      for (const { outcome } of call.result?.isHostError ? [] : (seen?.executions ?? []))
-        if (outcome?.kind === "returned" && outcome.loss && "issue" in outcome.loss) outcome.loss = undefined;
       const hooks = { before: 0, after: audit.length };
-      return { requests: [], blockedHosts: [], denials: [], ...seen, hooks, audit, wasCutOff, dropped };
+      return { requests: [], blockedHosts: [], denials: [], ...this.#group.observe(call), hooks, audit };
     });
   }
 
   plugins(): PluginEvidence[] {
-    return [...this.#byKey].map(([key, server]) => {
-      const log = this.log().filter((line) => line.includes(key));
-      const account = {
-        absenceOf: (tool: string) => absenceOf(tool, server),
-        failure: failureOf(server),
-        log: log.slice(0, 5),
-      };
-      const evidence = server.evidence(account);
-      const offered = [...this.#offered].filter(([name]) => server.ownNames.has(name));
-      const offeredAs = Object.fromEntries(offered.map(([name, tool]) => [name, fullName(tool)]));
-      const withOutputSchema = listedTools(server.source.server.listing).flatMap(({ name, outputSchema }) =>
-        outputSchema ? `${key}__${name}` : [],
-      );
-      return { ...evidence, server: evidence.server && { ...evidence.server, offeredAs, withOutputSchema } };
-    });
+    return this.#group.all.map((server) => server.evidenceOn(this.#offered, this.log()));
   }
 
   /** An agent that gives up waiting for its model between turns is started again. */
@@ -167,8 +124,8 @@ export class AgentSession implements Running {
 
   async #launch(form: Form): Promise<AgentProcess> {
     await this.#running?.stop();
-    const servers = Object.fromEntries([...this.#byKey].map(([key, { proxy }]) => [key, proxy.entry as ServerAccess]));
-    servers[CONTROL.key] = { command: process.execPath, args: [builtFile("hosts/agents/control-server.js")] };
+    const servers = Object.fromEntries(this.#group.all.map(({ key, proxy }) => [key, proxy.entry as ServerAccess]));
+    servers[CONTROL.server] = { command: process.execPath, args: [builtFile("hosts/agents/control-server.js")] };
     for (const { proxy } of this.#group.all) proxy.trouble = undefined;
     const running = new AgentProcess(this.#agent, form);
     await running.start(this.#plan, servers, this.#group.addresses());
@@ -180,9 +137,9 @@ export class AgentSession implements Running {
   async #findTools(running: AgentProcess): Promise<void> {
     const { recipe, label } = this.#agent;
     await running.untilAsked();
-    const tools = (await recipe.findTools?.(running, [CONTROL.key, ...this.#byKey.keys()])) ?? running.request.tools;
-    const listed = [...this.#tools.values()].map((tool) => ({ ...tool, prefix: recipe.prefixOf(tool.key) }));
-    this.#offered = recognise(listed, tools);
+    const listed = [CONTROL, ...this.#group.all.flatMap((server) => server.tools())];
+    const tools = await recipe.findTools?.(running, unique(listed.map(({ server }) => server)));
+    this.#offered = recognise(listed, tools ?? running.request.tools, recipe.prefixOf);
     if (!this.#offered.has(CONTROL.name)) throw new KitError(`${label} does not offer the kit's known-good tool.`);
   }
 
@@ -197,36 +154,20 @@ export class AgentSession implements Running {
     return results.map((result) => result && (recipe.unwrap?.(result) ?? result));
   }
 
-  /** Most agents do not start a server again that has ended. */
-  #isDown({ proxy, ownNames, witness }: ProxiedServer): boolean {
-    const hasEnded = proxy.trouble !== undefined && proxy.settledStarts !== undefined;
-    const isInUse = [...ownNames.keys()].some((name) => this.#offered.has(name));
-    return (
-      isInUse &&
-      (hasEnded || witness.calls.some(({ wasHeldUp, disruption }) => wasHeldUp || disruption?.kind === "server-ended"))
-    );
-  }
-
   /** Writes a row from the agent's own report of each call that reached its tool, and reads it back. */
   async #audit(calls: ModelCall[]): Promise<AuditRow[]> {
     const { database, runId, secrets } = this.#plan.run;
     const { conversation: turnId = "", agent = null } = this.#latest ?? {};
     for (const call of calls) {
-      const { key, ownName, server } = this.#tools.get(call.name) ?? {};
+      const server = this.#group.all.find(({ ownNames }) => ownNames.has(call.name));
       if (!call.result || server?.callsTo(call).length === 0) continue;
+      const names = [call.id, `${server?.key ?? CONTROL.server} ${server?.ownNames.get(call.name) ?? CONTROL.ownName}`];
       const hasFailed = (): boolean | undefined =>
-        this.#running?.endings.get(call.id) ?? this.#running?.endings.get(`${key} ${ownName}`);
+        names.map((name) => this.#running?.endings.get(name)).find((is) => is !== undefined);
       if (!(await waitUntil(() => hasFailed() !== undefined, { deadlineMs: OUTPUT_DEADLINE_MS, intervalMs: 5 }))) break;
       const [outcome, error] = hasFailed() ? (["failure", call.result.text] as const) : (["success", null] as const);
-      const ending = {
-        turnId,
-        agent,
-        plugin: server?.source.id ?? null,
-        outcome,
-        durationMs: null,
-        arguments: call.args,
-        error,
-      };
+      const plugin = server?.source.id ?? null;
+      const ending = { turnId, agent, plugin, outcome, durationMs: null, arguments: call.args, error };
       await database.log.append({ runId, callId: call.id, tool: call.name, hook: "after", ending }, secrets);
     }
     const rows = await database.log.rows(runId, this.#lastRow);

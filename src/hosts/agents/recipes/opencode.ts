@@ -34,11 +34,8 @@ export const openCode: Recipe = {
     };
     return {
       args: ["run", "--format", "json", "--title", "dispatch-probe", PROMPT],
-      files: { ".config/opencode/opencode.json": JSON.stringify(config) },
-      env: {
-        ...Object.fromEntries(SWITCHED_OFF.map((name) => [`OPENCODE_DISABLE_${name}`, "1"])),
-        npm_config_offline: "true",
-      },
+      files: { ".config/opencode/opencode.json": JSON.stringify(config), ".npmrc": "offline=true" },
+      env: Object.fromEntries(SWITCHED_OFF.map((name) => [`OPENCODE_DISABLE_${name}`, "1"])),
     };
   },
 

@@ -33,8 +33,9 @@ export function cutsBetween(listed: JsonObject, offered: JsonObject): Cut[] {
   return compare(branchesOf([listed], listed), branchesOf([offered], offered), "", 0);
 }
 
-/** Libraries write these bounds for any integer. */
+/** Libraries write these bounds and formats for any number. */
 function saysNothing(value: unknown): boolean {
+  if (typeof value === "string") return /^(u?int\d*|float|double)$/.test(value);
   return value === null || (typeof value === "number" && Math.abs(value) >= Number.MAX_SAFE_INTEGER);
 }
 

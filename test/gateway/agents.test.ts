@@ -89,7 +89,7 @@ describe("check on the four agents", () => {
   });
 
   test("names the tool over which an agent loses a whole server", () => {
-    expect(byAgent("untyped", "*")).toEqual(["load-failed", undefined, "load-failed", "load-failed"]);
+    expect(byAgent("untyped", "*")).toEqual([undefined, undefined, "load-failed", "load-failed"]);
     expect(findingOn("gemini", "untyped", undefined).message).toContain('its tool "untyped" is not valid');
   });
 

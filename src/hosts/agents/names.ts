@@ -38,14 +38,14 @@ export function recognise(
 ): Map<string, NativeTool> {
   const open = offered.map((tool) => {
     const name = fullName(tool);
-    return { tool, name, letters: lettersOf(name), words: lettersOf(tool.description ?? "") };
+    return { tool, name, letters: lettersOf(name), words: plain(tool.description ?? "") };
   });
   const found = new Map<string, NativeTool>();
   for (const matches of MATCHES) {
     for (const { name, ownName, description, server } of listed.filter((tool) => !found.has(tool.name))) {
       const prefix = prefixOf(server);
       const [start, letters] = [lettersOf(prefix).slice(0, COMPARED.prefix), lettersOf(prefix + ownName)];
-      const words = lettersOf(description.slice(0, COMPARED.description));
+      const words = plain(description.slice(0, COMPARED.description));
       const at = open.findIndex(
         (other) =>
           other.letters.startsWith(start) &&
@@ -65,6 +65,11 @@ export function recognise(
 
 export function fullName({ namespace, name }: NativeTool): string {
   return namespace ? `${namespace}__${name}` : name;
+}
+
+/** Without what an agent may take out of a text. */
+function plain(text: string): string {
+  return text.replaceAll(/[^!-~]/g, "");
 }
 
 export function lettersOf(text: string): string {

@@ -37,7 +37,9 @@ export const answerRules = {
   }),
   "bad-result/media-hidden": call.warning((ran) => {
     const parts = partsOf(ran);
-    return parts?.hasMedia && !ran.call.model.result?.hasMedia ? { hasData: parts.data !== "" } : undefined;
+    // Beside a text alone it may be a file, which no agent passes on and the text can stand for.
+    const isNeeded = parts?.hasMedia && (parts.data !== "" || parts.text === "");
+    return isNeeded && !ran.call.model.result?.hasMedia ? { hasData: parts.data !== "" } : undefined;
   }),
 };
 

@@ -4,7 +4,7 @@ import { quoted } from "../../system/values.ts";
 import { openclaw } from "./openclaw.ts";
 import type { Explanation, HostWording, Phrases } from "./phrases.ts";
 
-const LIST_ALWAYS = "list the tool in every session and to every client, with a plain name and schema";
+const LIST_ALWAYS = 'give its inputSchema "type": "object", and list it in every session and to every client';
 
 export const agent: HostWording = {
   ...openclaw,

@@ -11,7 +11,7 @@ serve(
     tool("forecast", { inputSchema: takes({ days }) }),
     tool("labels", { inputSchema: { type: "object", properties: {}, additionalProperties: { type: "string" } } }),
     tool("define", { run: ({ word }) => ({ ...say(entry(word)), structuredContent: { source: "glossary" } }) }),
-    tool("total", { run: () => ({ content: [], structuredContent: { total: 4242 } }) }),
+    tool("total", { run: ({ word }) => ({ content: [], structuredContent: { word, total: 4242 } }) }),
     tool("history", { run: () => say("one more line of history\n".repeat(20_000)) }),
     tool("exits", { run: () => process.exit(3) }),
     tool("after_exit"),

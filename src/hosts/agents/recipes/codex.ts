@@ -15,7 +15,7 @@ export const codex: Recipe = {
   name: "codex",
   package: "@openai/codex",
   release: "0.177.4",
-  programs: ["@openai/codex/bin/codex.js"],
+  programs: ["@openai/codex*/vendor/*/{bin,codex}/codex"],
   api: responsesApi,
   forms: ["responses/code-mode", "responses/tool-search"],
   prefixOf: (server) => `mcp__${server}`,

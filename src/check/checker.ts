@@ -17,12 +17,12 @@ import type { RunReport } from "../report/schema.ts";
 import { printable } from "../report/text.ts";
 import { say } from "../system/progress.ts";
 import type { Attempt } from "./rounds.ts";
-import { SettingsTrials } from "./settings-trials.ts";
+import { SettingsTrials, type TrialOptions } from "./settings-trials.ts";
 import { tryTurn } from "./turn.ts";
 
 export interface CheckPlan extends BootPlan {
   /** Present if the plugins get made-up settings. */
-  madeUpSettings?: { prefersNone: boolean };
+  madeUpSettings?: TrialOptions;
   /** Present if only these tools are called, and no handler. */
   only?: string[];
 }

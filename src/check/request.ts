@@ -25,6 +25,8 @@ export interface CheckRequest {
   /** Whether settings are made up, and the stand-in answers. */
   standIn: boolean;
   strict?: boolean;
+  /** A suite is to repeat the calls, so nothing is made up that its settings cannot hold. */
+  forSuite?: boolean;
   /** Present if only these tools are called. */
   only?: string[];
   /** Each plugin's calls run one after the other, as a snapshot needs. */
@@ -93,7 +95,7 @@ export async function startChecker(request: CheckRequest): Promise<Checker> {
       madeUpCalls: { standIn, allowWrites, inOrder: request.inOrder },
       only: request.only,
       // Of an installation, the question is what its own settings give.
-      madeUpSettings: resources.makesUp.settings ? { prefersNone: strict } : undefined,
+      madeUpSettings: resources.makesUp.settings ? { prefersNone: strict, forSuite: request.forSuite } : undefined,
     });
   } catch (error) {
     await resources.stop();

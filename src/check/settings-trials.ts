@@ -20,18 +20,23 @@ export function madeUpFolder(id: string): string {
   return `made-up/${encodeURIComponent(id)}`;
 }
 
+export interface TrialOptions {
+  prefersNone: boolean;
+  forSuite?: boolean;
+}
+
 /** The searches for the made-up settings of a run's plugins. `Result` is what a trial found, kept for the best one. */
 export class SettingsTrials<Result> {
   readonly #resources: Resources;
-  readonly #prefersNone: boolean;
+  readonly #options: TrialOptions;
   readonly #entries = new Map<
     string,
     { source: Plugin; needs: unknown; search: SettingsSearch; guesses?: Guesses; isOver: boolean; best?: Result }
   >();
 
-  constructor(resources: Resources, { prefersNone }: { prefersNone: boolean }) {
+  constructor(resources: Resources, options: TrialOptions) {
     this.#resources = resources;
-    this.#prefersNone = prefersNone;
+    this.#options = options;
   }
 
   /** Starts a plugin's search, from where an earlier one over the same settings ended. Gives it with its first settings. */
@@ -53,7 +58,9 @@ export class SettingsTrials<Result> {
     const ground = { code, folder, allowHosts, complaints: "", agent, given: pluginConfig[id] ?? {} };
     // A switch, a list of agents or a permission may be all that keeps a tool from real data.
     const guesses =
-      confinement.isSealed && isObject(schema) ? (same?.guesses ?? new Guesses({ ...ground, schema })) : undefined;
+      confinement.isSealed && isObject(schema)
+        ? (same?.guesses ?? new Guesses({ ...ground, schema }, !this.#options.forSuite))
+        : undefined;
     const start = {
       open,
       code,
@@ -63,7 +70,7 @@ export class SettingsTrials<Result> {
         ? brought.anyKey === undefined
         : Object.keys(namedSecretsIn([pluginConfig[id], env, hostConfig])).length > 0,
       hasOwnAddress: /\w:\/\//.test(JSON.stringify([pluginConfig[id], env])),
-      prefersNone: this.#prefersNone,
+      prefersNone: this.#options.prefersNone,
       guesses,
     };
     const search = new SettingsSearch(start, brought ?? same?.search.proposal);

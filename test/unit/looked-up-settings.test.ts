@@ -124,6 +124,10 @@ describe("the guesses", () => {
     expect(guesses.files).toEqual(files);
   });
 
+  test("make up no key file for a suite, whose settings could not hold it", () => {
+    expect(learn(new Guesses(groundOf({}), false), refusing({ outcome: throws("No ~/.crm/token") }))).toBe(false);
+  });
+
   test("never have the user's secret for a key", () => {
     const guesses = new Guesses(groundOf({ token: TEXT, users: mapOf(SWITCH) }, { token: "s3cret" }));
     const searchers = [{ factory: declining, lookUps: [at("users.s3cret")] }];

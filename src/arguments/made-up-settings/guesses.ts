@@ -21,6 +21,7 @@ export class Guesses {
   /** The key files that are made up for it. */
   files: string[] = [];
   readonly #ground: Omit<Ground, "tools">;
+  readonly #makesFiles: boolean;
   readonly #answered = new Set<string>();
   /** The latest guesses, and the settings without them. */
   #latest: Guess[] = [];
@@ -29,7 +30,8 @@ export class Guesses {
   #parts: Guess[][] = [];
   #rounds = 0;
 
-  constructor(ground: Omit<Ground, "tools">) {
+  constructor(ground: Omit<Ground, "tools">, makesFiles = true) {
+    this.#makesFiles = makesFiles;
     this.#ground = ground;
   }
 
@@ -60,7 +62,7 @@ export class Guesses {
       const again = lookUp.member === undefined ? undefined : fill(lookUp, merge(made, this.settings), ground, false);
       this.settings = merge(this.settings, again ?? added);
     }
-    return this.#addKeyFiles(trial, lead) || this.#latest.length > 0;
+    return (this.#makesFiles && this.#addKeyFiles(trial, lead)) || this.#latest.length > 0;
   }
 
   #addKeyFiles(trial: SettingsTrial, lead: number): boolean {

@@ -185,6 +185,10 @@ test("what was learnt of an answer is plain JSON", () => {
   });
 });
 
+test("an event stream is recorded as one, so that a mock can repeat it", () => {
+  expect(last("streamed_chat").requests[0].standInAnswer.body).toMatch(/^data: \{.*"choices".*\n\ndata: \[DONE\]\n\n$/);
+});
+
 test("a request is recorded with its body and headers, but for its credentials", () => {
   const { method, headers, body } = withoutCredentials(last("posts").requests[0], {});
   expect({ method, body }).toEqual({ method: "POST", body: "A body" });

@@ -43,6 +43,8 @@ export interface Serving {
 /** What a request says of the form of its answer. */
 export interface Wishes {
   isStream?: boolean;
+  /** It is to an API like OpenAI's, whose streams end with an event that is no JSON. */
+  isChat?: boolean;
   vectorSize?: number;
   /** Its vectors are to be in base64. */
   isBase64?: boolean;
@@ -57,7 +59,7 @@ export interface Reader {
 interface Route {
   shape: Shape;
   /** The ways to serve it, and which of them is being tried. */
-  media: ((shape: Shape) => Answer)[];
+  media: ((shape: Shape, wishes: Wishes) => Answer)[];
   medium: number;
 }
 
@@ -69,10 +71,14 @@ const asJson = (status: number) => (shape: Shape) => ({
   contentType: "application/json",
   body: JSON.stringify(valueOf(shape)),
 });
-const asEvent = (shape: Shape): Answer => ({ ...asJson(200)(shape), contentType: EVENT_STREAM });
+const asEvent = (shape: Shape, { isChat }: Wishes): Answer => ({
+  status: 200,
+  contentType: EVENT_STREAM,
+  body: `data: ${asJson(200)(shape).body}\n\n${isChat ? "data: [DONE]\n\n" : ""}`,
+});
 
 /** The later ones are for a tool that gives up on an answer without reading it as JSON. */
-const MEDIA: ((shape: Shape) => Answer)[] = [
+const MEDIA: Route["media"] = [
   asJson(200),
   () => ({ status: 200, contentType: "text/html; charset=utf-8", body: PAGE }),
   asEvent,
@@ -162,7 +168,7 @@ export class Conversation {
       current: () =>
         repeats < MAX_REPEATS
           ? {
-              ...(route.media[route.medium] ?? asJson(200))(route.shape),
+              ...(route.media[route.medium] ?? asJson(200))(route.shape, wishes),
               reads: pathsIn(route.shape, this.#read),
               unsent: described && pathsIn(route.shape, new Set([...this.#read].filter(({ isUnsent }) => isUnsent))),
             }

@@ -89,8 +89,9 @@ async function answer(request: IncomingMessage, response: ServerResponse): Promi
   const { status, contentType, body } = current();
   // A serial number in white space, which JSON ignores, tells this text from every other answer and from a copy.
   const serial = (++answers).toString(2).replaceAll("0", " ").replaceAll("1", "\t");
-  const isStream = contentType === EVENT_STREAM;
-  const json = isStream || contentType.endsWith("json") ? String(body).replace(/^[[{]/, `$&${serial}`) : undefined;
+  const hasJson = contentType === EVENT_STREAM || contentType.endsWith("json");
+  const served = hasJson ? String(body).replace(/^(data: )?[[{]/, `$&${serial}`) : undefined;
+  const json = served?.replace(/^data: |\n.*/gs, "");
   if (json && watch) {
     const [oldest = ""] = watchers.set(json, watch).keys();
     if (watchers.size > MAX_ANSWERS) watchers.delete(oldest);
@@ -102,15 +103,15 @@ async function answer(request: IncomingMessage, response: ServerResponse): Promi
   reportExchange(exchange);
   // One connection for each request, so that the guard decides on every one.
   response.writeHead(status, { "content-type": contentType, connection: "close" });
-  // Only a client of OpenAI's kind expects that last event, which is no JSON.
-  const last = request.url?.includes("completions") ? "data: [DONE]\n\n" : "";
-  response.end(isStream ? `data: ${json}\n\n${last}` : json ? `${json}\n` : body);
+  // A reader of JSON lines waits for the end of one.
+  response.end(served ? `${served}\n` : body);
 }
 
-function wishesOf({ headers: { accept = "" } }: IncomingMessage, body: string): Wishes {
+function wishesOf({ url = "", headers: { accept = "" } }: IncomingMessage, body: string): Wishes {
   const size = /"(?:\w*dimension\w*)":\s*(\d{1,4})\b/i.exec(body)?.[1];
   return {
     isStream: !accept.includes("ndjson") && (accept.startsWith(EVENT_STREAM) || /"stream":\s*true/.test(body)),
+    isChat: url.includes("completions"),
     vectorSize: size ? Number(size) : undefined,
     isBase64: /"encoding_format":\s*"base64"/.test(body),
   };

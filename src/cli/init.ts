@@ -71,7 +71,7 @@ export async function init(folders: string[], flags: InitFlags): Promise<number>
 
   const release = await host.open(undefined, settings.environment);
   const request = { settings, host, release, plugins, standIn: true, inOrder: true, withTheirServers: true };
-  const { run, project } = await withChecker(request, (checker) => observe(checker, request));
+  const { run, project } = await withChecker({ ...request, forSuite: true }, (checker) => observe(checker, request));
   const snapshot = readSnapshot(root);
   const hasSnapshot = snapshot !== undefined;
   const runs = redactRecord([run], settings.secrets);

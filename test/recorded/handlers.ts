@@ -27,6 +27,16 @@ const faulty = {
     ),
     "hook before_prompt_build": "refused (grant-needed) (handler-failed)",
   },
+  "failing-jobs": {
+    "*": "(handler-dropped)",
+    only_in_full: "broken service-not-shared",
+    ...all("broken handler-failed", "search crashes", "search bare", "fetch as-tool", "speech mute", "provider dim"),
+    ...all("broken handler-failed", "cli crashes", "channel deaf", "channel brief"),
+    ...all("broken handler-dropped", "search undeclared", "embedding undeclared", "channel typeless"),
+    "context-engine failing-jobs": "broken handler-dropped",
+    "search says-no": "refused",
+    ...all("unprobed", "channel deaf/receive", "channel brief/receive"),
+  },
   "lost-skills": {
     "skill described": "dispatched",
     ...all("broken handler-dropped", "skill undescribed", "skill not-shipped"),
@@ -46,7 +56,6 @@ const faulty = {
     "service registrar": "dispatched",
   },
   refused: {
-    "*": "handler-dropped",
     beside_the_refused: "dispatched",
     ...all(
       "broken handler-dropped",
@@ -55,6 +64,7 @@ const faulty = {
       "route /refused/no-auth",
       "service old-way",
       "method health",
+      "cli refused",
     ),
   },
   "started-by-hook": {
@@ -105,7 +115,14 @@ const healthy = {
       ...hooks("gateway_start", "gateway_stop", "message_received", "message_sending", "session_start", "session_end"),
       ...hooks("before_reset", "before_message_write", "after_tool_call", "command:new", "command:reset"),
     ),
-    ...all("unprobed", ...hooks("message_sent", "before_tool_call")),
+    "hook message_sent": "dispatched",
+    "hook before_tool_call": "unprobed",
+  },
+  "every-job": {
+    ...all("dispatched", "search loft", "fetch courier", "speech parrot", "embedding compass", "image easel"),
+    ...all("dispatched", "provider lamp", "memory every-job", "cli lamps"),
+    ...all("dispatched", "channel pager", "channel pager/send", "channel pager/receive"),
+    ...all("unprobed", "runtime-lifecycle tidy", "realtime-voice-provider only-declared"),
   },
   "fixed-handlers": all(
     "dispatched",
@@ -128,6 +145,9 @@ export const explained = [
   ["failing", "bare-string", /a bare value/, /\{ text: … \}/],
   ["failing", "before_prompt_build", /"context".*Tromsø/, /prependContext/],
   ["failing", "/failing/open", /had given no answer/, /end the response/],
+  ["failing-jobs", "brief", /again and again/, /abortSignal/],
+  ["failing-jobs", "as-tool", /returned "content"/, /\{ text \}/],
+  ["failing-jobs", "failing-jobs", /degraded to "legacy"/, /transcriptSemantics/],
   ["lost-skills", "undescribed", /description is required/, /a name and a description/],
   ["misplaced", "from_start", /only as it starts/, /in register\(\) itself/],
   ["misplaced", "model_call_started", /registrationMode is "full"/, /whatever api\.registrationMode/],

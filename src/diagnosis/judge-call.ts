@@ -6,7 +6,7 @@ import { caughtFailure, hasStoppedEarly, mayHaveStoppedEarly, readsAsFailure } f
 import { crashOfCall } from "../rules/crashes.ts";
 import type { JudgedCall, RanCall } from "../rules/facts.ts";
 import { type Finding, isError, type Stages, verdictOf } from "../rules/finding.ts";
-import { answerRules } from "../rules/table/agent.ts";
+import { answerRules, stallRules } from "../rules/table/agent.ts";
 import { callRules, disruptionRules, unrunCallRules } from "../rules/table/call.ts";
 import { requestRules } from "../rules/table/request.ts";
 import {
@@ -84,9 +84,14 @@ function ranCall(call: CallEvidence, subject: Subject): RanCall {
 function hearRun(ran: RanCall, subject: Subject): Hearing {
   const { call, answer } = ran;
   const findings = gravest(
-    find(call.disruption ? disruptionRules : { ...callRules, ...answerRules, ...requestRules }, ran, subject, {
-      tool: call.tool,
-    }),
+    find(
+      call.disruption ? { ...stallRules, ...disruptionRules } : { ...callRules, ...answerRules, ...requestRules },
+      ran,
+      subject,
+      {
+        tool: call.tool,
+      },
+    ),
   );
   // A probe asserts the effect itself, so a connection that its tool did without, as for telemetry, does not count.
   const wasStopped = denialsOf(call.sharesDenials ? { ...call, denials: [] } : call).some(

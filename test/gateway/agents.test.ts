@@ -115,6 +115,15 @@ describe("check on the four agents", () => {
   });
 });
 
+test("an answer that an agent drops and waits for is held against its tool", async () => {
+  const project = newProject({ "servers.json": JSON.stringify({ mcpServers: { halved: entry("halved") } }) });
+  const flags = ["--host", "codex", "--forms", "responses/code-mode", "--timeout", "3"];
+  const run = await project.cli(["check", "--mcp-config", "servers.json", ...flags]);
+
+  expect(run.stdout, run.all).toMatch(/preview +tool-hung\n.*answered, but Codex \S+ does not take the answer/);
+  expect(await project.leftovers()).toEqual([]);
+});
+
 test("init --mcp writes a suite that passes on each agent that it names, and fails once the answer is hidden", async () => {
   const project = linkKit(newProject({ "package.json": '{ "type": "module" }' }));
   for (const name of ["serve.js", "fixed.js"]) project.copy(join(specimens, "agents", name), name);

@@ -27,6 +27,8 @@ export const CONTROL: ListedTool = {
 
 /** An agent's output may come a moment after its next request. */
 const OUTPUT_DEADLINE_MS = 10_000;
+/** What an agent may take between two calls on a busy machine. */
+const ALLOWANCE_MS = 20_000;
 
 /** An agent at work on some MCP servers. It runs in one form at a time, so that no server runs twice at once. */
 export class AgentSession implements Running {
@@ -39,6 +41,8 @@ export class AgentSession implements Running {
   #offered = new Map<string, NativeTool>();
   #latest: Message | undefined;
   #isInTurn = false;
+  /** Present while the agent has calls to make. */
+  #sentAt: number | undefined;
   #lastRow = 0;
 
   static async start(agent: InstalledAgent, plan: SessionPlan): Promise<AgentSession> {
@@ -102,7 +106,15 @@ export class AgentSession implements Running {
   /** An agent that gives up waiting for its model between turns is started again. */
   state(): HostState {
     const ending = this.#isInTurn ? this.#running?.process.failure()?.message : undefined;
-    return { phase: ending ? "ended" : "ready", ending, runs: this.#group.activity() };
+    const runs = this.#group.activity();
+    // The proxy ends a call that overruns, so an agent that waits longer has dropped an answer.
+    const progressAt = Math.max(this.#sentAt ?? Infinity, ...runs.map(({ startedAt }) => startedAt));
+    const isStuck = Date.now() - progressAt > this.#plan.run.settings.timeoutSeconds * 1000 + ALLOWANCE_MS;
+    return { phase: ending ? "ended" : isStuck ? "stuck" : "ready", ending, runs };
+  }
+
+  async isResponsive(): Promise<boolean> {
+    return this.state().phase === "ready";
   }
 
   backgroundRequests(): SentRequest[] {
@@ -149,7 +161,9 @@ export class AgentSession implements Running {
       const { name = call.name, namespace } = this.#offered.get(call.name) ?? {};
       return { ...call, name, namespace };
     });
+    this.#sentAt = Date.now();
     await running.call(native.map((call) => recipe.write?.(call, running) ?? call));
+    this.#sentAt = undefined;
     const results = calls.map(({ id }) => running.request.results.get(id));
     return results.map((result) => result && (recipe.unwrap?.(result) ?? result));
   }

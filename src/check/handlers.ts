@@ -38,7 +38,8 @@ async function runInOneSession(checker: Checker, hasHandlers: boolean): Promise<
     return true;
   };
 
-  for (const { id } of isSealed ? running : []) if (!(await lasts(() => handlers.compareCopies(id)))) return false;
+  const twins = running.filter(({ id }) => isSealed && handlers.mayDiffer?.(id));
+  for (const { id } of twins) if (!(await lasts(() => handlers.compareCopies(id)))) return false;
   if (!hasHandlers) return true;
   if (!(await lasts(async () => handlers.takeStock?.()))) return false;
   if (!(await lasts(() => fireChatHooks(checker, handlers)))) return false;

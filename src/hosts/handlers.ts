@@ -63,7 +63,9 @@ export interface Handlers {
   takeStock?(): Promise<void>;
   /** Records why one of them is not sent. */
   withhold(plugin: string, handler: HandlerName, reason: string): void;
-  /** Repeats a plugin's calls in its fully registered copy, if that may differ. */
+  /** Whether the host has a fully registered copy of the plugin that may differ from the one that serves turns. */
+  mayDiffer?(plugin: string): boolean;
+  /** Repeats a plugin's calls in that copy. */
   compareCopies(plugin: string): Promise<void>;
   untilSettled(): Promise<void>;
   /** Whether the host has ended or frozen over the latest request, which is then held against that handler alone. */

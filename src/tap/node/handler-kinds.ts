@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { type HandlerName, handlerLabel } from "../../evidence/handler.ts";
 import { isObject, type JsonObject, mapValues } from "../../system/values.ts";
 import { kindNamed } from "./handler-names.ts";
@@ -112,10 +113,20 @@ export function tapAnyKind(registrar: Registrar, method: string, args: unknown[]
     const plan = { ...named, readInput: () => false, ...row.plan?.(name) };
     return side === STEP ? { ...plan, isStep: true, shown: () => undefined, declined: undefined } : plan;
   };
-  return args.with(
-    place,
-    along(row.way, registered, (own, side) => watched(registrar, own, () => planFor(side))),
-  );
+  const watch = (value: unknown, side: string | null): unknown => {
+    const tapped = watched(registrar, value, () => planFor(side));
+    const isAccount = kind === "channel" && side === JOB && typeof tapped === "function";
+    return isAccount ? onlyOnRequest(tapped as Method, handlerLabel({ kind, name: names[0] ?? "" })) : tapped;
+  };
+  return args.with(place, along(row.way, registered, watch));
+}
+
+/** The host starts accounts despite its switch, if any caller asks it to. The account may be a real one, so it idles instead. */
+function onlyOnRequest(start: Method, label: string): Method {
+  return new Proxy(start, {
+    apply: (own, self, args: [{ abortSignal: AbortSignal }]) =>
+      handlerOrders()?.sentTo === label ? own.apply(self, args) : once(args[0].abortSignal, "abort"),
+  });
 }
 
 function along(way: Way, value: unknown, watch: (own: unknown, side: string | null) => unknown): unknown {

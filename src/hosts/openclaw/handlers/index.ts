@@ -141,12 +141,15 @@ export class GatewayHandlers implements Handlers {
     this.ledger.note(this.ledger.stagedAs(plugin), handler, { sent: { withheld: reason } });
   }
 
-  async compareCopies(plugin: string): Promise<void> {
+  mayDiffer(plugin: string): boolean {
     const staged = this.ledger.stagedAs(plugin);
-    if (!staged) return;
-    const { shapes, readMode } = this.ledger.tap.handlers().of(staged.instance);
-    if (readMode || shapes.some(({ kind, name }) => kind === "service" || name === "gateway_start"))
-      await askRecorder(this.ledger.address, { action: "compareCopies", instance: staged.instance });
+    const { shapes = [], readMode = false } = staged ? this.ledger.tap.handlers().of(staged.instance) : {};
+    return readMode || shapes.some(({ kind, name }) => kind === "service" || name === "gateway_start");
+  }
+
+  async compareCopies(plugin: string): Promise<void> {
+    const instance = this.ledger.stagedAs(plugin)?.instance ?? "";
+    await askRecorder(this.ledger.address, { action: "compareCopies", instance });
   }
 
   takeStock(): Promise<void> {

@@ -1,4 +1,4 @@
-import { mkdtempSync } from "node:fs";
+import { existsSync, mkdtempSync } from "node:fs";
 import { join } from "node:path";
 import type { Confinement } from "../confinement/index.ts";
 import { codeAt } from "../confinement/readable.ts";
@@ -63,6 +63,13 @@ export async function withListing<Source extends { id: string; server: ServerSou
   const host = entry.command || !URL.canParse(entry.url ?? "") ? undefined : new URL(entry.url ?? "").hostname;
   if (host && server.isImplied && !allows(["localhost", ...settings.allowHosts], host))
     return { ...source, failure: { kind: "unconfigured", detail: `it is at ${host}, which allowHosts does not name` } };
+
+  // The system would say that its program is missing.
+  if (entry.command && entry.cwd && !existsSync(entry.cwd))
+    return {
+      ...source,
+      failure: { kind: "not-loaded", detail: `its cwd, ${entry.cwd}, does not exist`, cause: { kind: "code-missing" } },
+    };
 
   const folder = mkdtempSync(join(scratch, "server-"));
   const launcher = launcherOf(entry);

@@ -56,6 +56,7 @@ describe("check on a file of servers, beside a plugin that brings one", () => {
         connectTimeout: 5,
       },
       tides: { command: "sh", args: [join(specimens, "mcp/tides.sh")], ...patient },
+      homeless: { command: "node", cwd: "no-such-folder" },
       missing: { command: "no-such-program" },
       off: { ...stdio(project, "off"), disabled: true },
     };
@@ -187,6 +188,7 @@ describe("check on a file of servers, beside a plugin that brings one", () => {
     ["slow-pages", /tools\/list took \d+\.\d s, and OpenClaw waits 1\.5 s/],
     ["needs-path", /does not pass it PYTHONPATH/],
     ["never-starts", /standard error: .*The index is damaged/],
+    ["homeless", /its cwd, .*no-such-folder, does not exist/],
     ["missing", /no-such-program ENOENT/],
   ])("the whole server %s is lost", (id, cause) => {
     const { findings, tools } = pluginIn(report, id);

@@ -197,9 +197,12 @@ export class Runner {
   async auditRows(): Promise<AuditRow[]> {
     if (this.#stack.facts.isApp) throw new UsageError("An app keeps its own audit log. A call's row is in call.audit.");
     const { database, runId } = this.#stack.resources;
-    return this.#queue(() => database.log.rows(runId, this.#lastEarlierRow)).catch((error: unknown) => {
+    const rows = await this.#queue(() => database.log.rows(runId)).catch((error: unknown) => {
       throw this.#fail(error);
     });
+    // The control tool's call at the boot counts for every run on that host.
+    const control = `tool.${this.#stack.facts.controlTool}`;
+    return rows.filter(({ id, eventType }) => id > this.#lastEarlierRow || eventType === control);
   }
 
   async log(): Promise<string> {

@@ -20,6 +20,8 @@ const PROBES = `import { expect, test } from "dispatch-probe/playwright";
     for (const tool of ["exec", "pinchy_ls", "no_such_tool"]) offers.push(await probe.isOffered(tool));
     expect(offers).toEqual([true, true, false]);
     expect((await gateway.auditRows()).map(({ eventType }) => eventType)).not.toContain("tool.exec");
+    // What init writes for a plugin with no tools rests on the row from the boot.
+    expect((await gateway.auditRows())[0].eventType).toContain("control");
   });`;
 
 /** For a copy of this repository. */

@@ -76,6 +76,9 @@ function beginCall({ number, tool, args, otherAnswers, failsOn }: NonNullable<Se
   const endMishaps = watchMishaps(run, instance);
   return (said, thrown) => {
     const { caught, ...mishaps } = endMishaps({ thrown });
+    // A server may keep its data beside its code, where it can write none here.
+    if (!said.includes("ENOENT"))
+      mishaps.crashes = mishaps.crashes.filter(({ kind, escaped }) => escaped || kind !== "missing-file");
     const seen = { ...mishaps, caught: call.wroteFile ? [] : caught, otherAnswers: endAttempt(said) };
     finishRequests(run);
     report({ kind: "settled", run, reads: [], readEverything: true, misplacedReads: [], ...seen });

@@ -144,9 +144,9 @@ packages:
     figures:
       error not-offered: 1
       tools broken: 1
-      tools dispatched: 11
-      tools refused: 1
-      warning bad-result: 2
+      tools dispatched: 12
+      warning bad-result: 3
+      warning failure-hidden: 1
 
   - name: "@modelcontextprotocol/server-filesystem"
     version: 2026.8.31
@@ -182,8 +182,8 @@ packages:
     id: github
     truth: healthy
     figures:
-      tools refused: 26
-      warning nothing-proven: 1
+      tools dispatched: 21
+      tools refused: 5
 
   - name: "@modelcontextprotocol/server-gitlab"
     version: 2025.4.25
@@ -200,9 +200,8 @@ packages:
     kind: npm-server
     id: slack
     truth: healthy
-    kitFault: It will not start without a token, and the kit makes up no variable for a server.
     figures:
-      error load-failed: 1
+      tools dispatched: 8
 
   - name: "@modelcontextprotocol/server-brave-search"
     version: 0.6.2
@@ -221,8 +220,7 @@ packages:
     env: { GOOGLE_MAPS_API_KEY: made-up-key }
     truth: healthy
     figures:
-      tools refused: 7
-      warning nothing-proven: 1
+      tools dispatched: 7
 
   - name: "@notionhq/notion-mcp-server"
     version: 2.5.2
@@ -230,8 +228,7 @@ packages:
     id: notion
     truth: healthy
     figures:
-      tools refused: 24
-      warning nothing-proven: 1
+      tools dispatched: 24
 
   - name: mcp-hello-world
     version: 1.1.2
@@ -247,8 +244,7 @@ packages:
     id: tavily
     truth: healthy
     figures:
-      tools refused: 5
-      warning nothing-proven: 1
+      tools dispatched: 5
 
   - name: "@upstash/context7-mcp"
     version: 4.1.1
@@ -256,8 +252,7 @@ packages:
     id: context7
     truth: healthy
     figures:
-      tools refused: 2
-      warning nothing-proven: 1
+      tools dispatched: 2
 
   - name: mcp-server-time
     version: 2026.10.19
@@ -273,8 +268,8 @@ packages:
     id: git
     truth: healthy
     figures:
-      tools refused: 12
-      warning nothing-proven: 1
+      tools dispatched: 4
+      tools refused: 8
 
   - name: mcp-server-fetch
     version: 2026.10.24

@@ -79,7 +79,12 @@ export function stagePlugin(source: PluginSource, parent: string, traits: Traits
       extensions: wrappers,
       runtimeExtensions: undefined,
     };
-    writeWhole(join(folder, "package.json"), JSON.stringify({ ...packageJson, openclaw }));
+    // The copy only links to its dependencies. A host that had installed it would find them missing, and install it anew.
+    const linked = source.isPublished && {
+      dependencies: undefined,
+      optionalDependencies: Object.assign({}, packageJson?.dependencies, packageJson?.optionalDependencies),
+    };
+    writeWhole(join(folder, "package.json"), JSON.stringify({ ...packageJson, ...linked, openclaw }));
   }
   return staged;
 }

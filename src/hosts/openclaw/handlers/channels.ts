@@ -1,3 +1,4 @@
+import { valueAt } from "../../../system/values.ts";
 import type { HandlerReply } from "../../handlers.ts";
 import { logOf } from "../log.ts";
 import { callMethod } from "../rpc.ts";
@@ -13,7 +14,8 @@ export async function runAccount({ ledger, target: { staged }, id, signal }: Job
   const { error, payload } = await callMethod(ledger.address, "channels.start", { channel: id }, signal);
   if (error) return { text: error.message, isError: true };
 
-  await ledger.until(() => runs().length > 0, LATE_MS);
+  const text = JSON.stringify(payload ?? null);
+  await ledger.until(() => runs().length > 0, valueAt(payload, ["started"]) === true ? undefined : LATE_MS);
   await ledger.until(() => runs().every(({ result }) => result));
   if (runs().some(({ result }) => result && answerOf(result)?.hasEnded)) {
     const isRestarted = (): boolean =>
@@ -24,5 +26,5 @@ export async function runAccount({ ledger, target: { staged }, id, signal }: Job
     ledger.note(staged, account, { isRestarted: isRestarted() });
   }
   if (!ledger.isDown()) await callMethod(ledger.address, "channels.stop", { channel: id }, signal);
-  return { text: JSON.stringify(payload ?? null) };
+  return { text, isError: runs().length === 0 };
 }

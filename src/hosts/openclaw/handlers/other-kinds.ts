@@ -54,10 +54,7 @@ function whyNotRun({ kind, name, mode }: HandlerShape, { sent, answeredByOthers 
   if (mode === DECLARED) return "Its manifest declares it, and nothing was registered or run under that name.";
   if (kind === "channel" && name.endsWith("/receive"))
     return "No message came in. Only its service can send one, and the stand-in did not manage to.";
-  if (sent)
-    return kind === "channel"
-      ? "The host did not start its account, which may lack a setting."
-      : "The host completed the request without any of its code.";
+  if (sent) return "The host completed the request without any of its code.";
   if (jobKinds.includes(kind)) return "It was not sent in this run.";
   if (kind === "context-engine" && name !== source.id)
     return "Its id is not its plugin's, so it runs only if plugins.slots.contextEngine names it under hostConfig.";

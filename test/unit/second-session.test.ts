@@ -6,7 +6,10 @@ import { checkPlugins } from "../../src/check/request.ts";
 vi.hoisted(() => vi.resetModules());
 afterAll(() => vi.resetModules());
 vi.mock("../../src/engine/resources.ts", () => ({ startResources: async () => ({}) }));
-vi.mock("../../src/engine/boot.ts", () => ({ installAll: async (_release, plugins) => plugins }));
+vi.mock("../../src/engine/boot.ts", () => ({
+  installAll: async (_release, plugins) => plugins,
+  assertFailUntouched() {},
+}));
 
 test("a check that needs two sessions reports the caveats of both, each once", async () => {
   vi.spyOn(Checker, "start").mockImplementation(async ({ plugins }) => ({

@@ -35,7 +35,7 @@ test.each([
   { type: "number", minimum: 1, maximum: 1, exclusiveMinimum: false },
   { allOf: [{ type: "number" }, { type: "integer" }], const: 1 },
   { type: "array", items: false },
-  { type: "string", pattern: "^(?=a)(?=b)" },
+  { type: "string", pattern: "^a$b" },
   { anyOf: [false, TEXT] },
   { ...closed({}, ["x-id"]), patternProperties: { "^x-": TEXT } },
   schemaOf({}, ["unlisted"]),

@@ -150,7 +150,8 @@ describe("the output", () => {
     const text = renderTerminal(report);
     expect(text).toContain("made up: auth.apiKey, $TOKEN");
     expect(text).toMatch(/weaker proof: 5 tools .*tool_140/);
-    expect(text.split("\n").length).toBeLessThan(12);
+    // Four of them warn that it has more tools than one request may offer.
+    expect(text.split("\n").length).toBeLessThan(16);
   });
 
   test.each([

@@ -16,9 +16,8 @@ const ids = (plugins) => plugins.map(({ id }) => id);
 async function drive(more = () => ({})) {
   const calls = (scripted) => scripted.map(({ tool }) => ({ id: tool, name: tool, offered: true }));
   const { resources, session } = stackWith({ stop: async () => {} }, { calls });
-  Object.assign(resources, { pluginConfig: {}, host: { kind: { inspect } } });
+  Object.assign(resources, { pluginConfig: {}, mocks: { all: [] }, host: { kind: { inspect } } });
   Object.assign(resources.settings, { allowHosts: [] });
-  Object.assign(resources.services, { addresses: {} });
   const started = [];
   const start = async (plan) => {
     started.push(plan);

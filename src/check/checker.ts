@@ -94,6 +94,12 @@ export class Checker {
     return this.stack.admitted().filter(({ id }) => !this.uncallable.has(id));
   }
 
+  /** Those of some plugins whose settings may still turn out to be their best. */
+  worthCalling(plugins: Plugin[]): Plugin[] {
+    const lost = this.subjects().filter(({ plugin }) => this.#trials?.needsCalls(plugin) === false);
+    return plugins.filter(({ id }) => !lost.some(({ plugin }) => plugin.id === id));
+  }
+
   /** Goes on with these plugins, and forgets all that was found about the `changed` ids. The session is left as it is. */
   replan(plugins: Plugin[], changed: string[]): void {
     const planned = (source: Plugin): Plugin =>

@@ -7,7 +7,8 @@ export function callEveryTool(checker: Checker): Promise<void> {
   return checker.onBestSettings(async () => {
     const pending = checker.pending();
     for (const { id } of pending) checker.uncallable.set(id, new Map());
-    if (pending.length > 0) await callPlugins(checker, pending, checker.uncallable);
+    const due = checker.worthCalling(pending);
+    if (due.length > 0) await callPlugins(checker, due, checker.uncallable);
     if (!checker.only) await runHandlers(checker);
   });
 }

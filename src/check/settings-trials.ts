@@ -82,6 +82,11 @@ export class SettingsTrials<Result> {
     return this.#entries.get(id)?.isOver === false;
   }
 
+  needsCalls(plugin: SettingsTrial["plugin"]): boolean {
+    const entry = this.#entries.get(plugin.id);
+    return !entry || entry.isOver || entry.search.needsCalls(plugin);
+  }
+
   /** Gives the plugin as it is to be tried next, or the best result if an earlier trial had it, or nothing if this one has. */
   learn(trial: SettingsTrial, result: Result): { next: Plugin } | { best: Result; source: Plugin } | undefined {
     const entry = this.#entries.get(trial.plugin.id);

@@ -133,7 +133,10 @@ test("a text that nobody asked for is left out if it hides a tool, and one that 
       registration: { tools: names.map((name) => ({ ...tool, name })), settingsRead: ["team", "onlyGroups"] },
     };
   };
+  const called = [];
+  do called.push(found.needsCalls(subject(trial(found.proposal.pluginConfig)).plugin));
   while (after(found, trial(found.proposal.pluginConfig)).goesOn);
+  expect(called).toEqual([true, true, false, true, false]);
   expect(found.proposal.pluginConfig).toEqual({ team: "probe-team", language: "probe-language" });
 });
 

@@ -68,6 +68,11 @@ export class SettingsSearch {
     this.proposal = this.#propose(!start.hasOwnAccess);
   }
 
+  /** A trial without spare texts is lost as soon as the plugin has loaded, unless that shows more tools. */
+  needsCalls({ registration }: SettingsTrial["plugin"]): boolean {
+    return !this.#spares || !this.#best || (registration?.tools.length ?? 0) > progressOf(this.#best.trial)[1];
+  }
+
   /** Takes the outcome of the current proposal. Tells whether that is the best so far, and whether another follows. */
   learn(trial: SettingsTrial): { isBest: boolean; goesOn: boolean } {
     const { guesses } = this.#start;

@@ -15,6 +15,7 @@ test("a check that needs two sessions reports the caveats of both, each once", a
   vi.spyOn(Checker, "start").mockImplementation(async ({ plugins }) => ({
     stack: { session: {}, stop: async () => {} },
     onBestSettings: async () => {},
+    subjects: () => [],
     report: () => ({ plugins, caveats: ["Of both.", `Of ${plugins[0].id}.`] }),
   }));
 

@@ -115,7 +115,8 @@ describe("check on the four agents", () => {
   });
 });
 
-test("an answer that an agent drops and waits for is held against its tool", async () => {
+// It only waits, so it runs beside the next.
+test.concurrent("an answer that an agent drops and waits for is held against its tool", async () => {
   const project = newProject({ "servers.json": JSON.stringify({ mcpServers: { halved: entry("halved") } }) });
   const flags = ["--host", "codex", "--forms", "responses/code-mode", "--timeout", "3"];
   const run = await project.cli(["check", "--mcp-config", "servers.json", ...flags]);
@@ -124,23 +125,26 @@ test("an answer that an agent drops and waits for is held against its tool", asy
   expect(await project.leftovers()).toEqual([]);
 });
 
-test("init --mcp writes a suite that passes on each agent that it names, and fails once the answer is hidden", async () => {
-  const project = linkKit(newProject({ "package.json": '{ "type": "module" }' }));
-  for (const name of ["serve.js", "fixed.js"]) project.copy(join(specimens, "agents", name), name);
-  const env = { OPENCLAW_VERSION: "./nowhere" };
-  const server = "NOTES_TOKEN=tok-9f8e7d6c5b4a node fixed.js";
-  const init = await project.cli(["init", "--mcp", server, "--host", "claude-code", "--host", "gemini"], env);
+test.concurrent(
+  "init --mcp writes a suite that passes on each agent that it names, and fails once the answer is hidden",
+  async () => {
+    const project = linkKit(newProject({ "package.json": '{ "type": "module" }' }));
+    for (const name of ["serve.js", "fixed.js"]) project.copy(join(specimens, "agents", name), name);
+    const env = { OPENCLAW_VERSION: "./nowhere" };
+    const server = "NOTES_TOKEN=tok-9f8e7d6c5b4a node fixed.js";
+    const init = await project.cli(["init", "--mcp", server, "--host", "claude-code", "--host", "gemini"], env);
 
-  expect(init.stdout, init.all).toMatch(/The suite passes: 4 of 4 .* Claude Code .*; 4 of 4 .* Gemini CLI/);
-  expect(project.read("dispatch-probe.config.ts")).toContain("process.env.NOTES_TOKEN");
-  expect(project.read("dispatch-probe.config.ts")).not.toContain("tok-9f8e");
-  expect(project.read(".github/workflows/dispatch.yml")).toContain("check --host claude-code --host gemini");
+    expect(init.stdout, init.all).toMatch(/The suite passes: 4 of 4 .* Claude Code .*; 4 of 4 .* Gemini CLI/);
+    expect(project.read("dispatch-probe.config.ts")).toContain("process.env.NOTES_TOKEN");
+    expect(project.read("dispatch-probe.config.ts")).not.toContain("tok-9f8e");
+    expect(project.read(".github/workflows/dispatch.yml")).toContain("check --host claude-code --host gemini");
 
-  project.edit("fixed.js", (code) => code.replace("{ entry: entry(word) }", '{ source: "glossary" }'));
-  const suite = await project.playwright([], env);
-  expect(suite.exitCode, suite.all).toBe(1);
-  expect(judgementOf(pluginIn(project.report(), "fixed")).define).toBe("broken bad-result");
-});
+    project.edit("fixed.js", (code) => code.replace("{ entry: entry(word) }", '{ source: "glossary" }'));
+    const suite = await project.playwright([], env);
+    expect(suite.exitCode, suite.all).toBe(1);
+    expect(judgementOf(pluginIn(project.report(), "fixed")).define).toBe("broken bad-result");
+  },
+);
 
 test.each([
   [["--mcp", "node server.js", "--host", "cursor"], "--host takes all, or one of openclaw, claude-code"],

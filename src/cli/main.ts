@@ -65,7 +65,7 @@ program
   .option("--openapi <file>", OPENAPI, repeated)
   .option("--tool <name>", "call only this tool; repeat it for more", repeated)
   .option("--timeout <seconds>", "how long one call may take (default: 30)")
-  .option("--strict", "also fail on tools that were refused, not probed, or proven only against the stand-in")
+  .option("--strict", "also fail on what did not run, was refused, or was proven only against the stand-in")
   .option("--no-stand-in", "make up no settings, and refuse requests in place of answering them")
   .option("--watch", "keep the host running, and check a plugin again whenever its files change")
   .option("--out <dir>", "where the reports go (default: dispatch-report)")

@@ -78,6 +78,7 @@ describe("check --no-stand-in on the specimens that need no service, in one gate
       "bad-request",
       "state-shared",
       "failure-hidden",
+      "schema-cut",
       "round-trip-failed",
       "choice-refused",
       "handler-dropped",

@@ -1,6 +1,7 @@
 // A warning stands in brackets.
 export const expected = {
   "after-the-answer": {
+    "*": "(handler-dropped)",
     healthy_forecast: "dispatched",
     removed_helper: "broken tool-crashed",
     missing_import: "broken tool-crashed",
@@ -29,6 +30,7 @@ export const expected = {
     "hook before_tool_call": "dispatched",
   },
   "on-evidence": {
+    "*": "(handler-dropped)",
     quotes_its_crash: "broken tool-crashed",
     hides_its_crash: "refused (tool-crashed)",
     rewords_its_crash: "broken tool-crashed",
@@ -47,7 +49,7 @@ export const expected = {
     takes_an_override: "refused (parameter-undeclared)",
     recovers: "dispatched",
   },
-  "own-channel": { reads_host_config: "dispatched" },
+  "own-channel": { reads_host_config: "dispatched", "channel own-channel": "unprobed" },
   "picky-key": { picky_key: "dispatched" },
   "wrong-guess": {
     trips_on_guess: "dispatched (bad-result)",

@@ -61,15 +61,19 @@ export async function sendJob(
 }
 
 /** Changes the config of the running gateway. Gives the host's objection, if it has one. */
-export async function select({ deployment, process }: Ledger, selected: JsonObject): Promise<string | undefined> {
+export async function select(ledger: Ledger, selected: JsonObject): Promise<string | undefined> {
+  const { deployment, hasRefusedConfig } = ledger;
   const { wiring } = deployment;
   const before = wiring.selected ?? {};
-  if (isDeepStrictEqual(merge(wiring.hostConfig, before), merge(wiring.hostConfig, selected))) return undefined;
+  ledger.hasRefusedConfig = false;
+  if (isDeepStrictEqual(merge(wiring.hostConfig, before), merge(wiring.hostConfig, selected)))
+    return hasRefusedConfig ? void deployment.write() : undefined;
   wiring.selected = selected;
-  const verdict = (await writeForReload(process, () => deployment.write())) ?? "nothing";
+  const verdict = (await writeForReload(ledger.process, () => deployment.write())) ?? "nothing";
   if (verdict.includes(" applied")) return undefined;
+  // The next selection puts the file right. The host loses its watch on a file that is replaced twice in a moment.
   wiring.selected = before;
-  deployment.write();
+  ledger.hasRefusedConfig = true;
   return verdict.replace(/^.*?\[reload\] /, "");
 }
 

@@ -48,6 +48,8 @@ export class Ledger {
   readonly launch: (command?: { args: string[]; eventsFile: string }) => StartedProcess;
   readonly isCheck: boolean;
   readonly timeoutMs: number;
+  /** The config's file still has a selection that the host did not take. */
+  hasRefusedConfig = false;
   readonly #areErrors = new Map<string, boolean>();
 
   constructor(parts: GatewayParts & Pick<Ledger, "launch">, isCheck: boolean) {

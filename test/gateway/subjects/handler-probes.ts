@@ -23,6 +23,13 @@ test("a route and a method get what the probe sends", async ({ probe }) => {
   expect(await probe.command("/no-such-command")).not.toHaveDispatched();
 });
 
+test("a provider gets what the probe sends", async ({ probe }) => {
+  const sent = await probe.handler("fetch courier", "https://dead.invalid/lamps");
+  expect(sent).toHaveDispatched();
+  expect(sent.reply).toContain("The page at https://dead.invalid/lamps");
+  expect(await probe.handler("speech nobody")).not.toHaveDispatched();
+});
+
 test("this one is wrong about the reply", async ({ probe }) => {
   expect((await probe.command("/weather-today")).reply).toBe("Rain");
 });
@@ -30,7 +37,7 @@ test("this one is wrong about the reply", async ({ probe }) => {
 
 export function describeHandlerProbes(init, suite) {
   const { project } = init;
-  const ids = ["every-hook", "answers-oddly", "fixed-handlers"];
+  const ids = ["every-hook", "answers-oddly", "fixed-handlers", "every-job"];
   init.prepare(() => {
     project.copy(specimens, "specimens");
     addSettings(project, "handlers", { plugins: ids.map((id) => `specimens/handlers/${id}`) });
@@ -58,6 +65,9 @@ export function describeHandlerProbes(init, suite) {
       "hook before_prompt_build": "dispatched (grant-needed)",
       "method odd.wantsCity": "dispatched",
       "skill folded": "dispatched",
+      "speech parrot": "dispatched",
+      "provider lamp": "dispatched",
+      "channel pager/send": "dispatched",
     });
   });
 }

@@ -1,7 +1,6 @@
 // How to make the host use each kind of provider: one row for each. Where its functions lie is in the tap's table.
 import { randomUUID } from "node:crypto";
 import { runMark } from "../../../audit/run-mark.ts";
-import { STAND_IN_URL } from "../../../evidence/stand-in.ts";
 import { CONTEXT_LENGTH } from "../../../model/server.ts";
 import { type JsonObject, nested } from "../../../system/values.ts";
 import type { HandlerReply } from "../../handlers.ts";
@@ -22,6 +21,8 @@ interface Row {
 }
 
 const TEXT = "probe-text";
+/** Not on the stand-in's own host, which a suite's mock may claim. */
+const DEAD_PAGE = "https://dead.invalid/page";
 
 const medium = (name: string, list: string): Row => ({
   async call({ ledger, id, model, text = TEXT }) {
@@ -41,7 +42,7 @@ export const ROWS: Record<string, Row> = {
   // The host turns to a provider only for a page that it cannot get itself.
   fetch: {
     select: ({ id }) => ({ tools: { web: { fetch: { provider: id, cacheTtlMinutes: 0 } } } }),
-    call: (job) => coreTool(job, "web_fetch", { url: job.text ?? `${STAND_IN_URL}/page` }),
+    call: (job) => coreTool(job, "web_fetch", { url: job.text ?? DEAD_PAGE }),
     needs: { field: /^text$/, example: "{ text }" },
   },
   speech: {

@@ -66,8 +66,10 @@ export async function select(ledger: Ledger, selected: JsonObject): Promise<stri
   const { wiring } = deployment;
   const before = wiring.selected ?? {};
   ledger.hasRefusedConfig = false;
-  if (isDeepStrictEqual(merge(wiring.hostConfig, before), merge(wiring.hostConfig, selected)))
-    return hasRefusedConfig ? void deployment.write() : undefined;
+  if (isDeepStrictEqual(merge(wiring.hostConfig, before), merge(wiring.hostConfig, selected))) {
+    if (hasRefusedConfig) deployment.write();
+    return undefined;
+  }
   wiring.selected = selected;
   const verdict = (await writeForReload(ledger.process, () => deployment.write())) ?? "nothing";
   if (verdict.includes(" applied")) return undefined;

@@ -20,8 +20,8 @@ packages:
     truth: It keeps the current session in one variable, so two conversations at once share their memories.
     figures:
       error state-shared: 2
-      handlers dispatched: 3
-      handlers unprobed: 2
+      handlers dispatched: 4
+      handlers unprobed: 3
       tools broken: 2
       tools dispatched: 6
       warning grant-needed: 2
@@ -62,8 +62,9 @@ packages:
     batch: large-plugins
     truth: healthy
     figures:
-      handlers dispatched: 4
-      handlers unprobed: 2
+      handlers dispatched: 5
+      handlers refused: 1
+      handlers unprobed: 3
       tools dispatched: 11
       tools refused: 1
       tools unprobed: 2

@@ -43,6 +43,7 @@ export function withoutCredentials(request: SentRequest, args: unknown): SentReq
   // All that stands under such a name in JSON, as in `{ token: { value } }`. The text keeps its layout.
   const inJson = (body: string): string => {
     const named = new Set(leavesOf(namedSecretsIn(jsonIn(body), isSecretName)).map((value) => JSON.stringify(value)));
+    if (named.size === 0) return body;
     return body.replaceAll(LONG_JSON_VALUE, (value) =>
       named.has(value) && hidden(String(JSON.parse(value))) === REDACTED ? JSON.stringify(REDACTED) : value,
     );

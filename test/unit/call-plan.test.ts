@@ -290,8 +290,24 @@ describe("where a way leads to real data, a plugin", () => {
     expect(argsOf("app_note_delete")).toEqual([{ id: "probe-id" }]);
   });
 
-  test("gets no number that is likely to be a record's", () =>
-    expect(sent({ id: NUMBER }, unsealed, "delete_user").args.id).toBeGreaterThan(1e9));
+  test.each([
+    ["id", NUMBER],
+    ["id", { ...NUMBER, examples: [42] }],
+    ["id", { type: "string", pattern: "^[0-9]+$", example: "42" }],
+    ["ids", { type: "array", items: NUMBER, examples: [[42]] }],
+    ["id", { $ref: "#/$defs/Positive" }],
+    ["ticket_number", NUMBER],
+  ])("gets no %s that is likely to be a record's, for %j", (name, rules) => {
+    const schema = { ...schemaOf({ [name]: rules }, [name]), $defs: { Positive: NUMBER } };
+    const [{ args }] = play({ delete_ticket: { schema, run: () => "Deleted" } }, unsealed).calls;
+    expect(Number(args[name])).toBeGreaterThan(1e9);
+  });
+
+  test("gives a schema's example of an id only to a tool that reads", () => {
+    const id = { ...TEXT, examples: ["C-1042"] };
+    const ids = ["get_contact", "delete_contact"].map((name) => sent({ id }, unsealed, name).args.id);
+    expect(ids).toEqual(["C-1042", "probe-id"]);
+  });
 });
 
 describe("values", () => {

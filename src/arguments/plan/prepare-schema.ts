@@ -29,6 +29,7 @@ export function prepareSchema(
   { workspace, timeoutSeconds, isSealed, needsFullPaths }: Circumstances,
 ): { schema: unknown; paths: ScratchPath[] } {
   const paths: ScratchPath[] = [];
+  const onlyReads = tool.isReadOnly || effectOf(tool.name) === "read";
 
   function prepare(node: unknown, name: string, inherited: string, depth: number): unknown {
     if (!isObject(node) || depth > MAX_SCHEMA_DEPTH) return node;
@@ -60,15 +61,18 @@ export function prepareSchema(
     const choices = isText && maySelect(name) && !node.pattern ? choicesFor(name, description) : [];
     if (choices.length > 0) return { enum: node.default === undefined ? choices : [node.default, ...choices] };
 
-    if (!isText && !isNumber) return {};
     const ideas = [
       ...momentsFor(name, description, node.format),
       ...(isText ? textsFor(name, description) : []),
       ...describedExample(name, description),
       ...(isText ? addressesFor(name, description, tool.name) : []),
-      ...(!isSealed && handleOf(name, description)?.kind === "id" ? [UNLIKELY_ID] : []),
     ].filter((idea) => (typeof idea === "string" ? isText : isNumber));
-    return { examples: [node.examples ?? [], node.example ?? [], ideas].flat() };
+    const handle = isSealed ? undefined : handleOf(name, description);
+    // A schema's own example of an id, such as 42, may well be somebody's record.
+    const own = handle && !onlyReads ? [] : [node.examples ?? [], [node.example]].flat();
+    const isOfRecord = handle?.kind === "id" || (handle?.kind === "key" && !onlyReads && !/page|line/i.test(name));
+    const unlikely = [isNumber || node.$ref ? UNLIKELY_ID : [], node.pattern ? String(UNLIKELY_ID) : []].flat();
+    return { example: undefined, examples: [...own, ...ideas, ...(isOfRecord ? unlikely : [])] };
   }
 
   function choicesFor(name: string, description: string): string[] {

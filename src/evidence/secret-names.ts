@@ -15,7 +15,7 @@ export function isSecretName(name: string): boolean {
 
 /** Among settings, any "key" or "page token" is a credential; among a tool's arguments it seldom is. */
 export function isSecretSetting(name: string): boolean {
-  return soundsSecret(name) || /([a-z]Key|(^|[_-])(key|KEY))$/.test(name);
+  return soundsSecret(name) || /([a-z_-]Key|(^|[_-])(key|KEY))$/.test(name);
 }
 
 /** Worth making a key up for. "Tokens" are nearly always a count. */

@@ -114,6 +114,7 @@ describe("a credential that the plugin has brought", () => {
       "proxy-authorization",
       "Cookie",
       "X-API-Key",
+      "Ocp-Apim-Subscription-Key",
       "PRIVATE-TOKEN",
       "x-auth",
       "X-Transmission-Session-Id",

@@ -89,6 +89,8 @@ describe("the tap, in a bare Node process,", () => {
   function runTapped(code, eventsFile = join(newFolder(), "tap.jsonl")) {
     const script = `import { tapExecutor } from "${built("tap/node/executor.js")}";
       import { Copy } from "${built("tap/node/twins.js")}";
+      import { currentWork } from "${built("tap/node/channel.js")}";
+      import { runInThisContext } from "node:vm";
       setInterval(() => {}, 1000);
       tapExecutor(() => { ${code} }, "visits", new Copy({ instance: "one", plugin: "bystander" }))("call", {});
       console.log("called");`;
@@ -115,6 +117,15 @@ describe("the tap, in a bare Node process,", () => {
       work: { call: { tool: "visits" } },
       detail: expect.stringContaining(signal),
     });
+  });
+
+  test("holds an exit against its caller, although another plugin's error went uncaught just before", async () => {
+    const { ended, tap } = runTapped(`process.on("unhandledRejection", () => {});
+      currentWork.run({ instance: "other", plugin: "other" }, () => process.emit("unhandledRejection", new Error()));
+      globalThis[Symbol.for("dispatch-probe.tap")].importing({ instance: "one", plugin: "bystander" }, "/one");
+      runInThisContext("process.exit(2)", "/one/index.js");`);
+    await ended;
+    expect(tap.vitals().fatal).toMatchObject({ work: { instance: "one" }, detail: "it called process.exit(2)." });
   });
 
   test("does not hold a signal from outside against the tool whose listener exits", async () => {

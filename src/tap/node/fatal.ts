@@ -1,9 +1,10 @@
 import { constants } from "node:os";
 import { report } from "./channel.ts";
-import { workBehind } from "./copies.ts";
+import { isOwnCode, workBehind } from "./copies.ts";
 import { crashIn } from "./crashes.ts";
 import { describeError } from "./describe.ts";
 import type { Work } from "./events.ts";
+import { framesOf } from "./frames.ts";
 import { patch } from "./patch.ts";
 
 /** The host logs an uncaught error and tidies up before it exits. */
@@ -45,8 +46,14 @@ export function watchForFatalErrors(): void {
       isStopping = true;
       report({ kind: "signalled", signal: String(event) });
     } else if (event === "exit" && !isStopping) {
-      const work = workBehind(new Error());
-      if (suspect && Date.now() - suspect.thrownAt < EXIT_DELAY_MS) report({ kind: "fatal", ...suspect });
+      const here = new Error();
+      const work = workBehind(here);
+      // The host survives some uncaught errors, and another plugin's call may then exit by itself.
+      const isOthers =
+        work?.call &&
+        work.instance !== suspect?.work.instance &&
+        framesOf(here).some(({ file }) => isOwnCode(work.instance, file));
+      if (suspect && !isOthers && Date.now() - suspect.thrownAt < EXIT_DELAY_MS) report({ kind: "fatal", ...suspect });
       else if (work) report({ kind: "fatal", work, detail: `it called process.exit(${String(subject)}).` });
     }
     return emit.apply(self, args);

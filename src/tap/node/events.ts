@@ -79,7 +79,7 @@ export interface TapTarget {
 export interface Work {
   instance: string;
   plugin: string;
-  call?: { callId: string; tool: string; run: number; wroteFile?: boolean; failsOn?: string };
+  call?: { callId: string; tool: string; run: number; requests?: number; wroteFile?: boolean; failsOn?: string };
   handler?: HandlerWork;
 }
 

@@ -19,6 +19,8 @@ export interface Exchange {
   work: Work;
   method: string;
   url: string;
+  /** Its place among the requests of its call, which may have ended by then. */
+  index?: number;
   /** The start of what was written for it, and of what came back. */
   written: Buffer;
   received: Buffer;
@@ -75,9 +77,8 @@ export function finishRequests(run: number): void {
 
 /** Also done before the end, for a call that never has one. */
 export function reportExchange(exchange: Exchange): void {
-  const { work, method, url, written, received, standInAnswer } = exchange;
-  const index = work.call ? (exchangesByRun.get(work.call.run)?.indexOf(exchange) ?? -1) : -1;
-  if (index === -1 && (!standInAnswer || ++backgroundRequests > MAX_REQUESTS)) return;
+  const { work, index, method, url, written, received, standInAnswer } = exchange;
+  if (index === undefined && (!standInAnswer || ++backgroundRequests > MAX_REQUESTS)) return;
   const { headers, body } = messageIn(written);
   const request = {
     method,
@@ -87,7 +88,7 @@ export function reportExchange(exchange: Exchange): void {
     standInAnswer: standInAnswer?.(),
     answer: standInAnswer || received.length === 0 ? undefined : answerIn(received),
   };
-  if (work.call && index >= 0) report({ kind: "request", run: work.call.run, index, request });
+  if (work.call && index !== undefined) report({ kind: "request", run: work.call.run, index, request });
   else report({ kind: "background-request", request });
 }
 
@@ -123,8 +124,10 @@ function send(exchange: Exchange | undefined, socket: Socket): void {
     handler.requests += 1;
     handler.metStandIn ||= fates.get(socket) === "stand-in";
   }
-  const exchanges = call ? (exchangesByRun.get(call.run) ?? []) : [];
-  if (call && exchanges.length < MAX_REQUESTS) exchangesByRun.set(call.run, [...exchanges, exchange]);
+  if (call && exchange.index === undefined && (call.requests ??= 0) < MAX_REQUESTS) {
+    exchange.index = call.requests++;
+    exchangesByRun.set(call.run, [...requestsSentIn(call.run), exchange]);
+  }
   reportExchange(exchange);
 }
 

@@ -281,3 +281,14 @@ test("an object that goes into a text is seen, and a check of its type is not", 
   expect(last("prints").printed).toEqual(["[object Promise]", "[object Object]"]);
   expect(last("checks_type").printed).toEqual([]);
 });
+
+test("a request that a call leaves behind does not take the place of its first", async () => {
+  const { last } = await runTapped(join(folder, "late"), {
+    orders: `{
+      await fetch("https://api.vendor.example/orders");
+      globalThis.late = fetch("https://api.vendor.example/usage");
+      return "Ordered"; }`,
+    waits: `String((await globalThis.late).status)`,
+  });
+  expect(last("orders").requests.map(({ url }) => new URL(url).pathname)).toEqual(["/orders", "/usage"]);
+});

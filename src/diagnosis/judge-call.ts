@@ -6,7 +6,7 @@ import { caughtFailure, hasStoppedEarly, mayHaveStoppedEarly, readsAsFailure } f
 import { crashOfCall } from "../rules/crashes.ts";
 import type { JudgedCall, RanCall } from "../rules/facts.ts";
 import { type Finding, isError, type Stages, verdictOf } from "../rules/finding.ts";
-import { answerRules, stallRules } from "../rules/table/agent.ts";
+import { answerRules } from "../rules/table/agent.ts";
 import { callRules, disruptionRules, unrunCallRules } from "../rules/table/call.ts";
 import { requestRules } from "../rules/table/request.ts";
 import {
@@ -50,12 +50,8 @@ export function judgeCall(call: CallEvidence, subject: Subject | undefined): Jud
       !findings.some((found) => ["bad-result", "tool-crashed"].includes(found.code) && isError(found)),
   };
   const unconfirmed = (["offered", "audited", "delivered"] as const).filter((stage) => stages[stage] === false);
-  const isConfirmed = unconfirmed.length === 0;
-  const witnessesDisagree = (hasSucceeded && !isConfirmed && !findings.some(isError)) || undefined;
-  const verdict = verdictOf(findings, {
-    hasRun: hasRun && !witnessesDisagree,
-    hasSucceeded: hasSucceeded === true && isConfirmed,
-  });
+  const witnessesDisagree = (hasSucceeded && unconfirmed.length > 0 && !findings.some(isError)) || undefined;
+  const verdict = verdictOf(findings, [hasRun && !witnessesDisagree && (hasSucceeded ? "dispatched" : "refused")]);
   const isExplained = verdict === "refused" || verdict === "unprobed";
   return {
     plugin: plugin?.id,
@@ -83,16 +79,8 @@ function ranCall(call: CallEvidence, subject: Subject): RanCall {
 
 function hearRun(ran: RanCall, subject: Subject): Hearing {
   const { call, answer } = ran;
-  const findings = gravest(
-    find(
-      call.disruption ? { ...stallRules, ...disruptionRules } : { ...callRules, ...answerRules, ...requestRules },
-      ran,
-      subject,
-      {
-        tool: call.tool,
-      },
-    ),
-  );
+  const rules = call.disruption ? disruptionRules : { ...callRules, ...answerRules, ...requestRules };
+  const findings = gravest(find(rules, ran, subject, { tool: call.tool }));
   // A probe asserts the effect itself, so a connection that its tool did without, as for telemetry, does not count.
   const wasStopped = denialsOf(call.sharesDenials ? { ...call, denials: [] } : call).some(
     ({ act }) => call.invented || act !== "connect",

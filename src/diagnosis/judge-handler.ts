@@ -38,7 +38,7 @@ export function judgeHandler(handler: HandlerEvidence, subject: Subject): Handle
   });
   const { lost, undelivered } = handler;
   const hasSucceeded = isInPrompt || (refusals.includes(undefined) && !lost && !undelivered);
-  const verdict = verdictOf(findings, { hasRun: refusals.length > 0, hasSucceeded });
+  const verdict = verdictOf(findings, [hasSucceeded && "dispatched", refusals.length > 0 && "refused"]);
   const notes: Partial<Record<Verdict, string>> = {
     refused: undelivered
       ? `It ran, and its caller got: ${undelivered}`

@@ -4,7 +4,7 @@ import type { PluginEvidence } from "../evidence/plugin.ts";
 import { hasFailed, registeredNames, registeredTool, type Subject, toolNames } from "../evidence/subject.ts";
 import { absenceOf } from "../rules/absence.ts";
 import type { Account, HandlerAccount, ToolAccount } from "../rules/account.ts";
-import { type Finding, isError, type Stages } from "../rules/finding.ts";
+import { type Finding, isError, type Stages, verdictOf } from "../rules/finding.ts";
 import { unreadParameters } from "../rules/parameters.ts";
 import { hidingsOf, isWithheld } from "../rules/reach.ts";
 import { offerRules } from "../rules/table/agent.ts";
@@ -97,6 +97,8 @@ function accountOfTool(name: string, faults: Finding[], { subject, tallies, rule
   const lostIn = faults.find((found) => found.args?.cause === "in-form" && isError(found))?.forms ?? [];
   const outcomes = [...tally.outcomes.values()].filter(({ form }) => !form || !lostIn.includes(form));
   const missingForms = rules.forms.filter((form) => !tally.dispatchedIn.has(form) || lostIn.includes(form));
+  // A fault that needs no call was also found on the made-up settings.
+  const isBrokenOnMadeUp = plugin.madeUp && (hasFailed(plugin) || faults.some(isError));
   return {
     name,
     description: registered?.description,
@@ -107,13 +109,7 @@ function accountOfTool(name: string, faults: Finding[], { subject, tallies, rule
     pluginFailed: hasFailed(plugin),
     faults,
     facts: {
-      // A fault that needs no call was also found on the made-up settings.
-      outcomes: [
-        ...outcomes,
-        ...(plugin.madeUp && (hasFailed(plugin) || faults.some(isError))
-          ? [{ verdict: "broken" as const, standIn: true }]
-          : []),
-      ],
+      outcomes: isBrokenOnMadeUp ? [...outcomes, { verdict: "broken", standIn: true }] : outcomes,
       unread: registered && !exempt?.["parameter-unread"] ? unreadParameters(registered, tally) : undefined,
       showsArguments: tally.showsArguments,
     },
@@ -175,23 +171,23 @@ function accountOfHandler(
   const { kind, name, canBeProbed } = handler;
   const { failure } = subject.plugin;
   const skip = rules.handlers?.[handlerLabel(handler)]?.skip;
-  const base = { kind, name, skipped: skip !== undefined, faults: [] };
+  const base = { kind, name, skipped: skip !== undefined };
+  const ofPlugin = hasFailed(subject.plugin) && "broken";
   // A package that the host would not install has still been loaded, as it was unpacked.
   if (failure && failure.kind !== "not-installed")
-    return { ...base, verdict: hasFailed(subject.plugin) ? "broken" : "unprobed", note: "Its plugin is not running." };
+    return { ...base, faults: [], verdict: verdictOf([], [ofPlugin]), note: "Its plugin is not running." };
 
   const { findings, verdict, note, standIn } = judgeHandler(handler, subject);
-  const failedProbe = probes.find((found) => found.handler?.kind === kind && found.handler.name === name);
-  if (failedProbe)
-    return { ...base, verdict: "broken", note, faults: findings.some(isError) ? findings : [...findings, failedProbe] };
+  const failedProbes = probes.filter((found) => found.handler?.kind === kind && found.handler.name === name);
+  const faults = findings.some(isError) ? findings : [...findings, ...failedProbes];
   const needsProbe = rules.coverHandlers === true && canBeProbed && !base.skipped;
   return {
     ...base,
     standIn,
     needsProbe,
     isOwedNow: needsProbe && isOwedNow(rules),
-    faults: findings,
-    verdict: failure ? "broken" : verdict,
+    faults,
+    verdict: verdictOf(faults, [ofPlugin, verdict]),
     note: skip && verdict === "unprobed" ? `Skipped: ${skip}` : (note ?? "See its warning."),
   };
 }

@@ -1,10 +1,9 @@
 import { isError, type Verdict } from "../rules/finding.ts";
-import type { Form } from "../evidence/forms.ts";
 import type { Change } from "../rules/table/change.ts";
 import { count } from "../system/values.ts";
-import { isFailure, shortfallOf } from "./failures.ts";
+import { fallsNewlyShort, isFailure, shortfallOf } from "./failures.ts";
 import { breaksBetween, errorsBehind, findingsOf, pluginIn, rowOf, rowsOf, toolIn, wasChecked } from "./lookup.ts";
-import type { FindingReport, PluginReport, Regression, Report, RunReport, ToolReport } from "./schema.ts";
+import type { FindingReport, PluginReport, Regression, Report, RunReport } from "./schema.ts";
 import { withChanges } from "./snapshot/compare.ts";
 
 const BEST_TO_WORST: Verdict[] = ["dispatched", "refused", "unprobed", "broken"];
@@ -81,20 +80,11 @@ function worseVerdicts(plugin: PluginReport, before: RunReport | undefined, stri
     if (verdict === "broken" && errorsBehind(plugin, name).some(({ known }) => !known)) return [];
     const was = toolIn(pluginIn(before, plugin.id), name);
     const now = shortfallOf(tool) ?? verdict;
-    const worse = was
-      ? BEST_TO_WORST.indexOf(verdict) > BEST_TO_WORST.indexOf(was.verdict) ||
-        (strict && lostProof(tool, was, before?.forms))
-      : strict && plugin.tools.includes(tool) && now !== "dispatched";
+    const isLower = was && BEST_TO_WORST.indexOf(verdict) > BEST_TO_WORST.indexOf(was.verdict);
+    const worse = isLower || fallsNewlyShort(tool, was, before?.forms ?? [], { strict });
     const message = was ? `was ${was.verdict}, and is now ${now}` : `is new, and ${now}`;
     return worse ? { plugin: plugin.id, tool: name, message } : [];
   });
-}
-
-/** Whether a dispatch falls short of `--strict` in a way in which the baseline's did not. */
-function lostProof({ standIn, missingForms = [] }: ToolReport, was: ToolReport, formsThen: Form[] = []): boolean {
-  if (was.verdict !== "dispatched") return false;
-  const missedThen = formsThen.filter((form) => was.dispatchedIn?.includes(form) === false);
-  return Boolean(standIn && !was.standIn) || missingForms.some((form) => !missedThen.includes(form));
 }
 
 function vanished(before: PluginReport, plugin: PluginReport | undefined): Regression[] {

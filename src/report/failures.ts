@@ -1,4 +1,5 @@
 // The one step that applies `--strict`. Each format asks here what fails a report.
+import type { Form } from "../evidence/forms.ts";
 import { isHandlerLabel, jobKinds, turnKinds } from "../evidence/handler.ts";
 import { isError } from "../rules/finding.ts";
 import { rowsOf } from "./lookup.ts";
@@ -37,21 +38,28 @@ export function failsOnShortfalls({ strict, baseline }: Pick<Report, "strict" | 
   return strict === true && !baseline;
 }
 
+/** Whether a tool fails although there is a baseline, since it falls short in a way in which it did not there. */
+export function fallsNewlyShort(
+  tool: ToolReport,
+  was: ToolReport | undefined,
+  formsThen: Form[],
+  policy: Policy,
+): boolean {
+  if (!policy.strict) return false;
+  if (!was) return !isHandlerLabel(tool.name) && !hasPassed(tool, policy);
+  const missedThen = formsThen.filter((form) => was.dispatchedIn?.includes(form) === false);
+  const missesMore = tool.missingForms?.some((form) => !missedThen.includes(form));
+  return was.verdict === "dispatched" && Boolean(missesMore || (tool.standIn && !was.standIn));
+}
+
 /** Whether a run fails a report that has no baseline. */
-export function hasFailures({ plugins, unchecked }: RunReport, policy: Policy): boolean {
-  const fallsShort =
-    unchecked !== undefined ||
-    plugins.some(
-      (plugin) => plugin.tools.some((tool) => !hasPassed(tool, policy)) || rowsOf(plugin).some(strictShortfallOf),
-    );
-  return (
-    plugins.some(({ findings }) => findings.some((found) => isFailure(found, policy))) ||
-    (failsOnShortfalls(policy) && fallsShort)
-  );
+export function hasFailures(run: RunReport, policy: Policy): boolean {
+  const findings = run.plugins.flatMap((plugin) => plugin.findings);
+  return findings.some((found) => isFailure(found, policy)) || otherFailures({ ...policy, runs: [] }, run).length > 0;
 }
 
 /** What fails a run although it is no finding: a regression, or under `--strict` a row's shortfall. */
-export function otherFailures(report: Report, run: RunReport): Regression[] {
+export function otherFailures(report: Pick<Report, "strict" | "baseline" | "runs">, run: RunReport): Regression[] {
   const { runs, baseline } = report;
   if (baseline) return baseline.runs[runs.indexOf(run)]?.regressions.filter(({ code }) => !code) ?? [];
   if (!failsOnShortfalls(report)) return [];

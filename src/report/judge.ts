@@ -10,7 +10,7 @@ import {
   type ToolFacts,
   unreadInAll,
 } from "../rules/account.ts";
-import { type Finding, isError, type Verdict, verdictOf } from "../rules/finding.ts";
+import { type Finding, isError, verdictOf } from "../rules/finding.ts";
 import { coverageRules, handlerCoverageRules } from "../rules/table/suite.ts";
 import { type Group, groupBy } from "../system/group-by.ts";
 import { unique } from "../system/values.ts";
@@ -26,8 +26,6 @@ interface Claims {
   /** No project of the suite names the plugin. */
   unclaimed: boolean;
 }
-
-const PRECEDENCE: Verdict[] = ["broken", "dispatched", "refused", "unprobed"];
 
 /** A plugin's verdicts and findings, from the account of one run or from those of a merge's parts. */
 export function judge(accounts: Account[], { declared = [], unclaimed }: Claims): Judgement {
@@ -64,18 +62,15 @@ function judgeTool(
 ): { tool: ToolReport; findings: Finding[] } {
   const isStrict = accounts.some(({ strictParameters }) => strictParameters);
   const faults = underStrictParameters(eachOnce(accounts.flatMap((account) => account.faults)), isStrict);
-  const pluginFailure = accounts.some(({ pluginFailed }) => pluginFailed) ? [{ severity: "error" as const }] : [];
+  const ofPlugin = accounts.some(({ pluginFailed }) => pluginFailed) && "broken";
   const place = { tool: name, location: accounts.find(({ location }) => location)?.location };
-  const isSound = ![...pluginFailure, ...faults].some(isError);
+  const isSound = !ofPlugin && !faults.some(isError);
   const overAll = isSound ? find(coverageRules, { accounts, unclaimed }, undefined, place) : [];
   const isWhole = accounts.every(({ awaitsParts }) => !awaitsParts);
   const findings = [...underStrictParameters(overAll, isStrict && isWhole), ...faults];
 
   const [refusal] = outcomesOf(accounts, "refused");
-  const verdict = verdictOf([...pluginFailure, ...findings], {
-    hasRun: refusal !== undefined,
-    hasSucceeded: outcomesOf(accounts, "dispatched").length > 0,
-  });
+  const verdict = verdictOf(findings, [ofPlugin, outcomesOf(accounts, "dispatched")[0]?.verdict, refusal?.verdict]);
   const unprobed = verdict === "unprobed" ? accounts.find(({ whyUnprobed }) => whyUnprobed) : undefined;
   const dispatchedIn = dispatchedForms(accounts);
   const missingForms = unique(accounts.flatMap((account) => account.missingForms ?? [])).filter(
@@ -120,14 +115,14 @@ function joinedFacts(accounts: ToolAccount[]): ToolFacts {
 }
 
 function judgeHandlerAccounts(accounts: Group<HandlerAccount>): { handler: HandlerReport; findings: Finding[] } {
-  const { kind, name, verdict, note, standIn } =
-    PRECEDENCE.map((wanted) => accounts.find((account) => account.verdict === wanted)).find(Boolean) ?? accounts[0];
+  const reached = accounts.map((account) => account.verdict);
+  const { kind, name, verdict, note, standIn } = accounts[reached.indexOf(verdictOf([], reached))] ?? accounts[0];
   const uncovered = find(handlerCoverageRules, { accounts, verdict, note }, undefined, { handler: { kind, name } });
   return {
     handler: {
       kind,
       name,
-      verdict: uncovered.length > 0 ? "broken" : verdict,
+      verdict: verdictOf(uncovered, reached),
       note: verdict === "refused" || verdict === "unprobed" ? note : undefined,
       skipped: accounts.every(({ skipped }) => skipped) || undefined,
       standIn: standIn || undefined,

@@ -1,12 +1,12 @@
 import { shorten, unique } from "../system/values.ts";
 import { causesOf } from "./causes.ts";
 import { type Change, changesOf } from "./changes.ts";
-import { baselineOf, caveatsOf, type VerdictBasis, verdictBasesOf, unprovenOf } from "./notes.ts";
-import { describeRequest, describeReservation } from "./proof.ts";
+import { baselineOf, basesOf, caveatsOf, problemsOf, unprovenOf } from "./notes.ts";
+import { describeRequest } from "./proof.ts";
 import type { Report } from "./schema.ts";
 import { summaryLine } from "./summary.ts";
 import { agentTables, condensed, releaseTable, type Table } from "./tables.ts";
-import { type Entry, listed, printable, subjectLabel, subjectOf, type Tone, withRemarks } from "./text.ts";
+import { type Entry, listed, type Notice, printable, subjectLabel, subjectOf, type Tone, withRemarks } from "./text.ts";
 
 /** GitHub drops a step summary of more than 1 MiB. The margin is for the note on the cut. */
 const MAX_BYTES = 1_000_000;
@@ -19,17 +19,16 @@ const icons: Record<Tone, string> = { good: "✅", warning: "⚠️", bad: "❌"
 
 /** A GitHub step summary. The least important part comes last, since the end is cut if it is too long. */
 export function renderMarkdown(report: Report): string {
-  const baseline = baselineOf(report);
   const blocks = [
     [`## ${iconed(report.ok ? "good" : "bad", `dispatch-probe ${report.ok ? "passed" : "failed"}`)}`],
     ...changesOf(report).map(changeLines),
     [escape(summaryLine(report))],
     ...caveatsOf(report).map(({ tone, text }) => [iconed(tone, text)]),
-    section("Problems", (report.problems ?? []).map(fault)),
-    baseline ? [`### ${iconed(baseline.tone, baseline.text)}`, "", ...baseline.regressions.map(fault)] : [],
+    section("Problems", problemsOf(report).flatMap(noticeLines)),
+    section("Baseline", baselineOf(report).flatMap(noticeLines)),
     section("Findings", causesOf(report).flatMap(entryLines)),
     section("Refused and unprobed", unprovenOf(report).flatMap(entryLines)),
-    section("How far the tools got", verdictBasesOf(report).flatMap(basisLines)),
+    section("How far the tools got", basesOf(report, MAX_LISTED_NAMES).flatMap(noticeLines)),
     ...[releaseTable(report), ...agentTables(report)].map(tableLines),
     section("Requests", requestLines(report)),
   ];
@@ -53,19 +52,16 @@ function entryLines(entry: Entry & { changes?: string[] }): string[] {
   const title = `- ${iconed(tone, subjectOf(entry))} ${withRemarks(`**${label}**`, remarks.map(escape))}`;
   // Each line starts with its sign, so none can end the fence.
   const diff = changes.length > 0 ? ["```diff", ...changes.map(printable), "```"].map((line) => `    ${line}`) : [];
-  const [message = "", ...rest] = explanation.filter((line) => !changes.includes(line)).map(item);
+  const lines = explanation.filter((line) => !changes.includes(line)).map(item);
   return [
     title,
     ...(tools.length > 1 ? [item(listed(tools, MAX_LISTED_NAMES))] : []),
-    ...(message ? [message] : []),
-    ...diff,
-    ...rest,
+    ...lines.toSpliced(1, 0, ...diff),
   ];
 }
 
-function basisLines({ plugin, tone, remarks, madeUp, reservations }: VerdictBasis): string[] {
-  const reserved = reservations.map((each) => `${describeReservation(each)} (${listed(each.tools, MAX_LISTED_NAMES)})`);
-  return [`- ${iconed(tone, withRemarks(plugin, remarks))}`, ...[madeUp ?? [], reserved].flat().map(item)];
+function noticeLines({ tone, text, lines = [] }: Notice): string[] {
+  return [`- ${iconed(tone, text)}`, ...lines.map(item)];
 }
 
 function requestLines({ runs }: Report): string[] {
@@ -91,10 +87,6 @@ function tableLines(table: Table): string[] {
   ]);
   const lines = [head, head.map(() => "---"), ...body].map((cells) => `| ${cells.join(" | ")} |`);
   return section(title, rows.length > 0 ? lines : []);
-}
-
-function fault(text: string): string {
-  return `- ${iconed("bad", text)}`;
 }
 
 function item(text: string): string {

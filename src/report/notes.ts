@@ -3,11 +3,18 @@ import { count, unique } from "../system/values.ts";
 import { groupBy } from "../system/group-by.ts";
 import { failsOnShortfalls, strictShortfallOf } from "./failures.ts";
 import { rowsOf } from "./lookup.ts";
-import { describeMadeUp, type Reservation, reservationsOf } from "./proof.ts";
+import { reservationsOf } from "./proof.ts";
 import type { PluginReport, Report, ToolReport } from "./schema.ts";
-import { type Entry, type Notice, releasesLabel, subjectLabel, type Tone, verdictTones, withRemarks } from "./text.ts";
-
-const MAX_MADE_UP_NAMES = 8;
+import {
+  type Entry,
+  listed,
+  type Notice,
+  releasesLabel,
+  subjectLabel,
+  type Tone,
+  verdictTones,
+  withRemarks,
+} from "./text.ts";
 
 /** Refused tools, then unprobed ones. Those of a plugin that have one reason share an entry. */
 export function unprovenOf(report: Report, isWanted: (tool: ToolReport) => boolean = () => true): Entry[] {
@@ -25,21 +32,29 @@ export function unprovenOf(report: Report, isWanted: (tool: ToolReport) => boole
   );
 }
 
-/** What the verdicts of one plugin rest on, where that is less than the real thing. */
-export interface VerdictBasis {
-  plugin: string;
-  tone: Tone;
-  remarks: string[];
-  madeUp: string | undefined;
-  reservations: Reservation[];
+/** What each plugin's verdicts rest on, where that is less than the real thing. The limits are on the names in a list. */
+export function basesOf(report: Report, maxTools: number, maxSettings = 8): Notice[] {
+  const bases = acrossReleases(report, (plugin) => {
+    const madeUp = describeMadeUp(plugin, maxSettings);
+    const lines = reservationsOf(plugin.tools).map(
+      ({ label, meaning, tools }) => `${label}: ${count(tools.length, "tool")} ${meaning} (${listed(tools, maxTools)})`,
+    );
+    const tone: Tone = failsOnShortfalls(report) && rowsOf(plugin).some(strictShortfallOf) ? "bad" : "quiet";
+    return madeUp || lines.length > 0 ? [{ id: plugin.id, tone, madeUp, lines }] : [];
+  });
+  return bases.map(({ id, remarks, madeUp, ...basis }) => ({ ...basis, text: withRemarks(id, remarks) + madeUp }));
 }
 
-export function verdictBasesOf(report: Report, maxMadeUpNames = MAX_MADE_UP_NAMES): VerdictBasis[] {
-  return acrossReleases(report, (plugin) => {
-    const madeUp = describeMadeUp(plugin, maxMadeUpNames);
-    const reservations = reservationsOf(plugin.tools);
-    const tone: Tone = failsOnShortfalls(report) && rowsOf(plugin).some(strictShortfallOf) ? "bad" : "quiet";
-    return madeUp || reservations.length > 0 ? [{ plugin: plugin.id, tone, madeUp, reservations }] : [];
+function describeMadeUp({ madeUp }: PluginReport, limit: number): string {
+  const { pluginConfig = [], hostConfig = [], env = [], files = [] } = madeUp ?? {};
+  const names = [...pluginConfig, ...hostConfig, ...env.map((name) => `$${name}`), ...files];
+  return names.length > 0 ? `  made up: ${listed(names, limit)}` : "";
+}
+
+export function problemsOf({ problems = [] }: Report): Notice[] {
+  return problems.map((problem) => {
+    const [text = "", ...lines] = problem.trim().split(/\r?\n/);
+    return { tone: "bad", text, lines };
   });
 }
 
@@ -50,9 +65,9 @@ function acrossReleases<Said>(report: Report, say: (plugin: PluginReport) => Sai
 }
 
 /** How the report compares with its baseline: one headline, and each thing that got worse. */
-export function baselineOf(report: Report): (Notice & { regressions: string[] }) | undefined {
+export function baselineOf(report: Report, limit = Infinity): Notice[] {
   const { baseline, runs } = report;
-  if (!baseline) return undefined;
+  if (!baseline) return [];
   const regressions = runs.flatMap((run, index) =>
     (baseline.runs[index]?.regressions ?? []).map(({ plugin, tool, message }) =>
       withRemarks(`${subjectLabel(plugin, tool)}: ${message}`, releasesLabel(report, [{ run }])),
@@ -67,7 +82,9 @@ export function baselineOf(report: Report): (Notice & { regressions: string[] })
   ];
   const worse = regressions.length > 0;
   const text = `${worse ? count(regressions.length, "thing") : "Nothing"} got worse than in the baseline`;
-  return { tone: worse ? "bad" : "good", text: withRemarks(text, remarks), regressions };
+  const more = regressions.length > limit ? [`and ${regressions.length - limit} more, in report.html`] : [];
+  const lines = [...regressions.slice(0, limit), ...more];
+  return [{ tone: worse ? "bad" : "good", text: withRemarks(text, remarks), lines }];
 }
 
 /** What a reader could wrongly take as checked. */
@@ -77,11 +94,8 @@ export function caveatsOf(report: Report): Notice[] {
   const text = `${subject}: the plugins ran as installed, so only the tools in their manifests are counted.`;
   const texts = [...(untapped.length > 0 ? [text] : []), ...report.runs.flatMap(({ caveats = [] }) => caveats)];
   const failing = failsOnShortfalls(report) ? report.runs.flatMap(({ unchecked = [] }) => unchecked) : [];
-  const caveats = unique(texts).map((each): Notice => ({
-    tone: failing.includes(each) ? "bad" : "warning",
-    text: each,
-  }));
-  return [...caveats, ...coreToolsOf(report)];
+  const toneOf = (caveat: string): Tone => (failing.includes(caveat) ? "bad" : "warning");
+  return [...unique(texts).map((each) => ({ tone: toneOf(each), text: each })), ...coreToolsOf(report)];
 }
 
 function coreToolsOf(report: Report): Notice[] {

@@ -1,9 +1,7 @@
-import { count } from "../system/values.ts";
-import type { PluginReport, ToolReport } from "./schema.ts";
-import { listed } from "./text.ts";
+import type { ToolReport } from "./schema.ts";
 
 /** Some tools of a plugin whose verdict has a reservation. */
-export interface Reservation {
+interface Reservation {
   label: string;
   meaning: string;
   /** What follows their number in the summary line. */
@@ -58,21 +56,6 @@ export function reservationsOf(tools: ToolReport[]): Reservation[] {
   return kinds
     .map(({ applies, ...kind }) => ({ ...kind, tools: tools.filter(applies).map(({ name }) => name) }))
     .filter((reservation) => reservation.tools.length > 0);
-}
-
-export function describeReservation({ label, meaning, tools }: Reservation): string {
-  return `${label}: ${count(tools.length, "tool")} ${meaning}`;
-}
-
-export function describeMadeUp({ madeUp }: PluginReport, limit: number): string | undefined {
-  if (!madeUp) return undefined;
-  const names = [
-    ...madeUp.pluginConfig,
-    ...madeUp.hostConfig,
-    ...madeUp.env.map((name) => `$${name}`),
-    ...(madeUp.files ?? []),
-  ];
-  return names.length > 0 ? `made up: ${listed(names, limit)}` : undefined;
 }
 
 export function describeRequest({ method, url, carries }: NonNullable<ToolReport["requests"]>[number]): string {

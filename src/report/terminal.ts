@@ -3,12 +3,11 @@ import { type Change, changesOf } from "./changes.ts";
 import { groupBy } from "../system/group-by.ts";
 import { hasPassed } from "./failures.ts";
 import { comparesReleases, countRows, pluginIn, rowsOf } from "./lookup.ts";
-import { baselineOf, caveatsOf, type VerdictBasis, verdictBasesOf, unprovenOf } from "./notes.ts";
-import { describeReservation } from "./proof.ts";
+import { baselineOf, basesOf, caveatsOf, problemsOf, unprovenOf } from "./notes.ts";
 import type { Report } from "./schema.ts";
 import { agentTables, condensed, releaseTable, type Table, withFootnotes } from "./tables.ts";
 import { aligned, type Block, type Line, marked, nameLines, print } from "./terminal/lines.ts";
-import { type Entry, listed, subjectOf, withRemarks } from "./text.ts";
+import { type Entry, type Notice, subjectOf, withRemarks } from "./text.ts";
 
 export { summaryLine } from "./summary.ts";
 
@@ -28,10 +27,10 @@ export function renderTerminal(report: Report, { color = false }: { color?: bool
       ...tables.map(tableBlock),
       ...findingBlocks(report),
       entryBlocks(unprovenOf(report)).flat(),
-      verdictBasesOf(report).flatMap(basisBlock),
+      basesOf(report, MAX_RESERVED_NAMES).flatMap(noticeBlock),
       healthyBlock(report),
-      caveatsOf(report).map(({ tone, text }) => [marked(tone, text)]),
-      baselineBlock(report),
+      caveatsOf(report).flatMap(noticeBlock),
+      baselineOf(report, MAX_REGRESSIONS).flatMap(noticeBlock),
     ],
     color,
   );
@@ -77,11 +76,7 @@ function tableBlock(table: Table): Block {
 }
 
 function findingBlocks(report: Report): Block[] {
-  const problems = (report.problems ?? []).map((problem): Block => {
-    const [first = "", ...rest] = problem.trim().split(/\r?\n/);
-    return [[marked("bad", first)], ...rest.map((line) => [`  ${line}`])];
-  });
-  return [...problems, ...entryBlocks(causesOf(report))];
+  return [...problemsOf(report).map(noticeBlock), ...entryBlocks(causesOf(report))];
 }
 
 function entryBlocks(entries: Entry[]): Block[] {
@@ -108,11 +103,8 @@ function overflowBlock(rest: Entry[]): Block {
   return [title, ...nameLines("  ", tools)];
 }
 
-function basisBlock({ plugin, tone, remarks, madeUp, reservations }: VerdictBasis): Block {
-  return [
-    [marked(tone, withRemarks(plugin, remarks)), madeUp ? `  ${madeUp}` : ""],
-    ...reservations.map((each) => [`  ${describeReservation(each)} (${listed(each.tools, MAX_RESERVED_NAMES)})`]),
-  ];
+function noticeBlock({ tone, text, lines = [] }: Notice): Block {
+  return [[marked(tone, text)], ...lines.map((line) => [`  ${line}`])];
 }
 
 function healthyBlock(report: Report): Block {
@@ -140,13 +132,4 @@ function healthyBlock(report: Report): Block {
         : [marked("quiet", plugin.id), { text: "has no tools" }];
     }),
   );
-}
-
-function baselineBlock(report: Report): Block {
-  const baseline = baselineOf(report);
-  if (!baseline) return [];
-  const { tone, text, regressions } = baseline;
-  const left = regressions.length - MAX_REGRESSIONS;
-  const lines = [...regressions.slice(0, MAX_REGRESSIONS), ...(left > 0 ? [`and ${left} more, in report.html`] : [])];
-  return [[marked(tone, text)], ...lines.map((line) => [`  ${line}`])];
 }

@@ -10,6 +10,8 @@ export type Tone = "good" | "warning" | "bad" | "quiet";
 export interface Notice {
   tone: Tone;
   text: string;
+  /** What stands beneath it. */
+  lines?: string[];
 }
 
 /** What is said once for some rows of a plugin: a finding, or why they were refused or unprobed. */

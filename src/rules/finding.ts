@@ -77,10 +77,8 @@ export function errorKey({ code, tool, handler }: Pick<Finding, "code" | "tool" 
   return `${code} ${tool ?? handler?.name ?? ""}`;
 }
 
-/** The verdict on a call, a tool or a handler. */
-export function verdictOf(
-  findings: Pick<Finding, "severity">[],
-  { hasRun, hasSucceeded }: { hasRun: boolean; hasSucceeded: boolean },
-): Verdict {
-  return findings.some(isError) ? "broken" : hasSucceeded ? "dispatched" : hasRun ? "refused" : "unprobed";
+/** The verdict on a call, a tool or a handler. `reached` has how far each of its calls, runs or accounts got. */
+export function verdictOf(findings: Finding[], reached: (Verdict | false | undefined)[]): Verdict {
+  const decisive = (["broken", "dispatched", "refused"] as const).find((verdict) => reached.includes(verdict));
+  return findings.some(isError) ? "broken" : (decisive ?? "unprobed");
 }

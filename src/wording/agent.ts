@@ -1,10 +1,10 @@
 import type { Cut } from "../rules/schema-cuts.ts";
-import type { answerRules, offerRules, stallRules } from "../rules/table/agent.ts";
+import type { answerRules, offerRules } from "../rules/table/agent.ts";
 import { groupBy } from "../system/group-by.ts";
 import { quoted } from "../system/values.ts";
 import type { Sentences } from "./sentences.ts";
 
-export const agentSentences: Sentences<typeof offerRules & typeof answerRules & typeof stallRules> = {
+export const agentSentences: Sentences<typeof offerRules & typeof answerRules> = {
   "schema-cut/parameter": (args, { it, host }) => [
     `${host.label} rewrites the schema of ${it}, so the model cannot send ${listOf(args)}.`,
     'name each parameter under "properties" at the top of the schema, with no anyOf or oneOf there; put a map into a list of pairs',
@@ -14,10 +14,6 @@ export const agentSentences: Sentences<typeof offerRules & typeof answerRules & 
     "give each parameter a type, say its limits and default in its description, and keep the schema small and flat",
   ],
 
-  "tool-hung/unread": (_args, { it, host }) => [
-    `${it} answered, but ${host.label} does not take the answer, and waits on.`,
-    "answer with valid JSON-RPC, and cut no text within a character such as an emoji",
-  ],
   "bad-result/text-hidden": ({ text, got }, { it, host }) => [
     `${it} answered ${quoted([text])}, but ${host.label} passes on only its structuredContent, so the model got: ${got}`,
     "put the whole answer into structuredContent too, or leave structuredContent out",

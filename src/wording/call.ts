@@ -40,6 +40,10 @@ export const callSentences: Sentences<typeof unrunCallRules & typeof disruptionR
     `${it} had not settled after ${afterMs / 1000} s, so ${plugin.server ? "the agent waits in vain" : "the agent's turn never ends"}.`,
     "settle on every path, and time out what it waits for; if it is only slow, raise timeoutSeconds (or --timeout)",
   ],
+  "tool-hung/unread": (_args, { it, host }) => [
+    `${it} answered, but ${host.label} does not take the answer, and waits on.`,
+    "answer with valid JSON-RPC, and cut no text within a character such as an emoji",
+  ],
   "host-crashed/call": ({ detail }, { it, host: { wording } }) => [
     `Calling ${it} takes ${wording.process} down: ${detail}`,
     wording.keepAlive.tool,

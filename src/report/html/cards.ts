@@ -3,9 +3,6 @@ import { stageNames, type Stages } from "../../rules/finding.ts";
 import type { Cause } from "../causes.ts";
 import type { Change } from "../changes.ts";
 import type { Markup } from "../markup.ts";
-import { baselineOf, type VerdictBasis } from "../notes.ts";
-import { describeReservation } from "../proof.ts";
-import type { Report } from "../schema.ts";
 import { explains, marks, type Notice, stageMark, subjectOf } from "../text.ts";
 
 /** Longer lists start folded. */
@@ -44,34 +41,11 @@ export function causeCard(cause: Cause): Markup {
   </article>`;
 }
 
-export function noticeCard({ tone, text }: Notice): Markup {
-  return html`<article class="card ${tone}"><p class="verbatim">${text}</p></article>`;
-}
-
-export function basisCard({ plugin, tone, remarks, madeUp, reservations }: VerdictBasis): Markup {
+export function noticeCard({ tone, text, lines = [] }: Notice): Markup {
   return html`<article class="card ${tone}">
-    <h3>${plugin} <span class="muted">${[...remarks, madeUp].filter(Boolean).join(" · ")}</span></h3>
-    ${reservations.map(
-      (each) =>
-        html`<p>${describeReservation(each)}</p>
-          ${names(each.tools)}`,
-    )}
+    <p class="verbatim">${text}</p>
+    ${lines.length > 0 && folded(html`<pre>${lines.join("\n")}</pre>`, lines.length)}
   </article>`;
-}
-
-export function baselineCard(report: Report): Markup[] {
-  const baseline = baselineOf(report);
-  if (!baseline) return [];
-  const { tone, text, regressions } = baseline;
-  const list = html`<ul>
-    ${regressions.map((regression) => html`<li>${regression}</li>`)}
-  </ul>`;
-  return [
-    html`<article class="card ${tone}">
-      <h3>${text}</h3>
-      ${regressions.length > 0 && folded(list, regressions.length)}
-    </article>`,
-  ];
 }
 
 export function stageList(stages: Stages): Markup {

@@ -4,11 +4,11 @@ import { verdicts } from "../../rules/finding.ts";
 import { causesOf } from "../causes.ts";
 import { changesOf } from "../changes.ts";
 import { documentText, type Markup } from "../markup.ts";
-import { caveatsOf, verdictBasesOf } from "../notes.ts";
+import { baselineOf, basesOf, caveatsOf, problemsOf } from "../notes.ts";
 import type { Report, RunReport } from "../schema.ts";
 import { runSummary, scopeOf, summaryLine } from "../summary.ts";
 import { verdictTones } from "../text.ts";
-import { baselineCard, causeCard, changeCard, basisCard, noticeCard } from "./cards.ts";
+import { causeCard, changeCard, noticeCard } from "./cards.ts";
 import { matrices } from "./matrix.ts";
 import { script } from "./script.ts";
 import { style } from "./style.ts";
@@ -20,9 +20,8 @@ const POLICY = `default-src 'none'; style-src 'unsafe-inline'; script-src 'sha25
 export function renderHtml(report: Report): string {
   const outcome = report.ok ? "Passed" : "Failed";
   const scope = [scopeOf(report), report.strict && "strict", report.commit && `commit ${report.commit.slice(0, 7)}`];
-  const problems = (report.problems ?? []).map((text) => noticeCard({ tone: "bad", text }));
   const findings = section("Findings", causesOf(report).map(causeCard));
-  const bases = section("How far the tools got", verdictBasesOf(report, Infinity).map(basisCard));
+  const bases = section("How far the tools got", basesOf(report, Infinity, Infinity).map(noticeCard));
   const tables = html`<div>${matrices(report)}</div>`;
   return documentText(
     html`<!doctype html>
@@ -42,8 +41,8 @@ export function renderHtml(report: Report): string {
           <main>
             ${section("What changed", changesOf(report).map(changeCard))}
             <div class="runs">${report.runs.map(runCard)}</div>
-            ${caveatsOf(report).map(noticeCard)} ${section("Problems", problems)}
-            ${section("Baseline", baselineCard(report))}
+            ${caveatsOf(report).map(noticeCard)} ${section("Problems", problemsOf(report).map(noticeCard))}
+            ${section("Baseline", baselineOf(report).map(noticeCard))}
             ${report.runs.length > 1 ? [tables, findings, bases] : [findings, bases, tables]}
           </main>
           ${raw(`<script>${script}</script>`)}

@@ -1,12 +1,12 @@
 import { find } from "../../diagnosis/find.ts";
 import type { HandlerName } from "../../evidence/handler.ts";
-import { isError } from "../../rules/finding.ts";
+import { type Verdict, verdictOf } from "../../rules/finding.ts";
 import { type Change, changeRules } from "../../rules/table/change.ts";
 import { groupBy } from "../../system/group-by.ts";
 import { breaksOf } from "../../system/schema/breaks.ts";
 import { isObject, leavesOf, shorten, unique, without } from "../../system/values.ts";
 import { reportFinding } from "../build.ts";
-import { pluginIn, rowOf, toolIn, wasChecked } from "../lookup.ts";
+import { findingsOf, pluginIn, rowOf, toolIn, wasChecked } from "../lookup.ts";
 import type { FindingReport, PluginReport, RunReport } from "../schema.ts";
 import { type CallEntry, entryOf, type PluginEntry, type ToolEntry } from "./entries.ts";
 import { isDown, lineInSnapshot, type Snapshot, SNAPSHOT_FILE } from "./file.ts";
@@ -80,9 +80,10 @@ export function withChanges(plugin: PluginReport, changes: Change[], root?: stri
       reportFinding({ ...found, changes: shown.length > 0 ? shown : undefined }, "."),
     );
   });
-  const broken = findings.filter(isError).map(rowOf);
-  const judged = <Row extends object>(row: Row, name: string | undefined): Row =>
-    broken.includes(name) ? { ...row, verdict: "broken", note: undefined } : row;
+  const judged = <Row extends { verdict: Verdict }>(row: Row, name: string | undefined): Row => {
+    const verdict = verdictOf(findingsOf({ ...plugin, findings }, name), [row.verdict]);
+    return verdict === row.verdict ? row : { ...row, verdict, note: undefined };
+  };
   return {
     ...plugin,
     tools: plugin.tools.map((tool) => judged(tool, tool.name)),

@@ -17,13 +17,6 @@ export const offerRules = {
   "schema-cut/detail": offer.warning((facts) => some(cutsOf(facts).filter((cut) => !isParameter(cut)))),
 };
 
-/** For a call that kept its turn from completing. */
-export const stallRules = {
-  "tool-hung/unread": call.error(({ host, call: { disruption }, execution }) =>
-    host.isAgent && disruption?.kind === "hung" && execution?.outcome ? {} : undefined,
-  ),
-};
-
 export const answerRules = {
   "bad-result/text-hidden": call.error((ran) => {
     const { text, data, whole } = partsOf(ran) ?? {};

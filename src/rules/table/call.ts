@@ -43,6 +43,9 @@ export const unrunCallRules = {
 
 /** For a call that kept its turn from completing. */
 export const disruptionRules = {
+  "tool-hung/unread": error(({ host, call: { disruption }, execution }) =>
+    host.isAgent && disruption?.kind === "hung" && execution?.outcome ? {} : undefined,
+  ),
   // A host may end over a result that it cannot use. The result is then the fault to name.
   "bad-result/fatal": error((ran) => {
     const [{ disruption }, shape] = [ran.call, returned(ran)?.oddShape];

@@ -1,6 +1,6 @@
 // The one table of rules. Each part is named for the facts that its rules are held against.
 import type { Severity } from "../finding.ts";
-import { answerRules, offerRules, stallRules } from "./agent.ts";
+import { answerRules, offerRules } from "./agent.ts";
 import { callRules, disruptionRules, unrunCallRules } from "./call.ts";
 import { changeRules } from "./change.ts";
 import { experimentRules } from "./experiment.ts";
@@ -17,7 +17,6 @@ const table = {
   ...callRules,
   ...answerRules,
   ...offerRules,
-  ...stallRules,
   ...toolRules,
   ...experimentRules,
   ...schemaRules,

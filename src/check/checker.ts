@@ -16,9 +16,8 @@ import type { Culprit } from "../hosts/session.ts";
 import type { RunReport } from "../report/schema.ts";
 import { printable } from "../report/text.ts";
 import { say } from "../system/progress.ts";
-import type { Attempt } from "./rounds.ts";
 import { SettingsTrials, type TrialOptions } from "./settings-trials.ts";
-import { tryTurn } from "./turn.ts";
+import { type Attempt, tryTurn } from "./turn.ts";
 
 export interface CheckPlan extends BootPlan {
   /** Present if the plugins get made-up settings. */
@@ -41,6 +40,8 @@ interface Found {
   tallies: Map<string, Tally>;
   uncallable: Map<string, string>;
 }
+
+export const NO_DESCRIBED_REQUEST = "No request was for an API that the OpenAPI files describe.";
 
 /** Keeps what the calls to some plugins on one release show, and blames whichever of them takes the session down. */
 export class Checker {
@@ -89,6 +90,12 @@ export class Checker {
     return this.only?.some((name) => name === tool || name === server?.ownNames[tool]) ?? true;
   }
 
+  /** Whether no way leads from a plugin to a real service or real data. */
+  isSealed(id: string): boolean {
+    const { resources, plugins } = this.stack;
+    return resources.confinement.isSealed && !plugins.some((plugin) => plugin.id === id && plugin.runsElsewhere);
+  }
+
   /** The plugins in the session whose tools are still to be called. */
   pending(): Plugin[] {
     return this.stack.admitted().filter(({ id }) => !this.uncallable.has(id));
@@ -118,13 +125,10 @@ export class Checker {
       [...this.tallies.ofPlugin(id).values()].flatMap(({ shown }) => shown),
     );
     const isUnused = isDescribed && !calls.some(({ evidence }) => evidence.requests.some(({ misfits }) => misfits));
-    const unused =
-      isUnused && undispatched === "hint" ? ["No request was for an API that the OpenAPI files describe."] : [];
-    const [caveats, unchecked] = [run.caveats, run.unchecked].map((each) =>
-      unused[0] ? [...(each ?? []), ...unused] : each,
-    );
     const answeredBy = !plan.madeUpCalls?.standIn ? "no stand-in" : isDescribed ? "OpenAPI" : undefined;
-    return { ...run, forms, answeredBy, caveats, unchecked };
+    if (isUnused && undispatched === "hint")
+      for (const list of ["caveats", "unchecked"] as const) run[list] = [...(run[list] ?? []), NO_DESCRIBED_REQUEST];
+    return { ...run, forms, answeredBy };
   }
 
   rulesFor(plugin: string, undispatched: "hint" | "ignored"): Rules {

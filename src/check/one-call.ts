@@ -10,7 +10,6 @@ import type { JudgedCall } from "../rules/facts.ts";
 import { isError } from "../rules/finding.ts";
 import { settingsOfTool } from "../settings/schema.ts";
 import { type JsonObject, quoted } from "../system/values.ts";
-import { attemptAll } from "./calls.ts";
 import type { Checker } from "./checker.ts";
 import { followPlans } from "./rounds.ts";
 
@@ -35,7 +34,7 @@ export async function callOnce(
   count?: (call: JudgedCall) => void,
 ): Promise<CallAnswer> {
   const { stack } = checker;
-  const { settings, workspace, confinement } = stack.resources;
+  const { settings, workspace } = stack.resources;
   const subjects = checker.subjects();
   const tool = offeredName(
     subjects.map(({ plugin }) => plugin),
@@ -61,9 +60,8 @@ export async function callOnce(
 
   const plugin = subject.plugin.id;
   const { skip } = settingsOfTool(settings.tools, subject.plugin, tool);
-  const isSealed = confinement.isSealed && !stack.plugins.some((each) => each.id === plugin && each.runsElsewhere);
   const uncallable = new Map<string, string>();
-  const context = { workspace, isSealed, isChosen: (name: string) => name === tool };
+  const context = { workspace, isSealed: checker.isSealed(plugin), isChosen: (name: string) => name === tool };
   const [planned] = order.args
     ? [{ plugin, tool, args: order.args }]
     : (planCalls(subject, settings, context, uncallable).next([]).value ?? []);
@@ -71,12 +69,7 @@ export async function callOnce(
   function* plan(): CallPlan {
     if (planned && !skip) [made] = yield [planned];
   }
-  await followPlans([plan()], {
-    agentsFor: () => undefined,
-    isSealed: () => isSealed,
-    attempt: (attempts) => attemptAll(checker, attempts, stack.forms[0], new Map()),
-    count: (call) => count?.(call),
-  });
+  await followPlans(checker, [plan()], stack.forms[0], count);
   if (!made)
     return listing(
       skip

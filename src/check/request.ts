@@ -5,12 +5,13 @@ import { chooseForms } from "../hosts/forms.ts";
 import type { Host, Release } from "../hosts/host.ts";
 import type { Plugin } from "../hosts/plugin.ts";
 import type { Installation } from "../hosts/installation.ts";
+import { unlessEmpty } from "../report/lookup.ts";
 import type { RunReport } from "../report/schema.ts";
 import type { Settings } from "../settings/load.ts";
 import type { FormChoice } from "../settings/schema.ts";
 import { unique } from "../system/values.ts";
 import { reportAtRest } from "./at-rest.ts";
-import { Checker } from "./checker.ts";
+import { Checker, NO_DESCRIBED_REQUEST } from "./checker.ts";
 import { callEveryTool } from "./every-tool.ts";
 import { groupsThatFitOneSession } from "./exclusive-kinds.ts";
 import { checkAgents } from "./operator/check-installation.ts";
@@ -56,9 +57,14 @@ export async function checkPlugins(request: CheckRequest): Promise<RunReport> {
   const [first = [], ...others] = groupsThatFitOneSession(plugins);
   const run = await checkGroup(first);
   for (const group of others) {
-    const { plugins: more, caveats } = await checkGroup(group);
-    run.plugins.push(...more);
-    if (caveats) run.caveats = unique([...(run.caveats ?? []), ...caveats]);
+    const more = await checkGroup(group);
+    run.plugins.push(...more.plugins);
+    for (const list of ["caveats", "unchecked"] as const) {
+      const [ours = [], theirs = []] = [run[list], more[list]];
+      const holds = (said: string): boolean =>
+        said !== NO_DESCRIBED_REQUEST || (ours.includes(said) && theirs.includes(said));
+      run[list] = unlessEmpty(unique([...ours, ...theirs]).filter(holds));
+    }
   }
   return run;
 }

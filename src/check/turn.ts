@@ -1,12 +1,24 @@
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import type { PlannedCall } from "../arguments/plan/planned-call.ts";
 import type { Resources } from "../engine/resources.ts";
 import type { CallEvidence } from "../evidence/call.ts";
 import type { Form } from "../evidence/forms.ts";
 import type { Driver } from "../engine/driver.ts";
 import { endOfSession, type TurnEnd } from "../engine/supervise.ts";
 import { assertNoLinkOut } from "../system/paths.ts";
-import type { Attempt } from "./rounds.ts";
+
+/** A planned call as one agent makes it, once. */
+export interface Attempt extends PlannedCall {
+  /** The stand-in tries other answers than it gave to the same call before. */
+  withOtherAnswers?: boolean;
+  /** A hook's request for approval is granted. */
+  approved?: boolean;
+  /** It gets a turn of its own, to show whose a denial was, or that its result is cut even then. */
+  alone?: boolean;
+  /** It is this call again, with more arguments. */
+  repeats?: CallEvidence;
+}
 
 /** One turn of made-up calls. The host can also go down just after its reply, while the audit rows are fetched. */
 export async function tryTurn(

@@ -53,28 +53,17 @@ async function onOwnHost(order: CallOrder, { plugin = [], mcp, host, openapi }: 
     import("../check/one-call.ts"),
   ]);
   const answers: CallAnswer[] = [];
-  for (const request of await requestsOf(
-    plugin,
-    { mcp, host, standIn: true },
-    await settingsUnder({ openapi }),
-    undefined,
-  )) {
+  const settings = await settingsUnder({ openapi });
+  for (const request of await requestsOf(plugin, { mcp, host, standIn: true }, settings)) {
     const trials: CallAnswer[] = [];
     await withChecker({ ...request, withTheirServers: true }, (checker) =>
       checker.onBestSettings(
         async () => void trials.push(await callOnce(checker, order, (made) => checker.tallies.add(made))),
       ),
     );
-    answers.push(
-      ...[
-        trials.find((each) => each.call?.verdict === "dispatched") ??
-          trials.find((each) => each.call) ??
-          trials.at(-1) ??
-          [],
-      ].flat(),
-    );
-    const made = answers.find((each) => each.call);
+    const made = trials.find((each) => each.call?.verdict === "dispatched") ?? trials.find((each) => each.call);
     if (made) return made;
+    answers.push(...trials.slice(-1));
   }
   return {
     ...answers[0],

@@ -18,7 +18,7 @@ export async function requestsOf(
   names: string[],
   flags: CheckFlags,
   settings: Settings,
-  installation: Installation | undefined,
+  installation?: Installation,
 ): Promise<CheckRequest[]> {
   const groups = installation
     ? [{ host: defaultHost, plugins: installation.plugins }]

@@ -1,5 +1,5 @@
 import { afterAll, expect, test, vi } from "vitest";
-import { Checker } from "../../src/check/checker.ts";
+import { Checker, NO_DESCRIBED_REQUEST } from "../../src/check/checker.ts";
 import { checkPlugins } from "../../src/check/request.ts";
 
 // Test files share their modules, and these must neither miss the mocks nor keep them.
@@ -11,20 +11,31 @@ vi.mock("../../src/engine/boot.ts", () => ({
   assertFailUntouched() {},
 }));
 
-test("a check that needs two sessions reports the caveats of both, each once", async () => {
+function inTwoSessions(reportOf) {
   vi.spyOn(Checker, "start").mockImplementation(async ({ plugins }) => ({
     stack: { session: {}, stop: async () => {} },
     onBestSettings: async () => {},
     subjects: () => [],
-    report: () => ({ plugins, caveats: ["Of both.", `Of ${plugins[0].id}.`] }),
+    report: () => ({ plugins, ...reportOf(plugins[0].id) }),
   }));
 
-  const run = await checkPlugins({
+  return checkPlugins({
     settings: { services: {} },
     host: { kind: {} },
     release: { facts: { defaultForms: ["tool"] } },
     plugins: ["a", "b"].map((id) => ({ id, exclusiveKinds: ["memory"] })),
   });
+}
 
+test("a check that needs two sessions reports the caveats of both, each once", async () => {
+  const run = await inTwoSessions((id) => ({ caveats: ["Of both.", `Of ${id}.`] }));
   expect(run.caveats).toEqual(["Of both.", "Of a.", "Of b."]);
+});
+
+test.each([
+  ["a stale build in the second", { b: ["Stale."] }, ["Stale."]],
+  ["an API that only one of them asked", { a: [NO_DESCRIBED_REQUEST] }, undefined],
+  ["an API that neither asked", { a: [NO_DESCRIBED_REQUEST], b: [NO_DESCRIBED_REQUEST] }, [NO_DESCRIBED_REQUEST]],
+])("what fails --strict after two sessions: %s", async (_, said, unchecked) => {
+  expect((await inTwoSessions((id) => ({ unchecked: said[id] }))).unchecked).toEqual(unchecked);
 });

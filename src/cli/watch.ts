@@ -3,7 +3,7 @@ import { relative } from "node:path";
 import { clashAmong, Watcher } from "../check/watch/watcher.ts";
 import { WatchedFiles } from "../check/watch/watched-files.ts";
 import type { Report, RunReport } from "../report/schema.ts";
-import { printable } from "../report/text.ts";
+import { listed, printable } from "../report/text.ts";
 import { writeReport } from "../report/write.ts";
 import type { Settings } from "../settings/load.ts";
 import { exitStatus, KitError, UsageError } from "../system/errors.ts";
@@ -105,6 +105,6 @@ function settingsProblems(files: WatchedFiles): string[] {
 }
 
 function nameFiles(files: string[]): string {
-  const named = files.slice(0, FILES_NAMED).map((file) => relative(".", file));
-  return `${named.join(", ")}${files.length > named.length ? ` and ${files.length - named.length} more` : ""}`;
+  const names = files.map((file) => relative(".", file));
+  return listed(names, FILES_NAMED);
 }

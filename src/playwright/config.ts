@@ -67,7 +67,6 @@ export function withDispatchProbe({
           metadata: {
             ...project.metadata,
             dispatchProbe: {
-              suite: project.name,
               host: hostName,
               plugins,
               services,

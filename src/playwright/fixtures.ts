@@ -14,7 +14,7 @@ import {
   type Call,
   type GatewayAddress,
   type HandlerCall,
-  type HandlerOrder,
+  type HandlerProbe,
   PROBE_STEP,
   type ProbeOrder,
   type RunFacts,
@@ -154,14 +154,8 @@ export const test = base.extend<ProbeOptions & Fixtures & { _attempt: string }, 
       };
       const run = (name: string, call: ProbeOrder["call"], options: CallOptions = {}): Promise<Call> =>
         turn(name, options, (order) => askRunner("probe", { ...order, call }));
-      const send = (
-        title: string,
-        request: HandlerOrder["request"],
-        { agent, session }: ChatOptions = {},
-      ): Promise<HandlerCall> =>
-        probeStep(title, testInfo, () =>
-          offTheClock(testInfo, () => askRunner("probeHandler", { attempt, request, agent, session })),
-        );
+      const send = (title: string, request: HandlerProbe, { agent, session }: ChatOptions = {}): Promise<HandlerCall> =>
+        turn(title, { agent, session }, (order) => askRunner("probeHandler", { ...order, request }));
       const others: Pick<Probe, keyof Probe> = {
         trigger: (name, options) => run(name, { trigger: name }, options),
         isOffered: (tool, options = {}) =>

@@ -4,14 +4,16 @@ import { callControl } from "../engine/control.ts";
 import type { Driver } from "../engine/driver.ts";
 import { redact, subjectsOf } from "../engine/judging.ts";
 import type { Stack } from "../engine/stack.ts";
-import { handlerLabel } from "../evidence/handler.ts";
-import type { FiredHook as FiredHookEvidence, HandlerRequest, Handlers } from "../hosts/handlers.ts";
+import { handlerLabel, type HandlerName } from "../evidence/handler.ts";
+import type { FiredHook as FiredHookEvidence, HandlerRequest } from "../hosts/handlers.ts";
 import { findingLines, printable, subjectLabel } from "../report/text.ts";
 import { KitError, UsageError } from "../system/errors.ts";
 import { withoutRunnerCommands } from "../system/runner-commands.ts";
 import { jsonIn, shorten } from "../system/values.ts";
 import { wordingOf } from "../wording/hosts/index.ts";
-import type { FiredHook, HandlerCall } from "./protocol.ts";
+import type { FiredHook, HandlerCall, HandlerProbe } from "./protocol.ts";
+
+type Way = { agent?: string; conversation?: string };
 
 /** The hooks that the latest turn or request fired. */
 export async function firedHooks(stack: Stack, wasTurn: boolean): Promise<FiredHook[]> {
@@ -22,9 +24,16 @@ export async function firedHooks(stack: Stack, wasTurn: boolean): Promise<FiredH
 /** `endedHost` is set if the handler has taken the host down. */
 export async function sendToHandler(
   stack: Driver,
-  request: HandlerRequest,
-): Promise<{ call: HandlerCall; owner?: FiredHookEvidence; endedHost: boolean }> {
-  const { text, status, owner } = await handlersOf(stack).send(request);
+  request: HandlerProbe,
+  way: Way,
+): Promise<{ call: HandlerCall; owner?: { plugin: string; handler: HandlerName }; endedHost?: boolean }> {
+  const { handlers } = stack.session;
+  if (!handlers)
+    throw new UsageError(
+      `${stack.facts.label} has no tap here, so the kit sees no hooks, commands, routes or methods.`,
+    );
+  if (request.kind === "chat") return { call: await sendChatTurn(stack, way) };
+  const { text, status, owner } = await handlers.send(request.kind === "command" ? { ...request, ...way } : request);
   const isDown = await stack.isDownAfterRequest(text === "");
   const sent = nameOf(request);
   const unowned =
@@ -38,12 +47,12 @@ export async function sendToHandler(
       : { verdict: "unprobed" as const, explanation: shown(redact(stack, unowned)) };
   const hooks = isDown ? [] : await firedHooks(stack, false);
   const call = { sent, plugin: owner?.plugin, verdict, reply: text, json: jsonIn(text), status, hooks, explanation };
-  return { call, owner, endedHost: isDown };
+  const reached = owner && { plugin: owner.plugin, handler: { kind: owner.handler.kind, name: owner.handler.name } };
+  return { call, owner: reached, endedHost: isDown };
 }
 
 /** A turn with a call to the known-good tool, sent as a person would type it. */
-export async function sendChatTurn(stack: Stack, way: { agent?: string; conversation?: string }): Promise<HandlerCall> {
-  handlersOf(stack);
+async function sendChatTurn(stack: Stack, way: Way): Promise<HandlerCall> {
   const answer = await callControl(stack, stack.forms[0], { ...way, asChat: true });
   const problem = "problem" in answer ? redact(stack, answer.problem) : undefined;
   return {
@@ -64,11 +73,6 @@ function nameOf(request: HandlerRequest): string {
 
 function shown(text: string): string {
   return withoutRunnerCommands(printable(text));
-}
-
-function handlersOf({ session, facts }: Stack): Handlers {
-  if (session.handlers) return session.handlers;
-  throw new UsageError(`${facts.label} has no tap here, so the kit sees no hooks, commands, routes or methods.`);
 }
 
 function judged(stack: Stack, { plugin, handler }: FiredHookEvidence): Pick<HandlerCall, "verdict" | "explanation"> {

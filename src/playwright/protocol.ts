@@ -84,9 +84,7 @@ export interface HandlerCall {
   explanation: string;
 }
 
-export interface HandlerOrder extends Pick<ProbeOrder, "attempt" | "agent" | "session"> {
-  request: HandlerRequest | { kind: "chat" };
-}
+export type HandlerProbe = HandlerRequest | { kind: "chat" };
 
 export interface ProbeOrder extends TurnOrder {
   call: ScriptedCall | { trigger: string };

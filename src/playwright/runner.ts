@@ -1,39 +1,34 @@
 import { createHash, randomUUID } from "node:crypto";
-import { routeOf } from "../evidence/exchange.ts";
-import { describeMisfit } from "../wording/request.ts";
-import { misfitOf } from "./misfit.ts";
 import { isHostDown } from "../engine/recovery.ts";
-import { offeredName, registeredTool } from "../evidence/subject.ts";
-import { agentsSchema, pluginConfigSchema, settingsOfTool } from "../settings/schema.ts";
-import type { AuditRow, CallEvidence } from "../evidence/call.ts";
+import { offeredName } from "../evidence/subject.ts";
+import { agentsSchema, pluginConfigSchema } from "../settings/schema.ts";
+import type { AuditRow } from "../evidence/call.ts";
 import type { Secret } from "../evidence/spellings.ts";
 import { ensureSetup, type SetupChange, useForm } from "../engine/change.ts";
 import { type FaultyTurn, runFaultyTurn } from "../engine/fault.ts";
 import { lookAt, untilAsGranted } from "../engine/look.ts";
 import { type ModelFault, modelFault } from "../model/faults.ts";
-import { judgeAgainst, redact, subjectsOf } from "../engine/judging.ts";
-import { describeEnd } from "../engine/supervise.ts";
-import type { Turn, TurnRequest } from "../engine/turn.ts";
+import { redact } from "../engine/judging.ts";
+import type { TurnRequest } from "../engine/turn.ts";
 import { assertHealthy } from "../engine/health.ts";
 import { validate } from "../settings/validate.ts";
 import type { Driver } from "../engine/driver.ts";
 import { setupOf } from "../engine/stack.ts";
 import { KitError, messageOf, UsageError } from "../system/errors.ts";
 import { withoutRunnerCommands } from "../system/runner-commands.ts";
-import { isObject, quoted } from "../system/values.ts";
+import { quoted } from "../system/values.ts";
 import { createQueue } from "../system/waiting.ts";
 import { readIn, writeIn } from "../system/workspace.ts";
 import { wordingOf } from "../wording/hosts/index.ts";
-import { callForTest } from "./call.ts";
-import { firedHooks, sendChatTurn, sendToHandler } from "./handler-calls.ts";
+import { judgeTurn } from "./call.ts";
+import { sendToHandler } from "./handler-calls.ts";
 import { TestResults } from "./test-results.ts";
 import type {
   Answer,
   Call,
-  FiredHook,
   GatewayAddress,
   HandlerCall,
-  HandlerOrder,
+  HandlerProbe,
   ProbeOrder,
   RunFacts,
   TestOutcome,
@@ -85,27 +80,26 @@ export class Runner {
   }
 
   async probe(order: ProbeOrder): Promise<Answer<Call>> {
-    await this.ready;
     const { triggers } = this.#stack.resources.settings;
     const { call } = order;
     if ("trigger" in call)
       assertKnown("trigger", call.trigger, Object.keys(triggers), "Add it to triggers in the settings.");
-    const request = {
-      ...this.#wayOf(order),
-      ...("trigger" in call ? { message: call.trigger } : { calls: [{ ...call, tool: this.#offeredName(call.tool) }] }),
-    };
-    return this.#probe(order.attempt, async () => {
+    return this.#probe(order, async (way) => {
       const { tool } = "trigger" in call ? (triggers[call.trigger] ?? { tool: "" }) : call;
       await untilAsGranted(this.#stack, tool, order.agent);
-      const turn = await this.#stack.runTurn(request);
-      return this.#judge(order, turn, turn.end.kind === "replied" ? await firedHooks(this.#stack, true) : []);
+      const sent =
+        "trigger" in call ? { message: call.trigger } : { calls: [{ ...call, tool: this.#offeredName(tool) }] };
+      const turn = await this.#stack.runTurn({ ...way, ...sent });
+      const { judged, answer } = await judgeTurn(this.#stack, turn, order.relay !== undefined);
+      if (isHostDown(turn.end)) this.#wentDown(`An earlier call to ${judged.evidence.tool}`);
+      this.results.of(order.attempt).calls.push(judged);
+      return answer;
     });
   }
 
-  async probeOffer(order: TurnOrder & { tool: string }): Promise<Answer<boolean>> {
-    await this.ready;
-    const [way, tool] = [this.#wayOf(order), this.#offeredName(order.tool)];
-    return this.#probe(order.attempt, async () => {
+  probeOffer(order: TurnOrder & { tool: string }): Promise<Answer<boolean>> {
+    return this.#probe(order, async (way) => {
+      const tool = this.#offeredName(order.tool);
       await useForm(this.#stack, way.form);
       await untilAsGranted(this.#stack, tool, order.agent);
       const { calls, requests } = await lookAt(this.#stack, [tool], way);
@@ -114,34 +108,18 @@ export class Runner {
   }
 
   async probeFault(order: TurnOrder & { fault: ModelFault }): Promise<Answer<FaultyTurn>> {
-    await this.ready;
-    const [way, fault] = [this.#wayOf(order), validate(modelFault, order.fault, "probe.fault")];
-    return this.#probe(order.attempt, async () => {
+    const fault = validate(modelFault, order.fault, "probe.fault");
+    return this.#probe(order, async (way) => {
       const call = await runFaultyTurn(this.#stack, fault, way);
       return { call, evidence: this.#evidence(call) };
     });
   }
 
-  async probeHandler({ request, attempt, agent, session }: HandlerOrder): Promise<Answer<HandlerCall>> {
-    this.#assertAgent(agent);
-    const way = { agent, conversation: conversationOf(this.#salt + attempt, session) };
-    const send = async (): Promise<HandlerCall> => {
-      if (request.kind === "chat") return sendChatTurn(this.#stack, way);
-      const { call, owner, endedHost } = await sendToHandler(
-        this.#stack,
-        request.kind === "command" ? { ...request, ...way } : request,
-      );
-      if (owner)
-        this.results.of(attempt).lastHandler = {
-          plugin: owner.plugin,
-          handler: { kind: owner.handler.kind, name: owner.handler.name },
-        };
-      if (endedHost)
-        this.#breakDown(new Error(`Earlier, ${call.sent} took ${wordingOf(this.#stack.facts).process} down.`));
-      return call;
-    };
-    return this.#probe(attempt, async () => {
-      const call = await send();
+  probeHandler({ request, ...order }: TurnOrder & { request: HandlerProbe }): Promise<Answer<HandlerCall>> {
+    return this.#probe(order, async ({ agent, conversation }) => {
+      const { call, owner, endedHost } = await sendToHandler(this.#stack, request, { agent, conversation });
+      if (owner) this.results.of(order.attempt).lastHandler = owner;
+      if (endedHost) this.#wentDown(`Earlier, ${call.sent}`);
       return { call, evidence: this.#evidence(call) };
     });
   }
@@ -232,6 +210,10 @@ export class Runner {
     this.#stack.isSpoilt ||= !(cause instanceof UsageError);
   }
 
+  #wentDown(culprit: string): void {
+    this.#breakDown(new Error(`${culprit} took ${wordingOf(this.#stack.facts).process} down.`));
+  }
+
   #shown(error: unknown): Error {
     const message = redact(this.#stack, messageOf(error));
     return error instanceof UsageError ? new UsageError(message) : new KitError(message);
@@ -239,7 +221,8 @@ export class Runner {
 
   #wayOf({ form, agent, session, attempt, relay }: TurnOrder): TurnRequest {
     const { facts, forms } = this.#stack;
-    this.#assertAgent(agent);
+    const agents = Object.keys(setupOf(this.#stack).agents);
+    assertKnown("agent", agent, agents, "Add it to the settings, or call gateway.ensure first.");
     assertKnown("form", form, forms, `${facts.label} has no other.`);
     return {
       form: form ?? forms[0],
@@ -257,10 +240,12 @@ export class Runner {
     return JSON.stringify(redact(this.#stack, data), null, 2);
   }
 
-  async #probe<Sent>(attempt: string, send: () => Promise<Answer<Sent>>): Promise<Answer<Sent>> {
+  async #probe<Sent>(order: TurnOrder, send: (way: TurnRequest) => Promise<Answer<Sent>>): Promise<Answer<Sent>> {
+    await this.ready;
+    const [{ attempt }, way] = [order, this.#wayOf(order)];
     try {
       return await this.#onStack(async () => {
-        const answer = await send();
+        const answer = await send(way);
         const [fault = answer.fault] = await this.#stack.resources.services.unknownRequests();
         return { ...answer, fault: fault && withoutRunnerCommands(redact(this.#stack, fault)) };
       });
@@ -271,52 +256,6 @@ export class Runner {
       throw error;
     }
   }
-
-  #assertAgent(agent: string | undefined): void {
-    const known = Object.keys(setupOf(this.#stack).agents);
-    assertKnown("agent", agent, known, "Add it to the settings, or call gateway.ensure first.");
-  }
-
-  #judge({ attempt, relay }: ProbeOrder, { calls: [call], requests, end }: Turn, hooks: FiredHook[]): Answer<Call> {
-    // A page that fails spoils its own test, and says nothing about the stack or the tool.
-    if (relay !== undefined && end.kind === "replied" && !(call && "text" in (requests.at(-1)?.answer ?? {})))
-      throw new UsageError("The test's `via` ended before the agent had answered its message.");
-    // An app that is still ready has only lost this turn.
-    const isOnlyTurn = this.#stack.facts.isApp && requests.length > 0;
-    if (!call || (end.kind !== "replied" && !call.disruption))
-      throw new (isOnlyTurn ? UsageError : KitError)(describeEnd(end));
-    if (isHostDown(end))
-      this.#breakDown(new Error(`An earlier call to ${call.tool} took ${wordingOf(this.#stack.facts).process} down.`));
-    const subjects = subjectsOf(this.#stack, true);
-    const judged = judgeAgainst(subjects, call);
-    this.results.of(attempt).calls.push(judged);
-    const plugin = subjects.find((subject) => subject.plugin.id === judged.plugin)?.plugin;
-    const isExempt =
-      plugin &&
-      settingsOfTool(this.#stack.resources.settings.tools, plugin, call.tool).exempt?.["parameter-undeclared"];
-    const { offeredSchema } = call.model;
-    const schema = registeredTool(plugin, call.tool)?.schema ?? (isObject(offeredSchema) ? offeredSchema : undefined);
-    const misfit = plugin && !isExempt ? misfitOf(call.args, schema) : undefined;
-
-    const redacted = redact(this.#stack, { ...judged, modelRequests: requests });
-    return {
-      // An app may give each agent another form.
-      call: {
-        ...callForTest(judged, redacted, hooks, misfit),
-        form: requests[0]?.form ?? call.form,
-        seesHooks: this.#stack.session.handlers !== undefined,
-      },
-      evidence: JSON.stringify(redacted, null, 2),
-      fault: faultOfMock(call),
-    };
-  }
-}
-
-/** A probe that passes on an answer which the real service never gives proves nothing. */
-function faultOfMock({ requests }: CallEvidence): string | undefined {
-  const request = requests.find(({ answer }) => answer?.misfits?.length);
-  const said = request?.answer?.misfits?.slice(0, 5).map((each) => describeMisfit(each, JSON.stringify(each.value)));
-  return request && `The mock's answer to ${routeOf(request)} does not fit the API's description: ${said?.join("; ")}.`;
 }
 
 function assertKnown(kind: string, name: string | undefined, known: string[], advice: string): void {

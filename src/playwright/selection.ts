@@ -4,8 +4,6 @@ import { unique } from "../system/values.ts";
 
 /** What a project's `metadata` tells the runner. */
 export interface Claim {
-  /** The project as the user named it, whatever form this copy of it runs in. */
-  suite: string;
   host?: string;
   plugins: string[] | undefined;
   services: string[] | undefined;

@@ -174,26 +174,15 @@ function draftTool(tool: ToolReport, calls: MadeCall[], secrets: Secrets): ToolD
         ? note
         : undefined;
   const { required } = parametersOf(isObject(tool.schema) ? tool.schema : undefined);
-  const idleIn = (made?: MadeCall): string[] =>
-    made?.planned.action && !obstacle ? unreadIn(made.judged.evidence).filter((each) => !required.includes(each)) : [];
+  const probe = (title: string, made: MadeCall | undefined): ToolDraft => {
+    const unread = made?.planned.action && !obstacle ? unreadIn(made.judged.evidence) : [];
+    const idle = unread.filter((each) => !required.includes(each));
+    return { name, title: `${name} ${title}`, call: made?.planned, idle, obstacle, refused };
+  };
   const further = others.filter((each) => !obstacle && hasSucceeded(each.judged) && !needsApproval(each));
   return [
-    {
-      name,
-      title: `${name} ${refused ? "is reached" : "is dispatched"}`,
-      call: best?.planned,
-      idle: idleIn(best),
-      obstacle,
-      refused,
-    },
-    ...further.map((made) => ({
-      name,
-      title: `${name} is dispatched with ${made.planned.action ?? "no action"}`,
-      call: made.planned,
-      idle: idleIn(made),
-      obstacle,
-      refused,
-    })),
+    probe(refused ? "is reached" : "is dispatched", best),
+    ...further.map((made) => probe(`is dispatched with ${made.planned.action ?? "no action"}`, made)),
   ];
 }
 

@@ -103,21 +103,15 @@ export const experimentRules = {
   "state-shared": error(
     on("overlap", ({ call: { evidence }, control }) => {
       const { overlapped } = evidence;
-      const [found] = (
-        overlapped
-          ? [
-              [evidence, overlapped],
-              [overlapped, evidence],
-            ]
-          : []
-      ).flatMap(([own, other]) =>
+      const [found] = (overlapped ? [evidence, overlapped] : []).flatMap((own) =>
         [undefined, ...Object.keys(evidence.args)].flatMap((parameter) => {
+          const other = own === evidence ? overlapped : evidence;
           const shows = (call: CallEvidence | undefined, of: CallEvidence | undefined): boolean =>
             call !== undefined && hasMark(call, parameter === undefined ? of?.conversation : of?.args[parameter]);
           const isMixedUp = shows(control.evidence, control.evidence) && shows(own, other) && !shows(own, own);
           // Two writes to one place, each of which then tells what is there, have the same look.
-          const doubt = doubtIf({ intended: parameter !== undefined && own?.executions?.[0]?.wroteFile });
-          return isMixedUp ? { parameter, doubt, answer: shorten(own?.model.result?.text ?? "", 200) } : [];
+          const doubt = doubtIf({ intended: parameter !== undefined && own.executions?.[0]?.wroteFile });
+          return isMixedUp ? { parameter, doubt, answer: shorten(own.model.result?.text ?? "", 200) } : [];
         }),
       );
       return found;

@@ -18,21 +18,14 @@ const MAX_NAMES = 8;
 /** For the requests of a call that ran to its end. */
 export const requestRules = {
   // A later request may have the object from an answer of the stand-in's.
-  "bad-request/misprint": error(
-    ({
-      call: {
-        requests: [request],
-        args,
-      },
-      execution,
-    }) => {
-      const { url = "", headers = "", body = "" } = request ?? {};
-      const line = [unescape(url), ...headers.split("\n"), unescape(body)].find((each) => PRINTED.test(each));
-      if (!request || !line || PRINTED.test(JSON.stringify(args))) return undefined;
-      const isSeen = execution?.printed?.some((print) => PRINTED.test(print));
-      return { request: shown(request), line: shorten(line, 200), doubt: doubtIf({ "own-words": !isSeen }) };
-    },
-  ),
+  "bad-request/misprint": error(({ call: { requests, args }, execution }) => {
+    const [request] = requests;
+    const { url = "", headers = "", body = "" } = request ?? {};
+    const line = [unescape(url), ...headers.split("\n"), unescape(body)].find((each) => PRINTED.test(each));
+    if (!request || !line || PRINTED.test(JSON.stringify(args))) return undefined;
+    const isSeen = execution?.printed?.some((print) => PRINTED.test(print));
+    return { request: shown(request), line: shorten(line, 200), doubt: doubtIf({ "own-words": !isSeen }) };
+  }),
   "bad-request/misfit": error((ran) =>
     misfitsOf(ran).flatMap(({ request, misfit }) => {
       const doubt = misfit.kind === "unknown" ? "excused" : doubtAbout(misfit, ran);

@@ -48,7 +48,7 @@ test.each([
 test("a run is whole when it has every suite, whatever other projects there are", () => {
   const [odoo, web] = ["odoo", "web"].map((name) => ({
     name,
-    metadata: { dispatchProbe: { suite: name } },
+    metadata: { dispatchProbe: {} },
     use: {},
     dependencies: [],
   }));

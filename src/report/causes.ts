@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { type Finding, isError } from "../rules/finding.ts";
-import { quoted, unique } from "../system/values.ts";
+import { patternOf, quoted, unique } from "../system/values.ts";
 import { type Group, groupBy } from "../system/group-by.ts";
+import { named } from "../wording/sentences.ts";
 import { rowOf } from "./lookup.ts";
 import type { FindingReport, Report, RunReport } from "./schema.ts";
 import { type Entry, explanationLines, hostLabel, releasesLabel, type Tone } from "./text.ts";
@@ -105,11 +106,9 @@ function describe(report: Report, inRuns: Group<InRun>, warnings: string[]): Cau
   };
 }
 
-function nameless(found: FindingReport, field: "message" | "fix", standIn: string): string {
-  const { handler } = found;
-  if (handler) {
-    const named = `${handler.kind} ${quoted([handler.name])}`;
-    return found[field].replaceAll(`the ${named}`, standIn).replaceAll(`The ${named}`, standIn);
-  }
-  return found.tool === undefined ? found[field] : found[field].replaceAll(quoted([found.tool]), standIn);
+function nameless({ tool, handler, ...found }: FindingReport, field: "message" | "fix", standIn: string): string {
+  if (handler) return found[field].replaceAll(new RegExp(`[Tt]he ${patternOf(named(handler))}`, "g"), standIn);
+  if (tool === undefined) return found[field];
+  // A sentence has a server's tool with its server's name before it.
+  return found[field].replaceAll(new RegExp(`"([\\w-]+__)?${patternOf(quoted([tool]).slice(1))}`, "g"), standIn);
 }

@@ -122,6 +122,11 @@ describe("findings", () => {
     ]);
   });
 
+  test("a server's tools are grouped, although each message has its server's name too", () => {
+    const findings = ["a", "b"].map((name) => found("tool-crashed", name, { message: `"p__${name}" has a fault.` }));
+    expect(renderFindings(reportOn(plugin("p", [], findings)))).toContain("a, b\n  Each of these tools has a fault.");
+  });
+
   test("different messages stay apart, and problems and errors come first", () => {
     const findings = [
       found("parameter-unread", "a"),

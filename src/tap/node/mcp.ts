@@ -7,7 +7,6 @@ import { ancestry, realPathOf } from "../../system/paths.ts";
 import { currentWork, options, report } from "./channel.ts";
 import { beginImport, endImport } from "./copies.ts";
 import type { PreloadOptions, Work } from "./events.ts";
-import { watchWrites } from "./files.ts";
 import { watchMishaps, watchPrinting } from "./mishaps.ts";
 import { finishRequests, watchRequests } from "./requests.ts";
 import { beginAttempt } from "./stand-in/memory.ts";
@@ -47,7 +46,6 @@ export async function tapServer({
   watchVariables();
   watchPrinting();
   watchRequests();
-  watchWrites();
   if (options.clockShiftMs) shiftClock(options.clockShiftMs);
   if (options.standIn) await startStandIn();
 

@@ -5,7 +5,6 @@ import { options, report } from "./channel.ts";
 import { beginImport, endImport } from "./copies.ts";
 import { TAP, type TapTarget } from "./events.ts";
 import { watchForFatalErrors } from "./fatal.ts";
-import { watchWrites } from "./files.ts";
 import { watchLoad } from "./load.ts";
 import { watchPrinting } from "./mishaps.ts";
 import { type Method, overlay } from "./patch.ts";
@@ -50,7 +49,6 @@ export async function installTap(): Promise<void> {
   if (options.clockShiftMs) shiftClock(options.clockShiftMs);
   if (options.keepsChannels) watchVariables();
   endWithTheKit();
-  if (options.ordersFile) watchWrites();
   if (options.standIn) await startStandIn();
 }
 

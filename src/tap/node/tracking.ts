@@ -1,6 +1,6 @@
 import { syncBuiltinESMExports } from "node:module";
 import v8 from "node:v8";
-import threads, { MessagePort, Worker, type WorkerOptions } from "node:worker_threads";
+import { MessagePort, Worker } from "node:worker_threads";
 import { patch } from "./patch.ts";
 
 export interface Reads {
@@ -78,12 +78,6 @@ export function letTrackedValuesBeCloned(): void {
       }
     });
   }
-  threads.Worker = new Proxy(Worker, {
-    construct(target, [file, given]: [unknown, WorkerOptions | undefined], derived) {
-      const settings = given?.workerData ? { ...given, workerData: untrack(given.workerData) } : given;
-      return Reflect.construct(target, [file, settings], derived) as object;
-    },
-  });
   syncBuiltinESMExports();
 }
 

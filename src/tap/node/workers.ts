@@ -6,6 +6,7 @@ import { workBehind, workNow } from "./copies.ts";
 import { isUnderTest, optionsForDescendant, withNodeOption } from "./descendants.ts";
 import { PRELOAD_VARIABLE } from "./events.ts";
 import { callerFrame, isHostOrNode } from "./frames.ts";
+import { untrack } from "./tracking.ts";
 
 const GUARDS = new URL("guards.js", import.meta.url);
 /** A worker made from text ignores `--import`. An MCP server may run on a Node that cannot require a module. */
@@ -21,7 +22,9 @@ export function guardWorkers(): void {
       // The host may start a worker during a call, and keep it for others.
       const isOwn = isUnderTest(work) && (!work || (caller && !isHostOrNode(caller)));
       threads.setEnvironmentData(PRELOAD_VARIABLE, isOwn ? optionsForDescendant() : options);
-      const settings = given && isUnderTest(work) ? guarded(given) : given;
+      // Cloning refuses the tap's proxies.
+      const plain = given?.workerData ? { ...given, workerData: untrack(given.workerData) } : given;
+      const settings = plain && isUnderTest(work) ? guarded(plain) : plain;
       return Reflect.construct(target, [script, settings], derived) as object;
     },
   });

@@ -102,6 +102,7 @@ const crashes = {
   goes_on: `{ try { missing(); } catch {} if (params.city) throw new Error("No such city"); }`,
   catches_own: `{ const check = () => { throw new Error("No key"); }; try { check(); } catch { return "Fehler"; } }`,
   catches_file: `{ try { return await readFile("${folder}/gone.md"); } catch { return "Fehler"; } }`,
+  catches_write: `{ try { require("fs").writeFileSync("${folder}/gone/a.md", ""); } catch { return "Fehler"; } }`,
   catches_sync: `{ try { return require("fs").readFileSync("${folder}/gone.md"); } catch { return "Fehler"; } }`,
   catches_fetch: `{ try { return await fetch("/no-host"); } catch { return "Fehler"; } }`,
   catches_text: `{ try { throw "kaputt"; } catch { return "Fehler"; } }`,
@@ -262,6 +263,7 @@ test("a parameter that is looked for on the call id is seen, and is still undefi
 test.each([
   ["catches_own", "No key", false],
   ["catches_file", "ENOENT", false],
+  ["catches_write", "ENOENT", false],
   ["catches_sync", "ENOENT", false],
   ["catches_fetch", "URL", false],
   ["catches_text", "kaputt", false],

@@ -88,8 +88,9 @@ def _note_write(event: str, args: tuple[Any, ...]) -> None:
     is_write = event == "open" and args[2] & os.O_ACCMODE
     if not (call := turn.call) or not (is_write or event in ("os.rename", "sqlite3.connect")):
         return
-    call.has_written |= bool(is_write)
     path = args[event == "os.rename"]
+    # The hook runs before the call, and a file in a missing folder will not be written.
+    call.has_written |= bool(is_write) and (isinstance(path, int) or os.path.isdir(os.path.dirname(path) or "."))
     if isinstance(path, (str, os.PathLike)) and len(call.files) < MAX_FILES and "__pycache__" not in str(path):
         call.files.setdefault(os.path.abspath(path), _text_in(os.fspath(path)))
 

@@ -1,14 +1,10 @@
-import type { Secrets } from "../evidence/secrets.ts";
 import type { Environment } from "../settings/environment.ts";
 import { say } from "../system/progress.ts";
 import { startEmbedded } from "./embedded.ts";
-import { openInbox } from "./inbox.ts";
 import { type AuditLog, auditLogOn, type Postgres } from "./log.ts";
 import { migrationSql } from "./schema.ts";
 
 export interface Database {
-  /** The loopback `host:port` at which the kit takes a recorder's entries. No host learns where Postgres is. */
-  address: string;
   /** Its errors name the database and what became of it. */
   log: AuditLog;
   ready: Promise<unknown>;
@@ -25,11 +21,9 @@ const NONE: Postgres = {
   async close() {},
 };
 
-/** `run` is asked for with each entry, since a run goes on learning secrets. */
 export async function openDatabase(
   { DISPATCH_PROBE_DATABASE_URL: url, DISPATCH_PROBE_CACHE: cache }: Environment,
   scratch: string,
-  run: () => { runId: string; secrets: Secrets },
   isNeeded = true,
 ): Promise<Database> {
   // Most runs have no server, and need not load its client.
@@ -51,25 +45,14 @@ export async function openDatabase(
   };
   const ready = inOrder(() => postgres.query(migrationSql));
 
-  try {
-    // The user's server is checked before anything else starts.
-    if (server) await ready.then(() => say(`The audit log goes to ${server.name}.`));
-    const inbox = await openInbox((entry) => {
-      if (entry.runId === run().runId) void log.append(entry, run().secrets);
-    });
-    return {
-      address: inbox.address,
-      log,
-      ready,
-      assertRunning: () => postgres.assertRunning(),
-      async stop() {
-        inbox.close();
-        if (server) await Promise.allSettled([last]);
-        await postgres.close();
-      },
-    };
-  } catch (error) {
+  const stop = async (): Promise<void> => {
+    if (server) await Promise.allSettled([last]);
     await postgres.close();
-    throw error;
+  };
+  if (server) {
+    // The user's server is checked before anything else starts.
+    await ready.catch((error: unknown) => stop().then(() => Promise.reject(error)));
+    say(`The audit log goes to ${server.name}.`);
   }
+  return { log, ready, assertRunning: () => postgres.assertRunning(), stop };
 }

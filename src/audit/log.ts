@@ -1,13 +1,20 @@
 import type { AuditRow } from "../evidence/call.ts";
 import { redactArguments, redactText, type Secrets } from "../evidence/secrets.ts";
 import type { KitError } from "../system/errors.ts";
-import type { Entry } from "./inbox.ts";
+
+/** What one firing of a hook adds. It may still hold secrets. */
+export interface Entry extends Pick<AuditRow, "runId" | "callId"> {
+  tool: string;
+  hook: "before" | "after";
+  /** How the call ended, once it has. */
+  ending?: Omit<AuditRow, "id" | "runId" | "callId" | "eventType">;
+}
 
 export type HookRow = { id: number } & Omit<Entry, "ending">;
 
 export interface AuditLog {
-  /** A call that already has its row keeps it; the second hook shows in `audit_hooks`. */
-  append(entry: Entry, secrets: Secrets): Promise<void>;
+  /** Gives the row that it has added. A call that already has one keeps it; the second hook shows in `audit_hooks`. */
+  append(entry: Entry, secrets: Secrets): Promise<AuditRow[]>;
   rows(runId: string, afterId?: number): Promise<AuditRow[]>;
   hooks(runId: string, afterId?: number): Promise<HookRow[]>;
 }
@@ -26,9 +33,11 @@ export interface Postgres {
 }
 
 const MAX_ERROR_LENGTH = 2000;
+const ROW = `id::float8, run_id AS "runId", turn_id AS "turnId", call_id AS "callId", agent, plugin,
+  event_type AS "eventType", outcome, duration_ms AS "durationMs", arguments, error`;
 
 export function auditLogOn(query: Query): AuditLog {
-  const insert = (sql: string, values: unknown[]): Promise<unknown> =>
+  const insert = (sql: string, values: unknown[]): Promise<AuditRow[]> =>
     query(
       sql,
       values.map((value) => (typeof value === "string" ? value.replaceAll("\0", "\uFFFD") : value)),
@@ -37,23 +46,18 @@ export function auditLogOn(query: Query): AuditLog {
     async append({ runId, callId, tool, hook, ending }, secrets) {
       const firing = [runId, callId, tool, hook];
       await insert("INSERT INTO audit_hooks (run_id, call_id, tool, hook) VALUES ($1, $2, $3, $4)", firing);
-      if (!ending) return;
+      if (!ending) return [];
       const { turnId, agent, plugin, outcome, durationMs } = ending;
       const args = readableJson(redactArguments(ending.arguments, secrets));
       const error = ending.error && redactText(ending.error, secrets).slice(0, MAX_ERROR_LENGTH);
-      await insert(
+      return insert(
         `INSERT INTO audit_log (run_id, call_id, turn_id, agent, plugin, event_type, outcome, duration_ms, arguments, error)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT (run_id, turn_id, call_id) DO NOTHING`,
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT (run_id, turn_id, call_id) DO NOTHING RETURNING ${ROW}`,
         [runId, callId, turnId, agent, plugin, `tool.${tool}`, outcome, durationMs, args, error],
       );
     },
     rows: (runId, afterId = 0) =>
-      query(
-        `SELECT id::float8, run_id AS "runId", turn_id AS "turnId", call_id AS "callId", agent, plugin, event_type AS "eventType", outcome,
-                duration_ms AS "durationMs", arguments, error
-         FROM audit_log WHERE run_id = $1 AND id > $2 ORDER BY 1`,
-        [runId, afterId],
-      ),
+      query(`SELECT ${ROW} FROM audit_log WHERE run_id = $1 AND id > $2 ORDER BY 1`, [runId, afterId]),
     hooks: (runId, afterId = 0) =>
       query(
         `SELECT id::float8, run_id AS "runId", call_id AS "callId", tool, hook

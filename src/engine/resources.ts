@@ -54,9 +54,7 @@ export async function startResources(
       scratch.path,
       running ? "attached" : isSuite ? "suite" : "check",
     );
-    const database = keep(
-      await openDatabase(settings.environment, scratch.path, () => resources, !(running && settings.app)),
-    );
+    const database = keep(await openDatabase(settings.environment, scratch.path, !(running && settings.app)));
     const { triggers } = settings;
     const script = { dialect: host.dialect, triggers, standing: standingCalls(triggers, process.env) };
     const modelUrl = running?.modelUrl ?? keep(await serveModel(script, { port: 0 })).url;

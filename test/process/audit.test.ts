@@ -1,18 +1,15 @@
 import { randomBytes } from "node:crypto";
 import { readFileSync } from "node:fs";
-import { connect } from "node:net";
-import { text } from "node:stream/consumers";
 import { execa } from "execa";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import pg from "pg";
-import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
+import { afterAll, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { openDatabase } from "../../src/audit/database.ts";
 import { startEmbedded } from "../../src/audit/embedded.ts";
 import { withSslModesOfPsql } from "../../src/audit/server.ts";
 import { Secrets } from "../../src/evidence/secrets.ts";
 import recorder from "../../src/hosts/openclaw/recorder/index.ts";
-import { toDatabase, toKit } from "../../src/hosts/openclaw/recorder/outlet.ts";
 import { Recording } from "../../src/hosts/openclaw/recorder/recording.ts";
 import { loadEnvironment } from "../../src/settings/environment.ts";
 import { KitError } from "../../src/system/errors.ts";
@@ -44,10 +41,7 @@ beforeEach(async () => {
 const SECRET = "hunter2-of-the-run";
 const known = [{ value: SECRET, source: "env.KEY" }];
 const connectDatabase = (address) =>
-  openDatabase({ DISPATCH_PROBE_DATABASE_URL: address, DISPATCH_PROBE_CACHE }, scratch.path, () => ({
-    runId: "ours",
-    secrets: Secrets.of(known),
-  }));
+  openDatabase({ DISPATCH_PROBE_DATABASE_URL: address, DISPATCH_PROBE_CACHE }, scratch.path);
 
 const entryOf = ({ runId, callId, eventType, ...ending }) => ({
   runId,
@@ -183,8 +177,12 @@ test.each(Object.entries(FOREIGN))("the kit and the recorder leave another progr
   const refusal = new RegExp(`belong to another program.*: ${names}$`);
 
   await expect(open()).rejects.toThrow(refusal);
-  const append = toDatabase(url);
-  for (const callId of ["first", "second"]) await expect(append(entryOf(row({ callId })), [])).rejects.toThrow(refusal);
+  const [recording, runId] = [new Recording(url), "0123456789ab"];
+  recording.begin(runId, { owners: {}, secrets: [] });
+  for (const toolCallId of [`dp${runId}c1`, `dp${runId}c2`]) {
+    recording.hook("after", { toolName: "crm_find", toolCallId }, {}, { logger: { error() {} } });
+    expect((await recording.flush(runId)).error).toMatch(refusal);
+  }
 
   expect(await contents()).toEqual(before);
 });
@@ -269,7 +267,7 @@ test("rows that 0.1.0 wrote with a NUL, or for no run, open whole, and the manua
 describe("an attached recorder", () => {
   test("stores the calls of a run that has made itself known, and nobody else's", async () => {
     const runId = "0123456789ab";
-    const recording = new Recording(toDatabase(url), true);
+    const recording = new Recording(url);
     recording.begin(runId, { owners: {}, secrets: known });
     const calls = {
       "agent:main:telegram:direct:42": "call_1",
@@ -286,7 +284,7 @@ describe("an attached recorder", () => {
           { config: {} },
         );
 
-    expect(await recording.flush(runId)).toBeUndefined();
+    expect(await recording.flush(runId)).toEqual({ entries: [] });
     const { audit_log: rows, audit_hooks: hooks } = await contents();
     expect(rows.map((each) => each.call_id)).toEqual(["ollama_call_3", `dp${runId}t2c000`]);
     expect(hooks.map((each) => each.run_id)).toEqual([runId, runId, runId, runId]);
@@ -301,37 +299,20 @@ describe("an attached recorder", () => {
 });
 
 describe("the embedded Postgres", () => {
-  let database;
-  beforeAll(async () => {
-    database = await connectDatabase(undefined);
-    return () => database.stop();
-  });
-  const rowsOf = async (prefix) => (await database.log.rows("ours")).filter(({ callId }) => callId.startsWith(prefix));
+  test("gets what the recorder of the kit's own gateway has held, once and without secrets", async () => {
+    const database = await connectDatabase(undefined);
+    onTestFinished(() => database.stop());
+    const [recording, runId] = [new Recording(undefined), "0123456789ab"];
+    const params = { name: `\u2028${SECRET}` };
+    recording.hook("after", { toolName: "crm_find", toolCallId: `dp${runId}c1`, params }, {}, {});
 
-  test("gets every entry of a recorder, without secrets, beside a busy reader", async () => {
-    const callIds = Array.from({ length: 150 }, (_, index) => `busy${index}`);
-    const append = toKit(database.address);
-    const write = async () => {
-      for (const callId of callIds) await append(entryOf(row({ callId, arguments: { name: `\u2028${SECRET}` } })), []);
-    };
-    const read = async () => {
-      for (const _ of callIds) await database.log.hooks("ours");
-    };
-    await Promise.all([write(), read()]);
+    const { entries } = await recording.flush(runId);
+    const added = await database.log.append(entries[0], Secrets.of(known));
 
-    const rows = await rowsOf("busy");
-    expect(rows.map(({ callId }) => callId)).toEqual(callIds);
-    expect(rows[0].arguments.name).toMatch(/^\u2028\[.+\]$/);
-    expect(JSON.stringify(rows)).not.toContain(SECRET);
-  });
-
-  test("is out of reach at the gateway's address, which answers nothing and takes only this run's entries", async () => {
-    const entries = [row({ callId: "junk", runId: "theirs" }), row({ callId: "junk", outcome: "perhaps" })].map(
-      entryOf,
-    );
-    for (const sent of ["", "TABLE audit_log", ...entries.map((entry) => JSON.stringify(entry))])
-      expect(await text(connect(Number(database.address.split(":")[1]), "127.0.0.1").end(sent))).toBe("");
-    expect([await rowsOf("junk"), await database.log.rows("theirs")]).toEqual([[], []]);
+    expect(added).toMatchObject([{ arguments: { name: expect.stringMatching(/^\u2028\[.+\]$/) } }]);
+    expect(await database.log.rows(runId)).toEqual(added);
+    expect(JSON.stringify(added)).not.toContain(SECRET);
+    expect(await recording.flush(runId)).toEqual({ entries: [] });
   });
 
   test("is named when it is frozen", async () => {

@@ -43,7 +43,6 @@ export class AgentSession implements Running {
   #isInTurn = false;
   /** Present while the agent has calls to make. */
   #sentAt: number | undefined;
-  #lastRow = 0;
 
   static async start(agent: InstalledAgent, plan: SessionPlan): Promise<AgentSession> {
     const session = new AgentSession(agent, plan);
@@ -168,10 +167,11 @@ export class AgentSession implements Running {
     return results.map((result) => result && (recipe.unwrap?.(result) ?? result));
   }
 
-  /** Writes a row from the agent's own report of each call that reached its tool, and reads it back. */
+  /** Writes a row from the agent's own report of each call that reached its tool. */
   async #audit(calls: ModelCall[]): Promise<AuditRow[]> {
     const { database, runId, secrets } = this.#plan.run;
     const { conversation: turnId = "", agent = null } = this.#latest ?? {};
+    const rows: AuditRow[] = [];
     for (const call of calls) {
       const server = this.#group.all.find(({ ownNames }) => ownNames.has(call.name));
       if (!call.result || server?.callsTo(call).length === 0) continue;
@@ -182,10 +182,9 @@ export class AgentSession implements Running {
       const [outcome, error] = hasFailed() ? (["failure", call.result.text] as const) : (["success", null] as const);
       const plugin = server?.source.id ?? null;
       const ending = { turnId, agent, plugin, outcome, durationMs: null, arguments: call.args, error };
-      await database.log.append({ runId, callId: call.id, tool: call.name, hook: "after", ending }, secrets);
+      const entry = { runId, callId: call.id, tool: call.name, hook: "after", ending } as const;
+      rows.push(...(await database.log.append(entry, secrets)));
     }
-    const rows = await database.log.rows(runId, this.#lastRow);
-    this.#lastRow = rows.at(-1)?.id ?? this.#lastRow;
     return rows;
   }
 }

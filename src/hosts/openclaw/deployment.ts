@@ -40,7 +40,7 @@ export class Deployment {
   /** `servers` has the entries that lead to the proxies of MCP servers. */
   constructor({ facts, traits }: InstalledRelease, plan: GatewayPlan, address: GatewayAddress, servers: JsonObject) {
     const { folder, forms, run } = plan;
-    const { workspace, modelUrl, database, settings } = run;
+    const { workspace, modelUrl, settings } = run;
     const usual = configFileIn(folder);
     this.folder = folder;
     this.watchedConfig = plan.madeUpCalls?.standIn ? join(dirname(usual), "dispatch-probe.json") : usual;
@@ -60,7 +60,7 @@ export class Deployment {
       logFile: join(folder, "gateway.log"),
       recorder: {
         folder: mirror(builtFile("recorder-without-pg"), join(folder, "recorder")),
-        kitAddress: database.address,
+        isOwned: true,
         workspace,
       },
     };

@@ -10,10 +10,9 @@ import type { GatewaySetup } from "./config.ts";
 import { gatewaySurface } from "./forms.ts";
 import { sendChat } from "./handlers/requests.ts";
 import { RELOAD_FAILED } from "./log.ts";
-import { observeCalls } from "./observer.ts";
+import { hookCaveats, observeCalls } from "./observer.ts";
 import { policyRevision } from "./operator/sections.ts";
 import { CONTROL_TOOL, type ControlAnswer, RECORDER_ID, type RunKnowledge } from "./recorder/protocol.ts";
-import { hookCaveats } from "./repeated-hooks.ts";
 import { type StabilityOptions, waitForOpenClawStable } from "./stable.ts";
 import type { Traits } from "./traits.ts";
 

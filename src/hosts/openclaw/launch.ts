@@ -73,7 +73,7 @@ export function launchGateway(release: InstalledRelease, plan: SessionPlan, plac
 
 function tapOptions(plan: SessionPlan, { ownHosts, command }: Place): PreloadOptions {
   const { run, folder, plugins, allowedHosts, claims, madeUpCalls } = plan;
-  const { scratch, modelUrl, database, settings } = run;
+  const { scratch, modelUrl, settings } = run;
   const files = tapFilesIn(folder);
   return {
     eventsFile: command?.eventsFile ?? files.events,
@@ -81,7 +81,7 @@ function tapOptions(plan: SessionPlan, { ownHosts, command }: Place): PreloadOpt
     wrappersFile: files.wrappers,
     ...run.confinement.duties,
     mutantFolder: scratch,
-    ownHosts: [new URL(modelUrl).host, database.address, ...ownHosts],
+    ownHosts: [new URL(modelUrl).host, ...ownHosts],
     allowedHosts,
     claims,
     // The tap then stands in for `process.env` from the start. The host's CLI gives up if that changes under it.

@@ -1,7 +1,8 @@
 import type { HookRow } from "../../audit/log.ts";
 import type { AuditRow } from "../../evidence/call.ts";
 import { KitError, messageOf } from "../../system/errors.ts";
-import { quoted, unique } from "../../system/values.ts";
+import { say } from "../../system/progress.ts";
+import { quoted, shorten, unique } from "../../system/values.ts";
 import { waitUntil } from "../../system/waiting.ts";
 import type { TapReader } from "../../tap/node/reader.ts";
 import {
@@ -14,7 +15,6 @@ import {
 } from "../session.ts";
 import { hostCall } from "./call-ids.ts";
 import { askRecorder, type GatewayLink } from "./client.ts";
-import { noteFirings } from "./repeated-hooks.ts";
 
 /** Tool Search checks a whole schema before a call. A direct call fails only on a pattern that does not compile. */
 const SCHEMA_REJECTION = /^(?:Tool "[^"]*" has an invalid inputSchema[.|\s]*|(?=Invalid regular expression: ))(.*)/;
@@ -28,9 +28,38 @@ type Observed = HostEvidence & { call: ModelCall };
 
 /** The host does not wait for its after-call hooks, so one may fire after the reply. */
 const LATE_HOOK_MS = 10_000;
+const FIRINGS_REMEMBERED = 10_000;
 
-/** The ids of the last audit row and hook row that each run has read, in whichever of its gateways. */
-const cursors = new WeakMap<RunContext["database"], { row: number; hook: number }>();
+/** What a run has read of its audit log, in whichever of its gateways. */
+class Reading {
+  lastRow = 0;
+  lastHook = 0;
+  readonly repeatedFor = new Set<string>();
+  /** A second firing may come turns after the first. */
+  readonly #recent = new Set<string>();
+
+  note({ rows, hooks }: Audit): void {
+    this.lastRow = rows.at(-1)?.id ?? this.lastRow;
+    this.lastHook = hooks.at(-1)?.id ?? this.lastHook;
+    for (const { callId, tool, hook } of hooks) {
+      const firing = `${hook} ${tool} ${callId}`;
+      if (this.#recent.has(firing)) this.repeatedFor.add(tool);
+      const [oldest = ""] = this.#recent.add(firing);
+      if (this.#recent.size > FIRINGS_REMEMBERED) this.#recent.delete(oldest);
+    }
+  }
+}
+
+const readings = new WeakMap<RunContext, Reading>();
+
+export function hookCaveats({ run, label }: GatewayLink): string[] {
+  const tools = [...(readings.get(run)?.repeatedFor ?? [])];
+  if (tools.length === 0) return [];
+  return [
+    `${label} fired a tool hook more than once for one call to ${shorten(quoted(tools), 300)}. ` +
+      "audit_log keeps one row a call, and audit_hooks has every firing.",
+  ];
+}
 
 /** Joins the tap's runs and the audit rows to the model's calls, by call id. */
 export async function observeCalls(
@@ -40,20 +69,21 @@ export async function observeCalls(
   wasReplied: boolean,
   more: (call: ModelCall) => Partial<HostEvidence> | undefined = () => undefined,
 ): Promise<HostEvidence[]> {
-  const { database } = gateway.run;
-  const cursor = cursors.get(database) ?? { row: 0, hook: 0 };
+  const reading = readings.get(gateway.run) ?? new Reading();
+  readings.set(gateway.run, reading);
   let audit: Audit = { rows: [], hooks: [] };
   const joined = (): Observed[] => calls.map((call) => ({ call, ...join(call, tap, audit), ...more(call) }));
   if (wasReplied) {
     const isAudited = async (): Promise<boolean> => {
-      audit = await readAudit(gateway, cursor);
+      audit = await readAudit(gateway, reading);
       return !joined().some(missingHook);
     };
     await waitUntil(isAudited, { deadlineMs: LATE_HOOK_MS });
     const problem = problemWithHooks(joined());
     if (problem) throw new KitError(`${gateway.label} ${problem}`);
-    noteFirings(gateway, audit.hooks);
-    cursors.set(database, { row: audit.rows.at(-1)?.id ?? cursor.row, hook: audit.hooks.at(-1)?.id ?? cursor.hook });
+    const isToldAlready = reading.repeatedFor.size > 0;
+    reading.note(audit);
+    if (!isToldAlready) hookCaveats(gateway).forEach(say);
   }
   return calls.map((call) => ({ ...join(call, tap, audit), ...more(call) }));
 }
@@ -84,14 +114,18 @@ function missingHook({ call, audit, executions, hooks }: Observed): "before" | "
   return !executions && hooks.before === 0 && audit[0]?.outcome === "success" ? "before" : undefined;
 }
 
-async function readAudit(gateway: GatewayLink, after: { row: number; hook: number }): Promise<Audit> {
-  const { runId, database } = gateway.run;
-  const { error } = await askRecorder(gateway, { action: "flush", runId }).catch(async (failure: unknown) => {
-    // An attached recorder waits for the database, so that is asked before the recorder is blamed.
-    await database.log.rows(runId, after.row);
-    throw new HostUnreachable(`The recorder in the gateway does not answer: ${messageOf(failure)}`);
-  });
-  const audit = { rows: await database.log.rows(runId, after.row), hooks: await database.log.hooks(runId, after.hook) };
+async function readAudit(gateway: GatewayLink, { lastRow, lastHook }: Reading): Promise<Audit> {
+  const { runId, database, secrets } = gateway.run;
+  const { error, entries = [] } = await askRecorder(gateway, { action: "flush", runId }).catch(
+    async (failure: unknown) => {
+      // An attached recorder waits for the database, so that is asked before the recorder is blamed.
+      await database.log.rows(runId, lastRow);
+      throw new HostUnreachable(`The recorder in the gateway does not answer: ${messageOf(failure)}`);
+    },
+  );
+  // Code under test shares the recorder's process, and must not write another run's rows.
+  for (const entry of entries) if (entry.runId === runId) await database.log.append(entry, secrets);
+  const audit = { rows: await database.log.rows(runId, lastRow), hooks: await database.log.hooks(runId, lastHook) };
   if (error) throw new KitError(`The recorder in the gateway could not write a row: ${error}`);
   return audit;
 }

@@ -6,7 +6,6 @@ import { TAP } from "../../../tap/node/events.ts";
 import { describeGateway, settingsLacking } from "./description.ts";
 import { agentNameIn, agentsIn, type HostApi, type TurnContext } from "./host-api.ts";
 import { generate, holdings } from "./providers.ts";
-import { toDatabase, toKit } from "./outlet.ts";
 import {
   CONTROL_TOOL,
   type ControlAnswer,
@@ -49,12 +48,15 @@ export default {
 };
 
 /** The host imports and registers a plugin several times in one process, and all of those must share one queue. */
-function recordingFor({ kitAddress, databaseUrl }: RecorderConfig = {}): Recording {
-  const place = kitAddress ?? databaseUrl ?? process.env.DISPATCH_PROBE_DATABASE_URL;
-  if (!place) throw new Error("The recorder needs its databaseUrl setting, or DISPATCH_PROBE_DATABASE_URL.");
+function recordingFor({
+  isOwned,
+  databaseUrl = process.env.DISPATCH_PROBE_DATABASE_URL,
+}: RecorderConfig = {}): Recording {
+  const url = isOwned ? undefined : databaseUrl;
+  if (!isOwned && !url) throw new Error("The recorder needs its databaseUrl setting, or DISPATCH_PROBE_DATABASE_URL.");
   const shared = globalThis as Record<symbol, Recording | undefined>;
-  const key = Symbol.for(`${RECORDER_ID} ${PROTOCOL} ${place}`);
-  return (shared[key] ??= new Recording(kitAddress ? toKit(place) : toDatabase(place), !kitAddress));
+  const key = Symbol.for(`${RECORDER_ID} ${PROTOCOL} ${url}`);
+  return (shared[key] ??= new Recording(url));
 }
 
 function actionsOf(recording: Recording, api: HostApi): RecorderActions {
@@ -66,7 +68,7 @@ function actionsOf(recording: Recording, api: HostApi): RecorderActions {
     compareCopies: ({ instance }) => Reflect.get(globalThis, Symbol.for(TAP)).compareCopies(instance),
     holdings: () => ({ held: holdings() }),
     generate: (request) => generate(api, request),
-    flush: async ({ runId }) => ({ error: await recording.flush(runId) }),
+    flush: ({ runId }) => recording.flush(runId),
     read: async ({ path }) => ({ text: await readIn(workspace, path) }),
     write: ({ path, text }) => writeIn(workspace, path, text),
   };

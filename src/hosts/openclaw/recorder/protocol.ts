@@ -1,3 +1,4 @@
+import type { Entry } from "../../../audit/log.ts";
 import type { Secret } from "../../../evidence/spellings.ts";
 
 export const RECORDER_ID = "dispatch-probe-recorder";
@@ -14,8 +15,8 @@ export const CONTROL_TOOL = "dispatch_probe_control";
 export interface RecorderConfig {
   /** Default: the gateway's `DISPATCH_PROBE_DATABASE_URL`. */
   databaseUrl?: string;
-  /** In a gateway that the kit started: where the kit takes the entries, in place of a database. */
-  kitAddress?: string;
+  /** The kit has started this gateway. It fetches the entries, so no database is named. */
+  isOwned?: boolean;
   /** The folder that probes may read and write. */
   workspace?: string;
   /** Changes with each write of the gateway's config, so that a turn can show which config it ran on. */
@@ -72,8 +73,8 @@ export interface RecorderActions {
   holdings(request: object): { held?: Record<string, Held[]> };
   /** Has the host make an image, a video or music with this model. */
   generate(request: { medium: string; model: string; prompt: string }): Promise<{ made?: object; error?: string }>;
-  /** Gives why a row of this run could not be written, if one could not. */
-  flush(request: { runId: string }): Promise<{ error: string | undefined }>;
+  /** Gives why a row of this run could not be written, if one could not, and the entries that wait for the kit. */
+  flush(request: { runId: string }): Promise<{ error?: string; entries?: Entry[] }>;
   read(request: { path: string }): Promise<{ text: string | undefined }>;
   write(request: { path: string; text: string }): Promise<void>;
 }

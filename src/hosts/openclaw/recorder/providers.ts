@@ -20,7 +20,7 @@ export const generate = async (
 ): ReturnType<RecorderActions["generate"]> => {
   try {
     // An attached gateway has real keys, and each such request costs money.
-    if (!pluginConfig?.kitAddress) throw new Error("Only a gateway that the kit has started does this.");
+    if (!pluginConfig?.isOwned) throw new Error("Only a gateway that the kit has started does this.");
     const request = {
       cfg: runtime.config.current?.() ?? config,
       prompt,

@@ -1,6 +1,8 @@
 import { randomUUID } from "node:crypto";
-import type { Entry } from "../../../audit/inbox.ts";
+import { auditLogOn, type Entry, type Query } from "../../../audit/log.ts";
 import { runIdIn } from "../../../audit/run-mark.ts";
+import { migrationSql } from "../../../audit/schema.ts";
+import { connectServer } from "../../../audit/server.ts";
 import { isSecretName, namedSecretsIn } from "../../../evidence/secret-names.ts";
 import { Secrets } from "../../../evidence/secrets.ts";
 import { messageOf } from "../../../system/errors.ts";
@@ -9,7 +11,6 @@ import { createQueue } from "../../../system/waiting.ts";
 import { outerCallId } from "../call-ids.ts";
 import type { HostApi, ToolEvent, TurnContext } from "./host-api.ts";
 import { hasFailed } from "./outcome.ts";
-import type { Outlet } from "./outlet.ts";
 import type { RunKnowledge } from "./protocol.ts";
 
 const LOOKUP_TOOLS = new Set(["tool_search", "tool_describe"]);
@@ -17,37 +18,37 @@ const REMEMBERED = 2000;
 
 /** Turns the host's hooks for a run's calls into entries, in order, without ever holding a call up. */
 export class Recording {
-  readonly #outlet: Outlet;
-  /** The gateway is somebody else's, and may have real users. */
-  readonly #isAttached: boolean;
+  /** Present where the gateway is somebody else's, and may have real users. */
+  readonly #database: Query | undefined;
+  /** With no database, the entries wait for the kit, which redacts and stores them. */
+  readonly #held: Entry[] = [];
   readonly #queue = createQueue();
   readonly #runs = new Map<string, RunKnowledge>();
   readonly #errors = new Map<string, string>();
   /** Calls of `tool_call` or `exec` that reached a tool, whose own row stands for them. */
   readonly #wrappers = new Map<string, true>();
+  #isMigrated = false;
 
-  constructor(outlet: Outlet, isAttached: boolean) {
-    this.#outlet = outlet;
-    this.#isAttached = isAttached;
+  constructor(databaseUrl: string | undefined) {
+    // No time-out: a tool that blocks the gateway's main thread would run any timer out.
+    this.#database = databaseUrl ? connectServer(databaseUrl, 0).query : undefined;
   }
 
   begin(runId: string, knowledge: RunKnowledge): void {
     remember(this.#runs, runId, knowledge);
   }
 
-  async flush(runId: string): Promise<string | undefined> {
+  async flush(runId: string): Promise<{ error?: string; entries: Entry[] }> {
     await this.#queue(() => Promise.resolve());
     const error = this.#errors.get(runId);
     this.#errors.delete(runId);
-    return error;
+    return { error, entries: this.#held.splice(0) };
   }
 
   hook(hook: "before" | "after", event: ToolEvent, context: TurnContext, api: HostApi): void {
     const { toolName, toolCallId: callId = randomUUID(), runId: turnId = "", params = {} } = event;
     // A real user's session key or call id can look like a run's, so there a run must have made itself known.
-    const runId = [context.sessionKey, callId]
-      .map(runIdIn)
-      .find((id) => id && (this.#runs.has(id) || !this.#isAttached));
+    const runId = [context.sessionKey, callId].map(runIdIn).find((id) => id && (this.#runs.has(id) || !this.#database));
     if (!runId) return;
 
     const outer = outerCallId(callId);
@@ -76,13 +77,18 @@ export class Recording {
         arguments: asked && isObject(params.args) ? params.args : params,
         error: event.error ?? null,
       };
-    const secrets = Secrets.of(told);
-    if (this.#isAttached) {
+    const store = async (): Promise<unknown> => {
+      // A copy, since the tool may still change its arguments.
+      if (!this.#database) return this.#held.push(JSON.parse(JSON.stringify(entry)) as Entry);
+      const secrets = Secrets.of(told);
       // The run knows neither this gateway's own keys nor, when it begins, a probe's.
       secrets.add("gateway", namedSecretsIn({ config: api.config, env: { ...process.env } }));
       secrets.add(`argument ${tool}`, namedSecretsIn(params, isSecretName));
-    }
-    this.#queue(() => this.#outlet(entry, secrets)).catch((error: unknown) => {
+      if (!this.#isMigrated) await this.#database(migrationSql);
+      this.#isMigrated = true;
+      return auditLogOn(this.#database).append(entry, secrets);
+    };
+    this.#queue(store).catch((error: unknown) => {
       remember(this.#errors, runId, messageOf(error));
       api.logger.error(`dispatch-probe-recorder lost a row: ${messageOf(error)}`);
     });

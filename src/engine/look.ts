@@ -45,7 +45,7 @@ export async function untilAsGranted(stack: Stack, tool: string, agent = firstAg
 export async function runLookingTurn(stack: Stack, request: TurnRequest): Promise<Turn> {
   for (let number = 1; ; number++) {
     const turn = await runTurn(stack, request);
-    const missed = stack.session.servers?.missed() ?? [];
+    const missed = stack.session.servers?.missed?.() ?? [];
     if (missed.length === 0) return turn;
     if (number === MAX_TURNS)
       throw new KitError(

@@ -92,7 +92,7 @@ export function newTurn(
 ): Pick<Message, "agent" | "conversation" | "text"> & { turnId: string } {
   const mark = runMark(stack.resources.runId);
   const turnId = `${mark}t${stack.resources.nextTurn()}`;
-  const named = conversation ?? stack.session.servers?.sharedConversation(agent);
+  const named = conversation ?? stack.session.servers?.sharedConversation?.(agent);
   return { turnId, agent, conversation: named ? `${mark}s${named}` : turnId, text: `${message}\n${turnTag(turnId)}` };
 }
 

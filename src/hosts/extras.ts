@@ -74,9 +74,9 @@ export interface ServerOffers {
   toolNames(): string[];
   noteOffers(calls: ModelCall[]): void;
   /** The servers whose tools the latest turn lacked through no fault of theirs. The next turn starts them again. */
-  missed(): string[];
+  missed?(): string[];
   /** A new conversation starts every server again, so turns that name none share this one. */
-  sharedConversation(agent: string): string;
+  sharedConversation?(agent: string): string;
 }
 
 export interface Mutating {

@@ -1,12 +1,11 @@
 import type { Database } from "../audit/database.ts";
-import type { Confinement } from "../confinement/index.ts";
 import type { CallEvidence, CallRules, ModelEvidence } from "../evidence/call.ts";
 import type { Denial } from "../evidence/denial.ts";
 import type { Form } from "../evidence/forms.ts";
 import type { Secrets } from "../evidence/secrets.ts";
 import type { PluginEvidence, PluginFailure } from "../evidence/plugin.ts";
+import type { Surroundings } from "../mcp/install.ts";
 import type { ScriptedCall } from "../model/triggers.ts";
-import type { Settings } from "../settings/load.ts";
 import type { AgentPolicies, PluginConfig } from "../settings/schema.ts";
 import { KitError } from "../system/errors.ts";
 import type { JsonObject } from "../system/values.ts";
@@ -14,22 +13,11 @@ import type { Forms } from "./forms.ts";
 import type { Plugin } from "./plugin.ts";
 
 /** The part of a run that outlasts its sessions, as far as a session needs it. */
-export interface RunContext {
-  settings: Settings;
+export interface RunContext extends Surroundings {
   runId: string;
-  scratch: string;
-  /** The folder that probes and plugins share, as the host sees it. */
-  workspace: string;
-  confinement: Confinement;
   database: Database;
   modelUrl: string;
   pluginConfig: PluginConfig;
-  /** Has the descriptions of the APIs, if there are any. */
-  apisFile?: string;
-  /** The services of the settings, each with the hosts that it answers for. They may still be starting. */
-  mocks: { all: { url: URL; hosts: string[] }[]; ready: Promise<unknown> };
-  /** Present in `check`: whether the stand-in answers, and whether settings are made up. */
-  makesUp?: { answers: boolean; settings: boolean };
   /** What must not appear in a report or an attachment. */
   secrets: Secrets;
 }

@@ -6,8 +6,8 @@ import { text } from "node:stream/consumers";
 import { messageOf } from "../system/errors.ts";
 import { isOnThisMachine } from "../system/http.ts";
 import { eachLine } from "../system/lines.ts";
-import { isObject, type JsonObject, jsonIn } from "../system/values.ts";
-import type { Passage, Peer, Proxy, ProxyRecord, Witness } from "./witness.ts";
+import { isObject, jsonIn } from "../system/values.ts";
+import type { Passage, Peer, Proxy, Witness } from "./witness.ts";
 import type { ServerSetup } from "./setup.ts";
 
 const MAX_REDIRECTS = 5;
@@ -15,7 +15,6 @@ const MAX_REDIRECTS = 5;
 /** Passes each request on with its path, so it serves streamable HTTP and the older SSE alike. */
 export async function proxyHttp({ entry }: ServerSetup, witness: Witness): Promise<Proxy> {
   const target = new URL(entry.url ?? "");
-  const proxy: ProxyRecord = { withheldVariables: [] };
   const peer: Peer = {};
   /** Over SSE, answers come on the stream that the host opened last. */
   let events: ServerResponse | undefined;
@@ -55,7 +54,6 @@ export async function proxyHttp({ entry }: ServerSetup, witness: Witness): Promi
         statusCode = 502,
         headers: { "content-length": _length, ...headers },
       } = answer;
-      const seen = (json: string): JsonObject | undefined => witness.response(jsonIn(json), peer);
       const next = [307, 308].includes(statusCode) ? new URL(headers.location ?? "", url) : undefined;
       // The host's second request would wait behind its first, which the witness still holds open.
       if (next?.origin === target.origin && redirects++ < MAX_REDIRECTS) {
@@ -66,11 +64,9 @@ export async function proxyHttp({ entry }: ServerSetup, witness: Witness): Promi
       if (!headers["content-type"]?.includes("text/event-stream")) {
         const whole = await text(answer);
         const isRefused = statusCode >= 400 && isObject(message);
-        const asError = {
-          id: isRefused && message.id,
-          error: { code: statusCode, message: `HTTP ${statusCode}: ${whole.slice(0, 300)}` },
-        };
-        const replacement = isRefused ? witness.response(asError, peer) : seen(whole);
+        const error = { code: statusCode, message: `HTTP ${statusCode}: ${whole.slice(0, 300)}` };
+        const said = isRefused ? { jsonrpc: "2.0", id: message.id, error } : jsonIn(whole);
+        const replacement = await witness.response(said, peer);
         if (isRefused) proxy.trouble = `it answered with the status ${statusCode}`;
         if (response.headersSent) return;
         if (replacement) passage.answer(replacement);
@@ -80,15 +76,11 @@ export async function proxyHttp({ entry }: ServerSetup, witness: Witness): Promi
       response.writeHead(statusCode, headers).flushHeaders();
       if (request.method === "GET") events = response;
       let event: string[] = [];
-      await eachLine(answer, (line) => {
+      await eachLine(answer, async (line) => {
         if (event.push(line) && line !== "") return;
         const isData = (each: string): boolean => each.startsWith("data:");
-        const replacement = seen(
-          event
-            .filter(isData)
-            .map((each) => each.slice("data:".length))
-            .join("\n"),
-        );
+        const data = event.filter(isData).map((each) => each.slice("data:".length));
+        const replacement = await witness.response(jsonIn(data.join("\n")), peer);
         const lines = replacement
           ? [`data: ${JSON.stringify(replacement)}`, ...event.filter((each) => !isData(each))]
           : event;
@@ -109,11 +101,13 @@ export async function proxyHttp({ entry }: ServerSetup, witness: Witness): Promi
   await once(listener.listen(0, "127.0.0.1"), "listening");
   const address = `127.0.0.1:${(listener.address() as AddressInfo).port}`;
   const origin = `http://${address}`;
-  return Object.assign(proxy, {
+  const proxy: Proxy = {
+    withheldVariables: [],
     address,
     entry: { url: origin + target.pathname + target.search, headers: entry.headers, transport: entry.transport },
     async stop() {
       listener.close().closeAllConnections();
     },
-  });
+  };
+  return proxy;
 }

@@ -35,13 +35,18 @@ export interface ServerSource {
   open?: OpenSetting[];
 }
 
-interface Surroundings {
-  scratch: string;
-  workspace: string;
+/** The part of a run that a server needs. */
+export interface Surroundings {
   settings: Settings;
+  scratch: string;
+  /** The folder that probes and plugins share, as the host sees it. */
+  workspace: string;
   confinement: Confinement;
+  /** Has the descriptions of the APIs, if there are any. */
   apisFile?: string;
+  /** The services of the settings, each with the hosts that it answers for. They may still be starting. */
   mocks: { all: { url: URL; hosts: string[] }[]; ready: Promise<unknown> };
+  /** Present in `check`: whether the stand-in answers, and whether settings are made up. */
   makesUp?: { answers: boolean; settings: boolean };
 }
 
@@ -55,21 +60,17 @@ export async function withListing<Source extends { id: string; server: ServerSou
   const { server } = source;
   const { scratch, settings, mocks, makesUp } = run;
   const { entry, unfilled, unusable } = withoutUnfilled(written);
-  if (unusable)
-    return {
-      ...source,
-      failure: { kind: "unconfigured", detail: `its entry has ${unusable}, for which there is no value here` },
-    };
+  const failed = (kind: PluginFailure["kind"], detail: string, cause?: PluginFailure["cause"]): Source => ({
+    ...source,
+    failure: { kind, detail, cause },
+  });
+  if (unusable) return failed("unconfigured", `its entry has ${unusable}, for which there is no value here`);
   const host = entry.command || !URL.canParse(entry.url ?? "") ? undefined : new URL(entry.url ?? "").hostname;
   if (host && server.isImplied && !allows(["localhost", ...settings.allowHosts], host))
-    return { ...source, failure: { kind: "unconfigured", detail: `it is at ${host}, which allowHosts does not name` } };
-
+    return failed("unconfigured", `it is at ${host}, which allowHosts does not name`);
   // The system would say that its program is missing.
   if (entry.command && entry.cwd && !existsSync(entry.cwd))
-    return {
-      ...source,
-      failure: { kind: "not-loaded", detail: `its cwd, ${entry.cwd}, does not exist`, cause: { kind: "code-missing" } },
-    };
+    return failed("not-loaded", `its cwd, ${entry.cwd}, does not exist`, { kind: "code-missing" });
 
   const folder = mkdtempSync(join(scratch, "server-"));
   const launcher = launcherOf(entry);
@@ -79,10 +80,9 @@ export async function withListing<Source extends { id: string; server: ServerSou
   const fetched = launcher?.canFetch
     ? await step(printable(`Fetching ${source.id}`), () => fetchServer(entry, { folder, project, isUsers }))
     : { entry, reads: [] };
-  if ("problem" in fetched)
-    return { ...source, failure: { kind: "not-loaded", detail: fetched.problem, cause: { kind: "not-fetched" } } };
+  if ("problem" in fetched) return failed("not-loaded", fetched.problem, { kind: "not-fetched" });
   const refused = refusedStart(entry, run.confinement.duties);
-  if (refused) return { ...source, failure: { kind: "unconfigured", detail: describeDenials([refused]) } };
+  if (refused) return failed("unconfigured", describeDenials([refused]));
   const setup: ServerSetup = {
     ...fetched,
     name: server.name,

@@ -6,6 +6,7 @@ import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { JSONRPCMessageSchema, type McpError } from "@modelcontextprotocol/sdk/types.js";
 import { z } from "zod";
 import type { Denial } from "../evidence/denial.ts";
+import { objectsIn } from "../model/agent-api.ts";
 import { messageOf } from "../system/errors.ts";
 import { fetchDirectly } from "../system/http.ts";
 import { eachLine } from "../system/lines.ts";
@@ -20,12 +21,16 @@ import { ServerTap } from "./tap.ts";
 /** A server's own answers to `tools/list`, valid or not. */
 export interface Listing {
   pages: JsonObject[];
+  /** Those on the pages that have a name. */
+  tools: ServerTool[];
   /** For all pages together. */
   tookMs: number;
   transport: "stdio" | "streamable-http" | "sse";
   /** How it has answered a call to `UNLISTED_TOOL`. A server at an address is not asked. */
   toUnlisted?: JsonObject;
 }
+
+export type ServerTool = JsonObject & { name: string };
 
 /** One start of a server with no host. */
 export interface Trial {
@@ -61,7 +66,7 @@ export async function tryListing(setup: ServerSetup): Promise<Trial> {
     const listed = await (command ? listOverStdio(setup, tap) : listOverHttp(url, headers, transport === "sse"));
     return {
       listed,
-      denials: tap.denials(true),
+      denials: tap.newDenials(true),
       lookUps: tap.lookUps(),
       metStandIn: tap.backgroundRequests().length > 0,
     };
@@ -150,7 +155,9 @@ async function listOver(
   };
   try {
     await Promise.race([list(), failed]);
-    return { ...listing, toUnlisted: await then?.(client) };
+    const listed = listing.pages.flatMap((page) => objectsIn(page.tools));
+    const tools = listed.filter((tool): tool is ServerTool => typeof tool.name === "string");
+    return { ...listing, tools, toUnlisted: await then?.(client) };
   } finally {
     clearTimeout(timer);
     await client.close();

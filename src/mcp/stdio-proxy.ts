@@ -6,7 +6,7 @@ import { builtFile } from "../system/package.ts";
 import type { StartedProcess } from "../system/processes.ts";
 import { isObject, jsonIn } from "../system/values.ts";
 import { noiseBefore } from "./listing.ts";
-import type { Peer, Proxy, ProxyRecord, Witness } from "./witness.ts";
+import type { Peer, Proxy, Witness } from "./witness.ts";
 import { lastWordsOf, startServer } from "./server-process.ts";
 import type { ServerSetup } from "./setup.ts";
 import type { ServerTap } from "./tap.ts";
@@ -20,7 +20,6 @@ export async function proxyStdio(
 ): Promise<Proxy> {
   const token = randomUUID();
   const running = new Map<Socket, StartedProcess>();
-  const proxy: ProxyRecord = { settledStarts: 0, withheldVariables: [] };
 
   const join = (host: Socket, env: NodeJS.ProcessEnv): ((line: string) => void) => {
     const server = startServer(setup, env, tap);
@@ -35,8 +34,7 @@ export async function proxyStdio(
     proxy.withheldVariables = Object.keys(setup.entry.env).filter((name) => !(name in env));
     const passBack = async (line: string): Promise<void> => {
       const message = jsonIn(line);
-      await witness.closeIn(message, peer);
-      const replacement = witness.response(message, peer);
+      const replacement = await witness.response(message, peer);
       const noise = noiseBefore(line);
       host.write(`${replacement ? JSON.stringify(replacement) : line}\n`);
       if (noise) witness.garbled(noise.text, noise.message);
@@ -73,7 +71,9 @@ export async function proxyStdio(
   });
   await once(listener.listen(0, "127.0.0.1"), "listening");
   const { port } = listener.address() as AddressInfo;
-  return Object.assign(proxy, {
+  const proxy: Proxy = {
+    settledStarts: 0,
+    withheldVariables: [],
     address: `127.0.0.1:${port}`,
     entry: {
       command: process.execPath,
@@ -86,5 +86,6 @@ export async function proxyStdio(
       running.clear();
       await Promise.all(servers.map(([host, server]) => (host.destroy(), server.stop())));
     },
-  });
+  };
+  return proxy;
 }

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { appendFileSync, closeSync, mkdtempSync, openSync } from "node:fs";
+import { appendFileSync, closeSync, mkdtempSync, openSync, readFileSync } from "node:fs";
 import { type AddressInfo, createServer, type Socket } from "node:net";
 import { delimiter, join } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -8,7 +8,6 @@ import type { SentRequest } from "../evidence/call.ts";
 import type { Denial } from "../evidence/denial.ts";
 import { argumentsIn } from "../evidence/proof.ts";
 import { FAILURE, ID_START } from "../evidence/stand-in.ts";
-import { readText } from "../system/files.ts";
 import { eachLine } from "../system/lines.ts";
 import { builtFile } from "../system/package.ts";
 import { isObject, type JsonObject, jsonIn } from "../system/values.ts";
@@ -28,7 +27,7 @@ const ORDER_DEADLINE_MS = 5000;
 export class ServerTap {
   readonly eventsFile: string;
   readonly #setup: ServerSetup;
-  readonly #descriptor: number;
+  readonly #descriptors: { write: number; read: number };
   readonly #reader: TapReader;
   readonly #listener = createServer({ noDelay: true }, (line) => void this.#follow(line));
   /** The processes that take orders, each with whether it waits for one. */
@@ -37,11 +36,14 @@ export class ServerTap {
   readonly #told: [number, Inside][] = [];
   #proxy: StandInProxy | undefined;
   #call: ServerOrder["call"];
+  #unfinishedLine = "";
 
   static async open(setup: ServerSetup): Promise<ServerTap> {
     const tap = new ServerTap(setup);
     await once(tap.#listener.listen(0, "127.0.0.1"), "listening");
     tap.#proxy = await StandInProxy.open(setup, (event) => tap.#append(event));
+    // A server has no moment at which it registers.
+    tap.#append({ kind: "registered" });
     return tap;
   }
 
@@ -49,7 +51,7 @@ export class ServerTap {
     this.#setup = setup;
     this.eventsFile = join(mkdtempSync(join(setup.folder, "tap-")), "events.jsonl");
     // Opened before the server starts, which could put a link in its place.
-    this.#descriptor = openSync(this.eventsFile, "ax");
+    this.#descriptors = { write: openSync(this.eventsFile, "ax"), read: openSync(this.eventsFile, "r") };
     this.#reader = new TapReader(this.eventsFile);
   }
 
@@ -108,7 +110,6 @@ export class ServerTap {
 
   /** The variables that it has looked for. */
   lookUps(): TappedCopy {
-    this.#append({ kind: "registered" });
     return this.#reader.copy(this.#setup.name);
   }
 
@@ -116,12 +117,13 @@ export class ServerTap {
     return this.#reader.backgroundRequests();
   }
 
-  /** What the launcher and the guards have refused, in order. */
-  denials(withHabitual = false): Denial[] {
-    const events = readText(this.eventsFile)
-      .split("\n")
-      .filter((line) => /"kind":"(denied|blocked)/.test(line));
-    return events
+  /** What the launcher and the guards have refused since this was last asked. */
+  newDenials(withHabitual = false): Denial[] {
+    if (!this.#listener.listening) return [];
+    const lines = (this.#unfinishedLine + readFileSync(this.#descriptors.read, "utf8")).split("\n");
+    this.#unfinishedLine = lines.pop() ?? "";
+    return lines
+      .filter((line) => /"kind":"(denied|blocked)/.test(line))
       .map(jsonIn)
       .filter(isObject)
       .flatMap(({ kind, act = "connect", target, host }) =>
@@ -133,7 +135,7 @@ export class ServerTap {
     if (!this.#listener.listening) return;
     this.#listener.close();
     this.#proxy?.close();
-    closeSync(this.#descriptor);
+    Object.values(this.#descriptors).forEach(closeSync);
   }
 
   /** The Node tap says only that it is idle. Python's tells all on its line. */
@@ -166,6 +168,6 @@ export class ServerTap {
 
   #append(event: object): void {
     const line = JSON.stringify({ ...event, at: Date.now(), instance: this.#setup.name });
-    if (this.#listener.listening) appendFileSync(this.#descriptor, `${line}\n`);
+    if (this.#listener.listening) appendFileSync(this.#descriptors.write, `${line}\n`);
   }
 }

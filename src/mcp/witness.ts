@@ -15,10 +15,10 @@ export interface ServerCall {
   disruption?: CallEvidence["disruption"];
   /** What the confinement refused the server during the call. */
   denials: Denial[];
-  /** It got no answer from a server that an earlier call had left silent, so it may never have begun. */
+  /** An earlier call had left the server silent, or had used up the time that the host gives this one. */
   wasHeldUp?: boolean;
   /** Its process had served other calls, whose timers may still have been running. */
-  followsOthers: boolean;
+  followsOthers?: boolean;
 }
 
 /** What stands between the host and one MCP server. */
@@ -38,24 +38,20 @@ export interface Proxy {
   stop(): Promise<void>;
 }
 
-/** What a proxy learns as it runs. */
-export type ProxyRecord = Omit<Proxy, "address" | "entry" | "stop">;
-
 /** One process of a server, or one server at an address. */
 export interface Peer {
   /** Ends it, so that the host starts another. */
   end?(): void;
 }
 
-type Ending = NonNullable<ServerOrder["ending"]>;
-
 export interface WitnessSetup {
   timeoutMs: number;
   outputSchemaOf(tool: string): unknown;
-  /** Each denial so far. */
-  refusals(): Denial[];
+  newDenials(): Denial[];
   /** Tells the taps in the server that a call is about to begin, or has ended. */
-  announce(order: { call: { number: number; tool: string; args: unknown } } | { ending: Ending }): Promise<void>;
+  announce(
+    order: { call: { number: number; tool: string; args: unknown } } | Required<Pick<ServerOrder, "ending">>,
+  ): Promise<void>;
 }
 
 /** One call's way through a transport. */
@@ -67,13 +63,20 @@ export interface Passage {
   answer(message: JsonObject): void;
 }
 
-interface OpenCall {
+interface Asked {
   id: unknown;
   call: ServerCall;
   passage: Passage;
+  askedAt: number;
+}
+
+interface OpenCall extends Asked {
   timer: NodeJS.Timeout;
   close(): void;
 }
+
+/** As a share of the time that the call itself has had. */
+const HARMLESS_WAIT = 0.1;
 
 /**
  * Sees a server's calls, on whichever transport. They pass one at a time, so that an exit has one call to blame.
@@ -88,11 +91,11 @@ export class Witness {
   softensFailures = true;
   readonly #setup: WitnessSetup;
   readonly #queue = createQueue();
+  readonly #waiting = new Set<Asked>();
   /** Those that have answered nothing since a call overran. */
   readonly #silent = new WeakSet<Peer>();
   readonly #used = new WeakSet<Peer>();
   readonly #refusedBetweenCalls: Denial[] = [];
-  #refusalsRead = 0;
   #begun = 0;
   #open: OpenCall | undefined;
   #hasJustFailed = false;
@@ -104,45 +107,39 @@ export class Witness {
   /** For each message from the host. */
   request(message: unknown, passage: Passage): void {
     const { method, id, params } = isObject(message) ? message : ({} as JsonObject);
-    if (method === "notifications/cancelled" && isObject(params) && this.#open && params.requestId === this.#open.id)
-      void this.#overrun(this.#open, Math.round((Date.now() - this.#open.call.startedAt) / 100) * 100);
+    if (method === "notifications/cancelled" && isObject(params)) this.#cancel(params.requestId, passage.peer);
     if (method !== "tools/call" || !isObject(params)) return void passage.forward();
+    const [number, tool, askedAt] = [++this.#begun, String(params.name), Date.now()];
+    const asked: Asked = { id, passage, askedAt, call: { number, tool, startedAt: askedAt, denials: [] } };
+    this.#waiting.add(asked);
     void this.#queue(async () => {
-      const [number, tool] = [++this.#begun, String(params.name)];
-      await this.#setup.announce({ call: { number, tool, args: params.arguments } });
-      this.#refusedBetweenCalls.push(...this.#newRefusals());
-      if (!passage.forward()) return;
+      if (this.#waiting.has(asked)) await this.#setup.announce({ call: { number, tool, args: params.arguments } });
+      this.#refusedBetweenCalls.push(...this.#setup.newDenials());
+      if (!this.#waiting.delete(asked) || !passage.forward()) return;
       const { timeoutMs } = this.#setup;
-      const call = { number, tool, startedAt: Date.now(), denials: [], followsOthers: this.#used.has(passage.peer) };
+      this.calls.push(
+        Object.assign(asked.call, { startedAt: Date.now(), followsOthers: this.#used.has(passage.peer) }),
+      );
       this.#used.add(passage.peer);
-      this.calls.push(call);
       await new Promise<void>((close) => {
         const timer = setTimeout(() => void this.#overrun(open, timeoutMs), timeoutMs).unref();
-        const open: OpenCall = (this.#open = { id, call, passage, timer, close });
+        const open: OpenCall = (this.#open = { ...asked, timer, close });
       });
     });
   }
 
-  /** To be awaited before `response`, so that the taps have told all of a call by the time that the host has its answer. */
-  async closeIn(message: unknown, peer: Peer): Promise<void> {
-    const open = this.#open;
-    if (open?.passage.peer !== peer || !answers(message, open)) return;
-    clearTimeout(open.timer);
-    const outcome = outcomeOf(message, undefined);
-    const ending =
-      outcome.kind === "threw"
-        ? { said: outcome.message, hasFailed: true }
-        : { said: outcome.text, hasFailed: outcome.flagsError };
-    await this.#setup.announce({ ending });
-  }
-
   /** For each message from the server. Gives what the host is to get in its place, if anything else. */
-  response(message: unknown, peer: Peer): JsonObject | undefined {
+  async response(message: unknown, peer: Peer): Promise<JsonObject | undefined> {
     const open = this.#open;
-    if (!isObject(message) || "method" in message) return undefined;
+    if (!isAnswer(message)) return undefined;
     this.#silent.delete(peer);
-    if (open?.passage.peer !== peer || !answers(message, open)) return undefined;
+    if (open?.passage.peer !== peer || !hasId(open, message.id)) return undefined;
+    clearTimeout(open.timer);
     const outcome = outcomeOf(message, this.#setup.outputSchemaOf(open.call.tool));
+    const [said, hasFailed] = outcome.kind === "threw" ? [outcome.message, true] : [outcome.text, outcome.flagsError];
+    // The taps must have told all of a call by the time that the host has its answer.
+    await this.#setup.announce({ ending: { said, hasFailed } });
+    if (this.#open !== open) return undefined;
     this.#end(open, { outcome });
     const failure = this.softensFailures ? protocolFailureIn(outcome) : undefined;
     const isSecondFailure = failure !== undefined && this.#hasJustFailed;
@@ -152,7 +149,7 @@ export class Witness {
 
   /** The server's answer came on one line with other output. The host would drop it, and wait until its time is up. */
   garbled(noise: string, message: unknown): void {
-    if (!this.#open || !answers(message, this.#open)) return;
+    if (!this.#open || !isAnswer(message) || !hasId(this.#open, message.id)) return;
     const loss = { kind: "noise-on-line", text: shorten(noise, 80) } as const;
     this.#giveUp({ outcome: { kind: "returned", text: "", data: "", hasMedia: false, flagsError: false, loss } });
   }
@@ -162,6 +159,21 @@ export class Witness {
     if (!this.#open || !isOurs(this.#open.passage)) return false;
     this.#giveUp({ disruption: { kind: "server-ended", detail } });
     return true;
+  }
+
+  /** The host's own time limit has run since it asked, so a call that had to wait for others is not to blame. */
+  #cancel(id: unknown, peer: Peer): void {
+    const isMeant = (asked: Asked): boolean => asked.passage.peer === peer && hasId(asked, id);
+    for (const asked of [...this.#waiting].filter(isMeant)) {
+      this.#waiting.delete(asked);
+      this.calls.push({ ...asked.call, wasHeldUp: true });
+    }
+    if (!this.#open || !isMeant(this.#open)) return;
+    const { call, askedAt } = this.#open;
+    const ranMs = Date.now() - call.startedAt;
+    const hasWaited = call.startedAt - askedAt > ranMs * HARMLESS_WAIT;
+    if (hasWaited && !this.#silent.has(peer)) this.#giveUp({ wasHeldUp: true });
+    else void this.#overrun(this.#open, Math.round(ranMs / 100) * 100);
   }
 
   /** A server that works on one call at a time answers no other while one hangs. */
@@ -192,23 +204,22 @@ export class Witness {
     // A call may wait or fail for want of something that the server was refused as it started.
     const earlier = ending.disruption ? this.#refusedBetweenCalls : [];
     Object.assign(open.call, ending, {
-      denials: [...this.#newRefusals(), ...earlier].reduce<Denial[]>(withDenial, []),
+      denials: [...this.#setup.newDenials(), ...earlier].reduce<Denial[]>(withDenial, []),
     });
     this.#open = undefined;
     clearTimeout(open.timer);
     open.close();
   }
+}
 
-  #newRefusals(): Denial[] {
-    const fresh = this.#setup.refusals().slice(this.#refusalsRead);
-    this.#refusalsRead += fresh.length;
-    return fresh;
-  }
+/** A server may also log JSON that has an `id` to its standard output, which clients pass over. */
+function isAnswer(message: unknown): message is JsonObject {
+  return isObject(message) && !("method" in message) && ("jsonrpc" in message || "result" in message);
 }
 
 /** Clients take the id "3" for 3. */
-function answers(message: unknown, { id }: OpenCall): message is JsonObject {
-  return isObject(message) && !("method" in message) && String(message.id) === String(id);
+function hasId(asked: Asked, id: unknown): boolean {
+  return String(asked.id) === String(id);
 }
 
 function errorResult(id: unknown, text: string): JsonObject {

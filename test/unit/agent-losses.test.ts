@@ -67,6 +67,10 @@ describe("finding listed tools among the offered ones", () => {
     expect(found(listed, [["s_a_b", "Gets a.b"]])).toEqual({ "s a.b": "s_a_b" });
   });
 
+  test("a lost tool with no description is not taken for one of the agent's own", () => {
+    expect(found([["a", "find"]], [["apply_patch", "Edits files"]])).toEqual({});
+  });
+
   test("a hashed name is found by its description", () => {
     expect(
       found(

@@ -12,13 +12,16 @@ export interface ListedTool {
 
 interface Likeness {
   isDescribed: boolean;
+  /** It has no description, which any other would then seem to hold. */
+  isBlank: boolean;
   hasName: boolean;
   hasLetters: boolean;
   hasEnding: boolean;
+  hasStart: boolean;
 }
 
 /** An agent may cut a description, and a name in its middle. */
-const COMPARED = { description: 200, prefix: 16, ending: 12 };
+const COMPARED = { description: 200, prefix: 16, start: 32, ending: 12 };
 
 /** The surest first. */
 const MATCHES: ((like: Likeness) => boolean)[] = [
@@ -26,7 +29,7 @@ const MATCHES: ((like: Likeness) => boolean)[] = [
   ({ isDescribed, hasLetters }) => isDescribed && hasLetters,
   ({ hasName }) => hasName,
   ({ isDescribed, hasEnding }) => isDescribed && hasEnding,
-  ({ isDescribed }) => isDescribed,
+  ({ isDescribed, isBlank, hasStart }) => isDescribed && (!isBlank || hasStart),
   ({ hasLetters }) => hasLetters,
 ];
 
@@ -52,6 +55,8 @@ export function recognise(
           other.name.includes("_") &&
           matches({
             isDescribed: other.words.includes(words),
+            isBlank: words === "",
+            hasStart: other.letters.startsWith(letters.slice(0, COMPARED.start)),
             hasName: other.letters === letters && other.name.endsWith(ownName),
             hasLetters: other.letters === letters,
             hasEnding: other.letters.includes(letters.slice(-COMPARED.ending)),

@@ -7,7 +7,7 @@ import { KitError, UsageError } from "../../system/errors.ts";
 import { builtFile } from "../../system/package.ts";
 import { unique } from "../../system/values.ts";
 import { waitUntil } from "../../system/waiting.ts";
-import type { Running, ServerOffers } from "../extras.ts";
+import type { Running } from "../extras.ts";
 import { ServerGroup } from "../servers/group.ts";
 import { isListedServer } from "../servers/source.ts";
 import type { HostEvidence, HostState, Message, ModelCall, SessionPlan } from "../session.ts";
@@ -32,10 +32,9 @@ const ALLOWANCE_MS = 20_000;
 
 /** An agent at work on some MCP servers. It runs in one form at a time, so that no server runs twice at once. */
 export class AgentSession implements Running {
-  readonly servers: ServerOffers;
+  readonly servers: ServerGroup<AgentServer>;
   readonly #agent: InstalledAgent;
   readonly #plan: SessionPlan;
-  readonly #group: ServerGroup<AgentServer>;
   #running: AgentProcess | undefined;
   /** What the running process offers, by the kit's names. */
   #offered = new Map<string, NativeTool>();
@@ -46,7 +45,7 @@ export class AgentSession implements Running {
 
   static async start(agent: InstalledAgent, plan: SessionPlan): Promise<AgentSession> {
     const session = new AgentSession(agent, plan);
-    await session.#group.start();
+    await session.servers.start();
     // It starts beside the rest of the run.
     await session.#launch(plan.forms[0]);
     return session;
@@ -55,20 +54,13 @@ export class AgentSession implements Running {
   private constructor(agent: InstalledAgent, plan: SessionPlan) {
     this.#agent = agent;
     this.#plan = plan;
-    const group = (this.#group = new ServerGroup<AgentServer>([]));
+    const { all } = (this.servers = new ServerGroup<AgentServer>([], plan.forms[0]));
     for (const source of plan.plugins.filter(isListedServer)) {
       // Agents take few characters in a server's name.
       let key = source.id.replaceAll(/[^\w-]/g, "-");
-      while (key === CONTROL.server || group.all.some((server) => server.key === key)) key += "2";
-      group.all.push(new AgentServer(source, key, plan));
+      while (key === CONTROL.server || all.some((server) => server.key === key)) key += "2";
+      all.push(new AgentServer(source, key, plan));
     }
-    this.servers = {
-      form: plan.forms[0],
-      toolNames: () => group.toolNames(),
-      noteOffers: (calls) => group.noteOffers(calls),
-      missed: () => [],
-      sharedConversation: () => "shared",
-    };
   }
 
   async send(message: Message): Promise<string> {
@@ -76,10 +68,10 @@ export class AgentSession implements Running {
     if (via)
       throw new UsageError(`${this.#agent.label} has no page or channel to take a message by, so leave out \`via\`.`);
     const hasEnded = this.#latest !== undefined && this.#running?.process.ending() !== undefined;
-    const isSpent = hasEnded || this.#group.all.some((server) => server.isDown());
+    const isSpent = hasEnded || this.servers.all.some((server) => server.isDown());
     const running = this.#running?.form === form && !isSpent ? this.#running : await this.#launch(form);
     [this.#latest, this.#isInTurn] = [message, true];
-    this.#group.beginTurn(message.rules);
+    this.servers.beginTurn(message.rules);
     running.endings.clear();
     if (this.#offered.size === 0) await this.#findTools(running);
     const tools = [...this.#offered].map(([name, { schema }]) => ({ name, schema, description: undefined }));
@@ -94,18 +86,18 @@ export class AgentSession implements Running {
     return calls.map((call) => {
       const audit = rows.filter(({ callId }) => callId === call.id);
       const hooks = { before: 0, after: audit.length };
-      return { requests: [], blockedHosts: [], denials: [], ...this.#group.observe(call), hooks, audit };
+      return { requests: [], blockedHosts: [], denials: [], ...this.servers.observe(call), hooks, audit };
     });
   }
 
   plugins(): PluginEvidence[] {
-    return this.#group.all.map((server) => server.evidenceOn(this.#offered, this.log()));
+    return this.servers.all.map((server) => server.evidenceOn(this.#offered, this.log()));
   }
 
   /** An agent that gives up waiting for its model between turns is started again. */
   state(): HostState {
     const ending = this.#isInTurn ? this.#running?.process.failure()?.message : undefined;
-    const runs = this.#group.activity();
+    const runs = this.servers.activity();
     // The proxy ends a call that overruns, so an agent that waits longer has dropped an answer.
     const progressAt = Math.max(this.#sentAt ?? Infinity, ...runs.map(({ startedAt }) => startedAt));
     const isStuck = Date.now() - progressAt > this.#plan.run.settings.timeoutSeconds * 1000 + ALLOWANCE_MS;
@@ -117,11 +109,11 @@ export class AgentSession implements Running {
   }
 
   backgroundRequests(): SentRequest[] {
-    return this.#group.backgroundRequests();
+    return this.servers.backgroundRequests();
   }
 
   caveats(): string[] {
-    return this.#group.caveats();
+    return this.servers.caveats();
   }
 
   log(): string[] {
@@ -130,16 +122,16 @@ export class AgentSession implements Running {
 
   async stop(): Promise<void> {
     await this.#running?.stop();
-    await this.#group.stop();
+    await this.servers.stop();
   }
 
   async #launch(form: Form): Promise<AgentProcess> {
     await this.#running?.stop();
-    const servers = Object.fromEntries(this.#group.all.map(({ key, proxy }) => [key, proxy.entry as ServerAccess]));
+    const servers = Object.fromEntries(this.servers.all.map(({ key, proxy }) => [key, proxy.entry as ServerAccess]));
     servers[CONTROL.server] = { command: process.execPath, args: [builtFile("hosts/agents/control-server.js")] };
-    for (const { proxy } of this.#group.all) proxy.trouble = undefined;
+    for (const { proxy } of this.servers.all) proxy.trouble = undefined;
     const running = new AgentProcess(this.#agent, form);
-    await running.start(this.#plan, servers, this.#group.addresses());
+    await running.start(this.#plan, servers, this.servers.addresses());
     this.#offered = new Map();
     return (this.#running = running);
   }
@@ -148,7 +140,7 @@ export class AgentSession implements Running {
   async #findTools(running: AgentProcess): Promise<void> {
     const { recipe, label } = this.#agent;
     await running.untilAsked();
-    const listed = [CONTROL, ...this.#group.all.flatMap((server) => server.tools())];
+    const listed = [CONTROL, ...this.servers.all.flatMap((server) => server.listed())];
     const tools = await recipe.findTools?.(running, unique(listed.map(({ server }) => server)));
     this.#offered = recognise(listed, tools ?? running.request.tools, recipe.prefixOf);
     if (!this.#offered.has(CONTROL.name)) throw new KitError(`${label} does not offer the kit's known-good tool.`);
@@ -173,9 +165,12 @@ export class AgentSession implements Running {
     const { conversation: turnId = "", agent = null } = this.#latest ?? {};
     const rows: AuditRow[] = [];
     for (const call of calls) {
-      const server = this.#group.all.find(({ ownNames }) => ownNames.has(call.name));
+      const server = this.servers.all.find(({ tools }) => tools.has(call.name));
       if (!call.result || server?.callsTo(call).length === 0) continue;
-      const names = [call.id, `${server?.key ?? CONTROL.server} ${server?.ownNames.get(call.name) ?? CONTROL.ownName}`];
+      const names = [
+        call.id,
+        `${server?.key ?? CONTROL.server} ${server?.tools.get(call.name)?.name ?? CONTROL.ownName}`,
+      ];
       const hasFailed = (): boolean | undefined =>
         names.map((name) => this.#running?.endings.get(name)).find((is) => is !== undefined);
       if (!(await waitUntil(() => hasFailed() !== undefined, { deadlineMs: OUTPUT_DEADLINE_MS, intervalMs: 5 }))) break;

@@ -1,14 +1,19 @@
 import type { CallRules, SentRequest } from "../../evidence/call.ts";
+import type { Form } from "../../evidence/forms.ts";
+import type { PluginEvidence } from "../../evidence/plugin.ts";
 import { quoted } from "../../system/values.ts";
+import type { ServerOffers } from "../extras.ts";
 import type { Activity, HostEvidence, ModelCall } from "../session.ts";
 import type { ProxiedServer } from "./server.ts";
 
 /** The MCP servers of one session. */
-export class ServerGroup<Server extends ProxiedServer = ProxiedServer> {
+export class ServerGroup<Server extends ProxiedServer> implements ServerOffers {
   readonly all: Server[];
+  readonly form: Form;
 
-  constructor(all: Server[]) {
+  constructor(all: Server[], form: Form) {
     this.all = all;
+    this.form = form;
   }
 
   async start(): Promise<this> {
@@ -22,11 +27,16 @@ export class ServerGroup<Server extends ProxiedServer = ProxiedServer> {
   }
 
   toolNames(): string[] {
-    return this.all.flatMap(({ ownNames }) => [...ownNames.keys()]);
+    return this.all.flatMap(({ tools }) => [...tools.keys()]);
   }
 
   noteOffers(calls: ModelCall[]): void {
-    for (const server of this.all) server.noteOffers(calls);
+    for (const server of this.all)
+      for (const call of calls) if (server.tools.has(call.name)) server.offers.set(call.name, call);
+  }
+
+  evidence(log: string[]): PluginEvidence[] {
+    return this.all.map((server) => server.evidence(log));
   }
 
   beginTurn(rules?: CallRules): void {
@@ -34,7 +44,7 @@ export class ServerGroup<Server extends ProxiedServer = ProxiedServer> {
   }
 
   observe(call: ModelCall): Partial<HostEvidence> | undefined {
-    return this.all.find(({ ownNames }) => ownNames.has(call.name))?.observe(call);
+    return this.all.find(({ tools }) => tools.has(call.name))?.observe(call);
   }
 
   /** The proxy ends a call that overruns, so to the turn each is only a sign of progress. */

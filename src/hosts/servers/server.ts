@@ -1,31 +1,23 @@
 import type { CallRules, ModelEvidence } from "../../evidence/call.ts";
 import type { Omitting } from "../../evidence/cause.ts";
 import { hostsApart } from "../../evidence/denial.ts";
-import type { Omission, PluginEvidence, PluginFailure, RegisteredTool } from "../../evidence/plugin.ts";
+import { NO_MANIFEST, type PluginEvidence, type PluginFailure, type RegisteredTool } from "../../evidence/plugin.ts";
 import { proxyHttp } from "../../mcp/http-proxy.ts";
+import type { ServerTool } from "../../mcp/listing.ts";
 import { isUnknownTool } from "../../mcp/results.ts";
 import { proxyStdio } from "../../mcp/stdio-proxy.ts";
 import { ServerTap } from "../../mcp/tap.ts";
 import { type Proxy, type ServerCall, Witness } from "../../mcp/witness.ts";
-import { isObject, type JsonObject, quoted } from "../../system/values.ts";
+import { isObject, mapValues, quoted } from "../../system/values.ts";
 import type { HostEvidence, ModelCall, SessionPlan } from "../session.ts";
 import { type ListedServer, serverAtRest } from "./source.ts";
-import { danglingReferenceIn, listedTools } from "./tools.ts";
-
-/** What only the host can say of a server. */
-export interface HostAccount {
-  /** Why it does not offer a tool, by the tool's own name. */
-  absenceOf(tool: string): Omitting;
-  /** Present if it has lost the whole server. */
-  failure?: PluginFailure;
-  log: string[];
-}
+import { danglingReferenceIn } from "./tools.ts";
 
 /** One server behind its proxy: its own list of tools, held against what a host offers and passes on. */
-export class ProxiedServer {
+export abstract class ProxiedServer {
   readonly source: ListedServer;
-  /** Its tools' own names, by those under which the kit knows them. */
-  readonly ownNames: Map<string, string>;
+  /** By the names under which the kit knows them. */
+  readonly tools = new Map<string, ServerTool>();
   readonly witness: Witness;
   /** What the model saw of each tool, once it has looked. */
   readonly offers = new Map<string, ModelEvidence>();
@@ -39,20 +31,26 @@ export class ProxiedServer {
   #rules: CallRules | undefined;
   #wasCalled = false;
 
-  /** `names` has, by a tool's own name, the one that is unique in the session. */
-  constructor(source: ListedServer, names: Map<string, string>, { run, madeUpCalls }: SessionPlan) {
-    const { listing } = source.server;
+  /** `nameOf` gives, for a tool's own name, the one that is unique in the session. */
+  constructor(source: ListedServer, nameOf: (own: string) => string, { run, madeUpCalls }: SessionPlan) {
     this.source = source;
-    this.ownNames = new Map(listedTools(listing).map(({ name }) => [names.get(name) ?? name, name]));
+    for (const tool of source.server.listing.tools)
+      if (!this.tools.has(nameOf(tool.name))) this.tools.set(nameOf(tool.name), tool);
     this.witness = new Witness({
       timeoutMs: run.settings.timeoutSeconds * 1000,
-      outputSchemaOf: (tool) => this.#listed(tool)?.outputSchema,
-      refusals: () => this.tap.denials(),
+      outputSchemaOf: (tool) => this.tools.get(this.#nameOf(tool))?.outputSchema,
+      newDenials: () => this.tap.newDenials(),
       announce: (order) =>
         this.tap.order("call" in order ? { call: { ...order.call, ...this.#rulesFor(order.call.tool) } } : order),
     });
     this.#allowsWrites = madeUpCalls?.allowWrites === true || (run.confinement.isSealed && !source.runsElsewhere);
   }
+
+  /** Why the host does not offer a tool. That it does not is for the model's look to show. */
+  protected abstract absenceOf(tool: ServerTool): Omitting;
+  /** Why the host has lost the whole server. */
+  protected abstract failure(log: string[]): PluginFailure;
+  protected abstract linesIn(log: string[]): string[];
 
   /** Opens the proxy. The server itself starts each time that a host connects, while `mayStart` lets it. */
   async start(mayStart = (): boolean => true): Promise<void> {
@@ -82,30 +80,23 @@ export class ProxiedServer {
       : undefined;
   }
 
-  noteOffers(calls: ModelCall[]): void {
-    for (const call of calls) if (this.ownNames.has(call.name)) this.offers.set(call.name, call);
-  }
-
-  evidence(host: HostAccount): PluginEvidence {
-    const atRest = serverAtRest(this.source);
-    const names = [...this.ownNames];
+  evidence(hostLog: string[]): PluginEvidence {
+    const log = this.linesIn(hostLog).slice(0, 5);
     const { registration, madeUpVariables } = this.tap.lookUps();
     const env = { ...this.source.madeUp?.env, ...madeUpVariables };
-    const omissions = names
-      .filter(([name]) => this.offers.get(name)?.offered === false)
-      .map(([tool, own]): Omission => ({ tool, cause: host.absenceOf(own) }));
-    const tools = names
-      .filter(([name]) => !omissions.some(({ tool }) => tool === name))
-      .map(([name, own]) => this.#registered(name, own));
+    const where = (isAbsent: boolean): [string, ServerTool][] =>
+      [...this.tools].filter(([name]) => (this.offers.get(name)?.offered === false) === isAbsent);
+    const omissions = where(true).map(([tool, own]) => ({ tool, cause: this.absenceOf(own) }));
+    const isLost = this.isLost() && omissions.some(({ cause }) => cause.kind !== "unavailable");
     return {
-      ...atRest,
-      manifest: { ...atRest.manifest, declaredTools: [...this.ownNames.keys()] },
-      server: { ownNames: Object.fromEntries(this.ownNames) },
-      failure: omissions.some(({ cause }) => cause.kind !== "unavailable") ? host.failure : undefined,
-      registration: registration && { ...registration, tools },
+      ...serverAtRest(this.source),
+      manifest: { ...NO_MANIFEST, declaredTools: [...this.tools.keys()] },
+      server: { ownNames: mapValues(Object.fromEntries(this.tools), ({ name }) => name) },
+      failure: isLost ? this.failure(log) : undefined,
+      registration: registration && { ...registration, tools: where(false).map((each) => this.#registered(...each)) },
       madeUp: Object.keys(env).length > 0 ? { pluginConfig: {}, hostConfig: {}, env } : undefined,
       omissions,
-      log: host.log,
+      log,
     };
   }
 
@@ -113,9 +104,8 @@ export class ProxiedServer {
   observe(call: ModelCall): Partial<HostEvidence> {
     const own = this.callsTo(call).filter((each) => !each.wasHeldUp && !this.#getsSecondChance(each));
     const [first] = own;
-    const isStdio = this.proxy.settledStarts !== undefined;
     const hasEnded = this.witness.calls.some(
-      ({ disruption, wasHeldUp }) => disruption?.kind === "server-ended" || (wasHeldUp && isStdio),
+      ({ disruption, wasHeldUp }) => disruption?.kind === "server-ended" || (wasHeldUp && !this.source.runsElsewhere),
     );
     const { requests = [], ...inside } = first ? this.tap.inside(first.number) : {};
     return {
@@ -137,7 +127,15 @@ export class ProxiedServer {
   }
 
   callsTo({ name }: Pick<ModelCall, "name">): ServerCall[] {
-    return this.witness.calls.filter(({ tool }) => tool.trim() === this.ownNames.get(name)?.trim());
+    return this.witness.calls.filter(({ tool }) => tool.trim() === this.tools.get(name)?.name.trim());
+  }
+
+  /** A lone tool that is dropped for a reason of its own does not make a lost server. */
+  protected isLost(): boolean {
+    const hasOwnReason = (tool: ServerTool): boolean =>
+      ["listed-twice", "needs-task"].includes(this.absenceOf(tool).kind);
+    const isAnyOffered = [...this.offers.values()].some(({ offered }) => offered);
+    return this.offers.size === this.tools.size && !isAnyOffered && ![...this.tools.values()].every(hasOwnReason);
   }
 
   /** `check` repeats such a call on a new process, and blames it only if that ends too. */
@@ -152,12 +150,11 @@ export class ProxiedServer {
   }
 
   #rulesFor(tool: string): { otherAnswers: boolean; failsOn: string | undefined } {
-    const [name = ""] = [...this.ownNames].find(([, own]) => own.trim() === tool.trim()) ?? [];
+    const name = this.#nameOf(tool);
     return { otherAnswers: this.#rules?.otherAnswers.includes(name) ?? false, failsOn: this.#rules?.failing?.[name] };
   }
 
-  #registered(name: string, ownName: string): RegisteredTool {
-    const { description, inputSchema, annotations } = this.#listed(ownName) ?? {};
+  #registered(name: string, { description, inputSchema, annotations }: ServerTool): RegisteredTool {
     const isReadOnly = isObject(annotations) && annotations.readOnlyHint === true;
     const offeredSchema = this.offers.get(name)?.offeredSchema;
     const dangling = danglingReferenceIn(inputSchema);
@@ -179,7 +176,8 @@ export class ProxiedServer {
     };
   }
 
-  #listed(ownName: string): JsonObject | undefined {
-    return listedTools(this.source.server.listing).find(({ name }) => name.trim() === ownName.trim());
+  /** A host may trim a name before it calls the tool. */
+  #nameOf(ownName: string): string {
+    return [...this.tools].find(([, { name }]) => name.trim() === ownName.trim())?.[0] ?? "";
   }
 }

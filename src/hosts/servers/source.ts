@@ -1,4 +1,4 @@
-import type { PluginEvidence } from "../../evidence/plugin.ts";
+import { NO_MANIFEST, type PluginEvidence } from "../../evidence/plugin.ts";
 import type { ServerSource } from "../../mcp/install.ts";
 import type { Listing } from "../../mcp/listing.ts";
 import { foldersOfServer } from "../../mcp/entry.ts";
@@ -15,9 +15,9 @@ export type ListedServer = ServerPlugin & { server: { setup: ServerSetup; listin
 
 /** What every host's kind of plugin says of a server. */
 export const serverKind = {
-  serverPlugins: (entries) => serverPlugins(entries),
+  serverPlugins,
   install: (plugin: ServerPlugin, _release, run) => installServer(plugin, run),
-  inspect: (plugin: ServerPlugin) => serverAtRest(plugin),
+  inspect: serverAtRest,
   needsOf: ({ server }: ServerPlugin) => ({ open: server.open ?? [], schema: undefined, code: "" }),
   importedPaths: ({ server }: ServerPlugin) => foldersOfServer(server.entry),
   valuesOf: ({ server }: ServerPlugin) => ({
@@ -62,14 +62,7 @@ export function serverAtRest({ id, shownAs, failure }: ServerPlugin): PluginEvid
     id,
     folder: shownAs,
     entry: undefined,
-    manifest: {
-      declaredTools: undefined,
-      location: undefined,
-      gatedTools: [],
-      unsetSettings: [],
-      decidingSettings: [],
-      forcedToStart: false,
-    },
+    manifest: NO_MANIFEST,
     failure,
     server: { ownNames: {} },
     takenNames: [],

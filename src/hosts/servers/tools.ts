@@ -1,13 +1,17 @@
 import { ListToolsResultSchema } from "@modelcontextprotocol/sdk/types.js";
+import type { Omitting } from "../../evidence/cause.ts";
 import type { PluginFailure } from "../../evidence/plugin.ts";
-import type { Listing } from "../../mcp/listing.ts";
+import type { ServerTool } from "../../mcp/listing.ts";
 import { targetOf } from "../../system/references.ts";
-import { isObject, type JsonObject, quoted } from "../../system/values.ts";
+import { type JsonObject, quoted, valueAt } from "../../system/values.ts";
 
-export function listedTools({ pages }: Listing): (JsonObject & { name: string })[] {
-  return pages
-    .flatMap(({ tools }) => (Array.isArray(tools) ? tools : []))
-    .filter((tool): tool is JsonObject & { name: string } => isObject(tool) && typeof tool.name === "string");
+/** What a tool itself says that keeps it from any model. */
+export function ownReasonOf(tool: ServerTool): Omitting | undefined {
+  const visibility = valueAt(tool, ["_meta", "ui", "visibility"]);
+  if (Array.isArray(visibility) && !visibility.includes("model"))
+    return { kind: "unavailable", reason: "It is meant for the server's own app, and not for a model." };
+  const needsTask = valueAt(tool, ["execution", "taskSupport"]) === "required";
+  return needsTask ? { kind: "needs-task", tool: tool.name } : undefined;
 }
 
 export function danglingReferenceIn(schema: unknown, root = schema): string | undefined {

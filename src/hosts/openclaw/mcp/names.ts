@@ -1,6 +1,5 @@
 import { unique } from "../../../system/values.ts";
 import type { ListedServer } from "../../servers/source.ts";
-import { listedTools } from "../../servers/tools.ts";
 import { absenceOf } from "./losses.ts";
 
 const MAX_SERVER_LENGTH = 30;
@@ -12,12 +11,14 @@ const MAX_LENGTH = 64;
  */
 export function offeredNames(sources: ListedServer[]): Map<string, string>[] {
   const [prefixes, claimed] = [new Set<string>(), new Set<string>()];
-  return sources.map(({ server: { name, listing, entry } }) => {
-    const prefix = claim(spelled(name, "mcp"), MAX_SERVER_LENGTH, prefixes);
-    const own = unique(listedTools(listing).map((tool) => tool.name));
+  return sources.map(({ server }) => {
+    const prefix = claim(spelled(server.name, "mcp"), MAX_SERVER_LENGTH, prefixes);
+    const { tools } = server.listing;
     // A tool that OpenClaw is known to leave out gets no name from it.
-    const taken = own.filter((tool) => absenceOf(tool, listing, entry).kind === "listed-in-vain");
-    const sorted = unique([...taken.toSorted((a, b) => a.localeCompare(b)), ...own]);
+    const taken = tools.filter((tool) => absenceOf(tool, server).kind === "listed-in-vain");
+    const sorted = unique(
+      [...taken.toSorted((a, b) => a.name.localeCompare(b.name)), ...tools].map(({ name }) => name),
+    );
     return new Map(sorted.map((tool) => [tool, claim(`${prefix}__${spelled(tool, "tool")}`, MAX_LENGTH, claimed)]));
   });
 }

@@ -1,5 +1,7 @@
 import type { CallRules } from "../../../evidence/call.ts";
-import type { PluginEvidence, PluginFailure } from "../../../evidence/plugin.ts";
+import type { Omitting } from "../../../evidence/cause.ts";
+import type { PluginFailure } from "../../../evidence/plugin.ts";
+import type { ServerTool } from "../../../mcp/listing.ts";
 import { shorten } from "../../../system/values.ts";
 import { waitUntil } from "../../../system/waiting.ts";
 import { ProxiedServer } from "../../servers/server.ts";
@@ -30,9 +32,7 @@ export class GatewayServer extends ProxiedServer {
 
   /** On a busy machine the host's limit can pass while the answer is on its way. */
   endTurn(log: string[]): void {
-    const fresh = this.#linesIn(log).filter(
-      (line) => line.includes("failed to start") && !this.#failuresSeen.has(line),
-    );
+    const fresh = this.#logged(log).filter((line) => line.includes("failed to start") && !this.#failuresSeen.has(line));
     this.wasMissed = !this.#flaw && fresh.some((line) => /(listing|Request) timed out/.test(line));
     for (const line of fresh) this.#failuresSeen.add(line);
   }
@@ -45,15 +45,6 @@ export class GatewayServer extends ProxiedServer {
       await waitUntil(() => this.proxy.settledStarts !== before, { deadlineMs: RESTART_DEADLINE_MS });
   }
 
-  evidenceIn(gatewayLog: string[]): PluginEvidence {
-    const { listing, entry } = this.source.server;
-    const log = this.#linesIn(gatewayLog)
-      .slice(0, 5)
-      .map((line) => line.replace(/^\S*\d\d:\d\d:\d\d\S* /, ""));
-    const failure = this.#isLost() ? this.#failure(log) : undefined;
-    return this.evidence({ absenceOf: (tool) => absenceOf(tool, listing, entry), failure, log });
-  }
-
   override observe(call: ModelCall): Partial<HostEvidence> {
     const seen = super.observe(call);
     const wasTurnedAway = [RESTARTING, /Connection closed/].some((words) => this.#wasTurnedAway(call, words));
@@ -61,29 +52,28 @@ export class GatewayServer extends ProxiedServer {
   }
 
   #wasTurnedAway(call: ModelCall, words: RegExp): boolean {
-    return this.ownNames.has(call.name) && this.callsTo(call).length === 0 && words.test(call.result?.whole ?? "");
+    return this.tools.has(call.name) && this.callsTo(call).length === 0 && words.test(call.result?.whole ?? "");
   }
 
-  #linesIn(log: string[]): string[] {
+  #logged(log: string[]): string[] {
     return log.filter((line) => line.includes(`server "${this.source.server.name}"`));
   }
 
   /** The host tries a failed server again in every turn. Once the cause is known, that would only start it in vain. */
   #mayStart(): boolean {
-    if (this.offers.size > 0) return !this.#isLost();
+    if (this.offers.size > 0) return !this.isLost();
     return !(this.#failuresSeen.size > 0 && (this.#flaw ?? this.proxy.trouble));
   }
 
-  /** A lone tool that is dropped for a reason of its own does not make a lost server. */
-  #isLost(): boolean {
-    const { listing, entry } = this.source.server;
-    const hasOwnReason = (own: string): boolean =>
-      ["listed-twice", "needs-task"].includes(absenceOf(own, listing, entry).kind);
-    const isAnyOffered = [...this.offers.values()].some(({ offered }) => offered);
-    return this.offers.size === this.ownNames.size && !isAnyOffered && ![...this.ownNames.values()].every(hasOwnReason);
+  protected linesIn(log: string[]): string[] {
+    return this.#logged(log).map((line) => line.replace(/^\S*\d\d:\d\d:\d\d\S* /, ""));
   }
 
-  #failure(log: string[]): PluginFailure {
+  protected absenceOf(tool: ServerTool): Omitting {
+    return absenceOf(tool, this.source.server);
+  }
+
+  protected failure(log: string[]): PluginFailure {
     const { trouble, withheldVariables: names } = this.proxy;
     if (this.#flaw) return { kind: "not-loaded", ...this.#flaw };
     if (trouble && names.length > 0) {

@@ -1,8 +1,6 @@
 import type { CallRules } from "../../../evidence/call.ts";
 import type { Form } from "../../../evidence/forms.ts";
-import type { PluginEvidence } from "../../../evidence/plugin.ts";
 import type { JsonObject } from "../../../system/values.ts";
-import type { ServerOffers } from "../../extras.ts";
 import { ServerGroup } from "../../servers/group.ts";
 import type { ListedServer } from "../../servers/source.ts";
 import type { ModelCall, SessionPlan } from "../../session.ts";
@@ -12,8 +10,7 @@ import { offeredNames } from "./names.ts";
 import { GatewayServer } from "./server.ts";
 
 /** The MCP servers of one gateway. */
-export class Servers extends ServerGroup<GatewayServer> implements ServerOffers {
-  readonly form: Form;
+export class Servers extends ServerGroup<GatewayServer> {
   /** How often each agent has had to leave a conversation that lacks a server. */
   readonly #newBeginnings = new Map<string, number>();
   /** A turn that never ended still holds its conversation. */
@@ -21,8 +18,10 @@ export class Servers extends ServerGroup<GatewayServer> implements ServerOffers 
 
   constructor(sources: ListedServer[], plan: SessionPlan, form: Form) {
     const names = offeredNames(sources);
-    super(sources.map((source, index) => new GatewayServer(source, names[index] ?? new Map(), plan)));
-    this.form = form;
+    super(
+      sources.map((source, index) => new GatewayServer(source, (own) => names[index]?.get(own) ?? own, plan)),
+      form,
+    );
   }
 
   /** For `mcp.servers` in the gateway's config. Time limits and filters stay as the user has them. */
@@ -32,10 +31,6 @@ export class Servers extends ServerGroup<GatewayServer> implements ServerOffers 
       { ...limitsOf(server.entry), ...proxy.entry },
     ]);
     return escapeReferences(Object.fromEntries(entries));
-  }
-
-  evidence(log: string[]): PluginEvidence[] {
-    return this.all.map((server) => server.evidenceIn(log));
   }
 
   override beginTurn(rules?: CallRules): void {

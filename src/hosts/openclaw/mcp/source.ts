@@ -1,5 +1,6 @@
 import { existsSync, mkdtempSync } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
+import { z } from "zod";
 import { type ServerEntries, type ServerEntry, serverEntry } from "../../../settings/mcp.ts";
 import { readText } from "../../../system/files.ts";
 import { isObject, type JsonObject, jsonIn, mapValues } from "../../../system/values.ts";
@@ -10,6 +11,20 @@ import type { PluginSource } from "../plugins/source.ts";
 import type { ServerSource } from "../../../mcp/install.ts";
 
 const REQUEST_LIMIT_MS = 60_000;
+
+const limit = z.number().positive().optional().catch(undefined);
+const patterns = z
+  .array(z.unknown())
+  .transform((list) => list.filter((each): each is string => typeof each === "string" && each.trim() !== ""))
+  .refine(({ length }) => length > 0)
+  .optional()
+  .catch(undefined);
+const filter = z.object({ include: patterns, exclude: patterns }).refine(({ include, exclude }) => include ?? exclude);
+const limits = z.object({
+  connectionTimeoutMs: limit,
+  requestTimeoutMs: limit,
+  toolFilter: filter.optional().catch(undefined),
+});
 
 export type McpSource = PluginSource & { server: ServerSource };
 
@@ -47,38 +62,16 @@ export function asOpenClawMeansThem(written: JsonObject): ServerEntries {
     const { workingDirectory, ...rest } = entry;
     const transport = entry.transport ?? (entry.type === "http" ? "streamable-http" : entry.type);
     // Any `timeout` lifts the short limit on tools/list.
-    const requestTimeoutMs = entry.requestTimeoutMs ?? (limitIn(entry.timeout) && REQUEST_LIMIT_MS);
-    return [
-      [
-        name,
-        { ...rest, transport, requestTimeoutMs, cwd: entry.cwd ?? (workingDirectory as string | undefined) },
-      ] as const,
-    ];
+    const requestTimeoutMs = entry.requestTimeoutMs ?? (limit.parse(entry.timeout) && REQUEST_LIMIT_MS);
+    const cwd = entry.cwd ?? (workingDirectory as string | undefined);
+    return [[name, { ...rest, transport, requestTimeoutMs, cwd }] as const];
   });
   return Object.fromEntries(entries);
 }
 
-/**
- * The time limits and filter of an entry, as far as they have an effect. The host would refuse to boot over some other
- * keys and values, which a client's file or a plugin's manifest may well have.
- */
-export function limitsOf({ connectionTimeoutMs, requestTimeoutMs, toolFilter }: ServerEntry): JsonObject {
-  const { include, exclude } = isObject(toolFilter) ? toolFilter : ({} as JsonObject);
-  const filter = { include: patternsIn(include), exclude: patternsIn(exclude) };
-  return {
-    connectionTimeoutMs: limitIn(connectionTimeoutMs),
-    requestTimeoutMs: limitIn(requestTimeoutMs),
-    toolFilter: (filter.include ?? filter.exclude) && filter,
-  };
-}
-
-export function limitIn(value: unknown): number | undefined {
-  return typeof value === "number" && value > 0 ? value : undefined;
-}
-
-function patternsIn(list: unknown): string[] | undefined {
-  const patterns = Array.isArray(list) ? list.filter((each) => typeof each === "string" && each.trim()) : [];
-  return patterns.length > 0 ? patterns : undefined;
+/** Only as far as the entry is valid. The host would refuse to boot over some keys and values that a client's file may have. */
+export function limitsOf(entry: ServerEntry): z.output<typeof limits> {
+  return limits.parse(entry);
 }
 
 export function installSource(source: McpSource, run: RunContext): Promise<McpSource> {

@@ -32,7 +32,7 @@ export async function ensureSetup(
 }
 
 export async function useForm(stack: Stack, form: Form): Promise<void> {
-  if (await stack.session.config?.prepareFor(form)) await proveChange(stack);
+  if (await stack.session.config?.prepareFor?.(form)) await proveChange(stack);
 }
 
 export async function untilStable({ session, resources, facts }: Stack): Promise<void> {
@@ -46,16 +46,14 @@ export async function untilStable({ session, resources, facts }: Stack): Promise
     : wait());
 }
 
-/** Waits until a turn runs on the config as last written. `refusal` may tell that it never will. */
-export async function proveChange(stack: Stack, refusal?: () => string | undefined): Promise<void> {
+/** Waits until a turn runs on the config as last written. */
+export async function proveChange(stack: Stack): Promise<void> {
   const { session, resources } = stack;
   let problem: string | undefined;
   const hasArrived = async (): Promise<boolean> => {
     const { ending } = session.state();
     if (ending) throw new KitError(ending);
-    const reason = refusal?.();
-    if (reason !== undefined) throw new KitError(`The gateway cannot apply a config change. ${reason}`);
-    problem = await session.config?.whyPending((form) => callControl(stack, form));
+    problem = await session.config?.whyPending?.((form) => callControl(stack, form));
     return problem === undefined;
   };
   const { deadlineSeconds } = resources.settings.stability;

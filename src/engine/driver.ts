@@ -129,7 +129,7 @@ export class Driver implements Stack {
     const { session } = this;
     if (!(await isUsable(session))) return false;
     // A new session meets the same trouble, and reports it, unless it lay with this one.
-    const pending = await session.config?.whyPending((form) => callControl(this, form)).catch(String);
+    const pending = await session.config?.whyPending?.((form) => callControl(this, form)).catch(String);
     return !pending && session.plugins().every(({ failure }) => !failure || failure.kind === "unconfigured");
   }
 }

@@ -73,7 +73,8 @@ export async function runTurn(stack: Stack, request: TurnRequest): Promise<Turn>
     if (!own) return [];
     const disruption = disruptionOf(call, end) ?? own.disruption;
     const within = record.calls.includes(call) ? conversation : otherId;
-    return [{ callId, tool, args, agent, form, conversation: within, invented, model, ...own, reply, disruption }];
+    const asked = { callId, tool, args, agent, form, conversation: within, invented, model };
+    return [{ ...asked, requests: [], blockedHosts: [], denials: [], ...own, reply, disruption }];
   });
   for (const call of seen)
     call.requests = heldToApis(stack, call).map((each) => withoutSecrets(each, call, resources.secrets));

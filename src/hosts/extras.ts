@@ -60,11 +60,10 @@ export interface Configuring {
   /** As last written. A turn may still see an older one. */
   readonly setup: Setup;
   change(setup: Setup): Promise<boolean>;
-  prepareFor(form: Form): Promise<boolean>;
-  /** What the host has said, if it has ever refused a change. */
-  refusal(): string | undefined;
+  /** Absent for an app, which decides the form, and whose probes each wait for their own tool. */
+  prepareFor?(form: Form): Promise<boolean>;
   /** Gives why turns do not run on the config as last written yet, if they do not. */
-  whyPending(callControl: (form: Form) => Promise<ControlResult>): Promise<string | undefined>;
+  whyPending?(callControl: (form: Form) => Promise<ControlResult>): Promise<string | undefined>;
 }
 
 /** MCP servers, of whose tools only the model's look can tell whether the host offers them. */

@@ -77,26 +77,8 @@ export interface HostCall {
   tool: string;
 }
 
-/** What the witnesses on the host's side saw of a call. */
-export type HostEvidence = Pick<
-  CallEvidence,
-  | "executions"
-  | "hooks"
-  | "audit"
-  | "requests"
-  | "blockedHosts"
-  | "denials"
-  | "sharesDenials"
-  | "approval"
-  | "dropped"
-  | "schemaRejection"
-  | "disruption"
-  | "wasCutOff"
-  | "isUnaudited"
-  | "awaitedSeconds"
-> &
-  /** Present where the host can tell what in the model's view is not the tool's. */
-  Partial<Pick<CallEvidence, "model">>;
+/** What the witnesses on the host's side saw of a call. It has `model` where some of the model's view is not the tool's. */
+export type HostEvidence = Pick<CallEvidence, "hooks" | "audit"> & Partial<CallEvidence>;
 
 /** A run of a tool in the latest turn. */
 export interface Activity extends HostCall {

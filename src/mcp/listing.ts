@@ -138,7 +138,9 @@ async function listOver(
   };
   const list = async (): Promise<void> => {
     await client.connect(transport, { timeout }).catch(failAt("initialize"));
-    if (!client.getServerCapabilities()?.tools && !(await hasTools(client))) return;
+    // A server may have tools and not announce them.
+    const ask = (): Promise<unknown> => client.request({ method: "tools/list" }, z.looseObject({}), { timeout: 5000 });
+    if (!client.getServerCapabilities()?.tools && !(await ask().catch(() => undefined))) return;
     for (let cursor: unknown; listing.pages.length === 0 || typeof cursor === "string";) {
       if (listing.pages.length === MAX_PAGES) throw new Error(`its list of tools has more than ${MAX_PAGES} pages`);
       const startedAt = performance.now();
@@ -171,14 +173,6 @@ function failAt(method: string): (error: Error & Partial<z.core.$ZodError>) => n
     const what = issue ? `its answer is not valid (${issue.path.join(".")}: ${issue.message})` : messageOf(error);
     throw Object.assign(new Error(`${method} failed: ${shorten(what, 400)}`), { code: (error as McpError).code });
   };
-}
-
-/** A server may have tools and not announce them. */
-function hasTools(client: Client): Promise<boolean> {
-  return client.request({ method: "tools/list" }, z.looseObject({}), { timeout: 5000 }).then(
-    () => true,
-    () => false,
-  );
 }
 
 class GarbledAnswer extends Error {

@@ -86,7 +86,7 @@ export class AgentSession implements Running {
     return calls.map((call) => {
       const audit = rows.filter(({ callId }) => callId === call.id);
       const hooks = { before: 0, after: audit.length };
-      return { requests: [], blockedHosts: [], denials: [], ...this.servers.observe(call), hooks, audit };
+      return { ...this.servers.observe(call), hooks, audit };
     });
   }
 

@@ -1,8 +1,8 @@
-import { createInterface } from "node:readline";
 import { denialsIn } from "../../confinement/denials.ts";
 import type { SentRequest } from "../../evidence/call.ts";
 import { type Denial, withDenial } from "../../evidence/denial.ts";
 import type { HandlerName } from "../../evidence/handler.ts";
+import { eachLine } from "../../system/lines.ts";
 import { type StartedProcess, startProcess } from "../../system/processes.ts";
 import { isObject, jsonIn } from "../../system/values.ts";
 import type { Order, PluginEvent, Settled, TapEvent } from "../../tap/python/events.ts";
@@ -52,14 +52,7 @@ export class GptmeProcess {
     this.#listener = listener;
     this.#denialsFile = denialsFile;
     this.process = startProcess(command);
-    const input = this.process.channel;
-    // A broken line means that the process has ended, which is told with its output.
-    if (input) {
-      createInterface({ input })
-        .on("error", () => undefined)
-        .on("line", (line) => this.#take(jsonIn(line)));
-      input.on("error", () => undefined);
-    }
+    if (this.process.channel) void eachLine(this.process.channel, (line) => this.#take(jsonIn(line)));
   }
 
   /** Gives the assistant's reply. It fails if gptme ends first. */

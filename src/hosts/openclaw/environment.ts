@@ -3,16 +3,17 @@ import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { modulesAround } from "../../confinement/readable.ts";
 import { builtFile } from "../../system/package.ts";
+import type { Command } from "../../system/processes.ts";
 import type { InstalledRelease } from "./install/release.ts";
 import { pathWith } from "./install/node.ts";
 import { LOCK_FOLDER, ownLocks } from "./locks.ts";
-import { SKIP_CHANNELS } from "../../tap/node/events.ts";
+import { PRELOAD_VARIABLE, type PreloadOptions, SKIP_CHANNELS } from "../../tap/node/events.ts";
 
 /** Has Node load the tap and the network guard before any of the host. */
 export const PRELOAD_FLAG = `--import=${pathToFileURL(builtFile("tap/node/preload.js")).href}`;
 
 /** For a run that must end by itself. Node 24 can hang as it exits while another thread compiles (nodejs/node#54918). */
-export const SURE_EXIT_FLAGS = ["--no-concurrent-recompilation", "--no-concurrent-sparkplug"];
+const SURE_EXIT_FLAGS = ["--no-concurrent-recompilation", "--no-concurrent-sparkplug"];
 
 /** All that an `openclaw` process gets: a scratch home in `folder`, and nothing of the user's but `PATH`. */
 export function scratchEnvironment(host: InstalledRelease, folder: string): Record<string, string> {
@@ -35,6 +36,25 @@ export function scratchEnvironment(host: InstalledRelease, folder: string): Reco
     OPENCLAW_OFFLINE: "1",
     [SKIP_CHANNELS]: "1",
     OPENCLAW_TRAJECTORY: "0",
+  };
+}
+
+/** A command of the host's that is not the gateway under test. With a `guard`, what it imports stays within `folder`. */
+export function hostCommand(
+  host: InstalledRelease,
+  folder: string,
+  args: string[],
+  guard?: Partial<PreloadOptions>,
+): Command {
+  const preload = { eventsFile: join(folder, "tap.jsonl"), writable: [folder], allowedHosts: [], ...guard };
+  // What it starts is guarded only if it is itself taken for a descendant.
+  const inherited = guard?.isDescendant && { NODE_OPTIONS: PRELOAD_FLAG };
+  return {
+    name: `openclaw ${args.slice(0, 2).join(" ")}`,
+    file: host.node,
+    args: [...(guard && !inherited ? [PRELOAD_FLAG] : []), ...SURE_EXIT_FLAGS, host.script, ...args],
+    cwd: folder,
+    env: { ...scratchEnvironment(host, folder), ...inherited, [PRELOAD_VARIABLE]: guard && JSON.stringify(preload) },
   };
 }
 

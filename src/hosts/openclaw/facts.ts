@@ -3,7 +3,7 @@ import { isToolComplaint } from "./log.ts";
 import { traitsOf } from "./traits.ts";
 
 export function hostFacts(version: string): HostFacts {
-  const { dropsUndeclaredTools, completesSchemas } = traitsOf(version);
+  const { dropsUndeclaredTools = false, completesSchemas = false } = traitsOf(version);
   return {
     name: "openclaw",
     version,

@@ -9,7 +9,6 @@ import { askRecorder, bearer, type GatewayLink, isConnected } from "./client.ts"
 import type { GatewaySetup } from "./config.ts";
 import { gatewaySurface } from "./forms.ts";
 import { sendChat } from "./handlers/requests.ts";
-import { RELOAD_FAILED } from "./log.ts";
 import { hookCaveats, observeCalls } from "./observer.ts";
 import { policyRevision } from "./operator/sections.ts";
 import { CONTROL_TOOL, type ControlAnswer, RECORDER_ID, type RunKnowledge } from "./recorder/protocol.ts";
@@ -94,10 +93,6 @@ export abstract class Gateway implements Running, Configuring {
     if (surface === this.setup.surface) return false;
     await this.write({ ...this.setup, surface });
     return true;
-  }
-
-  refusal(): string | undefined {
-    return this.log().find((line) => RELOAD_FAILED.test(line));
   }
 
   /** The gateway stays ready while it applies a change, and some releases run a turn for any agent id. */

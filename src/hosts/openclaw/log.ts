@@ -10,9 +10,6 @@ export const PLUGIN_DIAGNOSTICS =
 /** A load error that an install or a build beside the run causes, and the plugin does not. */
 export const FILES_CHANGED = /Plugin source changed while preparing/;
 
-/** The host goes on with its old config. */
-export const RELOAD_FAILED = /\[reload\] config reload failed/;
-
 /** A plugin's own lines stand in the same log, so only the host's whole form counts: with the entry file, or its tag. */
 const LOAD_ERROR =
   /^\[\w+\] \S+ failed (to load|during \w+) from .*?\.[cm]?[jt]s: |(failed (to load|during \w+)|missing register|must be synchronous|returned a promise).* \(plugin=/;

@@ -158,7 +158,6 @@ function join(call: ModelCall, tap: TapReader | undefined, audit: Audit): HostEv
     },
     audit: audit.rows.filter(({ callId, eventType }) => isOurRow({ callId, tool: eventType.slice("tool.".length) })),
     requests: runs?.flatMap(({ requests }) => requests) ?? [],
-    denials: [],
     ...(runs?.[0] && tap?.denials().ofRun(runs[0].number)),
     blockedHosts: unique(runs?.flatMap(({ blockedHosts }) => blockedHosts) ?? []),
   };

@@ -19,7 +19,6 @@ import { type Decisions, withApprovals } from "./approvals.ts";
 import { fillCompileCache } from "./compile-cache.ts";
 import { type GatewaySetup, modelOf } from "./config.ts";
 import { Deployment, type GatewayPlan } from "./deployment.ts";
-import { scratchEnvironment } from "./environment.ts";
 import { gatewaySurface } from "./forms.ts";
 import { Gateway } from "./gateway.ts";
 import { GatewayHandlers } from "./handlers/index.ts";
@@ -184,8 +183,8 @@ export class OwnedGateway extends Gateway {
       return [];
     const complaints = await complaintsByPlugin(this.#deployment.staged, async (plugins) => {
       this.#deployment.write(plugins);
-      const env = scratchEnvironment(this.#release, this.#deployment.folder);
-      return (await validateConfig(this.#release, this.address.run, env, plugins.flatMap(readsOf))) ?? [];
+      const place = { folder: this.#deployment.folder, reads: plugins.flatMap(readsOf) };
+      return (await validateConfig(this.#release, this.address.run, place)) ?? [];
     });
     return this.plugins().flatMap((plugin) => {
       const own = complaints.get(plugin.id);

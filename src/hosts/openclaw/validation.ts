@@ -1,8 +1,9 @@
 import { z } from "zod";
 import { runProcess } from "../../system/processes.ts";
 import { jsonIn } from "../../system/values.ts";
+import type { PreloadOptions } from "../../tap/node/events.ts";
 import type { RunContext } from "../session.ts";
-import { needsOfHost, SURE_EXIT_FLAGS } from "./environment.ts";
+import { hostCommand, needsOfHost } from "./environment.ts";
 import type { InstalledRelease } from "./install/release.ts";
 import type { StagedPlugin } from "./plugins/stage.ts";
 
@@ -17,12 +18,10 @@ export type ConfigIssue = z.output<typeof issue>;
  */
 export async function validateConfig(
   host: InstalledRelease,
-  { confinement, scratch }: RunContext,
-  env: Record<string, string>,
-  reads: string[] = [],
+  { confinement }: RunContext,
+  { folder, reads = [], guard }: { folder: string; reads?: string[]; guard?: Partial<PreloadOptions> },
 ): Promise<ConfigIssue[] | undefined> {
-  const args = [...SURE_EXIT_FLAGS, host.script, "config", "validate", "--json"];
-  const command = { name: "openclaw config validate", file: host.node, args, cwd: scratch, env };
+  const command = hostCommand(host, folder, ["config", "validate", "--json"], guard);
   const needs = needsOfHost(host);
   const confined = confinement.confine(command, { ...needs, reads: [...needs.reads, ...reads] });
   const { code, output } = await runProcess(confined, 120_000);

@@ -39,11 +39,6 @@ export class AppAgents implements Configuring {
     return this.#made.length > madeBefore;
   }
 
-  // The app decides the form, and each probe waits for its own tool.
-  prepareFor = async (): Promise<boolean> => false;
-  refusal = (): undefined => undefined;
-  whyPending = async (): Promise<undefined> => undefined;
-
   takeBack(): Promise<void> {
     this.#isOver = true;
     return this.#queue(async () => {

@@ -91,9 +91,6 @@ class AppSession implements Running {
           audit: runs && this.#audit ? await this.#audit.rowsOf(name, id, this.#agent) : [],
           isUnaudited: !this.#audit,
           awaitedSeconds: grant?.awaited.get(name) ? Math.round((Date.now() - grant.madeAt) / 1000) : undefined,
-          requests: [],
-          blockedHosts: [],
-          denials: [],
         };
       }),
     );

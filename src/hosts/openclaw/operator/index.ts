@@ -16,17 +16,14 @@ export type OpenInstallation = Installation & { config: InstalledConfig };
 
 export function openInstallation(configFile: string, secrets: Secrets): OpenInstallation {
   const config = readInstallation(configFile, process.env, secrets);
-  const { plugins, servers, pluginRules, agents, keys, caveats, unchecked } = config;
+  const { plugins, servers, pluginRules, agents, keys } = config;
   const models = Object.fromEntries(agents.flatMap(({ id, model }) => (model ? [[id, scriptedAs(model)]] : [])));
   const replaced = new Map<string, string[]>();
   return {
+    ...config,
     config,
     replaced,
-    file: config.file,
     plugins: [...plugins, ...servers],
-    unchecked,
-    agents,
-    caveats,
     controlAgent: CONTROL_AGENT,
     listingForm: "openai/direct",
     saysNoToolsRemain,

@@ -6,10 +6,9 @@ import { acceptsConnections } from "../../../system/ports.ts";
 import { startProcess } from "../../../system/processes.ts";
 import { isObject, type JsonObject, merge } from "../../../system/values.ts";
 import { waitUntil } from "../../../system/waiting.ts";
-import { PRELOAD_VARIABLE, type PreloadOptions } from "../../../tap/node/events.ts";
 import type { Refusal } from "../../installation.ts";
 import type { RunContext } from "../../session.ts";
-import { configFileIn, needsOfHost, PRELOAD_FLAG, scratchEnvironment } from "../environment.ts";
+import { configFileIn, hostCommand, needsOfHost } from "../environment.ts";
 import type { InstalledRelease } from "../install/release.ts";
 import { MANIFEST } from "../plugins/manifest.ts";
 import type { PluginSource } from "../plugins/source.ts";
@@ -32,35 +31,14 @@ export async function refusalOf(
 ): Promise<Refusal | undefined> {
   const folder = mkdtempSync(join(run.scratch, "config-"));
   const port = await freePort();
-  const preload: PreloadOptions = {
-    eventsFile: join(folder, "tap.jsonl"),
-    writable: [folder],
-    allowedHosts: [`localhost:${port}`],
-    isDescendant: true,
-    allowedPrograms: [],
-  };
-  const env = {
-    ...scratchEnvironment(release, folder),
-    NODE_OPTIONS: PRELOAD_FLAG,
-    [PRELOAD_VARIABLE]: JSON.stringify(preload),
-  };
+  const guard = { allowedHosts: [`localhost:${port}`], isDescendant: true, allowedPrograms: [] };
   writeCopy(config, folder);
 
-  const issues = await validateConfig(release, run, env);
+  const issues = await validateConfig(release, run, { folder, guard });
   if (issues?.length === 0) return undefined;
   // A gateway migrates some old keys as it boots, so only a boot shows that they are too many for it.
-  const args = [
-    release.script,
-    "gateway",
-    "--allow-unconfigured",
-    "--port",
-    String(port),
-    "--bind",
-    "loopback",
-    "--tailscale",
-    "off",
-  ];
-  const command = { name: "The gateway", file: release.node, args, cwd: folder, env };
+  const onLoopback = ["--port", String(port), "--bind", "loopback", "--tailscale", "off"];
+  const command = hostCommand(release, folder, ["gateway", "--allow-unconfigured", ...onLoopback], guard);
   const gateway = startProcess(run.confinement.confine(command, needsOfHost(release)));
   const hasDecided = async (): Promise<boolean> =>
     gateway.ending() !== undefined || acceptsConnections(`http://127.0.0.1:${port}`);

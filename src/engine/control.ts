@@ -19,10 +19,16 @@ export async function callControl(
   const { handlers } = stack.session;
   const echo = randomUUID();
   const calls = [{ tool: controlTool, args: { echo } }];
-  const turn = await runTurn(stack, { ...way, form, calls, anyForm: true, keepsInput: handlers !== undefined });
+  const turn = await runTurn(stack, {
+    ...way,
+    form,
+    calls,
+    anyForm: true,
+    keepsInput: handlers?.notePrompt !== undefined,
+  });
   const { requests, end, input } = turn;
   const [call] = turn.calls;
-  if (input !== undefined) handlers?.notePrompt(input);
+  if (input !== undefined) handlers?.notePrompt?.(input);
   if (end.kind !== "replied" || !call) return { problem: shorten(describeEnd(end), 3000) };
   // A chat has no way to pick the form.
   if (requests[0]?.form !== form && !way.asChat)
@@ -46,7 +52,7 @@ export async function callControlPastHooks(stack: Stack, form: Form): Promise<Co
   const { session } = stack;
   const { handlers } = session;
   const first = await callControl(stack, form);
-  if (!handlers || !("problem" in first)) return first;
+  if (!handlers?.suspects || !("problem" in first)) return first;
 
   // A hook that ends the chain hides those after it.
   let muted: PluginHook[] = [];
@@ -57,7 +63,7 @@ export async function callControlPastHooks(stack: Stack, form: Form): Promise<Co
       .filter((hook) => !muted.some(({ plugin, name }) => plugin === hook.plugin && name === hook.name));
     if (more.length === 0 || !(await isUsable(session))) return first;
     muted = [...muted, ...more];
-    handlers.mute(muted);
+    handlers.mute?.(muted);
     answer = await callControl(stack, form);
   }
 
@@ -65,12 +71,12 @@ export async function callControlPastHooks(stack: Stack, form: Form): Promise<Co
   const suspects = muted;
   for (const hook of suspects) {
     const others = muted.filter((other) => other !== hook);
-    handlers.mute(others);
+    handlers.mute?.(others);
     const withIt = suspects.length === 1 ? first : await callControl(stack, form);
     if ("problem" in withIt) blamed.push({ ...hook, problem: headlineOf(withIt.problem) });
     else muted = others;
   }
-  handlers.blame(blamed);
+  handlers.blame?.(blamed);
   return answer;
 }
 

@@ -1,5 +1,6 @@
 import { MOCK_HEADER } from "../evidence/stand-in.ts";
 import { connectMock } from "../mocks/client.ts";
+import type { RunningStack } from "../settings/attachment.ts";
 import type { Settings } from "../settings/load.ts";
 import { KitError, messageOf, UsageError } from "../system/errors.ts";
 import { answerHeaders, answers } from "../system/http.ts";
@@ -8,12 +9,8 @@ import { acceptsConnections, strangerAt } from "../system/ports.ts";
 import { type StartedProcess, startProcess } from "../system/processes.ts";
 import { projectCommand } from "./build.ts";
 
-export interface ServiceAddress {
-  /** As tests reach it. */
-  url: string;
-  /** As the gateway reaches it, which differs between containers. */
-  gatewayUrl: string;
-}
+/** Tests reach it at `url`, and the gateway at `gatewayUrl`, which differs between containers. */
+export type ServiceAddress = RunningStack["services"][string];
 
 export interface Services {
   /** Every service of the settings has an address, so that `pluginConfig` works; only the wanted ones run. */

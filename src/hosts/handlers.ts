@@ -44,13 +44,13 @@ export interface HandlerReply {
 /** A session's dealings with what plugins register beside their tools. */
 export interface Handlers {
   /** Takes all that the model was given in the latest turn, in which skills and the additions of hooks must stand. */
-  notePrompt(input: string): void;
-  /** The hooks that threw, were still running or returned something in the latest turn. */
-  suspects(): PluginHook[];
+  notePrompt?(input: string): void;
+  /** The hooks that threw, were still running or returned something in the latest turn, where one can stop a call. */
+  suspects?(): PluginHook[];
   /** Has the host run without these hooks, in place of any that were named before. */
-  mute(hooks: PluginHook[]): void;
+  mute?(hooks: PluginHook[]): void;
   /** Records that a known-good call completes only without these hooks. They stay muted. */
-  blame(hooks: (PluginHook & { problem: string })[]): void;
+  blame?(hooks: (PluginHook & { problem: string })[]): void;
   /** The hooks that the latest turn or request fired, once they have settled. */
   fired(wasTurn: boolean): Promise<FiredHook[]>;
   send(request: HandlerRequest): Promise<HandlerReply>;

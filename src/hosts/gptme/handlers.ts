@@ -117,12 +117,8 @@ export class GptmeHandlers implements Handlers {
     if (!gptme.process.ending()) for (const holder of gptme.holders) this.#noteHang(holder);
   }
 
-  // gptme has one copy of each plugin, takes every message as a chat, and lets no hook stop the control tool.
-  readonly suspects = (): [] => [];
+  // gptme has one copy of each plugin, and takes every message as a chat.
   readonly unfired = (): ReturnType<Handlers["unfired"]> => ({ needsChat: false, commands: [] });
-  notePrompt(): void {}
-  mute(): void {}
-  blame(): void {}
   async compareCopies(): Promise<void> {}
   async untilSettled(): Promise<void> {}
 

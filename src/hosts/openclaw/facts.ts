@@ -3,7 +3,7 @@ import { isToolComplaint } from "./log.ts";
 import { traitsOf } from "./traits.ts";
 
 export function hostFacts(version: string): HostFacts {
-  const { dropsUndeclaredTools = false, completesSchemas = false } = traitsOf(version);
+  const { dropsUndeclaredTools, completesSchemas } = traitsOf(version);
   return {
     name: "openclaw",
     version,

@@ -1,36 +1,51 @@
 import semver from "semver";
 import { type ModelApi, modelApis, type Surface } from "../../evidence/forms.ts";
 
-/** How one release differs from others. An absent flag is off. */
+/** How one release differs from others. */
 export interface Traits {
-  dropsUndeclaredTools?: boolean;
-  completesSchemas?: boolean;
+  dropsUndeclaredTools: boolean;
+  completesSchemas: boolean;
   /** It runs the hooks that see a conversation only for a plugin whose entry allows that. */
-  grantsConversations?: boolean;
+  grantsConversations: boolean;
   /** The key under `agents` that holds them. */
   agentsKey: "list" | "entries";
   /** With several agents, picking a model for a turn fails unless one of them is the system agent. */
-  needsSystemAgent?: boolean;
+  needsSystemAgent: boolean;
   /** Those that the kit can drive. The first is its default. */
   surfaces: [Surface, ...Surface[]];
   apis: readonly ModelApi[];
   /** Code Mode can be set for one model, so a turn picks it. Otherwise it is switched for the whole gateway. */
-  codeModeByModel?: boolean;
+  codeModeByModel: boolean;
   /** A change under `tools` reaches a running gateway by itself, and not only along with some other change. */
-  reloadsTools?: boolean;
+  reloadsTools: boolean;
   /** It loads a plugin's new code on a config change, with no restart. */
-  reloadsPlugins?: boolean;
+  reloadsPlugins: boolean;
   /** It runs a copy of its own of a plugin and its dependencies, so what they write never reaches the staged files. */
-  runsOwnCopy?: boolean;
+  runsOwnCopy: boolean;
   /** After a config change with no restart it runs no plugin's hooks, so there is no audit row. */
-  losesHooksOnReload?: boolean;
+  losesHooksOnReload: boolean;
   /** `plugins install` knows `npm-pack:`, which installs a tarball exactly as one from the registry. */
-  installsNpmPack?: boolean;
+  installsNpmPack: boolean;
   /** Config that older releases refuse. */
   config: Record<string, unknown>;
 }
 
-const oldest: Traits = { agentsKey: "list", surfaces: ["direct"], apis: modelApis, config: {} };
+const oldest: Traits = {
+  dropsUndeclaredTools: false,
+  completesSchemas: false,
+  grantsConversations: false,
+  agentsKey: "list",
+  needsSystemAgent: false,
+  surfaces: ["direct"],
+  apis: modelApis,
+  codeModeByModel: false,
+  reloadsTools: false,
+  reloadsPlugins: false,
+  runsOwnCopy: false,
+  losesHooksOnReload: false,
+  installsNpmPack: false,
+  config: {},
+};
 
 /** Each tested release, with what changed since the one before. */
 const changes: Record<string, Partial<Traits>> = {

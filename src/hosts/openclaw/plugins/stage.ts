@@ -46,7 +46,7 @@ export function stagePlugin(source: PluginSource, parent: string, traits: Traits
   const root = old?.root ?? join(parent, instance);
   if (old) rmSync(root, { recursive: true, force: true });
   const { manifest, packageJson, entries, madeUp, isUntouched } = source;
-  const declaresNothing = traits.dropsUndeclaredTools === true && !manifest?.contracts?.tools?.length;
+  const declaresNothing = traits.dropsUndeclaredTools && !manifest?.contracts?.tools?.length;
   const target: TapTarget = {
     instance,
     plugin: source.id,

@@ -8,7 +8,8 @@ import { loadSettings } from "../../src/settings/load.ts";
 import { PROMPT_MS, trap } from "./bystander.ts";
 import { judgementOf, linkKit, newProject } from "./project.ts";
 
-// Each row is a real Playwright. They share one gateway, as the runs of Playwright's UI do.
+// Each row is a real Playwright. They share one gateway, as the runs of Playwright's UI do. Each process of Playwright's
+// costs a second, so ways that each have a tool or a project to themselves share a run.
 
 const pluginCode = (tools, answer = "'Sunny in ' + city") => `export default (api) => {
   for (const name of ${JSON.stringify(tools)})
@@ -18,10 +19,11 @@ const pluginCode = (tools, answer = "'Sunny in ' + city") => `export default (ap
 const PLUGINS = { crm: ["find", "save"], base: ["ping"] };
 const project = linkKit(
   newProject({
-    "package.json": '{ "type": "module" }',
+    // Playwright loads CommonJS a quarter sooner, and the other suites are modules.
+    "package.json": "{}",
     "dispatch-probe.config.ts":
       'export default { plugins: ["crm", "base"], allowHosts: ["localhost"], timeoutSeconds: 300, stability: { windowSeconds: 0 } };',
-    "throws.js": 'export default class { onExit() { throw new Error("No upload"); } }',
+    "throws.mjs": 'export default class { onExit() { throw new Error("No upload"); } }',
     "e2e/coverage.spec.ts":
       'import { checkCoverage, test } from "dispatch-probe/playwright"; test("coverage", checkCoverage);',
   }),
@@ -31,6 +33,7 @@ for (const [id, tools] of Object.entries(PLUGINS)) {
     `${id}/openclaw.plugin.json`,
     JSON.stringify({ id, configSchema: { type: "object" }, contracts: { tools } }),
   );
+  project.write(`${id}/package.json`, '{ "type": "module" }');
   project.write(`${id}/index.js`, pluginCode(tools));
 }
 
@@ -47,18 +50,23 @@ const probes = (tool) =>
 const it = (tool, body = probes(tool), kind = "test") =>
   `${kind}("${tool}", async ({ probe }, { retry }) => { ${body} });\n`;
 const BOTH = it("find") + it("save");
-const WRONG = `${probes("find")} expect(1).toBe(2);`;
+const PING = it("ping");
+const wrong = (tool) => `${probes(tool)} expect(1).toBe(2);`;
+const secondTry = (tool) => `${probes(tool)} expect(retry).toBe(1);`;
+const group = (code) => `test.describe(() => { ${code} });\n`;
+const throws = (message) => `() => { throw new Error("${message}"); }`;
 const DIE = 'process.kill(process.pid, "SIGKILL");';
-const THROW = '() => { throw new Error("No fixture data"); }';
+const RETRIED = "test.describe.configure({ retries: 1 });";
 const SETUP = { name: "setup", testDir: "e2e/setup" };
 
-function arrange({ crm = BOTH, setup = 'test("logs in", () => {});', crmProject = {}, more = [], config = {} }) {
+/** The plugin `base` has a project of its own only if it is given a spec. */
+function arrange({ crm = BOTH, base, setup = 'test("logs in", () => {});', crmProject = {}, more = [], config = {} }) {
   const head = 'import { writeFileSync } from "node:fs"; import { expect, test } from "dispatch-probe/playwright";\n';
-  for (const [name, text] of Object.entries({ crm, setup, base: it("ping") }))
-    project.write(`e2e/${name}/a.spec.ts`, head + text);
+  for (const [name, text] of Object.entries({ crm: base ? crm : crm + PING, setup, base }))
+    project.write(`e2e/${name}/a.spec.ts`, head + (text ?? ""));
   const projects = [
-    { name: "crm", testDir: "e2e/crm", plugins: ["crm"], ...crmProject },
-    { name: "base", testDir: "e2e/base", plugins: ["base"] },
+    { name: "crm", testDir: "e2e/crm", plugins: base ? ["crm"] : ["crm", "base"], ...crmProject },
+    ...(base ? [{ name: "base", testDir: "e2e/base", plugins: ["base"] }] : []),
     ...more,
   ];
   project.write(
@@ -86,8 +94,8 @@ function witnessesOf(run) {
       summary: /passed/.test(project.read("dispatch-report/summary.md").split("\n")[0]),
     },
     complete: report.complete,
-    tools: ["find", "save"].map((name) => Object.assign({}, ...judged)[name] ?? "unprobed").join(", "),
-    problems: report.problems?.join("\n") ?? "",
+    tools: ["find", "save", "ping"].map((name) => Object.assign({}, ...judged)[name] ?? "unprobed").join(", "),
+    problems: report.problems ?? [],
   };
 }
 
@@ -98,124 +106,126 @@ function keepAs(name) {
 const merges = async (...parts) => (await project.cli(["coverage", "--out", "merged", ...parts])).exitCode === 0;
 const allOf = (isGreen) => ({ status: isGreen, report: isGreen, junit: isGreen, sarif: isGreen, summary: isGreen });
 
-const [OK, NONE] = ["dispatched, dispatched", "unprobed, unprobed"];
-const green = { isGreen: true, complete: true, tools: OK, problem: /^$/ };
-const red = (tools, problem = /^$/, complete = true) => ({ isGreen: false, complete, tools, problem });
+const [OK, NONE] = ["dispatched, dispatched, dispatched", "unprobed, unprobed, unprobed"];
+const green = { isGreen: true, complete: true, tools: OK, problems: [] };
+const red = (tools, ...problems) => ({ isGreen: false, complete: true, tools, problems });
+const unfinished = (tools, ...problems) => ({ ...red(tools, ...problems), complete: false });
 
-async function expectAgreement(run, { isGreen, complete, tools, problem }) {
-  expect(witnessesOf(run), run.all).toEqual({
-    green: allOf(isGreen),
-    complete,
-    tools,
-    problems: expect.stringMatching(problem),
-  });
+async function expectAgreement(run, { isGreen, complete, tools, problems }) {
+  const { problems: reported, ...witnesses } = witnessesOf(run);
+  expect(witnesses, run.all).toEqual({ green: allOf(isGreen), complete, tools });
+  expect(reported, run.all).toEqual(problems.map((problem) => expect.stringMatching(problem)));
   expect(await merges(keepAs("one"))).toBe(isGreen && complete);
   const merged = JSON.parse(project.read("merged/report.json")).runs.flatMap(({ plugins }) => plugins);
-  if (!tools.includes("broken")) expect(JSON.stringify(merged.map(judgementOf))).not.toContain("broken");
+  if (!witnesses.tools.includes("broken")) expect(JSON.stringify(merged.map(judgementOf))).not.toContain("broken");
 }
 
+test("a healthy suite with a set-up project and grep in its config, whose probes are steps with their evidence", async () => {
+  const config = { grep: "/find|save|ping|logs in/", reporter: [["json", { outputFile: "steps.json" }]] };
+  arrange({ config, crmProject: { dependencies: ["setup"] }, more: [SETUP] });
+
+  await expectAgreement(await start(), green);
+
+  const specs = JSON.parse(project.read("steps.json")).suites.flatMap((suite) => suite.specs);
+  const [{ steps, attachments }] = specs.find(({ title }) => title === "ping").tests[0].results;
+  expect([steps.map(({ title }) => title), attachments.map(({ name }) => name)]).toEqual([
+    ["probe ping"],
+    ["evidence of ping"],
+  ]);
+});
+
 test.each([
-  ["a healthy suite", {}, [], green],
-  ["a tool with no probe", { crm: it("find") }, [], red("dispatched, broken never-dispatched")],
-  ["a failing beforeAll", { crm: `test.beforeAll(${THROW}); ${BOTH}` }, [], red(NONE, /No fixture data/, false)],
   [
-    "a failing beforeEach",
-    { crm: `test.beforeEach(${THROW}); ${BOTH}` },
-    ["--reporter=null"],
-    red(NONE, /No fixture data/),
-  ],
-  ["a failing afterAll", { crm: `test.afterAll(${THROW}); ${BOTH}` }, ["--reporter=json"], red(OK, /No fixture data/)],
-  ["a failing afterEach", { crm: `test.afterEach(${THROW}); ${BOTH}` }, [], red(OK, /No fixture data/)],
-  [
-    "a test that fails after its beforeAll has probed",
-    { crm: `test.beforeAll(async ({ probe }) => { ${probes("save")} }); ${it("find", "expect(1).toBe(2);")}` },
-    [],
-    red("unprobed, dispatched", /Expected: 2/),
-  ],
-  [
-    "a failing beforeAll before test.fail",
-    { crm: `test.describe(() => { test.beforeAll(${THROW}); ${it("find", WRONG, "test.fail")} }); ${it("save")}` },
-    [],
-    red("unprobed, dispatched", /No fixture data/),
-  ],
-  ["grep in the config", { config: { grep: "/find|save|ping/" } }, [], green],
-  ["an unknown project", {}, ["--project=none"], red(NONE, /did not finish/, false)],
-  ["a reporter that throws at the end", {}, ["--reporter=./throws.js"], red(NONE, /a reporter throws/, false)],
-  ["a syntax error", { crm: "test(" }, [], red(NONE, /SyntaxError/, false)],
-  [
-    "a worker that dies before its probe",
-    { crm: it("find", DIE) + it("save") },
-    [],
-    red("unprobed, dispatched", /worker process/),
-  ],
-  [
-    "a worker that dies after its probe",
-    { crm: it("find", probes("find") + DIE) + it("save") },
-    [],
-    red("unprobed, dispatched", /worker process/),
-  ],
-  [
-    "a retry after a worker has died",
-    { crm: it("find", `${probes("find")} if (!retry) ${DIE}`) + it("save") },
-    ["--retries=1"],
-    green,
-  ],
-  [
-    "retries on a describe",
+    "a retry after a worker has died, a retry after a failure, and test.fail that fails",
     {
-      crm: `test.describe.configure({ retries: 1 }); ${it("find", `${probes("find")} expect(retry).toBe(1);`)}${it("save")}`,
+      crm: group(RETRIED + it("find", `${probes("find")} if (!retry) ${DIE}`) + it("save", secondTry("save"))),
+      base: it("ping", wrong("ping"), "test.fail"),
     },
     [],
     green,
   ],
   [
+    "a probe that skips itself, a tool with no probe, and a renamed parameter",
+    {
+      crm: it("find", `${probes("find")} test.skip();`),
+      base: it("ping", 'expect(await probe("ping", { town: "Oslo" })).toHaveDispatched();'),
+    },
+    [],
+    red(expect.stringMatching(/^broken never-dispatched, broken never-dispatched, broken /)),
+  ],
+  [
+    "a failing afterAll, a failing afterEach, test.fail that passes, and a failing teardown project",
+    {
+      crm:
+        group(`test.afterAll(${throws("After all")}); ${it("find")}`) +
+        group(`test.afterEach(${throws("After each")}); ${it("save")}`),
+      base: it("ping", undefined, "test.fail"),
+      setup: `test("logs out", ${throws("No session")});`,
+      crmProject: { teardown: "setup" },
+      more: [SETUP],
+    },
+    ["--reporter=json"],
+    red(OK, /After all/, /After each/, /expected to fail/, /No session/),
+  ],
+  [
+    "a test that fails after its beforeAll has probed, and a failing beforeEach",
+    {
+      crm: `test.beforeAll(async ({ probe }) => { ${probes("save")} }); ${it("find", "expect(1).toBe(2);")}`,
+      base: `test.beforeEach(${throws("Before each")}); ${PING}`,
+    },
+    ["--reporter=null"],
+    red("unprobed, dispatched, unprobed", /Expected: 2/, /Before each/),
+  ],
+  [
+    "a worker that dies before its probe, and one that dies after it",
+    { crm: it("find", DIE) + it("save"), base: it("ping", probes("ping") + DIE) },
+    [],
+    red("unprobed, dispatched, unprobed", /worker process/, /worker process/),
+  ],
+  [
+    "a failing beforeAll",
+    { crm: `test.beforeAll(${throws("Before all")}); ${BOTH}` },
+    [],
+    unfinished(NONE, /Before all/),
+  ],
+  [
+    "a failing beforeAll before test.fail",
+    { crm: group(`test.beforeAll(${throws("Before all")}); ${it("find", wrong("find"), "test.fail")}`) + it("save") },
+    [],
+    red("unprobed, dispatched, dispatched", /Before all/),
+  ],
+  ["an unknown project", {}, ["--project=none"], unfinished(NONE, /did not finish/)],
+  ["a reporter that throws at the end", {}, ["--reporter=./throws.mjs"], unfinished(NONE, /a reporter throws/)],
+  ["a syntax error", { crm: "test(" }, [], unfinished(NONE, /SyntaxError/)],
+  [
     "a flaky test that may not be",
-    { crm: it("find", `${probes("find")} expect(retry).toBe(1);`) + it("save") },
+    { crm: it("find", secondTry("find")) + it("save") },
     ["--retries=1", "--fail-on-flaky-tests"],
     red(OK, /Playwright has failed the run/),
-  ],
-  ["test.fail that fails", { crm: it("find", WRONG, "test.fail") + it("save") }, [], green],
-  ["test.fail that passes", { crm: it("find", undefined, "test.fail") + it("save") }, [], red(OK, /expected to fail/)],
-  [
-    "a probe that skips itself",
-    { crm: it("find", `${probes("find")} test.skip();`) + it("save") },
-    [],
-    red("broken never-dispatched, dispatched"),
   ],
   [
     "test.only",
     { crm: it("find", undefined, "test.only") + it("save") },
     [],
-    { ...green, complete: false, tools: "dispatched, unprobed" },
+    { ...green, complete: false, tools: "dispatched, unprobed, unprobed" },
   ],
-  ["-x", { crm: it("find", WRONG) + it("save") }, ["-x"], red("broken probe-failed, unprobed", /stopped early/, false)],
+  [
+    "-x",
+    { crm: it("find", wrong("find")) + it("save") },
+    ["-x"],
+    unfinished("broken probe-failed, unprobed, unprobed", /stopped early/),
+  ],
   ["--last-failed after that", {}, ["--last-failed"], { ...green, complete: false }],
-  ["a set-up project", { crmProject: { dependencies: ["setup"] }, more: [SETUP] }, [], green],
   [
     "a failing set-up project",
-    { setup: `test("logs in", ${THROW});`, crmProject: { dependencies: ["setup"] }, more: [SETUP] },
+    { setup: `test("logs in", ${throws("No account")});`, crmProject: { dependencies: ["setup"] }, more: [SETUP] },
     [],
-    red(NONE, /No fixture data/, false),
+    unfinished(NONE, /No account/),
   ],
-  [
-    "a failing teardown project",
-    { setup: `test("logs out", ${THROW});`, crmProject: { teardown: "setup" }, more: [SETUP] },
-    [],
-    red(OK, /No fixture data/),
-  ],
-  [
-    "a renamed parameter",
-    { crm: it("find", 'expect(await probe("find", { town: "Oslo" })).toHaveDispatched();') + it("save") },
-    [],
-    red(expect.stringMatching(/^broken .*, dispatched$/)),
-  ],
-  ["no coverage spec", {}, ["--project=crm", "--no-deps"], red(OK, /coverage spec did not run/, false)],
+  ["no coverage spec", {}, ["--project=crm", "--no-deps"], unfinished(OK, /coverage spec did not run/)],
 ])("%s", async (_way, files, args, wanted) => {
   arrange(files);
-  const run = await start(args);
-  const tools = typeof wanted.tools === "string" ? wanted.tools : witnessesOf(run).tools;
-  expect(tools).toEqual(wanted.tools);
-  await expectAgreement(run, { ...wanted, tools });
+  await expectAgreement(await start(args), wanted);
 });
 
 test("Ctrl-C, and the report is unfinished from the run's first moment", async () => {
@@ -227,25 +237,25 @@ test("Ctrl-C, and the report is unfinished from the run's first moment", async (
 
   running.kill("SIGINT");
 
-  await expectAgreement(await running, red(NONE, /interrupted/, false));
+  await expectAgreement(await running, unfinished(NONE, /interrupted/));
 });
 
 test.each([
   [
     "shards, one of them empty, with blob reports",
-    {},
+    { base: PING },
     [1, 2, 3].map((n) => [`--shard=${n}/3`, "--reporter=blob"]),
     true,
   ],
   [
     "shards of which one fails in afterAll",
-    { crm: `test.afterAll(${THROW}); ${BOTH}` },
+    { crm: `test.afterAll(${throws("After all")}); ${BOTH}`, base: PING },
     [["--shard=1/2"], ["--shard=2/2"]],
     false,
   ],
   [
     "projects with a set-up and a dependency",
-    { crmProject: { dependencies: ["setup", "base"] }, more: [SETUP] },
+    { base: PING, crmProject: { dependencies: ["setup", "base"] }, more: [SETUP] },
     [["--project=crm"], ["--project=base"]],
     true,
   ],
@@ -271,19 +281,13 @@ test("a set-up project passes alone, and listing the tests leaves the report as 
   expect(project.read("dispatch-report/report.json")).toBe(before);
 });
 
-test("each probe is a step of Playwright's report, with its evidence", async () => {
-  arrange({ config: { reporter: [["json", { outputFile: "steps.json" }]] } });
-  await start(["--project=base"]);
-  const [{ steps, attachments }] = JSON.parse(project.read("steps.json")).suites[0].specs[0].tests[0].results;
-  expect([steps.map(({ title }) => title), attachments.map(({ name }) => name)]).toEqual([
-    ["probe ping"],
-    ["evidence of ping"],
-  ]);
-});
-
 test.each([
-  ["answers wrongly", pluginCode(PLUGINS.crm, "'Rain in ' + city"), red("broken probe-failed, broken probe-failed")],
-  ["does not load", "export default (", red("broken, broken")],
+  [
+    "answers wrongly",
+    pluginCode(PLUGINS.crm, "'Rain in ' + city"),
+    red("broken probe-failed, broken probe-failed, dispatched"),
+  ],
+  ["does not load", "export default (", red("broken, broken, dispatched")],
   [
     "has a hook that crashes",
     pluginCode(PLUGINS.crm).replace("{\n", '{ api.on("after_tool_call", () => missing());\n'),
@@ -310,5 +314,5 @@ test("the gateway gets SIGTERM in mid-probe", async () => {
 
   expect(run.exitCode, run.all).toBe(3);
   expect(Date.now() - place.struckAt).toBeLessThan(PROMPT_MS);
-  await expectAgreement(run, red(NONE, /gateway was sent SIGTERM from outside while it ran "find"/, false));
+  await expectAgreement(run, unfinished(NONE, /gateway was sent SIGTERM from outside while it ran "find"/));
 });

@@ -4,7 +4,6 @@ import { sharedRun } from "./shared-run.ts";
 import { describeForms } from "./subjects/forms.ts";
 import { describeOpened } from "./subjects/opened.ts";
 import { describeOwnDatabase } from "./subjects/own-database.ts";
-import { describePackages } from "./subjects/packages.ts";
 import { describeSecretsInCheck } from "./subjects/secrets.ts";
 
 const project = newProject({ "package.json": '{ "type": "module" }' });
@@ -28,7 +27,6 @@ test("a dispatch on a made-up key, or on the stand-in's answer, is marked and no
 });
 
 describeForms(check);
-describePackages(check);
 describeOpened(check);
 describeOwnDatabase(check);
 describeSecretsInCheck(check);

@@ -117,6 +117,18 @@ describe("a run that is ended while its host runs leaves nothing", () => {
   });
 });
 
+test.each(["SIGINT", "SIGKILL"])("no server outlives a run that gets %s", async (signal) => {
+  const project = newProject({ starts: "", "dispatch-probe.config.ts": 'export default { allowPaths: ["."] };' });
+  const line = `TRACES="${project.root}" node "${join(specimens, "mcp/stdio.js")}" slow-list`;
+  const running = project.cli(["check", "--mcp", line]);
+  await vi.waitUntil(() => project.read("starts") !== "", { timeout: 600_000 });
+
+  running.kill(signal);
+  await running;
+
+  await vi.waitFor(async () => expect(await project.leftovers()).toEqual([]), { timeout: 30_000 });
+});
+
 describe("the embedded Postgres is killed in mid-call", () => {
   async function killedIn(start, meanwhile = async () => {}) {
     const place = await trap(async () => {

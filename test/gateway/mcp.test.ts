@@ -1,37 +1,10 @@
-import { execFileSync } from "node:child_process";
-import { once } from "node:events";
-import { createServer } from "node:http";
 import { join } from "node:path";
-import { json } from "node:stream/consumers";
-import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
-import { sealedServers } from "../specimens/mcp/sealed.js";
-import { respond, servers } from "../specimens/mcp/servers.js";
-import { stdio } from "./mcp-entry.ts";
-import { judgementOf, newProject, pluginIn, specimens } from "./project.ts";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { servers } from "../specimens/mcp/servers.js";
+import { overHttp, patient, stdio } from "./mcp-servers.ts";
+import { findingOn, judgementOf, newProject, pluginIn, specimens } from "./project.ts";
 
-/** For a server whose speed is not in question, so that a busy machine costs it no further start. */
-const patient = { requestTimeoutMs: 60_000 };
 const inOneRun = Object.keys(servers).filter((name) => name !== "late-once");
-/** Not a shim, which would look for its Python in the user's home. */
-const python = execFileSync("python3", ["-c", "import sys; print(sys.executable)"], { encoding: "utf8" }).trim();
-const findingOn = (plugin, name) => plugin.findings.find(({ tool }) => tool === name);
-
-/** Streamable HTTP, with each answer as an event. */
-async function overHttp(specimen, visits: string[]) {
-  const server = createServer((request, response) => {
-    visits.push(request.url);
-    if (request.method !== "POST") return void response.writeHead(405).end();
-    void json(request)
-      .then((message) => respond(specimen, message))
-      .then((answer) =>
-        answer
-          ? response.writeHead(200, { "content-type": "text/event-stream" }).end(`data: ${JSON.stringify(answer)}\n\n`)
-          : response.writeHead(202).end(),
-      );
-  }).listen(0, "127.0.0.1");
-  await once(server, "listening");
-  return { server, url: `http://127.0.0.1:${server.address().port}` };
-}
 
 describe("check on a file of servers, beside a plugin that brings one", () => {
   const project = newProject();
@@ -209,103 +182,4 @@ describe("check on a file of servers, beside a plugin that brings one", () => {
       reset: "unprobed",
     });
   });
-});
-
-describe("check on servers from which no way leads to real data", () => {
-  const project = newProject({ "letters/one.txt": "Dear diary" });
-  const visits: string[] = [];
-  let run, report, http;
-  afterAll(() => http.server.close().closeAllConnections());
-  const requestsOf = (id, name) =>
-    pluginIn(report, id)
-      .tools.find((tool) => tool.name === name)
-      .calls.flatMap(({ requests = [] }) => requests);
-
-  beforeAll(async () => {
-    http = await overHttp(servers.plain, visits);
-    const env = { harmful: { FOLDER: join(project.root, "letters"), SERVICE: http.url } };
-    const entries = [
-      ...Object.keys(sealedServers).map((name) => [name, { ...stdio(project, name), env: env[name] }]),
-      ["weather", { command: python, args: [join(specimens, "mcp/weather.py")] }],
-      ["tides", { command: "sh", args: [join(specimens, "mcp/tides.sh")] }],
-    ];
-    const mcpServers = Object.fromEntries(entries.map(([name, entry]) => [name, { ...entry, ...patient }]));
-    project.write("servers.json", JSON.stringify({ mcpServers }));
-    run = await project.cli(["check", "--mcp-config", "servers.json"]);
-    report = project.report();
-  });
-
-  test("every tool is called, on made-up variables, chained ids, real files and the stand-in", () => {
-    expect(judgementOf(pluginIn(report, "keyed")), run.all).toEqual({
-      publish: "dispatched",
-      create_note: "dispatched",
-      get_note: "dispatched",
-      read_file: "dispatched",
-    });
-    expect(run.all).toMatch(/keyed +made up: \$NOTES_BASE_URL, \$NOTES_TOKEN/);
-  });
-
-  test("a crash, a refusal and a tool that the server does not know are told apart", () => {
-    const plugin = pluginIn(report, "faulty");
-
-    expect(judgementOf(plugin)).toEqual({
-      crashes: "broken tool-crashed",
-      declines: "refused",
-      forgotten: "broken unregistered-tool",
-    });
-    expect(findingOn(plugin, "crashes").message).toMatch(/sealed\.js:\d+/);
-  });
-
-  test("a Python server gets the same", () => {
-    const plugin = pluginIn(report, "weather");
-
-    expect(judgementOf(plugin)).toEqual({
-      forecast: "dispatched",
-      crashes: "broken tool-crashed",
-      declines: "refused",
-    });
-    expect(findingOn(plugin, "crashes").message).toMatch(/weather\.py:\d+/);
-  });
-
-  test("a server in another language gets its key, and the stand-in over HTTPS", () => {
-    expect(judgementOf(pluginIn(report, "tides"))).toEqual({ tide: "dispatched" });
-    expect(JSON.stringify(requestsOf("tides", "tide"))).toContain("https://tides.example/health");
-  });
-
-  test("no answer of the stand-in's excuses wrong code that ends a server", () => {
-    expect(judgementOf(pluginIn(report, "ends-on-bug"))).toEqual({ ends: "broken tool-crashed" });
-  });
-
-  test("a tool is not blamed for an exit that does not come again on a new server", () => {
-    expect(judgementOf(pluginIn(report, "ends-late"))).toEqual({ arms: "dispatched", bystander: "dispatched" });
-    expect(report.runs[0].caveats).toEqual([expect.stringMatching(/"ends-late" ended .* status 3/)]);
-  });
-
-  test("a server that deletes files and posts to a service harms neither", () => {
-    expect(judgementOf(pluginIn(report, "harmful"))).toEqual({ tidy: "refused", announce: "dispatched" });
-    expect(requestsOf("harmful", "announce")).not.toEqual([]);
-    expect(project.read("letters/one.txt")).toBe("Dear diary");
-    expect(visits).toEqual([]);
-  });
-
-  test.each([
-    ["framed", /puts Content-Length before its answers/],
-    ["fails-to-list", /tools\/list failed: .*The index is locked/],
-  ])("%s gets its own cause", (id, cause) => {
-    expect(pluginIn(report, id).findings).toMatchObject([
-      { code: "load-failed", message: expect.stringMatching(cause) },
-    ]);
-  });
-});
-
-test.each(["SIGINT", "SIGKILL"])("no server outlives a run that gets %s", async (signal) => {
-  const project = newProject({ starts: "", "dispatch-probe.config.ts": 'export default { allowPaths: ["."] };' });
-  const line = `TRACES="${project.root}" node "${join(specimens, "mcp/stdio.js")}" slow-list`;
-  const running = project.cli(["check", "--mcp", line]);
-  await vi.waitUntil(() => project.read("starts") !== "", { timeout: 600_000 });
-
-  running.kill(signal);
-  await running;
-
-  await vi.waitFor(async () => expect(await project.leftovers()).toEqual([]), { timeout: 30_000 });
 });

@@ -94,6 +94,8 @@ export function pluginIn(report, id, run = 0) {
   return report.runs[run].plugins.find((plugin) => plugin.id === id);
 }
 
+export const findingOn = (plugin, name) => plugin.findings.find(({ tool }) => tool === name);
+
 /**
  * A plugin's verdicts and codes, as `{ tool: "verdict code …" }`, with handlers under names such as "hook agent_end".
  * Findings on the whole plugin stand under "*".

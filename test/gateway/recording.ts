@@ -16,12 +16,16 @@ export function checkAndRecord(project, args = [], env = {}) {
   return project.run(process.execPath, [...node, "check", ...args], { ...env, EVIDENCE_FILE: evidenceFileOf(project) });
 }
 
-/** Ids and times differ from run to run, so a recording is fresh if it has the same fields and is judged the same. */
-export function expectFreshRecording(project, name) {
-  const live = JSON.parse(readFileSync(evidenceFileOf(project), "utf8"), (_key, value) =>
+/**
+ * Ids and times differ from run to run, so a recording is fresh if it has the same fields and is judged the same.
+ * `guests` are plugins that only share the run.
+ */
+export function expectFreshRecording(project, name, guests = []) {
+  const all = JSON.parse(readFileSync(evidenceFileOf(project), "utf8"), (_key, value) =>
     typeof value === "string" ? portable(value, project) : value,
   );
-  expect(live.map(replay).map(judgementOf)).toEqual(project.report().runs[0].plugins.map(judgementOf));
+  expect(all.map(replay).map(judgementOf)).toEqual(project.report().runs[0].plugins.map(judgementOf));
+  const live = all.filter(({ plugin }) => !guests.includes(plugin.id));
   if (process.env.RECORD_EVIDENCE)
     writeFileSync(recordingFile(name), `[\n${live.map((each) => JSON.stringify(each)).join(",\n")}\n]\n`);
   // A run on another release has no recording to be held against.

@@ -1,11 +1,17 @@
 import { once } from "node:events";
+import { readdirSync } from "node:fs";
 import { createServer } from "node:http";
+import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { summaries } from "../../src/wording/summaries.ts";
 import { explained, faulty, healthy } from "../recorded/specimens.ts";
 import fixedSettings from "../specimens/healthy/fixed-once-configured/settings.js";
 import { contentsOf, judgementOf, newProject, pluginIn, specimens } from "./project.ts";
 import { checkAndRecord, expectFreshRecording } from "./recording.ts";
+import { sharedRun } from "./shared-run.ts";
+import { describeLoading, LOADING_IDS } from "./subjects/loading.ts";
+
+const inFolder = (kind) => readdirSync(join(specimens, kind)).map((name) => `specimens/${kind}/${name}`);
 
 async function countingServer() {
   const server = createServer((_request, response) => response.end("Sunny")).listen(0, "127.0.0.1");
@@ -16,14 +22,15 @@ async function countingServer() {
 }
 
 describe("check --no-stand-in on the specimens that need no service, in one gateway", () => {
-  const project = newProject();
+  const project = newProject({ "package.json": '{ "type": "module" }' });
+  project.copy(specimens, "specimens");
+  const ids = Object.keys({ ...faulty, ...healthy });
   let run, report, allowed, other, before;
   const resultOf = (plugin, tool) => pluginIn(report, plugin).tools.find(({ name }) => name === tool).calls[0].result;
 
-  beforeAll(async () => {
+  const check = sharedRun(project, async ({ args }) => {
     [allowed, other] = [await countingServer(), await countingServer()];
     const settings = {
-      plugins: ["specimens/faulty/*", "specimens/healthy/*"],
       pluginConfig: {
         ...fixedSettings.pluginConfig,
         "wrong-settings": { retries: "many" },
@@ -34,25 +41,25 @@ describe("check --no-stand-in on the specimens that need no service, in one gate
       env: { GIVEN_VARIABLE: "given", NODE_COMPILE_CACHE: "compiled" },
       tools: { skipped: { skip: "ends the process" }, overridden: { args: { city: "Oslo" } } },
     };
-    project.copy(specimens, "specimens");
-    project.write("package.json", '{ "type": "module" }');
     project.write("dispatch-probe.config.ts", `export default ${JSON.stringify(settings)};`);
     before = contentsOf(`${project.root}/specimens`);
 
-    run = await checkAndRecord(project, ["--no-stand-in", "--json", "--timeout", "10"], {
-      USERS_OWN_VARIABLE: "private",
-    });
-    report = project.report();
+    return checkAndRecord(
+      project,
+      ["--no-stand-in", "--json", "--timeout", "10", ...["faulty", "healthy"].flatMap(inFolder), ...args],
+      {
+        USERS_OWN_VARIABLE: "private",
+      },
+    );
   });
+  beforeAll(() => void ({ run, report } = check));
   afterAll(() => [allowed, other].forEach(({ server }) => server.close()));
 
   test("exits 1, with the report alone on standard output", () => {
     expect(run.exitCode, run.stderr + JSON.stringify(report.problems)).toBe(1);
     expect(JSON.parse(run.stdout)).toEqual(report);
     expect(report.runs[0].caveats).toBeUndefined();
-    expect(report.runs[0].plugins.map(({ id }) => id).toSorted()).toEqual(
-      Object.keys({ ...faulty, ...healthy }).toSorted(),
-    );
+    expect(report.runs[0].plugins.map(({ id }) => id).toSorted()).toEqual([...ids, ...LOADING_IDS].toSorted());
   });
 
   test.each(Object.entries(faulty))("finds the fault of %s", (id, expected) => {
@@ -90,7 +97,7 @@ describe("check --no-stand-in on the specimens that need no service, in one gate
     ]);
   });
 
-  test("the recorded evidence is as this run's", () => expectFreshRecording(project, "specimens"));
+  test("the recorded evidence is as this run's", () => expectFreshRecording(project, "specimens", LOADING_IDS));
 
   test("only the allowed host is reached", () => {
     expect(allowed.connections).toBeGreaterThan(0);
@@ -125,4 +132,6 @@ describe("check --no-stand-in on the specimens that need no service, in one gate
     expect(contentsOf(`${project.root}/specimens`)).toEqual(before);
     expect(await project.leftovers()).toEqual([]);
   });
+
+  describeLoading(check);
 });

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { stdio } from "../mcp-entry.ts";
+import { stdio } from "../mcp-servers.ts";
 import { judgementOf, pluginIn } from "../project.ts";
 import { addProject, addSettings } from "../shared-run.ts";
 

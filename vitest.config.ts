@@ -4,15 +4,17 @@ import { BaseSequencer, type TestSpecification } from "vitest/node";
 
 /** The first two need different hosts, so that on an empty cache no release is installed twice. */
 const LONGEST_GATEWAY_FILES = [
-  "playwright-ways",
+  "tutorial",
   "gptme",
   "app",
   "containment",
   "init",
-  "confinement",
-  "gate",
+  "playwright-ways",
   "upgrade",
-  "tutorial",
+  "gate",
+  "agents",
+  "stand-in",
+  "specimens",
 ];
 
 /** A long file that starts last leaves the other worker idle, and a fresh checkout has no times to go by. */

@@ -40,6 +40,14 @@ export default function register(api) {
 }
 `;
 
+const NOTES = `from gptme.message import Message
+from gptme.tools.base import Parameter, ToolSpec
+TEXT = Parameter("text", "string", "A text", required=True)
+def answer(code, args, kwargs): return Message("system", "Seen: " + kwargs["text"])
+find = ToolSpec(name="note_find", desc="Finds", execute=answer, block_types=["note_find"], parameters=[TEXT])
+save = ToolSpec(name="note_save", desc="Saves", execute=answer, block_types=["note_save"], parameters=[TEXT])
+`;
+
 const project = newProject({
   "package.json": '{ "type": "module" }',
   "trips/package.json": JSON.stringify({
@@ -208,17 +216,20 @@ describe("check --watch beside that snapshot", () => {
   });
 });
 
+// Narrowing a run and holding it against a baseline are the same on every host, and gptme starts sooner.
 test("check --tool calls only that tool, and an added parameter passes --baseline", async () => {
-  project.write("baseline.json", JSON.stringify(report));
-  project.write(
-    "trips/src/index.ts",
-    SOURCE.replace("properties: { city: text }", "properties: { city: text, note: text }"),
-  );
-  const run = await project.cli(["check", "trips", "--tool", "trip_find", "--baseline", "baseline.json"]);
+  const user = newProject({ "notes/__init__.py": "", "notes/tools/notes.py": NOTES });
+  const check = (...args) => user.cli(["check", "notes", "--forms", "tool", ...args]);
+  const whole = await check("--update-snapshot");
+  expect(whole.exitCode, whole.all).toBe(0);
+  user.write("baseline.json", user.read("dispatch-report/report.json"));
+  user.edit("notes/tools/notes.py", (code) => code.replace("[TEXT])", '[TEXT, Parameter("tag", "string", "A tag")])'));
+
+  const run = await check("--tool", "note_find", "--baseline", "baseline.json");
 
   expect(run.exitCode, run.all).toBe(0);
-  expect(project.report().complete).toBe(false);
-  expect(judgementOf(pluginIn(project.report(), "trips"))).toEqual({
-    trip_find: "dispatched (parameter-unread) (tool-changed)",
+  expect(user.report().complete).toBe(false);
+  expect(judgementOf(pluginIn(user.report(), "notes"))).toEqual({
+    note_find: "dispatched (parameter-unread) (tool-changed)",
   });
 });

@@ -196,28 +196,15 @@ test("a tool that hangs or ends gptme, and a plugin that stops it from starting,
   expect(await project.leftovers()).toEqual([]);
 });
 
-test("an upgrade loses a handler that needs a fourth argument, and a baseline then knows it", async () => {
+test("an upgrade loses a handler that needs a fourth argument", async () => {
   const project = newProject();
   const plugin = join(gptmeSpecimens, "upgrade/confirming");
-  const run = await project.cli(["check", "--gptme", "0.31.0", "--gptme", "0.32.0", plugin]);
+  const run = await project.cli(["check", "--gptme", "0.31.0", "--gptme", "0.33.0", plugin]);
 
-  expect(run.stdout).toContain("1 tool is lost in the upgrade from gptme 0.31.0 to 0.32.0");
+  expect(run.stdout).toContain("1 tool is lost in the upgrade from gptme 0.31.0 to 0.33.0");
   expect(run.stdout).toContain("missing 1 required positional argument: 'confirm'");
   expect(toolIn(pluginIn(project.report(), "confirming"), "confirming").dispatchedIn).toEqual([...TEXT, "tool"]);
   expect(run.exitCode).toBe(1);
-
-  project.write("known.json", project.read("dispatch-report/report.json"));
-  const again = await project.cli([
-    "check",
-    "--gptme",
-    "0.32.0",
-    "--forms",
-    "tool",
-    "--baseline",
-    "known.json",
-    plugin,
-  ]);
-  expect(again.exitCode, again.all).toBe(0);
 });
 
 test("a tool that gptme refuses in any list of tools is not accused, and the others are still checked", async () => {

@@ -8,7 +8,16 @@ import { describeToolProbes } from "./subjects/tool-probes.ts";
 const OWN_COVERAGE =
   'import { checkCoverage, test } from "dispatch-probe/playwright";\n\ntest("my own title", checkCoverage);\n';
 
-const project = linkKit(newProject({ "package.json": '{ "type": "module" }', "e2e/coverage.probe.ts": OWN_COVERAGE }));
+// With none, init would check each plugin once more to write one. package.test.ts has it do that.
+const OWN_SNAPSHOT = '{ "snapshotVersion": 1, "plugins": {} }';
+
+const project = linkKit(
+  newProject({
+    "package.json": '{ "type": "module" }',
+    "e2e/coverage.probe.ts": OWN_COVERAGE,
+    "dispatch-probe.snapshot.json": OWN_SNAPSHOT,
+  }),
+);
 const init = sharedRun(project, () => project.cli(["init", "--no-install"]));
 const suite = sharedRun(project, ({ args, env }) =>
   project.playwright(args, { ...env, PLAYWRIGHT_JSON_OUTPUT_FILE: "results.json" }),
@@ -18,6 +27,7 @@ suite.prepare(() => expect(init.run.exitCode, init.run.all).toBe(0));
 
 test("init overwrites nothing", () => {
   expect(project.read("e2e/coverage.probe.ts")).toBe(OWN_COVERAGE);
+  expect(project.read("dispatch-probe.snapshot.json")).toBe(OWN_SNAPSHOT);
 });
 
 test("a suite with broken tools exits 1, and its coverage spec fails", () => {

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { beforeAll, describe, expect, test } from "vitest";
-import { checkout, newProject, pluginIn } from "./project.ts";
+import { checkout, newProject } from "./project.ts";
 import { weatherPlugin } from "./weather-plugin.ts";
 
 // The tests of this file follow one user, in order.
@@ -36,7 +36,7 @@ describe("a plugin author who installs the packed kit in a CommonJS project", ()
     );
   });
 
-  test("init installs Playwright, and gives a gptme plugin a suite that passes against a mock of its service", async () => {
+  test("init installs Playwright, and gives a gptme plugin a snapshot and a suite that passes against a mock of its service", async () => {
     project.write("sky/__init__.py", "");
     project.write(
       "sky/tools/sky.py",
@@ -50,12 +50,12 @@ tool = ToolSpec(name="sky", desc="The sky", functions=[sky_over])
     );
 
     const init = await npx("dispatch-probe", "init", "sky");
-    expect(init.exitCode, init.all).toBe(0);
-    const suite = await npx("playwright", "test");
 
-    expect(suite.exitCode, suite.all).toBe(0);
+    expect(init.exitCode, init.all).toBe(0);
+    expect(init.stdout).toMatch(/^The suite passes: 1 of 1 tools? dispatched on gptme/m);
+    expect(project.read("playwright.config.ts")).toContain('host: "gptme"');
     expect(project.read("e2e/sky/tools.probe.ts")).toContain('query: { city: "probe-city" }');
-    expect(pluginIn(project.report(), "sky").tools).toMatchObject([{ dispatchedIn: { length: 3 } }]);
+    expect(JSON.parse(project.read("dispatch-probe.snapshot.json")).plugins.sky.tools).toHaveProperty("sky_over");
   });
 
   test("the recorder packs into a plugin that loads with nothing else of the kit", async () => {

@@ -1,3 +1,5 @@
+import { createHash } from "node:crypto";
+import { deflateSync } from "node:zlib";
 import { PNG_IN_BASE64 } from "../../evidence/stand-in.ts";
 import { wordsOf } from "../../system/values.ts";
 import { effectOf } from "./wording.ts";
@@ -37,7 +39,7 @@ export function scratchPathFor(tool: string, name: string, description: string):
   const stem = ["probe", ...wordsOf(tool), ...wordsOf(name)].join("-");
   const isAbsolute = /\b(?:absolute|full path)\b/.test(text) && !/\brelative\b/.test(text);
   if (/\brepo(?:sitory)?\b/.test(words) && !/\bfile/.test(words))
-    return { path: stem, isAbsolute, files: emptyRepository(stem) };
+    return { path: stem, isAbsolute, files: repository(stem) };
   const isFolder = /(?:dir|directory|folder|cwd)s?\b/.exec(
     /\bfile|(?:dir|directory|folder|cwd)s?\b/.exec(text)?.[0] ?? "",
   );
@@ -59,15 +61,23 @@ export function scratchPathFor(tool: string, name: string, description: string):
   return { path, isAbsolute, files: isOutput ? {} : { [path]: content } };
 }
 
-function emptyRepository(folder: string): ScratchPath["files"] {
-  const files = {
+/** It has one empty commit, since most of git's commands refuse a repository with none. */
+function repository(folder: string): ScratchPath["files"] {
+  const files: ScratchPath["files"] = {
     "": "",
     "probe.txt": TEXT,
     ".git/HEAD": "ref: refs/heads/main\n",
     ".git/config": "[user]\nname = Probe\nemail = probe@example.com\n",
-    ".git/objects/": "",
-    ".git/refs/": "",
   };
+  const store = (type: string, content: string): string => {
+    const object = `${type} ${content.length}\0${content}`;
+    const id = createHash("sha1").update(object).digest("hex");
+    files[`.git/objects/${id.slice(0, 2)}/${id.slice(2)}`] = new Uint8Array(deflateSync(object));
+    return id;
+  };
+  const maker = "Probe <probe@example.com> 1768478400 +0000";
+  const commit = `tree ${store("tree", "")}\nauthor ${maker}\ncommitter ${maker}\n\n${TEXT}`;
+  files[".git/refs/heads/main"] = `${store("commit", commit)}\n`;
   return Object.fromEntries(Object.entries(files).map(([path, content]) => [`${folder}/${path}`, content]));
 }
 

@@ -14,7 +14,7 @@ const MARKER = /\[redacted(?:: ([^\]]*))?\]/g;
 const MAX_DEPTH = 100;
 /** Credentials that a plugin has brought or fetched itself show only by where they stand. */
 const BY_POSITION = [/(?<=\bBearer )[\w.~+/=-]{16,}/gi, /(?<=authorization\W{1,12}Basic )[a-z\d+/]+=*/gi, URL_PASSWORD];
-const URL_IN_TEXT = /\bhttps?:\/\/(?:\[redacted[^\]]*\]|[^\s"'<>])+/g;
+const URL_IN_TEXT = /\b(?:http|ws)s?:\/\/(?:\[redacted[^\]]*\]|[^\s"'<>])+/g;
 const MAY_HAVE_POSITION = /Bearer |Basic |@/i;
 
 /** What the user has supplied, each value with the name of its source. Any of it may be a secret. */

@@ -311,7 +311,7 @@ test.each(["bypass", "PROXY_BYPASS", "compass", "passes", "PWD", "OLDPWD"])("%s 
   expect(isSecretSetting(name)).toBe(false);
 });
 
-test("a key in the query of an address is taken out of any text of a report", () => {
-  const note = "It caught a failure (GET https://api.example/w?api_key=Zq81xYv0&zone=north failed), and answered";
+test.each(["https", "wss"])("a key in the query of an %s address is taken out of any text of a report", (scheme) => {
+  const note = `It caught a failure (GET ${scheme}://api.example/w?api_key=Zq81xYv0&zone=north failed), and answered`;
   expect(redactRecord({ note }, new Secrets()).note).toBe(note.replace("Zq81xYv0", "[redacted]"));
 });

@@ -7,6 +7,7 @@ import { step } from "../system/progress.ts";
 import { count } from "../system/values.ts";
 import type { Checker } from "./checker.ts";
 import { followPlans } from "./rounds.ts";
+import { folderInSettingsOf } from "./settings-trials.ts";
 import { runHandlers } from "./handlers.ts";
 
 /** Calls the tools that are still to be called and then runs the handlers, on the settings that serve each plugin best. */
@@ -33,6 +34,7 @@ async function callPlugins(checker: Checker, plugins: Plugin[]): Promise<void> {
       const mayOverlap = facts.overlapsTurns === true && !checker.stack.session.servers;
       const context: PlanContext = {
         workspace: resources.workspace,
+        ownFolder: checker.stack.plugins.filter((each) => each.id === id).map(folderInSettingsOf)[0],
         isSealed: checker.isSealed(id),
         isChosen: (tool) => checker.isChosen(subject.plugin, tool),
         experiments: form === forms[0] && !checker.access ? { mayOverlap } : undefined,

@@ -20,6 +20,11 @@ export function madeUpFolder(id: string): string {
   return `made-up/${encodeURIComponent(id)}`;
 }
 
+/** The same, if one of its made-up settings does lead there. */
+export function folderInSettingsOf({ id, madeUp }: Pick<Plugin, "id" | "madeUp">): string | undefined {
+  return JSON.stringify(madeUp ?? {}).includes(madeUpFolder(id)) ? madeUpFolder(id) : undefined;
+}
+
 export interface TrialOptions {
   prefersNone: boolean;
   forSuite?: boolean;
@@ -99,9 +104,8 @@ export class SettingsTrials<Result> {
   }
 
   #withProposal(source: Plugin, { proposal }: SettingsSearch): Plugin {
-    const folder = join(this.#resources.workspace, madeUpFolder(source.id));
-    if (JSON.stringify(proposal).includes(JSON.stringify(folder).slice(1, -1)))
-      writeWhole(join(folder, SAMPLE.name), SAMPLE.text);
+    const folder = folderInSettingsOf({ ...source, madeUp: proposal });
+    if (folder) writeWhole(join(this.#resources.workspace, folder, SAMPLE.name), SAMPLE.text);
     return { ...source, madeUp: proposal };
   }
 }

@@ -1,4 +1,8 @@
-import { describe, expect, test } from "vitest";
+import { execFileSync } from "node:child_process";
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { judgeCall } from "../../src/diagnosis/judge-call.ts";
 import { planCalls } from "../../src/arguments/plan/call-plan.ts";
 import { findHandles } from "../../src/arguments/plan/find-handles.ts";
@@ -15,7 +19,7 @@ const fail = (message) => {
 };
 
 /** Runs a plan against tools that are plain functions, each round backwards, since its order is not promised. */
-function play(tools, { settings = {}, isSealed = true, evidence = () => ({}), about = {} } = {}) {
+function play(tools, { settings = {}, isSealed = true, evidence = () => ({}), about = {}, ownFolder } = {}) {
   const registered = Object.entries(tools).map(([name, { schema, description = "" }]) => ({
     name,
     description,
@@ -31,7 +35,7 @@ function play(tools, { settings = {}, isSealed = true, evidence = () => ({}), ab
   });
   const rounds = [];
   const uncallable = new Map();
-  const surroundings = { workspace: "/scratch", isSealed };
+  const surroundings = { workspace: "/scratch", isSealed, ownFolder };
   const plan = planCalls(plugin, { tools: settings, timeoutSeconds: 30 }, surroundings, uncallable);
 
   function run(planned) {
@@ -293,6 +297,7 @@ describe("where a way leads to real data, a plugin", () => {
   test.each([
     ["id", NUMBER],
     ["id", { ...NUMBER, examples: [42] }],
+    ["id", { ...NUMBER, default: 42 }],
     ["id", { type: "string", pattern: "^[0-9]+$", example: "42" }],
     ["ids", { type: "array", items: NUMBER, examples: [[42]] }],
     ["id", { $ref: "#/$defs/Positive" }],
@@ -345,6 +350,25 @@ describe("values", () => {
     const { args, files } = sent({ path: text("Absolute path of a CSV file"), dir: TEXT }, {}, "load");
     expect(args).toEqual({ path: "/scratch/probe-load-path.csv", dir: "probe-load-dir" });
     expect(files).toMatchObject({ "probe-load-path.csv": expect.stringContaining(","), "probe-load-dir/": "" });
+  });
+
+  test("a plugin that is bound to a made-up folder finds a relative path there too", () => {
+    const { files } = sent({ path: TEXT, file: text("Absolute path") }, { ownFolder: "made-up/vault" }, "load");
+    expect(Object.keys(files).filter((path) => path.startsWith("made-up/"))).toEqual([
+      "made-up/vault/probe-load-path.txt",
+    ]);
+  });
+
+  test("a repository is one that git accepts, with a commit", () => {
+    const { args, files } = sent({ repo_path: TEXT }, {}, "git_log");
+    const folder = mkdtempSync(join(tmpdir(), "repository-"));
+    onTestFinished(() => rmSync(folder, { recursive: true }));
+    for (const [path, content] of Object.entries(files).filter(([each]) => !each.endsWith("/"))) {
+      mkdirSync(dirname(join(folder, path)), { recursive: true });
+      writeFileSync(join(folder, path), content);
+    }
+    const git = (...words) => execFileSync("git", words, { cwd: join(folder, args.repo_path), encoding: "utf8" });
+    expect([git("fsck", "--strict"), git("log", "--format=%s")]).toEqual(["", "probe-text\n"]);
   });
 
   test("each call gets an output path that nothing has", () => {

@@ -95,8 +95,11 @@ export class CallHistory {
     const isFewest = Object.keys(args).every((name) => name in (binding ?? operation).fewest);
     let text = JSON.stringify(args);
     const files: NonNullable<PlannedCall["files"]> = {};
+    const { ownFolder } = this.context;
     for (const { path, files: needed } of operation.paths.filter((each) => text.includes(`${each.path}"`))) {
-      Object.assign(files, needed);
+      const folders = ownFolder && text.includes(`"${path}"`) ? ["", `${ownFolder}/`] : [""];
+      for (const folder of folders)
+        for (const [name, content] of Object.entries(needed)) files[folder + name] = content;
       if (Object.keys(needed).length === 0) text = text.replaceAll(`${path}"`, `${this.#unused(path)}"`);
     }
     return {

@@ -37,6 +37,8 @@ export type CallPlan = Generator<PlannedCall[], void, (JudgedCall | undefined)[]
 export interface PlanContext {
   /** The gateway's working folder. */
   workspace: string;
+  /** Present if a made-up setting binds the plugin to this folder of the workspace, where a relative path may then lead. */
+  ownFolder?: string;
   /** No way leads to real data. */
   isSealed: boolean;
   /** Whether a tool is to be called. */

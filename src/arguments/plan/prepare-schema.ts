@@ -68,11 +68,13 @@ export function prepareSchema(
       ...(isText ? addressesFor(name, description, tool.name) : []),
     ].filter((idea) => (typeof idea === "string" ? isText : isNumber));
     const handle = isSealed ? undefined : handleOf(name, description);
-    // A schema's own example of an id, such as 42, may well be somebody's record.
-    const own = handle && !onlyReads ? [] : [node.examples ?? [], [node.example]].flat();
+    // A schema's own example or default of an id, such as 42 or "primary", may well be somebody's record.
+    const mayHarm = handle !== undefined && !onlyReads;
+    const own = mayHarm ? [] : [node.examples ?? [], [node.example]].flat();
     const isOfRecord = handle?.kind === "id" || (handle?.kind === "key" && !onlyReads && !/page|line/i.test(name));
     const unlikely = [isNumber || node.$ref ? UNLIKELY_ID : [], node.pattern ? String(UNLIKELY_ID) : []].flat();
-    return { example: undefined, examples: [...own, ...ideas, ...(isOfRecord ? unlikely : [])] };
+    const examples = [...own, ...ideas, ...(isOfRecord ? unlikely : [])];
+    return { default: mayHarm ? undefined : node.default, example: undefined, examples };
   }
 
   function choicesFor(name: string, description: string): string[] {

@@ -42,6 +42,12 @@ const readers = {
   polls: `{ for (;;) if (["succeeded"].includes((await ask()).status)) return "done"; }`,
   finds_its_own: `(await ask()).places.find((place) => place.name === params.city).name`,
   validated: `{ const { z } = require("zod"); const shape = z.object({ sky: z.string(), high: z.number(), dry: z.boolean() }); return String(shape.parse(await ask()).high); }`,
+  checked_by_hand: `{
+    const { account } = await ask();
+    const fields = ["db", "realm", "tenant", "zone", "plan", "tier", "cell"].map((name) => [name, account[name]]);
+    const wrong = fields.filter(([, value]) => typeof value === "object").map(([name]) => "account." + name + " must be a string");
+    if (wrong.length > 0) throw new Error(wrong.join("; "));
+    return account.cell; }`,
   copied: `{
     const copy = async () => Object.fromEntries(Object.entries(await ask()));
     const answer = await copy();
@@ -167,6 +173,7 @@ test.each([
   ["validated", "1"],
   ["copied", "stand-in-title"],
   ["clones", '["id"]'],
+  ["checked_by_hand", "stand-in-cell"],
   ["vector", "1536"],
   ["vector_asked_for", "64"],
   ["vector_refused", "768"],

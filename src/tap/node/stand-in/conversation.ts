@@ -94,7 +94,9 @@ const MAX_REPEATS = 12;
 /** OpenAI's smaller models give this many numbers. */
 const USUAL_VECTOR_SIZE = 1536;
 /** How zod reports a field of the wrong type. */
-const TYPE_COMPLAINT = /"expected":\s*"(\w+)"[^{}]*?"path":\s*\[[^\]]*?"([^"]+)"\s*\]/g;
+const ZOD_COMPLAINT = /"expected":\s*"(?<type>\w+)"[^{}]*?"path":\s*\[[^\]]*?"(?<name>[^"]+)"\s*\]/g;
+/** How ajv and hand-written checks do. */
+const PLAIN_COMPLAINT = /\b(?<name>\w{1,80})["'`]? (?:must|should) be (?:an? )?(?:non-empty )?(?<type>\w+)/g;
 
 /** The stand-in's side of one call, over all attempts at it. It learns from each what the next should be answered. */
 export class Conversation {
@@ -133,7 +135,11 @@ export class Conversation {
 
   /** `said` is the tool's answer or error. Tells when another attempt is worth it. */
   endAttempt(said: string): Execution["otherAnswers"] {
-    for (const [, type, name] of said.replaceAll("\\", "").matchAll(TYPE_COMPLAINT)) {
+    const text = said.replaceAll("\\", "");
+    for (const { groups: { type, name } = {} } of [
+      ...text.matchAll(ZOD_COMPLAINT),
+      ...text.matchAll(PLAIN_COMPLAINT),
+    ]) {
       for (const shape of this.#read) {
         const guess = shape.name === name ? guessOfType(type, textFor(shape.name)) : undefined;
         if (guess === undefined || guess === shape.guesses[0]) continue;

@@ -36,6 +36,8 @@ export function scratchEnvironment(host: InstalledRelease, folder: string): Reco
     OPENCLAW_OFFLINE: "1",
     [SKIP_CHANNELS]: "1",
     OPENCLAW_TRAJECTORY: "0",
+    // A provider's key makes the host install that provider's plugin as it boots, and npm would try for two minutes.
+    npm_config_fetch_retries: "0",
   };
 }
 

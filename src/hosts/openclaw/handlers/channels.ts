@@ -10,6 +10,8 @@ export async function runAccount({ ledger, target: { staged }, id, signal }: Job
   const account = { kind: "channel", name: id };
   const runs = (): ReturnType<typeof ledger.recent> =>
     ledger.recent().filter(({ instance, kind }) => instance === staged.instance && kind === "channel");
+  // A change of config may have started it, and the tap then holds it back until it is stopped.
+  await callMethod(ledger.address, "channels.stop", { channel: id }, signal);
   const earlier = new Set(logOf(ledger.process));
   const { error, payload } = await callMethod(ledger.address, "channels.start", { channel: id }, signal);
   if (error) return { text: error.message, isError: true };

@@ -23,7 +23,7 @@ export function describeOwnDatabase(check) {
         ["dispatch_probe_control", "named_factory"].map((tool) => ({ event_type: `tool.${tool}` })),
       ),
     );
-    expect(await config).toContain("kitAddress");
+    expect(await config).toContain("isOwned");
     expect(await config).not.toContain(`:${postgres.port}`);
   });
 }

@@ -12,7 +12,7 @@ type HandlerJudgement = Pick<HandlerAccount, "verdict" | "note" | "standIn"> & {
 
 /** A handler is dispatched if the host ran it to its end, and its answer arrived. */
 export function judgeHandler(handler: HandlerEvidence, subject: Subject): HandlerJudgement {
-  const { kind, name, isInPrompt = false } = handler;
+  const { kind, name, isTakenAsData = false } = handler;
   const { plugin, host } = subject;
   const place = { handler: { kind, name }, location: kind === "skill" ? plugin.manifest.location : undefined };
   // After a start that failed, a stop finds nothing to stop.
@@ -37,7 +37,7 @@ export function judgeHandler(handler: HandlerEvidence, subject: Subject): Handle
     return run.isStop || (run.isStep && !refusal) ? [] : [refusal];
   });
   const { lost, undelivered } = handler;
-  const hasSucceeded = isInPrompt || (refusals.includes(undefined) && !lost && !undelivered);
+  const hasSucceeded = isTakenAsData || (refusals.includes(undefined) && !lost && !undelivered);
   const verdict = verdictOf(findings, [hasSucceeded && "dispatched", refusals.length > 0 && "refused"]);
   const notes: Partial<Record<Verdict, string>> = {
     refused: undelivered

@@ -13,6 +13,8 @@ export const jobKinds = [
   "image",
   "video",
   "music",
+  "media-understanding",
+  "migration",
   "cli",
 ];
 /** These take part in every turn. */
@@ -61,8 +63,8 @@ export interface HandlerEvidence extends HandlerName {
   endedHost?: string;
   /** Present if the confinement had just refused it something. */
   deniedBeforeEnding?: Denial[];
-  /** For a skill, which has no runs. */
-  isInPrompt?: boolean;
+  /** It has no code to run, and the host has used its data: a skill in the prompt, or a provider's models in its list. */
+  isTakenAsData?: boolean;
   whyNotRun: string;
   /** What runs it: "chat" or a command for a hook, the whole text of a command, or a route's HTTP method. */
   ranBy?: string;

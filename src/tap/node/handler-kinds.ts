@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { type HandlerName, handlerLabel } from "../../evidence/handler.ts";
-import { isObject, type JsonObject, mapValues } from "../../system/values.ts";
+import { isObject, type JsonObject, leavesOf, mapValues } from "../../system/values.ts";
 import { kindNamed } from "./handler-names.ts";
 import { handlerOrders, type RunPlan } from "./handler-runs.ts";
 import { announce, refusalIn, type Registrar, watched } from "./handlers.ts";
@@ -45,6 +45,10 @@ const KINDS: Record<string, Kind> = {
   image: { way: { generateImage: JOB } },
   video: { way: { generateVideo: JOB } },
   music: { way: { generateMusic: JOB } },
+  "media-understanding": {
+    way: { transcribeAudio: JOB, transcribeAudioWithContext: JOB, describeImage: JOB, describeImages: JOB },
+  },
+  migration: { way: { plan: JOB }, plan: () => ({ shown: () => undefined }) },
   provider: {
     way: { wrapStreamFn: { [MAKES]: JOB }, createStreamFn: { [MAKES]: JOB }, [ANY]: JOB },
     plan: () => ({ shown: () => undefined, isInBackground: true, readInput: () => true }),
@@ -100,7 +104,11 @@ export function tapAnyKind(registrar: Registrar, method: string, args: unknown[]
   );
   const listed = (row?.names?.(own, options) ?? []).map((name) => name.slice(0, 200));
   const names = listed.length > 0 ? listed : [id?.trim().slice(0, 200) || registrar.target.plugin];
-  const model = [own.defaultModel, own.models].flat().find((each) => typeof each === "string");
+  const model = leavesOf([
+    own.defaultModel,
+    own.defaultModels,
+    [own.models].flat().filter((each) => !isObject(each)),
+  ]).find((each) => typeof each === "string");
   for (const name of names) announce(registrar, { kind, name }, () => undefined, { model });
   if (!row || place >= args.length) return args;
 

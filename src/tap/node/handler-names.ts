@@ -13,6 +13,8 @@ const SHORT_NAMES: Record<string, string> = {
   "image-generation-provider": "image",
   "video-generation-provider": "video",
   "music-generation-provider": "music",
+  "media-understanding-provider": "media-understanding",
+  "migration-provider": "migration",
   "memory-capability": "memory",
 };
 

@@ -5,12 +5,12 @@ import { TapReader } from "../../../tap/node/reader.ts";
 import type { HandlerReply } from "../../handlers.ts";
 import type { Job } from "./ledger.ts";
 
-/** Runs one of a plugin's CLI commands in a process of its own. With no words of the user's, it only asks for its help. */
-export async function runCommand({ ledger, target, id, text = "--help", signal }: Job): Promise<HandlerReply> {
+/** Runs a command of the host's in a process of its own, and takes over the runs of the job's handler in there. */
+export async function runCommand({ ledger, target, signal }: Job, line: string): Promise<HandlerReply> {
   const { staged, handler } = target;
   const eventsFile = join(ledger.deployment.folder, `tap-${randomUUID()}.jsonl`);
   const tap = new TapReader(eventsFile);
-  const command = ledger.launch({ args: `${id} ${text}`.trim().split(/\s+/), eventsFile });
+  const command = ledger.launch({ args: line.trim().split(/\s+/), eventsFile });
   signal.addEventListener("abort", () => void command.stop());
   const { code } = await command.ended;
   for (const { result, ...run } of tap.handlers().recent())

@@ -52,9 +52,12 @@ export async function sendJob(
     if (!hasFailed || ledger.isDown() || runs.some(({ outcome }) => outcome?.kind === "hung")) break;
     if (!otherAnswers && !(mayBeAddress && addresses.shift() && addresses.length > 0)) break;
   }
+  const asData = !reply.isError && ledger.recent(target).length === 0 ? row.asData : undefined;
+  const isTried = asData !== undefined && (await select(ledger, asData.select(job))) === undefined;
+  if (isTried) reply = await settled(job, asData.call(job));
   abort.abort();
   order({});
-  const outcome = outcomeOf(job, reply, row.needs);
+  const outcome = isTried && !reply.isError ? { isTakenAsData: true } : outcomeOf(job, reply, row.needs);
   if (ledger.isCheck || outcome.lost) ledger.note(staged, handler, outcome);
   const whyNotRun = `The host did not pass it on, and answered: ${shorten(reply.text, 200)}`;
   return { ...reply, owner: ownerOf(job, { ...outcome, whyNotRun }) };
@@ -137,12 +140,12 @@ function outcomeOf({ ledger, target }: Job, reply: HandlerReply, needs: (typeof 
 /** The handler's evidence with the runs of this request alone. */
 function ownerOf(
   { ledger, target }: Job,
-  more: Pick<Seen, "lost" | "undelivered"> & { whyNotRun?: string },
+  more: Pick<Seen, "lost" | "undelivered" | "isTakenAsData"> & { whyNotRun?: string },
 ): HandlerReply["owner"] {
   const { staged, handler } = target;
   const now =
     ledger.evidenceOf(staged).handlers?.find((each) => handlerLabel(each) === handlerLabel(handler)) ?? handler;
   const runs = ledger.recent(target).flatMap(({ result }) => result ?? []);
-  const { lost, undelivered, whyNotRun = now.whyNotRun } = more;
-  return { plugin: staged.source.id, handler: { ...now, runs, lost: lost ?? now.lost, undelivered, whyNotRun } };
+  const { lost = now.lost, undelivered, isTakenAsData, whyNotRun = now.whyNotRun } = more;
+  return { plugin: staged.source.id, handler: { ...now, runs, lost, undelivered, isTakenAsData, whyNotRun } };
 }

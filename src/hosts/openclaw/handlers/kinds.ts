@@ -1,8 +1,12 @@
 // How to make the host use each kind of provider: one row for each. Where its functions lie is in the tap's table.
 import { randomUUID } from "node:crypto";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { z } from "zod";
 import { runMark } from "../../../audit/run-mark.ts";
+import { PNG_IN_BASE64 } from "../../../evidence/stand-in.ts";
 import { CONTEXT_LENGTH } from "../../../model/server.ts";
-import { type JsonObject, nested } from "../../../system/values.ts";
+import { jsonIn, type JsonObject, nested } from "../../../system/values.ts";
 import type { HandlerReply } from "../../handlers.ts";
 import { askRecorder } from "../client.ts";
 import { modelOf, WIRE_APIS } from "../config.ts";
@@ -18,17 +22,25 @@ interface Row {
   call(job: Job): Promise<HandlerReply>;
   /** The host reads its answer only if that has such a field. */
   needs?: { field: RegExp; example: string };
+  /** For one that has no code for the job. This succeeds only if the host uses the data that it brings. */
+  asData?: Required<Pick<Row, "select" | "call">>;
 }
 
 const TEXT = "probe-text";
 /** Not on the stand-in's own host, which a suite's mock may claim. */
 const DEAD_PAGE = "https://dead.invalid/page";
+const catalog = z.object({ models: z.array(z.unknown()).min(1) });
+const PICTURE = Buffer.from(PNG_IN_BASE64, "base64");
+/** A WAV file of 8-bit mono at 8 kHz. The host passes over audio of less than 1,024 bytes. */
+const SILENCE = Buffer.concat([
+  Buffer.from("UklGRiQIAABXQVZFZm10IBAAAAABAAEAQB8AAEAfAAABAAgAZGF0YQAIAAA=", "base64"),
+  Buffer.alloc(2048, 128),
+]);
 
 const medium = (name: string, list: string): Row => ({
-  async call({ ledger, id, model, text = TEXT }) {
-    const request = { action: "generate", medium: name, model: `${id}/${model}`, prompt: text } as const;
-    const { made, error } = await askRecorder(ledger.address, request);
-    return { text: error ?? JSON.stringify(made), isError: error !== undefined };
+  call(job) {
+    const request = { modelOverride: `${job.id}/${job.model}`, prompt: job.text ?? TEXT, autoProviderFallback: false };
+    return runtime(job, `${name}Generation`, "generate", request);
   },
   needs: { field: new RegExp(`^${list}$`), example: `{ ${list}: [{ buffer, mimeType }] }` },
 });
@@ -60,6 +72,23 @@ export const ROWS: Record<string, Row> = {
   image: medium("image", "images"),
   video: medium("video", "videos"),
   music: medium("music", "tracks"),
+  "media-understanding": {
+    select: ({ id, model }) => ({
+      tools: { media: { models: [{ provider: id, model, capabilities: ["audio", "image"] }] } },
+    }),
+    async call(job) {
+      const { ledger, target } = job;
+      const read = ([name, content]: [string, Buffer], method: string): Promise<HandlerReply> => {
+        const filePath = join(ledger.deployment.folder, name);
+        writeFileSync(filePath, content);
+        return runtime(job, "mediaUnderstanding", method, { filePath, agentId: agentOf(job) });
+      };
+      const heard = await read(["probe.wav", SILENCE], "transcribeAudioFile");
+      return ledger.recent(target).length > 0 ? heard : read(["probe.png", PICTURE], "describeImageFile");
+    },
+    needs: { field: /^(text|value)$/, example: "{ text }" },
+  },
+  migration: { call: (job) => runCommand(job, `migrate plan ${job.id} ${job.text ?? ""}`) },
   provider: {
     select({ id, model, ledger }) {
       const models = [{ id: model, name: model, contextWindow: CONTEXT_LENGTH, maxTokens: 4096 }];
@@ -67,6 +96,14 @@ export const ROWS: Record<string, Row> = {
       return { models: { providers: { [id]: entry } }, agents: { defaults: { models: { [`${id}/${model}`]: {} } } } };
     },
     call: (job) => turn(job, `${job.id}/${job.model}`),
+    // An entry of the kit's would hide the models that the plugin brings.
+    asData: {
+      select: () => ({ models: { mode: "merge" } }),
+      async call(job) {
+        const { text } = await method(job, "models.list", { view: "all", provider: job.id, refresh: true });
+        return { text, isError: !catalog.safeParse(jsonIn(text)).success };
+      },
+    },
   },
   "context-engine": { call: (job) => turn(job, modelOf("openai/direct")) },
   memory: { call: (job) => turn(job, modelOf("openai/direct")) },
@@ -82,8 +119,13 @@ export const ROWS: Record<string, Row> = {
           })
         : runAccount(job),
   },
-  cli: { call: runCommand },
+  cli: { call: (job) => runCommand(job, `${job.id} ${job.text ?? "--help"}`) },
 };
+
+async function runtime({ ledger }: Job, area: string, name: string, request: object): Promise<HandlerReply> {
+  const { made, error } = await askRecorder(ledger.address, { action: "useRuntime", area, method: name, request });
+  return { text: error ?? JSON.stringify(made), isError: made?.provider === undefined };
+}
 
 function coreTool(job: Job, tool: string, args: JsonObject): Promise<HandlerReply> {
   return post(job, "/tools/invoke", { tool, args, sessionKey: sessionOf(job) }, /"ok":true/);

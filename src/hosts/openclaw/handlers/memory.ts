@@ -8,7 +8,15 @@ import { type placeInPrompt, type Skill, skillsOf } from "./skills.ts";
 /** What the kit has seen of one handler from outside the gateway. */
 export interface Seen extends Pick<
   HandlerEvidence,
-  "ranBy" | "lost" | "dropped" | "undelivered" | "isRestarted" | "blocks" | "endedHost" | "deniedBeforeEnding"
+  | "isTakenAsData"
+  | "ranBy"
+  | "lost"
+  | "dropped"
+  | "undelivered"
+  | "isRestarted"
+  | "blocks"
+  | "endedHost"
+  | "deniedBeforeEnding"
 > {
   /** It was sent, or is withheld for this reason. */
   sent?: true | { withheld: string };

@@ -12,7 +12,7 @@ export function evidenceOfOther([shape]: Group<HandlerShape>, known: Known): Han
   const { kind, name } = shape;
   const seen = known.memory.seen.get(handlerLabel(shape)) ?? {};
   const runs = runsOf(known.memory, handlerLabel(shape));
-  const { lost, undelivered, isRestarted, endedHost, deniedBeforeEnding } = seen;
+  const { lost, undelivered, isRestarted, isTakenAsData, endedHost, deniedBeforeEnding } = seen;
   return {
     kind,
     name,
@@ -21,6 +21,7 @@ export function evidenceOfOther([shape]: Group<HandlerShape>, known: Known): Han
     lost,
     undelivered,
     isRestarted,
+    isTakenAsData,
     endedHost,
     deniedBeforeEnding,
     whyNotRun: whyNotRun(shape, seen, known),

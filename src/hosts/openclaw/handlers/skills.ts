@@ -59,7 +59,7 @@ export function skillEvidence(skill: Skill, place: ReturnType<typeof placeInProm
     kind: "skill",
     name: skill.name,
     runs: [],
-    isInPrompt: place === "own",
+    isTakenAsData: place === "own",
     dropped: place === "own" ? undefined : (droppingOf(skill, log) ?? (place && { kind: "skill-name-taken" })),
     whyNotRun: isConditional
       ? `Its ${FILE} offers it only with certain programs, settings or systems, or keeps it from the model.`

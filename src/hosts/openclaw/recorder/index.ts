@@ -5,7 +5,7 @@ import { messageOf } from "../../../system/errors.ts";
 import { TAP } from "../../../tap/node/events.ts";
 import { describeGateway, settingsLacking } from "./description.ts";
 import { agentNameIn, agentsIn, type HostApi, type TurnContext } from "./host-api.ts";
-import { generate, holdings } from "./providers.ts";
+import { holdings, useRuntime } from "./providers.ts";
 import {
   CONTROL_TOOL,
   type ControlAnswer,
@@ -67,7 +67,7 @@ function actionsOf(recording: Recording, api: HostApi): RecorderActions {
     begin: (request) => recording.begin(request.runId, request),
     compareCopies: ({ instance }) => Reflect.get(globalThis, Symbol.for(TAP)).compareCopies(instance),
     holdings: () => ({ held: holdings() }),
-    generate: (request) => generate(api, request),
+    useRuntime: (request) => useRuntime(api, request),
     flush: ({ runId }) => recording.flush(runId),
     read: async ({ path }) => ({ text: await readIn(workspace, path) }),
     write: ({ path, text }) => writeIn(workspace, path, text),

@@ -59,6 +59,8 @@ export interface Held {
   id?: string;
 }
 
+type Made = Partial<Record<"provider" | "model" | "text", string>>;
+
 export type PluginSettings = Record<string, Record<string, unknown>>;
 
 /** What a run can ask of the recorder. A request names one of these as its `action`. */
@@ -71,8 +73,8 @@ export interface RecorderActions {
   compareCopies(request: { instance: string }): Promise<void>;
   /** By the names of the host's lists of registrations, what is in them. Absent on a release that does not show it. */
   holdings(request: object): { held?: Record<string, Held[]> };
-  /** Has the host make an image, a video or music with this model. */
-  generate(request: { medium: string; model: string; prompt: string }): Promise<{ made?: object; error?: string }>;
+  /** Calls a function of `api.runtime` that has a provider make or read a medium. */
+  useRuntime(request: { area: string; method: string; request: object }): Promise<{ made?: Made; error?: string }>;
   /** Gives why a row of this run could not be written, if one could not, and the entries that wait for the kit. */
   flush(request: { runId: string }): Promise<{ error?: string; entries?: Entry[] }>;
   read(request: { path: string }): Promise<{ text: string | undefined }>;

@@ -13,22 +13,17 @@ export function holdings(): Record<string, Held[]> | undefined {
   );
 }
 
-/** The host's own tools for this only start a task, whose end sets off another turn. */
-export const generate = async (
+/** The host's own tools for media only start a task, whose end sets off another turn. */
+export const useRuntime = async (
   { runtime, config, pluginConfig }: HostApi,
-  { medium, model, prompt }: Parameters<RecorderActions["generate"]>[0],
-): ReturnType<RecorderActions["generate"]> => {
+  { area, method, request }: Parameters<RecorderActions["useRuntime"]>[0],
+): ReturnType<RecorderActions["useRuntime"]> => {
   try {
     // An attached gateway has real keys, and each such request costs money.
     if (!pluginConfig?.isOwned) throw new Error("Only a gateway that the kit has started does this.");
-    const request = {
-      cfg: runtime.config.current?.() ?? config,
-      prompt,
-      modelOverride: model,
-      autoProviderFallback: false,
-    };
-    const made = await Reflect.get(runtime, `${medium}Generation`).generate(request);
-    return { made: { provider: made.provider, model: made.model } };
+    const cfg = runtime.config.current?.() ?? config;
+    const { provider, model, text } = await Reflect.get(runtime, area)[method]({ ...request, cfg });
+    return { made: { provider, model, text } };
   } catch (error) {
     return { error: messageOf(error) };
   }

@@ -46,7 +46,7 @@ test("a reader who follows docs/tutorial.md sees what it shows", async () => {
   for (const { lang, text, label } of steps) {
     if (lang === "console") {
       const [command, ...shown] = text.replace(/^\$ /, "").split("\n");
-      const run = await reader.shell(command, { GITHUB_STEP_SUMMARY: `run-page-${commands.length}.md` });
+      const run = await reader.shell(command);
       expect(label, run.all).toContain(`<!-- exit status ${run.exitCode} -->`);
       expect(`${run.stdout}\n`).toMatch(patternOf(shown));
       commands.push(command);
@@ -62,6 +62,7 @@ test("a reader who follows docs/tutorial.md sees what it shows", async () => {
   const inCi = parseYaml(reader.read(WORKFLOW)).jobs.probes.steps.flatMap(({ run }) => run ?? []);
   expect(inCi[0]).toBe("npm ci");
   expect(inCi.filter((command) => command.startsWith("npx"))).toEqual([commands[0], commands.at(-1)]);
-  expect(reader.read(`run-page-${commands.length - 1}.md`)).toContain("2 of 2 tools dispatched");
+  await reader.shell(inCi.at(-1), { GITHUB_STEP_SUMMARY: "run-page.md" });
+  expect(reader.read("run-page.md")).toContain("2 of 2 tools dispatched");
   expect(await reader.leftovers()).toEqual([]);
 });

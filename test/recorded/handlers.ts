@@ -121,6 +121,8 @@ const healthy = {
   "every-job": {
     ...all("dispatched", "search loft", "fetch courier", "speech parrot", "embedding compass", "image easel"),
     ...all("dispatched", "provider lamp", "memory every-job", "cli lamps"),
+    ...all("dispatched", "provider shelf", "media-understanding ear", "migration mover"),
+    "provider bare-shelf": "unprobed",
     ...all("dispatched", "channel pager", "channel pager/send", "channel pager/receive"),
     ...all("unprobed", "runtime-lifecycle tidy", "realtime-voice-provider only-declared"),
   },

@@ -67,6 +67,7 @@ export function describeHandlerProbes(init, suite) {
       "skill folded": "dispatched",
       "speech parrot": "dispatched",
       "provider lamp": "dispatched",
+      "provider shelf": "dispatched",
       "channel pager/send": "dispatched",
     });
   });

@@ -47,6 +47,30 @@ export default {
         (...args) =>
           streamFn(...args),
     });
+    const shelf = { baseUrl: "https://service.invalid/v1", api: "openai-completions", apiKey: "x" };
+    const models = [{ id: "tome", name: "Tome", input: ["text"], contextWindow: 8000, maxTokens: 1000 }];
+    api.registerProvider({
+      id: "shelf",
+      label: "Shelf",
+      auth: [],
+      catalog: { run: async () => ({ provider: { ...shelf, models } }) },
+    });
+    api.registerProvider({ id: "bare-shelf", label: "Bare shelf", auth: [] });
+    api.registerMediaUnderstandingProvider({
+      id: "ear",
+      capabilities: ["audio"],
+      resolveAuth: () => ({ kind: "none", source: "ear" }),
+      transcribeAudio: async ({ buffer }) => ({ text: `${buffer.length} bytes of silence` }),
+    });
+    api.registerMigrationProvider({
+      id: "mover",
+      label: "Mover",
+      plan: () => {
+        const summary = { total: 0, planned: 0, migrated: 0, skipped: 0, conflicts: 0, errors: 0, sensitive: 0 };
+        return { providerId: "mover", source: "attic", summary, items: [] };
+      },
+      apply() {},
+    });
     api.registerMemoryCapability({ promptBuilder: () => ["## Memory", "The user lives in Oslo."] });
     api.registerCli(({ program }) => void program.command("lamps").action(() => console.log("No lamps")), {
       descriptors: [{ name: "lamps", description: "Lists lamps", hasSubcommands: false }],

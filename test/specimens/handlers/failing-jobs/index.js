@@ -1,4 +1,4 @@
-import { channel, inbox, untilAborted, web } from "../../parts.js";
+import { channel, inbox, untilAborted, web } from "../../job-parts.js";
 
 export default {
   register(api) {

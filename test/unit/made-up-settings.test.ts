@@ -176,3 +176,19 @@ test("a made-up file that the plugin lists becomes a folder", () => {
   after(found, { calls: [{ caught: [{ message, byOwnCode: true }], outcome: throws("No documents") }] });
   expect(found.proposal.pluginConfig).toEqual({ docsPath: "/scratch/weather" });
 });
+
+test("a channel that is not set up gets what it names and who it is, and none of its other texts", () => {
+  const properties = { botToken: TEXT, nick: TEXT, account: TEXT, responsePrefix: TEXT, webhookUrl: TEXT };
+  const found = search({}, { manifest: { channelConfigs: { pager: { schema: { properties } } } } });
+  const made = () => Object.keys(found.proposal.hostConfig.channels.pager).toSorted();
+  const sending = (outcome) => ({
+    calls: [],
+    manifest: { declaredTools: [] },
+    registration: { tools: [] },
+    handlers: [{ kind: "channel", name: "pager/send", runs: [{ outcome }] }],
+  });
+  expect(made()).toEqual(["botToken"]);
+  expect(after(found, sending({ kind: "threw", message: "Not configured: nick is missing" })).goesOn).toBe(true);
+  expect(made()).toEqual(["account", "botToken", "nick"]);
+  expect(after(found, sending({ kind: "returned", fields: {} }))).toEqual({ isBest: true, goesOn: false });
+});

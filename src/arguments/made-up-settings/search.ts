@@ -29,7 +29,7 @@ const HAS_OWN_DEFAULT =
   /defaults?( to|:| is| =)\s*\(?["'`]?(https?:|\w+\.\w+|the |gateway)|leave (it )?(blank|empty)|\boverride|\boptional\b/i;
 const NOT_THE_SERVICE = /proxy|redirect|callback|public|telemetry|avatar|icon|logo/i;
 const IDENTITY =
-  /\b(login|user ?(name)?|account|database|db|tenant|org(anization)?|project|client|app|region|(sub)?domain|email|sid)\b/;
+  /\b(login|user ?(name)?|account|database|db|tenant|org(anization)?|project|workspace|client|app|region|(sub)?domain|email|sid)\b/;
 const SWITCH_VARIABLE =
   /(^|_)(ENABLED?|DISABLED?|ALLOW|USE|SKIP|NO|FORCE|MODE|MOCK|TEST|TIMEOUT|MS|MAX|MIN|LIMIT|TOKENS|SIZE|COUNT|PORT|CI|HOME|SHELL)(_|$)/;
 const REJECTS =
@@ -95,7 +95,7 @@ export class SettingsSearch {
     if (hasGuesses && !this.proposal.errorsBeforeGuesses) this.#errorsBeforeGuesses = trial.errors?.() ?? [];
     const trouble = troubleIn(trial, this.#start.code);
     // Where other tools work, those that still ask for settings are after something that cannot be made up.
-    const isStuck = trouble?.stage === "calls" && !isBest && progressOf(trial)[2] > 0;
+    const isStuck = !isBest && (trouble?.stage === "jobs" || (trouble?.stage === "calls" && progressOf(trial)[2] > 0));
     const adapts = trouble && !isStuck && this.#proposals.length < MAX_TRIALS && (isNew(none) || !isRepeat);
     if (adapts) this.#adapt(trouble, trial);
     if (adapts || hasGuesses) {
@@ -127,7 +127,7 @@ export class SettingsSearch {
     this.#complaints = `${complaint}\n${this.#complaints}`;
     const named = complaint.match(/\b[A-Z][A-Z\d]*(_[A-Z\d]+)+\b/g) ?? [];
     const looked = registration ? [...registration.unsetVariables, ...registration.unsetVariablesInCalls] : named;
-    for (const name of looked) if (!SWITCH_VARIABLE.test(name)) this.#variable(name);
+    for (const name of stage === "jobs" ? [] : looked) if (!SWITCH_VARIABLE.test(name)) this.#variable(name);
     for (const [name, value] of Object.entries(madeUp?.env ?? {}))
       if (!this.#tried.has(this.#variable(name))) this.#tried.set(this.#variable(name), [value]);
 
@@ -140,7 +140,8 @@ export class SettingsSearch {
       )
       .map(([setting]) => setting);
 
-    if (askedFor.length > 0) {
+    // A channel has dozens of texts that only tune it, so it never gets them all.
+    if (askedFor.length > 0 || stage === "jobs") {
       this.#choose([
         ...askedFor,
         ...unset.filter(({ path }) => IDENTITY.test(wordsOf(path.at(-1) ?? "").join(" ")) && !isDefault(path)),
@@ -228,7 +229,9 @@ function errorsOf({ plugin }: SettingsTrial): unknown {
 /** The address of the plugin's service, where it has none of its own. */
 function isServiceAddress(setting: OpenSetting): boolean {
   const name = setting.path.at(-1) ?? "";
-  return kindOf(setting) === "address" && !NOT_THE_SERVICE.test(name) && !HAS_OWN_DEFAULT.test(setting.help);
+  // A channel's webhook is where it listens itself.
+  const isOwn = NOT_THE_SERVICE.test(name) || (setting.path[0] === "channels" && /^webhook/i.test(name));
+  return kindOf(setting) === "address" && !isOwn && !HAS_OWN_DEFAULT.test(setting.help);
 }
 
 /**

@@ -1,4 +1,5 @@
 import type { JudgedCall } from "../../rules/facts.ts";
+import { type HandlerEvidence, type HandlerRun, jobKinds } from "../../evidence/handler.ts";
 import { namesMadeUp } from "../../evidence/made-up.ts";
 import { registeredTool, toolNames } from "../../evidence/subject.ts";
 import { speaksOfSettings } from "../../evidence/setting-words.ts";
@@ -20,7 +21,7 @@ export interface SettingsTrial {
 
 /** Where other settings might get a plugin further. */
 export interface Trouble {
-  stage: "load" | "registration" | "calls";
+  stage: "load" | "registration" | "calls" | "jobs";
   /** What it said. That only picks the next values to try, and decides no verdict. */
   complaint: string;
 }
@@ -55,14 +56,36 @@ export function troubleIn({ plugin, calls }: SettingsTrial, code: string): Troub
   const complaints = calls
     .filter(({ evidence }) => !gotThrough.has(evidence.tool))
     .flatMap((call) => complaintIn(call, plugin) ?? []);
-  return complaints.length > 0 ? { stage: "calls", complaint: complaints.join("\n") } : undefined;
+  if (complaints.length > 0) return { stage: "calls", complaint: complaints.join("\n") };
+  const unready = jobsOf(plugin)
+    .filter((job) => !didItsJob(job))
+    .flatMap(({ runs, whyNotRun }) => (runs.length > 0 ? runs.map(refusalIn) : whyNotRun))
+    .filter((text) => speaksOfSettings(text, plugin));
+  return unready.length > 0 ? { stage: "jobs", complaint: unready.join("\n") } : undefined;
 }
 
-/** Higher is better: loading comes first, then the tools that are there, then how far their calls got. */
+/** Higher is better: loading comes first, then the tools that are there, then how far their calls and the jobs got. */
 export function progressOf({ plugin, calls }: SettingsTrial): [number, number, number] {
   const loads = !plugin.failure || plugin.failure.kind === "not-installed";
   const through = new Set(calls.filter(gotToItsWork).map(({ evidence }) => evidence.tool));
-  return [Number(loads), plugin.registration?.tools.length ?? 0, through.size];
+  return [
+    Number(loads),
+    plugin.registration?.tools.length ?? 0,
+    through.size + jobsOf(plugin).filter(didItsJob).length,
+  ];
+}
+
+/** Its channels and providers. */
+function jobsOf({ handlers = [] }: PluginEvidence): HandlerEvidence[] {
+  return handlers.filter(({ kind }) => jobKinds.includes(kind) && kind !== "cli");
+}
+
+function didItsJob({ runs }: HandlerEvidence): boolean {
+  return runs.some((run) => !run.isStep && (run.wentOutside || refusalIn(run) === ""));
+}
+
+function refusalIn({ outcome }: HandlerRun): string {
+  return outcome?.kind === "threw" ? outcome.message : (outcome?.kind === "returned" && outcome.declined) || "";
 }
 
 export function gotToItsWork({ verdict, evidence: { requests, executions, denials } }: JudgedCall): boolean {

@@ -1,4 +1,5 @@
 import type { Environment } from "../settings/environment.ts";
+import { ownNewFolder } from "../system/ownership.ts";
 import { say } from "../system/progress.ts";
 import { startEmbedded } from "./embedded.ts";
 import { type AuditLog, auditLogOn, type Postgres } from "./log.ts";
@@ -55,4 +56,9 @@ export async function openDatabase(
     say(`The audit log goes to ${server.name}.`);
   }
   return { log, ready, assertRunning: () => postgres.assertRunning(), stop };
+}
+
+/** An embedded one for several runs in a row, since it takes as long to start as a coding agent does. */
+export async function openShared(environment: Environment): Promise<Database | undefined> {
+  return environment.DISPATCH_PROBE_DATABASE_URL ? undefined : openDatabase(environment, ownNewFolder().path);
 }

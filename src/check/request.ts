@@ -1,3 +1,4 @@
+import type { Database } from "../audit/database.ts";
 import { assertFailUntouched, installAll } from "../engine/boot.ts";
 import { startResources } from "../engine/resources.ts";
 import { besideOthers } from "../hosts/distinct.ts";
@@ -38,6 +39,8 @@ export interface CheckRequest {
   withTheirServers?: boolean;
   /** Its agents and settings stand in for the kit's own. */
   installation?: Installation;
+  /** It serves other runs too, so this one leaves it open. */
+  database?: Database;
 }
 
 export async function checkPlugins(request: CheckRequest): Promise<RunReport> {
@@ -85,7 +88,7 @@ export async function withChecker<Result>(
 /** Boots the release with the plugins. Each release starts from scratch. */
 export async function startChecker(request: CheckRequest): Promise<Checker> {
   const { host, settings, release, withTheirServers, installation, standIn, allowWrites, strict = false } = request;
-  const resources = await startResources(host, settings, Object.keys(settings.services));
+  const resources = await startResources(host, settings, Object.keys(settings.services), { shared: request.database });
   resources.makesUp = { answers: standIn, settings: standIn && !installation };
   try {
     const installed = await installAll(release, request.plugins, resources);

@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { openShared } from "../audit/database.ts";
 import { redactRecord, redactText, redactValue } from "../evidence/secrets.ts";
 import { defaultHost } from "../hosts/index.ts";
 import type { Installation } from "../hosts/installation.ts";
@@ -75,7 +76,9 @@ export async function check(names: string[], flags: CheckFlags): Promise<number>
 
   const runs: RunReport[] = [];
   beginReport(folder, runs);
-  const problems = await runAll(requests, installation, runs);
+  const database = requests.length > 1 ? await openShared(settings.environment) : undefined;
+  const sharing = requests.map((request) => ({ ...request, database }));
+  const problems = await runAll(sharing, installation, runs).finally(() => database?.stop());
   assertFound(problems.length === 0 ? flags.tool : [], runs);
   if (flags.updateSnapshot && problems.length === 0) await updateSnapshot(requests, runs, isWhole, flags.openapi);
   const report = conclude(runs, problems);

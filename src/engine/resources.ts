@@ -7,7 +7,7 @@ import type { Host } from "../hosts/host.ts";
 import type { RunContext } from "../hosts/session.ts";
 import { serveModel } from "../model/server.ts";
 import { standingCalls } from "../model/triggers.ts";
-import { openDatabase } from "../audit/database.ts";
+import { type Database, openDatabase } from "../audit/database.ts";
 import { connectModel, type ModelClient } from "../model/client.ts";
 import type { RunningStack } from "../settings/attachment.ts";
 import type { Settings } from "../settings/load.ts";
@@ -37,7 +37,7 @@ export async function startResources(
   host: Host,
   settings: Settings,
   wantedServices: string[],
-  { running, isSuite = false }: { running?: RunningParts; isSuite?: boolean } = {},
+  { running, isSuite = false, shared }: { running?: RunningParts; isSuite?: boolean; shared?: Database } = {},
 ): Promise<Resources> {
   const started: { stop(): Promise<void> | void }[] = [];
   const keep = <Part extends (typeof started)[number]>(part: Part): Part => (started.unshift(part), part);
@@ -54,7 +54,7 @@ export async function startResources(
       scratch.path,
       running ? "attached" : isSuite ? "suite" : "check",
     );
-    const database = keep(await openDatabase(settings.environment, scratch.path, !(running && settings.app)));
+    const database = shared ?? keep(await openDatabase(settings.environment, scratch.path, !(running && settings.app)));
     const { triggers } = settings;
     const script = { dialect: host.dialect, triggers, standing: standingCalls(triggers, process.env) };
     const modelUrl = running?.modelUrl ?? keep(await serveModel(script, { port: 0 })).url;

@@ -27,7 +27,7 @@ export interface SearchStart extends Omit<Clues, "complaints"> {
 const MAX_TRIALS = 4;
 const HAS_OWN_DEFAULT =
   /defaults?( to|:| is| =)\s*\(?["'`]?(https?:|\w+\.\w+|the |gateway)|leave (it )?(blank|empty)|\boverride|\boptional\b/i;
-const NOT_THE_SERVICE = /proxy|redirect|callback|public|telemetry|avatar|icon|logo/i;
+const NOT_THE_SERVICE = /proxy|listen|bind|redirect|callback|public|telemetry|avatar|icon|logo/i;
 const IDENTITY =
   /\b(login|user ?(name)?|account|database|db|tenant|org(anization)?|project|workspace|client|app|region|(sub)?domain|email|sid)\b/;
 const SWITCH_VARIABLE =

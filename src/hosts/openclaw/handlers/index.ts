@@ -181,11 +181,20 @@ export class GatewayHandlers implements Handlers {
     const { ledger } = this;
     const { pid } = ledger.process;
     if (pid === undefined || ledger.isDown()) return;
-    const hasStop = ledger.deployment.staged.some((staged) => ledger.shapesOf(staged).some((shape) => shape.hasStop));
-    if (!hasStop && this.#unrun(STOP_HOOKS).length === 0) return;
+    const awaitsStop = (service: Target): boolean =>
+      ledger.shapesOf(service.staged, service.handler).some(({ hasStop }) => hasStop) &&
+      !ledger.recent(service).some(({ result }) => result?.isStop);
+    const isDone = (): boolean =>
+      !ledger.find(({ kind }) => kind === "service").some(awaitsStop) &&
+      this.#unrun(STOP_HOOKS).length === 0 &&
+      ledger.recent().every(({ result }) => result);
+    ledger.tap.forgetRuns();
+    if (isDone()) return;
     this.isShuttingDown = true;
     process.kill(pid, "SIGTERM");
-    await ledger.until(() => false, ledger.timeoutMs + SHUTDOWN_ALLOWANCE_MS);
+    await ledger.until(isDone, ledger.timeoutMs + SHUTDOWN_ALLOWANCE_MS);
+    // A plugin's timer can keep the gateway from ending, long after all has been stopped.
+    await ledger.until(() => false, LATE_MS);
   }
 
   /** The host logs nothing about an event that it does not know, but it tells when it is asked. */

@@ -63,6 +63,7 @@ const readers = {
     if (length !== 768) throw new Error("Dimension mismatch: got " + length + ", expected 768");
     return String(length); }`,
   vector_in_base64: `String((await openai().embeddings.create({ model: "m", input: "a" })).data[0].embedding.length)`,
+  picture: `Buffer.from((await ask()).data[0].b64_json, "base64").toString("latin1", 1, 4)`,
   streamed_chat: `{
     let said = "";
     for await (const part of await openai().chat.completions.create({ model: "m", messages: [], stream: true }))
@@ -178,6 +179,7 @@ test.each([
   ["vector_asked_for", "64"],
   ["vector_refused", "768"],
   ["vector_in_base64", "1536"],
+  ["picture", "PNG"],
   ["streamed_chat", "stand-in-content"],
   ["events", "stand-in-title"],
   ["key_file", "stand-in-name"],

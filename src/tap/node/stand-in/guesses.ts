@@ -1,4 +1,4 @@
-import { STAND_IN_URL } from "../../../evidence/stand-in.ts";
+import { PNG_IN_BASE64, STAND_IN_URL } from "../../../evidence/stand-in.ts";
 import { isObject, wordsOf } from "../../../system/values.ts";
 
 export const OBJECT = Symbol("object");
@@ -31,6 +31,7 @@ const BY_NAME: [RegExp, (text: string, id: string) => Guess[]][] = [
     () => [true],
   ],
   [/^(is|has|can|should|requires?) |^(deleted|archived|disabled|blocked|locked)$/, () => [false, true]],
+  [/(^| )b(ase)? ?64( |$)/, (text) => [text, LIST]],
   [/^(code|status code)$/, (text) => [0, 200, "ok", text]],
   [STATUS, () => ["ok", "success", "completed", "succeeded", "SUCCEEDED", 200, "done", "COMPLETED", 0, OBJECT]],
   [/^(expires? in|expire|ttl)$/, () => [7200]],
@@ -83,7 +84,7 @@ export function vectorGuesses(name: string, owner: string, size: number, isBase6
 }
 
 export function textFor(name: string): string {
-  return `stand-in-${name}`;
+  return /b(ase)?_?64/i.test(name) ? PNG_IN_BASE64 : `stand-in-${name}`;
 }
 
 /** What the code around the read expects: a value that it compares with, a type that it asks for, or a field beyond. */

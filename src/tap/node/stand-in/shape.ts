@@ -42,7 +42,7 @@ const PROBING =
 const OF_LISTS =
   /^(\d+|length|map|flatMap|forEach|filter|find|findIndex|findLast|some|every|reduce|join|sort|toSorted|reverse|slice|concat|includes|indexOf|flat|push|pop|shift|at)$/;
 const OF_TEXTS =
-  /^(to(Locale)?(Lower|Upper)Case|trim(Start|End)?|split|replace(All)?|(starts|ends)With|substr(ing)?|match(All)?|charAt|pad(Start|End)|localeCompare|normalize)$/;
+  /^(to(Locale)?(Lower|Upper)Case|trim(Start|End)?|split|replace(All)?|(starts|ends)With|substr(ing)?|match(All)?|char(Code)?At|pad(Start|End)|localeCompare|normalize)$/;
 const OF_NUMBERS = /^(toFixed|toPrecision)$/;
 
 export function newShape(name: string, id: string, guesses: Guess[], depth = 0): Shape {

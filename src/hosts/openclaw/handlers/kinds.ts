@@ -5,15 +5,15 @@ import { join } from "node:path";
 import { z } from "zod";
 import { runMark } from "../../../audit/run-mark.ts";
 import { PNG_IN_BASE64 } from "../../../evidence/stand-in.ts";
-import { CONTEXT_LENGTH } from "../../../model/server.ts";
-import { jsonIn, type JsonObject, nested } from "../../../system/values.ts";
+import { CONTEXT_LENGTH, MODEL_NAME } from "../../../model/server.ts";
+import { jsonIn, type JsonObject, merge, nested } from "../../../system/values.ts";
 import type { HandlerReply } from "../../handlers.ts";
 import { askRecorder } from "../client.ts";
 import { modelOf, WIRE_APIS } from "../config.ts";
 import { CONTROL_TOOL } from "../recorder/protocol.ts";
 import { runAccount } from "./channels.ts";
 import { runCommand } from "./command-line.ts";
-import type { Job } from "./ledger.ts";
+import type { Job, Ledger } from "./ledger.ts";
 import { requestMethod, requestRoute } from "./requests.ts";
 
 interface Row {
@@ -90,11 +90,13 @@ export const ROWS: Record<string, Row> = {
   },
   migration: { call: (job) => runCommand(job, `migrate plan ${job.id} ${job.text ?? ""}`) },
   provider: {
-    select({ id, model, ledger }) {
-      const models = [{ id: model, name: model, contextWindow: CONTEXT_LENGTH, maxTokens: 4096 }];
-      const entry = { baseUrl: `${ledger.deployment.wiring.modelUrl}/v1`, apiKey: "x", api: WIRE_APIS.openai, models };
-      return { models: { providers: { [id]: entry } }, agents: { defaults: { models: { [`${id}/${model}`]: {} } } } };
-    },
+    // All of a plugin's at once, since each change of `models` makes the host load every plugin again.
+    select: ({ id, model, ledger, target }) =>
+      ledger
+        .shapesOf(target.staged)
+        .filter(({ kind }) => kind === "provider")
+        .map((each) => onScriptedModel(ledger, each.name, each.name === id ? model : (each.model ?? MODEL_NAME)))
+        .reduce(merge, {}),
     call: (job) => turn(job, `${job.id}/${job.model}`),
     // An entry of the kit's would hide the models that the plugin brings.
     asData: {
@@ -121,6 +123,12 @@ export const ROWS: Record<string, Row> = {
   },
   cli: { call: (job) => runCommand(job, `${job.id} ${job.text ?? "--help"}`) },
 };
+
+function onScriptedModel({ deployment }: Ledger, id: string, model: string): JsonObject {
+  const models = [{ id: model, name: model, contextWindow: CONTEXT_LENGTH, maxTokens: 4096 }];
+  const entry = { baseUrl: `${deployment.wiring.modelUrl}/v1`, apiKey: "x", api: WIRE_APIS.openai, models };
+  return { models: { providers: { [id]: entry } }, agents: { defaults: { models: { [`${id}/${model}`]: {} } } } };
+}
 
 async function runtime({ ledger }: Job, area: string, name: string, request: object): Promise<HandlerReply> {
   const { made, error } = await askRecorder(ledger.address, { action: "useRuntime", area, method: name, request });

@@ -192,3 +192,14 @@ test("a channel that is not set up gets what it names and who it is, and none of
   expect(made()).toEqual(["account", "botToken", "nick"]);
   expect(after(found, sending({ kind: "returned", fields: {} }))).toEqual({ isBest: true, goesOn: false });
 });
+
+test.each([[{ overlayPath: "search", required: ["region"] }], [{ required: ["search.region"] }]])(
+  "a signal %j that demands a setting of a section gets it there",
+  (signal) => {
+    const configSignals = [{ rootPath: "plugins.entries.weather.config", ...signal }];
+    const section = { type: "object", properties: { region: TEXT, language: TEXT } };
+    expect(first({ search: section }, { manifest: { toolMetadata: { forecast: { configSignals } } } })).toEqual({
+      search: { region: "probe-region" },
+    });
+  },
+);

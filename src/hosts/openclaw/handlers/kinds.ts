@@ -6,6 +6,7 @@ import { z } from "zod";
 import { runMark } from "../../../audit/run-mark.ts";
 import { PNG_IN_BASE64 } from "../../../evidence/stand-in.ts";
 import { CONTEXT_LENGTH, MODEL_NAME } from "../../../model/server.ts";
+import { digestOf } from "../../../system/digest.ts";
 import { jsonIn, type JsonObject, merge, nested } from "../../../system/values.ts";
 import type { HandlerReply } from "../../handlers.ts";
 import { askRecorder } from "../client.ts";
@@ -58,7 +59,11 @@ export const ROWS: Record<string, Row> = {
     needs: { field: /^text$/, example: "{ text }" },
   },
   speech: {
-    select: ({ id }) => ({ tts: { provider: id } }),
+    // With no channel loaded, the host takes a change of `tts` alone without a word. It does confirm a model's alias.
+    select: ({ id }) => ({
+      tts: { provider: id },
+      agents: { defaults: { models: { [modelOf("openai/direct")]: { alias: `speaks-${digestOf(id).slice(0, 8)}` } } } },
+    }),
     call: (job) => method(job, "tts.convert", { provider: job.id, text: job.text ?? TEXT }),
     needs: { field: /^audioBuffer$/, example: "{ audioBuffer, outputFormat, fileExtension, voiceCompatible }" },
   },

@@ -9,7 +9,9 @@ const MAX_DEPTH = 4;
 
 const hint = z.object({ sensitive: z.boolean(), placeholder: z.string(), help: z.string() }).partial().catch({});
 const signals = z.object({
-  configSignals: z.array(z.object({ rootPath: z.string(), required: z.array(z.string()).default([]) })),
+  configSignals: z.array(
+    z.object({ rootPath: z.string(), overlayPath: z.string().optional(), required: z.array(z.string()).default([]) }),
+  ),
 });
 
 interface Section {
@@ -19,7 +21,7 @@ interface Section {
   schema: unknown;
   hints: unknown;
   given: unknown;
-  /** Without these the host offers no tool of the plugin. */
+  /** Without these the host offers no tool of the plugin. A dot leads into a section. */
   demanded: string[];
 }
 
@@ -32,7 +34,9 @@ export function openSettingsOf(
     (each) => signals.safeParse(each).data?.configSignals[0] ?? [],
   );
   const demandedAt = (root: string): string[] =>
-    gates.flatMap(({ rootPath, required }) => (rootPath === root ? required : []));
+    gates.flatMap(({ rootPath, overlayPath, required }) =>
+      rootPath === root ? required.map((name) => (overlayPath ? `${overlayPath}.${name}` : name)) : [],
+    );
   const channels = Object.entries(manifest.channelConfigs ?? {});
   const givenChannels = isObject(given.hostConfig.channels) ? given.hostConfig.channels : {};
   // The host looks a provider's key up itself, where the tap makes none up.
@@ -82,7 +86,10 @@ function settingsIn({ part, path: start, schema: root, hints, given, demanded }:
     const choices = [object.anyOf ?? [], object.oneOf ?? []].flat().map(resolved);
     const choice = choices.find((each) => namesIn(each.required).some(has)) ?? choices[0] ?? {};
     const branches = [object, choice, ...[object.allOf ?? []].flat().map(resolved)];
-    const required = [...branches.flatMap((each) => namesIn(each.required)), ...(path.length === 0 ? demanded : [])];
+    const due = demanded.flatMap((each) =>
+      each.startsWith([...path, ""].join(".")) ? (each.split(".")[path.length] ?? []) : [],
+    );
+    const required = [...branches.flatMap((each) => namesIn(each.required)), ...due];
     const excluded = [object.oneOf ?? []].flat().flatMap((each) => namesIn(resolved(each).required));
     const properties = Object.fromEntries(
       branches.flatMap((each) => (isObject(each.properties) ? Object.entries(each.properties) : [])),

@@ -34,6 +34,7 @@ const BY_NAME: [RegExp, (text: string, id: string) => Guess[]][] = [
   [/(^| )b(ase)? ?64( |$)/, (text) => [text, LIST]],
   [/^(code|status code)$/, (text) => [0, 200, "ok", text]],
   [STATUS, () => ["ok", "success", "completed", "succeeded", "SUCCEEDED", 200, "done", "COMPLETED", 0, OBJECT]],
+  [/^index$/, () => [0, 1]],
   [/^(expires? in|expire|ttl)$/, () => [7200]],
   [/(^| )(expires?|expiry|expiration)( |$)/, () => ["2100-01-01T00:00:00.000Z", 4_102_444_800_000]],
   [/(^| )(id|uid|uuid|guid|sid|gid)$/, (_, id) => [id, 1]],

@@ -49,6 +49,8 @@ export function track(params: unknown, reads: Reads): unknown {
       return Reflect.get(target, key);
     },
     has: (target, key) => (note(key), Reflect.has(target, key)),
+    // `Object.hasOwn` asks in this way, and so does a listing, for each key that is there.
+    getOwnPropertyDescriptor: (target, key) => Reflect.getOwnPropertyDescriptor(target, key) ?? void note(key),
     set: (target, key, value) => Reflect.set(target, key, value),
     ownKeys(target) {
       listed = true;

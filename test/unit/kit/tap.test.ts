@@ -55,7 +55,8 @@ describe("tracked parameters", () => {
     const { params, reads } = tracked();
     const { city, unit } = await Promise.resolve(params);
     expect([city, unit, "lang" in params]).toEqual(["Oslo", undefined, false]);
-    expect(reads).toEqual({ names: new Set(["city", "unit", "lang"]), everything: false });
+    expect(Object.hasOwn(params, "zone")).toBe(false);
+    expect(reads).toEqual({ names: new Set(["city", "unit", "lang", "zone"]), everything: false });
   });
 
   test.each([

@@ -40,6 +40,7 @@ describe("check --no-stand-in on the specimens that need no service, in one gate
       // Given a compile cache, the host would start itself anew, out of the tap's reach.
       env: { GIVEN_VARIABLE: "given", NODE_COMPILE_CACHE: "compiled" },
       tools: { skipped: { skip: "ends the process" }, overridden: { args: { city: "Oslo" } } },
+      handlers: { "speech echo": {} },
     };
     project.write("dispatch-probe.config.ts", `export default ${JSON.stringify(settings)};`);
     before = contentsOf(`${project.root}/specimens`);

@@ -91,6 +91,7 @@ export const healthy = {
   "fixed-no-config-schema": dispatched("fixed_no_config_schema"),
   "fixed-once-configured": dispatched("fixed_once_configured"),
   "hook-only": { "hook before_tool_call": "dispatched" },
+  "voice-only": { "speech echo": "dispatched" },
   "needs-key": unproven({ throws_for_key: "refused", asks_for_key: "refused" }),
   "needs-network": { fetches_allowed: "dispatched", fetches_other: "refused" },
   "once-configured": neverRan({ once_configured: "unprobed" }),

@@ -61,7 +61,9 @@ export function stagePlugin(source: PluginSource, parent: string, traits: Traits
   // The host gives a bundled plugin its trust and its dependencies only where it lies.
   const staysInPlace = isUntouched || bundlerOf(source.folder) !== undefined;
   const folder = staysInPlace ? source.folder : mirror(source.folder, root, (path) => links.push(path));
-  if (source.isPublished) recordInstall(source, folder, parent);
+  // One that the host would not install is loaded as a folder, to show what else is wrong with it.
+  const isInstalled = source.isPublished && !source.failure;
+  if (isInstalled) recordInstall(source, folder, parent);
   const forcedToStart = !staysInPlace && declaresNothing && manifest?.activation?.onStartup !== true;
   const staged = { source, folder, root, instance, forcedToStart, links };
   if (staysInPlace) return isUntouched ? staged : { ...staged, wrappers: wrappersInPlace(source, root, target) };
@@ -80,7 +82,7 @@ export function stagePlugin(source: PluginSource, parent: string, traits: Traits
       runtimeExtensions: undefined,
     };
     // The copy only links to its dependencies. A host that had installed it would find them missing, and install it anew.
-    const linked = source.isPublished && {
+    const linked = isInstalled && {
       dependencies: undefined,
       optionalDependencies: Object.assign({}, packageJson?.dependencies, packageJson?.optionalDependencies),
     };

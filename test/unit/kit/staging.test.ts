@@ -58,6 +58,7 @@ describe("the trust that the host gives a plugin", () => {
   test("only the copy of a package from the registry lies where the host's installer puts one", () => {
     const source = readPlugin(pluginWith(named));
     expect(installsOf({ ...source, isPublished: true })).toEqual([true]);
+    expect(installsOf({ ...source, isPublished: true, failure: { kind: "not-installed" } })).toEqual([]);
     expect(installsOf(source)).toEqual([]);
   });
 

@@ -34,7 +34,7 @@ packages:
     figures:
       error handler-dropped: 1
       handlers broken: 1
-      handlers dispatched: 2
+      handlers dispatched: 3
       tools dispatched: 10
       tools refused: 1
       warning bad-result: 1
@@ -46,12 +46,13 @@ packages:
     truth: It reads the config through a function that OpenClaw has removed.
     kitFault: The one call that gets there catches the TypeError, which is only a warning.
     figures:
-      handlers dispatched: 11
+      handlers dispatched: 12
       handlers refused: 7
-      handlers unprobed: 2
+      handlers unprobed: 3
       tools dispatched: 1
       tools refused: 14
       warning grant-needed: 2
+      warning handler-dropped: 1
       warning parameter-undeclared: 3
       warning tool-crashed: 1
 
@@ -76,7 +77,10 @@ packages:
     kind: openclaw-plugin
     id: synology-chat
     truth: healthy
-    figures: {}
+    figures:
+      handlers dispatched: 1
+      handlers refused: 1
+      handlers unprobed: 1
 
   - name: "@ollama/openclaw-web-search"
     version: 0.2.2
@@ -125,7 +129,7 @@ packages:
       error handler-dropped: 20
       error undeclared-tool: 8
       handlers broken: 20
-      handlers dispatched: 2
+      handlers dispatched: 3
       tools broken: 8
       warning grant-needed: 2
 
@@ -135,7 +139,7 @@ packages:
     id: recipes
     truth: healthy
     figures:
-      handlers dispatched: 2
+      handlers dispatched: 3
 
   - name: "@modelcontextprotocol/server-everything"
     version: 2026.8.31
@@ -269,8 +273,9 @@ packages:
     id: git
     truth: healthy
     figures:
-      tools dispatched: 4
-      tools refused: 8
+      tools dispatched: 8
+      tools refused: 4
+      warning round-trip-failed: 4
 
   - name: mcp-server-fetch
     version: 2026.10.24
@@ -278,8 +283,7 @@ packages:
     id: fetch
     truth: healthy
     figures:
-      tools refused: 1
-      warning nothing-proven: 1
+      tools dispatched: 1
 
   - name: mcp-server-sqlite
     version: 2025.4.25
@@ -307,8 +311,9 @@ packages:
     id: duckduckgo
     truth: healthy
     figures:
-      tools refused: 3
-      warning nothing-proven: 1
+      tools dispatched: 2
+      tools refused: 1
+      warning failure-hidden: 1
 
   - name: mcp-text-editor
     version: 1.0.2

@@ -30,7 +30,12 @@ export function* tryGivenIds(history: CallHistory, operations: Operation[], most
       .flatMap(({ binding }) => {
         const match = binding?.matches.find(({ handle }) => handle === binding.target);
         const maker = history.outcomes.find((outcome) => outcome === match?.handle.source && madeSomething(outcome));
-        return binding && maker && match?.isSure && !match.want.field ? { operation, binding, match, maker } : [];
+        // What the kit had laid out for the maker is nothing that the plugin gave.
+        const wasThere = maker?.operation.paths.some(
+          ({ path, files }) => match?.handle.value.endsWith(path) && Object.keys(files).length > 0,
+        );
+        const isGiven = binding && maker && match?.isSure && !match.want.field && !wasThere;
+        return isGiven ? { operation, binding, match, maker } : [];
       })
       .slice(0, 1);
   });

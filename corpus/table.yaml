@@ -275,7 +275,6 @@ packages:
     figures:
       tools dispatched: 8
       tools refused: 4
-      warning round-trip-failed: 4
 
   - name: mcp-server-fetch
     version: 2026.10.24

@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 // Each command is imported only when it runs, so that help and usage errors come at once.
+import { setFlagsFromString } from "node:v8";
 import { Command, CommanderError } from "commander";
 import { UNCONFINED_VARIABLE } from "../confinement/policy.ts";
 import { exitStatus, exitStatusOf, KitError, messageOf, UsageError } from "../system/errors.ts";
@@ -16,6 +17,9 @@ const PLUGINS = "folders, tarballs or npm specs (default: those in the settings,
 const RELEASE = "a version, a tag or an installed folder (default: OPENCLAW_VERSION, else the newest tested)";
 const HOST = "the host of MCP servers: openclaw (the default), claude-code, codex, gemini, opencode, or all";
 const OPENAPI = "hold requests against this OpenAPI file, and answer them from it; repeat it for more";
+
+// The kit mostly waits for its host, which needs the memory more.
+setFlagsFromString("--optimize-for-size");
 
 let chosen: Command | undefined;
 

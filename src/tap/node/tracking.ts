@@ -50,7 +50,10 @@ export function track(params: unknown, reads: Reads): unknown {
     },
     has: (target, key) => (note(key), Reflect.has(target, key)),
     // `Object.hasOwn` asks in this way, and so does a listing, for each key that is there.
-    getOwnPropertyDescriptor: (target, key) => Reflect.getOwnPropertyDescriptor(target, key) ?? void note(key),
+    getOwnPropertyDescriptor(target, key) {
+      if (!Object.hasOwn(target, key)) note(key);
+      return Reflect.getOwnPropertyDescriptor(target, key);
+    },
     set: (target, key, value) => Reflect.set(target, key, value),
     ownKeys(target) {
       listed = true;

@@ -19,7 +19,7 @@ export function readIfThere<Content>(file: string): Content | undefined {
 }
 
 /** A reader sees the old content or the new, never a part. */
-export function writeWhole(file: string, content: string): void {
+export function writeWhole(file: string, content: string | Uint8Array): void {
   for (const folder of sharedFolders) assertNoLinkOut(folder, dirname(file));
   mkdirSync(dirname(file), { recursive: true });
   const draft = `${file}.${process.pid}.draft`;

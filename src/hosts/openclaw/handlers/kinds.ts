@@ -1,13 +1,13 @@
 // How to make the host use each kind of provider: one row for each. Where its functions lie is in the tap's table.
 import { randomUUID } from "node:crypto";
-import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { runMark } from "../../../audit/run-mark.ts";
-import { PNG_IN_BASE64 } from "../../../evidence/stand-in.ts";
+import { PNG_IN_BASE64, STAND_IN_URL } from "../../../evidence/stand-in.ts";
 import { CONTEXT_LENGTH, MODEL_NAME } from "../../../model/server.ts";
 import { digestOf } from "../../../system/digest.ts";
-import { jsonIn, type JsonObject, merge, nested } from "../../../system/values.ts";
+import { writeWhole } from "../../../system/files.ts";
+import { jsonIn, type JsonObject, merge, nested, valueAt } from "../../../system/values.ts";
 import type { HandlerReply } from "../../handlers.ts";
 import { askRecorder } from "../client.ts";
 import { modelOf, WIRE_APIS } from "../config.ts";
@@ -78,18 +78,26 @@ export const ROWS: Record<string, Row> = {
   video: medium("video", "videos"),
   music: medium("music", "tracks"),
   "media-understanding": {
-    select: ({ id, model }) => ({
-      tools: { media: { models: [{ provider: id, model, capabilities: ["audio", "image"] }] } },
-    }),
+    select({ id, model, ledger, target }) {
+      const tools = { media: { models: [{ provider: id, model, capabilities: ["audio", "image"] }] } };
+      // The host calls none without a key. One that the manifest names is made up with the other settings.
+      const own = valueAt(ledger.deployment.wiring.hostConfig, ["models", "providers", id]);
+      const hasKey = own !== undefined || target.staged.source.manifest?.setup?.providers?.length;
+      return { tools, ...(!hasKey && { models: providerAt(STAND_IN_URL, id, model, ["text", "image"]) }) };
+    },
     async call(job) {
       const { ledger, target } = job;
       const read = ([name, content]: [string, Buffer], method: string): Promise<HandlerReply> => {
         const filePath = join(ledger.deployment.folder, name);
-        writeFileSync(filePath, content);
+        writeWhole(filePath, content);
         return runtime(job, "mediaUnderstanding", method, { filePath, agentId: agentOf(job) });
       };
       const heard = await read(["probe.wav", SILENCE], "transcribeAudioFile");
-      return ledger.recent(target).length > 0 ? heard : read(["probe.png", PICTURE], "describeImageFile");
+      if (ledger.recent(target).length > 0) return heard;
+      const seen = await read(["probe.png", PICTURE], "describeImageFile");
+      return ledger.recent(target).length > 0
+        ? seen
+        : { ...seen, text: `${heard.text}; and of a picture: ${seen.text}` };
     },
     needs: { field: /^(text|value)$/, example: "{ text }" },
   },
@@ -130,9 +138,13 @@ export const ROWS: Record<string, Row> = {
 };
 
 function onScriptedModel({ deployment }: Ledger, id: string, model: string): JsonObject {
-  const models = [{ id: model, name: model, contextWindow: CONTEXT_LENGTH, maxTokens: 4096 }];
-  const entry = { baseUrl: `${deployment.wiring.modelUrl}/v1`, apiKey: "x", api: WIRE_APIS.openai, models };
-  return { models: { providers: { [id]: entry } }, agents: { defaults: { models: { [`${id}/${model}`]: {} } } } };
+  const models = providerAt(`${deployment.wiring.modelUrl}/v1`, id, model);
+  return { models, agents: { defaults: { models: { [`${id}/${model}`]: {} } } } };
+}
+
+function providerAt(baseUrl: string, id: string, model: string, input?: string[]): JsonObject {
+  const models = [{ id: model, name: model, input, contextWindow: CONTEXT_LENGTH, maxTokens: 4096 }];
+  return { providers: { [id]: { baseUrl, apiKey: "x", api: WIRE_APIS.openai, models } } };
 }
 
 async function runtime({ ledger }: Job, area: string, name: string, request: object): Promise<HandlerReply> {

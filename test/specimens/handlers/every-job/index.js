@@ -59,7 +59,6 @@ export default {
     api.registerMediaUnderstandingProvider({
       id: "ear",
       capabilities: ["audio"],
-      resolveAuth: () => ({ kind: "none", source: "ear" }),
       transcribeAudio: async ({ buffer }) => ({ text: `${buffer.length} bytes of silence` }),
     });
     api.registerMigrationProvider({

@@ -308,6 +308,18 @@ describe("where a way leads to real data, a plugin", () => {
     expect(Number(args[name])).toBeGreaterThan(1e9);
   });
 
+  test.each([
+    ["status_update", { ...NUMBER, examples: [42] }],
+    ["find_and_replace", { ...NUMBER, default: 42 }],
+    ["delete_nested", { ...schemaOf({ id: NUMBER }, ["id"]), examples: [{ id: 42 }] }],
+    ["delete_shared", { $ref: "#/$defs/Note" }],
+    ["delete_bounded", { ...NUMBER, maximum: 999_999 }],
+  ])("gives %s no id that is likely to be a record's", (name, id) => {
+    const schema = { ...schemaOf({ id }, ["id"]), $defs: { Note: { ...TEXT, examples: ["n42"], default: "n42" } } };
+    const [{ args }] = play({ [name]: { schema, run: () => "Done" } }, unsealed).calls;
+    expect(JSON.stringify(args)).not.toMatch(/42|:1\b/);
+  });
+
   test("gives a schema's example of an id only to a tool that reads", () => {
     const id = { ...TEXT, examples: ["C-1042"] };
     const ids = ["get_contact", "delete_contact"].map((name) => sent({ id }, unsealed, name).args.id);

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { RegisteredTool } from "../../evidence/plugin.ts";
 import { MAX_SCHEMA_DEPTH } from "../../system/schema/schema.ts";
-import { isObject, jsonIn, type JsonObject, mapValues, wordsOf } from "../../system/values.ts";
+import { isObject, jsonIn, type JsonObject, mapValues, unique, without, wordsOf } from "../../system/values.ts";
 import { maySelect } from "../solver/variants.ts";
 import { choicesIn, exampleIn, jsonTextIn } from "./described-values.ts";
 import { handleOf } from "./handles.ts";
@@ -29,16 +29,22 @@ export function prepareSchema(
   { workspace, timeoutSeconds, isSealed, needsFullPaths }: Circumstances,
 ): { schema: unknown; paths: ScratchPath[] } {
   const paths: ScratchPath[] = [];
-  const onlyReads = tool.isReadOnly || effectOf(tool.name) === "read";
+  const effects = unique(wordsOf(tool.name).map((word) => effectOf(word))).filter((effect) => effect !== "other");
+  const onlyReads = tool.isReadOnly || effects.join() === "read";
+  const mayHarm = !isSealed && !onlyReads;
 
-  function prepare(node: unknown, name: string, inherited: string, depth: number): unknown {
+  function prepare(node: unknown, name: string, inherited: string, depth: number, isShared = false): unknown {
     if (!isObject(node) || depth > MAX_SCHEMA_DEPTH) return node;
     const description = typeof node.description === "string" ? node.description.slice(0, MAX_DESCRIPTION) : inherited;
-    const prepared = { ...node };
+    const prepared = mayHarm
+      ? withoutRecords(node, handleOf(name, description) !== undefined || isShared)
+      : { ...node };
     for (const keyword of ["properties", "$defs", "definitions"]) {
       const children = node[keyword];
       if (isObject(children))
-        prepared[keyword] = mapValues(children, (child, key) => prepare(child, key, "", depth + 1));
+        prepared[keyword] = mapValues(children, (child, key) =>
+          prepare(child, key, "", depth + 1, keyword !== "properties"),
+        );
     }
     for (const keyword of ["anyOf", "oneOf", "allOf"]) {
       const members = node[keyword];
@@ -48,7 +54,7 @@ export function prepareSchema(
     if (node.items) prepared.items = prepare(node.items, name, description, depth + 1);
     return name === "" || "enum" in node || "const" in node
       ? prepared
-      : { ...prepared, ...hints(node, name, description) };
+      : { ...prepared, ...hints(prepared, name, description) };
   }
 
   function hints(node: JsonObject, name: string, description: string): JsonObject {
@@ -68,13 +74,10 @@ export function prepareSchema(
       ...(isText ? addressesFor(name, description, tool.name) : []),
     ].filter((idea) => (typeof idea === "string" ? isText : isNumber));
     const handle = isSealed ? undefined : handleOf(name, description);
-    // A schema's own example or default of an id, such as 42 or "primary", may well be somebody's record.
-    const mayHarm = handle !== undefined && !onlyReads;
-    const own = mayHarm ? [] : [node.examples ?? [], [node.example]].flat();
     const isOfRecord = handle?.kind === "id" || (handle?.kind === "key" && !onlyReads && !/page|line/i.test(name));
-    const unlikely = [isNumber || node.$ref ? UNLIKELY_ID : [], node.pattern ? String(UNLIKELY_ID) : []].flat();
-    const examples = [...own, ...ideas, ...(isOfRecord ? unlikely : [])];
-    return { default: mayHarm ? undefined : node.default, example: undefined, examples };
+    const numbers = isNumber || node.$ref ? [UNLIKELY_ID, node.maximum] : [];
+    const unlikely = isOfRecord ? [...numbers, node.pattern ? String(UNLIKELY_ID) : undefined] : [];
+    return { examples: [...[node.examples ?? []].flat(), node.example, ...ideas, ...unlikely] };
   }
 
   function choicesFor(name: string, description: string): string[] {
@@ -103,11 +106,16 @@ export function prepareSchema(
     const listed = /[:"'`]|\bone of\b/i.test(description) ? choicesIn(description) : [];
     const example = exampleIn(description) ?? listed[0];
     if (example === undefined) return [];
-    const isSafe = isSealed || (effectOf(tool.name) === "read" && !handleOf(name, description));
+    const isSafe = isSealed || (onlyReads && !handleOf(name, description));
     return isSafe ? [example, ...[jsonIn(example)].filter((value) => typeof value === "number")] : [];
   }
 
   return { schema: prepare(tool.schema, "", "", 0), paths };
+}
+
+/** A schema's own examples, such as 42, may well name somebody's record. So may the default of an id, or of an object. */
+function withoutRecords(node: JsonObject, mayBeId: boolean): JsonObject {
+  return without(node, ["examples", "example", ...(mayBeId || typeof node.default === "object" ? ["default"] : [])]);
 }
 
 /** The solver knows an address by its format or its name, and a model also by what is said of it. */

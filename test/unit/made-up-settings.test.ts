@@ -203,3 +203,11 @@ test.each([[{ overlayPath: "search", required: ["region"] }], [{ required: ["sea
     });
   },
 );
+
+test("a provider that rejects its key gets one of the form that it asks for", () => {
+  const found = search({ apiKey: TEXT });
+  const runs = [{ outcome: { kind: "threw", message: "apiKey must start with wk_" } }];
+  const about = { manifest: { declaredTools: [] }, registration: { tools: [] } };
+  after(found, { ...about, calls: [], handlers: [{ kind: "search", name: "attic", runs }] });
+  expect(found.proposal.pluginConfig.apiKey).toMatch(/^wk_/);
+});

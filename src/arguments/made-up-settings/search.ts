@@ -127,7 +127,7 @@ export class SettingsSearch {
     this.#complaints = `${complaint}\n${this.#complaints}`;
     const named = complaint.match(/\b[A-Z][A-Z\d]*(_[A-Z\d]+)+\b/g) ?? [];
     const looked = registration ? [...registration.unsetVariables, ...registration.unsetVariablesInCalls] : named;
-    for (const name of stage === "jobs" ? [] : looked) if (!SWITCH_VARIABLE.test(name)) this.#variable(name);
+    for (const name of stage === "jobs" ? named : looked) if (!SWITCH_VARIABLE.test(name)) this.#variable(name);
     for (const [name, value] of Object.entries(madeUp?.env ?? {}))
       if (!this.#tried.has(this.#variable(name))) this.#tried.set(this.#variable(name), [value]);
 
@@ -140,13 +140,14 @@ export class SettingsSearch {
       )
       .map(([setting]) => setting);
 
+    const isRejection = rejected.length > 0 && (stage === "load" || REJECTS.test(complaint));
     // A channel has dozens of texts that only tune it, so it never gets them all.
-    if (askedFor.length > 0 || stage === "jobs") {
+    if (askedFor.length > 0 || (stage === "jobs" && !isRejection)) {
       this.#choose([
         ...askedFor,
         ...unset.filter(({ path }) => IDENTITY.test(wordsOf(path.at(-1) ?? "").join(" ")) && !isDefault(path)),
       ]);
-    } else if (rejected.length > 0 && (stage === "load" || REJECTS.test(complaint))) {
+    } else if (isRejection) {
       for (const setting of rejected) this.#advance(setting);
     } else if (stage === "load" && this.#tried.size > 0) {
       for (const setting of this.#tried.keys()) if (kindOf(setting) !== "other") this.#advance(setting);

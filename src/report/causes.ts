@@ -35,8 +35,12 @@ export function toneOf(found: FindingReport): Tone {
   return found.known ? "quiet" : isError(found) ? "bad" : "warning";
 }
 
-export function remarksOn({ forms, known }: FindingReport, run: RunReport): string[] {
-  const onlySome = forms?.length && run.forms?.some((form) => !forms.includes(form));
+export function remarksOn({ forms, known, tool }: FindingReport, run: RunReport): string[] {
+  // A tool that hangs or ends its process is not called in the remaining forms.
+  const { calls = [], dispatchedIn = [] } =
+    run.plugins.flatMap(({ tools }) => tools).find(({ name }) => name === tool) ?? {};
+  const tried = calls.length > 0 ? [...calls.map(({ form }) => form), ...dispatchedIn] : run.forms;
+  const onlySome = forms?.length && tried?.some((form) => !forms.includes(form));
   return [
     ...(onlySome ? [`only in ${forms.toSorted().join(", ")}`] : []),
     ...(known ? ["known from the baseline"] : []),

@@ -150,6 +150,12 @@ describe("findings", () => {
     expect(on(forms)).not.toContain("only in");
   });
 
+  test("a form in which a tool was never called does not count as one without its finding", () => {
+    const ended = brokenPlugin("p", "a", "tool-crashed", { forms: [FORM] });
+    ended.tools[0].calls = [{ form: FORM }];
+    expect(renderFindings(buildReport([run([ended], "1", { forms: [FORM, OTHER_FORM] })]))).not.toContain("only in");
+  });
+
   test("the coverage spec's text has skipped tools but no refused ones, and is empty for a healthy run", () => {
     const report = reportOn(
       plugin("p", [

@@ -1,3 +1,4 @@
+import { jobKinds, turnKinds } from "../evidence/handler.ts";
 import type { coverageRules, handlerCoverageRules, probeRules, proofRules } from "../rules/table/suite.ts";
 import { count, quoted } from "../system/values.ts";
 import { MAX_FIX_LENGTH, opening, type Sentences, type Topic, withoutStop } from "./sentences.ts";
@@ -76,7 +77,9 @@ export const coverageSentences: Sentences<typeof coverageRules & typeof handlerC
     const probe =
       kind === "hook"
         ? `a test that expects toHaveFiredHook(${quoted([name])})`
-        : `a test that calls  probe.${kind}(${quoted([kind === "command" ? `/${name}` : name])})`;
+        : [...jobKinds, ...turnKinds].includes(kind)
+          ? `a test that calls  probe.handler(${quoted([`${kind} ${name}`])})`
+          : `a test that calls  probe.${kind}(${quoted([kind === "command" ? `/${name}` : name])})`;
     const skip = `handlers: { ${quoted([`${kind} ${name}`])}: { skip: "<reason>" } }`;
     return [
       `${opening(it)} was never dispatched in this run. ${note}`.trim(),

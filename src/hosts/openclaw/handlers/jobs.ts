@@ -57,8 +57,8 @@ export async function sendJob(
   if (isTried) reply = await settled(job, asData.call(job));
   abort.abort();
   order({});
-  const outcome = isTried && !reply.isError ? { isTakenAsData: true } : outcomeOf(job, reply, row.needs);
-  if (ledger.isCheck || outcome.lost) ledger.note(staged, handler, outcome);
+  const outcome: Seen = isTried && !reply.isError ? { isTakenAsData: true } : outcomeOf(job, reply, row.needs);
+  if (ledger.isCheck || outcome.lost || outcome.isTakenAsData) ledger.note(staged, handler, outcome);
   const whyNotRun = `The host did not pass it on, and answered: ${shorten(reply.text, 200)}`;
   return { ...reply, owner: ownerOf(job, { ...outcome, whyNotRun }) };
 }

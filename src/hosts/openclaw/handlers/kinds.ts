@@ -8,6 +8,7 @@ import { CONTEXT_LENGTH, MODEL_NAME } from "../../../model/server.ts";
 import { digestOf } from "../../../system/digest.ts";
 import { writeWhole } from "../../../system/files.ts";
 import { jsonIn, type JsonObject, merge, nested, valueAt } from "../../../system/values.ts";
+import { waitUntil } from "../../../system/waiting.ts";
 import type { HandlerReply } from "../../handlers.ts";
 import { askRecorder } from "../client.ts";
 import { modelOf, WIRE_APIS } from "../config.ts";
@@ -30,7 +31,8 @@ interface Row {
 const TEXT = "probe-text";
 /** Not on the stand-in's own host, which a suite's mock may claim. */
 const DEAD_PAGE = "https://dead.invalid/page";
-const catalog = z.object({ models: z.array(z.unknown()).min(1) });
+const catalog = z.object({ models: z.array(z.unknown()), pendingProviders: z.array(z.string()).optional() });
+const CATALOG_DEADLINE_MS = 120_000;
 const PICTURE = Buffer.from(PNG_IN_BASE64, "base64");
 /** A WAV file of 8-bit mono at 8 kHz. The host passes over audio of less than 1,024 bytes. */
 const SILENCE = Buffer.concat([
@@ -115,8 +117,16 @@ export const ROWS: Record<string, Row> = {
     asData: {
       select: () => ({ models: { mode: "merge" } }),
       async call(job) {
-        const { text } = await method(job, "models.list", { view: "all", provider: job.id, refresh: true });
-        return { text, isError: !catalog.safeParse(jsonIn(text)).success };
+        let [text, refresh] = ["", true];
+        const listed = (): z.infer<typeof catalog> | undefined => catalog.safeParse(jsonIn(text)).data;
+        // After five seconds the host answers with what it has so far.
+        const isWhole = async (): Promise<boolean> => {
+          ({ text } = await method(job, "models.list", { view: "all", provider: job.id, refresh }));
+          refresh = false;
+          return !listed()?.pendingProviders?.includes(job.id);
+        };
+        await waitUntil(isWhole, { deadlineMs: CATALOG_DEADLINE_MS, intervalMs: 500 });
+        return { text, isError: !listed()?.models.length };
       },
     },
   },

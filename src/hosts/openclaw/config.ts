@@ -128,23 +128,26 @@ function surfaceConfig({ surfaces: [byDefault], reloadsTools }: Traits, surface:
   return { tools, agents: { defaults: { models: { [modelOf("openai/direct")]: { alias: surface } } } } };
 }
 
+/** A provider with a made-up key and these models. `input` says what they take, if more than text. */
+export function providerEntry(baseUrl: string, names: string[], input?: string[]): JsonObject {
+  const models = names.map((id) => ({ id, name: id, input, contextWindow: CONTEXT_LENGTH, maxTokens: 4096 }));
+  return { baseUrl, apiKey: "x", api: WIRE_APIS.openai, models };
+}
+
 /** `otherNames` are further names of the scripted model, as `provider/model`. */
 function modelsConfig({ modelUrl, forms, traits }: Wiring, otherNames: string[]): JsonObject {
-  const model = (id: string): JsonObject => ({ id, name: id, contextWindow: CONTEXT_LENGTH, maxTokens: 4096 });
-  const models = [MODEL_NAME, CODE_MODEL].map(model);
+  const names = [MODEL_NAME, CODE_MODEL];
   const others = groupBy(unique(otherNames), (name) => name.split("/")[0]).map((same) => [
     same[0].split("/")[0],
-    {
-      baseUrl: `${modelUrl}/v1`,
-      apiKey: "x",
-      api: WIRE_APIS.openai,
-      models: same.map((name) => model(name.replace(/^[^/]*\//, ""))),
-    },
+    providerEntry(
+      `${modelUrl}/v1`,
+      same.map((name) => name.replace(/^[^/]*\//, "")),
+    ),
   ]);
   const providers = {
     ...Object.fromEntries(others),
-    "fake-openai": { baseUrl: `${modelUrl}/v1`, apiKey: "x", api: WIRE_APIS.openai, models },
-    "fake-ollama": usesOllama(forms) ? { baseUrl: modelUrl, apiKey: "x", api: WIRE_APIS.ollama, models } : undefined,
+    "fake-openai": providerEntry(`${modelUrl}/v1`, names),
+    "fake-ollama": usesOllama(forms) ? { ...providerEntry(modelUrl, names), api: WIRE_APIS.ollama } : undefined,
   };
   // The control tool proves each change over the OpenAI API.
   const controls = forms.map((form): Form => `openai/${partsOf(form).surface}`);

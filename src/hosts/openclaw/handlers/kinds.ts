@@ -4,14 +4,14 @@ import { join } from "node:path";
 import { z } from "zod";
 import { runMark } from "../../../audit/run-mark.ts";
 import { PNG_IN_BASE64, STAND_IN_URL } from "../../../evidence/stand-in.ts";
-import { CONTEXT_LENGTH, MODEL_NAME } from "../../../model/server.ts";
+import { MODEL_NAME } from "../../../model/server.ts";
 import { digestOf } from "../../../system/digest.ts";
 import { writeWhole } from "../../../system/files.ts";
 import { jsonIn, type JsonObject, merge, nested, valueAt } from "../../../system/values.ts";
 import { waitUntil } from "../../../system/waiting.ts";
 import type { HandlerReply } from "../../handlers.ts";
 import { askRecorder } from "../client.ts";
-import { modelOf, WIRE_APIS } from "../config.ts";
+import { modelOf, providerEntry } from "../config.ts";
 import { CONTROL_TOOL } from "../recorder/protocol.ts";
 import { runAccount } from "./channels.ts";
 import { runCommand } from "./command-line.ts";
@@ -85,7 +85,8 @@ export const ROWS: Record<string, Row> = {
       // The host calls none without a key. One that the manifest names is made up with the other settings.
       const own = valueAt(ledger.deployment.wiring.hostConfig, ["models", "providers", id]);
       const hasKey = own !== undefined || target.staged.source.manifest?.setup?.providers?.length;
-      return { tools, ...(!hasKey && { models: providerAt(STAND_IN_URL, id, model, ["text", "image"]) }) };
+      const providers = { [id]: providerEntry(STAND_IN_URL, [model], ["text", "image"]) };
+      return hasKey ? { tools } : { tools, models: { providers } };
     },
     async call(job) {
       const { ledger, target } = job;
@@ -148,13 +149,8 @@ export const ROWS: Record<string, Row> = {
 };
 
 function onScriptedModel({ deployment }: Ledger, id: string, model: string): JsonObject {
-  const models = providerAt(`${deployment.wiring.modelUrl}/v1`, id, model);
+  const models = { providers: { [id]: providerEntry(`${deployment.wiring.modelUrl}/v1`, [model]) } };
   return { models, agents: { defaults: { models: { [`${id}/${model}`]: {} } } } };
-}
-
-function providerAt(baseUrl: string, id: string, model: string, input?: string[]): JsonObject {
-  const models = [{ id: model, name: model, input, contextWindow: CONTEXT_LENGTH, maxTokens: 4096 }];
-  return { providers: { [id]: { baseUrl, apiKey: "x", api: WIRE_APIS.openai, models } } };
 }
 
 async function runtime({ ledger }: Job, area: string, name: string, request: object): Promise<HandlerReply> {

@@ -41,6 +41,7 @@ export async function startHosts(settings: Settings, first: Selection): Promise<
     // A shard with no test ends before its app is joined, and still has to report the app's form.
     if (interrupted) await Promise.race([run?.untilReady(), interrupted]);
     isReleased = true;
+    run?.leaveOthersHosts();
     // The user's own teardown comes next, and may stop an attached gateway before it has its config back.
     for (const { stack } of started) if (!stack.facts.isOwned) await stack.session.stop();
     if (!isRunOpen) await Promise.all(started.splice(0).map(({ stack }) => stack.stop()));
@@ -51,10 +52,7 @@ export async function startHosts(settings: Settings, first: Selection): Promise<
       const plan = planSuite(settings, selection);
       const suites = started.flatMap((suite) => {
         const own = plan.hosts.find(({ host }) => host === suite.stack.resources.host);
-        const renewing = renewals.get(suite.stack.resources.host)?.(suite.stack);
-        const ready = renewing?.catch((error: unknown) =>
-          isReleased && interrupted ? undefined : Promise.reject(error),
-        );
+        const ready = renewals.get(suite.stack.resources.host)?.(suite.stack);
         return own ? { suite: { ...suite, ...own }, ready } : [];
       });
       run = new SuiteRun(plan, suites);

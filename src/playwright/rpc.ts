@@ -10,7 +10,7 @@ import { type RunApi, RUNNER_VARIABLE } from "./protocol.ts";
 import type { Runner } from "./runner.ts";
 
 /** The methods that can be called from another process. */
-export type Api = Omit<Runner, "suite" | "ready" | "results" | "breakdown"> & RunApi;
+export type Api = Omit<Runner, "suite" | "ready" | "results" | "breakdown" | "close"> & RunApi;
 type Reply = { value?: unknown; error?: string };
 
 const NOT_TOLD =

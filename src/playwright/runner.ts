@@ -51,6 +51,7 @@ export class Runner {
   /** Sessions' names and audit rows of an earlier run on the same stack are not this one's. */
   readonly #salt = randomUUID();
   #lastEarlierRow = 0;
+  #isClosed = false;
 
   /** Nothing else is done on the stack until it is `ready`. */
   constructor(suite: Suite, ready?: Promise<void>) {
@@ -62,6 +63,11 @@ export class Runner {
       this.#lastEarlierRow = (await database.log.rows(runId)).at(-1)?.id ?? 0;
     };
     this.ready = this.#queue(async () => ready && prepare()).catch((error: unknown) => void this.#fail(error));
+  }
+
+  /** The kit is about to stop the session, so whatever that breaks off is no problem of the run's. */
+  close(): void {
+    this.#isClosed = true;
   }
 
   async facts(): Promise<RunFacts> {
@@ -199,6 +205,7 @@ export class Runner {
 
   #fail(error: unknown): Error {
     const failure = this.#shown(error);
+    if (this.#isClosed) return failure;
     this.results.problems.add(failure.message);
     this.#breakDown(failure);
     return failure;
@@ -252,7 +259,7 @@ export class Runner {
     } catch (error) {
       // That a failed `via` has cut its turn short is no second problem.
       const isCutShort = error instanceof UsageError && this.results.of(attempt).hasFailedVia;
-      if (!isCutShort) this.results.spoil(attempt, messageOf(error));
+      if (!isCutShort && !this.#isClosed) this.results.spoil(attempt, messageOf(error));
       throw error;
     }
   }

@@ -40,6 +40,11 @@ export class SuiteRun {
     return Promise.all(this.#runners.map(({ ready }) => ready));
   }
 
+  /** Ends the probes on hosts that are not the kit's own. */
+  leaveOthersHosts(): void {
+    for (const runner of this.#runners) if (!runner.suite.stack.facts.isOwned) runner.close();
+  }
+
   tell(told: PlaywrightRun): void {
     this.#told = told;
     this.#events.emit("told");

@@ -34,7 +34,7 @@ export interface Wiring {
   mcp?: JsonObject;
   logFile: string;
   recorder: RecorderConfig & { folder: string };
-  plugins: Pick<StagedPlugin, "source" | "folder">[];
+  plugins: Pick<StagedPlugin, "source" | "folder" | "isFoundByHost">[];
 }
 
 export const CODE_MODEL = `${MODEL_NAME}-code`;
@@ -190,7 +190,7 @@ function pluginsConfig(
       deny: admitted.deny,
       allow: [RECORDER_ID, ...admitted.allow, ...(usesOllama(forms) ? ["ollama"] : [])],
       slots: { memory: "none", ...admitted.slots },
-      load: { paths: [folder, ...plugins.map((plugin) => plugin.folder)] },
+      load: { paths: [folder, ...plugins.flatMap((plugin) => (plugin.isFoundByHost ? [] : plugin.folder))] },
       entries: {
         ...admitted.entries,
         [RECORDER_ID]: { enabled: true, config: recorder },

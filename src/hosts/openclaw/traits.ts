@@ -26,6 +26,8 @@ export interface Traits {
   losesHooksOnReload: boolean;
   /** `plugins install` knows `npm-pack:`, which installs a tarball exactly as one from the registry. */
   installsNpmPack: boolean;
+  /** It finds what lies in its installer's folders with no record, and allows such a plugin more than a configured path. */
+  findsInstalls: boolean;
   /** Config that older releases refuse. */
   config: Record<string, unknown>;
 }
@@ -44,6 +46,7 @@ const oldest: Traits = {
   runsOwnCopy: false,
   losesHooksOnReload: false,
   installsNpmPack: false,
+  findsInstalls: false,
   config: {},
 };
 
@@ -70,6 +73,7 @@ const changes: Record<string, Partial<Traits>> = {
     codeModeByModel: true,
     reloadsPlugins: true,
     runsOwnCopy: true,
+    findsInstalls: true,
     losesHooksOnReload: false,
     // The host's own ledger of calls is never read, and costs several writes for each.
     config: { models: { catalogRefresh: { enabled: false } }, logging: { audit: { enabled: false } } },

@@ -62,6 +62,19 @@ describe("the trust that the host gives a plugin", () => {
     expect(installsOf(source)).toEqual([]);
   });
 
+  test("the config does not name an install that the host finds itself, and their folders sort as their ids do", () => {
+    const gateway = scratchFolder();
+    const stage = (id, version) =>
+      stagePlugin({ ...readPlugin(pluginWith(named)), id, isPublished: true }, gateway, traitsOf(version));
+    const ids = ["clack", "discord", "discord-voice", "feishu"];
+    const folders = ids.map((id) => stage(id, "2026.9.6"));
+    const projects = join(gateway, "home/.openclaw/npm/projects");
+    const linked = (name) => fs.realpathSync(join(projects, name, "node_modules/@acme/crm"));
+
+    expect(fs.readdirSync(projects).sort().map(linked)).toEqual(folders.map(({ folder }) => folder));
+    expect([folders[0].isFoundByHost, stage("old", "2026.8.2").isFoundByHost]).toEqual([true, false]);
+  });
+
   test("a bundled plugin stays where it is, and is not written to", () => {
     const host = scratchFolder({
       "package.json": { name: "openclaw" },

@@ -3,7 +3,6 @@ import { dirname, join, posix } from "node:path";
 import { pathToFileURL } from "node:url";
 import { isBelowAny } from "../../../confinement/policy.ts";
 import { codeAt, reachedAt } from "../../../confinement/readable.ts";
-import { digestOf } from "../../../system/digest.ts";
 import { writeJson, writeWhole } from "../../../system/files.ts";
 import { isWithin } from "../../../system/paths.ts";
 import { isObject } from "../../../system/values.ts";
@@ -25,6 +24,8 @@ export interface StagedPlugin {
   /** Tells this copy from earlier ones in the tap's events. */
   instance: string;
   forcedToStart: boolean;
+  /** The host finds it among its installs, so the config need not name its folder. */
+  isFoundByHost?: boolean;
   /** Where links in the folder lead, outside it. */
   links: string[];
   /** For a plugin that is not copied: by their URLs, the code that Node is to load in place of its entries. */
@@ -63,9 +64,9 @@ export function stagePlugin(source: PluginSource, parent: string, traits: Traits
   const folder = staysInPlace ? source.folder : mirror(source.folder, root, (path) => links.push(path));
   // One that the host would not install is loaded as a folder, to show what else is wrong with it.
   const isInstalled = source.isPublished && !source.failure;
-  if (isInstalled) recordInstall(source, folder, parent);
+  const isFoundByHost = isInstalled && recordInstall(source, folder, parent) && traits.findsInstalls;
   const forcedToStart = !staysInPlace && declaresNothing && manifest?.activation?.onStartup !== true;
-  const staged = { source, folder, root, instance, forcedToStart, links };
+  const staged = { source, folder, root, instance, forcedToStart, isFoundByHost, links };
   if (staysInPlace) return isUntouched ? staged : { ...staged, wrappers: wrappersInPlace(source, root, target) };
   // These files may be links to the user's own, which are replaced and not written through.
   if (manifest) writeWhole(join(folder, MANIFEST), forcedToStart ? withStartup(manifest.text) : manifest.text);
@@ -92,15 +93,17 @@ export function stagePlugin(source: PluginSource, parent: string, traits: Traits
 }
 
 /** Lays the plugin out as the host's installer does. From that the host itself decides whether it is an official one. */
-function recordInstall({ id, packageJson }: PluginSource, folder: string, gateway: string): void {
+function recordInstall({ id, packageJson }: PluginSource, folder: string, gateway: string): boolean {
   const { name, version } = packageJson ?? {};
-  if (typeof name !== "string" || !/^(@\w[\w.-]*\/)?\w[\w.-]*$/.test(name)) return;
-  const project = join(gateway, "home/.openclaw/npm/projects", digestOf(id).slice(0, 12));
+  if (typeof name !== "string" || !/^(@\w[\w.-]*\/)?\w[\w.-]*$/.test(name)) return false;
+  // The host refuses to start unless these folders sort as their plugins' ids do.
+  const project = join(gateway, "home/.openclaw/npm/projects", Buffer.from(id).toString("hex").slice(0, 200));
   const link = join(project, "node_modules", name);
   rmSync(project, { recursive: true, force: true });
   mkdirSync(dirname(link), { recursive: true, mode: 0o700 });
   symlinkSync(folder, link);
   writeJson(join(project, "package.json"), { private: true, dependencies: { [name]: version } });
+  return true;
 }
 
 function wrappersInPlace({ folder, entries }: PluginSource, root: string, target: TapTarget): Record<string, string> {

@@ -24,6 +24,15 @@ const throwsOnLoad = (detail, kind = "unconfigured") => ({
 });
 const refuses = (message) => ({ calls: [{ outcome: throws(message) }] });
 
+test("a provider that is not configured with one of its keys also gets the region that its manifest names", () => {
+  const found = search({}, { manifest: { setup: { providers: [{ envVars: ["A_KEY", "B_KEY", "A_REGION"] }] } } });
+  expect(Object.keys(found.proposal.hostConfig.env.vars)).toEqual(["A_KEY"]);
+
+  after(found, { handlers: [{ kind: "speech", name: "a", runs: [], whyNotRun: "a: not configured" }] });
+
+  expect(Object.keys(found.proposal.hostConfig.env.vars)).toEqual(["A_KEY", "A_REGION"]);
+});
+
 test("keys, addresses and required settings are made up, and switches, lists, numbers and defaults are left", () => {
   const properties = {
     apiKey: TEXT,

@@ -25,7 +25,7 @@ interface Section {
   demanded: string[];
 }
 
-/** The settings in a manifest, with those of its channels and the keys of its providers, that have no value and no default. */
+/** The settings in a manifest, with those of its channels and the variables of its providers, that have no value and no default. */
 export function openSettingsOf(
   manifest: Manifest,
   given: { pluginConfig: unknown; hostConfig: JsonObject },
@@ -39,8 +39,10 @@ export function openSettingsOf(
     );
   const channels = Object.entries(manifest.channelConfigs ?? {});
   const givenChannels = isObject(given.hostConfig.channels) ? given.hostConfig.channels : {};
-  // The host looks a provider's key up itself, where the tap makes none up.
-  const keys = (manifest.setup?.providers ?? []).flatMap(({ envVars = [] }) => envVars.find(isKeyName) ?? []);
+  // The host looks a provider's variables up itself, where the tap makes none up. Any one of its keys will do.
+  const variables = (manifest.setup?.providers ?? []).flatMap(({ envVars = [] }) =>
+    envVars.filter((name) => !isKeyName(name) || name === envVars.find(isKeyName)),
+  );
   const sections: Section[] = [
     {
       part: "pluginConfig",
@@ -53,7 +55,7 @@ export function openSettingsOf(
     {
       part: "hostConfig",
       path: ["env", "vars"],
-      schema: { properties: Object.fromEntries(keys.map((name) => [name, { type: "string" }])) },
+      schema: { properties: Object.fromEntries(variables.map((name) => [name, { type: "string" }])) },
       hints: undefined,
       given: valueAt(given.hostConfig, ["env", "vars"]),
       demanded: [],

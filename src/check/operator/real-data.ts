@@ -22,7 +22,12 @@ export function withholdAnswer(secrets: Secrets, { after = [] }: PlannedCall, ca
   }
 }
 
-export function withholdHandlerAnswers(secrets: Secrets, { handlers = [] }: PluginEvidence): void {
+export function withholdHandlerAnswers(
+  secrets: Secrets,
+  { handlers = [], copyDifferences = [] }: PluginEvidence,
+): void {
+  for (const { of, started, unstarted } of copyDifferences)
+    withholdAll(secrets, of.name, [started.text, unstarted.text], []);
   for (const handler of handlers) {
     for (const { outcome, crashes } of handler.runs) {
       const answered = outcome?.kind === "returned" ? [outcome.declined, ...Object.values(outcome.fields)] : [];

@@ -3,6 +3,7 @@ import type { Misfit, SentRequest } from "../../evidence/call.ts";
 import { routeOf } from "../../evidence/exchange.ts";
 import { parametersOf } from "../../evidence/parameters.ts";
 import { isGivenIn } from "../../evidence/proof.ts";
+import { redactQuery } from "../../evidence/secrets.ts";
 import { isSelector } from "../../evidence/selectors.ts";
 import { registeredTool } from "../../evidence/subject.ts";
 import { isObject, jsonIn, leavesOf, shorten, unique } from "../../system/values.ts";
@@ -21,7 +22,9 @@ export const requestRules = {
   "bad-request/misprint": error(({ call: { requests, args }, execution }) => {
     const [request] = requests;
     const { url = "", headers = "", body = "" } = request ?? {};
-    const line = [unescape(url), ...headers.split("\n"), unescape(body)].find((each) => PRINTED.test(each));
+    const line = [unescape(redactQuery(url)), ...headers.split("\n"), unescape(body)].find((each) =>
+      PRINTED.test(each),
+    );
     if (!request || !line || PRINTED.test(JSON.stringify(args))) return undefined;
     const isSeen = execution?.printed?.some((print) => PRINTED.test(print));
     return { request: shown(request), line: shorten(line, 200), doubt: doubtIf({ "own-words": !isSeen }) };

@@ -2,6 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { CallEvidence } from "../evidence/call.ts";
 import type { JudgedCall } from "../rules/facts.ts";
+import { requestWithGap } from "../rules/gaps.ts";
 import type { JsonObject } from "../system/values.ts";
 
 /** The arguments with which to repeat a call that read undeclared names, if that can settle its finding. */
@@ -22,7 +23,11 @@ export function beside(call: CallEvidence, other: CallEvidence | undefined): Cal
   if (!isFuller || !reads || !outcome) return call;
   return {
     ...call,
-    fuller: { reads, answer: outcome.kind === "threw" ? outcome.message : outcome.text || outcome.data },
+    fuller: {
+      reads,
+      answer: outcome.kind === "threw" ? outcome.message : outcome.text || outcome.data,
+      sentGap: requestWithGap({ call: other }) && true,
+    },
   };
 }
 

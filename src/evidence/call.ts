@@ -38,7 +38,7 @@ export interface CallEvidence {
   /** Hosts that the tool tried to reach, and that the network guard refused. */
   blockedHosts: string[];
   /** What the tool did with the same arguments and more. */
-  fuller?: { answer: string; reads: string[] };
+  fuller?: { answer: string; reads: string[]; sentGap?: true };
   /** What else the confinement refused while it ran. */
   denials: Denial[];
   /** Other calls were running too, so some of those denials may be theirs. */

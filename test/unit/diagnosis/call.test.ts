@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { beside } from "../../../src/check/fuller.ts";
 import { judgeCall } from "../../../src/diagnosis/judge-call.ts";
 import {
   answered,
@@ -229,6 +230,16 @@ describe("arguments-ignored", () => {
       withDays,
     ],
   ])("a tool that %s", (_, evidence, about) => expect(verdict(evidence, about)).toBe("broken arguments-ignored"));
+
+  test.each([
+    ["undefined", "dispatched"],
+    ["2", "broken arguments-ignored"],
+  ])("a gap in a request, where the call with all arguments has %s, is %s", (value, expected) => {
+    const sending = (span, args) =>
+      call({ args, reads: ["city", "days"], requests: [answered(`https://api.example/?span=${span}`)] });
+    const fewer = beside(sending("undefined", { city: "probe-city" }), sending(value, { city: "probe-city", days: 2 }));
+    expect(summary(judgeCall(fewer, subject(withDays)))).toBe(expected);
+  });
 
   test.each([
     ["reads nothing", { reads: [], outcome: says("Noted.") }, {}],

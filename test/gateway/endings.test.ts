@@ -1,19 +1,10 @@
 // What ends a run early is the same for every host, so these run gptme, which starts sooner than a gateway.
-import { once } from "node:events";
-import { createServer } from "node:net";
 import { join } from "node:path";
 import { execa } from "execa";
 import { describe, expect, test, vi } from "vitest";
 import { PROMPT_MS, trap } from "./bystander.ts";
+import { freePort } from "../../src/system/free-port.ts";
 import { checkout, judgementOf, linkKit, newProject, specimens } from "./project.ts";
-
-async function closedPort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return port;
-}
 
 const command =
   "node -e 'http.createServer((_, response) => response.end()).listen(process.env.PORT, process.env.HOST)'";
@@ -58,7 +49,7 @@ describe("a suite that cannot start says why, once", () => {
     ["an unknown release", () => ({ OPENCLAW_VERSION: "1999.1.1" }), 2, /There is no OpenClaw release "1999.1.1"/g],
     [
       "an unreachable database",
-      async () => ({ DISPATCH_PROBE_DATABASE_URL: `postgres://probe:hunter22@127.0.0.1:${await closedPort()}/audit` }),
+      async () => ({ DISPATCH_PROBE_DATABASE_URL: `postgres://probe:hunter22@127.0.0.1:${await freePort()}/audit` }),
       3,
       /DISPATCH_PROBE_DATABASE_URL \(postgres:\/\/127.0.0.1:\d+\/audit\) cannot be used: .*ECONNREFUSED/g,
     ],

@@ -20,6 +20,7 @@ import { startResources } from "../../src/engine/resources.ts";
 import { startFakeOllama } from "../../src/hosts/openclaw/fake-ollama.ts";
 import { startServices } from "../../src/engine/services.ts";
 import { KitError } from "../../src/system/errors.ts";
+import { freePort } from "../../src/system/free-port.ts";
 import { bystanderProject, PROMPT_MS, trap } from "./bystander.ts";
 import { checkout, judgementOf } from "./project.ts";
 
@@ -66,7 +67,7 @@ beforeAll(async () => {
     environment: { ...loaded.environment, DISPATCH_PROBE_DATABASE_URL: undefined },
   };
   const release = await host.open(undefined, settings.environment);
-  model = await startFakeOllama({ port: 0 });
+  model = await startFakeOllama({ port: await freePort() });
   resources = { ...(await startResources(host, settings, [])), model: connectModel(model.url), modelUrl: model.url };
   vi.unstubAllEnvs();
   plan = {

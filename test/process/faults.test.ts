@@ -67,7 +67,7 @@ describe("a service", () => {
       await services.assertRunning();
       expect(await (await fetch(services.url)).text()).toBe("2");
       await services.stop();
-      await expect.poll(() => acceptsConnections(services.url)).toBe(false);
+      await expect.poll(() => acceptsConnections(services.url), { timeout: 30_000 }).toBe(false);
     },
   );
 

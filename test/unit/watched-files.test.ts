@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { defaultHost } from "../../src/hosts/index.ts";
 import { readPlugin } from "../../src/hosts/openclaw/plugins/source.ts";
 import { WatchedFiles } from "../../src/check/watch/watched-files.ts";
+import { loadSettings } from "../../src/settings/load.ts";
 import { newProject } from "../gateway/project.ts";
 
 const manifest = (id) => JSON.stringify({ id, configSchema: {} });
@@ -99,4 +100,13 @@ test("settings count as changed until they say what they said at the start", () 
   expect(changes()).toEqual(["dispatch-probe.config.ts", ".env"]);
   write("dispatch-probe.config.ts", "export default {};");
   expect(files.changedSettings()).toEqual([at(".env")]);
+});
+
+test("a build that fails is run again if a file was saved meanwhile, and else its failure stands", async () => {
+  const { files, root } = watching();
+  const settings = await loadSettings(root);
+  const build = (command) => files.build({ ...settings, build: command });
+
+  await expect(build("grep -q mended b/index.js || { echo mended > b/index.js; false; }")).resolves.toBeUndefined();
+  await expect(build("echo more >> b/out.js; false")).rejects.toThrow("The build");
 });

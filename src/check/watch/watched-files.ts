@@ -59,10 +59,12 @@ export class WatchedFiles {
     const paths = this.#readings().flatMap((reading) => reading.paths);
     for (let earlier: string[] = [], builds = 0; settings.build !== undefined && builds < MOST_BUILDS; builds++) {
       const before = this.#stamp(paths);
-      await runBuild(settings);
+      const [build] = await Promise.allSettled([runBuild(settings)]);
       const written = differences(before, this.#stamp(paths));
       for (const file of written) if (earlier.includes(file)) this.#outputs.add(file);
-      if (written.every((file) => this.#outputs.has(file))) return;
+      const isCurrent = written.every((file) => this.#outputs.has(file));
+      if (build.status === "rejected" && (isCurrent || builds + 1 === MOST_BUILDS)) throw build.reason;
+      if (isCurrent) return;
       earlier = written;
     }
   }

@@ -39,8 +39,13 @@ function meet(key: string): Promise<void> {
   return new Promise((resolve) => {
     const other = waiting.get(key);
     if (other) return (other(), resolve());
-    const go = (): void => (waiting.delete(key), clearTimeout(timer), resolve());
-    const timer = setTimeout(() => ((waitedInVain = true), go()), MEETING_MS);
+    const go = (): void => (waiting.delete(key), clearInterval(timer), resolve());
+    // Only idle time counts, since the other conversation is prepared on this same thread.
+    const idleAtStart = performance.nodeTiming.idleTime;
+    const timer = setInterval(() => {
+      waitedInVain ||= performance.nodeTiming.idleTime - idleAtStart > MEETING_MS;
+      if (waitedInVain) go();
+    }, MEETING_MS / 10);
     waiting.set(key, go);
   });
 }

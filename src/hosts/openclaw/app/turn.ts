@@ -32,7 +32,7 @@ export async function untilTurnEnds(
 
     if (requests > requestsSeen) [requestsSeen, quietSince] = [requests, performance.now()];
     // An app's first turn can be slow, as where it compiles its routes.
-    const seconds = requests === 0 ? stability.deadlineSeconds : timeoutSeconds;
+    const seconds = Math.max(requests === 0 ? stability.deadlineSeconds : 0, timeoutSeconds);
     if (performance.now() - quietSince < seconds * 1000) continue;
     const awaited = hasEnded
       ? "send to return, although the model has replied"

@@ -7,19 +7,14 @@ const CLEAR_LINE = "\r\u001B[K";
 interface Step {
   title: string;
   startedAt: number;
-  detail: (() => string | undefined) | undefined;
 }
 
 const running: Step[] = [];
 const animated = process.stderr.isTTY && !process.env.CI && process.env.TERM !== "dumb";
 
-/** Shows a slow step on standard error: a spinner on a terminal, plain lines anywhere else. `detail` says how far it is. */
-export async function step<Result>(
-  title: string,
-  work: () => Promise<Result>,
-  detail?: Step["detail"],
-): Promise<Result> {
-  const entry = { title, startedAt: performance.now(), detail };
+/** Shows a slow step on standard error: a spinner on a terminal, plain lines anywhere else. */
+export async function step<Result>(title: string, work: () => Promise<Result>): Promise<Result> {
+  const entry = { title, startedAt: performance.now() };
   running.push(entry);
   if (!animated) say(`${title}…`);
   const timer = animated
@@ -46,6 +41,6 @@ function spin(): void {
   process.stderr.write(CLEAR_LINE + line.slice(0, (process.stderr.columns || 80) - 1));
 }
 
-function progressOf({ startedAt, detail }: Step): string {
-  return [`${Math.round((performance.now() - startedAt) / 1000)} s`, detail?.()].filter(Boolean).join(", ");
+function progressOf({ startedAt }: Step): string {
+  return `${Math.round((performance.now() - startedAt) / 1000)} s`;
 }

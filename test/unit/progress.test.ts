@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { step } from "../../src/system/progress.ts";
 
-test("a slow step says every 15 s how far it is, and nothing once it has ended", async () => {
+test("a slow step says every 15 s how long it has run, and nothing once it has ended", async () => {
   vi.useFakeTimers();
   const stderr = vi.spyOn(process.stderr, "write").mockReturnValue(true);
   onTestFinished(() => {
@@ -10,11 +10,11 @@ test("a slow step says every 15 s how far it is, and nothing once it has ended",
   });
 
   const work = () => new Promise((resolve) => setTimeout(resolve, 40_000));
-  await Promise.all([step("Installing", work, () => "12 requests"), vi.advanceTimersByTimeAsync(90_000)]);
+  await Promise.all([step("Installing", work), vi.advanceTimersByTimeAsync(90_000)]);
 
   expect(stderr.mock.calls.map(([line]) => line)).toEqual([
     "Installing…\n",
-    "Installing… 15 s, 12 requests\n",
-    "Installing… 30 s, 12 requests\n",
+    "Installing… 15 s\n",
+    "Installing… 30 s\n",
   ]);
 });

@@ -37,7 +37,12 @@ export function gravest(findings: Finding[]): Finding[] {
   return error ? [error] : findings;
 }
 
+/** Each call that a plugin did not run asks for these again. */
+const ofRegistrations = new WeakMap<Subject, Finding[]>();
+
 /** What can be said of a plugin before any of its tools is called. */
 export function checkRegistration(subject: Subject): Finding[] {
-  return find(pluginRules, subject, subject);
+  const findings = ofRegistrations.get(subject) ?? find(pluginRules, subject, subject);
+  ofRegistrations.set(subject, findings);
+  return findings;
 }

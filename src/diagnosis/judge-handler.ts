@@ -6,7 +6,7 @@ import { crashOfHandler } from "../rules/crashes.ts";
 import { type Finding, isError, type Verdict, verdictOf } from "../rules/finding.ts";
 import { handlerRules, runRules } from "../rules/table/handler.ts";
 import { describeFailedRun } from "../wording/notes.ts";
-import { find } from "./find.ts";
+import { find, gravest } from "./find.ts";
 
 type HandlerJudgement = Pick<HandlerAccount, "verdict" | "note" | "standIn"> & { findings: Finding[] };
 
@@ -19,7 +19,7 @@ export function judgeHandler(handler: HandlerEvidence, subject: Subject): Handle
   const hasStarted = handler.runs.some(({ isStop, outcome }) => !isStop && outcome?.kind === "returned");
   const runs = handler.runs
     .filter(({ isStop }) => !isStop || hasStarted)
-    .map((run) => ({ run, found: find(runRules, { ...subject, handler, run }, subject, place)[0] }));
+    .map((run) => ({ run, found: gravest(find(runRules, { ...subject, handler, run }, subject, place))[0] }));
   const general = find(handlerRules, { ...subject, handler }, subject, place);
 
   // One failure is enough, and none where a service that never started explains it.

@@ -1,9 +1,9 @@
 import { isError, type Verdict } from "../rules/finding.ts";
 import type { Change } from "../rules/table/change.ts";
 import { count } from "../system/values.ts";
-import { fallsNewlyShort, isFailure, shortfallOf } from "./failures.ts";
+import { fallsNewlyShort, isFailure, shortfallOf, uncheckedIn } from "./failures.ts";
 import { breaksBetween, errorsBehind, findingsOf, pluginIn, rowOf, rowsOf, toolIn, wasChecked } from "./lookup.ts";
-import type { FindingReport, PluginReport, Regression, Report, RunReport } from "./schema.ts";
+import type { FindingReport, PluginReport, Regression, Report, RunReport, ToolReport } from "./schema.ts";
 import { withChanges } from "./snapshot/compare.ts";
 
 const BEST_TO_WORST: Verdict[] = ["dispatched", "refused", "unprobed", "broken"];
@@ -28,6 +28,7 @@ export function applyBaseline(report: Report, baseline: Report, { strict = false
       ...plugins.flatMap((plugin) => newFindings(plugin, strict)),
       ...plugins.flatMap((plugin) => worseVerdicts(plugin, before, strict)),
       ...(before?.plugins.flatMap((plugin) => vanished(plugin, pluginIn(run, plugin.id))) ?? []),
+      ...(strict ? uncheckedIn(run, before) : []),
     ];
     return { run: { ...run, plugins }, comparison: { against: before?.host.version, regressions } };
   });
@@ -90,9 +91,10 @@ function worseVerdicts(plugin: PluginReport, before: RunReport | undefined, stri
 function vanished(before: PluginReport, plugin: PluginReport | undefined): Regression[] {
   if (!plugin) return [{ plugin: before.id, message: `has vanished, with ${count(before.tools.length, "tool")}` }];
   // Removing or renaming what never worked is the fix for these findings, and loses nothing.
-  const existed = (name: string): boolean =>
+  const existed = ({ name, verdict }: ToolReport): boolean =>
+    verdict === "dispatched" ||
     !findingsOf(before, name).some(({ code }) => code === "unregistered-tool" || code === "handler-dropped");
   return rowsOf(before)
-    .filter(({ name }) => !toolIn(plugin, name) && existed(name))
+    .filter((row) => !toolIn(plugin, row.name) && existed(row))
     .map(({ name, verdict }) => ({ plugin: before.id, tool: name, message: `was ${verdict}, and has vanished` }));
 }

@@ -3,7 +3,7 @@ import { type Finding, isError } from "../rules/finding.ts";
 import { patternOf, quoted, unique } from "../system/values.ts";
 import { type Group, groupBy } from "../system/group-by.ts";
 import { named } from "../wording/sentences.ts";
-import { rowOf } from "./lookup.ts";
+import { pluginIn, rowOf, toolIn } from "./lookup.ts";
 import type { FindingReport, Report, RunReport } from "./schema.ts";
 import { type Entry, explanationLines, hostLabel, releasesLabel, type Tone } from "./text.ts";
 
@@ -35,10 +35,9 @@ export function toneOf(found: FindingReport): Tone {
   return found.known ? "quiet" : isError(found) ? "bad" : "warning";
 }
 
-export function remarksOn({ forms, known, tool }: FindingReport, run: RunReport): string[] {
+export function remarksOn({ forms, known, tool = "" }: FindingReport, run: RunReport, plugin: string): string[] {
   // A tool that hangs or ends its process is not called in the remaining forms.
-  const { calls = [], dispatchedIn = [] } =
-    run.plugins.flatMap(({ tools }) => tools).find(({ name }) => name === tool) ?? {};
+  const { calls = [], dispatchedIn = [] } = toolIn(pluginIn(run, plugin), tool) ?? {};
   const tried = calls.length > 0 ? [...calls.map(({ form }) => form), ...dispatchedIn] : run.forms;
   const onlySome = forms?.length && tried?.some((form) => !forms.includes(form));
   return [
@@ -65,9 +64,14 @@ function groupFindings(findings: FindingReport[]): Group<FindingReport>[] {
   });
 }
 
-function keyAcrossReleases({ run, findings }: InRun): unknown {
+function keyAcrossReleases({ plugin, run, findings }: InRun): unknown {
   const [first] = findings;
-  return [first.severity, remarksOn(first, run), first.changes, first.message.replaceAll(hostLabel(run.host), "")];
+  return [
+    first.severity,
+    remarksOn(first, run, plugin),
+    first.changes,
+    first.message.replaceAll(hostLabel(run.host), ""),
+  ];
 }
 
 function remedyOf({ plugin, findings }: InRun): unknown {
@@ -104,7 +108,7 @@ function describe(report: Report, inRuns: Group<InRun>, warnings: string[]): Cau
     tools: unique(findings.flatMap((found) => rowOf(found) ?? [])),
     label: first.code,
     tone: toneOf(first),
-    remarks: [...releasesLabel(report, inRuns), ...remarksOn(first, run), ...warnings],
+    remarks: [...releasesLabel(report, inRuns), ...remarksOn(first, run, plugin), ...warnings],
     explanation: explanationLines(told),
     location: shared("location"),
   };

@@ -63,10 +63,6 @@ export function otherFailures(report: Pick<Report, "strict" | "baseline" | "runs
   const { runs, baseline } = report;
   if (baseline) return baseline.runs[runs.indexOf(run)]?.regressions.filter(({ code }) => !code) ?? [];
   if (!failsOnShortfalls(report)) return [];
-  const unchecked = (run.unchecked ?? []).map((what) => ({
-    plugin: "the run",
-    message: `fails under --strict. ${what}`,
-  }));
   const short = run.plugins.flatMap((plugin) =>
     rowsOf(plugin).flatMap((tool) => {
       const shortfall = strictShortfallOf(tool);
@@ -75,5 +71,12 @@ export function otherFailures(report: Pick<Report, "strict" | "baseline" | "runs
         : [];
     }),
   );
-  return [...short, ...unchecked];
+  return [...short, ...uncheckedIn(run)];
+}
+
+/** What a run has left unchecked, and an earlier one had not. */
+export function uncheckedIn({ unchecked = [] }: RunReport, before?: RunReport): Regression[] {
+  return unchecked
+    .filter((what) => !before?.unchecked?.includes(what))
+    .map((what) => ({ plugin: "the run", message: `fails under --strict. ${what}` }));
 }

@@ -117,7 +117,7 @@ function joinedFacts(accounts: ToolAccount[]): ToolFacts {
 function judgeHandlerAccounts(accounts: Group<HandlerAccount>): { handler: HandlerReport; findings: Finding[] } {
   const reached = accounts.map((account) => account.verdict);
   const { kind, name, verdict, note, standIn } = accounts[reached.indexOf(verdictOf([], reached))] ?? accounts[0];
-  const uncovered = find(handlerCoverageRules, { accounts, verdict, note }, undefined, { handler: { kind, name } });
+  const uncovered = find(handlerCoverageRules, { accounts, note }, undefined, { handler: { kind, name } });
   return {
     handler: {
       kind,

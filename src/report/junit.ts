@@ -75,7 +75,7 @@ function caseOf(
   const passed = tool ? hasPassed(tool, report) : known.length === 0;
   const explanations = findings.map((found) => {
     const [title = "", ...rest] = findingLines(plugin.id, found);
-    return [withRemarks(title, remarksOn(found, run)), ...rest].join("\n");
+    return [withRemarks(title, remarksOn(found, run, plugin.id)), ...rest].join("\n");
   });
   return {
     name: name ?? "(plugin)",

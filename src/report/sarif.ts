@@ -116,7 +116,11 @@ function resultsOf(report: Report, run: RunReport): Result[] {
       level: found.known ? "note" : isFailure(found, report) ? "error" : "warning",
       plugin: id,
       tool: rowOf(found),
-      text: [withRemarks(found.message, remarksOn(found, run)), found.changes?.join("; ") ?? [], `Fix: ${found.fix}`]
+      text: [
+        withRemarks(found.message, remarksOn(found, run, id)),
+        found.changes?.join("; ") ?? [],
+        `Fix: ${found.fix}`,
+      ]
         .flat()
         .join(" "),
       known: found.known,

@@ -108,3 +108,14 @@ test("a baseline with no run excuses nothing, whatever an earlier one did", () =
   const excused = applyBaseline(upgradeReport(), upgradeReport());
   expect(applyBaseline(excused, buildReport([])).ok).toBe(false);
 });
+
+test("under --strict, only what is newly left unchecked is a regression", () => {
+  const fresh = reportOn(being("dispatched"));
+  const stale = buildReport([{ ...fresh.runs[0], unchecked: ["The build is stale."] }]);
+  const passes = (report, baseline, strict) => applyBaseline(report, baseline, { strict }).ok;
+  expect([passes(stale, fresh, true), passes(stale, stale, true), passes(stale, fresh, false)]).toEqual([
+    false,
+    true,
+    true,
+  ]);
+});

@@ -101,3 +101,19 @@ test("a merge covers a handler by any shard's probe, and misses one that none ra
     findings: [{ code: "never-dispatched", handler: second }],
   });
 });
+
+test("that check has run a handler does not give it a probe in a merge", () => {
+  const reports = [
+    reportOn(weather(["broken"], [failed(first, "never-dispatched")], { needsProbe: true })),
+    reportOn(weather(["dispatched"])),
+  ];
+  const merged = mergeReports(reports.map((report, index) => ({ file: `${index}.json`, report })));
+  expect(merged.runs[0].plugins[0].findings).toMatchObject([{ code: "never-dispatched", handler: first }]);
+});
+
+test("a handler that worked may not vanish, although the baseline has a warning that the host dropped it", () => {
+  const before = weather(["dispatched"], [{ ...failed(first, "handler-dropped"), severity: "warning" }]);
+  expect(regressions(reportOn(weather([])), reportOn(before))).toEqual([
+    "command first was dispatched, and has vanished",
+  ]);
+});

@@ -39,7 +39,7 @@ function onRelease(run: RunReport, id: string, name: string): Markup | undefined
   const findings = findingsOf(plugin, name).map(
     (found) =>
       html`<p class="${toneOf(found)}">
-        <code class="code">${found.code}</code> ${withRemarks(found.message, remarksOn(found, run))}
+        <code class="code">${found.code}</code> ${withRemarks(found.message, remarksOn(found, run, id))}
       </p>`,
   );
   return html`<div>

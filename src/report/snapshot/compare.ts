@@ -9,7 +9,7 @@ import { reportFinding } from "../build.ts";
 import { findingsOf, pluginIn, rowOf, toolIn, wasChecked } from "../lookup.ts";
 import type { FindingReport, PluginReport, RunReport } from "../schema.ts";
 import { type CallEntry, entryOf, type PluginEntry, type ToolEntry } from "./entries.ts";
-import { isDown, lineInSnapshot, type Snapshot, SNAPSHOT_FILE } from "./file.ts";
+import { isDown, linesInSnapshot, type Snapshot, SNAPSHOT_FILE } from "./file.ts";
 import { diffOf, patternIn } from "./lines.ts";
 
 export interface Comparing {
@@ -72,8 +72,9 @@ export function withBreaksSince(snapshot: Snapshot | undefined, plugin: PluginRe
 
 /** A tool or a handler with an error among its changes is broken. */
 export function withChanges(plugin: PluginReport, changes: Change[], root?: string): PluginReport {
+  const lineOf = root && changes.length > 0 ? linesInSnapshot(root, plugin.id) : undefined;
   const findings = changes.flatMap(({ lines, ...change }): FindingReport[] => {
-    const location = root ? { file: SNAPSHOT_FILE, line: lineInSnapshot(root, plugin.id, rowOf(change)) } : undefined;
+    const location = lineOf && { file: SNAPSHOT_FILE, line: lineOf(rowOf(change)) };
     const more = lines.length > MAX_LINES ? [`and ${lines.length - MAX_LINES} more`] : [];
     const shown = [...lines.slice(0, MAX_LINES).map(nearDifference), ...more];
     return find(changeRules, { ...change, lines }, undefined, { ...change, location }).map((found) =>
@@ -114,12 +115,12 @@ function changesIn(plugin: PluginReport, stored: PluginEntry, now: PluginEntry, 
   const tools = (how.isNarrowed ? Object.keys(now.tools) : rows("tools")).flatMap((tool) => {
     const [was, is] = [stored, now].map((each) => (Object.hasOwn(each.tools, tool) ? each.tools[tool] : undefined));
     if (!was || !is) return presence({ tool }, is !== undefined, how);
-    // A tool that is broken anyway has a finding that says more.
+    // A tool that is broken anyway has a finding that says more, unless a baseline excuses that one.
     const isBroken = toolIn(plugin, tool)?.verdict === "broken";
     if (isBroken && !is.parameters) return [];
     const [before, after] = [was, is].map(({ description, hints, parameters }) => ({ description, hints, parameters }));
     const offer = diffOf(before, after);
-    const calls = isBroken ? [] : callChanges(was, is, { isFull, isAlike, isSameForm });
+    const calls = isBroken && !how.allowsAdditions ? [] : callChanges(was, is, { isFull, isAlike, isSameForm });
     const breaks = [...breaksOf(was.parameters, is.parameters), ...calls.flatMap((each) => each.breaks)];
     // A call comes or goes with a parameter or a value, of which the offer tells already.
     const told = calls.filter(({ isCompared }) => isCompared || offer.length === 0);
@@ -134,7 +135,7 @@ function changesIn(plugin: PluginReport, stored: PluginEntry, now: PluginEntry, 
     return change(lines, removed(lines), { handler });
   });
   const [was, is] = [stored, now].map(({ preparation }) => ({ preparation }));
-  const lines = isFull && stored.preparation && now.preparation ? diffOf(was, is) : [];
+  const lines = isFull ? diffOf(was, is) : [];
   return [...change(lines, removed(lines), {}), ...tools, ...handlers];
 }
 

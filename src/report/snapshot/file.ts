@@ -57,8 +57,8 @@ export function readSnapshot(root: string, isReplaced = false): Snapshot | undef
   }
 }
 
-/** The line on which a tool or a handler stands in the file. */
-export function lineInSnapshot(root: string, plugin: string, row = plugin): number {
+/** Finds the lines on which a plugin's tools and handlers stand in the file. */
+export function linesInSnapshot(root: string, plugin: string): (row?: string) => number {
   const lines = attempt(() => readText(join(root, SNAPSHOT_FILE)).split("\n")) ?? [];
   // A parameter may have the same name, and stands further in.
   const lineOf = (name: string, from: number): number => {
@@ -67,7 +67,8 @@ export function lineInSnapshot(root: string, plugin: string, row = plugin): numb
     );
     return Math.max(from, indents.indexOf(indents.reduce((a, b) => Math.min(a, b), Infinity)));
   };
-  return lineOf(row, lineOf(plugin, 0)) + 1;
+  const start = lineOf(plugin, 0);
+  return (row = plugin) => lineOf(row, start) + 1;
 }
 
 /** A plugin that does not run says nothing of what it should be like. */

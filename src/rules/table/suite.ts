@@ -9,7 +9,7 @@ import { rulesOver } from "../rule.ts";
 const probes = rulesOver<{ plugin: string; failed: FailedProbe[]; failedOnHandlers: FailedHandlerProbe[] }>();
 const ofTool = rulesOver<{ accounts: ToolAccount[]; unclaimed: boolean }>();
 const ofPlugin = rulesOver<Unproven>();
-const ofHandler = rulesOver<{ accounts: HandlerAccount[]; verdict: Verdict; note: string | undefined }>();
+const ofHandler = rulesOver<{ accounts: HandlerAccount[]; note: string | undefined }>();
 
 /** For the tests that failed although no call shows a fault. */
 export const probeRules = {
@@ -70,8 +70,10 @@ export const coverageRules = {
 };
 
 export const handlerCoverageRules = {
-  "never-dispatched/handler": ofHandler.error(({ accounts, verdict, note }) =>
-    (verdict === "refused" || verdict === "unprobed") && accounts.some(({ isOwedNow }) => isOwedNow)
+  // That `check` has run it does not give it a probe.
+  "never-dispatched/handler": ofHandler.error(({ accounts, note }) =>
+    accounts.some(({ isOwedNow }) => isOwedNow) &&
+    accounts.every(({ needsProbe, verdict }) => !needsProbe || verdict === "refused" || verdict === "unprobed")
       ? { note }
       : undefined,
   ),

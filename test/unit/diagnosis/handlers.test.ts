@@ -34,6 +34,18 @@ const judgement = (handler, plugin = {}, rules = {}) =>
 
 test.each([
   ["that never ran", {}, "unprobed"],
+  [
+    "that prints a promise, and has recovered from another error",
+    {
+      runs: [
+        ran(returned({ text: "Sky: [object Promise]" }), {
+          printed: ["[object Promise]"],
+          crashes: [crash("x", { kind: "wrong-value" })],
+        }),
+      ],
+    },
+    "broken handler-failed",
+  ],
   ["that crashed once and worked once", { runs: [ran(), crashed()] }, "broken handler-failed"],
   ["that crashed on made-up input", { runs: [crashed({}, { readMadeUpInput: true })] }, "refused (handler-failed)"],
   [

@@ -6,7 +6,7 @@ import { applyBaseline } from "../../../src/report/baseline.ts";
 import { buildReport } from "../../../src/report/build.ts";
 import { changesOf } from "../../../src/report/changes.ts";
 import { applySnapshot } from "../../../src/report/snapshot/compare.ts";
-import { lineInSnapshot, readSnapshot, SNAPSHOT_FILE, writeSnapshot } from "../../../src/report/snapshot/file.ts";
+import { linesInSnapshot, readSnapshot, SNAPSHOT_FILE, writeSnapshot } from "../../../src/report/snapshot/file.ts";
 import { UsageError } from "../../../src/system/errors.ts";
 import { schemaOf, TEXT } from "../diagnosis/evidence.ts";
 import { FORM, found, OTHER_FORM, plugin, run, tool } from "../reports/samples.ts";
@@ -117,7 +117,7 @@ describe("the file", () => {
         finder({ name: "tags" }),
       ),
     );
-    expect(textIn(root).split("\n")[lineInSnapshot(root, "crm", "tags") - 1]).toBe('        "tags": {');
+    expect(textIn(root).split("\n")[linesInSnapshot(root, "crm")("tags") - 1]).toBe('        "tags": {');
   });
 });
 
@@ -227,4 +227,25 @@ describe.each([
     );
     expect([kind, causes.map(({ cause }) => cause)]).toEqual([breaks.length > 0 ? "narrowed" : "none", breaks]);
   });
+});
+
+test("an error that a baseline may excuse does not hide a changed request of its tool", () => {
+  const broken = (sent) =>
+    runOf(plugin("crm", [{ ...finder(sent), verdict: "broken" }], [found("bad-schema", "find")]));
+  const findings = findingsAfter(written(broken()), broken({ method: "DELETE" }), { allowsAdditions: true });
+  expect(findings).toMatchObject([{ code: "bad-schema" }, { code: "tool-changed", severity: "error" }]);
+});
+
+test("a request that only a tool's first call sends may neither come nor go", () => {
+  const { calls, ...rest } = finder();
+  const wipe = { ...calls[0].requests[0], method: "DELETE", url: "https://crm.dev/all", carries: [] };
+  const sending = (...early) =>
+    crm({ ...rest, calls: [{ ...calls[0], label: "first", requests: [...early, ...calls[0].requests] }, ...calls] });
+  for (const [before, now] of [
+    [sending(), sending(wipe)],
+    [sending(wipe), sending()],
+  ])
+    expect(findingsAfter(written(before), now)).toMatchObject([
+      { code: "tool-changed", changes: expect.arrayContaining([expect.stringContaining("DELETE")]) },
+    ]);
 });

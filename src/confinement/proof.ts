@@ -1,15 +1,18 @@
 import { once } from "node:events";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { type AddressInfo, createServer, type ListenOptions, type Server } from "node:net";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Protection } from "../evidence/denial.ts";
 import { KitError, messageOf } from "../system/errors.ts";
 import { ownNewFolder } from "../system/ownership.ts";
 import { builtFile } from "../system/package.ts";
+import { realPathOf } from "../system/paths.ts";
 import { runProcess } from "../system/processes.ts";
 import { attempt, jsonIn } from "../system/values.ts";
 import { confinedBy, type Method, methodsHere } from "./method.ts";
-import { UNCONFINED_VARIABLE } from "./policy.ts";
+import { isBelowAny, UNCONFINED_VARIABLE } from "./policy.ts";
+import { systemFolders } from "./readable.ts";
 import type { TrialPlan, TrialResult } from "./trial.ts";
 
 export interface ProvenMethod extends Method {
@@ -57,7 +60,10 @@ async function strongestMethod(): Promise<ProvenMethod | string> {
 }
 
 async function tryOut(method: Method): Promise<Protection[] | string> {
-  const folder = ownNewFolder();
+  // Anything may be read in a system folder, so there the trial would have no closed file.
+  const folder = ownNewFolder(
+    isBelowAny(systemFolders(), realPathOf(tmpdir()) ?? "") ? "/tmp/dispatch-probe-" : undefined,
+  );
   const servers: Server[] = [];
   const listen = async (options: ListenOptions): Promise<number> => {
     const server = createServer((client) => client.on("error", () => undefined).unref());

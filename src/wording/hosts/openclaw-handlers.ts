@@ -24,7 +24,7 @@ const OBJECTIONS: Record<Objection, string> = {
   "skill-front-matter": "start <name> with a name and a description, between two lines of ---",
 };
 const IN_FULL_COPY: Explanation = [
-  'It was registered only in the copy of the plugin whose api.registrationMode is "full", and turns use another',
+  `It was registered where api.registrationMode is "full", as a channel's registerFull is, and not in the copy of the plugin that turns use`,
   "register it each time that register() runs, whatever api.registrationMode is",
 ];
 const AS_CONTEXT = "return the text as  { prependContext: … }";

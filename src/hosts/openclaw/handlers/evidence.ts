@@ -80,7 +80,7 @@ function evidenceOf(shapes: Shapes, known: Known): HandlerEvidence {
     deniedBeforeEnding: seen.deniedBeforeEnding,
     whyNotRun: isWithheld
       ? "The host's config does not grant it access to conversations."
-      : whyNotRun(shapes, seen, known.log),
+      : whyNotRun(shapes, seen, isMissed, known.log),
     ranBy:
       kind === "hook"
         ? shapes.every(({ only }) => only?.length) || seen.blocks
@@ -132,7 +132,8 @@ function misplaced(shapes: Shapes, seen: Seen, isMissed: boolean, log: string[])
   if (shapes.every(({ isLate }) => isLate) && (isMissed || kind === "service")) return { kind: "registered-late" };
   if (!isMissed) return undefined;
   const modes = unique(shapes.map(({ mode }) => mode));
-  if (kind === "hook") return modes.join() === "full" ? { kind: "only-in-full-copy" } : undefined;
+  if (kind === "hook")
+    return modes.includes("full") && !modes.includes("discovery") ? { kind: "only-in-full-copy" } : undefined;
   // A command may be for other channels or senders than the kit's.
   if (kind === "command" && (shapes.some(({ only }) => only?.length) || !got.includes(NO_TRIGGER))) return undefined;
   const line = kind === "command" && log.find((each) => FIELD_REFUSAL.test(each));
@@ -162,7 +163,7 @@ function isDueInTurns(shapes: Shapes): boolean {
   return shapes.some(({ kind, name, only = [] }) => kind === "hook" && TURN_HOOKS.includes(name) && only.length === 0);
 }
 
-function whyNotRun(shapes: Shapes, { sent, answeredByOthers }: Seen, log: string[]): string {
+function whyNotRun(shapes: Shapes, { sent, answeredByOthers }: Seen, isMissed: boolean, log: string[]): string {
   const [{ kind, name }] = shapes;
   if (typeof sent === "object") return sent.withheld;
   const limits = shapes.every(({ only }) => only?.length) ? unique(shapes.flatMap(({ only = [] }) => only)) : [];
@@ -173,6 +174,7 @@ function whyNotRun(shapes: Shapes, { sent, answeredByOthers }: Seen, log: string
   if (kind !== "hook") return "It was not sent in this run.";
   const taken = shapes.some(({ isEventHook }) => isEventHook) && log.find((line) => TAKEN_HOOK_NAME.test(line));
   if (taken) return `It may be the hook that the host refused: ${diagnosticIn(taken)}`;
+  if (isMissed) return "A turn ran a tool, and the host did not call it.";
   if (STOP_HOOKS.includes(name))
     return "It runs when the gateway stops in order, which did not happen while the plugin was loaded.";
   return canBeFired(name)

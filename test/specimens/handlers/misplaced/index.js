@@ -2,7 +2,8 @@ import { tool } from "../../parts.js";
 
 export default {
   register(api) {
-    if (api.registrationMode === "full") api.on("model_call_started", () => undefined);
+    // In these two modes a channel's entry calls its registerFull.
+    if (["full", "tool-discovery"].includes(api.registrationMode)) api.on("model_call_started", () => undefined);
     void Promise.resolve().then(() => api.registerGatewayMethod("misplaced.late", () => ({})));
     api.registerCommand({
       name: "takes-a-city",

@@ -1,5 +1,5 @@
 import { isObject } from "../../system/values.ts";
-import { currentWork, reportChange } from "./channel.ts";
+import { currentWork, options, reportChange } from "./channel.ts";
 import { isOwnCode } from "./copies.ts";
 import { callerFrame } from "./frames.ts";
 import { tapAnyKind } from "./handler-kinds.ts";
@@ -10,6 +10,8 @@ import { PROTOCOL, untrackAs } from "./tracking.ts";
 const REGISTERS = /^api(\.on[A-Z]\w*|(?!\.runtime\.)[\w.]*\.register[A-Z]\w*)$/;
 /** Through these a channel hands an incoming message to an agent. */
 const RECEIVES = /^api\.runtime\.channel\.(reply\.dispatch\w+|(inbound|turn)\.(run|dispatch)\w*)$/;
+const SAVES_CONFIG = /^api\.runtime\.config\.(mutate|replace)ConfigFile$/;
+const NO_RELOAD = { mode: "none", reason: "dispatch-probe has made the answers up" };
 const MAX_DEPTH = 4;
 const TURN_MS = 60_000;
 
@@ -30,6 +32,9 @@ export function membersOf(
       reportChange(path, { kind: "absent-api", instance, path });
     if (typeof value === "function" && REGISTERS.test(path))
       return (...args: unknown[]) => (value as Method).apply(owner, tapAnyKind(registrar, key, args));
+    // For a made-up answer the host would reload in mid-run, and after that it may run no hooks.
+    if (typeof value === "function" && options.standIn && SAVES_CONFIG.test(path))
+      return (request: object) => (value as Method).call(owner, { ...request, afterWrite: NO_RELOAD });
     if (RECEIVES.test(path))
       return watched(registrar, value, () => {
         const { kind, name } = currentWork.getStore()?.handler ?? {};

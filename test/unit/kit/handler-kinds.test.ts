@@ -22,7 +22,7 @@ test.each([
 });
 
 /** Registers through the real tap, and then calls the channel's `startAccount` as a stranger would. */
-async function registerAndStart(sentTo) {
+async function registerAndStart(sentTo, standIn) {
   const folder = scratchFolder();
   const [eventsFile, ordersFile, plugin] = ["events.jsonl", "orders.json", "plugin"].map((name) => join(folder, name));
   for (const path of [plugin, join(folder, "driver")]) mkdirSync(path);
@@ -32,6 +32,7 @@ async function registerAndStart(sentTo) {
     `export default (api) => {
       api.later.registerWeatherOracle({ id: "sybil" });
       api.registerGone?.();
+      api.runtime.config.mutateConfigFile({ afterWrite: { mode: "auto" } });
       api.registerChannel({ id: "pager", gateway: { startAccount: async () => console.log("started") } });
     };`,
   );
@@ -41,7 +42,8 @@ async function registerAndStart(sentTo) {
     const target = { instance: "copy", plugin: "plugin" };
     let channel;
     tap.importing(target, ${JSON.stringify(plugin)});
-    const api = { later: { registerWeatherOracle() {} }, registerChannel: (given) => (channel = given) };
+    const runtime = { config: { mutateConfigFile: ({ afterWrite }) => console.error(afterWrite.mode) } };
+    const api = { runtime, later: { registerWeatherOracle() {} }, registerChannel: (given) => (channel = given) };
     tap.wrap(target, await import("../plugin/index.mjs"))(api);
     const stop = new AbortController();
     const account = channel.gateway.startAccount({ abortSignal: stop.signal });
@@ -51,14 +53,15 @@ async function registerAndStart(sentTo) {
   const options = {
     eventsFile,
     withTap: true,
+    standIn,
     allowedHosts: [],
     writable: [folder],
     handlers: { timeoutMs: 5000, ordersFile },
   };
   const preload = `--import=${pathToFileURL(builtFile("tap/node/preload.js")).href}`;
   const env = { [PRELOAD_VARIABLE]: JSON.stringify(options) };
-  const { stdout } = await execa(process.execPath, [preload, join(folder, "driver/main.mjs")], { env });
-  return { stdout, ...new TapReader(eventsFile).handlers().of("copy") };
+  const { stdout, stderr } = await execa(process.execPath, [preload, join(folder, "driver/main.mjs")], { env });
+  return { stdout, stderr, ...new TapReader(eventsFile).handlers().of("copy") };
 }
 
 test("the tap lists a method that it does not know, and what a plugin looks for in vain", async () => {
@@ -70,4 +73,11 @@ test("the tap lists a method that it does not know, and what a plugin looks for 
 test("an account starts only during a request for it", async () => {
   expect((await registerAndStart("command other")).stdout).toBe("");
   expect((await registerAndStart("channel pager")).stdout).toBe("started");
+});
+
+test.each([
+  [true, "none"],
+  [false, "auto"],
+])("with the stand-in %j, the host follows a save of its config with %j", async (standIn, mode) => {
+  expect((await registerAndStart(undefined, standIn)).stderr).toBe(mode);
 });

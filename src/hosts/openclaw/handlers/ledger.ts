@@ -63,12 +63,13 @@ export class Ledger {
     const { wiring, setup } = this.deployment;
     const { source } = staged;
     const given = hookPolicyOf(source.id, wiring.hostConfig, setup);
+    const others = this.deployment.staged.flatMap((copy) => (copy === staged ? [] : copy.source.id));
     return handlerEvidence({
       source,
       memory: this.memoryOf(staged),
       log: allLinesAbout(staged, log).map((line) => withOwnPaths(line, staged)),
       errorsAmong: (lines) => lines.filter((line) => this.#isLoggedAsError(line)),
-      wholeLog: log,
+      wholeLog: log.filter((line) => !others.some((id) => line.includes(`: Plugin ${id} `))),
       isDormant: staged.forcedToStart && asksForNoImport(source, given),
       grant: wiring.traits.grantsConversations ? { given, isFinal: setup.operator !== undefined } : undefined,
     });

@@ -47,6 +47,7 @@ export interface Known {
   memory: Memory;
   /** The host's lines about the plugin. */
   log: string[];
+  /** All its lines, but those that give another plugin as the cause. */
   wholeLog: string[];
   /** Those of them that it logged as errors of the plugin's registration. */
   errorsAmong(lines: string[]): string[];

@@ -9,14 +9,14 @@ export type Absence =
   | { kind: "denied"; denials: Denial[] }
   | { kind: "unavailable"; reason: string }
   | { kind: "unset"; names: string[] }
-  | { kind: "gated" | "caller" | "host-config" };
+  | { kind: "gated" | "unloaded" | "caller" | "host-config" };
 
 export function absenceOf({ plugin, fullyConfigured }: Subject, name: string): Absence | undefined {
   const { manifest, registration, failure, denials } = plugin;
   const isMissing = failure ? failure.kind === "unconfigured" : !registeredTool(plugin, name);
   if (isMissing && denials?.length) return { kind: "denied", denials };
   if (fullyConfigured) return undefined;
-  if (failure) return isMissing ? { kind: "gated" } : undefined;
+  if (failure) return isMissing ? { kind: "unloaded" } : undefined;
   const omission = plugin.omissions?.find(({ tool }) => tool === name);
   if (omission) return omission.cause.kind === "unavailable" ? omission.cause : undefined;
   if (manifest.gatedTools.includes(name)) return { kind: "gated" };

@@ -21,6 +21,8 @@ export function describeAbsence(absence: Absence): string {
       return absence.reason;
     case "gated":
       return "It is offered only with settings that were not given.";
+    case "unloaded":
+      return "Its plugin did not load, perhaps for want of settings that were not given.";
     case "unset":
       return `${NEVER_THERE} These settings may be why: ${absence.names.slice(0, MAX_NAMED).join(", ")}${absence.names.length > MAX_NAMED ? " and more" : ""}.`;
     case "caller":

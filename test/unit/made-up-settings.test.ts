@@ -33,6 +33,17 @@ test("a provider that is not configured with one of its keys also gets the regio
   expect(Object.keys(found.proposal.hostConfig.env.vars)).toEqual(["A_KEY", "A_REGION"]);
 });
 
+test("a channel is turned on beside its made-up key, and a config that is said to miss something gets more", () => {
+  const properties = { enabled: { type: "boolean" }, apiKey: TEXT, accountId: TEXT };
+  const found = search({}, { manifest: { channelConfigs: { pager: { schema: { properties } } } } });
+  const { pager } = found.proposal.hostConfig.channels;
+  expect(pager).toEqual({ enabled: true, apiKey: expect.any(String) });
+
+  after(found, refuses("invalid pager config: missing keys"));
+
+  expect(found.proposal.hostConfig.channels.pager).toEqual({ ...pager, accountId: "probe-accountId" });
+});
+
 test("keys, addresses and required settings are made up, and switches, lists, numbers and defaults are left", () => {
   const properties = {
     apiKey: TEXT,

@@ -140,7 +140,8 @@ export class SettingsSearch {
       )
       .map(([setting]) => setting);
 
-    const isRejection = rejected.length > 0 && (stage === "load" || REJECTS.test(complaint));
+    const isRejection =
+      rejected.length > 0 && (stage === "load" || (REJECTS.test(complaint) && !/missing/i.test(complaint)));
     // A channel has dozens of texts that only tune it, so it never gets them all.
     if (askedFor.length > 0 || (stage === "jobs" && !isRejection)) {
       this.#choose([

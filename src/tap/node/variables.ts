@@ -5,9 +5,9 @@ import { SKIP_CHANNELS } from "./events.ts";
 import { callerFrame, isHostOrNode } from "./frames.ts";
 import { untrackAs } from "./tracking.ts";
 
-/** Variables that only tune logging, transport or the host never decide whether a tool exists or works. */
+/** Variables that only tune logging, tests, transport or the host never decide whether a tool exists or works. */
 const PLUGIN_VARIABLE =
-  /^(?!NODE_|BABEL_|DOTENV_|JITI_|NPM_|XDG_|OPENCLAW_GATEWAY_|.*(DEBUG|VERBOSE|TRACE|LOG_|_LOG$|COLOR|PROXY|TELEMETRY))[A-Z][A-Z0-9_]+$/;
+  /^(?!NODE_|TEST_|BABEL_|DOTENV_|JITI_|NPM_|XDG_|OPENCLAW_GATEWAY_|.*(DEBUG|VERBOSE|TRACE|LOG_|_LOG$|COLOR|PROXY|TELEMETRY))[A-Z][A-Z0-9_]+$/;
 /** The host's function that takes `channels` out of the config, under its names in different releases. */
 const DROPS_CHANNELS = /at (resolveGatewayStartupSourceConfig|pruneSkippedStartupSecretSurfaces) /;
 

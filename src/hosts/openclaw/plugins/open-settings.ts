@@ -75,8 +75,15 @@ export function openSettingsOf(
   return sections.flatMap((section) => {
     const all = settingsIn(section);
     const isGated = section.part === "hostConfig" && section.demanded.length > 0;
-    return isGated ? all.filter(({ need }) => need === "required") : all;
+    return isGated ? all.filter(({ need }) => need === "required") : all.map(withChannelOn);
   });
+}
+
+/** The host's own set-up turns a channel on in so many words, and a plugin may insist on that. */
+function withChannelOn(setting: OpenSetting): OpenSetting {
+  const [section, , ...path] = setting.path;
+  const isSwitch = setting.part === "hostConfig" && section === "channels" && path.join() === "enabled";
+  return isSwitch ? { ...setting, schema: { const: true }, need: "with-siblings" } : setting;
 }
 
 function settingsIn({ part, path: start, schema: root, hints, given, demanded }: Section): OpenSetting[] {

@@ -107,7 +107,7 @@ export async function init(folders: string[], flags: InitFlags): Promise<number>
 
   const missing = await installMissing(root, flags.install);
   const suite =
-    missing.length > 0
+    missing.length > 0 || settings.app
       ? undefined
       : await recordAndRun({
           root,
@@ -124,6 +124,7 @@ export async function init(folders: string[], flags: InitFlags): Promise<number>
     missing.length > 0
       ? `The suite was not run, so its probes assert only the dispatch. Install ${missing.join(" and ")} as development dependencies, delete the probes, and run init again.`
       : [],
+    settings.app ? "The suite was not run, since it goes through your app. Read the new probes first." : [],
     report.ok
       ? []
       : "Fix the errors above first. Only check finds some of them, so a suite that passes does not clear them.",

@@ -25,12 +25,17 @@ export function partsOf(value: string): string[] {
 
 /** What looks like a key in a text that is otherwise no secret, such as a command. */
 export function keysIn(text: string): string[] {
-  const named = [...text.matchAll(PAIR)].flatMap(([, name = "", value = ""]) => (isSecretInQuery(name) ? value : []));
   const host = ADDRESS.exec(text)?.[2] ?? "";
   const words = (text.match(/[\w-]{8,}/g) ?? []).filter(
     (word) => isRandom(word) || (word.length >= 16 && !host.includes(word)),
   );
-  return [...(text.match(URL_PASSWORD) ?? []), ...named].flatMap((part) => [part, unescape(part)]).concat(words);
+  return [...placedKeysIn(text), ...words];
+}
+
+/** What stands where a key does, whatever it looks like. */
+export function placedKeysIn(text: string): string[] {
+  const named = [...text.matchAll(PAIR)].flatMap(([, name = "", value = ""]) => (isSecretInQuery(name) ? value : []));
+  return [...(text.match(URL_PASSWORD) ?? []), ...named].flatMap((part) => [part, unescape(part)]);
 }
 
 /** Letters and digits take turns in it, as they do in no word or version. */

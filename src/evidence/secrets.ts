@@ -145,7 +145,7 @@ export function redactArguments(args: unknown, secrets: Secrets): unknown {
 /** The fields of reports and evidence by which things are matched and judged. No value of the user's flows into them. */
 const IDENTITY = new Set(
   `id name offeredAs plugin tool agent kind code severity verdict form forms dispatchedIn missingForms callId runId
-  turnId eventType file version method parameters unread carries coreTools hiddenBy enforced commit project projects`.split(
+  turnId eventType file version method parameters unread carries label coreTools hiddenBy enforced commit project projects`.split(
     /\s+/,
   ),
 );

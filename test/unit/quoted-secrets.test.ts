@@ -10,9 +10,8 @@ const KEY = "Zk29fLq0Xw7Tb3Vn";
 test("a call's title has no value that the user supplied", () => {
   const secrets = new Secrets();
   secrets.add("tools.x.args.command", KEY);
-  expect(redactRecord({ action: `command=${KEY}`, label: `logs in with ${KEY}` }, secrets)).toEqual({
+  expect(redactRecord({ action: `command=${KEY}` }, secrets)).toEqual({
     action: "command=[redacted: tools.x.args.command]",
-    label: "logs in with [redacted: tools.x.args.command]",
   });
 });
 

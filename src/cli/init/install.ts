@@ -2,11 +2,13 @@ import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join, resolve } from "node:path";
 import { packageFacts } from "../../system/package.ts";
+import { ancestry } from "../../system/paths.ts";
 import { runOrFail } from "../../system/processes.ts";
 import { step } from "../../system/progress.ts";
 
 const PLAYWRIGHT = "@playwright/test";
 const BY_LOCKFILE = {
+  "package-lock.json": "npm ci",
   "pnpm-lock.yaml": "corepack pnpm install --frozen-lockfile",
   "yarn.lock": "corepack yarn install --frozen-lockfile",
   "bun.lock": "npx bun install --frozen-lockfile",
@@ -14,12 +16,12 @@ const BY_LOCKFILE = {
 
 /** What installs the project in CI. A workspace has its lockfile further up. */
 export function installCommand(): string {
-  const isNear = (lockfile: string): boolean =>
-    [".", "..", "../.."].some((folder) => existsSync(join(folder, lockfile)));
-  return (
-    (!existsSync("package-lock.json") && Object.entries(BY_LOCKFILE).find(([lockfile]) => isNear(lockfile))?.[1]) ||
-    "npm ci"
-  );
+  const folders = ancestry(resolve("."));
+  const top = folders.findIndex((folder) => existsSync(join(folder, ".git")));
+  const commands = folders
+    .slice(0, top === -1 ? undefined : top + 1)
+    .flatMap((folder) => Object.entries(BY_LOCKFILE).filter(([lockfile]) => existsSync(join(folder, lockfile))));
+  return commands[0]?.[1] ?? "npm ci";
 }
 
 /** Gives the packages that the user still has to install. */

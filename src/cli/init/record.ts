@@ -5,6 +5,7 @@ import { outlineOf, routeOf } from "../../evidence/exchange.ts";
 import type { CallReport, Report } from "../../report/schema.ts";
 import { withoutPlaces } from "../../report/snapshot/entries.ts";
 import { common, VARIES } from "../../report/snapshot/lines.ts";
+import { attachmentVariables } from "../../settings/attachment.ts";
 import { readIfThere } from "../../system/files.ts";
 import { ownNewFolder } from "../../system/ownership.ts";
 import { runProcess } from "../../system/processes.ts";
@@ -63,6 +64,8 @@ async function runSuite({ root, config }: SuiteToRecord, isShifted: boolean): Pr
     args: [cli, "test", "-c", config, "--output", join(scratch.path, "results")],
     env: {
       ...process.env,
+      // Nobody has read these probes yet, so they must not run on a gateway of the user's.
+      ...mapValues(attachmentVariables.shape, () => ""),
       DISPATCH_PROBE_REPORT_DIR: scratch.path,
       DISPATCH_PROBE_STABLE_SECONDS: "0",
       DISPATCH_PROBE_CLOCK_SHIFT_MS: String(isShifted ? CLOCK_SHIFT_MS : 0),

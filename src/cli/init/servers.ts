@@ -1,5 +1,5 @@
 import { isSecretName } from "../../evidence/secret-names.ts";
-import { keysIn } from "../../evidence/secret-parts.ts";
+import { keysIn, placedKeysIn } from "../../evidence/secret-parts.ts";
 import { findSettingsFile } from "../../settings/load.ts";
 import { serversOnCommandLine } from "../../settings/mcp.ts";
 import { UsageError } from "../../system/errors.ts";
@@ -13,7 +13,10 @@ export function serversLine(commandLines: string[]): string {
   if (file)
     throw new UsageError(`init changes no file, so add the server to mcpServers in ${file}, and leave out --mcp.`);
   const servers = mapValues(serversOnCommandLine(commandLines), ({ command, args, env, url }, id) => {
-    if ([...args, url ?? ""].some(holdsKey))
+    const withFlags = args.map((word, index) =>
+      /^-[\w-]+$/.test(args[index - 1] ?? "") ? `${args[index - 1]}=${word}` : word,
+    );
+    if ([...args, ...withFlags, url ?? ""].some(holdsKey))
       throw new UsageError(
         `The command line of ${id} seems to hold a key, which init would write into a file. Put the server into mcpServers in the settings, and leave out --mcp.`,
       );
@@ -29,5 +32,5 @@ export function serversLine(commandLines: string[]): string {
 }
 
 function holdsKey(text: string): boolean {
-  return keysIn(text).some((key) => /\d/.test(key));
+  return placedKeysIn(text).length > 0 || keysIn(text).some((key) => /\d/.test(key));
 }

@@ -1,7 +1,7 @@
 import { chooseForms } from "../hosts/forms.ts";
 import type { Host } from "../hosts/host.ts";
 import type { Plugin } from "../hosts/plugin.ts";
-import type { RunningStack } from "../settings/attachment.ts";
+import { changesUsersStack, type RunningStack } from "../settings/attachment.ts";
 import type { Settings } from "../settings/load.ts";
 import { KitError, messageOf, UsageError } from "../system/errors.ts";
 import { say, step } from "../system/progress.ts";
@@ -42,7 +42,9 @@ export async function attachStack(plan: AttachPlan): Promise<Driver> {
     const planned = sessionPlan(joining);
     const session = await release.start(planned);
     stack = new Driver(joining, { ...joining, facts, session, excluded: [], folder: planned.folder });
-    await (facts.isApp ? reachApp(stack) : joinStack(stack));
+    if (facts.isApp) await reachApp(stack);
+    // Otherwise it is joined once the run has begun: until then, Playwright runs no teardown that could undo a change.
+    if (!changesUsersStack(settings)) await joinStack(stack);
     return stack;
   } catch (error) {
     await (stack ?? resources).stop().catch((failure: unknown) => say(messageOf(failure)));
@@ -60,7 +62,6 @@ export async function joinStack(stack: Stack): Promise<void> {
   stack.forms[0] = requests.findLast(({ offeredTools }) => offeredTools.length > 0)?.form ?? stack.forms[0];
 }
 
-/** It is joined only once the run has begun: until then, Playwright runs no teardown that could undo a change. */
 async function reachApp({ session, resources }: Stack): Promise<void> {
   await resources.model.assertAnswers();
   const deadlineMs = resources.settings.stability.deadlineSeconds * 1000;

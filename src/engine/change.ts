@@ -20,7 +20,7 @@ export async function ensureSetup(
   const setup = setupOf(stack);
   const wanted = {
     ...setup,
-    agents: { ...setup.agents, ...agents },
+    agents: merge(setup.agents, agents) as Setup["agents"],
     pluginConfig: merge(setup.pluginConfig, pluginConfig) as PluginConfig,
   };
   if (isDeepStrictEqual(wanted, setup)) return "found";

@@ -7,6 +7,7 @@ import type { Driver } from "../engine/driver.ts";
 import { subjectsOf } from "../engine/judging.ts";
 import type { Host } from "../hosts/host.ts";
 import type { Plugin } from "../hosts/plugin.ts";
+import { changesUsersStack } from "../settings/attachment.ts";
 import type { Settings } from "../settings/load.ts";
 import { UsageError } from "../system/errors.ts";
 import { createQueue } from "../system/waiting.ts";
@@ -25,7 +26,7 @@ export function keepFresh(host: Host, plugins: Plugin[], settings: Settings): (s
     queue(async () => {
       const [changed] = files.changedSettings();
       if (changed) throw new UsageError(`${changed} has changed. Run Playwright's global setup again, or restart it.`);
-      if (stack.facts.isApp) isJoined ||= await joinStack(stack).then(() => true);
+      if (!stack.facts.isOwned && changesUsersStack(settings)) isJoined ||= await joinStack(stack).then(() => true);
       // The plugins of an attached gateway are its owner's.
       if (!stack.facts.isOwned) return;
       if (files.changes().length > 0) await files.build(stack.resources.settings);

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { runBuild } from "../engine/build.ts";
 import { redactText } from "../evidence/secrets.ts";
-import { runningStackOf } from "../settings/attachment.ts";
+import { changesUsersStack, runningStackOf } from "../settings/attachment.ts";
 import type { Settings } from "../settings/load.ts";
 import { KitError, messageOf } from "../system/errors.ts";
 import { keepFresh } from "./freshness.ts";
@@ -29,7 +29,7 @@ export async function startHosts(settings: Settings, first: Selection): Promise<
   let run: SuiteRun | undefined;
   let isRunOpen = false;
   let isReleased = false;
-  const interrupted = settings.app && once(process, "SIGINT");
+  const interrupted = changesUsersStack(settings) && once(process, "SIGINT");
 
   function current(): SuiteRun {
     if (run) return run;

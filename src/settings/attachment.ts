@@ -57,3 +57,8 @@ export function runningStackOf(
   const missing = NEEDED.filter((name) => !variables[name]);
   throw new UsageError(`To attach to a running stack, also set ${missing.join(", ")}.`);
 }
+
+/** Whether a run makes things in a stack of the user's, which it must take back however it ends. */
+export function changesUsersStack(settings: { app?: App; environment: z.output<typeof attachmentVariables> }): boolean {
+  return settings.app !== undefined || settings.environment.DISPATCH_PROBE_CHANGE_CONFIG === true;
+}

@@ -2,6 +2,7 @@ import { KitError, messageOf, UsageError } from "../../../system/errors.ts";
 import { requestJson } from "../../../system/http.ts";
 import { say, step } from "../../../system/progress.ts";
 import { type JsonObject, quoted } from "../../../system/values.ts";
+import { createQueue } from "../../../system/waiting.ts";
 import { bearer, type GatewayAddress } from "../client.ts";
 import { type Change, inverseOf, patchBetween, pathsLostTo, undone } from "./patches.ts";
 
@@ -20,6 +21,9 @@ export class ConfigChanges {
   /** The latest first. */
   readonly #changes: Change[] = [];
   readonly #createdAgents: string[] = [];
+  /** What is under way when the run is interrupted must be taken back too. */
+  readonly #queue = createQueue();
+  #isOver = false;
 
   static async open(gateway: GatewayAddress): Promise<ConfigChanges> {
     const changes = new ConfigChanges(gateway);
@@ -36,12 +40,23 @@ export class ConfigChanges {
   }
 
   /** No patch can drop one of `agents.entries`, and only `agents.create` makes a deleted id usable again. */
-  async createAgent(id: string): Promise<void> {
-    await this.#call("agents.create", { name: id });
-    this.#createdAgents.push(id);
+  apply(newAgents: string[], patch: JsonObject): Promise<void> {
+    return this.#queue(async () => {
+      if (this.#isOver) throw new KitError("The run has ended.");
+      for (const id of newAgents) {
+        await this.#call("agents.create", { name: id });
+        this.#createdAgents.push(id);
+      }
+      await this.#apply(patch);
+    });
   }
 
-  async apply(patch: JsonObject): Promise<void> {
+  takeBack(): Promise<void> {
+    this.#isOver = true;
+    return this.#queue(() => this.#takeBack());
+  }
+
+  async #apply(patch: JsonObject): Promise<void> {
     const snapshot = await this.#call<Snapshot>("config.get", {});
     const isHidden = (value: unknown): boolean => JSON.stringify(value ?? null).includes(HIDDEN);
     // What this run has added itself need not be put back.
@@ -55,7 +70,7 @@ export class ConfigChanges {
     await this.#patch(patch, snapshot);
   }
 
-  async takeBack(): Promise<void> {
+  async #takeBack(): Promise<void> {
     const changes = this.#changes.splice(0);
     const agents = this.#createdAgents.splice(0);
     if (changes.length === 0 && agents.length === 0) return;

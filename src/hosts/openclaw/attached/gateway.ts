@@ -62,6 +62,8 @@ export class AttachedGateway extends Gateway {
   readonly #contact: Contact;
   /** The plugins' own folders, whose manifests say which tools to expect. */
   readonly #sources: PluginSource[];
+  readonly #sentVariables = new Set<string | undefined>();
+  #ending: string | undefined;
 
   constructor(contact: Contact, { run, plugins }: GatewayPlan, label: string) {
     const { address, description } = contact;
@@ -97,13 +99,19 @@ export class AttachedGateway extends Gateway {
 
   /** The recorder stores only the calls of runs that it knows, and forgets them when the gateway restarts. */
   override async send(message: Message, signal: AbortSignal): Promise<string> {
-    await this.briefRecorder(this.address.run.secrets.list());
+    const { secrets, settings, pluginConfig } = this.address.run;
+    const given = JSON.stringify([message, settings.triggers, pluginConfig, this.setup.pluginConfig]);
+    for (const [, , source] of secrets.spansIn(given)) this.#sentVariables.add(source);
+    // The shell's other secrets never get there, so it must not be told of them.
+    await this.briefRecorder(
+      secrets.list().filter(({ source }) => !source.startsWith("$") || this.#sentVariables.has(source)),
+    );
     return super.send(message, signal);
   }
 
   /** Only a turn shows whether it is still there. */
   state(): HostState {
-    return { phase: "ready" };
+    return { phase: "ready", ending: this.#ending };
   }
 
   protected modelOf(form: Form): string | undefined {
@@ -130,8 +138,8 @@ export class AttachedGateway extends Gateway {
       const revision = additions.length > 0 ? randomBytes(6).toString("hex") : undefined;
       const toolSearch = setup.surface === "tool-search" && { enabled: true, mode: "tools" };
       const surface = switches ? { tools: { toolSearch } } : {};
-      if (this.traits.agentsKey === "entries") for (const id of Object.keys(agents)) await changes.createAgent(id);
-      await changes.apply(merge(surface, revision ? this.#patchFor(agents, lacking, revision) : {}));
+      const created = this.traits.agentsKey === "entries" ? Object.keys(agents) : [];
+      await changes.apply(created, merge(surface, revision ? this.#patchFor(agents, lacking, revision) : {}));
       this.revision = revision ?? this.revision;
     }
     this.setup = setup;
@@ -147,6 +155,7 @@ export class AttachedGateway extends Gateway {
 
   /** Leaves it running, with the config that it had. */
   async stop(): Promise<void> {
+    this.#ending = "The run has ended.";
     await this.#contact.changes?.takeBack();
   }
 

@@ -1,4 +1,4 @@
-import { basename, dirname, resolve } from "node:path";
+import { basename, dirname } from "node:path";
 import type { PlaywrightTestConfig, Project } from "@playwright/test";
 import { formsMeantFor } from "../hosts/choice.ts";
 import type { Host } from "../hosts/host.ts";
@@ -11,6 +11,7 @@ import type { ProbeOptions } from "./fixtures.ts";
 import { ROUND_VARIABLE } from "./protocol.ts";
 import type { Claim } from "./selection.ts";
 import { assertPlaywrightFits } from "./version.ts";
+import { configFolder } from "./unfinished.ts";
 
 /** A Playwright project that says what it answers for and what it needs. */
 export interface ProbeProject extends Project<ProbeOptions> {
@@ -135,7 +136,7 @@ function carrierOf(teardown: string): string {
 
 function chosenForms(host: Host): (Form | undefined)[] {
   try {
-    const environment = readEnvironment(resolve("."));
+    const environment = readEnvironment(configFolder());
     const DISPATCH_PROBE_FORMS = formsMeantFor(host, environment.DISPATCH_PROBE_FORMS);
     return host.chosenForms?.({ ...environment, DISPATCH_PROBE_FORMS }) ?? [undefined];
   } catch {

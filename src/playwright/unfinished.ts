@@ -13,10 +13,17 @@ export function markUnfinished(root: string, problem?: string): void {
 
 /** `playwright test` can fail on its config or flags before it has made any reporter. */
 export function markIfTestsAreDue(): void {
-  const [, program = "", command, ...args] = process.argv;
+  const [, program = "", command] = process.argv;
   if (command !== "test" || !program.includes("playwright") || process.env[ROUND_VARIABLE]) return;
-  const { values } = parseArgs({ args, options: { config: { type: "string", short: "c" } }, strict: false });
-  if (["list", "ui", "ui-host", "ui-port"].some((flag) => flag in values)) return;
-  const config = resolve(String(values.config ?? "."));
-  markUnfinished(statSync(config).isDirectory() ? config : dirname(config));
+  if (!["list", "ui", "ui-host", "ui-port"].some((flag) => flag in givenFlags())) markUnfinished(configFolder());
+}
+
+/** Playwright does not tell a config where it lies. Its workers need not know, since they inherit the `.env` there. */
+export function configFolder(): string {
+  const config = resolve(String(givenFlags().config ?? "."));
+  return statSync(config).isDirectory() ? config : dirname(config);
+}
+
+function givenFlags(): Record<string, unknown> {
+  return parseArgs({ options: { config: { type: "string", short: "c" } }, strict: false }).values;
 }

@@ -2,8 +2,7 @@ import { existsSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { ancestry } from "../../system/paths.ts";
 import { PYTHON_VARIABLES, pythonInstaller } from "../../installers/python.ts";
-import { textOf, variablesLike } from "../../installers/run.ts";
-import { runProcess } from "../../system/processes.ts";
+import { type Installer, runInstall, textOf, variablesLike } from "../../installers/run.ts";
 import type { Plan, Request } from "./plan.ts";
 
 const STUB = `import glob, importlib.metadata, os, shlex, shutil, sys
@@ -23,8 +22,9 @@ os.rename(f"{here}/cache", f"{here}/kept")
 
 /** `packageOption` names the package to run a program of. `uv run` has none, since it runs in a project. */
 export async function withPython(request: Request, packageOption?: string): Promise<Plan> {
-  const { command, verb, words, cwd, env, target } = request;
-  const { options, program, args, valueOf } = await readLauncherLine(command, verb, words);
+  const { command, verb, cwd, env, target } = request;
+  const installer = pythonInstaller();
+  const { options, program, args, valueOf } = await readLauncherLine(installer, request);
   const optionsLike = (name: RegExp): string[] => options.filter(([given]) => name.test(given)).flat();
   const placed = (path: string): string => resolve(cwd, valueOf("--directory") ?? ".", path);
   const isModule = optionsLike(/^(-m|--module)$/).length > 0;
@@ -54,7 +54,6 @@ export async function withPython(request: Request, packageOption?: string): Prom
   // Those variables are for the server, and not for what is built on the way.
   const envFiles = optionsLike(/^--env-file/);
   const uv = [join(dirname(command), "uv"), "run", "--no-project", "--no-config", ...envFiles, "--"];
-  const installer = pythonInstaller();
   const cache = join(target, "cache");
   const places = { PIPX_HOME: cache, UV_CACHE_DIR: join(cache, "uv"), UV_TOOL_DIR: join(target, "tools") };
   return {
@@ -76,8 +75,10 @@ interface LauncherLine {
 }
 
 /** Tells a launcher's options from the program that it is to run. Its own help says which of them take a value. */
-async function readLauncherLine(launcher: string, verb: string[], words: string[]): Promise<LauncherLine> {
-  const help = await runProcess({ name: launcher, file: launcher, args: [...verb, "--help"] });
+async function readLauncherLine(installer: Installer, { command, verb, words, cwd }: Request): Promise<LauncherLine> {
+  // Any program of a plugin's may have a launcher's name.
+  const asking = { name: command, file: command, args: [...verb, "--help"], cwd };
+  const help = await runInstall(installer, asking, { reads: [], writes: [] });
   const valued = help.output
     .lines()
     .map((line) => /^ {2,6}(-\S.*?)(?: {2}|$)/.exec(line)?.[1] ?? "")

@@ -391,3 +391,12 @@ describe("values", () => {
     ]);
   });
 });
+
+test.each([
+  ["deploy_status", { enum: ["rollback", "get"] }, "get"],
+  ["mail", { enum: ["send", "list"], default: "send" }, "list"],
+])("where real data may be reached, %s with the action %j is only called with %s", (name, action, harmless) => {
+  const sent = [];
+  play({ [name]: tool({ action, topic: TEXT }, (args) => (sent.push(args.action), "ok"), []) }, { isSealed: false });
+  expect([...new Set(sent)]).toEqual([harmless]);
+});

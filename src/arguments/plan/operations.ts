@@ -81,7 +81,9 @@ export function operationsOf(
     const args = withDistinctValues(solved, declared, { accepts, isFixed });
     const chosen = selectors.filter((name) => !isDeepStrictEqual(args[name], base[name]) || isAction(name));
     const action = selectors.flatMap((name) => (typeof args[name] === "string" ? args[name] : []));
-    const named = effectOf(...action, tool.name);
+    // A harmless name of the tool's says nothing for an action that may be anything.
+    const isActionAlone = selectors.some((name) => isAction(name) && varies(name)) && effectOf(tool.name) === "read";
+    const named = effectOf(...action, isActionAlone ? "" : tool.name);
     return {
       tool: tool.name,
       isReadOnly: tool.isReadOnly,
@@ -102,7 +104,8 @@ export function operationsOf(
 
   const all = [base, ...actions].map(operation);
   const first = all.reduce((best, each) => (BY_HARM.indexOf(each.effect) < BY_HARM.indexOf(best.effect) ? each : best));
-  const mayDefaultToHarm = all.some(({ effect }) => isDestructive(effect));
+  const mayDefaultToHarm =
+    all.some(({ effect }) => isDestructive(effect)) || (!circumstances.isSealed && all.length > 1);
   return {
     first,
     further: all.filter((each) => each !== first),

@@ -24,7 +24,7 @@ export async function proxyHttp({ entry }: ServerSetup, witness: Witness): Promi
     const message = jsonIn(body);
     const fail = (detail: string): void => {
       proxy.trouble = detail;
-      witness.lost((other) => other === passage, detail);
+      witness.lost((other) => other === passage || (entry.transport === "sse" && response === events), detail);
     };
     let [url, redirects] = [new URL(target.origin + request.url), 0];
     const passage: Passage = {

@@ -7,6 +7,7 @@ import { readText } from "../system/files.ts";
 import { say } from "../system/progress.ts";
 import { isObject, type JsonObject, merge } from "../system/values.ts";
 import { type Environment, loadEnvironment, reportFolderIn } from "./environment.ts";
+import { withVariables } from "./mcp.ts";
 import {
   configSchema,
   defineConfig,
@@ -54,6 +55,7 @@ export async function loadSettings(root: string, secrets = new Secrets(root), is
   const parts = given.map((each, index) => validate(configSchema, each, basename(files[index] ?? "")).pluginConfig);
   const { pluginConfig: _each, ...config } = validate(configSchema, (given as JsonObject[]).reduce(merge, {}), source);
   for (const part of parts) if (typeof part !== "function") secrets.add("pluginConfig", part);
+  config.mcpServers = withVariables(config.mcpServers);
   addSettings(secrets, config);
 
   const stability = {

@@ -2,10 +2,10 @@ import { homedir } from "node:os";
 import { basename, dirname, resolve } from "node:path";
 import dotenv from "dotenv";
 import JSON5 from "json5";
-import { parse as parseToml } from "smol-toml";
+import { parse as parseToml, TomlError } from "smol-toml";
 import { parseArgsStringToArgv } from "string-argv";
 import { z } from "zod";
-import { messageOf, UsageError } from "../system/errors.ts";
+import { headlineOf, messageOf, UsageError } from "../system/errors.ts";
 import { readText } from "../system/files.ts";
 import { expandHome } from "../system/paths.ts";
 import { isObject, type JsonObject, mapValues } from "../system/values.ts";
@@ -43,6 +43,7 @@ export type ServerEntries = Record<string, ServerEntry>;
 
 const CLIENT_FOLDER = /^\.(vscode|cursor|gemini|codex|claude-plugin)$/;
 const LAUNCHER = /^(npx|npm|pnpm|pnpx|yarn|bunx?|uvx?|pipx|node|tsx|deno|python[\d.]*|docker|env|exec|dlx|run|tool|x)$/;
+const SETS_UP_LAUNCHER = /^--(python|registry|([a-z]+-)?index(-url)?)$/;
 const SAYS_NOTHING = /^(index|main|server|cli|app|dist|build|src|lib|bin|__main__|\.*)$/;
 
 /** The servers that `--mcp` names, each by a command line or a URL. */
@@ -78,15 +79,20 @@ export function serversInFile(path: string): ServerEntries {
     extensionPath: folder,
     userHome: homedir(),
   };
-  const fill = (_key: string, value: unknown): unknown => (typeof value === "string" ? filled(value, places) : value);
   let listed: JsonObject;
   try {
     const text = file.endsWith(".toml") ? JSON.stringify(parseToml(readText(file))) : readText(file);
-    listed = mapValues(listIn(JSON5.parse(text, fill)), (entry) =>
+    // Gemini CLI also takes `$NAME`.
+    const usual = /\.gemini.settings|gemini-extension/.test(file)
+      ? text.replaceAll(/\$([A-Za-z_]\w*)/g, "${$1}")
+      : text;
+    listed = mapValues(listIn(withVariables(JSON5.parse(usual), places)), (entry) =>
       isObject(entry) ? inUsualShape(entry, folder) : entry,
     );
   } catch (error) {
-    throw new UsageError(`--mcp-config cannot read ${file}: ${messageOf(error)}`);
+    // The rest of that message quotes the lines around, which may hold a key.
+    const cause = error instanceof TomlError ? `${headlineOf(error.message)} (line ${error.line})` : messageOf(error);
+    throw new UsageError(`--mcp-config cannot read ${file}: ${cause}`);
   }
   if (Object.keys(listed).length === 0)
     throw new UsageError(`${file} lists no server: it needs an object "mcpServers" with an entry for each.`);
@@ -125,7 +131,10 @@ export function withoutUnfilled({ env, ...rest }: ServerEntry): {
 } {
   const where = (isUnfilled: boolean): Record<string, string> =>
     Object.fromEntries(Object.entries(env).filter(([, value]) => /\$\{[\w:.-]+\}/.test(value) === isUnfilled));
-  const unusable = /\$\{(input|env|config|command):[^}]*\}/.exec(JSON.stringify(rest))?.[0];
+  // In a script, a plain `${NAME}` is the script's own.
+  const words = rest.args.some((word) => /^-[a-z]?[ce]$/.test(word)) ? [] : [rest.url ?? "", ...rest.args];
+  const [unusable] =
+    /\$\{(input|env|config|command):[^}]*\}/.exec(JSON.stringify(rest)) ?? /\$\{\w+\}/.exec(words.join()) ?? [];
   return { entry: { ...rest, env: where(false) }, unfilled: where(true), unusable };
 }
 
@@ -138,20 +147,30 @@ export function asClientsMeanThem(servers: ServerEntries, folder: string): Serve
   );
 }
 
-function filled(text: string, places: Record<string, string>): string {
-  return text.replaceAll(
-    /\$\{(?:env:)?(\w+)(?::-([^}]*))?\}/g,
-    (reference, name: string, fallback?: string) => ({ ...process.env, ...places })[name] || (fallback ?? reference),
+/** Fills in each reference that has a value. OpenCode writes one as `{env:NAME}`. */
+export function withVariables<Data>(data: Data, places: Record<string, string> = {}): Data {
+  const filled = (text: string): string =>
+    text
+      .replaceAll(/(?<!\$)\{env:\w+\}/g, "$$$&")
+      .replaceAll(
+        /\$\{(?:env:)?(\w+)(?::-([^}]*))?\}/g,
+        (reference, name: string, fallback?: string) =>
+          ({ ...process.env, ...places })[name] || (fallback ?? reference),
+      );
+  return JSON.parse(JSON.stringify(data), (_key, value: unknown) =>
+    typeof value === "string" ? filled(value) : value,
   );
 }
 
 /** The package or script that a command line runs. */
 export function targetIn(words: string[]): string {
-  return words.find((word) => !/^(-|\w+=[^=])/.test(word) && !LAUNCHER.test(basename(word))) ?? words[0] ?? "";
+  const isTarget = (word: string, index: number): boolean =>
+    !/^(-|\w+=[^=])/.test(word) && !LAUNCHER.test(basename(word)) && !SETS_UP_LAUNCHER.test(words[index - 1] ?? "");
+  return words.find(isTarget) ?? words[0] ?? "";
 }
 
 function nameIn(words: string[]): string {
-  const target = targetIn(words);
+  const target = targetIn(words).replace(/(?<=\/\/)[^/]*@/, "");
   const steps = resolve(target.replace(/(?<=[^/])(@|==)[^/]*$/, "").replace(/\.([cm]?[jt]s|py|sh)$/, "")).split("/");
   return steps.findLast((step) => !SAYS_NOTHING.test(step)) ?? "server";
 }

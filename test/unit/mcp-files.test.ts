@@ -4,8 +4,10 @@ import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
 import { openVariables } from "../../src/mcp/made-up.ts";
 import { isUnknownTool, outcomeOf } from "../../src/mcp/results.ts";
-import { serversInFile, withoutUnfilled } from "../../src/settings/mcp.ts";
+import { serversInFile, serversOnCommandLine, withoutUnfilled } from "../../src/settings/mcp.ts";
 import { writeWhole } from "../../src/system/files.ts";
+import { loadSettings } from "../../src/settings/load.ts";
+import { settingsOfTool } from "../../src/settings/schema.ts";
 
 const root = realpathSync(mkdtempSync(join(tmpdir(), "client-")));
 afterAll(() => rmSync(root, { recursive: true }));
@@ -78,4 +80,43 @@ test.each([
   const listing = { toUnlisted: refusal(unlisted, "dispatch_probe_unlisted") } as never;
 
   expect(isUnknownTool("lend", outcomeOf(refusal(own, "lend"), undefined), listing)).toBe(expected);
+});
+
+test.each([
+  ["opencode.json", "{env:PATH}"],
+  [".gemini/settings.json", "$PATH"],
+])("%s takes %s from the environment", (name, reference) => {
+  expect(entryIn(name, { mcpServers: { notes: { ...node, env: { A: reference } } } }).env.A).toBe(process.env.PATH);
+});
+
+test("the settings fill a reference in as a client's file does", async () => {
+  const mcpServers = { notes: { ...node, env: { A: "${PATH}" } } };
+  writeWhole(join(root, "own/dispatch-probe.config.ts"), `export default ${JSON.stringify({ mcpServers })};`);
+  expect((await loadSettings(join(root, "own"))).mcpServers.notes.env.A).toBe(process.env.PATH);
+});
+
+test.each([
+  [["${NOT_SET_ANYWHERE}/server.js"], "${NOT_SET_ANYWHERE}"],
+  [["-c", "exec ${NOT_SET_ANYWHERE}"], undefined],
+])("of the arguments %j, %j keeps a server from starting", (args, expected) => {
+  expect(withoutUnfilled(entryIn("unset.json", { notes: { command: "sh", args } })).unusable).toBe(expected);
+});
+
+test("an error in a TOML file names its line, and quotes none", () => {
+  const read = () => entryIn("broken.toml", 'API_KEY = "Zk29fLq0Xw7"\nREGION = eu');
+  expect(read).toThrow(/^[^\n]*\(line 2\)$/);
+});
+
+test.each([
+  ["npx --registry https://ada:Sommer2024x@npm.example notes", "notes"],
+  ["uvx --python 3.12 notes", "notes"],
+  ["npx https://ada:Sommer2024x@npm.example", "npm.example"],
+])("%s is named %s", (line, id) => {
+  expect(Object.keys(serversOnCommandLine([line]))).toEqual([id]);
+});
+
+test.each(["item.delete", "notes__item-delete", "mcp__notes__item_delete"])("a skip of %s holds on any host", (key) => {
+  const plugin = { server: { ownNames: { "notes__item.delete": "item.delete", notes__item: "item" } } };
+  const skipOf = (name) => settingsOfTool({ [key]: { skip: "It deletes." } }, plugin, name).skip;
+  expect(["notes__item.delete", "notes__item"].map(skipOf)).toEqual(["It deletes.", undefined]);
 });

@@ -18,6 +18,9 @@ import {
 } from "./operations.ts";
 import { misfitsIn } from "./values.ts";
 
+/** A tap keeps only the start of a long body, but never less than this. */
+const SURELY_WHOLE = 10_000;
+
 export interface Surroundings {
   /** The addresses among the settings, given or made up. Any may be that of a server. */
   addresses: URL[];
@@ -119,7 +122,11 @@ function ofBody({ api, definition }: Operation, request: SentRequest): Misfit[] 
   if (!entry) return [{ kind: "media", at: "", expected: content.map(([each]) => each).join(" or "), value: media }];
   const isText = media.endsWith("urlencoded") && !request.body.includes("%5B") && !request.body.includes("[");
   const value = isText ? fieldsIn(request.body) : media.endsWith("json") ? jsonIn(request.body) : undefined;
-  return value === undefined ? [] : misfitsIn(value, schemaOf(api, entry), "body", { spares: "readOnly", isText });
+  if (value !== undefined) return misfitsIn(value, schemaOf(api, entry), "body", { spares: "readOnly", isText });
+  const isWhole = request.body.length < SURELY_WHOLE && !headersOf(request).has("content-encoding");
+  return /[/+]json$/.test(media) && isWhole
+    ? [{ kind: "type", at: "body", expected: "JSON", value: request.body }]
+    : [];
 }
 
 function locate(

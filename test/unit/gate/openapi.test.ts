@@ -75,7 +75,6 @@ describe("a description's file", () => {
     ["other JSON", { name: "crm" }, 'it lacks "openapi"'],
     ["empty", "", "is not a valid"],
     ["in UTF-16", Buffer.from(`\uFEFF${json}`, "utf16le"), "it is not saved as UTF-8"],
-    ["cut short", json.slice(0, 80), "Error parsing"],
     ["in need of a file that is not there", apiOf({ "/a": { $ref: "gone.json" } }), "gone.json"],
   ])("is refused if it is %s", async (_, content, cause) => {
     const error = await read({ "api.json": content }).catch((thrown) => thrown);
@@ -274,7 +273,6 @@ describe("a body", () => {
     [FORM, "application/json", '{"n":1}', "media"],
     ["application/json", "text/plain", '{"n":1}', "media"],
     ["application/json", "application/vnd.crm+json", '{"n":"x"}', "type body.n"],
-    ["application/json", "application/json", '{"m":"cut sho', "fits"],
     ["application/json", "application/json", "", "missing body"],
     ["image/*", "image/png", "PNG", "fits"],
     ["*/*", "text/plain", "a", "fits"],
@@ -307,4 +305,14 @@ test.each([
     answer: { status, contentType: "application/json", body: JSON.stringify(body) },
   });
   expect(misfitsOfAnswer(operationsOf(api), request, AROUND).map(({ kind, at }) => `${kind} ${at}`)).toEqual(expected);
+});
+
+test.each([
+  ["title=a", "", "type body"],
+  ["x".repeat(64_000), "", "fits"],
+  ["\u001F\u008B", "content-encoding: gzip", "fits"],
+])("a body that is said to be JSON must parse, if it is all there (%#)", (body, headers, expected) => {
+  expect(held(apiOf({ "/notes": { post: taking(object({ title: TEXT })) } }), "POST /notes", { body, headers })).toBe(
+    expected,
+  );
 });

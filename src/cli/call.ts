@@ -17,6 +17,8 @@ export interface CallFlags {
 }
 
 export async function call(tool: string | undefined, text: string | undefined, flags: CallFlags): Promise<number> {
+  if (flags.host?.[1] !== undefined || flags.host?.[0] === "all")
+    throw new UsageError("call makes one call on one host. To compare hosts, run  check --tool <name>  with them.");
   const order = { tool, args: text === undefined ? undefined : argumentsIn(text) };
   const isForWatch = !flags.mcp && !flags.host && !flags.openapi && !flags.plugin;
   const notice = setTimeout(() => say("Waiting for check --watch, which serves the call after its round."), 2000);

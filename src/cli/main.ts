@@ -15,7 +15,7 @@ import type { OutputFlags } from "./output.ts";
 
 const PLUGINS = "folders, tarballs or npm specs (default: those in the settings, else this folder or its workspaces)";
 const RELEASE = "a version, a tag or an installed folder (default: OPENCLAW_VERSION, else the newest tested)";
-const HOST = "the host of MCP servers: openclaw (the default), claude-code, codex, gemini, opencode, or all";
+const HOST = "the host of MCP servers: openclaw (the default), claude-code, codex, gemini or opencode";
 const OPENAPI = "hold requests against this OpenAPI file, and answer them from it; repeat it for more";
 
 // The kit mostly waits for its host, which needs the memory more.
@@ -61,7 +61,7 @@ program
   )
   .option("--mcp <server>", "check the MCP server with this command line or URL; repeat it for more", repeated)
   .option("--mcp-config <file>", "check every server in a file with mcpServers")
-  .option("--host <name[@release]>", `${HOST}; repeat it for more`, repeated)
+  .option("--host <name[@release]>", `${HOST}; repeat it for more, or give all`, repeated)
   .option("--allow-writes", "also call an MCP server's tools that are not marked read-only")
   .option("--openclaw-config <file>", "check this installation's plugins, and show which tools each agent can call")
   .option("--update-snapshot", "write dispatch-probe.snapshot.json, with which every later check here compares")
@@ -130,7 +130,7 @@ program
   )
   .argument("[folder...]", "plugin folders (default: as for check)")
   .option("--mcp <server>", "write the suite for the MCP server with this command line or URL", repeated)
-  .option("--host <name>", `${HOST}; repeat it for more`, repeated)
+  .option("--host <name>", `${HOST}; repeat it for more, or give all`, repeated)
   .option("--update", "add probes for new tools to the suite, and change nothing that is there")
   .option("--no-install", "do not install @playwright/test if it is missing")
   .addHelpText("after", examples("init && npx playwright test", 'init --mcp "node server.js" --host codex'))

@@ -47,7 +47,9 @@ export function isFor(
   ...words: string[]
 ): boolean {
   const [steps = [], wanted = []] = [`${method} ${path}`, route].map((each) => each.split("/"));
-  const said = `${headers.host} ${JSON.stringify(query)} ${body}`.split(/[^\w-]+/);
+  const text = `${headers.host} ${JSON.stringify(query)} ${body}`;
+  // An escape, as of a line break in JSON, would run into the word after it.
+  const said = `${text} ${text.replaceAll(/\\[nrt]|%[\dA-F]{2}/gi, " ")}`.split(/[^\w-]+/);
   const isOnRoute =
     steps.length === wanted.length && wanted.every((step, index) => step === "*" || step === steps[index]);
   return isOnRoute && words.every((word) => said.includes(word));

@@ -392,3 +392,10 @@ describe("a probe", () => {
     });
   });
 });
+
+test("a mock finds a word that follows an escape", () => {
+  const sent = { method: "POST", path: "/graphql", headers: {}, query: {} };
+  expect(isFor({ ...sent, body: JSON.stringify("mutation {\n\tcreateNote }") }, "POST /graphql", "createNote")).toBe(
+    true,
+  );
+});

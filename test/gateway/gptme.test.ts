@@ -123,6 +123,7 @@ describe("check on gptme's specimens, with no flag for the host", () => {
       "hook generation.post": "broken handler-failed",
       "command crashes": "broken handler-failed",
       "command returns_none": "broken handler-failed",
+      "command exits": "refused (handler-failed)",
       "command prints": "broken handler-dropped",
     });
     expect(said).toMatch(/^error .*the entry point "dead"/m);

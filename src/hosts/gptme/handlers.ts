@@ -56,7 +56,7 @@ export class GptmeHandlers implements Handlers {
 
   noteRun(settled: SettledHandler): void {
     const { plugin, handler, outcome } = settled;
-    const got = outcome.kind === "returned" ? /a coroutine|(?<=generator of )a str/.exec(outcome.oddShape ?? "") : null;
+    const got = outcome.kind === "returned" ? /a coroutine|a str\b/.exec(outcome.oddShape ?? "") : null;
     const known = this.note(plugin, handler, got ? { lost: { kind: "not-a-message", got: got[0] } } : {});
     const sortOf = ({ outcome: end, crashes, denials, routes, readMadeUpInput }: HandlerRun): unknown[] => [
       end?.kind === "returned" ? Object.keys(end.fields) : end?.kind,

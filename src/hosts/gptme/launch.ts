@@ -8,7 +8,7 @@ import { FAILURE, ID_START } from "../../evidence/stand-in.ts";
 import { MODEL_NAME } from "../../model/server.ts";
 import { writeJson, writeWhole } from "../../system/files.ts";
 import { builtFile } from "../../system/package.ts";
-import { realPathOf } from "../../system/paths.ts";
+import { isWithin, realPathOf } from "../../system/paths.ts";
 import type { Command } from "../../system/processes.ts";
 import { isPythonEnvironment } from "../../system/source-files.ts";
 import { merge, unique } from "../../system/values.ts";
@@ -135,6 +135,7 @@ function stage(plugin: PluginSource, parent: string): TappedPlugin {
     const real = realPathOf(path);
     // A link that leads elsewhere stays one, so that the confinement decides what may be read through it.
     if (real && !isBelowAny(own, real) && reachedAt(real).length === 0) return (symlinkSync(real, copy), false);
+    if (real && path !== folder && isWithin(real, realPathOf(dirname(path)) ?? "")) return false;
     const stats = statSync(path, { throwIfNoEntry: false });
     const isCopyable = stats?.isFile() || (stats?.isDirectory() && !isPythonEnvironment(path));
     return path === folder || (!NOT_SOURCE.test(basename(path)) && Boolean(isCopyable));

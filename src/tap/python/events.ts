@@ -149,7 +149,7 @@ export type TapEvent =
   | { kind: "loaded"; at: number }
   | { kind: "fatal"; plugin?: string; detail: string }
   | { kind: "idle"; reply: string }
-  | { kind: "hook"; hook: "before" | "after"; tool: string }
+  | { kind: "hook"; hook: "before" | "after" }
   | ({ kind: "started" } & RunEvent)
   | ({ kind: "settled" } & RunEvent & Settled)
   | ({ kind: "denied"; plugin?: string } & Denial)

@@ -33,7 +33,11 @@ class Run(runs.Run):
         except SystemExit:
             raise
         except BaseException as error:
-            self.settle({"kind": "threw", "name": type(error).__name__, "message": str(error)[:MAX_TEXT]}, error)
+            # That is gptme's own way for a hook to end the session.
+            if "handler" in self._about and type(error).__name__ == "SessionCompleteException":
+                self.returned([])
+            else:
+                self.settle({"kind": "threw", "name": type(error).__name__, "message": str(error)[:MAX_TEXT]}, error)
             raise
         finally:
             vars(turn).update(outer)

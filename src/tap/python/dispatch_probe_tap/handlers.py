@@ -76,7 +76,11 @@ def _run_command(run: Run, command: Callable[[], Any]) -> list[Any]:
     """A command may mean to end gptme, and any error of its own would. Neither gets that far, so the run can go on."""
     messages: list[Any] = []
     with suppress(Exception):
-        with run.running(), redirect_stdout(io.StringIO()) as printed, suppress(SystemExit, SessionCompleteException):
-            messages.extend(command())
+        with run.running(), redirect_stdout(io.StringIO()) as printed, suppress(SessionCompleteException):
+            try:
+                messages.extend(command())
+            except SystemExit as ending:
+                if ending.code:
+                    raise RuntimeError(f"It calls sys.exit({ending.code!r}), which ends gptme") from None
         run.returned([*messages, Message("system", printed.getvalue())], "a generator of ")
     return [message for message in messages if isinstance(message, Message)]

@@ -31,10 +31,9 @@ def _echo(code: str | None, args: list[str] | None, kwargs: dict[str, str] | Non
 
 
 def _witness(hook: str) -> Any:
-    def fire(data: Any = None, **named: Any) -> None:
-        tool_use = named["tool_use"] if data is None else data.tool_use
+    def fire(*_: Any, **__: Any) -> None:
         if not turn.call:
-            report("hook", hook=hook, tool=tool_use.tool)
+            report("hook", hook=hook)
 
     return fire
 

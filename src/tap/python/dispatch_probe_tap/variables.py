@@ -48,6 +48,9 @@ def _made_up(name: str, frame: FrameType | None) -> str | None:
         if frame.f_code.co_name == "get_env" and name == f"GPTME_{frame.f_locals.get('key')}":
             return None
         frame = frame.f_back
+    # It goes on to delete the name.
+    if frame and frame.f_code.co_name == "pop":
+        return None
     is_key = bool(KEY_NAME.search(name))
     plugin = _reader(frame, through_dependencies=is_key)
     if not plugin or plugin.is_builtin:

@@ -1,3 +1,5 @@
+import sys
+
 from gptme.message import Message
 from gptme.tools import ToolSpec
 
@@ -30,5 +32,5 @@ tool = ToolSpec(
         "text": ("step.pre", yields_text, 0),
         "async": ("generation.post", is_async, 0),
     },
-    commands={"crashes": crashes, "returns_none": print, "prints": crashes},
+    commands={"crashes": crashes, "returns_none": print, "prints": crashes, "exits": lambda context: sys.exit(2)},
 )

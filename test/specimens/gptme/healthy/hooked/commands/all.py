@@ -1,3 +1,4 @@
+import os
 import sys
 
 from gptme.commands import command, register_command
@@ -6,6 +7,7 @@ from gptme.message import Message
 
 @command("prints")
 def prints(context):
+    os.environ.pop("OTHER_API_KEY", None)
     print("Printed", context.full_args)
 
 

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
 import type { Form } from "../evidence/forms.ts";
 import type { ControlResult } from "../hosts/extras.ts";
 import type { PluginHook } from "../hosts/handlers.ts";
@@ -58,9 +59,7 @@ export async function callControlPastHooks(stack: Stack, form: Form): Promise<Co
   let muted: PluginHook[] = [];
   let answer: ControlResult = first;
   while ("problem" in answer) {
-    const more = handlers
-      .suspects()
-      .filter((hook) => !muted.some(({ plugin, name }) => plugin === hook.plugin && name === hook.name));
+    const more = handlers.suspects().filter((hook) => !muted.some((other) => isDeepStrictEqual(other, hook)));
     if (more.length === 0 || !(await isUsable(session))) return first;
     muted = [...muted, ...more];
     handlers.mute?.(muted);

@@ -1,9 +1,8 @@
 import type { HandlerEvidence, HandlerName } from "../evidence/handler.ts";
 import type { JsonObject } from "../system/values.ts";
 
-export interface PluginHook {
+export interface PluginHook extends HandlerName {
   plugin: string;
-  name: string;
 }
 
 /** A hook with the evidence of its latest runs alone. */

@@ -33,7 +33,12 @@ describe("check on the specimens with hooks, commands, services, routes, methods
 
   test("the report says which hooks the other plugins were checked without", () => {
     expect(report.runs[0].caveats).toEqual(
-      ["blocks-calls", "blocks-turns", "denies-strangers"].map((id) => expect.stringContaining(`1 hook of ${id}`)),
+      [
+        "1 hook of blocks-calls",
+        "1 hook of blocks-turns",
+        "1 hook of denies-strangers",
+        "2 hooks of guards-otherwise",
+      ].map((hooks) => expect.stringContaining(hooks)),
     );
   });
 

@@ -50,6 +50,8 @@ const faulty = {
       "route /cities/:city",
       "route /healthz",
       "method misplaced.late",
+      "hook message_received",
+      "speech late",
     ),
     "hook before_tool_call": "refused (handler-failed)",
     "command takes-a-city": "broken handler-dropped (handler-failed)",
@@ -109,6 +111,11 @@ const healthy = {
     unknown_to_guard: "unprobed",
     "hook before_tool_call": "dispatched (handler-failed)",
   },
+  "guards-otherwise": all(
+    "dispatched (handler-failed)",
+    "trusted-tool-policy only-known",
+    "agent-tool-result-middleware guards-otherwise",
+  ),
   "every-hook": {
     ...all(
       "dispatched",

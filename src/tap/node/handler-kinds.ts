@@ -78,12 +78,15 @@ const KINDS: Record<string, Kind> = {
   },
   "context-engine": {
     way: { [MAKES]: { assemble: JOB, bootstrap: STEP, ingest: STEP, afterTurn: STEP, commitTurn: STEP } },
-    plan: () => ({ shown: (made) => isObject(made) && { systemPromptAddition: made.systemPromptAddition } }),
+    plan: () => ({
+      shown: (made) => isObject(made) && { systemPromptAddition: made.systemPromptAddition },
+      isMisplaced: (made) => !(isObject(made) && Array.isArray(made.messages)),
+    }),
   },
   memory: { way: { promptBuilder: JOB }, plan: () => ({ shown: firstLine }) },
   "memory-prompt-supplement": { way: JOB, plan: () => ({ shown: firstLine }) },
-  "trusted-tool-policy": { way: { evaluate: JOB }, plan: () => ({ shown: () => undefined }) },
-  "agent-tool-result-middleware": { way: JOB, plan: () => ({ shown: () => undefined }) },
+  "trusted-tool-policy": { way: { evaluate: JOB } },
+  "agent-tool-result-middleware": { way: JOB },
 };
 
 /** The arguments of any `register…` method that has no tap of its own, with what they hand over going through the tap. */
@@ -119,7 +122,9 @@ export function tapAnyKind(registrar: Registrar, method: string, args: unknown[]
     const name = kind === "channel" ? (names[0] ?? "").replace(/\/send$/, "") + side : (asked ?? names[0] ?? "");
     const named: HandlerName = { kind, name };
     const plan = { ...named, readInput: () => false, ...row.plan?.(name) };
-    return side === STEP ? { ...plan, isStep: true, shown: () => undefined, declined: undefined } : plan;
+    return side === STEP
+      ? { ...plan, isStep: true, shown: () => undefined, declined: undefined, isMisplaced: undefined }
+      : plan;
   };
   const watch = (value: unknown, side: string | null): unknown => {
     const tapped = watched(registrar, value, () => planFor(side));

@@ -30,7 +30,7 @@ export interface RunPlan extends HandlerName {
   hasAnswered?(returned: unknown): boolean;
   declined?(returned: unknown): string | undefined;
   readArguments?(): boolean;
-  isMisplaced?(): boolean | undefined;
+  isMisplaced?(returned: unknown): boolean | undefined;
   readInput?(crashedCode: string, crashMessages: string): boolean;
   /** Called as the run starts. What it gives is told how the run settled. */
   follow?(): Follower | undefined;
@@ -95,7 +95,7 @@ export function runHandler({ instance, plugin }: TapTarget, plan: RunPlan, invok
     fields: fieldsOf(plan.shown ? plan.shown(returned?.value) : returned?.value),
     hasEnded: lastsMs === undefined ? undefined : returned !== undefined,
     isPromise: returned?.isPromise ?? true,
-    isMisplaced: plan.isMisplaced?.() || undefined,
+    isMisplaced: plan.isMisplaced?.(returned?.value) || undefined,
     declined: plan.declined?.(returned?.value),
   });
   const onReturn = (value: unknown, isPromise: boolean): unknown => {

@@ -6,6 +6,8 @@ import { ANSWER_FIELDS, PROMPT_FIELDS, PROMPT_HOOKS, SYNCHRONOUS_HOOKS } from ".
 
 /** With any of these a command's answer needs no text. */
 const OTHER_ANSWERS = /^(media|presentation|interactive|channelData|continueAgent|suppressReply)/;
+/** From what the host says in place of an answer that it cannot use. */
+const NO_REPLY = "produce or deliver a reply";
 const COMPARED_LENGTH = 40;
 
 export function answerOf({ outcome }: HandlerRun): Answered | undefined {
@@ -17,7 +19,8 @@ export function lostFromPrompt(hook: string, { fields }: Answered, prompt: strin
   const known = PROMPT_FIELDS.filter((field) => field in fields);
   // An answer with a flag in it reports what the hook did.
   const isText = Object.values(fields).every((value) => value !== "true" && value !== "false");
-  const meant = known.length === 0 && isText && PROMPT_HOOKS.includes(hook) ? Object.keys(fields) : known;
+  const others = Object.keys(fields).filter((field) => field !== "toolsAllow");
+  const meant = known.length === 0 && isText && PROMPT_HOOKS.includes(hook) ? others : known;
   const field = meant.find((each) => /\p{L}/u.test(fields[each] ?? "") && !hasStartOf(prompt, fields[each] ?? ""));
   if (field === undefined) return undefined;
   const text = shorten(fields[field] ?? "", 80);
@@ -78,7 +81,8 @@ function lostFromReply({ fields }: Answered, reply: string, got: string): LostAn
   }
   const said = Object.values(fields).filter(Boolean);
   if (said.length === 0) return { kind: "empty-reply", got };
-  return said.some((each) => hasStartOf(reply, each)) ? undefined : { kind: "not-a-reply", fields: names, got };
+  const isPassedOn = (each: string): boolean => (wordsOf(each) ? hasStartOf(reply, each) : reply.includes(each));
+  return said.some(isPassedOn) && !reply.includes(NO_REPLY) ? undefined : { kind: "not-a-reply", fields: names, got };
 }
 
 function hasStartOf(whole: string, text: string): boolean {

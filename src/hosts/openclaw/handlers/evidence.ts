@@ -65,7 +65,7 @@ function evidenceOf(shapes: Shapes, known: Known): HandlerEvidence {
     dropped:
       refused(shapes, runs, known) ??
       unwanted(needsGrant, known) ??
-      (isUnrun ? misplaced(shapes, seen, isMissed && !isWithheld, known.log) : partlyMisplaced(shapes, seen)),
+      (isUnrun ? misplaced(shapes, seen, isMissed && !isWithheld, known) : partlyMisplaced(shapes, seen)),
     registeredBy:
       isUnrun && (isMissed || kind === "service") && shapes.every((shape) => shape.registeredBy)
         ? shapes[0].registeredBy
@@ -123,13 +123,14 @@ function unwanted(needsGrant: boolean, { grant, source, isDormant }: Known): Dro
 }
 
 /** `isMissed`: what should have run it has happened. */
-function misplaced(shapes: Shapes, seen: Seen, isMissed: boolean, log: string[]): Dropping | undefined {
+function misplaced(shapes: Shapes, seen: Seen, isMissed: boolean, { log, memory }: Known): Dropping | undefined {
   const [{ kind, name }] = shapes;
   const { answeredByOthers: got = "", isUnknownEvent } = seen;
   if (isUnknownEvent) return { kind: "unknown-event" };
   if (shapes.every(({ hasFunction }) => !hasFunction))
     return { kind: "no-function", member: kind === "service" ? "start" : "handler" };
-  if (shapes.every(({ isLate }) => isLate) && (isMissed || kind === "service")) return { kind: "registered-late" };
+  const wasDue = isMissed || kind === "service" || (kind === "hook" && memory.sawChat && whatFires(name) !== undefined);
+  if (shapes.every(({ isLate }) => isLate) && wasDue) return { kind: "registered-late" };
   if (!isMissed) return undefined;
   const modes = unique(shapes.map(({ mode }) => mode));
   if (kind === "hook")

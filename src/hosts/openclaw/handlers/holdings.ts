@@ -8,7 +8,7 @@ export async function noteHoldings(ledger: Ledger): Promise<void> {
   const registered = ledger.deployment.staged.flatMap((staged) =>
     ledger
       .shapesOf(staged)
-      .filter(({ kind, mode, isLate }) => !plainKinds.includes(kind) && mode === "full" && !isLate)
+      .filter(({ kind, mode }) => !plainKinds.includes(kind) && mode === "full")
       .map((shape) => ({ staged, shape })),
   );
   if (registered.length === 0) return;

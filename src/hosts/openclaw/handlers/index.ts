@@ -11,7 +11,7 @@ import { noteHoldings } from "./holdings.ts";
 import { CHAT_HOOKS, COMMAND_HOOKS, LATE_HOOKS, START_HOOKS, STOP_HOOKS } from "./hooks.ts";
 import { select, sendJob } from "./jobs.ts";
 import { LATE_MS, type Ledger, type Target } from "./ledger.ts";
-import { mutesIn } from "./mutes.ts";
+import { GUARD_KINDS, mutesIn } from "./mutes.ts";
 import { mayWantArguments, noteHeededArguments, type PlainRequest, send, targetOf } from "./sending.ts";
 import { placeInPrompt } from "./skills.ts";
 
@@ -66,7 +66,7 @@ export class GatewayHandlers implements Handlers {
     const hooks = this.ledger.recent().flatMap(({ kind, name, instance, result }) => {
       const plugin = this.ledger.deployment.sourceOf(instance)?.id;
       const didNothing = result?.outcome?.kind === "returned" && Object.keys(result.outcome.fields).length === 0;
-      return kind === "hook" && plugin !== undefined && !didNothing ? { plugin, name } : [];
+      return GUARD_KINDS.includes(kind) && plugin !== undefined && !didNothing ? { plugin, kind, name } : [];
     });
     return groupBy(hooks, (hook) => hook).map(([first]) => first);
   }
@@ -77,8 +77,8 @@ export class GatewayHandlers implements Handlers {
   }
 
   blame(hooks: (PluginHook & { problem: string })[]): void {
-    for (const { plugin, name, problem } of hooks)
-      this.ledger.note(this.ledger.stagedAs(plugin), { kind: "hook", name }, { blocks: problem });
+    for (const { plugin, kind, name, problem } of hooks)
+      this.ledger.note(this.ledger.stagedAs(plugin), { kind, name }, { blocks: problem });
     this.mute([]);
   }
 

@@ -33,7 +33,7 @@ export async function sendJob(
   const job = jobOf(ledger, request, target, abort.signal);
   const row = Object.hasOwn(ROWS, handler.kind) ? ROWS[handler.kind] : undefined;
   const obstacle = row
-    ? (whyNever(ledger, target) ?? (await whyNotSelected(job, row.select?.(job))))
+    ? (whyNever(ledger, target, request) ?? (await whyNotSelected(job, row.select?.(job))))
     : handler.whyNotRun;
   ledger.note(staged, handler, { sent: obstacle ? { withheld: obstacle } : true });
   ledger.tap.forgetRuns();
@@ -91,7 +91,11 @@ function jobOf(ledger: Ledger, { input }: JobRequest, target: Target, signal: Ab
   return { ledger, target, id, signal, text: given, to: "", model: chosen ?? own ?? MODEL_NAME };
 }
 
-function whyNever({ deployment: { setup, wiring } }: Ledger, { handler }: Target): string | undefined {
+function whyNever({ deployment, address }: Ledger, { handler }: Target, { input }: JobRequest): string | undefined {
+  const { setup, wiring } = deployment;
+  const isUnaddressed = handler.name.endsWith("/send") && !(isObject(input) && "to" in input);
+  if (isUnaddressed && address.run.settings.allowHosts.length > 0)
+    return 'With allowHosts, a made-up recipient may be a real one. Name one in its args, as  to: "42".';
   if (turnKinds.includes(handler.kind)) return undefined;
   if (setup.operator) return "The kit starts no channel of an installation's, and calls none of its providers.";
   return wiring.traits.reloadsPlugins ? undefined : "The kit runs this kind only on OpenClaw 2026.9.6 and later.";

@@ -8,18 +8,18 @@ import { answerOf } from "./answers.ts";
 import type { Ledger } from "./ledger.ts";
 import { runsOf } from "./memory.ts";
 
+/** These stand in the way of every call. */
+export const GUARD_KINDS = ["hook", "trusted-tool-policy", "agent-tool-result-middleware"];
+
 /** The hooks that the tap must not run: the skipped ones, and those that are known or suspected to block all calls. */
 export function mutesIn(ledger: Ledger, suspected: PluginHook[]): Mute[] {
   const skipped = Object.entries(ledger.address.run.settings.handlers).filter(
-    ([label, { skip }]) => skip && label.startsWith("hook "),
+    ([label, { skip }]) => skip && GUARD_KINDS.some((kind) => label.startsWith(`${kind} `)),
   );
   return [
     ...(ledger.isCheck ? skipped.map(([label]) => ({ label })) : []),
     ...ledger.deployment.staged.flatMap((copy) => blockersOf(ledger, copy)),
-    ...suspected.map(({ plugin, name }) => ({
-      instance: ledger.stagedAs(plugin)?.instance,
-      label: handlerLabel({ kind: "hook", name }),
-    })),
+    ...suspected.map((hook) => ({ instance: ledger.stagedAs(hook.plugin)?.instance, label: handlerLabel(hook) })),
   ];
 }
 

@@ -7,18 +7,26 @@ import { DECLARED } from "./declared.ts";
 import { type Known, runsOf, type Seen } from "./memory.ts";
 import { diagnosticIn } from "./refusals.ts";
 
+/** The host goes on with its own messages, if a context engine gives it none. */
+const NO_MESSAGES = {
+  kind: "other-shape",
+  wanted: "{ messages, estimatedTokens }",
+  got: "no list of messages",
+} as const;
+
 /** The evidence of a channel, a provider, an engine, or whatever else the host's API takes. */
 export function evidenceOfOther([shape]: Group<HandlerShape>, known: Known): HandlerEvidence {
   const { kind, name } = shape;
   const seen = known.memory.seen.get(handlerLabel(shape)) ?? {};
   const runs = runsOf(known.memory, handlerLabel(shape));
-  const { lost, undelivered, isRestarted, isTakenAsData, endedHost, deniedBeforeEnding } = seen;
+  const { lost, blocks, undelivered, isRestarted, isTakenAsData, endedHost, deniedBeforeEnding } = seen;
   return {
     kind,
     name,
     runs,
     dropped: seen.dropped ?? droppingOf(shape, seen, runs, known),
-    lost,
+    lost: lost ?? (runs.some((run) => answerOf(run)?.isMisplaced) ? NO_MESSAGES : undefined),
+    blocks,
     undelivered,
     isRestarted,
     isTakenAsData,
@@ -30,12 +38,13 @@ export function evidenceOfOther([shape]: Group<HandlerShape>, known: Known): Han
 }
 
 function droppingOf(
-  { kind, name, mode }: HandlerShape,
+  { kind, name, mode, isLate }: HandlerShape,
   seen: Seen,
   runs: HandlerRun[],
   known: Known,
 ): Dropping | undefined {
   if (seen.isNotHeld && runs.length === 0) {
+    if (isLate && jobKinds.includes(kind)) return { kind: "registered-late" };
     const lines = known.log.filter((line) => line.includes("(plugin=")).map(diagnosticIn);
     return { kind: "not-held", said: lines.find((line) => line.toLowerCase().includes(kind.replaceAll("-", " "))) };
   }

@@ -4,7 +4,11 @@ export default {
   register(api) {
     // In these two modes a channel's entry calls its registerFull.
     if (["full", "tool-discovery"].includes(api.registrationMode)) api.on("model_call_started", () => undefined);
-    void Promise.resolve().then(() => api.registerGatewayMethod("misplaced.late", () => ({})));
+    void Promise.resolve().then(() => {
+      api.registerGatewayMethod("misplaced.late", () => ({}));
+      api.on("message_received", () => undefined);
+      api.registerSpeechProvider({ id: "late", label: "Late", isConfigured: () => true, synthesize() {} });
+    });
     api.registerCommand({
       name: "takes-a-city",
       description: "The weather",

@@ -22,9 +22,10 @@ export async function proxyHttp({ entry }: ServerSetup, witness: Witness): Promi
   const relay = async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
     const body = await text(request);
     const message = jsonIn(body);
+    let carriesAllAnswers = false;
     const fail = (detail: string): void => {
       proxy.trouble = detail;
-      witness.lost((other) => other === passage || (entry.transport === "sse" && response === events), detail);
+      witness.lost((other) => other === passage || carriesAllAnswers, detail);
     };
     let [url, redirects] = [new URL(target.origin + request.url), 0];
     const passage: Passage = {
@@ -85,7 +86,9 @@ export async function proxyHttp({ entry }: ServerSetup, witness: Witness): Promi
           ? [`data: ${JSON.stringify(replacement)}`, ...event.filter((each) => !isData(each))]
           : event;
         const passed = `${lines.join("\n")}\n`;
-        response.write(/^event: ?endpoint$/m.test(passed) ? passed.replace(target.origin, origin) : passed);
+        const isEndpoint = /^event: ?endpoint$/m.test(passed);
+        carriesAllAnswers ||= isEndpoint;
+        response.write(isEndpoint ? passed.replace(target.origin, origin) : passed);
         event = [];
       });
       if (answer.errored) throw answer.errored;

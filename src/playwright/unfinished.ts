@@ -24,6 +24,6 @@ export function configFolder(): string {
   return statSync(config).isDirectory() ? config : dirname(config);
 }
 
-function givenFlags(): Record<string, unknown> {
+function givenFlags(): Record<string, string | boolean | undefined> {
   return parseArgs({ options: { config: { type: "string", short: "c" } }, strict: false }).values;
 }

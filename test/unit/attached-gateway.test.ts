@@ -33,7 +33,7 @@ test("its recorder learns only those of the shell's secrets that the run sends t
 });
 
 test("a change that is under way as the run ends is taken back, and no other is made", async () => {
-  let takingBack;
+  let takingBack: Promise<void> | undefined;
   const { address, requests } = await noting(({ method }) => {
     if (method === "agents.create") takingBack = changes.takeBack();
   });

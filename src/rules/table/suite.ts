@@ -3,7 +3,6 @@ import { groupBy } from "../../system/group-by.ts";
 import { unique } from "../../system/values.ts";
 import { dispatchedForms, type HandlerAccount, outcomesOf, type ToolAccount, unreadInAll } from "../account.ts";
 import type { FailedHandlerProbe, FailedProbe, JudgedCall } from "../facts.ts";
-import type { Verdict } from "../finding.ts";
 import { rulesOver } from "../rule.ts";
 
 const probes = rulesOver<{ plugin: string; failed: FailedProbe[]; failedOnHandlers: FailedHandlerProbe[] }>();

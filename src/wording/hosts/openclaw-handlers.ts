@@ -96,7 +96,7 @@ export const lostAnswers: Phrases<Exclude<LostAnswer, { kind: "not-a-message" }>
   ],
   overran: ({ said }) => [`The host gave up on it: ${said}`, "answer sooner, or register it with a larger timeoutMs"],
   "other-shape": ({ wanted, got }) => [
-    `It returned ${got || "no fields"}, and the host looks for others`,
+    `It returned ${got || "no fields"}, which the host cannot use`,
     `return  ${wanted}`,
   ],
   "not-a-reply": ({ fields, got }) => [

@@ -11,7 +11,7 @@ import { diagnosticIn } from "./refusals.ts";
 const NO_MESSAGES = {
   kind: "other-shape",
   wanted: "{ messages, estimatedTokens }",
-  got: "no list of messages",
+  got: "something other than { messages }",
 } as const;
 
 /** The evidence of a channel, a provider, an engine, or whatever else the host's API takes. */

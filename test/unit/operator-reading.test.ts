@@ -159,6 +159,12 @@ describe("reading a config", () => {
     expect(servers.map(({ server }) => server.name)).toEqual(names);
   });
 
+  test("a server that a plugin brings gets no secret either", () => {
+    const manifest = "{ id: 'crm', mcpServers: { own: { command: 'node', env: { API_KEY: 'real-1' } } } }";
+    const { servers } = readInstallation(install("{}", { "extensions/crm/openclaw.plugin.json": manifest }), {});
+    expect(servers[0].server.entry.env).toEqual({ API_KEY: "aaaa-0" });
+  });
+
   test("plugins come from load paths first, then extensions and npm", () => {
     const file = install("{ plugins: { load: { paths: ['own'] } } }", {
       "own/crm/openclaw.plugin.json": "{ id: 'crm' }",
@@ -199,6 +205,13 @@ describe("stand-ins", () => {
     expect(JSON.stringify(settings)).not.toMatch(/hunter2|from-a-variable/);
     expect(settings.apiKey).toBe("sk-aaaaaa0Aaaaaa0aaaaaa0");
     expect(replaced).toEqual(["apiKey", "accounts.0.pin", "hinted", "reference", "url", "header", "hook"]);
+  });
+
+  test("a key that is named within a text, or is a number, is replaced too", () => {
+    expect(standIns({ dsn: "Server=db;Password=Sommer!", password: 48151623 }).settings).toEqual({
+      dsn: "Server=db;Password=Aaaaaa!",
+      password: 11111111,
+    });
   });
 
   test("ordinary settings stay", () => {

@@ -1,7 +1,7 @@
 import { copyFileSync, existsSync, mkdirSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { isSecretSetting } from "../../../evidence/secret-names.ts";
-import { isRandom, URL_PASSWORD } from "../../../evidence/secret-parts.ts";
+import { isSecretSetting, namedSecretsIn } from "../../../evidence/secret-names.ts";
+import { isRandom, placedKeysIn, URL_PASSWORD } from "../../../evidence/secret-parts.ts";
 import { MIN_SECRET_LENGTH } from "../../../evidence/spellings.ts";
 import { isLocalPath } from "../../../system/paths.ts";
 import { attempt, isObject, type JsonObject, mapValues } from "../../../system/values.ts";
@@ -32,6 +32,8 @@ export function withPlaceholders(
     const isSecret = path.some(isSecretSetting) || marked.some((mark) => isUnder(path, mark));
     let placeholder = value;
     if (isObject(value)) placeholder = PLACEHOLDER;
+    else if (typeof value === "number" && Object.keys(namedSecretsIn({ [path.at(-1) ?? ""]: value })).length > 0)
+      placeholder = Number("1".repeat(String(value).length));
     else if (typeof value === "string")
       placeholder = isSecret ? lookalike(value) : inScratch(withoutKeys(value, keys), scratch);
     if (placeholder !== value) replaced.push(path.join("."));
@@ -77,7 +79,7 @@ export function lookalike(secret: string): string {
 /** Whatever a value is named, the keys in it are replaced. Its plain words stay, since they steer the plugin. */
 export function withoutKeys(text: string, known: string[]): string {
   if (isLocalPath(text)) return text;
-  return known
+  return [...known, ...placedKeysIn(text)]
     .filter((key) => key.length >= MIN_SECRET_LENGTH)
     .reduce((rest, key) => rest.replaceAll(key, lookalike), text)
     .replaceAll(URL_PASSWORD, lookalike)

@@ -16,8 +16,8 @@ export function installedServers(
   keys: string[],
 ): McpSource[] {
   const entries = mapValues(asOpenClawMeansThem(written), (entry) => placed(entry, folder));
-  const own = mcpSources(entries, { isImplied: true }).map((source) => withoutSecrets(source, keys));
-  return [...own, ...brought.filter(({ server: { name } }) => !isObject(written[name]))];
+  const others = brought.filter(({ server: { name } }) => !isObject(written[name]));
+  return [...mcpSources(entries, { isImplied: true }), ...others].map((source) => withoutSecrets(source, keys));
 }
 
 /** The entries of `mcp.servers` that are switched on, and from which no server can be started. */

@@ -44,6 +44,8 @@ export function entryOf(plugin: PluginReport, run: RunReport, root: string, open
   const [form] = run.forms ?? [];
   const preparing = preparationOf(plugin.tools);
   const isOwn = (request: ExchangeReport): boolean => !preparing.some((each) => routeOf(each) === routeOf(request));
+  // What a real service has said in preparation, such as an account's id, may stand anywhere in a later request.
+  const shown = preparing.some(isReal) ? originOf : requestEntry;
   const handlers = (plugin.handlers ?? []).map(({ kind, name, verdict, answers, routes }) => [
     handlerLabel({ kind, name }),
     // A service works on in the background, so its requests depend on timing.
@@ -51,12 +53,12 @@ export function entryOf(plugin: PluginReport, run: RunReport, root: string, open
   ]);
   const tools = plugin.tools.map((tool) => {
     const calls = (tool.calls ?? []).filter((call) => call.form === form && !call.experiment);
-    return [tool.name, toolEntry(tool, calls, isOwn)] as const;
+    return [tool.name, toolEntry(tool, calls, (call) => callEntry(call, isOwn, shown))] as const;
   });
   const entry: PluginEntry = {
     madeWith: `${form}, answered by ${run.answeredBy ?? "the stand-in"}`,
     openapi,
-    preparation: preparing.length > 0 ? inOrder(preparing.map(requestEntry)) : undefined,
+    preparation: preparing.length > 0 ? inOrder(preparing.map(shown)) : undefined,
     tools: byName(tools),
     handlers: handlers.length > 0 ? (sorted(Object.fromEntries(handlers)) as PluginEntry["handlers"]) : undefined,
   };
@@ -81,7 +83,8 @@ export function withoutPlaces<Data>(data: Data, root: string): Data {
   const inJson = (text: string): string => patternOf(JSON.stringify(text).slice(1, -1));
   const names: [string, string][] = [
     [`(${inJson(realpathSync(tmpdir()))}|${inJson(tmpdir())})/dispatch-probe-[\\w-]+`, "<scratch>"],
-    [`${inJson(root)}(?![\\w-])`, "<project>"],
+    // A short path such as /app may also be a part of an address.
+    [String.raw`(?:(?<![\w./-])|(?<=file://|\\[nt]))${inJson(root)}(?![\w-])`, "<project>"],
     [`${ID_START}-[\\da-f-]{27}`, "<id>"],
     [String.raw`(?<=//(127\.0\.0\.1|localhost):)\d{5}`, "<port>"],
     // A machine with a plain word for a name cannot be told from that word.
@@ -94,7 +97,7 @@ export function withoutPlaces<Data>(data: Data, root: string): Data {
   return JSON.parse(text) as Data;
 }
 
-function toolEntry(tool: ToolReport, made: CallReport[], isOwn: (request: ExchangeReport) => boolean): ToolEntry {
+function toolEntry(tool: ToolReport, made: CallReport[], entryOfCall: (call: CallReport) => CallEntry): ToolEntry {
   // The latest has had what the others gave, such as an id.
   const chosen = groupBy(made, titleOfCall).map(
     (same) => same.findLast(({ verdict }) => verdict === "dispatched") ?? same[0],
@@ -103,15 +106,19 @@ function toolEntry(tool: ToolReport, made: CallReport[], isOwn: (request: Exchan
     description: tool.description || undefined,
     hints: sorted(tool.hints),
     parameters: sorted(tool.schema),
-    calls: chosen.length > 0 ? byName(chosen.map((call) => [titleOfCall(call), callEntry(call, isOwn)])) : undefined,
+    calls: chosen.length > 0 ? byName(chosen.map((call) => [titleOfCall(call), entryOfCall(call)])) : undefined,
   };
 }
 
-function callEntry(call: CallReport, isOwn: (request: ExchangeReport) => boolean): CallEntry {
+function callEntry(
+  call: CallReport,
+  isOwn: (request: ExchangeReport) => boolean,
+  shown: typeof requestEntry,
+): CallEntry {
   const all = (call.requests ?? []).filter(isOwn);
   // What follows a real service's answer changes with its data.
-  const real = all.findIndex(({ answer }) => !answer?.standIn && !answer?.isMock);
-  const requests = inOrder((real === -1 ? all : all.slice(0, real + 1)).map(requestEntry));
+  const real = all.findIndex(isReal);
+  const requests = inOrder((real === -1 ? all : all.slice(0, real + 1)).map(shown));
   return {
     arguments: sorted(isObject(call.arguments) ? without(call.arguments, call.unread ?? []) : call.arguments),
     requests: requests.length > 0 ? requests : undefined,
@@ -120,6 +127,14 @@ function callEntry(call: CallReport, isOwn: (request: ExchangeReport) => boolean
       result: sorted(call.shape),
     }),
   };
+}
+
+function isReal({ answer }: ExchangeReport): boolean {
+  return !answer?.standIn && !answer?.isMock;
+}
+
+function originOf({ method, url }: ExchangeReport): JsonObject {
+  return { to: `${method} ${/^\w+:\/\/[^/?#]*/.exec(url)?.[0] ?? ""}` };
 }
 
 function requestEntry(request: ExchangeReport): JsonObject {

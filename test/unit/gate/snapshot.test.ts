@@ -6,6 +6,7 @@ import { applyBaseline } from "../../../src/report/baseline.ts";
 import { buildReport } from "../../../src/report/build.ts";
 import { changesOf } from "../../../src/report/changes.ts";
 import { applySnapshot } from "../../../src/report/snapshot/compare.ts";
+import { withoutPlaces } from "../../../src/report/snapshot/entries.ts";
 import { linesInSnapshot, readSnapshot, SNAPSHOT_FILE, writeSnapshot } from "../../../src/report/snapshot/file.ts";
 import { UsageError } from "../../../src/system/errors.ts";
 import { schemaOf, TEXT } from "../diagnosis/evidence.ts";
@@ -248,4 +249,22 @@ test("a request that only a tool's first call sends may neither come nor go", ()
     expect(findingsAfter(written(before), now)).toMatchObject([
       { code: "tool-changed", changes: expect.arrayContaining([expect.stringContaining("DELETE")]) },
     ]);
+});
+
+test("what a real service said in preparation stays out of the file", () => {
+  const { calls, ...rest } = finder({ url: "https://crm.dev/orgs/8841/find", answer: {} });
+  const lookUp = { ...calls[0].requests[0], url: "https://crm.dev/users/ada@corp.example", carries: [] };
+  const first = { ...calls[0], label: "first", requests: [lookUp, ...calls[0].requests] };
+  const text = textIn(written(crm({ ...rest, calls: [first, ...calls] })));
+  expect(text).toContain("GET https://crm.dev");
+  expect(text).not.toMatch(/ada@|8841/);
+});
+
+test("a short project folder is named in a path, and not in an address", () => {
+  const addresses = ["https://app.asana.com/1", "https://crm.dev/app/installs"];
+  expect(withoutPlaces(["/app/a.md", "file:///app/b.md", ...addresses], "/app")).toEqual([
+    "<project>/a.md",
+    "file://<project>/b.md",
+    ...addresses,
+  ]);
 });

@@ -49,6 +49,14 @@ export function breaksOf(before: unknown, after: unknown): string[] {
         .filter((rule) => !collect(was, keyword).flat().includes(rule));
     const inner = (keyword: "items" | "additionalProperties"): string[] =>
       collect(now, keyword).length > 0 ? compare(collect(was, keyword), collect(now, keyword), [...path, "*"]) : [];
+    const byKey = (keyword: "prefixItems" | "patternProperties"): string[] => {
+      const [earlier = {}, later = {}] = [was, now].map(
+        (parts) => Object(collect(parts, keyword)[0]) as Record<string, Schema>,
+      );
+      return Object.entries(earlier).flatMap(([key, schema]) =>
+        later[key] ? compare([schema], [later[key]], [...path, keyword === "prefixItems" ? key : "*"]) : [],
+      );
+    };
     const [edges, wide] = [edgesOf(now, type), edgesOf(was, type)];
     const forms =
       type === "string" ? (["pattern", "format"] as const) : type === "array" ? (["uniqueItems"] as const) : [];
@@ -61,14 +69,14 @@ export function breaksOf(before: unknown, after: unknown): string[] {
         )
         .map((step) => `multipleOf ${step}`),
     ].map((rule) => `${nameOf()} now has ${rule}`);
-    if (type !== "object") return [...rules, ...(type === "array" ? inner("items") : [])];
+    if (type !== "object") return [...rules, ...(type === "array" ? [...inner("items"), ...byKey("prefixItems")] : [])];
     const fields = unique(collect(was, "properties").flatMap(Object.keys)).flatMap((field) =>
       fieldSchemas(now, field).length === 0
         ? `the parameter ${nameOf(field)} is gone`
         : compare(fieldSchemas(was, field), fieldSchemas(now, field), [...path, field]),
     );
     const required = added("required").map((field) => `${nameOf(String(field))} is now required`);
-    return [...fields, ...required, ...rules, ...inner("additionalProperties")];
+    return [...fields, ...required, ...rules, ...inner("additionalProperties"), ...byKey("patternProperties")];
   };
   return unique(compare([old.root], [current.root], []));
 }

@@ -14,6 +14,11 @@ const PLACES = {
   "in an object": [(schema) => object({ a: object({ b: schema }) }), (value) => ({ a: { b: value } })],
   "in a list": [(schema) => object({ a: list(schema) }), (value) => ({ a: [value] })],
   "in a record": [(schema) => object({ a: { type: "object", additionalProperties: schema } }), (b) => ({ a: { b } })],
+  "in a record by pattern": [
+    (schema) => object({ a: { type: "object", patternProperties: { "^.*$": schema } } }),
+    (b) => ({ a: { b } }),
+  ],
+  "in a tuple": [(schema) => object({ a: { type: "array", prefixItems: [schema] } }), (value) => ({ a: [value] })],
   "behind a $ref": [(schema) => ({ ...object({ a: { $ref: "#/$defs/a" } }), $defs: { a: schema } }), (a) => ({ a })],
   "in an allOf": [(schema) => ({ allOf: [object({ a: schema }), object({ b: TEXT })] }), (a) => ({ a })],
   "in an anyOf": [

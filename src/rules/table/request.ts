@@ -52,7 +52,8 @@ export const requestRules = {
     return unknown[0] && { request: shown(unknown[0].request), names: unique(names).slice(0, MAX_NAMES) };
   }),
   "bad-request/unsent": warning(({ call }) => {
-    const request = call.requests.find(({ standInAnswer }) => standInAnswer?.unsent?.length);
+    // With no `misfits`, it was for another API that has the same path.
+    const request = call.requests.find(({ standInAnswer, misfits }) => misfits && standInAnswer?.unsent?.length);
     return request && { request: shown(request), names: request.standInAnswer?.unsent?.slice(0, MAX_NAMES) ?? [] };
   }),
 };

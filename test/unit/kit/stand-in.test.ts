@@ -40,6 +40,15 @@ const readers = {
   status_list: `{ const { status } = await ask(); if (!["completed"].includes(status)) throw new Error(status); return status; }`,
   pages: `{ const rows = []; for (let page = {}; page; page = page.next_cursor) rows.push(...(page = await ask()).results); return String(rows.length); }`,
   polls: `{ for (;;) if (["succeeded"].includes((await ask()).status)) return "done"; }`,
+  polls_a_task: `{ for (let polls = 0; polls < 11; polls++) if (["SUCCEEDED"].includes((await ask()).task_status)) return "done"; return "never"; }`,
+  asks_twice: `{
+    for (const place of ["a", "b"]) if ((await (await fetch("https://api.vendor.example/find?q=" + place)).json()).status !== "OK") throw new Error(place);
+    return "both"; }`,
+  counts_errors: `{ const page = await ask(); return page.errors.length + page.parent.type; }`,
+  has_own: `String(Object.hasOwn(await ask(), "result"))`,
+  rpc: `{
+    const answer = await fetch("https://api.vendor.example/rpc", { method: "POST", body: '{"jsonrpc":"2.0","id":417}' });
+    return String((await answer.json()).id); }`,
   finds_its_own: `(await ask()).places.find((place) => place.name === params.city).name`,
   validated: `{ const { z } = require("zod"); const shape = z.object({ sky: z.string(), high: z.number(), dry: z.boolean() }); return String(shape.parse(await ask()).high); }`,
   checked_by_hand: `{
@@ -170,6 +179,11 @@ test.each([
   ["status_list", "completed"],
   ["pages", "1"],
   ["polls", "done"],
+  ["polls_a_task", "done"],
+  ["asks_twice", "both"],
+  ["counts_errors", "0stand-in-type"],
+  ["has_own", "true"],
+  ["rpc", "417"],
   ["finds_its_own", "Oslo"],
   ["validated", "1"],
   ["copied", "stand-in-title"],

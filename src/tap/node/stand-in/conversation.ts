@@ -1,7 +1,7 @@
 import type { Execution } from "../../../evidence/call.ts";
 import { ID_START, PNG_IN_BASE64, STAND_IN_URL } from "../../../evidence/stand-in.ts";
 import { uuidOf } from "../../../system/digest.ts";
-import { unique } from "../../../system/values.ts";
+import { unique, wordsOf } from "../../../system/values.ts";
 import type { DescribedAnswer } from "./described.ts";
 import {
   type Guess,
@@ -48,6 +48,10 @@ export interface Wishes {
   vectorSize?: number;
   /** Its vectors are to be in base64. */
   isBase64?: boolean;
+  /** Its address and body, apart from any time in them. */
+  whole?: string;
+  /** The fields that its protocol wants back. */
+  echoes?: Record<string, Guess>;
 }
 
 /** The code that is using an answer right now. */
@@ -61,6 +65,7 @@ interface Route {
   /** The ways to serve it, and which of them is being tried. */
   media: ((shape: Shape, wishes: Wishes) => Answer)[];
   medium: number;
+  latestRequest?: string;
 }
 
 export const EVENT_STREAM = "text/event-stream";
@@ -166,10 +171,13 @@ export class Conversation {
     this.#routes.set(request, route);
     this.#asked.set(route, repeats + 1);
     // A tool that asks again is waiting for another status.
-    if (repeats > 0)
+    if (repeats > 0 && route.latestRequest === wishes.whole)
       everyShapeIn(route.shape)
-        .filter(({ name }) => STATUS.test(name))
+        .filter(({ name }) => STATUS.test(wordsOf(name).join(" ")))
         .forEach(nextGuess);
+    route.latestRequest = wishes.whole;
+    for (const [name, value] of Object.entries(wishes.echoes ?? {}))
+      route.shape.fields.set(name, newShape(name, route.shape.id, [value], 1));
     return {
       current: () =>
         repeats < MAX_REPEATS

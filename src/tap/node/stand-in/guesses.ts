@@ -57,7 +57,11 @@ export function guessesFor(name: string, id: string, { before, after }: Reading,
   const words = wordsOf(name).join(" ");
   const text = textFor(name);
   const byName = BY_NAME.find(([pattern]) => pattern.test(words))?.[1](text, id) ?? [OBJECT, text, LIST, 1, true];
-  if (byName[0] === undefined) return byName;
+  if (byName[0] === undefined) {
+    // Code that looks into it with no test for it counts on its being there.
+    const member = after.startsWith(`${name}.`) ? after.slice(name.length + 1) : undefined;
+    return member === undefined ? byName : /^(length\b|\w+\()/.test(member) ? [[]] : [OBJECT];
+  }
   const coded = /^[\w$]+$/.test(name) ? byCode(name.replaceAll("$", "\\$"), text, before, after) : [];
   return [...new Set([...coded.filter((guess) => guess !== LIST || vectors.length === 0), ...vectors, ...byName])];
 }

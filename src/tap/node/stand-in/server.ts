@@ -5,6 +5,7 @@ import type { AddressInfo, Socket } from "node:net";
 import { text } from "node:stream/consumers";
 import { routeOf } from "../../../evidence/exchange.ts";
 import { FAILURE } from "../../../evidence/stand-in.ts";
+import { jsonIn } from "../../../system/values.ts";
 import { report } from "../channel.ts";
 import { workNow } from "../copies.ts";
 import { detourToStandIn } from "../detours.ts";
@@ -109,7 +110,10 @@ async function answer(request: IncomingMessage, response: ServerResponse): Promi
 
 function wishesOf({ url = "", headers: { accept = "" } }: IncomingMessage, body: string): Wishes {
   const size = /"(?:\w*dimension\w*)":\s*(\d{1,4})\b/i.exec(body)?.[1];
+  const { jsonrpc, id } = Object(jsonIn(body)) as Record<string, string | number | undefined>;
   return {
+    whole: `${url} ${body}`.replaceAll(/\d{10,}|(?<="id":)\d+/g, ""),
+    echoes: jsonrpc ? { jsonrpc, id } : undefined,
     isStream: !accept.includes("ndjson") && (accept.startsWith(EVENT_STREAM) || /"stream":\s*true/.test(body)),
     isChat: url.includes("completions"),
     vectorSize: size ? Number(size) : undefined,

@@ -119,9 +119,13 @@ export function growing(value: unknown, shape: Shape, observer: Observer): unkno
     if (Array.isArray(target)) become(OBJECT);
     return (target[key] = growing(valueOf(added), added, observer));
   };
+  const has = (key: string | symbol): boolean =>
+    key in target || (typeof key === "string" && !OF_LISTS.test(key) && get(key) !== undefined);
   const proxy = new Proxy(target, {
     get: (_target, key) => get(key),
-    has: (_target, key) => key in target || (typeof key === "string" && !OF_LISTS.test(key) && get(key) !== undefined),
+    has: (_target, key) => has(key),
+    getOwnPropertyDescriptor: (_target, key) => (has(key), Reflect.getOwnPropertyDescriptor(target, key)),
+    set: (_target, key, member) => Reflect.set(target, key, member),
     ownKeys() {
       observer.used(shape);
       if (shape.depth === 0 && !Array.isArray(target))

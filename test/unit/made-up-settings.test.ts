@@ -44,6 +44,11 @@ test("a channel is turned on beside its made-up key, and a config that is said t
   expect(found.proposal.hostConfig.channels.pager).toEqual({ ...pager, accountId: "probe-accountId" });
 });
 
+test("where every host is allowed, a key is still made up, and no address is", () => {
+  const made = first({ apiKey: TEXT, serverUrl: TEXT }, { required: ["apiKey", "serverUrl"], allowHosts: ["*"] });
+  expect(Object.keys(made)).toEqual(["apiKey"]);
+});
+
 test("keys, addresses and required settings are made up, and switches, lists, numbers and defaults are left", () => {
   const properties = {
     apiKey: TEXT,

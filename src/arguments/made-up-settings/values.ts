@@ -125,8 +125,10 @@ function likelyValues(setting: OpenSetting, name: string, { complaints, code, fo
 }
 
 function leadsTo(value: unknown, hosts: string[]): boolean {
-  if (typeof value !== "string") return false;
-  if (!URL.canParse(value)) return allows(hosts, value);
-  const { hostname, port } = new URL(value);
+  // A key, a word or a path leads nowhere, even where every host is allowed.
+  if (typeof value !== "string" || !/^(\w+:\/\/|localhost\b|[\w-]+[.:]\w)/.test(value)) return false;
+  const address = value.includes("://") ? value : `any://${value}`;
+  if (!URL.canParse(address)) return false;
+  const { hostname, port } = new URL(address);
   return allows(hosts, hostname, Number(port) || undefined);
 }

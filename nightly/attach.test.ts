@@ -79,13 +79,13 @@ test("a wrong token is named before any probe runs", async () => {
   expect(exitCode).toBe(2);
 });
 
-test("a database that is not the recorder's is named before any probe runs", async () => {
+test("a database that is not the recorder's is named, and no plugin is judged", async () => {
   const DISPATCH_PROBE_DATABASE_URL = stack.attachment.DISPATCH_PROBE_DATABASE_URL.replace(/audit$/, "postgres");
 
   const { all, exitCode } = await attach(copyOfRepository(), [], { DISPATCH_PROBE_DATABASE_URL });
 
   expect(all).toContain("that DISPATCH_PROBE_DATABASE_URL is the recorder's database");
-  expect(all).not.toContain("Running");
+  expect(all).not.toContain("probe-failed");
   expect(exitCode).toBe(3);
 });
 

@@ -23,12 +23,9 @@ export function absentReads({ call, execution, plugin }: RanCall): { omitted: st
   };
 }
 
-/**
- * The first request in which `undefined` stands for a value, or for the one of this name. A gap that more arguments do
- * not fill is no argument's.
- */
+/** The first request in which `undefined` stands for a value, or for the one of this name. */
 export function requestWithGap({ call }: Pick<RanCall, "call">, name?: string): SentRequest | undefined {
-  if (countOfUndefined(JSON.stringify(call.args)) > 0 || (name === undefined && call.fuller?.sentGap)) return undefined;
+  if (countOfUndefined(JSON.stringify(call.args)) > 0) return undefined;
   return call.requests.find(({ url, body }, index) => {
     const sent = `${url} ${body}`;
     if (name !== undefined) return sent.includes(`${name}=undefined`) || sent.includes(`"${name}":"undefined"`);

@@ -5,9 +5,9 @@ import { Secrets } from "../evidence/secrets.ts";
 import { messageOf, UsageError } from "../system/errors.ts";
 import { readText } from "../system/files.ts";
 import { say } from "../system/progress.ts";
-import { isObject, type JsonObject, merge } from "../system/values.ts";
+import { isObject, type JsonObject, mapValues, merge } from "../system/values.ts";
 import { type Environment, loadEnvironment, reportFolderIn } from "./environment.ts";
-import { withVariables } from "./mcp.ts";
+import { hasScript, withVariables } from "./mcp.ts";
 import {
   configSchema,
   defineConfig,
@@ -55,7 +55,10 @@ export async function loadSettings(root: string, secrets = new Secrets(root), is
   const parts = given.map((each, index) => validate(configSchema, each, basename(files[index] ?? "")).pluginConfig);
   const { pluginConfig: _each, ...config } = validate(configSchema, (given as JsonObject[]).reduce(merge, {}), source);
   for (const part of parts) if (typeof part !== "function") secrets.add("pluginConfig", part);
-  config.mcpServers = withVariables(config.mcpServers);
+  config.mcpServers = mapValues(config.mcpServers, (entry) => ({
+    ...withVariables(entry),
+    ...(hasScript(entry) && { args: entry.args }),
+  }));
   addSettings(secrets, config);
 
   const stability = {

@@ -131,11 +131,17 @@ export function withoutUnfilled({ env, ...rest }: ServerEntry): {
 } {
   const where = (isUnfilled: boolean): Record<string, string> =>
     Object.fromEntries(Object.entries(env).filter(([, value]) => /\$\{[\w:.-]+\}/.test(value) === isUnfilled));
-  // In a script, a plain `${NAME}` is the script's own.
-  const words = rest.args.some((word) => /^-[a-z]?[ce]$/.test(word)) ? [] : [rest.url ?? "", ...rest.args];
-  const [unusable] =
-    /\$\{(input|env|config|command):[^}]*\}/.exec(JSON.stringify(rest)) ?? /\$\{\w+\}/.exec(words.join()) ?? [];
+  // A server may fill in a variable of its own entry itself.
+  const plain = [rest.url ?? "", ...(hasScript(rest) ? [] : rest.args)].join().match(/\$\{\w+\}/g) ?? [];
+  const unusable =
+    /\$\{(input|env|config|command):[^}]*\}/.exec(JSON.stringify(rest))?.[0] ??
+    plain.find((reference) => !(reference.slice(2, -1) in env));
   return { entry: { ...rest, env: where(false) }, unfilled: where(true), unusable };
+}
+
+/** In a script, a plain `${NAME}` is the script's own. */
+export function hasScript({ command = "", args }: Pick<ServerEntry, "command" | "args">): boolean {
+  return /^(\w*sh|node|bun|python[\d.]*)$/.test(basename(command)) && args.some((word) => /^-[a-z]?[ce]$/.test(word));
 }
 
 /** A client starts a server in the project's folder, and takes a bare URL for streamable HTTP. */

@@ -160,9 +160,9 @@ export function settingsOfTool(
 ): ToolSettings {
   const under = (key: string): ToolSettings | undefined => (Object.hasOwn(tools, key) ? tools[key] : undefined);
   // Each host spells the name in its own way, and a tool that is skipped on one must be skipped on all.
-  const letters = (text: string): string => text.replaceAll(/[^A-Za-z\d]/g, "");
+  const letters = (text: string): string => text.replaceAll(/^mcp_|[^A-Za-z\d]/g, "");
   const [, { skip } = { skip: undefined }] =
-    Object.entries(tools).find(([key, each]) => server && each.skip && letters(key).endsWith(letters(name))) ?? [];
+    Object.entries(tools).find(([key, each]) => server && each.skip && letters(key) === letters(name)) ?? [];
   const spellings = [server?.ownNames[name], server?.offeredAs?.[name], name];
   return Object.assign(skip ? { skip } : {}, ...spellings.map((key) => under(key ?? name))) as ToolSettings;
 }

@@ -15,7 +15,7 @@ test.each([
 ])("init does not write %s into the settings", (line) => {
   process.chdir(scratchFolder());
   expect(() => serversLine([line])).toThrow("seems to hold a key");
-  expect(serversLine(["node server.js --port 8080"])).toContain('"8080"');
+  expect(serversLine(["node server.js --port 8080 --auth none --credentials ./creds.json"])).toContain('"8080"');
 });
 
 test.each([

@@ -97,9 +97,12 @@ test("the settings fill a reference in as a client's file does", async () => {
 
 test.each([
   [["${NOT_SET_ANYWHERE}/server.js"], "${NOT_SET_ANYWHERE}"],
+  [["--header", "Authorization:${OWN}"], undefined],
   [["-c", "exec ${NOT_SET_ANYWHERE}"], undefined],
 ])("of the arguments %j, %j keeps a server from starting", (args, expected) => {
-  expect(withoutUnfilled(entryIn("unset.json", { notes: { command: "sh", args } })).unusable).toBe(expected);
+  expect(withoutUnfilled(entryIn("unset.json", { notes: { command: "sh", args, env: { OWN: "x" } } })).unusable).toBe(
+    expected,
+  );
 });
 
 test("an error in a TOML file names its line, and quotes none", () => {
@@ -118,5 +121,9 @@ test.each([
 test.each(["item.delete", "notes__item-delete", "mcp__notes__item_delete"])("a skip of %s holds on any host", (key) => {
   const plugin = { server: { ownNames: { "notes__item.delete": "item.delete", notes__item: "item" } } };
   const skipOf = (name) => settingsOfTool({ [key]: { skip: "It deletes." } }, plugin, name).skip;
-  expect(["notes__item.delete", "notes__item"].map(skipOf)).toEqual(["It deletes.", undefined]);
+  expect(["notes__item.delete", "notes__item", "tes__item.delete"].map(skipOf)).toEqual([
+    "It deletes.",
+    undefined,
+    undefined,
+  ]);
 });

@@ -1,5 +1,5 @@
 import { isSecretName } from "../../evidence/secret-names.ts";
-import { keysIn, placedKeysIn } from "../../evidence/secret-parts.ts";
+import { keysIn, URL_PASSWORD } from "../../evidence/secret-parts.ts";
 import { findSettingsFile } from "../../settings/load.ts";
 import { serversOnCommandLine } from "../../settings/mcp.ts";
 import { UsageError } from "../../system/errors.ts";
@@ -13,10 +13,8 @@ export function serversLine(commandLines: string[]): string {
   if (file)
     throw new UsageError(`init changes no file, so add the server to mcpServers in ${file}, and leave out --mcp.`);
   const servers = mapValues(serversOnCommandLine(commandLines), ({ command, args, env, url }, id) => {
-    const withFlags = args.map((word, index) =>
-      /^-[\w-]+$/.test(args[index - 1] ?? "") ? `${args[index - 1]}=${word}` : word,
-    );
-    if ([...args, ...withFlags, url ?? ""].some(holdsKey))
+    const withFlags = args.map((word, index) => `${args[index - 1] ?? ""}=${word}`);
+    if ([...args, url ?? ""].some(holdsKey) || withFlags.some(isNamedKey))
       throw new UsageError(
         `The command line of ${id} seems to hold a key, which init would write into a file. Put the server into mcpServers in the settings, and leave out --mcp.`,
       );
@@ -32,5 +30,10 @@ export function serversLine(commandLines: string[]): string {
 }
 
 function holdsKey(text: string): boolean {
-  return placedKeysIn(text).length > 0 || keysIn(text).some((key) => /\d/.test(key));
+  return isNamedKey(text) || text.match(URL_PASSWORD) !== null || keysIn(text).some((key) => /\d/.test(key));
+}
+
+/** As in `--password=word`, but not before a path or another flag. */
+function isNamedKey(pair: string): boolean {
+  return isSecretName(/^(?!--no-)(-[\w-]+|[A-Z_]+)=[^-./~]/.exec(pair)?.[1] ?? "");
 }

@@ -129,7 +129,8 @@ export const callRules = {
     const { omitted } = absentReads(ran);
     if (ran.hasFailed || omitted.length === 0 || omitted.some((name) => required.includes(name))) return undefined;
     const named = omitted.filter((name) => requestWithGap(ran, name));
-    const request = requestWithGap(ran, named[0]);
+    // A gap that all the arguments do not fill is no argument's.
+    const request = named.length === 0 && ran.call.fuller?.sentGap ? undefined : requestWithGap(ran, named[0]);
     const gap = request ? "proven" : gapInAnswer(ran);
     if (named.length === 0 && !(ran.call.fuller && gap)) return undefined;
     return {

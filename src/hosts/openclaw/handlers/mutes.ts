@@ -41,7 +41,8 @@ function blockersOf(ledger: Ledger, staged: StagedPlugin): Mute[] {
     .map(([label]) => {
       const mute = { instance: staged.instance, label };
       const runs = runsOf(memory, label);
-      if (label !== "hook before_tool_call" || runs.length === 0 || !runs.every(answerOf)) return mute;
+      const seesCalls = label === "hook before_tool_call" || !label.startsWith("hook ");
+      if (!seesCalls || runs.length === 0 || !runs.every(answerOf)) return mute;
       return ledger.deployment.setup.operator || !ledger.isCheck
         ? { ...mute, onlyFor: CONTROL_TOOL }
         : { ...mute, exceptFor: staged.source.declaredTools };

@@ -10,6 +10,7 @@ import { confinedBy } from "../../src/confinement/method.ts";
 import { provenMethod } from "../../src/confinement/proof.ts";
 import { builtFile } from "../../src/system/package.ts";
 import { runProcess, startProcess } from "../../src/system/processes.ts";
+import { PRELOAD_VARIABLE } from "../../src/tap/node/events.ts";
 import { contentsOf } from "../gateway/project.ts";
 import { scratchFolder } from "../unit/scratch.ts";
 
@@ -205,6 +206,37 @@ client.connect(server.getsockname()); client.getsockopt(SOL_SOCKET, SO_KEEPALIVE
 
   const isFiltered = !readFileSync("/proc/self/status", "utf8").includes("Seccomp:\t0");
   expect(isFiltered ? ["done", "ENOENT"] : ["done"]).toContain(outcomes.keeps);
+});
+
+test("under the Node guard, a child's server is reached, and a socket in a closed folder is a denial", async () => {
+  const closed = scratchFolder();
+  const own = scratchFolder({
+    "server.cjs": `const server = require("net").createServer((socket) => socket.end("hello"));
+      server.listen(0, "127.0.0.1", () => console.log(String(server.address().port)));`,
+    "plugin.mjs": `import { spawn } from "node:child_process";
+      import { once } from "node:events";
+      import net from "node:net";
+      const child = spawn(process.execPath, ["server.cjs"]);
+      const [port] = await once(child.stdout, "data");
+      const answer = await once(net.connect(Number(port), "127.0.0.1"), "data").catch((error) => error.code);
+      child.kill();
+      const [{ code }] = await once(net.createServer().listen(${JSON.stringify(join(closed, "s"))}), "error");
+      console.log(String(answer), code);`,
+  });
+  const eventsFile = join(own, "events.jsonl");
+  const options = { eventsFile, allowedHosts: [], writable: [own], isDescendant: true };
+  const command = {
+    name: "Node",
+    file: process.execPath,
+    args: ["--import", pathToFileURL(builtFile("tap/node/guards.js")).href, "plugin.mjs"],
+    cwd: own,
+    env: { [PRELOAD_VARIABLE]: JSON.stringify(options) },
+  };
+  const policy = { reads: [], hosts: [], writes: [own], denialsFile: eventsFile };
+  const { output } = await runProcess(confinedBy(here, command, policy));
+
+  expect(output.lines()).toEqual(["hello EACCES"]);
+  expect(denialsIn(eventsFile)).toContainEqual(expect.objectContaining({ act: "write", target: join(closed, "s") }));
 });
 
 test("git reads a repository's status without asking to write", async () => {

@@ -64,7 +64,7 @@ function noteWrite(path: unknown, work: Work | undefined): { wroteFile?: boolean
   return run.wroteFile ? run : undefined;
 }
 
-function noteRefusal(error: unknown, method: string, flags: unknown, work: Work | undefined): void {
+export function noteRefusal(error: unknown, method: string, flags: unknown, work: Work | undefined): void {
   const { code, path, dest } = (error ?? {}) as { code?: string; path?: unknown; dest?: unknown };
   if (code !== "EACCES" && code !== "EPERM") return;
   const [from, to] = [path, dest].map(closedPlaceOf);

@@ -1,5 +1,6 @@
 import dgram from "node:dgram";
 import dns from "node:dns";
+import { errorMonitor, type EventEmitter } from "node:events";
 import { syncBuiltinESMExports } from "node:module";
 import net from "node:net";
 import { resolve } from "node:path";
@@ -8,12 +9,14 @@ import { allows, isLoopback } from "../../evidence/allowance.ts";
 import { UDP } from "../../evidence/denial.ts";
 import { readIfThere } from "../../system/files.ts";
 import { realPathOf } from "../../system/paths.ts";
+import { portsOfFamily } from "../../system/ports.ts";
 import { attempt } from "../../system/values.ts";
 import { report, reportDenial } from "./channel.ts";
 import { workNow } from "./copies.ts";
 import { isUnderTest } from "./descendants.ts";
 import { detour, detourPort, dropTlsOnDetours, fates, madeUpLookUp } from "./detours.ts";
 import type { PreloadOptions } from "./events.ts";
+import { noteRefusal } from "./files.ts";
 import { patch } from "./patch.ts";
 
 /**
@@ -34,7 +37,8 @@ export function guardNetwork({
   const isOwnPort = (port: number | undefined): boolean =>
     testPorts === "kernel" ||
     [...servers].some((server) => (server.address() as net.AddressInfo | null)?.port === port) ||
-    Boolean(testPorts && readIfThere<unknown[]>(testPorts.file)?.includes(port));
+    Boolean(testPorts && readIfThere<unknown[]>(testPorts.file)?.includes(port)) ||
+    (port !== undefined && !allowedPrograms && portsOfFamily(process.pid).includes(port));
   const mayReach = (host: string, port?: number): boolean =>
     namesOf(host).some((name) => allows([...ownHosts, ...allowedHosts], name, port)) ||
     (isLoopback(host) && isOwnPort(port));
@@ -49,6 +53,12 @@ export function guardNetwork({
 
   patch(net.Server.prototype, "listen", (listen, server: net.Server, args) => {
     servers.add(server.once("close", () => servers.delete(server)));
+    const [{ path }, work] = [destinationOf(args.map((arg) => arg ?? 0)), workNow()];
+    // No call on a file tells of a socket that the kernel refuses.
+    if (path)
+      (server as EventEmitter).once(errorMonitor, ({ code }: NodeJS.ErrnoException) =>
+        noteRefusal({ code, path }, "mkdir", undefined, work),
+      );
     return listen.apply(server, args);
   });
 

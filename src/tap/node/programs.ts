@@ -37,7 +37,10 @@ export function guardPrograms(): void {
   const { spawnSync, execFileSync } = childProcess;
   for (const [name, runInstead] of Object.entries({ spawnSync, execFileSync, execSync: execFileSync })) {
     patch(childProcess, name, (run, _self, args) => {
-      const [file, list] = [String(args[0]), args.find(Array.isArray)?.map(String) ?? []];
+      // Node throws over these, and so must the plugin's call.
+      if (typeof args[0] !== "string" || (name !== "execSync" && typeof (args[1] ?? {}) !== "object"))
+        return run(...args);
+      const [file, list] = [args[0], args.find(Array.isArray)?.map(String) ?? []];
       const choices: JsonObject = args.find(isObject) ?? {};
       const inShell = name === "execSync" || Boolean(choices.shell);
       const env = (choices.env ?? process.env) as NodeJS.ProcessEnv;

@@ -97,6 +97,7 @@ const others = {
   node_child: `String(execFileSync(process.execPath, ["-p", 'child_process.spawnSync("touch", ["${folder}/touched"]).status'], { env: {} })).trim()`,
 };
 const crashes = {
+  bad_start: `String(execFileSync("echo", "hi"))`,
   caught: `{ try { return params.city.shout(); } catch { return "Later"; } }`,
   on_data: `params.town.trim()`,
   no_owner: `params.runtime.loadConfig()`,
@@ -316,4 +317,11 @@ test("a request that a call leaves behind does not take the place of its first",
     waits: `String((await globalThis.late).status)`,
   });
   expect(last("orders").requests.map(({ url }) => new URL(url).pathname)).toEqual(["/orders", "/usage"]);
+});
+
+test("a start that Node refuses is refused under the tap too", () => {
+  expect(last("bad_start").outcome).toMatchObject({
+    kind: "threw",
+    message: expect.stringContaining('"args" argument'),
+  });
 });

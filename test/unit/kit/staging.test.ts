@@ -287,3 +287,16 @@ describe("the user's files stay as they are", () => {
     expect(fs.readdirSync(elsewhere)).toEqual([]);
   });
 });
+
+test("a copy that lies in its plugin's folder leaves itself out", () => {
+  const folder = fs.realpathSync(pluginWith({ "tmp/note": "" }));
+  const staged = stagePlugin(readPlugin(folder), join(folder, "tmp/run"), traitsOf("2026.9.6"));
+  expect(["index.js", "tmp"].map((name) => fs.existsSync(join(staged.folder, name)))).toEqual([true, false]);
+});
+
+test("a copy may read the interpreter of a Python environment in its folder", () => {
+  const python = join(fs.realpathSync(scratchFolder({ "bin/python3": "" })), "bin/python3");
+  const folder = pluginWith({ ".venv/pyvenv.cfg": "", ".venv/bin/activate": "" });
+  fs.symlinkSync(python, join(folder, ".venv/bin/python"));
+  expect(readsOf(stagePlugin(readPlugin(folder), scratchFolder(), traitsOf("2026.9.6")))).toContain(python);
+});

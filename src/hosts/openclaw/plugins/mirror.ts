@@ -52,6 +52,8 @@ export function mirror(given: string, target: string, onLink: (path: string) => 
     for (const name of fs.readdirSync(folder)) {
       const path = join(folder, name);
       const isReport = folder === original && NOT_SOURCE.has(name);
+      // TMPDIR may lie in the plugin's folder, and then so does the copy.
+      if (isWithin(path, target)) continue;
       if (name === MODULES) context.add(path);
       else if (name !== ".git" && !isEditorFile(path) && !(isReport && !holdsOddFile(path))) copy(path);
     }

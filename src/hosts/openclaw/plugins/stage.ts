@@ -5,6 +5,7 @@ import { isBelowAny } from "../../../confinement/policy.ts";
 import { codeAt, reachedAt } from "../../../confinement/readable.ts";
 import { writeJson, writeWhole } from "../../../system/files.ts";
 import { isWithin } from "../../../system/paths.ts";
+import { isPythonEnvironment } from "../../../system/source-files.ts";
 import { isObject } from "../../../system/values.ts";
 import type { Traits } from "../traits.ts";
 import { TAP, type TapTarget } from "../../../tap/node/events.ts";
@@ -119,7 +120,10 @@ function wrappersInPlace({ folder, entries }: PluginSource, root: string, target
 /** What a copy must be able to read of the user's own files. */
 export function readsOf({ source, links }: StagedPlugin): string[] {
   const own = codeAt(source.folder);
-  const others = [...links, ...importedPaths(source)].filter((path) => !isBelowAny(own, path));
+  // An environment in the project may have its interpreter elsewhere.
+  const others = [...links, ...importedPaths(source)].filter(
+    (path) => !isBelowAny(own, path) || isPythonEnvironment(path),
+  );
   return [...own, ...others.flatMap(reachedAt)];
 }
 

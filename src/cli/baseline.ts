@@ -5,6 +5,7 @@ import { isSameFile, readReport } from "../report/read.ts";
 import type { PluginReport, Report } from "../report/schema.ts";
 import { isError } from "../rules/finding.ts";
 import { UsageError } from "../system/errors.ts";
+import { say } from "../system/progress.ts";
 
 /** As reports with no `command` have it. It is part of their format, and does not follow the kit's wording. */
 const NOT_CALLED = "It was not called in this run.";
@@ -21,8 +22,10 @@ export function takeBaseline(file: string, reportFolder: string): Report {
     );
   const isReplaced = isSameFile(file, join(reportFolder, "report.json"));
   const kept = join(reportFolder, "baseline.json");
-  const fellShort = !given.complete || (!given.ok && given.baseline !== undefined);
-  if (isReplaced && fellShort && existsSync(kept)) return readReport(kept);
+  if (isReplaced && !(given.complete && given.ok) && existsSync(kept)) {
+    say(`The last run did not pass, so the baseline stays ${kept}. Delete that file to accept what the run found.`);
+    return readReport(kept);
+  }
   if (!given.complete && !given.runs.some(wasChecked))
     throw new UsageError(`${file} is the report of a run that did not finish, so it cannot be a baseline.`);
   if (isReplaced) copyFileSync(file, kept);

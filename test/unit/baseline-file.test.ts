@@ -31,10 +31,13 @@ test.each(["out", "link"])("a regression against %s/report.json, which it replac
   expect(["refused", "refused", "dispatched"].map(afterGoodRun(folder).check)).toEqual([false, false, true]);
 });
 
-test("a filtered run in between does not become the baseline", () => {
+test.each([
+  ["filtered", buildReport(reportWith("unprobed").runs, { complete: false })],
+  ["failed", { ...reportWith("refused"), ok: false }],
+])("a %s run in between does not become the baseline", (_, report) => {
   const { check, store } = afterGoodRun("out");
   expect(check("dispatched")).toBe(true);
-  store(buildReport(reportWith("unprobed").runs, { complete: false }));
+  store(report);
   expect(check("refused")).toBe(false);
 });
 

@@ -57,7 +57,10 @@ export async function drift(names: string[], flags: DriftFlags): Promise<number>
   return publish(report, folder, flags, [renderFindings(report), summary].filter(Boolean).join("\n\n"));
 }
 
-function declare(plugin: Plugin, names: string[]): void {
+/** The manifest is read again, since it may have been saved while the host started. */
+function declare({ folder }: Plugin, missing: string[]): void {
+  const plugin = host.kind.read(folder);
+  const names = missing.filter((name) => !plugin.declaredTools?.includes(name));
   const file = names.length > 0 ? host.kind.declareTools?.(plugin, names) : undefined;
   if (file) say(printable(`Added ${quoted(names)} to ${relative(".", file)}`));
 }

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { attempt, unique } from "../values.ts";
 import { branches, fieldSchemas, literalsOf, typesOf } from "./branches.ts";
 import { normalize } from "./normalize.ts";
-import { BOUNDS, collect, type JsonType, type Schema, typeOfValue } from "./schema.ts";
+import { BOUNDS, collect, type JsonType, NEVER, type Schema, typeOfValue } from "./schema.ts";
 
 const MAX_DEPTH = 6;
 const MAX_STEPS = 50_000;
@@ -17,10 +17,12 @@ export function breaksOf(before: unknown, after: unknown): string[] {
   const compare = (olds: Schema[], news: Schema[], path: string[]): string[] => {
     if (path.length > MAX_DEPTH || ++steps > MAX_STEPS) return [];
     const name = JSON.stringify(path.join("."));
-    const now = branches(news, current);
+    const now = branches(news, current).filter((parts) => !parts.includes(NEVER));
     const taking = (type: JsonType): Schema[][] =>
       now.filter((parts) => typesOf(parts).some((each) => each === type || (each === "number" && type === "integer")));
     return branches(olds, old).flatMap((was) => {
+      if (was.includes(NEVER)) return [];
+      if (now.length === 0) return [`${name} no longer takes any value`];
       const takes = (value: unknown): boolean =>
         taking(typeOfValue(value)).some(
           (parts) => literalsOf(parts)?.some((each) => isDeepStrictEqual(each, value)) ?? true,
@@ -47,8 +49,14 @@ export function breaksOf(before: unknown, after: unknown): string[] {
       collect(now, keyword)
         .flat()
         .filter((rule) => !collect(was, keyword).flat().includes(rule));
-    const inner = (keyword: "items" | "additionalProperties"): string[] =>
-      collect(now, keyword).length > 0 ? compare(collect(was, keyword), collect(now, keyword), [...path, "*"]) : [];
+    // Libraries close an object or a tuple by habit, which takes nothing from a caller who kept to its named parts.
+    const isFreeForm =
+      path.length > 0 && !was.some((part) => part.properties ?? part.patternProperties ?? part.prefixItems);
+    const inner = (keyword: "items" | "additionalProperties"): string[] => {
+      const earlier = collect(was, keyword);
+      const later = collect(now, keyword).filter((schema) => schema !== NEVER || earlier.length > 0 || isFreeForm);
+      return later.length > 0 ? compare(earlier, later, [...path, "*"]) : [];
+    };
     const byKey = (keyword: "prefixItems" | "patternProperties"): string[] => {
       const [earlier = {}, later = {}] = [was, now].map(
         (parts) => Object(collect(parts, keyword)[0]) as Record<string, Schema>,

@@ -27,6 +27,8 @@ const PLACES = {
   ],
 };
 
+const CLOSED = { type: "object", additionalProperties: false };
+
 /** From the wider schema to the narrower, with a value that only the wider takes. */
 const NARROWINGS = [
   ["a lost enum value", { enum: ["x", "y"] }, { enum: ["x"] }, "y", 'no longer takes "y"'],
@@ -45,6 +47,9 @@ const NARROWINGS = [
   ["unique items", list(TEXT), list(TEXT, { uniqueItems: true }), ["x", "x"], "now has uniqueItems"],
   ["a required field", object({ c: TEXT }), object({ c: TEXT }, ["c"]), {}, 'c" is now required'],
   ["a lost field", object({ c: TEXT }), { ...object({}), additionalProperties: false }, { c: "x" }, 'c" is gone'],
+  ["a closed record", { type: "object", additionalProperties: TEXT }, CLOSED, { c: "x" }, "no longer takes any value"],
+  ["a closed free-form object", { type: "object" }, CLOSED, { c: 1 }, "no longer takes any value"],
+  ["a list that must be empty", list(TEXT), list(false), ["x"], "no longer takes any value"],
 ];
 
 const ajv = new Ajv2020({ strict: false, validateSchema: false, meta: false, code: { optimize: false } });
@@ -65,10 +70,15 @@ test.each([
   ["a length of zero", TEXT, { ...TEXT, minLength: 0 }],
   ["an enum as a union", { ...TEXT, enum: ["x", "y"] }, { anyOf: [{ const: "y" }, { const: "x" }] }],
   ["nullable as a type", { ...TEXT, nullable: true }, { type: ["string", "null"] }],
+  ["closing an object with named fields", object({ c: TEXT }), { ...object({ c: TEXT }), additionalProperties: false }],
   ["a bound on a type that it does not take", TEXT, { ...TEXT, minItems: 1, required: ["x"] }],
 ])("%s changes nothing", (_, one, other) => {
   const [before, after] = [one, other].map((a) => object({ a }));
   expect([breaksOf(before, after), breaksOf(after, before)]).toEqual([[], []]);
+});
+
+test("closing the schema of a tool with no parameters changes nothing", () => {
+  expect(breaksOf({ type: "object" }, CLOSED)).toEqual([]);
 });
 
 test("a schema that refers to itself is compared, and one with a broken reference is not", () => {

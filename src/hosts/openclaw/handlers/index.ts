@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { z } from "zod";
 import { type HandlerName, handlerLabel, isDropped, jobKinds } from "../../../evidence/handler.ts";
 import { writeJson } from "../../../system/files.ts";
@@ -48,9 +49,11 @@ export class GatewayHandlers implements Handlers {
 
   notePrompt(input: string): void {
     const { ledger } = this;
+    const allFolders = ledger.deployment.staged.map(({ folder }) => folder);
     for (const staged of ledger.deployment.staged) {
       const { skills } = ledger.memoryOf(staged);
-      for (const [skill, place] of skills) skills.set(skill, place ?? placeInPrompt(skill, input));
+      const places = { folder: staged.folder, home: join(ledger.deployment.folder, "home"), allFolders };
+      for (const [skill, place] of skills) skills.set(skill, place ?? placeInPrompt(skill, input, places));
       for (const run of ledger.recent().filter((each) => each.instance === staged.instance)) {
         const answer = run.result && answerOf(run.result);
         const lost = answer && run.kind === "hook" && lostFromPrompt(run.name, answer, input);

@@ -2,8 +2,10 @@ import { existsSync, readFileSync } from "node:fs";
 import { basename, dirname, join, posix } from "node:path";
 import { globSync } from "tinyglobby";
 import { parse } from "yaml";
+import { isBelowAny } from "../../../confinement/policy.ts";
 import type { Dropping } from "../../../evidence/cause.ts";
 import type { HandlerEvidence } from "../../../evidence/handler.ts";
+import { realPathOf } from "../../../system/paths.ts";
 import { attempt, isObject } from "../../../system/values.ts";
 import type { PluginSource } from "../plugins/source.ts";
 import { diagnosticIn } from "./refusals.ts";
@@ -45,11 +47,18 @@ function nameIn(frontMatter: string): string | undefined {
   return isObject(line) && typeof line.name === "string" ? line.name : undefined;
 }
 
-/** Another skill of the same name may stand there in its place, so its entry must also lead to a plugin's folder. */
-export function placeInPrompt({ name, path }: Skill, prompt: string): "own" | "another's" | undefined {
+/** Another skill of the same name may stand there in its place, so its entry must also lead to the plugin's `folder`. */
+export function placeInPrompt(
+  { name, path }: Skill,
+  prompt: string,
+  { folder, home, allFolders }: { folder: string; home: string; allFolders: string[] },
+): "own" | "another's" | undefined {
   const entry = prompt.split("<skill>").find((each) => each.includes(`<name>${escaped(name)}</name>`));
   const location = entry && /<location>(.*?)<\/location>/.exec(entry)?.[1];
   if (!location) return undefined;
+  const [listed, own] = [location.replace(/^~/, home), join(folder, path)].map((each) => realPathOf(each));
+  if (listed && isBelowAny(allFolders, listed)) return listed === own ? "own" : "another's";
+  // The host may still list an earlier copy of the plugin, or one that it made itself.
   return /\/(plugin-skills|staged-\d+)\//.test(location) || location.endsWith(`/${path}`) ? "own" : "another's";
 }
 

@@ -120,6 +120,7 @@ describe("check on gptme's specimens, with no flag for the host", () => {
       "hook generation_pre": "broken handler-dropped",
       "hook tool.execute.post": "broken handler-failed",
       "hook step.pre": "broken handler-failed",
+      "hook turn.pre": "broken handler-dropped",
       "hook generation.post": "broken handler-failed",
       "command crashes": "broken handler-failed",
       "command returns_none": "broken handler-failed",

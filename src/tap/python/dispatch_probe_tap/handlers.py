@@ -18,6 +18,9 @@ from .calls import Run, relay
 from .channel import Json, options, report
 from .work import Plugin, registrant, watch_making
 
+# By event and name, the plugins that have registered such a hook. gptme keeps only the last one's.
+_namesakes: dict[tuple[str, str], dict[str, Plugin]] = {}
+
 
 def watch() -> None:
     # The kit's search for tools runs in a copy of this context. What a module registers on import must outlast it.
@@ -26,7 +29,7 @@ def watch() -> None:
 
     def register_tapped(registry: Any, name: str, event: Any, function: Any, *rest: Any, **named: Any) -> None:
         if plugin := registrant():
-            function = _tapped(plugin, "hook", str(getattr(event, "value", event)), function, _run_hook)
+            function = _tapped_hook(plugin, name, str(getattr(event, "value", event)), function)
         register(registry, name, event, function, *rest, **named)
 
     HookRegistry.register = register_tapped  # type: ignore[method-assign,assignment]
@@ -61,6 +64,19 @@ def _tapped(plugin: Plugin, kind: str, name: str, function: Any, run_it: Callabl
         return run_it(Run(plugin, about, function, {}), functools.partial(function, *args, **kwargs))
 
     return tapped
+
+
+def _tapped_hook(plugin: Plugin, name: str, event: str, function: Any) -> Any:
+    namesakes = _namesakes.setdefault((event, name), {})
+    if not plugin.is_builtin:
+        namesakes[plugin.id] = plugin
+
+    def run_in_their_place(run: Run, hook: Callable[[], Any]) -> Any:
+        for other in namesakes.keys() - {plugin.id}:
+            announce(namesakes[other], "hook", event, {"kind": "replaced", "by": plugin.id})
+        return _run_hook(run, hook)
+
+    return _tapped(plugin, "hook", event, function, run_in_their_place)
 
 
 def _run_hook(run: Run, hook: Callable[[], Any]) -> Any:

@@ -31,6 +31,7 @@ tool = ToolSpec(
         "old": ("tool.execute.post", old_arguments, 0),
         "text": ("step.pre", yields_text, 0),
         "async": ("generation.post", is_async, 0),
+        "stop": ("turn.pre", print, 0),
     },
     commands={"crashes": crashes, "returns_none": print, "prints": crashes, "exits": lambda context: sys.exit(2)},
 )

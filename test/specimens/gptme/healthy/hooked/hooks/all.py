@@ -38,7 +38,8 @@ def register():
     register_hook("hooked.start", HookType.SESSION_START, greets_once)
     register_hook("hooked.before", HookType.TOOL_EXECUTE_PRE, talks_around_calls)
     register_hook("hooked.after", HookType.TOOL_EXECUTE_POST, talks_around_calls)
-    register_hook("hooked.stop", HookType.TURN_PRE, stops_the_rest, priority=-100)
+    # gptme gives this name to a hook of the tool "wordy" too, and keeps the later one.
+    register_hook("wordy.stop", HookType.TURN_PRE, stops_the_rest, priority=-100)
     register_hook("hooked.report", HookType.TURN_POST, reports, async_mode=True)
     register_hook("hooked.loop", HookType.LOOP_CONTINUE, keeps_going, priority=5000)
     register_hook("hooked.end", HookType.SESSION_END, says_goodbye)

@@ -14,6 +14,7 @@ export interface Frame {
 
 const PLACE = /^\s+at (?:async )?(?:.*? \()?((?:file:|node:|\/).*?)(?:\?[^:]*)?:(\d+):(\d+)\)?$/;
 const KIT_FOLDER = fileURLToPath(new URL(".", import.meta.url));
+const HELPERS_FOLDER = fileURLToPath(new URL("../../system/", import.meta.url));
 /** In an MCP server no code is the host's. */
 const HOST_FOLDER = options?.server ? undefined : attempt(() => `${dirname(realpathSync(process.argv[1] ?? ""))}/`);
 
@@ -34,6 +35,13 @@ export function pathOf(url: string): string {
 
 export function framesOutsideKit(error: unknown): Frame[] {
   return framesOf(error).filter(({ file }) => file !== "" && !file.startsWith(KIT_FOLDER));
+}
+
+/** Whether a stack, innermost file first, is that of one of the kit's helpers, which catch what they throw. */
+export function isInHelper(files: string[]): boolean {
+  return (
+    files.find((file) => file.startsWith("/") && !file.startsWith(KIT_FOLDER))?.startsWith(HELPERS_FOLDER) ?? false
+  );
 }
 
 /** Who has called into the tap. */

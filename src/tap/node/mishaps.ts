@@ -5,7 +5,7 @@ import { isOwnCode, withoutRoots } from "./copies.ts";
 import { causesOf, describeCrash, type Moment, momentIn, variableBehind } from "./crashes.ts";
 import { type Fate, listenToExceptions, onException, type Throw } from "./debugger.ts";
 import { describeError } from "./describe.ts";
-import { framesOutsideKit } from "./frames.ts";
+import { framesOutsideKit, isInHelper } from "./frames.ts";
 import { watchAbsent } from "./patch.ts";
 
 /** One error of a run. */
@@ -81,7 +81,7 @@ function currentRun(): { errors: Map<unknown, Raised>; printed: Set<string> } | 
 function note(thrown: Throw): void {
   const { error, files, isInCatch } = thrown;
   const [work, errors] = [currentWork.getStore(), currentRun()?.errors];
-  if (!work || !errors) return;
+  if (!work || !errors || isInHelper(files)) return;
   const { instance } = work;
   const isOwn = (file = ""): boolean => isOwnCode(instance, file);
   let raised = errors.get(error);

@@ -103,7 +103,7 @@ function recordInstall({ id, packageJson }: PluginSource, folder: string, gatewa
   rmSync(project, { recursive: true, force: true });
   mkdirSync(dirname(link), { recursive: true, mode: 0o700 });
   symlinkSync(folder, link);
-  writeJson(join(project, "package.json"), { private: true, dependencies: { [name]: version } });
+  writeJson(join(project, "package.json"), { private: true, dependencies: { [name]: version || "*" } });
   return true;
 }
 

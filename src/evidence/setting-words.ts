@@ -1,7 +1,7 @@
 import type { PluginEvidence } from "./plugin.ts";
 
 const SETTING_WORDS =
-  /\b(un|mis)?config(ur|\b)|\bset ?up\b|api[ _-]?key|(?<!unexpected )token(?!i[sz])|credential|secret|password|authenticat|authori[sz]|\b(log|sign)(ged|ed)?[ -]?in\b|environment variable|\benv var|\bnot (set|connected|initiali[sz]ed|enabled|available)\b|\bdisabled\b/i;
+  /\b(un|mis)?configur|(?<!\.)\bconfig\b|\bset ?up\b|api[ _-]?key|(?<!unexpected )token(?!i[sz])|credential|secret|password|authenticat|authori[sz]|\b(log|sign)(ged|ed)?[ -]?in\b|environment variable|\benv var|\bnot (set|connected|initiali[sz]ed|enabled|available)\b|\bdisabled\b/i;
 
 /** Whether a text complains of a missing setting or credential. That may choose the next settings to try. */
 export function speaksOfSettings(text: string, { manifest }: PluginEvidence): boolean {

@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { newProject, specimens } from "../gateway/project.ts";
 import { readRecording, replay } from "../recorded/replay.ts";
 import granted from "../specimens/handlers/fixed-handlers/settings.js";
+import fixed from "../specimens/healthy/fixed-once-configured/settings.js";
 import { errorsIn, rewordSpecimens } from "./reword.ts";
 
 async function errorsOf({ isReworded }, settings, flags) {
@@ -18,12 +19,19 @@ async function errorsOf({ isReworded }, settings, flags) {
   return errorsIn(project.report().runs[0].plugins).toSorted();
 }
 
+/** Only its complaint tells how its key must begin. Without that it never loads, and the run has to say so. */
+const NEVER_LOADED = { "stand-in": ["picky-key › *: nothing-proven"] };
+
 test.each([
   [
     "specimens",
     {
       plugins: ["specimens/faulty/*", "specimens/healthy/*"],
-      pluginConfig: { "wrong-settings": { retries: "many" } },
+      pluginConfig: {
+        ...fixed.pluginConfig,
+        "wrong-settings": { retries: "many" },
+        "needs-network": { allowedUrl: "http://one.invalid", otherUrl: "http://other.invalid" },
+      },
       tools: { skipped: { skip: "ends the process" } },
     },
     ["--no-stand-in", "--timeout", "10"],
@@ -31,7 +39,7 @@ test.each([
   ["stand-in", { plugins: ["specimens/keyed/*"] }, []],
   ["handlers", { ...granted, plugins: ["specimens/handlers/*"] }, ["--timeout", "4"]],
 ])("OpenClaw's specimens in other words have the errors of the recording %s", async (name, settings, flags) => {
-  const recorded = errorsIn(readRecording(name).map(replay)).toSorted();
+  const recorded = [...errorsIn(readRecording(name).map(replay)), ...(NEVER_LOADED[name] ?? [])].toSorted();
   expect(await errorsOf({ isReworded: true }, settings, flags)).toEqual(recorded);
 });
 

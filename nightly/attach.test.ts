@@ -57,16 +57,24 @@ test("a second run passes on its own rows", async () => {
   expect(await gatewayConfig()).toEqual(configAtStart);
 });
 
-test("a run borrows no coverage from earlier ones, and changes no config unless it may", async () => {
+test("a run borrows no coverage from earlier ones", async () => {
   const project = copyOfRepository();
   project.remove("e2e/integration/docs.spec.ts");
   const query = "SELECT count(DISTINCT run_id) FROM audit_log WHERE event_type = 'tool.docs_read'";
   expect(await stack.compose("exec", "-T", "postgres", "psql", "-U", "audit", "-Atc", query)).toBe("2");
 
-  const { all, exitCode } = await attach(project, ["--project=integration"], { DISPATCH_PROBE_CHANGE_CONFIG: "" });
+  const { all, exitCode } = await attach(project, ["--project=integration"]);
 
   expect(exitCode, all).toBe(1);
   expect(judgementOf(pluginIn(project.report(), "pinchy-docs")).docs_read).toBe("broken never-dispatched");
+});
+
+test("a run changes no config unless it may", async () => {
+  const only = ["--project=integration", "--grep", "a new agent"];
+
+  const { all, exitCode } = await attach(copyOfRepository(), only, { DISPATCH_PROBE_CHANGE_CONFIG: "" });
+
+  expect(exitCode, all).toBe(1);
   expect(all).toContain('lacks the agent "archivist"');
   expect(await gatewayConfig()).toEqual(configAtStart);
 });

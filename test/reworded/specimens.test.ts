@@ -39,8 +39,8 @@ test.each([
   ["stand-in", { plugins: ["specimens/keyed/*"] }, []],
   ["handlers", { ...granted, plugins: ["specimens/handlers/*"] }, ["--timeout", "4"]],
 ])("OpenClaw's specimens in other words have the errors of the recording %s", async (name, settings, flags) => {
-  const recorded = [...errorsIn(readRecording(name).map(replay)), ...(NEVER_LOADED[name] ?? [])].toSorted();
-  expect(await errorsOf({ isReworded: true }, settings, flags)).toEqual(recorded);
+  const recorded: string[] = [...errorsIn(readRecording(name).map(replay)), ...(NEVER_LOADED[name] ?? [])];
+  expect(await errorsOf({ isReworded: true }, settings, flags)).toEqual(recorded.toSorted());
 });
 
 test("gptme's specimens in other words have the same errors", async () => {
